@@ -1,0 +1,5 @@
+# What more than one layer uses. A layer finds its other libraries in its own CMakeLists.txt.
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(Boost 1.81 CONFIG REQUIRED)
+find_package(fmt 9 REQUIRED)

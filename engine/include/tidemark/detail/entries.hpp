@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "tidemark/read_options.hpp"
+#include "tidemark/time.hpp"
+
+namespace tidemark::detail {
+
+/// One decoded item of a split, as the merge of splits sees it.
+struct Entry {
+  enum class Kind : std::uint8_t { record, filtered, bad, watermark, clock };
+
+  Timestamp time = min_time;
+  Timestamp arrival = max_time;  ///< `max_time` if not known.
+  Kind kind = Kind::record;
+  bool bundled = false;  ///< It shares the step of the entry before it.
+};
+
+/// A decoded chunk without its values: there is one value for each `record`, and one reason for each `bad`.
+struct Entries {
+  std::vector<Entry> list;
+  std::vector<std::string> reasons;
+};
+
+/// Throws the `BadInput` that says why `policy` does not allow these times.
+[[noreturn]] void refuse_times(const Entry& entry, const ReadPolicy& policy);
+
+inline void check_times(const Entry& entry, const ReadPolicy& policy) {
+  const bool in_range = entry.time >= policy.time_range.start && entry.time < policy.time_range.end;
+  if (!in_range || (policy.max_future && entry.time > entry.arrival + *policy.max_future)) {
+    refuse_times(entry, policy);
+  }
+}
+
+}  // namespace tidemark::detail

@@ -1,0 +1,124 @@
+#pragma once
+
+#include <chrono>
+#include <concepts>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <type_traits>
+#include <utility>
+
+#include "tidemark/element.hpp"
+#include "tidemark/time.hpp"
+
+namespace tidemark {
+
+/// What a record that cannot be used does to the run.
+enum class OnBad : std::uint8_t { stop, skip };
+
+/// The part of `ReadOptions` that does not depend on the record type. The setters there explain each field.
+struct ReadPolicy {
+  std::optional<Duration> watermark_delay;
+  std::optional<Duration> max_future = std::chrono::hours{1};
+  Window time_range;
+  std::optional<OnBad> on_bad;
+};
+
+/// A function or member that gives a record's time as a `std::chrono::sys_time` of any precision.
+template <class F, class T>
+concept TimeOf = requires(const F& time_of, const T& record) {
+  { std::chrono::floor<Duration>(std::invoke(time_of, record)) } -> std::same_as<Timestamp>;
+};
+
+template <class T>
+class Records;
+
+/// How a source's records get their times, and what becomes of the bad ones. Functions given here run on
+/// several threads at once, and may throw `BadInput`.
+template <class T>
+class ReadOptions {
+ public:
+  /// When the event happened. Windows and watermarks need it, unless the source supplies times itself.
+  template <TimeOf<T> F>
+  ReadOptions& event_time(F time_of) {
+    event_time_ = in_milliseconds(std::move(time_of));
+    return *this;
+  }
+
+  /// When the record arrived. It drives the processing clock and orders the splits, and a record can lift the
+  /// watermark no further than its arrival less the delay.
+  template <TimeOf<T> F>
+  ReadOptions& arrival_time(F time_of) {
+    arrival_time_ = in_milliseconds(std::move(time_of));
+    return *this;
+  }
+
+  /// How far a split's watermark trails its highest event time. Without a delay the input is a batch: the
+  /// watermark waits for its end, and nothing is late.
+  ReadOptions& watermark_delay(Duration delay) {
+    policy_.watermark_delay = delay;
+    return *this;
+  }
+
+  /// A record whose event time is further than this ahead of its arrival time is bad. One hour by default.
+  ReadOptions& max_future(std::optional<Duration> limit) {
+    policy_.max_future = limit;
+    return *this;
+  }
+
+  /// A record whose event time is before `from`, or not before `to`, is bad.
+  ReadOptions& time_range(Timestamp from, Timestamp to) {
+    policy_.time_range = {from, to};
+    return *this;
+  }
+
+  /// By default the first bad record stops the run, unless the pipeline uses the stream of bad records.
+  ReadOptions& on_bad(OnBad action) {
+    policy_.on_bad = action;
+    return *this;
+  }
+
+  /// Checks and completes each record as it is decoded, after its times are taken. Returning false filters
+  /// the record, which still moves the watermark. Throwing `BadInput` makes it bad, and then it does not.
+  ReadOptions& screen(std::function<bool(T&)> keep) {
+    screen_ = std::move(keep);
+    return *this;
+  }
+
+  [[nodiscard]] const ReadPolicy& policy() const { return policy_; }
+  [[nodiscard]] bool has_event_time() const { return event_time_ != nullptr; }
+  [[nodiscard]] bool has_arrival_time() const { return arrival_time_ != nullptr; }
+
+ private:
+  friend class Records<T>;
+
+  template <class F>
+  static auto in_milliseconds(F time_of) {
+    return [time_of = std::move(time_of)](const T& record) {
+      const auto time = std::invoke(time_of, record);
+      using Unit = typename decltype(time)::duration;
+      if constexpr (std::ratio_greater_v<typename Unit::period, std::milli>) {
+        // Scaling up could overflow. The ends of time are outside every range, so the record is refused.
+        const auto limit =
+            std::chrono::duration_cast<std::chrono::duration<std::int64_t, typename Unit::period>>(
+                max_duration);
+        if (time.time_since_epoch() > limit || time.time_since_epoch() < -limit) return max_time;
+      }
+      return Timestamp{std::chrono::floor<Duration>(time)};
+    };
+  }
+
+  ReadPolicy policy_;
+  std::function<Timestamp(const T&)> event_time_;
+  std::function<Timestamp(const T&)> arrival_time_;
+  std::function<bool(T&)> screen_;
+};
+
+/// Starts the options of a source whose records keep their event time in a member.
+template <class T, class Member>
+  requires TimeOf<Member T::*, T>
+[[nodiscard]] ReadOptions<T> event_time(Member T::* member) {
+  return ReadOptions<T>{}.event_time(member);
+}
+
+}  // namespace tidemark

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "tidemark/detail/envelope.hpp"
+#include "tidemark/element.hpp"
+
+namespace tidemark {
+
+/// Consecutive elements of a stream. A view, valid for the call that receives it.
+template <class T>
+class Elements {
+ public:
+  Elements(std::span<const T> values, const detail::Envelope* envelopes, std::uint64_t first_step = 0)
+      : values_(values), envelopes_(envelopes), first_step_(first_step) {}
+
+  [[nodiscard]] std::size_t size() const { return values_.size(); }
+  [[nodiscard]] const T& value(std::size_t index) const { return values_[index]; }
+  [[nodiscard]] const Stamp& stamp(std::size_t index) const { return envelopes_[index]; }
+
+  /// The step of the run, from 0, that produced the element. The end of input is the step after the last.
+  [[nodiscard]] std::uint64_t step(std::size_t index) const {
+    return first_step_ + envelopes_[index].moment.step();
+  }
+
+ private:
+  std::span<const T> values_;
+  const detail::Envelope* envelopes_;
+  std::uint64_t first_step_;
+};
+
+/// What a sink can know of its stream before the first element.
+struct StreamTraits {
+  bool windowed = false;  ///< Elements are in windows other than the global one.
+  bool panes = false;     ///< Elements come from a grouping, so their `Pane` means something.
+  bool retracts = false;  ///< Some elements may be retractions.
+};
+
+/// The life of a sink, whatever it is given. A sink that is destroyed without `commit` must leave earlier
+/// output as it was. An exception from any member ends the run.
+class SinkBase {
+ public:
+  virtual ~SinkBase() = default;
+
+  /// Called before any input is read.
+  virtual void open(const StreamTraits& /*traits*/) {}
+
+  /// Makes all that was written durable, but not yet visible. All sinks prepare before any commits.
+  virtual void prepare() {}
+
+  /// Makes the prepared output visible.
+  virtual void commit() {}
+};
+
+/// Where a stream ends. The pipeline owns it.
+template <class T>
+class Sink : public SinkBase {
+ public:
+  using value_type = T;
+
+  /// The part of writing that needs no order, such as formatting. Called on several threads at once; what it
+  /// appends to `encoded` is handed to `write` with the same elements.
+  virtual void encode(const Elements<T>& /*elements*/, std::string& /*encoded*/) const {}
+
+  /// Called in stream order, one call at a time, on a thread that may block: a slow sink slows the sources.
+  virtual void write(const Elements<T>& elements, std::string_view encoded) = 0;
+};
+
+/// A description of a sink, such as `jsonl("out.jsonl")`, that becomes one once the element type is known.
+template <class F, class T>
+concept SinkFactory = requires(const F& factory) {
+  { factory.template make<T>() } -> std::convertible_to<std::unique_ptr<Sink<T>>>;
+};
+
+}  // namespace tidemark

@@ -1,0 +1,196 @@
+#pragma once
+
+#include <boost/describe/class.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "tidemark/detail/entries.hpp"
+#include "tidemark/error.hpp"
+#include "tidemark/read_options.hpp"
+
+// To write a source: a `Source` lists its `Split`s, a split cuts its input into `Chunk`s, one after another,
+// and chunks decode into `Records` in parallel.
+
+namespace tidemark {
+
+/// Where a record stands in its input, in words for people.
+struct Place {
+  std::string split;  ///< Such as a file's path.
+  std::string unit;   ///< Such as `line`.
+  std::int64_t number = 0;
+
+  friend bool operator==(const Place&, const Place&) = default;
+};
+BOOST_DESCRIBE_STRUCT(Place, (), (split, unit, number))
+
+/// `clicks.jsonl, line 7`.
+[[nodiscard]] std::string to_string(const Place& place);
+
+/// A record that could not be used, whole.
+struct BadRecord {
+  Place place;
+  std::string bytes;
+  std::string reason;
+};
+BOOST_DESCRIBE_STRUCT(BadRecord, (), (place, bytes, reason))
+
+/// Where a split can resume. The default is its beginning.
+struct Position {
+  std::int64_t offset = 0;  ///< In the split's own unit, such as bytes.
+  std::int64_t count = 0;   ///< What it has numbered so far, such as lines.
+
+  friend bool operator==(const Position&, const Position&) = default;
+};
+
+/// Receives a chunk's items in order. Every call but `bundle_with_previous` adds one item.
+template <class T>
+class Records {
+ public:
+  /// Made by the engine, or by a test of a source.
+  Records(const ReadOptions<T>& options, std::vector<T>& values, detail::Entries& entries)
+      : options_(options), values_(values), entries_(entries) {}
+
+  /// Adds a record. The times given here serve where the `ReadOptions` name none.
+  void add(T value, Timestamp time = min_time, std::optional<Timestamp> arrival = std::nullopt) {
+    values_.push_back(std::move(value));
+    admit([](T&) {}, time, arrival.value_or(max_time));
+  }
+
+  /// Adds a record that `fill(T&)` builds in place. If that throws `BadInput`, the record is bad.
+  template <std::invocable<T&> Fill>
+  void build(Fill&& fill) {
+    values_.emplace_back();
+    admit(std::forward<Fill>(fill), min_time, max_time);
+  }
+
+  /// Adds a bad record. The reason gives the cause and the remedy; the engine adds the place.
+  void reject(std::string reason) {
+    entries_.list.push_back({.kind = Kind::bad});
+    entries_.reasons.push_back(std::move(reason));
+  }
+
+  /// Adds a step that moves the split's watermark, for a source that knows better than a fixed delay.
+  void advance_watermark(Timestamp to) { entries_.list.push_back({.time = to, .kind = Kind::watermark}); }
+
+  /// Adds a step that moves the processing clock.
+  void advance_clock(Timestamp to) { entries_.list.push_back({.arrival = to, .kind = Kind::clock}); }
+
+  /// Puts the record just added in one bundle with the record before it in this chunk.
+  void bundle_with_previous() { entries_.list.back().bundled = entries_.list.size() > 1; }
+
+ private:
+  using Kind = detail::Entry::Kind;
+
+  template <class Fill>
+  void admit(Fill&& fill, Timestamp time, Timestamp arrival) {
+    try {
+      T& value = values_.back();
+      std::forward<Fill>(fill)(value);
+      detail::Entry entry{.time = options_.event_time_ ? options_.event_time_(value) : time,
+                          .arrival = options_.arrival_time_ ? options_.arrival_time_(value) : arrival};
+      detail::check_times(entry, options_.policy_);
+      if (options_.screen_ && !options_.screen_(value)) {
+        values_.pop_back();
+        entry.kind = Kind::filtered;
+      }
+      entries_.list.push_back(entry);
+    } catch (const BadInput& error) {
+      values_.pop_back();
+      reject(error.what());
+    }
+  }
+
+  const ReadOptions<T>& options_;
+  std::vector<T>& values_;
+  detail::Entries& entries_;
+};
+
+/// What a chunk can tell of the items that it decoded, by their index. Called rarely, on any thread.
+class ChunkBase {
+ public:
+  virtual ~ChunkBase() = default;
+
+  [[nodiscard]] virtual Place place(std::size_t item) const = 0;
+  [[nodiscard]] virtual std::string bytes(std::size_t /*item*/) const { return {}; }
+
+  /// Where to `seek` so that the next item read is the one after this.
+  [[nodiscard]] virtual Position position_after(std::size_t item) const = 0;
+};
+
+/// Whole records, not yet decoded. A chunk may outlive its split's next poll, but not its source.
+template <class T>
+class Chunk : public ChunkBase {
+ public:
+  /// Called once, on any thread, while other chunks decode. But until a source has given its first good
+  /// record its chunks decode one at a time, in order, so that it can infer what it must from that record.
+  virtual void decode(Records<T>& records) = 0;
+};
+
+struct PollRequest {
+  std::size_t max_records = 0;  ///< A chunk should hold about this many at most.
+  std::function<void()> wake;   ///< Safe to keep, and to call from any thread, while the split exists.
+};
+
+/// A chunk; or none because the split has ended; or none for now, and the split will call `wake`.
+template <class T>
+struct Polled {
+  std::unique_ptr<Chunk<T>> chunk;
+  bool ended = false;
+};
+
+class SplitBase {
+ public:
+  virtual ~SplitBase() = default;
+
+  /// Lets go of descriptors and buffers, and makes the next poll start at `position`. Returns false, having
+  /// changed nothing, if the split can be read only once.
+  virtual bool seek(Position /*position*/) { return false; }
+};
+
+/// One ordered part of a source, with a watermark of its own: a file, a partition.
+template <class T>
+class Split : public SplitBase {
+ public:
+  /// Called on any thread, one call at a time. It must not wait for input that has yet to be written.
+  virtual Polled<T> poll(const PollRequest& request) = 0;
+};
+
+/// Receives a line that the user should see, such as what was inferred. Safe to call from any thread.
+using Notify = std::function<void(std::string_view)>;
+
+/// What a source does by itself, beyond decoding.
+struct SourceTraits {
+  bool event_times = false;  ///< It passes event times to `Records::add`.
+  bool watermarks = false;   ///< It calls `Records::advance_watermark`, so it is no batch.
+  bool clock = false;        ///< It calls `Records::advance_clock`, so event times do not move the clock.
+};
+
+class SourceBase {
+ public:
+  virtual ~SourceBase() = default;
+
+  [[nodiscard]] virtual SourceTraits traits() const { return {}; }
+
+  /// Called when all its splits have been read to the end, before the last windows close. May throw.
+  virtual void finish() {}
+};
+
+/// Where a stream begins. The pipeline owns it. An exception from a source, split or chunk ends the run.
+template <class T>
+class Source : public SourceBase {
+ public:
+  using value_type = T;
+
+  /// Lists the splits in the order that breaks ties between them. It should open none.
+  virtual std::vector<std::unique_ptr<Split<T>>> open(const Notify& notify) = 0;
+};
+
+}  // namespace tidemark

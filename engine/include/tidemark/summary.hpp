@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tidemark/source.hpp"
+#include "tidemark/time.hpp"
+
+namespace tidemark {
+
+/// What one step of a pipeline did: `in` = `accepted` + `filtered` + `late` + `bad`.
+struct StepSummary {
+  std::string name;
+  std::uint64_t in = 0;
+  std::uint64_t accepted = 0;
+  std::uint64_t filtered = 0;
+  std::uint64_t late = 0;  ///< Dropped from all its windows.
+  std::uint64_t bad = 0;
+  std::uint64_t late_in_some_windows = 0;  ///< Among the accepted.
+  std::uint64_t panes = 0;
+  std::uint64_t retractions = 0;
+
+  friend bool operator==(const StepSummary&, const StepSummary&) = default;
+};
+
+/// The record that moved a watermark furthest in one step: after drops, the first suspect for a wrong clock.
+struct WatermarkLeap {
+  Place place;
+  Timestamp from;
+  Timestamp to;
+
+  friend bool operator==(const WatermarkLeap&, const WatermarkLeap&) = default;
+};
+
+/// The fate of every record: `read` = `accepted` + `filtered` + `late` + `bad`. Where a stream feeds several
+/// steps, a record is accepted if any branch took it, and else late if any dropped it.
+struct RunSummary {
+  std::uint64_t read = 0;
+  std::uint64_t accepted = 0;
+  std::uint64_t filtered = 0;
+  std::uint64_t late = 0;
+  std::uint64_t bad = 0;
+  std::uint64_t panes = 0;  ///< From all groupings, without their retractions.
+  std::uint64_t retractions = 0;
+  std::vector<StepSummary> steps;  ///< In the order they were added.
+  std::optional<WatermarkLeap> largest_leap;
+  bool interrupted = false;  ///< `stop()` or `drain()` ended the run before its input did.
+
+  friend bool operator==(const RunSummary&, const RunSummary&) = default;
+};
+
+}  // namespace tidemark

@@ -1,0 +1,68 @@
+#include <bit>
+#include <cmath>
+#include <limits>
+
+#include "tidemark/bytes.hpp"
+#include "tidemark/error.hpp"
+
+namespace tidemark {
+namespace {
+
+constexpr std::uint64_t sign_bit = 1ULL << 63U;
+
+// Text ends with 0, so 0 and 1 inside it become `escape` followed by the byte plus one.
+constexpr std::uint8_t escape = 1;
+
+}  // namespace
+
+void Encoder::put_double(double number) {
+  if (std::isnan(number)) number = std::numeric_limits<double>::quiet_NaN();
+  const auto bits = std::bit_cast<std::uint64_t>(number == 0 ? 0.0 : number);
+  put_unsigned((bits & sign_bit) != 0 ? ~bits : bits | sign_bit);
+}
+
+void Encoder::put_text(std::string_view text) {
+  char* out = extend(2 * text.size() + 1);
+  for (const char byte : text) {
+    if (static_cast<std::uint8_t>(byte) <= escape) [[unlikely]] {
+      *out++ = escape;
+      *out++ = static_cast<char>(byte + 1);
+    } else {
+      *out++ = byte;
+    }
+  }
+  *out++ = 0;
+  size_ = out - buffer_.data();
+}
+
+std::uint8_t Decoder::get_byte() {
+  if (rest_.empty()) throw Error("the stored bytes end too soon: a Codec reads more than it wrote");
+  const auto byte = static_cast<std::uint8_t>(rest_.front());
+  rest_.remove_prefix(1);
+  return byte;
+}
+
+std::uint64_t Decoder::get_unsigned() {
+  std::uint64_t number = 0;
+  for (std::size_t i = 0; i < sizeof number; ++i) number = number << 8U | get_byte();
+  return number;
+}
+
+double Decoder::get_double() {
+  const std::uint64_t bits = get_unsigned();
+  return std::bit_cast<double>((bits & sign_bit) != 0 ? bits & ~sign_bit : ~bits);
+}
+
+std::string Decoder::get_text() {
+  std::string text;
+  while (true) {
+    std::size_t plain = 0;
+    while (plain < rest_.size() && static_cast<std::uint8_t>(rest_[plain]) > escape) ++plain;
+    text.append(rest_.data(), plain);
+    rest_.remove_prefix(plain);
+    if (get_byte() != escape) return text;
+    text.push_back(static_cast<char>(get_byte() - 1));
+  }
+}
+
+}  // namespace tidemark
