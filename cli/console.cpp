@@ -1,0 +1,52 @@
+#include "console.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <boost/nowide/utf/utf.hpp>
+
+#include <cstdio>
+#include <mutex>
+
+namespace tidemark::cli {
+namespace {
+
+namespace utf = boost::nowide::utf;
+
+bool is_printable(utf::code_point character) {
+  const bool control = character < 0x20 || (character >= 0x7F && character < 0xA0);
+  const bool reorders_text =
+      (character >= 0x2028 && character <= 0x202E) || (character >= 0x2066 && character <= 0x2069);
+  return !control && !reorders_text && character != utf::illegal && character != utf::incomplete;
+}
+
+void replace_status(const std::string& text, bool is_status) {
+  static std::mutex mutex;
+  static bool status_shown = false;
+  const std::scoped_lock lock(mutex);
+  if (status_shown) std::fputs("\r\x1b[K", stderr);
+  std::fputs(text.c_str(), stderr);
+  status_shown = is_status;
+}
+
+}  // namespace
+
+std::string printable(std::string_view text) {
+  std::string result;
+  while (!text.empty()) {
+    const char* end = text.data();
+    const bool plain = is_printable(utf::utf_traits<char>::decode(end, text.data() + text.size()));
+    const std::size_t size = plain ? end - text.data() : 1;
+    result += plain ? text.substr(0, size) : fmt::format("\\x{:02x}", static_cast<unsigned char>(text[0]));
+    text.remove_prefix(size);
+  }
+  return result;
+}
+
+void say(std::string_view line) { replace_status(printable(line) + '\n', false); }
+
+void show_status(std::string_view line) {
+  if (isatty(STDERR_FILENO) != 0) replace_status(printable(line), !line.empty());
+}
+
+}  // namespace tidemark::cli

@@ -1,0 +1,109 @@
+#include <CLI/CLI.hpp>
+
+#include <csignal>
+#include <exception>
+#include <sstream>
+#include <string>
+#include <vector>
+
+#include "console.hpp"
+#include "tidemark/error.hpp"
+#include "verb.hpp"
+
+namespace tidemark::cli {
+namespace {
+
+constexpr std::size_t help_indent = 30;
+constexpr std::size_t help_width = 110;
+
+std::string wrapped(std::string_view help) {
+  std::string lines;
+  std::size_t column = help_indent;
+  std::istringstream words{std::string(help)};
+  for (std::string word; words >> word; column += word.size() + 1) {
+    if (column + word.size() > help_width) {
+      lines += '\n';
+      column = help_indent;
+    } else if (!lines.empty()) {
+      lines += ' ';
+    }
+    lines += word;
+  }
+  return lines;
+}
+
+CLI::Option* declare(CLI::App& command, const jobs::Option& option, const std::string& name) {
+  const auto set_all = [&option, name](const std::vector<std::string>& values) {
+    try {
+      if (values.size() > 1 && !option.repeatable) throw InvalidPipeline("give it only once");
+      for (const std::string& value : values) option.set(value);
+    } catch (const InvalidPipeline& error) {
+      throw InvalidPipeline(name + ": " + error.what());
+    }
+    return true;
+  };
+  if (option.value.empty()) {
+    return command.add_flag_callback(name, [set_all] { set_all({"true"}); }, wrapped(option.help));
+  }
+  return command.add_option(name, set_all, wrapped(option.help))
+      ->option_text(std::string(option.value))
+      ->take_all();
+}
+
+void declare(CLI::App& program, const Verb& verb) {
+  CLI::App& command = *program.add_subcommand(std::string(verb.name), std::string(verb.summary));
+  command.group("Commands")->footer(std::string(verb.examples));
+  if (const auto& operand = verb.operand) {
+    declare(command, *operand, std::string(operand->name))->required()->expected(1, -1)->allow_extra_args();
+  }
+  for (const auto& [title, options] : verb.groups) {
+    for (const auto& option : options) {
+      declare(command, option, "--" + std::string(option.name))->group(std::string(title));
+    }
+  }
+}
+
+ExitStatus dispatch(const std::vector<Verb>& verbs, int argc, char** argv) {
+  CLI::App program("Tidemark: a streaming event-time engine.", "tidemark");
+  program.set_version_flag("--version", "tidemark " TIDEMARK_VERSION);
+  program.get_formatter()->column_width(help_indent);
+  program.require_subcommand(0, 1);
+  for (const Verb& verb : verbs) declare(program, verb);
+  try {
+    program.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    program.exit(request);
+    return ExitStatus::done;
+  } catch (const CLI::ParseError& error) {
+    throw InvalidPipeline(std::string(error.what()) + "; see --help");
+  }
+  for (const Verb& verb : verbs) {
+    if (program.got_subcommand(std::string(verb.name))) return verb.run();
+  }
+  std::cerr << program.help();
+  return ExitStatus::wrong_usage;
+}
+
+ExitStatus report(const std::exception& error, ExitStatus status) {
+  say(std::string("tidemark: ") + error.what());
+  return status;
+}
+
+ExitStatus run_program(int argc, char** argv) {
+  // A closed pipe must come back as a failed write, so that other outputs are left in order.
+  static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+  try {
+    return dispatch({}, argc, argv);
+  } catch (const OutputClosed&) {
+    return ExitStatus::done;
+  } catch (const InvalidPipeline& error) {
+    return report(error, ExitStatus::wrong_usage);
+  } catch (const std::exception& error) {
+    return report(error, ExitStatus::failed);
+  }
+}
+
+}  // namespace
+}  // namespace tidemark::cli
+
+int main(int argc, char** argv) { return static_cast<int>(tidemark::cli::run_program(argc, argv)); }

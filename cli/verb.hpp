@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "tidemark/jobs/option.hpp"
+
+namespace tidemark::cli {
+
+enum class ExitStatus : int { done = 0, failed = 1, wrong_usage = 2 };
+
+struct OptionGroup {
+  std::string_view title;
+  jobs::Options options;
+};
+
+/// One of the program's commands. `main` sets the options that were given and then calls `run`, which owns
+/// the description that they fill in. An `InvalidPipeline` from either ends the program with `wrong_usage`,
+/// `OutputClosed` ends it quietly, and any other exception with `failed`.
+struct Verb {
+  std::string_view name;
+  std::string_view summary;
+  std::string_view examples;
+  std::optional<jobs::Option> operand;  ///< The arguments without a flag. At least one must be given.
+  std::vector<OptionGroup> groups;
+  std::function<ExitStatus()> run;
+};
+
+// To add a verb, define its function in a file of its own, declare it here and list it in `main`.
+
+}  // namespace tidemark::cli
