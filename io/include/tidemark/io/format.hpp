@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace tidemark {
+
+enum class Format : std::uint8_t {
+  jsonl,  ///< A JSON object a line, or one array of objects.
+  csv,    ///< A header, then rows, with any separator.
+  text,   ///< Lines.
+};
+
+/// The format that a path's extension names, ignoring case and a last `.gz` or `.zst`: `.jsonl`, `.ndjson`
+/// and `.json`; `.csv` and `.tsv`; `.txt` and `.log`.
+[[nodiscard]] std::optional<Format> format_of(std::string_view path);
+
+/// How to read records from bytes.
+struct FormatOptions {
+  /// By default text if there is a pattern, CSV if there is a separator, else by each file's extension, else
+  /// JSON Lines.
+  std::optional<Format> format;
+
+  /// Between CSV cells. By default a comma, semicolon, tab or bar, whichever the header uses.
+  std::optional<char> separator;
+
+  /// For text: an RE2 expression whose named groups become fields. A line that it does not match is bad.
+  std::string pattern;
+
+  /// Any name that ICU knows, such as `windows-1252` or `utf-16`. By default UTF-8.
+  std::string encoding;
+};
+
+/// A field to read. Only these are decoded, each into the position of a `Row` that it has in their list.
+struct Field {
+  /// A column, a pattern's group, `line` (text only), a JSON name or else a dotted path into nested JSON, or
+  /// one of the three names below. A name may be listed twice.
+  std::string name;
+
+  /// A JSON record without the field is bad, and the reason suggests the nearest name that the record has.
+  /// Otherwise the field is null. Set it for the time, and whatever else no record can do without.
+  bool required = false;
+
+  /// Names the whole record: an object with all its fields, in order.
+  static constexpr std::string_view whole_record = "*";
+  /// Names the path of the record's file, as text.
+  static constexpr std::string_view file = "_file";
+  /// Names the line on which the record starts, from 1.
+  static constexpr std::string_view line_number = "_line";
+};
+
+/// A longer record ends the run.
+inline constexpr std::size_t max_record_size = std::size_t{64} << 20U;
+
+/// A record with more levels of lists and objects is bad.
+inline constexpr std::size_t max_nesting = 128;
+
+}  // namespace tidemark

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "tidemark/io/value.hpp"
+#include "tidemark/source.hpp"
+#include "tidemark/time.hpp"
+
+namespace tidemark {
+
+struct TimeOptions {
+  /// `s`, `ms`, `us` or `ns` for numbers since 1970, `iso`, or a strftime pattern. If empty, text is ISO
+  /// 8601, and numbers are in the only unit that puts the first of them between 1990 and 2100.
+  std::string format;
+
+  /// An IANA name such as `Asia/Kolkata`, or an offset such as `+05:30`, for times that state no offset.
+  std::string zone = "UTC";
+};
+
+/// Reads one field of one source as a time. Safe to call from several threads at once. Copies share what has
+/// been inferred.
+class TimeReader {
+ public:
+  /// `field` is for messages, and `notify` is told of an inferred unit. Throws `InvalidPipeline` if the
+  /// format or the zone is unknown.
+  explicit TimeReader(std::string field, const TimeOptions& options = {}, Notify notify = {});
+
+  /// Rounds down to the millisecond. Throws `BadInput` if the value is missing, is no time or is out of
+  /// range; and `InvalidPipeline` if the first value is a date whose day could be its month, such as
+  /// `07-11-2017`.
+  [[nodiscard]] Timestamp operator()(const Value& value) const;
+
+ private:
+  class State;
+  std::shared_ptr<State> state_;
+};
+
+}  // namespace tidemark

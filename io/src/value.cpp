@@ -1,0 +1,115 @@
+#include "tidemark/io/value.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <utility>
+
+namespace tidemark {
+
+static_assert(sizeof(Value) == 24);
+
+using Items = std::vector<Value>;
+using Members = std::vector<Member>;
+
+Value Value::list(std::vector<Value> items) {
+  Value value = holding(Kind::list, new Items(std::move(items)));
+  value.data_.size = heap;
+  return value;
+}
+
+Value Value::object(std::vector<Member> members) {
+  Value value = holding(Kind::object, new Members(std::move(members)));
+  value.data_.size = heap;
+  return value;
+}
+
+double Value::as_real() const {
+  if (kind() == Kind::real) return load<double>();
+  if (kind() == Kind::integer) return static_cast<double>(as_integer());
+  return std::strtod(std::string(as_text()).c_str(), nullptr);
+}
+
+std::span<const Value> Value::as_list() const { return *load<Items*>(); }
+std::span<const Member> Value::as_object() const { return *load<Members*>(); }
+
+void Value::allocate(std::string_view text) {
+  auto* bytes = new char[text.size()];
+  store(LongText{bytes, text.copy(bytes, text.size())});
+  data_.size = heap;
+}
+
+void Value::clone() {
+  switch (kind()) {
+    case Kind::list: store(new Items(*load<Items*>())); break;
+    case Kind::object: store(new Members(*load<Members*>())); break;
+    default: allocate(as_text());
+  }
+}
+
+void Value::release() noexcept {
+  switch (kind()) {
+    case Kind::list: delete load<Items*>(); break;
+    case Kind::object: delete load<Members*>(); break;
+    default: delete[] load<LongText>().bytes;
+  }
+}
+
+bool operator==(const Value& a, const Value& b) {
+  using enum Value::Kind;
+  if (a.kind() != b.kind()) return false;
+  switch (a.kind()) {
+    case null: return true;
+    case boolean: return a.as_boolean() == b.as_boolean();
+    case integer: return a.as_integer() == b.as_integer();
+    case real: return a.as_real() == b.as_real();
+    case time: return a.as_time() == b.as_time();
+    case list: return std::ranges::equal(a.as_list(), b.as_list());
+    case object: return std::ranges::equal(a.as_object(), b.as_object());
+    default: return a.as_text() == b.as_text();
+  }
+}
+
+BOOST_DESCRIBE_STRUCT(Member, (), (name, value))
+
+void Codec<Value>::encode(const Value& value, Encoder& encoder) {
+  using enum Value::Kind;
+  encoder.put_byte(static_cast<std::uint8_t>(value.kind()));
+  const auto put_all = [&](auto items) {
+    encoder.put_unsigned(items.size());
+    for (const auto& item : items) tidemark::encode(item, encoder);
+  };
+  switch (value.kind()) {
+    case null: break;
+    case boolean: encoder.put_byte(value.as_boolean() ? 1 : 0); break;
+    case integer: encoder.put_signed(value.as_integer()); break;
+    case real: encoder.put_double(value.as_real()); break;
+    case time: tidemark::encode(value.as_time(), encoder); break;
+    case list: put_all(value.as_list()); break;
+    case object: put_all(value.as_object()); break;
+    default: encoder.put_text(value.as_text());
+  }
+}
+
+Value Codec<Value>::decode(Decoder& decoder) {
+  using enum Value::Kind;
+  const auto get_all = [&]<class Item>(std::vector<Item> items) {
+    for (auto left = decoder.get_unsigned(); left > 0; --left)
+      items.push_back(tidemark::decode<Item>(decoder));
+    return items;
+  };
+  switch (static_cast<Value::Kind>(decoder.get_byte())) {
+    case null: return {};
+    case boolean: return Value::boolean(decoder.get_byte() != 0);
+    case integer: return Value::integer(decoder.get_signed());
+    case real: return Value::real(decoder.get_double());
+    case time: return Value::time(tidemark::decode<Timestamp>(decoder));
+    case text: return Value::text(decoder.get_text());
+    case cell: return Value::cell(decoder.get_text());
+    case big_integer: return Value::big_integer(decoder.get_text());
+    case list: return Value::list(get_all(Items{}));
+    case object: return Value::object(get_all(Members{}));
+  }
+  throw Error("the stored bytes name an unknown kind of value");
+}
+
+}  // namespace tidemark

@@ -1,0 +1,1 @@
+#include "tidemark/sinks/files.hpp"

@@ -1,0 +1,1 @@
+#include "tidemark/sources/files.hpp"
