@@ -1,5 +1,7 @@
 #include "tidemark/io/value.hpp"
 
+#include <boost/describe/class.hpp>
+
 #include <algorithm>
 #include <cstdlib>
 #include <utility>
