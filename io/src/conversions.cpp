@@ -1,0 +1,83 @@
+#include "conversions.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <string>
+
+#include "text.hpp"
+#include "tidemark/error.hpp"
+
+namespace tidemark {
+namespace {
+
+Value big_integer_of(std::string_view digits, bool negative) {
+  digits.remove_prefix(digits.find_first_not_of('0'));
+  return Value::big_integer((negative ? "-" : "") + std::string(digits));
+}
+
+std::string_view remedy_for_number(const Value& value) {
+  const std::string text = to_string(value);
+  const bool has_comma = text.find(',') != std::string::npos;
+  return has_comma && text.find_first_not_of("0123456789+-,. ") == std::string::npos
+             ? "a comma could mark decimals or thousands, so write numbers with a decimal point only"
+             : "correct the record";
+}
+
+}  // namespace
+
+Value detail::parse_number(std::string_view text) {
+  const bool negative = text.starts_with('-');
+  const std::string_view digits = text.substr(negative || text.starts_with('+') ? 1 : 0);
+  if (digits.empty() || (!is_digit(digits.front()) && digits.front() != '.')) return {};
+  const char* begin = negative ? text.data() : digits.data();
+  const char* end = text.data() + text.size();
+
+  std::int64_t integer = 0;
+  if (const auto [stop, error] = std::from_chars(begin, end, integer); stop == end) {
+    return error == std::errc{} ? Value::integer(integer) : big_integer_of(digits, negative);
+  }
+  double real = 0;
+  const auto [stop, error] = std::from_chars(begin, end, real);
+  return stop == end && error == std::errc{} ? Value::real(real) : Value{};
+}
+
+void detail::refuse_value(const Value& value, std::string_view field, std::string_view expected,
+                          std::string_view remedy) {
+  if (field.empty()) throw BadInput(fmt::format("{} is not {}; {}", excerpt(value), expected, remedy));
+  throw BadInput(
+      fmt::format("field {} is {}, which is not {}; {}", in_quotes(field), excerpt(value), expected, remedy));
+}
+
+bool is_missing(const Value& value) {
+  if (value.kind() != Value::Kind::cell) return value.is_null();
+  const std::string_view text = detail::trim(value.as_text());
+  return text.empty() || text == "NA" || text == "N/A" || text == "null" || text == "-";
+}
+
+Value to_number_or_null(const Value& value) {
+  if (value.is_number()) return value;
+  if (value.is_text()) return detail::parse_number(detail::trim(value.as_text()));
+  if (value.kind() == Value::Kind::boolean) return Value::integer(value.as_boolean() ? 1 : 0);
+  return {};
+}
+
+Value to_number(const Value& value, std::string_view field) {
+  Value number = to_number_or_null(value);
+  if (number.is_null() && !is_missing(value)) {
+    detail::refuse_value(value, field, "a number", remedy_for_number(value));
+  }
+  return number;
+}
+
+Value to_boolean(const Value& value, std::string_view field) {
+  if (value.kind() == Value::Kind::boolean) return value;
+  if (is_missing(value)) return {};
+  const std::string text = detail::lower_case(detail::trim(to_string(value)));
+  if (text == "true" || text == "1") return Value::boolean(true);
+  if (text == "false" || text == "0") return Value::boolean(false);
+  detail::refuse_value(value, field, "true or false");
+}
+
+}  // namespace tidemark

@@ -1,0 +1,69 @@
+#include "tidemark/io/names.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+#include <vector>
+
+#include "text.hpp"
+
+namespace tidemark {
+namespace {
+
+/// Edits that turn one name into the other, where swapping two neighbours is one edit.
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> older(b.size() + 1);
+  std::vector<std::size_t> previous(b.size() + 1);
+  std::vector<std::size_t> current(b.size() + 1);
+  std::iota(previous.begin(), previous.end(), 0);
+  for (std::size_t i = 1; i <= a.size(); ++i) {
+    current[0] = i;
+    for (std::size_t j = 1; j <= b.size(); ++j) {
+      const std::size_t replaced = previous[j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1);
+      current[j] = std::min({previous[j] + 1, current[j - 1] + 1, replaced});
+      const bool swapped = i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1];
+      if (swapped) current[j] = std::min(current[j], older[j - 2] + 1);
+    }
+    older.swap(previous);
+    previous.swap(current);
+  }
+  return previous.back();
+}
+
+}  // namespace
+
+std::optional<std::string> nearest_name(std::string_view name, std::span<const std::string> candidates) {
+  const std::string wanted = detail::lower_case(name);
+  const std::size_t allowed = (wanted.size() + 1) / 3;
+  std::optional<std::string> nearest;
+  std::size_t least = allowed + 2;
+  for (const std::string& candidate : candidates) {
+    const std::string other = detail::lower_case(candidate);
+    // A name that is only part of another, as `user` is of `userId`, ranks just behind any misspelling.
+    const bool part = wanted.size() >= 3 && other.find(wanted) != std::string::npos;
+    std::size_t distance =
+        other.size() <= wanted.size() + allowed ? edit_distance(wanted, other) : allowed + 1;
+    if (distance > allowed) distance = allowed + (part ? 1 : 2);
+    if (distance < least) {
+      least = distance;
+      nearest = candidate;
+    }
+  }
+  return nearest;
+}
+
+std::string suggest_name(std::string_view name, std::span<const std::string> candidates) {
+  if (const auto nearest = nearest_name(name, candidates)) {
+    return fmt::format("did you mean {}?", detail::in_quotes(*nearest));
+  }
+  if (candidates.empty()) return "there are none to choose from";
+  constexpr std::size_t most = 20;
+  std::string list = "choose from ";
+  for (std::size_t i = 0; i < std::min(most, candidates.size()); ++i) {
+    list += (i > 0 ? ", " : "") + detail::in_quotes(candidates[i]);
+  }
+  return candidates.size() > most ? fmt::format("{} and {} more", list, candidates.size() - most) : list;
+}
+
+}  // namespace tidemark

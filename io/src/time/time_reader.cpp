@@ -1,0 +1,242 @@
+#include "tidemark/io/time_reader.hpp"
+
+#include <cctz/time_zone.h>
+#include <fmt/core.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cmath>
+#include <utility>
+
+#include "conversions.hpp"
+#include "text.hpp"
+#include "time/iso.hpp"
+
+namespace tidemark {
+namespace {
+
+namespace chrono = std::chrono;
+using namespace std::chrono_literals;
+
+template <class Unit>
+std::optional<Timestamp> from_count(std::int64_t count) {
+  if constexpr (std::ratio_greater_equal_v<typename Unit::period, std::milli>) {
+    constexpr std::int64_t limit = chrono::floor<Unit>(end_of_global_window.time_since_epoch()).count();
+    if (count > limit || count < -limit) return std::nullopt;
+  }
+  return Timestamp{chrono::floor<Duration>(Unit{count})};
+}
+
+std::optional<Timestamp> from_milliseconds(double count) {
+  if (!(std::abs(count) < 1e18)) return std::nullopt;
+  return from_count<Duration>(static_cast<std::int64_t>(std::floor(count)));
+}
+
+/// What a number since 1970 can count.
+struct Unit {
+  std::string_view name;
+  std::string_view words;
+  double milliseconds;
+  std::optional<Timestamp> (*from_integer)(std::int64_t);
+
+  /// Nothing if it is out of range.
+  [[nodiscard]] std::optional<Timestamp> time_of(const Value& number) const {
+    if (number.kind() == Value::Kind::integer) return from_integer(number.as_integer());
+    // Half a microsecond makes up for binary fractions: 1603112520.123 is stored a little short.
+    return from_milliseconds(number.as_real() * milliseconds + 0.0005);
+  }
+};
+
+constexpr std::array units{Unit{"s", "seconds", 1e3, from_count<chrono::seconds>},
+                           Unit{"ms", "milliseconds", 1, from_count<chrono::milliseconds>},
+                           Unit{"us", "microseconds", 1e-3, from_count<chrono::microseconds>},
+                           Unit{"ns", "nanoseconds", 1e-6, from_count<chrono::nanoseconds>}};
+
+bool is_plausible(std::optional<Timestamp> time) {
+  return time && *time >= chrono::sys_days{1990y / 1 / 1} && *time < chrono::sys_days{2101y / 1 / 1};
+}
+
+/// The units are a thousand times apart, so at most one fits.
+const Unit* plausible_unit(const Value& number) {
+  const auto* unit =
+      std::ranges::find_if(units, [&](const Unit& u) { return is_plausible(u.time_of(number)); });
+  return unit == units.end() ? nullptr : unit;
+}
+
+cctz::time_zone load_zone(const std::string& name) {
+  if (const auto offset = detail::parse_offset(name)) return cctz::fixed_time_zone(*offset);
+  // cctz would also take a file's path, or the machine's own zone.
+  const bool is_name = RE2::FullMatch(name, R"([A-Z][\w+-]*(/[\w+-]+)*)");
+  cctz::time_zone zone;
+  if (is_name && cctz::load_time_zone(name, &zone)) return zone;
+  throw InvalidPipeline(fmt::format(
+      "there is no time zone {}; give --timezone a name such as Europe/Paris or an offset such as +01:00",
+      detail::in_quotes(name)));
+}
+
+/// Respells Python's `%f`, and lets `%z` have a colon.
+std::string cctz_pattern(std::string_view format) {
+  if (format.find('%') == std::string_view::npos) {
+    throw InvalidPipeline(
+        fmt::format("there is no time format {}; give --time-format s, ms, us, ns, iso or a pattern such as "
+                    "'%d-%m-%Y %H:%M'",
+                    detail::in_quotes(format)));
+  }
+  std::string pattern;
+  for (std::size_t i = 0; i < format.size(); ++i) {
+    pattern += format[i];
+    if (format[i] != '%' || ++i == format.size()) continue;
+    if (format[i] == 'Z') {
+      throw InvalidPipeline(
+          "%Z is not allowed in --time-format, as one abbreviation can name several zones; write the "
+          "abbreviation itself in the pattern, and give --timezone");
+    }
+    if (format[i] == 'f') pattern += "E*";
+    if (format[i] == 'z') pattern += 'E';
+    pattern += format[i];
+  }
+  return pattern;
+}
+
+/// For a date that ends with its year, the advice on how to say which of day and month is first.
+std::optional<std::string> day_or_month_first(const std::string& text) {
+  static const RE2 date(
+      R"(\d\d?([-/.])\d\d?[-/.](\d{4}|\d\d)(?:(,? |T)\d\d?:\d\d(:\d\d)?(\.\d+)?( ?[AaPp][Mm])?( ?(?:Z|[+-][\d:]+))?)?)");
+  std::array<std::string, 7> parts;
+  auto& [mark, year, gap, seconds, fraction, half, offset] = parts;
+  if (!RE2::FullMatch(text, date, &mark, &year, &gap, &seconds, &fraction, &half, &offset))
+    return std::nullopt;
+
+  std::string rest = mark + (year.size() == 4 ? "%Y" : "%y");
+  if (!gap.empty()) rest += gap + (half.empty() ? "%H:%M" : "%I:%M");
+  if (!seconds.empty()) rest += fraction.empty() ? ":%S" : ":%S.%f";
+  if (!half.empty()) rest += half.starts_with(' ') ? " %p" : "%p";
+  if (!offset.empty()) rest += offset.starts_with(' ') ? " %z" : "%z";
+  return fmt::format("give --time-format '%d{0}%m{1}' if the day is first, or '%m{0}%d{1}' if the month is",
+                     mark, rest);
+}
+
+}  // namespace
+
+class TimeReader::State {
+ public:
+  State(std::string field, const TimeOptions& options, Notify notify)
+      : field_(std::move(field)),
+        format_(options.format),
+        zone_(load_zone(options.zone)),
+        utc_(zone_ == cctz::utc_time_zone()),
+        notify_(std::move(notify)) {
+    if (const auto* unit = std::ranges::find(units, format_, &Unit::name); unit != units.end()) {
+      unit_ = unit;
+    } else if (!format_.empty() && format_ != "iso") {
+      pattern_ = cctz_pattern(format_);
+    }
+  }
+
+  Timestamp read(const Value& value) {
+    const Unit* unit = unit_.load(std::memory_order_relaxed);
+    if (unit && value.kind() == Value::Kind::integer) return read_number(value, *unit);
+    return read_any(value, unit);
+  }
+
+ private:
+  Timestamp read_any(const Value& value, const Unit* unit) {
+    if (value.kind() == Value::Kind::time) return value.as_time();
+    if (is_missing(value)) refuse(value, "a time", "every record needs one");
+    if (!pattern_.empty()) return read_pattern(value);
+    if (format_ == "iso") return read_iso(value);
+
+    const bool dated = value.is_text() && value.as_text().size() > 4 && value.as_text()[4] == '-';
+    if (!dated && value.kind() != Value::Kind::boolean) {
+      const Value number = to_number_or_null(value);
+      if (!number.is_null()) return read_number(number, unit ? *unit : infer_unit(number));
+    }
+    if (unit && !format_.empty()) {
+      refuse(value, fmt::format("a number of {}", unit->words), "correct the record or change --time-format");
+    }
+    return read_iso(value);
+  }
+
+  Timestamp read_number(const Value& number, const Unit& unit) const {
+    const auto time = unit.time_of(number);
+    if (time && is_plausible(time)) [[likely]]
+      return *time;
+    if (!time) {
+      refuse(number, fmt::format("within 292,000 years of 1970 in {}", unit.words),
+             "correct the record or change --time-format");
+    }
+    if (const Unit* other = plausible_unit(number); other && format_.empty()) {
+      refuse(number, fmt::format("in {} like the first record's", unit.words),
+             fmt::format("it looks like {}, so correct the record or insist with --time-format {}",
+                         other->words, unit.name));
+    }
+    return *time;
+  }
+
+  const Unit& infer_unit(const Value& number) {
+    // Records now decode in parallel, so an inference would depend on which came first.
+    if (began_with_text_) refuse(number, "a date like the first record's", "correct the record");
+    const Unit* unit = plausible_unit(number);
+    if (!unit) {
+      refuse(number, "a time from 1990 to 2100 in any unit", "give --time-format s, ms, us, ns or a pattern");
+    }
+    if (const Unit* earlier = nullptr; !unit_.compare_exchange_strong(earlier, unit)) return *earlier;
+    if (notify_) {
+      notify_(fmt::format("reading {} as {} since 1970, so the first is {}; --time-format changes that",
+                          detail::in_quotes(field_), unit->words,
+                          to_string(unit->time_of(number).value_or(min_time))));
+    }
+    return *unit;
+  }
+
+  Timestamp read_iso(const Value& value) {
+    const auto time = value.is_text() ? detail::parse_iso(detail::trim(value.as_text())) : std::nullopt;
+    if (!time) refuse_text(value);
+    if (!began_with_text_.load(std::memory_order_relaxed)) began_with_text_ = true;
+    if (time->offset || utc_) return Timestamp{time->local - time->offset.value_or(0min)};
+    const auto seconds = chrono::floor<chrono::seconds>(time->local);
+    return zone_.lookup(cctz::civil_second{} + seconds.count()).pre + (time->local - seconds);
+  }
+
+  Timestamp read_pattern(const Value& value) const {
+    // A real count cannot overflow, whatever the year.
+    cctz::time_point<chrono::duration<double, std::milli>> parsed;
+    if (cctz::parse(pattern_, to_string(value), zone_, &parsed)) {
+      if (const auto time = from_milliseconds(parsed.time_since_epoch().count())) return *time;
+    }
+    refuse(value, fmt::format("a time of the form {}", detail::in_quotes(format_)),
+           "correct the record or change --time-format");
+  }
+
+  [[noreturn]] void refuse_text(const Value& value) const {
+    const auto advice = day_or_month_first(std::string(detail::trim(to_string(value))));
+    if (advice && format_.empty() && !began_with_text_ && unit_ == nullptr) {
+      throw InvalidPipeline(fmt::format("field {} has dates like {}, which can be read in two ways; {}",
+                                        detail::in_quotes(field_), excerpt(value), *advice));
+    }
+    refuse(value, "an ISO 8601 time such as 2020-10-19T13:02:00Z",
+           advice.value_or("correct the record or give --time-format"));
+  }
+
+  [[noreturn]] void refuse(const Value& value, std::string_view expected, std::string_view remedy) const {
+    detail::refuse_value(value, field_, expected, remedy);
+  }
+
+  std::string field_;
+  std::string format_;
+  std::string pattern_;
+  cctz::time_zone zone_;
+  bool utc_;
+  Notify notify_;
+  std::atomic<const Unit*> unit_ = nullptr;  // Given or inferred.
+  std::atomic<bool> began_with_text_ = false;
+};
+
+TimeReader::TimeReader(std::string field, const TimeOptions& options, Notify notify)
+    : state_(std::make_shared<State>(std::move(field), options, std::move(notify))) {}
+
+Timestamp TimeReader::operator()(const Value& value) const { return state_->read(value); }
+
+}  // namespace tidemark
