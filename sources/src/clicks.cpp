@@ -1,0 +1,96 @@
+#include "tidemark/sources/clicks.hpp"
+
+#include <algorithm>
+
+#include "click_model.hpp"
+
+namespace tidemark::clicks {
+namespace {
+
+class ClickChunk final : public Chunk<Click> {
+ public:
+  ClickChunk(std::vector<Event> events, std::int64_t before) : events_(std::move(events)), before_(before) {}
+
+  void decode(Records<Click>& records) override {
+    for (const Event& event : events_) records.add(spell_out(event), event.time, event.arrival);
+  }
+
+  Place place(std::size_t item) const override { return {"generated clicks", "click", number(item)}; }
+  Position position_after(std::size_t item) const override { return {number(item), number(item)}; }
+
+ private:
+  std::int64_t number(std::size_t item) const { return before_ + static_cast<std::int64_t>(item) + 1; }
+
+  std::vector<Event> events_;
+  std::int64_t before_;
+};
+
+class ClickSplit final : public Split<Click> {
+ public:
+  explicit ClickSplit(const Options& options) : options_(options), model_(options) {}
+
+  Polled<Click> poll(const PollRequest& request) override {
+    if (given_ == options_.count) return {.ended = true};
+    std::vector<Event> events(std::min<std::size_t>(request.max_records, options_.count - given_));
+    for (Event& event : events) event = model_.next();
+    const std::int64_t before = std::exchange(given_, given_ + std::ssize(events));
+    return {.chunk = std::make_unique<ClickChunk>(std::move(events), before)};
+  }
+
+  bool seek(Position position) override {
+    model_ = ClickModel(options_);
+    for (given_ = 0; given_ < std::min(position.count, options_.count); ++given_) model_.next();
+    return true;
+  }
+
+ private:
+  Options options_;
+  ClickModel model_;
+  std::int64_t given_ = 0;
+};
+
+class ClickSource final : public Source<Click> {
+ public:
+  explicit ClickSource(const Options& options) : options_(options) {}
+
+  SourceTraits traits() const override { return {.event_times = true}; }
+
+  std::vector<std::unique_ptr<Split<Click>>> open(const Notify& /*notify*/) override {
+    std::vector<std::unique_ptr<Split<Click>>> splits;
+    splits.push_back(std::make_unique<ClickSplit>(options_));
+    return splits;
+  }
+
+ private:
+  Options options_;
+};
+
+bool is_sound(const Delay& delay) {
+  constexpr std::chrono::years longest{100};
+  if (const auto* range = std::get_if<UniformDelay>(&delay)) {
+    return range->least >= Duration{} && range->least <= range->most && range->most <= longest;
+  }
+  const Duration mean = std::get<ExponentialDelay>(delay).mean;
+  return mean > Duration{} && mean <= longest;
+}
+
+void require(bool holds, const char* rule) {
+  if (!holds) throw InvalidPipeline(rule);
+}
+
+}  // namespace
+
+std::unique_ptr<Source<Click>> generate(const Options& options) {
+  require(options.count >= 0, "the count of clicks must be zero or more");
+  require(options.users >= 1 && options.users <= max_users,
+          "the number of users must be from 1 to a billion");
+  require(options.rate >= 1e-3 && options.rate <= 1e8,
+          "the rate must be from 0.001 to 100000000 clicks a second");
+  require(options.late_share >= 0 && options.late_share <= 1, "the share of late clicks must be from 0 to 1");
+  require(
+      is_sound(options.late_by),
+      "late clicks need a mean delay above zero, or a range with the shorter delay first, within 100 years");
+  return std::make_unique<ClickSource>(options);
+}
+
+}  // namespace tidemark::clicks
