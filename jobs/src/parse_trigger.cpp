@@ -67,9 +67,8 @@ struct Action {};
 template <>
 struct Action<grammar::Begin> {
   static void apply(const auto& input, Parsing& parsing) {
-    if (parsing.open.size() > max_nesting) {
-      refuse_at(parsing.text, input.input().byte(),
-                fmt::format("triggers nest at most {} deep", max_nesting));
+    if (parsing.open.size() > max_depth) {
+      refuse_at(parsing.text, input.input().byte(), fmt::format("triggers nest at most {} deep", max_depth));
     }
     parsing.open.emplace_back();
   }

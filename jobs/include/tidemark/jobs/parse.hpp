@@ -18,7 +18,7 @@
 namespace tidemark::jobs {
 
 /// How deep triggers and expressions may nest.
-inline constexpr std::size_t max_nesting = 100;
+inline constexpr std::size_t max_depth = 100;
 
 /// `250ms`, `5s`, `30m`, `2h`, `1d`, `1w`; also `1h30m`, `1.5h` and `0`. Never negative.
 [[nodiscard]] Duration parse_duration(std::string_view text);

@@ -1,0 +1,155 @@
+#include <array>
+#include <optional>
+
+#include "expression/functions.hpp"
+#include "expression/values.hpp"
+#include "refuse.hpp"
+
+namespace tidemark::jobs {
+namespace {
+
+using Truth = std::optional<bool>;
+using Test = bool (*)(std::partial_ordering);
+
+Value value_of(Truth truth) { return truth ? Value::boolean(*truth) : Value{}; }
+
+/// Compares the first argument of a call with its others.
+class Comparer {
+ public:
+  explicit Comparer(const Call& call)
+      : arguments_(call.arguments),
+        times_(arguments_[0].field(), {.format = "iso", .zone = call.scope.zone}) {}
+
+  const Value& subject(const Row& row, Value& scratch) const { return arguments_[0](row, scratch); }
+  std::size_t size() const { return arguments_.size(); }
+
+  Truth holds(const Value& subject, Test test, std::size_t argument, const Row& row) const {
+    Value scratch;
+    const Expression& other = arguments_[argument];
+    const auto order =
+        compare({subject, arguments_[0].field()}, {other(row, scratch), other.field()}, times_);
+    return order == std::partial_ordering::unordered ? Truth{} : test(order);
+  }
+
+ private:
+  std::vector<Expression> arguments_;
+  TimeReader times_;
+};
+
+constexpr Test equal = [](std::partial_ordering order) { return std::is_eq(order); };
+constexpr Test unequal = [](std::partial_ordering order) { return std::is_neq(order); };
+constexpr Test less = [](std::partial_ordering order) { return std::is_lt(order); };
+constexpr Test greater = [](std::partial_ordering order) { return std::is_gt(order); };
+constexpr Test at_most = [](std::partial_ordering order) { return std::is_lteq(order); };
+constexpr Test at_least = [](std::partial_ordering order) { return std::is_gteq(order); };
+
+Expression comparison(const Call& call, Test test) {
+  for (const Syntax& side : call.syntax.arguments) {
+    if (side.kind == Syntax::Kind::literal && side.literal.is_null()) {
+      refuse("a comparison with null is never true; write `is null` or `is not null`");
+    }
+  }
+  return computed([comparer = Comparer(call), test](const Row& row) {
+    Value scratch;
+    return value_of(comparer.holds(comparer.subject(row, scratch), test, 1, row));
+  });
+}
+
+/// `and` if false is decisive, `or` if true is. `second` is asked only if `first` does not decide.
+Truth connect(bool decisive, Truth first, const auto& second) {
+  if (first == decisive) return decisive;
+  const Truth other = second();
+  return first || other == decisive ? other : Truth{};
+}
+
+template <bool Decisive>
+Expression connective(const Call& call) {
+  return computed([a = call.arguments[0], b = call.arguments[1]](const Row& row) {
+    return value_of(connect(Decisive, a.truth(row), [&] { return b.truth(row); }));
+  });
+}
+
+Expression negation(const Call& call) {
+  return computed([a = call.arguments[0]](const Row& row) {
+    const Truth truth = a.truth(row);
+    return truth ? Value::boolean(!*truth) : Value{};
+  });
+}
+
+Expression among(const Call& call) {
+  return computed([comparer = Comparer(call)](const Row& row) {
+    Value scratch;
+    const Value& subject = comparer.subject(row, scratch);
+    Truth found = false;
+    for (std::size_t i = 1; i < comparer.size() && found != true; ++i) {
+      found = connect(true, found, [&] { return comparer.holds(subject, equal, i, row); });
+    }
+    return value_of(found);
+  });
+}
+
+Expression between(const Call& call) {
+  return computed([comparer = Comparer(call)](const Row& row) {
+    Value scratch;
+    const Value& subject = comparer.subject(row, scratch);
+    return value_of(connect(false, comparer.holds(subject, at_least, 1, row),
+                            [&] { return comparer.holds(subject, at_most, 2, row); }));
+  });
+}
+
+Expression is_null(const Call& call) {
+  return computed([a = call.arguments[0]](const Row& row) {
+    Value scratch;
+    return Value::boolean(is_absent(a(row, scratch)));
+  });
+}
+
+Expression choice(const Call& call) {
+  std::vector<Expression> parts = call.arguments;
+  parts.resize(3, Expression::constant({}));
+  return Expression([parts](const Row& row, Value& scratch) -> const Value& {
+    return parts[parts[0].truth(row) == true ? 1 : 2](row, scratch);
+  });
+}
+
+Expression coalesce(const Call& call) {
+  return Expression([parts = call.arguments](const Row& row, Value& scratch) -> const Value& {
+    for (const Expression& part : parts) {
+      if (const Value& value = part(row, scratch); !is_absent(value)) return value;
+    }
+    return scratch = {};
+  });
+}
+
+Expression null_if(const Call& call) {
+  return Expression([comparer = Comparer(call)](const Row& row, Value& scratch) -> const Value& {
+    const Value& subject = comparer.subject(row, scratch);
+    return comparer.holds(subject, equal, 1, row) == true ? scratch = {} : subject;
+  });
+}
+
+constexpr auto functions = std::to_array<Function>({
+    {"=", 2, 2, [](const Call& call) { return comparison(call, equal); }},
+    {"==", 2, 2, [](const Call& call) { return comparison(call, equal); }},
+    {"!=", 2, 2, [](const Call& call) { return comparison(call, unequal); }},
+    {"<>", 2, 2, [](const Call& call) { return comparison(call, unequal); }},
+    {"<", 2, 2, [](const Call& call) { return comparison(call, less); }},
+    {">", 2, 2, [](const Call& call) { return comparison(call, greater); }},
+    {"<=", 2, 2, [](const Call& call) { return comparison(call, at_most); }},
+    {">=", 2, 2, [](const Call& call) { return comparison(call, at_least); }},
+    {"and", 2, 2, connective<false>},
+    {"or", 2, 2, connective<true>},
+    {"not", 1, 1, negation},
+    {"in", 2, Function::any_number, among},
+    {"between", 3, 3, between},
+    {"null", 1, 1, is_null},
+    {"if", 2, 3, choice, "if(price > 100, 'dear', 'cheap')"},
+    {"coalesce", 1, Function::any_number, coalesce, "coalesce(country, 'unknown')"},
+    {"nullif", 2, 2, null_if, "nullif(price, -1)"},
+});
+
+}  // namespace
+
+std::span<const Function> logic_functions() { return functions; }
+
+}  // namespace tidemark::jobs
