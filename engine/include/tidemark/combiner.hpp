@@ -43,4 +43,59 @@ concept Combiner =
       requires Encodable<AccumulatorOf<C>>;
     };
 
+/// A description of a combiner, such as `sum()`, that becomes one once the element type is known.
+template <class F, class T>
+concept CombinerFactory = requires(const F& factory) {
+  { factory.template bind<T>() } -> Combiner<T>;
+};
+
+/// What `combine` takes.
+template <class C, class T>
+concept CombinerFor = CombinerFactory<C, T> || Combiner<C, T>;
+
+namespace detail {
+
+template <class T, CombinerFor<T> C>
+auto bind_combiner(C combiner) {
+  if constexpr (CombinerFactory<C, T>) {
+    return combiner.template bind<T>();
+  } else {
+    return combiner;
+  }
+}
+
+template <class C, class T>
+concept Retractable = requires(const C& combiner, AccumulatorOf<C>& from, const T& element) {
+  requires requires { combiner.retract(from, element); } ||
+               requires { combiner.retract(from, element, Timestamp{}); };
+};
+
+template <class C>
+bool is_commutative(const C& combiner) {
+  if constexpr (requires { combiner.commutative(); }) {
+    return combiner.commutative();
+  } else {
+    return false;
+  }
+}
+
+template <class C, class T>
+void add_element(const C& combiner, AccumulatorOf<C>& into, const T& element, Timestamp time) {
+  if constexpr (requires { combiner.add(into, element, time); }) {
+    combiner.add(into, element, time);
+  } else {
+    combiner.add(into, element);
+  }
+}
+
+template <class C, class T>
+void retract_element(const C& combiner, AccumulatorOf<C>& from, const T& element, Timestamp time) {
+  if constexpr (requires { combiner.retract(from, element, time); }) {
+    combiner.retract(from, element, time);
+  } else {
+    combiner.retract(from, element);
+  }
+}
+
+}  // namespace detail
 }  // namespace tidemark

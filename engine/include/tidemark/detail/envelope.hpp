@@ -26,7 +26,10 @@ class Moment {
 
 /// An element's stamp, and its position in the logical order of its round.
 struct Envelope : Stamp {
-  bool original = false;  ///< It stands for the record that its step read, whose fate the summary counts.
+  static constexpr std::uint32_t no_item = (1U << 24U) - 1;
+
+  /// The item of the round that it stands for, whose fate the summary counts. A pane stands for none.
+  std::uint32_t item : 24 = no_item;
   Moment moment;
   std::uint32_t bundle = 0;  ///< Equal within a bundle, and rising through a batch.
 };

@@ -1,0 +1,120 @@
+#pragma once
+
+#include <any>
+#include <cstddef>
+#include <memory>
+#include <new>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <variant>
+
+#include "tidemark/combiner.hpp"
+#include "tidemark/detail/batch.hpp"
+
+namespace tidemark::detail {
+
+/// A combiner without its types. Its accumulators live in memory that a shard owns, next to their windows.
+class Aggregator {
+ public:
+  struct Traits {
+    std::size_t accumulator_size = 0;
+    bool commutative = false;
+    bool retracts = false;          ///< `retract` works.
+    bool encodes_elements = false;  ///< `encode_element` and `add_encoded` work.
+  };
+
+  virtual ~Aggregator() = default;
+
+  [[nodiscard]] virtual Traits traits() const = 0;
+
+  virtual void create(void* accumulator) const = 0;
+  virtual void destroy(void* accumulator) const noexcept = 0;
+  virtual void clear(void* accumulator) const = 0;
+  virtual void add(void* accumulator, const Column& values, std::size_t index, Timestamp time) const = 0;
+  virtual void retract(void* accumulator, const Column& values, std::size_t index, Timestamp time) const = 0;
+  virtual void merge(void* into, const void* from) const = 0;
+
+  /// Appends the key and the result to `out`. A result that may be retracted is also copied to `kept`.
+  virtual void emit(const void* accumulator, std::string_view key, Column& out, std::any* kept) const = 0;
+  virtual void emit_kept(std::any kept, std::string_view key, Column& out) const = 0;
+
+  virtual void encode_element(const Column& values, std::size_t index, Encoder& encoder) const = 0;
+  virtual void add_encoded(void* accumulator, Decoder& decoder, Timestamp time) const = 0;
+};
+
+/// The key of a stream that has none. Its results come bare.
+using NoKey = std::monostate;
+
+template <class Key, class Result>
+using PaneValue = std::conditional_t<std::is_same_v<Key, NoKey>, Result, Keyed<Decoded<Key>, Result>>;
+
+template <class T>
+concept RoundTrips = std::same_as<Decoded<T>, T>;
+
+template <class Key, class T, Combiner<T> C>
+class AggregatorOf final : public Aggregator {
+  using Accumulator = AccumulatorOf<C>;
+  using Result = ResultOf<C>;
+  static_assert(alignof(Accumulator) <= alignof(std::max_align_t), "an accumulator cannot be over-aligned");
+
+ public:
+  explicit AggregatorOf(C combiner) : combiner_(std::move(combiner)) {}
+
+  [[nodiscard]] Traits traits() const override {
+    return {sizeof(Accumulator), is_commutative(combiner_), Retractable<C, T>, RoundTrips<T>};
+  }
+
+  void create(void* accumulator) const override { new (accumulator) Accumulator(combiner_.create()); }
+  void destroy(void* accumulator) const noexcept override { std::destroy_at(&typed(accumulator)); }
+  void clear(void* accumulator) const override { typed(accumulator) = combiner_.create(); }
+  void merge(void* into, const void* from) const override { combiner_.merge(typed(into), typed(from)); }
+
+  void add(void* accumulator, const Column& values, std::size_t index, Timestamp time) const override {
+    add_element(combiner_, typed(accumulator), values_of<T>(values)[index], time);
+  }
+
+  void retract(void* accumulator, const Column& values, std::size_t index, Timestamp time) const override {
+    if constexpr (Retractable<C, T>) {
+      retract_element(combiner_, typed(accumulator), values_of<T>(values)[index], time);
+    }
+  }
+
+  void emit(const void* accumulator, std::string_view key, Column& out, std::any* kept) const override {
+    Result result = combiner_.extract(typed(accumulator));
+    if (kept != nullptr) kept->emplace<Result>(result);
+    append(std::move(result), key, out);
+  }
+
+  void emit_kept(std::any kept, std::string_view key, Column& out) const override {
+    append(std::move(*std::any_cast<Result>(&kept)), key, out);
+  }
+
+  void encode_element(const Column& values, std::size_t index, Encoder& encoder) const override {
+    if constexpr (RoundTrips<T>) encode(values_of<T>(values)[index], encoder);
+  }
+
+  void add_encoded(void* accumulator, Decoder& decoder, Timestamp time) const override {
+    if constexpr (RoundTrips<T>) add_element(combiner_, typed(accumulator), decode<T>(decoder), time);
+  }
+
+ private:
+  static Accumulator& typed(void* memory) { return *std::launder(static_cast<Accumulator*>(memory)); }
+  static const Accumulator& typed(const void* memory) {
+    return *std::launder(static_cast<const Accumulator*>(memory));
+  }
+
+  static void append(Result&& result, std::string_view key, Column& out) {
+    auto& panes = values_of<PaneValue<Key, Result>>(out);
+    if constexpr (std::is_same_v<Key, NoKey>) {
+      panes.push_back(std::move(result));
+    } else {
+      Decoder decoder{key};
+      panes.push_back({decode<Key>(decoder), std::move(result)});
+    }
+  }
+
+  C combiner_;
+};
+
+}  // namespace tidemark::detail

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "tidemark/detail/envelope.hpp"
+
+namespace tidemark::detail {
+
+/// A vector of values whose type only the typed shell knows.
+class Column {
+ public:
+  virtual ~Column() = default;
+
+  [[nodiscard]] virtual std::size_t size() const = 0;
+  virtual void clear() = 0;
+
+  /// Each appends `count` values from a column of the same type.
+  virtual void copy_from(const Column& other, std::size_t first, std::size_t count) = 0;
+  virtual void move_from(Column& other, std::size_t first, std::size_t count) = 0;
+};
+
+template <class T>
+class ColumnOf final : public Column {
+ public:
+  std::vector<T> values;
+
+  [[nodiscard]] std::size_t size() const override { return values.size(); }
+  void clear() override { values.clear(); }
+
+  void copy_from(const Column& other, std::size_t first, std::size_t count) override {
+    const std::vector<T>& from = static_cast<const ColumnOf&>(other).values;
+    for (std::size_t i = first; i < first + count; ++i) values.push_back(from[i]);
+  }
+
+  void move_from(Column& other, std::size_t first, std::size_t count) override {
+    std::vector<T>& from = static_cast<ColumnOf&>(other).values;
+    if (values.empty() && count == from.size()) return values.swap(from);
+    for (std::size_t i = first; i < first + count; ++i) values.push_back(std::move(from[i]));
+  }
+};
+
+template <class T>
+std::vector<T>& values_of(Column& column) {
+  return static_cast<ColumnOf<T>&>(column).values;
+}
+
+template <class T>
+const std::vector<T>& values_of(const Column& column) {
+  return static_cast<const ColumnOf<T>&>(column).values;
+}
+
+using ColumnMaker = std::unique_ptr<Column> (*)();
+
+template <class T>
+std::unique_ptr<Column> make_column() {
+  return std::make_unique<ColumnOf<T>>();
+}
+
+/// One round's elements of one stream, in order.
+struct Batch {
+  std::vector<Envelope> envelopes;
+  std::unique_ptr<Column> values;
+
+  [[nodiscard]] std::size_t size() const { return envelopes.size(); }
+};
+
+}  // namespace tidemark::detail

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <any>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "tidemark/detail/batch.hpp"
+
+namespace tidemark::detail {
+
+enum class Domain : std::uint8_t { event_time, clock };
+
+/// Why a stage did not take an element.
+enum class Refusal : std::uint8_t { late, filtered, late_in_some_windows };
+
+struct TimerSetting {
+  Timestamp due;
+  Timestamp output_time;
+  bool holds = true;  ///< It holds the output watermark at `output_time`.
+};
+
+/// The state and timers of one key in one window, while a stateful step is called for them.
+class Cell {
+ public:
+  virtual ~Cell() = default;
+
+  [[nodiscard]] virtual std::string_view key() const = 0;
+  [[nodiscard]] virtual const Stamp& stamp() const = 0;
+  [[nodiscard]] virtual Timestamp watermark() const = 0;
+  [[nodiscard]] virtual Timestamp clock() const = 0;
+  [[nodiscard]] virtual Duration allowed_lateness() const = 0;
+  [[nodiscard]] virtual Timestamp expiry() const = 0;
+
+  virtual std::any& state() = 0;
+  virtual void set_timer(Domain domain, std::string_view name, const TimerSetting& setting) = 0;
+  virtual void cancel_timer(Domain domain, std::string_view name) = 0;
+
+  /// Announces the value that the caller has just appended to `output()`.
+  virtual void emitted(Timestamp time) = 0;
+  virtual Column& output() = 0;
+
+  /// Counts the current element as not taken.
+  virtual void refuse(Refusal why) = 0;
+
+  template <class State>
+  State& state_as() {
+    std::any& held = state();
+    return held.has_value() ? *std::any_cast<State>(&held) : held.emplace<State>();
+  }
+
+  template <class Output>
+  void emit(Output value, Timestamp time) {
+    values_of<Output>(output()).push_back(std::move(value));
+    emitted(time);
+  }
+};
+
+/// A stateful step without its types.
+class Handler {
+ public:
+  virtual ~Handler() = default;
+
+  virtual void on_element(Cell& cell, const Column& values, std::size_t index) const = 0;
+  virtual void on_timer(Cell& cell, std::string_view name) const = 0;
+
+  [[nodiscard]] virtual bool watches_expiry() const { return false; }
+  virtual void on_expiry(Cell& /*cell*/) const {}
+};
+
+}  // namespace tidemark::detail

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "tidemark/detail/batch.hpp"
+#include "tidemark/source.hpp"
+
+namespace tidemark::detail {
+
+/// A source and its options, without their record type.
+class Reader {
+ public:
+  struct Result {
+    std::unique_ptr<ChunkBase> chunk;
+    bool ended = false;
+  };
+
+  virtual ~Reader() = default;
+
+  [[nodiscard]] virtual SourceBase& source() const = 0;
+  [[nodiscard]] virtual const ReadPolicy& policy() const = 0;
+  [[nodiscard]] virtual bool has_event_time() const = 0;
+  [[nodiscard]] virtual bool has_arrival_time() const = 0;
+
+  virtual std::vector<std::unique_ptr<SplitBase>> open(const Notify& notify) = 0;
+  virtual Result poll(SplitBase& split, const PollRequest& request) const = 0;
+  virtual void decode(ChunkBase& chunk, Column& values, Entries& entries) const = 0;
+};
+
+template <class T>
+class ReaderOf final : public Reader {
+ public:
+  ReaderOf(std::unique_ptr<Source<T>> source, ReadOptions<T> options)
+      : source_(std::move(source)), options_(std::move(options)) {}
+
+  [[nodiscard]] SourceBase& source() const override { return *source_; }
+  [[nodiscard]] const ReadPolicy& policy() const override { return options_.policy(); }
+  [[nodiscard]] bool has_arrival_time() const override { return options_.has_arrival_time(); }
+  [[nodiscard]] bool has_event_time() const override {
+    return options_.has_event_time() || source_->traits().event_times;
+  }
+
+  std::vector<std::unique_ptr<SplitBase>> open(const Notify& notify) override {
+    std::vector<std::unique_ptr<SplitBase>> splits;
+    for (auto& split : source_->open(notify)) splits.push_back(std::move(split));
+    return splits;
+  }
+
+  Result poll(SplitBase& split, const PollRequest& request) const override {
+    Polled<T> polled = static_cast<Split<T>&>(split).poll(request);
+    return {std::move(polled.chunk), polled.ended};
+  }
+
+  void decode(ChunkBase& chunk, Column& values, Entries& entries) const override {
+    Records<T> records{options_, values_of<T>(values), entries};
+    static_cast<Chunk<T>&>(chunk).decode(records);
+  }
+
+ private:
+  std::unique_ptr<Source<T>> source_;
+  ReadOptions<T> options_;
+};
+
+}  // namespace tidemark::detail

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "tidemark/bytes.hpp"
+#include "tidemark/detail/aggregator.hpp"
+#include "tidemark/detail/cell.hpp"
+#include "tidemark/detail/pass.hpp"
+#include "tidemark/detail/reader.hpp"
+#include "tidemark/detail/writer.hpp"
+#include "tidemark/windows.hpp"
+
+// The compiled side of the typed API. Each function adds a step to a graph, or throws `InvalidPipeline`.
+
+namespace tidemark::detail {
+
+class Graph;
+
+/// A stream of a graph.
+struct Port {
+  Graph* graph = nullptr;
+  std::size_t stream = 0;
+};
+
+/// The keys of a batch, end to end.
+struct EncodedKeys {
+  struct Bounds {
+    std::size_t identity_end;
+    std::size_t end;
+  };
+
+  Encoder encoder;
+  std::vector<Bounds> bounds;
+
+  void end_key() {
+    const std::size_t start = bounds.empty() ? 0 : bounds.back().end;
+    bounds.push_back(
+        {encoder.identity_end() > start ? encoder.identity_end() : encoder.size(), encoder.size()});
+  }
+};
+
+using KeyEncoder = std::function<void(Pass&, EncodedKeys&)>;
+
+/// Appends a `Late<T>` to `out`, for a `T` in `values`.
+using LateWrapper = void (*)(const Column& values, std::size_t index, Timestamp time, Timestamp watermark,
+                             Place place, Column& out);
+
+/// Appends a `Viewed<T, V>` to `out`, for a `T` in `values` and a view that is a `V`.
+using ViewAttacher = void (*)(const Column& values, std::size_t index,
+                              const std::shared_ptr<const void>& view, Column& out);
+
+/// Whether a stateless step looks at windows. If none does, they are assigned only inside the next stage.
+enum class Sees : std::uint8_t { values, windows };
+
+/// A tap only watches its stream, and has no say in what the summary counts as accepted.
+enum class SinkRole : std::uint8_t { output, tap };
+
+Port add_source(Graph& graph, std::unique_ptr<Reader> reader, ColumnMaker records);
+Port bad_records_of(Port source);
+
+/// Returns the first output. The others are the streams numbered after it.
+Port add_transform(Port input, const char* kind, Sees sees, std::span<const ColumnMaker> outputs,
+                   Transform transform);
+Port add_flatten(std::span<const Port> inputs);
+
+/// With no `windows`, only the firing changes.
+Port add_windowing(Port input, Windows windows, const Firing& firing);
+
+/// `assign` forwards each element in a session of its own.
+Port add_element_sessions(Port input, Transform assign, const Firing& firing);
+[[nodiscard]] Window session_of(Timestamp time, Duration gap);
+
+Port add_grouping(Port input, const char* kind, KeyEncoder keys, std::unique_ptr<Aggregator> aggregator,
+                  ColumnMaker panes);
+Port add_stateful(Port input, const char* kind, KeyEncoder keys, std::unique_ptr<Handler> handler,
+                  ColumnMaker outputs);
+
+/// `views` is a stream of `std::shared_ptr<const void>`.
+Port add_side_input(Port input, Port views, std::shared_ptr<const void> empty_view, ViewAttacher attach,
+                    ColumnMaker outputs);
+
+/// For the output of a grouping, a stateful step or a side input.
+Port late_elements_of(Port output, LateWrapper wrap, ColumnMaker late);
+
+void add_sink(Port input, SinkRole role, std::unique_ptr<Writer> writer);
+void name_step(Port output, std::string name);
+
+}  // namespace tidemark::detail

@@ -1,0 +1,163 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <string_view>
+#include <tuple>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "tidemark/detail/co_group.hpp"
+#include "tidemark/detail/deduplicator.hpp"
+#include "tidemark/detail/interval_join.hpp"
+#include "tidemark/stateful.hpp"
+#include "tidemark/stream.hpp"
+
+namespace tidemark {
+
+/// Two key types whose values can meet, such as `std::string` and `std::string_view`.
+template <class A, class B>
+concept SameKeyAs = std::same_as<Decoded<A>, Decoded<B>>;
+
+/// A stream with a key for each element. All that `Stream` says of handles and functions holds here too.
+/// Keys run in parallel and do not affect each other.
+template <Encodable Key, Element T>
+class KeyedStream {
+ public:
+  using EncodeKey = std::function<void(const T&, Encoder&)>;
+
+  KeyedStream(Stream<T> stream, EncodeKey encode_key) : stream_(stream), encode_key_(std::move(encode_key)) {}
+
+  [[nodiscard]] KeyedStream window(Windows windows, const Firing& firing = {}) const {
+    return {stream_.window(std::move(windows), firing), encode_key_};
+  }
+
+  template <FunctionOf<T> GapOf>
+  [[nodiscard]] KeyedStream window(ElementSessions<GapOf> windows, const Firing& firing = {}) const {
+    return {stream_.window(std::move(windows), firing), encode_key_};
+  }
+
+  [[nodiscard]] KeyedStream with_firing(const Firing& firing) const { return window(nullptr, firing); }
+
+  /// A `Keyed` result for each pane of each key's windows. Several combiners give a tuple.
+  template <CombinerFor<T>... C>
+    requires(sizeof...(C) > 0)
+  [[nodiscard]] auto combine(C... combiners) const {
+    return add_grouping("combine", detail::bind_together<T>(std::move(combiners)...));
+  }
+
+  /// Each pane's elements as a `std::vector`, in the order of `collect()`.
+  [[nodiscard]] auto group() const
+    requires Encodable<T>
+  {
+    return add_grouping("group", detail::Collect<T>{});
+  }
+
+  /// Groups several streams, windowed alike, into a tuple with a `std::vector` for each.
+  template <SameKeyAs<Key>... K, Encodable... U>
+  [[nodiscard]] auto co_group(const KeyedStream<K, U>&... others) const {
+    return unite(others...).add_grouping("co_group", detail::CoGroup<T, U...>{});
+  }
+
+  /// Emits each pair of equal key whose times are `within` each other as soon as both have come, at the later
+  /// of the two times. An element behind the watermark by more than the allowed lateness is late.
+  template <SameKeyAs<Key> K, Encodable Right>
+  [[nodiscard]] auto join(const KeyedStream<K, Right>& right, Within within) const {
+    return add_join<false>(right, within);
+  }
+
+  /// As `join`, and emits each left element that found no match once none can come. Its time is then the end
+  /// of its interval.
+  template <SameKeyAs<Key> K, Encodable Right>
+  [[nodiscard]] auto left_join(const KeyedStream<K, Right>& right, Within within) const {
+    return add_join<true>(right, within);
+  }
+
+  /// Passes an element on at once, unless one of its key that passed is no more than `within` from it in
+  /// event time. That one is remembered until the watermark is `within` and the allowed lateness past it.
+  [[nodiscard]] StageOutput<T, T> deduplicate(Duration within) const {
+    return add_stateful<T>("deduplicate", detail::make_deduplicator(within));
+  }
+
+  /// Keeps a `State` and named timers for each key in each window, which must not be a session. The context
+  /// is a `StatefulContext<Key, State, Output>`, and a key's calls come in order, one at a time:
+  ///
+  ///     on_element(const T&, context)
+  ///     on_timer(std::string_view name, context)
+  ///     on_expiry(context)                          // for state that is left when its window expires
+  template <Encodable State, Element Output, class Context = StatefulContext<Key, State, Output>,
+            std::invocable<const T&, Context&> OnElement,
+            std::invocable<std::string_view, Context&> OnTimer = detail::NoCallback,
+            std::invocable<Context&> OnExpiry = detail::NoCallback>
+  [[nodiscard]] StageOutput<Output, T> stateful(OnElement on_element, OnTimer on_timer = {},
+                                                OnExpiry on_expiry = {}) const {
+    return add_stateful<Output>(
+        "stateful", std::make_unique<detail::CallbackHandler<T, Context, OnElement, OnTimer, OnExpiry>>(
+                        std::move(on_element), std::move(on_timer), std::move(on_expiry)));
+  }
+
+  /// Returns `composite(*this)`, so that a reusable chain of steps reads as one.
+  template <std::invocable<const KeyedStream&> F>
+  auto apply(const F& composite) const {
+    return composite(*this);
+  }
+
+ private:
+  template <Encodable, Element>
+  friend class KeyedStream;
+
+  [[nodiscard]] detail::KeyEncoder key_encoder() const {
+    return [encode_key = encode_key_](detail::Pass& pass, detail::EncodedKeys& keys) {
+      pass.for_each<T>([&](const T& value) {
+        encode_key(value, keys.encoder);
+        keys.end_key();
+      });
+    };
+  }
+
+  template <class C>
+  auto add_grouping(const char* kind, C combiner) const {
+    using Output = detail::PaneValue<Key, ResultOf<C>>;
+    return StageOutput<Output, T>{detail::add_grouping(
+        stream_.port(), kind, key_encoder(),
+        std::make_unique<detail::AggregatorOf<Key, T, C>>(std::move(combiner)), detail::make_column<Output>)};
+  }
+
+  template <class Output>
+  StageOutput<Output, T> add_stateful(const char* kind, std::unique_ptr<detail::Handler> handler) const {
+    return StageOutput<Output, T>{detail::add_stateful(stream_.port(), kind, key_encoder(),
+                                                       std::move(handler), detail::make_column<Output>)};
+  }
+
+  template <bool KeepsUnmatched, class K, class Right>
+  auto add_join(const KeyedStream<K, Right>& right, Within within) const {
+    using Join = detail::IntervalJoin<Key, T, Right, KeepsUnmatched>;
+    auto join = std::make_unique<Join>(within);
+    return unite(right).template add_stateful<typename Join::Output>("join", std::move(join));
+  }
+
+  /// One keyed stream of variants, whose index tells which stream each came from.
+  template <class... K, class... U>
+  auto unite(const KeyedStream<K, U>&... others) const {
+    using Either = std::variant<T, U...>;
+    const std::tuple parts{*this, others...};
+    std::vector<Stream<Either>> tagged;
+    boost::mp11::mp_for_each<boost::mp11::mp_iota_c<1 + sizeof...(U)>>([&]<class Index>(Index) {
+      tagged.push_back(std::get<Index::value>(parts).stream_.map(
+          [](const auto& value) { return Either{std::in_place_index<Index::value>, value}; }));
+    });
+    return KeyedStream<Key, Either>{
+        flatten(tagged), [parts](const Either& either, Encoder& encoder) {
+          boost::mp11::mp_with_index<1 + sizeof...(U)>(
+              either.index(), [&](auto i) { std::get<i>(parts).encode_key_(std::get<i>(either), encoder); });
+        }};
+  }
+
+  Stream<T> stream_;
+  EncodeKey encode_key_;
+};
+
+}  // namespace tidemark

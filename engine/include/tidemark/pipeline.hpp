@@ -1,0 +1,87 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <initializer_list>
+#include <memory>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "tidemark/detail/list_source.hpp"
+#include "tidemark/keyed_stream.hpp"
+#include "tidemark/run_options.hpp"
+#include "tidemark/stream.hpp"
+
+namespace tidemark {
+
+/// A source's good records.
+template <Element T>
+class Input : public Stream<T> {
+ public:
+  using Stream<T>::Stream;
+
+  Input named(std::string name) const { return Input{Stream<T>::named(std::move(name)).port()}; }
+
+  /// The records that could not be used. Asking for them makes `OnBad::skip` the default.
+  [[nodiscard]] Stream<BadRecord> bad() const {
+    return Stream<BadRecord>{detail::bad_records_of(this->port())};
+  }
+};
+
+/// A graph of steps from sources to sinks. Build it on one thread, then run it once.
+class Pipeline {
+ public:
+  Pipeline();
+  Pipeline(Pipeline&&) noexcept;
+  Pipeline& operator=(Pipeline&&) noexcept;
+  ~Pipeline();
+
+  template <class S, Element T = typename S::value_type>
+    requires std::derived_from<S, Source<T>>
+  Input<T> read(std::unique_ptr<S> source, std::type_identity_t<ReadOptions<T>> options = {}) {
+    auto reader = std::make_unique<detail::ReaderOf<T>>(std::move(source), std::move(options));
+    return Input<T>{detail::add_source(graph(), std::move(reader), detail::make_column<T>)};
+  }
+
+  /// Reads values from memory, in order, as one split.
+  template <Element T>
+  Input<T> from_values(std::vector<T> values, std::type_identity_t<ReadOptions<T>> options = {}) {
+    std::vector<detail::List<T>> lists(1, {"values", values.size()});
+    lists[0].add = [values = std::move(values)](std::size_t i, Records<T>& records) {
+      records.add(values[i]);
+    };
+    return read(std::make_unique<detail::ListSource<T>>(std::move(lists), SourceTraits{}),
+                std::move(options));
+  }
+
+  template <Element T>
+  Input<T> from_values(std::initializer_list<T> values, std::type_identity_t<ReadOptions<T>> options = {}) {
+    return from_values(std::vector<T>(values), std::move(options));
+  }
+
+  /// Runs until the input ends, then commits the sinks. On failure it commits none, and throws an `Error`:
+  /// `BadInput`, `StepFailed`, `InvalidPipeline`, or what a source or sink threw.
+  RunSummary run(const RunOptions& options = {});
+
+  // The rest can be called from any thread, before, during or after `run`.
+
+  /// Stops reading, and commits what has fired. Open windows give no pane.
+  void stop();
+
+  /// Stops reading, and closes all windows as the end of input would.
+  void drain();
+
+  /// The summary so far.
+  [[nodiscard]] RunSummary progress() const;
+
+ private:
+  struct State;
+
+  detail::Graph& graph();
+
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace tidemark
