@@ -7,9 +7,27 @@ find_library(CCTZ_LIBRARY cctz REQUIRED)
 find_path(CCTZ_INCLUDE_DIR cctz/time_zone.h REQUIRED)
 
 tidemark_library(io
+  src/bytes/compression.cpp
+  src/bytes/encoding.cpp
+  src/bytes/input.cpp
   src/conversions.cpp
   src/names.cpp
   src/paths.cpp
+  src/read/block.cpp
+  src/read/buffers.cpp
+  src/read/census.cpp
+  src/read/csv_header.cpp
+  src/read/csv_layout.cpp
+  src/read/csv_syntax.cpp
+  src/read/flat_json.cpp
+  src/read/framer.cpp
+  src/read/input_format.cpp
+  src/read/json_decoder.cpp
+  src/read/json_layout.cpp
+  src/read/layout.cpp
+  src/read/mapping.cpp
+  src/read/projection.cpp
+  src/read/text_layout.cpp
   src/text.cpp
   src/time/iso.cpp
   src/time/time_reader.cpp

@@ -1,5 +1,7 @@
 tidemark_library(sources
   src/click_model.cpp
   src/clicks.cpp
-  src/files.cpp)
-target_link_libraries(tidemark_sources PUBLIC tidemark::io PRIVATE fmt::fmt)
+  src/file_input.cpp
+  src/files.cpp
+  src/glob.cpp)
+target_link_libraries(tidemark_sources PUBLIC tidemark::io PRIVATE fmt::fmt Threads::Threads)

@@ -8,6 +8,8 @@
 
 #include <cstdint>
 
+#include "tidemark/error.hpp"
+
 namespace tidemark::detail {
 namespace {
 
@@ -66,6 +68,15 @@ std::string abridged(std::string_view text) {
   std::string start;
   append_printable(start, text.substr(0, end), false);
   return end < text.size() ? start + "…" : start;
+}
+
+void check_separator(char separator) {
+  if (separator == '"' || separator == '\n' || separator == '\r' ||
+      static_cast<std::uint8_t>(separator) > 0x7F) {
+    throw InvalidPipeline(
+        fmt::format("{} cannot separate cells; give --separator one ASCII character such as ;",
+                    in_quotes({&separator, 1})));
+  }
 }
 
 void append_json_text(std::string& out, std::string_view text) {

@@ -8,8 +8,13 @@ namespace tidemark::detail {
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 constexpr bool is_space(char c) { return c == ' ' || c == '\t' || c == '\n' || c == '\r'; }
 
-constexpr std::string_view trim(std::string_view text) {
+constexpr std::string_view trim_front(std::string_view text) {
   while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
+  return text;
+}
+
+constexpr std::string_view trim(std::string_view text) {
+  text = trim_front(text);
   while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
   return text;
 }
@@ -28,6 +33,9 @@ void append_printable(std::string& out, std::string_view text, bool escape_backs
 [[nodiscard]] std::string abridged(std::string_view text);
 
 [[nodiscard]] inline std::string in_quotes(std::string_view text) { return '"' + abridged(text) + '"'; }
+
+/// Throws `InvalidPipeline` if the character cannot separate CSV cells.
+void check_separator(char separator);
 
 /// Appends a JSON string, or `{"base64":"…"}` for text that is not UTF-8.
 void append_json_text(std::string& out, std::string_view text);

@@ -2,11 +2,14 @@
 
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "tidemark/io/format.hpp"
+#include "tidemark/io/mapping.hpp"
 #include "tidemark/io/value.hpp"
 #include "tidemark/source.hpp"
+#include "tidemark/sources/detail/block_source.hpp"
 
 namespace tidemark {
 
@@ -18,7 +21,39 @@ namespace tidemark {
 /// Wrong options throw `InvalidPipeline` here. The run throws it if a path matches nothing, if a CSV file
 /// lacks a field, or, at the end, if no JSON record had one.
 [[nodiscard]] std::unique_ptr<Source<Row>> row_files(std::vector<std::string> paths,
-                                                     std::vector<Field> fields,
+                                                     const std::vector<Field>& fields,
                                                      const FormatOptions& options = {});
+
+namespace detail {
+
+[[nodiscard]] std::unique_ptr<BlockSource> file_blocks(std::vector<std::string> paths,
+                                                       const std::vector<Field>& fields,
+                                                       const FormatOptions& options);
+
+}  // namespace detail
+
+/// As `row_files`, but each record becomes a described struct, whose members name the fields:
+///
+///     files<Click>("clicks/*.jsonl")
+///     files<Reading>("air.csv", {}, {.fields = {{"pm25", "PM2.5"}}, .time = {.format = "%d-%m-%Y %H:%M"}})
+template <detail::Described T>
+[[nodiscard]] std::unique_ptr<Source<T>> files(std::vector<std::string> paths,
+                                               const FormatOptions& options = {},
+                                               const Mapping& mapping = {}) {
+  StructReader<T> reader(mapping);
+  auto blocks = detail::file_blocks(std::move(paths), reader.fields(), options);
+  return detail::typed_source<T>(std::move(blocks),
+                                 [reader = std::move(reader)](detail::Block& block, T& value) {
+                                   Row row;
+                                   block.decode(row);
+                                   reader.read(row, value);
+                                 });
+}
+
+template <detail::Described T, std::convertible_to<std::string> Path>
+[[nodiscard]] std::unique_ptr<Source<T>> files(const Path& path, const FormatOptions& options = {},
+                                               const Mapping& mapping = {}) {
+  return files<T>(std::vector<std::string>{path}, options, mapping);
+}
 
 }  // namespace tidemark

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "tidemark/io/detail/transform.hpp"
+
+namespace tidemark::detail {
+
+/// A stream of bytes that never waits for its writer.
+class Input {
+ public:
+  virtual ~Input() = default;
+
+  /// Fills the front of `buffer` and says how much of it: zero at the end, nothing if more may yet come.
+  virtual std::optional<std::size_t> read(std::span<char> buffer) = 0;
+
+  /// Passes over bytes without reading them, if it can.
+  virtual bool skip(std::int64_t /*count*/) { return false; }
+};
+
+/// `input` through `transform`, or as it is if there is none.
+[[nodiscard]] std::unique_ptr<Input> transformed(std::unique_ptr<Input> input,
+                                                 std::unique_ptr<Transform> transform);
+
+}  // namespace tidemark::detail

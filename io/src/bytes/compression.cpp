@@ -1,0 +1,157 @@
+// Calls zlib and zstd directly, as Boost.Iostreams takes a cut-off zstd archive for a whole one.
+
+#define ZLIB_CONST
+#include <fmt/core.h>
+#include <zlib.h>
+#include <zstd.h>
+
+#include <algorithm>
+#include <limits>
+#include <new>
+
+#include "paths.hpp"
+#include "tidemark/error.hpp"
+#include "tidemark/io/detail/transform.hpp"
+
+namespace tidemark::detail {
+namespace {
+
+[[noreturn]] void refuse_damaged(std::string_view kind, std::string_view cause) {
+  throw BadInput(fmt::format(
+      "the {0} data is damaged ({1}); get a whole copy, or rename the file if it is not {0}", kind, cause));
+}
+
+[[noreturn]] void refuse_cut_off(std::string_view kind) {
+  throw BadInput(fmt::format("the {} data is cut off; get a whole copy of the file", kind));
+}
+
+constexpr int gzip_window = 16 + MAX_WBITS;
+
+int run_zlib(int (*function)(z_streamp, int), z_stream& stream, std::string_view& in, std::span<char>& out,
+             int flush) {
+  constexpr std::size_t most = std::numeric_limits<uInt>::max();
+  stream.next_in = reinterpret_cast<const Bytef*>(in.data());
+  stream.avail_in = static_cast<uInt>(std::min(most, in.size()));
+  stream.next_out = reinterpret_cast<Bytef*>(out.data());
+  stream.avail_out = static_cast<uInt>(std::min(most, out.size()));
+  const int status = function(&stream, flush);
+  in.remove_prefix(reinterpret_cast<const char*>(stream.next_in) - in.data());
+  out = out.subspan(reinterpret_cast<char*>(stream.next_out) - out.data());
+  return status;
+}
+
+class Gunzip final : public Transform {
+ public:
+  Gunzip() {
+    if (inflateInit2(&stream_, gzip_window) != Z_OK) throw std::bad_alloc();
+  }
+  ~Gunzip() override { inflateEnd(&stream_); }
+
+  bool step(std::string_view& in, std::span<char>& out, bool last) override {
+    if (between_members_) {
+      if (in.empty()) return last;
+      inflateReset(&stream_);
+    }
+    const int status = run_zlib(inflate, stream_, in, out, Z_NO_FLUSH);
+    between_members_ = status == Z_STREAM_END;
+    if (status == Z_BUF_ERROR) {
+      if (last) refuse_cut_off("gzip");
+    } else if (status != Z_OK && status != Z_STREAM_END) {
+      refuse_damaged("gzip", stream_.msg ? stream_.msg : zError(status));
+    }
+    return false;
+  }
+
+ private:
+  z_stream stream_{};
+  bool between_members_ = false;
+};
+
+class Gzip final : public Transform {
+ public:
+  Gzip() {
+    // Compression runs on one thread, so it takes the best of zlib's fast levels.
+    if (deflateInit2(&stream_, 3, Z_DEFLATED, gzip_window, 8, Z_DEFAULT_STRATEGY) != Z_OK)
+      throw std::bad_alloc();
+  }
+  ~Gzip() override { deflateEnd(&stream_); }
+
+  bool step(std::string_view& in, std::span<char>& out, bool last) override {
+    return run_zlib(deflate, stream_, in, out, last ? Z_FINISH : Z_NO_FLUSH) == Z_STREAM_END;
+  }
+
+ private:
+  z_stream stream_{};
+};
+
+template <class Call>
+std::size_t run_zstd(std::string_view& in, std::span<char>& out, Call call) {
+  ZSTD_inBuffer from{in.data(), in.size(), 0};
+  ZSTD_outBuffer to{out.data(), out.size(), 0};
+  const std::size_t result = call(&to, &from);
+  in.remove_prefix(from.pos);
+  out = out.subspan(to.pos);
+  return result;
+}
+
+class Unzstd final : public Transform {
+ public:
+  Unzstd() {
+    if (!context_) throw std::bad_alloc();
+  }
+  ~Unzstd() override { ZSTD_freeDCtx(context_); }
+
+  bool step(std::string_view& in, std::span<char>& out, bool last) override {
+    if (between_frames_ && in.empty()) return last;
+    const std::size_t before = in.size() + out.size();
+    const std::size_t result =
+        run_zstd(in, out, [&](auto* to, auto* from) { return ZSTD_decompressStream(context_, to, from); });
+    if (ZSTD_isError(result) != 0) refuse_damaged("zstd", ZSTD_getErrorName(result));
+    between_frames_ = result == 0;
+    if (last && !between_frames_ && in.size() + out.size() == before) refuse_cut_off("zstd");
+    return false;
+  }
+
+ private:
+  ZSTD_DCtx* context_ = ZSTD_createDCtx();
+  bool between_frames_ = false;
+};
+
+class Zstd final : public Transform {
+ public:
+  Zstd() {
+    if (!context_) throw std::bad_alloc();
+    ZSTD_CCtx_setParameter(context_, ZSTD_c_checksumFlag, 1);
+  }
+  ~Zstd() override { ZSTD_freeCCtx(context_); }
+
+  bool step(std::string_view& in, std::span<char>& out, bool last) override {
+    const std::size_t result = run_zstd(in, out, [&](auto* to, auto* from) {
+      return ZSTD_compressStream2(context_, to, from, last ? ZSTD_e_end : ZSTD_e_continue);
+    });
+    if (ZSTD_isError(result) != 0) throw Error(fmt::format("zstd failed: {}", ZSTD_getErrorName(result)));
+    return last && result == 0;
+  }
+
+ private:
+  ZSTD_CCtx* context_ = ZSTD_createCCtx();
+};
+
+template <class ForGzip, class ForZstd>
+std::unique_ptr<Transform> by_extension(std::string_view path) {
+  switch (compression_of(path)) {
+    case Compression::gzip: return std::make_unique<ForGzip>();
+    case Compression::zstd: return std::make_unique<ForZstd>();
+    case Compression::none: break;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+std::unique_ptr<Transform> decompressor_for(std::string_view path) {
+  return by_extension<Gunzip, Unzstd>(path);
+}
+std::unique_ptr<Transform> compressor_for(std::string_view path) { return by_extension<Gzip, Zstd>(path); }
+
+}  // namespace tidemark::detail

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "read/layout.hpp"
+#include "read/projection.hpp"
+#include "tidemark/io/detail/blocks.hpp"
+
+namespace tidemark::detail {
+
+/// What the blocks of one input have in common.
+struct Origin {
+  std::string name;
+  std::shared_ptr<const Layout> layout;
+  const Projection* projection;
+};
+
+/// A block of the first `cut.size` of `bytes`, which begin at `start` in their input.
+[[nodiscard]] std::unique_ptr<Block> make_block(std::shared_ptr<const Origin> origin,
+                                                std::shared_ptr<const char> bytes, Cut cut, Position start);
+
+}  // namespace tidemark::detail

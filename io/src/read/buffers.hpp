@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+namespace tidemark::detail {
+
+/// Bytes that are not initialised, with `record_padding` more beyond them.
+struct Buffer {
+  std::shared_ptr<char> bytes;
+  std::size_t capacity = 0;
+};
+
+/// Lends buffers, so that reading reuses pages that are already mapped. It must outlive them.
+class BufferPool {
+ public:
+  static constexpr std::size_t usual_capacity = std::size_t{288} << 10U;
+
+  [[nodiscard]] Buffer take(std::size_t least_capacity);
+
+ private:
+  using Bytes = std::unique_ptr<char[]>;  // NOLINT(modernize-avoid-c-arrays): a vector would zero them.
+
+  std::mutex mutex_;
+  std::vector<Bytes> spare_;
+};
+
+}  // namespace tidemark::detail

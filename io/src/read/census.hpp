@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <mutex>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "read/projection.hpp"
+
+namespace tidemark::detail {
+
+/// JSON has no header, so a misspelt field shows only as one that no record has. Safe on several threads.
+class FieldCensus {
+ public:
+  explicit FieldCensus(const Projection& projection);
+
+  /// The wanted fields that no record has had yet, as indexes into `Projection::named`.
+  [[nodiscard]] std::vector<std::size_t> unseen() const;
+  void mark_seen(std::size_t field);
+
+  /// Adds a record's names to those that can be suggested.
+  void add_sample(const std::vector<std::string>& names);
+
+  /// Throws `InvalidPipeline` if there was a sample, and a field is still unseen.
+  void check() const;
+
+ private:
+  const Projection& projection_;
+  mutable std::mutex mutex_;
+  std::vector<std::size_t> unseen_;
+  std::set<std::string> names_;
+  bool sampled_ = false;
+};
+
+}  // namespace tidemark::detail

@@ -1,0 +1,107 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "read/csv_header.hpp"
+#include "read/formats.hpp"
+#include "text.hpp"
+
+namespace tidemark::detail {
+namespace {
+
+/// An object's members need names of their own, so a repeated `x` in column 5 becomes `x_5`.
+std::vector<std::string> distinct(std::vector<std::string> names) {
+  std::set<std::string> taken;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    while (!taken.insert(names[i]).second) names[i] += fmt::format("_{}", i + 1);
+  }
+  return names;
+}
+
+class CsvDecoder final : public RecordDecoder {
+ public:
+  CsvDecoder(const CsvHeader& header, std::size_t width, const Projection& projection)
+      : header_(header), width_(width), projection_(projection) {}
+
+  void decode(std::string_view record, Row& row) override {
+    require_utf8(record);
+    if (!header_.syntax.split(record, cells_)) {
+      throw BadInput(
+          "a quoted cell is not closed, or has text after its closing quote; double any quote inside it");
+    }
+    if (cells_.size() != header_.names.size()) check_width();
+    for (std::size_t i = 0; i < header_.picked.size(); ++i) {
+      if (header_.picked[i] < cells_.size())
+        row[projection_.named[i].slot] = cells_[header_.picked[i]].value();
+    }
+    if (projection_.whole_record) row[*projection_.whole_record] = whole_record();
+  }
+
+ private:
+  /// Separators at the end of a line are harmless, in the header or in a row.
+  void check_width() const {
+    const auto is_empty = [](const CsvSyntax::Cell& cell) { return cell.text.empty(); };
+    const std::size_t expected = std::min(cells_.size(), header_.names.size());
+    if (cells_.size() >= width_ && std::all_of(cells_.begin() + expected, cells_.end(), is_empty)) return;
+    const std::string separator = in_quotes({&header_.syntax.separator, 1});
+    throw BadInput(fmt::format("the row has {} {} but the header has {}; {}", cells_.size(),
+                               cells_.size() == 1 ? "cell" : "cells", width_,
+                               cells_.size() < width_ ? "complete the row"
+                                                      : "quote any cell that holds " + separator +
+                                                            ", and remove any title above the header"));
+  }
+
+  Value whole_record() const {
+    std::vector<Member> members;
+    members.reserve(width_);
+    for (std::size_t i = 0; i < std::min(cells_.size(), header_.names.size()); ++i) {
+      if (i < width_ || !cells_[i].text.empty()) members.push_back({header_.names[i], cells_[i].value()});
+    }
+    return Value::object(std::move(members));
+  }
+
+  const CsvHeader& header_;
+  std::size_t width_;
+  const Projection& projection_;
+  std::vector<CsvSyntax::Cell> cells_;
+};
+
+class CsvLayout final : public Layout {
+ public:
+  CsvLayout(CsvHeader header, const Projection& projection)
+      : header_(std::move(header)), width_(header_.names.size()), projection_(projection) {
+    while (width_ > 0 && header_.names[width_ - 1].empty()) --width_;
+    header_.names = distinct(std::move(header_.names));
+  }
+
+  std::optional<Extent> find(std::string_view text, bool ended) const override {
+    return header_.syntax.find(text, ended);
+  }
+
+  Cut cut(std::string_view text, std::size_t max_records, bool ended) const override {
+    const Cut lines = cut_lines(text, max_records, ended, header_.syntax.newline);
+    const bool has_quotes = text.substr(0, lines.size).find('"') != std::string_view::npos;
+    return has_quotes ? Layout::cut(text, max_records, ended) : lines;
+  }
+
+  std::unique_ptr<RecordDecoder> decoder() const override {
+    return std::make_unique<CsvDecoder>(header_, width_, projection_);
+  }
+
+ private:
+  CsvHeader header_;
+  std::size_t width_;  // Up to the last column that has a name.
+  const Projection& projection_;
+};
+
+}  // namespace
+
+std::optional<Opening> open_csv(std::string_view head, bool ended, const Projection& projection,
+                                std::optional<char> separator) {
+  const auto header = find_csv_header(head, ended, projection, separator);
+  if (!header) return std::nullopt;
+  return Opening{std::make_shared<CsvLayout>(*header, projection), header->extent, header->note};
+}
+
+}  // namespace tidemark::detail

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "read/layout.hpp"
+#include "read/projection.hpp"
+
+// Layouts and decoders keep references to the projection and the census.
+
+namespace tidemark::detail {
+
+class FieldCensus;
+
+[[nodiscard]] std::optional<Opening> open_json(std::string_view head, bool ended,
+                                               const Projection& projection, FieldCensus& census);
+
+[[nodiscard]] std::unique_ptr<RecordDecoder> json_decoder(const Projection& projection, FieldCensus& census);
+
+/// Throws `InvalidPipeline` if the header lacks a wanted field.
+[[nodiscard]] std::optional<Opening> open_csv(std::string_view head, bool ended, const Projection& projection,
+                                              std::optional<char> separator);
+
+/// Throws `InvalidPipeline` if the pattern is wrong, or has no group for a wanted field.
+[[nodiscard]] std::shared_ptr<const Layout> text_layout(const std::string& pattern,
+                                                        const Projection& projection);
+
+/// Throws `BadInput` unless the text is UTF-8.
+void require_utf8(std::string_view text);
+
+}  // namespace tidemark::detail

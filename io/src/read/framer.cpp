@@ -1,0 +1,138 @@
+#include "read/framer.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "read/block.hpp"
+
+namespace tidemark::detail {
+namespace {
+
+constexpr std::size_t least_read = std::size_t{16} << 10U;
+constexpr std::size_t most_read = std::size_t{256} << 10U;
+constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
+class BufferedFramer final : public Framer {
+ public:
+  explicit BufferedFramer(FramerParts parts) : parts_(std::move(parts)) {}
+
+  PolledBlock poll(std::size_t max_records) override {
+    try {
+      return next_block(std::max<std::size_t>(max_records, 1));
+    } catch (const BadInput& error) {
+      // No record is to blame, so nothing can be skipped.
+      throw Error(fmt::format("{}: {}", to_string(Place{parts_.name, "line", at_.count + 1}), error.what()));
+    } catch (const InvalidPipeline& error) {
+      throw InvalidPipeline(fmt::format("{}: {}", parts_.name, error.what()));
+    }
+  }
+
+ private:
+  PolledBlock next_block(std::size_t max_records) {
+    do {
+      if ((!origin_ && !read_preamble()) || !reach_start()) continue;
+      const Cut cut = origin_->layout->cut(pending_, max_records, ended_);
+      if (cut.records > 0) return {.block = lend(cut)};
+      if (ended_) {
+        origin_->layout->check_end(pending_);
+        return {.ended = true};
+      }
+    } while (read_more(max_records));
+    return {};
+  }
+
+  bool read_preamble() {
+    if (!ended_ && byte_order_mark.starts_with(pending_)) return false;
+    const std::size_t mark = pending_.starts_with(byte_order_mark) ? byte_order_mark.size() : 0;
+    auto opening = parts_.opener(pending_.substr(mark), ended_);
+    if (!opening) return false;
+    consume(mark + opening->preamble.size, opening->preamble.lines);
+    if (parts_.notify && !opening->note.empty())
+      parts_.notify(fmt::format("{}: {}", parts_.name, opening->note));
+    origin_ = std::make_shared<Origin>(Origin{parts_.name, std::move(opening->layout), parts_.projection});
+    return true;
+  }
+
+  bool reach_start() {
+    const Position start = parts_.start;
+    if (at_.offset >= start.offset) return true;
+    consume(std::min<std::size_t>(pending_.size(), start.offset - at_.offset), 0);
+    if (at_.offset == start.offset || (!ended_ && parts_.input->skip(start.offset - at_.offset))) {
+      at_ = start;
+      return true;
+    }
+    if (ended_) throw Error(fmt::format("{} is shorter than when it was last read; restore it", parts_.name));
+    return false;
+  }
+
+  std::unique_ptr<Block> lend(const Cut& cut) {
+    auto block = make_block(origin_, {buffer_.bytes, pending_.data()}, cut, at_);
+    consume(cut.size, cut.lines);
+    record_size_ = cut.size / cut.records;
+    lent_ = true;
+    return block;
+  }
+
+  void consume(std::size_t size, std::int64_t lines) {
+    pending_.remove_prefix(size);
+    at_.offset += static_cast<std::int64_t>(size);
+    at_.count += lines;
+  }
+
+  /// Returns false if nothing has been written yet.
+  bool read_more(std::size_t max_records) {
+    constexpr std::size_t most_pending = max_record_size + std::string_view("\r\n").size();
+    if (pending_.size() >= most_pending) {
+      throw BadInput(
+          fmt::format("the record is over {} MB long; check --format, and look for an unclosed quote",
+                      max_record_size >> 20U));
+    }
+    // Aiming just below `max_records` makes one block of each read. Doubling keeps a long record linear.
+    const std::size_t aim = std::min(max_records, most_read) * record_size_ / 16 * 15;
+    const std::size_t wanted = std::max(std::clamp(aim, least_read, most_read), pending_.size());
+    std::span<char> room = make_room(std::min(wanted, most_pending - pending_.size()));
+
+    const std::size_t before = pending_.size();
+    while (!room.empty() && !ended_) {
+      const auto count = parts_.input->read(room);
+      if (!count) break;
+      ended_ = *count == 0;
+      room = room.subspan(*count);
+      pending_ = {pending_.data(), pending_.size() + *count};
+    }
+    std::fill_n(room.data(), record_padding, '\0');
+    return ended_ || pending_.size() > before;
+  }
+
+  /// The `size` bytes after those pending. A buffer that a block reads is never written again.
+  std::span<char> make_room(std::size_t size) {
+    std::size_t end = buffer_.bytes ? pending_.data() + pending_.size() - buffer_.bytes.get() : 0;
+    if (lent_ || end + size > buffer_.capacity) {
+      Buffer fresh = parts_.pool->take(pending_.size() + size);
+      end = pending_.copy(fresh.bytes.get(), pending_.size());
+      pending_ = {fresh.bytes.get(), end};
+      buffer_ = std::move(fresh);
+      lent_ = false;
+    }
+    return {buffer_.bytes.get() + end, size};
+  }
+
+  FramerParts parts_;
+  std::shared_ptr<const Origin> origin_;  // Null until the preamble has been read.
+  Buffer buffer_;
+  std::string_view pending_;  // Read, but in no block yet.
+  Position at_;               // Of `pending_`.
+  std::size_t record_size_ = 64;
+  bool lent_ = false;
+  bool ended_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Framer> make_framer(FramerParts parts) {
+  return std::make_unique<BufferedFramer>(std::move(parts));
+}
+
+}  // namespace tidemark::detail

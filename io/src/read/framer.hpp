@@ -1,0 +1,25 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "read/buffers.hpp"
+#include "read/layout.hpp"
+#include "read/projection.hpp"
+#include "tidemark/io/detail/blocks.hpp"
+
+namespace tidemark::detail {
+
+struct FramerParts {
+  std::string name;
+  std::unique_ptr<Input> input;
+  Opener opener;
+  Position start;
+  Notify notify;
+  const Projection* projection;
+  BufferPool* pool;
+};
+
+[[nodiscard]] std::unique_ptr<Framer> make_framer(FramerParts parts);
+
+}  // namespace tidemark::detail

@@ -1,0 +1,122 @@
+#include <utility>
+
+#include "read/census.hpp"
+#include "read/formats.hpp"
+#include "read/framer.hpp"
+#include "text.hpp"
+#include "tidemark/io/detail/blocks.hpp"
+#include "tidemark/io/message_decoder.hpp"
+
+namespace tidemark {
+namespace {
+
+Format format_for(std::string_view name, const FormatOptions& options) {
+  if (options.format) return *options.format;
+  if (!options.pattern.empty()) return Format::text;
+  if (options.separator) return Format::csv;
+  return format_of(name).value_or(Format::jsonl);
+}
+
+void check_options(const FormatOptions& options) {
+  const Format format = format_for("", options);
+  if (!options.pattern.empty() && format != Format::text) {
+    throw InvalidPipeline("--pattern is for text; remove it or give --format text");
+  }
+  if (options.separator && format != Format::csv) {
+    throw InvalidPipeline("--separator is for CSV; remove it or give --format csv");
+  }
+  if (options.separator) detail::check_separator(*options.separator);
+  static_cast<void>(detail::transcoder_from(options.encoding));
+}
+
+}  // namespace
+
+namespace detail {
+
+struct InputFormat::Shared {
+  Shared(const std::vector<Field>& fields, FormatOptions given)
+      : options(std::move(given)), projection(fields) {}
+
+  Opener opener_for(const std::string& name) {
+    switch (format_for(name, options)) {
+      case Format::jsonl:
+        return [this](auto head, bool ended) { return open_json(head, ended, projection, census); };
+      case Format::csv:
+        return [this](auto head, bool ended) { return open_csv(head, ended, projection, options.separator); };
+      case Format::text: break;
+    }
+    return [this](auto /*head*/, bool /*ended*/) {
+      return Opening{.layout = text ? text : text_layout(options.pattern, projection)};
+    };
+  }
+
+  FormatOptions options;
+  Projection projection;
+  FieldCensus census{projection};
+  BufferPool pool;
+  std::shared_ptr<const Layout> text;  // Made once, if all inputs are text.
+};
+
+InputFormat::InputFormat(const std::vector<Field>& fields, FormatOptions options)
+    : shared_(std::make_unique<Shared>(fields, std::move(options))) {
+  check_options(shared_->options);
+  if (format_for("", shared_->options) == Format::text) {
+    shared_->text = text_layout(shared_->options.pattern, shared_->projection);
+  }
+}
+
+InputFormat::~InputFormat() = default;
+
+std::unique_ptr<Framer> InputFormat::open(const std::string& name, std::unique_ptr<Input> input,
+                                          Position start, Notify notify) const {
+  input = transformed(std::move(input), decompressor_for(name));
+  input = transformed(std::move(input), transcoder_from(shared_->options.encoding));
+  return make_framer({name, std::move(input), shared_->opener_for(name), start, std::move(notify),
+                      &shared_->projection, &shared_->pool});
+}
+
+void InputFormat::finish() const { shared_->census.check(); }
+
+}  // namespace detail
+
+struct MessageDecoder::State {
+  detail::Projection projection;
+  std::string encoding;
+  detail::FieldCensus census{projection};
+  std::shared_ptr<const detail::Layout> text;
+  std::unique_ptr<detail::RecordDecoder> decoder;
+  std::string padded;
+};
+
+MessageDecoder::MessageDecoder(const std::vector<Field>& fields, const FormatOptions& options)
+    : state_(new State{detail::Projection(fields), options.encoding}) {
+  check_options(options);
+  switch (format_for("", options)) {
+    case Format::jsonl: state_->decoder = detail::json_decoder(state_->projection, state_->census); break;
+    case Format::csv: throw InvalidPipeline("a message has no CSV header; read it as text, with --pattern");
+    case Format::text:
+      state_->text = detail::text_layout(options.pattern, state_->projection);
+      state_->decoder = state_->text->decoder();
+  }
+}
+
+MessageDecoder::~MessageDecoder() = default;
+
+Row MessageDecoder::decode(std::string_view message) {
+  std::string& padded = state_->padded;
+  padded.clear();
+  if (const auto transcoder = message.empty() ? nullptr : detail::transcoder_from(state_->encoding)) {
+    transcoder->append(padded, message, true);
+  } else {
+    padded = message;
+  }
+  const std::size_t size = padded.size();
+  padded.append(detail::record_padding, '\0');
+
+  Row row(state_->projection.size);
+  state_->decoder->decode({padded.data(), size}, row);
+  state_->projection.fill_repeats(row);
+  return row;
+}
+
+}  // namespace tidemark

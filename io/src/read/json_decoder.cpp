@@ -1,0 +1,269 @@
+#include <fmt/core.h>
+#include <simdjson.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "read/census.hpp"
+#include "read/flat_json.hpp"
+#include "read/formats.hpp"
+#include "text.hpp"
+#include "tidemark/io/names.hpp"
+
+namespace tidemark::detail {
+namespace {
+
+namespace json = simdjson::ondemand;
+
+static_assert(record_padding >= simdjson::SIMDJSON_PADDING);
+
+/// Reads a number, a boolean or null.
+Value read_atom(json::value& value, json::json_type type) {
+  if (type == json::json_type::boolean) return Value::boolean(value.get_bool());
+  if (type == json::json_type::null) {
+    if (!value.is_null()) throw simdjson::simdjson_error(simdjson::N_ATOM_ERROR);
+    return {};
+  }
+  const std::string_view token = trim(value.raw_json_token());
+  if (json::number number; value.get_number().get(number) == simdjson::SUCCESS && !number.is_uint64()) {
+    return number.is_int64() ? Value::integer(number.get_int64()) : Value::real(number.get_double());
+  }
+  const std::string_view digits = token.substr(token.starts_with('-') ? 1 : 0);
+  if (digits.empty() || digits.starts_with('0') || !std::ranges::all_of(digits, is_digit)) {
+    throw simdjson::simdjson_error(simdjson::NUMBER_ERROR);
+  }
+  return Value::big_integer(token);
+}
+
+std::size_t one_deeper(std::size_t depth) {
+  if (depth == max_nesting) {
+    throw BadInput(fmt::format("the record is nested over {} levels deep; flatten it", max_nesting));
+  }
+  return depth + 1;
+}
+
+Value read_value(json::value value, std::size_t depth);
+
+Value read_object(json::object object, std::size_t depth) {
+  std::vector<Member> members;
+  for (json::field field : object) {
+    const std::string_view name = field.unescaped_key();
+    members.push_back({std::string(name), read_value(field.value(), depth)});
+  }
+  return Value::object(std::move(members));
+}
+
+Value read_value(json::value value, std::size_t depth) {
+  const json::json_type type = value.type();
+  if (type == json::json_type::string) return Value::text(value.get_string());
+  if (type == json::json_type::object) return read_object(value.get_object(), one_deeper(depth));
+  if (type != json::json_type::array) return read_atom(value, type);
+  const std::size_t deeper = one_deeper(depth);
+  std::vector<Value> items;
+  for (const json::value item : value.get_array()) items.push_back(read_value(item, deeper));
+  return Value::list(std::move(items));
+}
+
+/// On Demand checks only what it is asked for, so even a value that nobody wants is visited.
+void check_value(json::value value, std::size_t depth) {
+  const json::json_type type = value.type();
+  if (type == json::json_type::string) {
+    static_cast<void>(value.get_string().value());
+  } else if (type == json::json_type::object) {
+    const std::size_t deeper = one_deeper(depth);
+    for (json::field field : value.get_object()) {
+      static_cast<void>(field.unescaped_key().value());
+      check_value(field.value(), deeper);
+    }
+  } else if (type == json::json_type::array) {
+    const std::size_t deeper = one_deeper(depth);
+    for (const json::value item : value.get_array()) check_value(item, deeper);
+  } else {
+    read_atom(value, type);
+  }
+}
+
+void list_names(const Value& object, const std::string& prefix, std::vector<std::string>& names) {
+  for (const Member& member : object.as_object()) {
+    names.push_back(prefix + member.name);
+    if (member.value.kind() == Value::Kind::object) list_names(member.value, names.back() + '.', names);
+  }
+}
+
+[[noreturn]] void refuse_json(std::string_view record, simdjson::error_code code) {
+  require_utf8(record);
+  const std::string_view text = trim(record);
+  if (text == "{") {
+    throw BadInput("the object spans several lines; write one object a line (`jq -c .` does) or one array");
+  }
+  if (!text.starts_with('{')) {
+    throw BadInput(
+        fmt::format("{} is not a JSON object; correct the record or give --format", in_quotes(text)));
+  }
+  const auto cause = [&]() -> std::string_view {
+    switch (code) {
+      case simdjson::UNCLOSED_STRING: return "it ends inside a string, as if cut off";
+      case simdjson::INCOMPLETE_ARRAY_OR_OBJECT: return "it does not end with `}`, as if cut off or run on";
+      case simdjson::TRAILING_CONTENT: return "there is more after the object";
+      case simdjson::UNESCAPED_CHARS: return "a string holds a control character";
+      case simdjson::STRING_ERROR: return "a string has a wrong escape";
+      case simdjson::NUMBER_ERROR: return "a number is malformed or too large";
+      default: return "a value, comma, colon, quote or bracket is wrong or missing";
+    }
+  };
+  throw BadInput(fmt::format("the record is not valid JSON: {}; correct it", cause()));
+}
+
+class JsonDecoder final : public RecordDecoder {
+ public:
+  JsonDecoder(const Projection& projection, FieldCensus& census)
+      : projection_(projection), census_(census), flat_(projection), unseen_(census.unseen()) {
+    for (std::size_t i = 0; i < projection.named.size(); ++i) {
+      paths_.push_back({projection.named[i].name, i});
+      if (projection.named[i].required) required_.push_back(projection.named[i].slot);
+    }
+  }
+
+  void decode(std::string_view record, Row& row) override {
+    if (!decode_flat(record, row)) decode_any(record, row);
+  }
+
+ private:
+  /// What is left of a wanted field's name inside some object.
+  struct Path {
+    std::string_view rest;
+    std::size_t field;
+  };
+  using Paths = boost::container::small_vector<Path, 4>;
+
+  static constexpr std::size_t absent = std::numeric_limits<std::size_t>::max();
+
+  bool decode_flat(std::string_view record, Row& row) {
+    // Only the general way tells a null field from an absent one.
+    if (projection_.whole_record || !unseen_.empty()) return false;
+    const auto is_null = [&](std::size_t slot) { return row[slot].is_null(); };
+    if (flat_.decode(record, row) && std::ranges::none_of(required_, is_null)) return true;
+    std::ranges::fill(row, Value{});
+    return false;
+  }
+
+  void decode_any(std::string_view record, Row& row) {
+    found_at_.assign(paths_.size(), absent);
+    parse(record, [&](json::object object) {
+      if (!projection_.whole_record) return pick(object, paths_, 1, row);
+      row[*projection_.whole_record] = read_object(object, 1);
+      pick(row[*projection_.whole_record], paths_, 1, row);
+    });
+    if (!unseen_.empty()) take_census(record);
+    for (std::size_t i = 0; i < paths_.size(); ++i) {
+      const auto& [name, slot, required] = projection_.named[i];
+      if (required && found_at_[i] == absent) refuse_missing(name, record);
+    }
+  }
+
+  template <class Visit>
+  void parse(std::string_view record, Visit visit) {
+    try {
+      json::document document = parser_.iterate(record.data(), record.size(), record.size() + record_padding);
+      visit(document.get_object());
+      if (document.current_location().error() != simdjson::OUT_OF_BOUNDS) {
+        refuse_json(record, simdjson::TRAILING_CONTENT);
+      }
+    } catch (const simdjson::simdjson_error& error) {
+      refuse_json(record, error.error());
+    }
+  }
+
+  /// Gives the field that `name` completes, if any, and adds to `deeper` the paths that lead through it.
+  static const Path* follow(std::span<const Path> paths, std::string_view name, Paths& deeper) {
+    const Path* complete = nullptr;
+    for (const Path& path : paths) {
+      if (!path.rest.starts_with(name)) continue;
+      if (path.rest.size() == name.size()) {
+        complete = &path;
+      } else if (path.rest[name.size()] == '.') {
+        deeper.push_back({path.rest.substr(name.size() + 1), path.field});
+      }
+    }
+    return complete;
+  }
+
+  void pick(json::object object, std::span<const Path> paths, std::size_t depth, Row& row) {
+    for (json::field field : object) {
+      Paths deeper;
+      const Path* complete = follow(paths, field.unescaped_key(), deeper);
+      json::value& value = field.value();
+      if (complete) {
+        Value whole = read_value(value, depth);
+        pick(whole, {deeper.data(), deeper.size()}, depth + 1, row);
+        keep(std::move(whole), *complete, depth, row);
+      } else if (!deeper.empty() && value.type().value() == json::json_type::object) {
+        pick(value.get_object().value(), {deeper.data(), deeper.size()}, one_deeper(depth), row);
+      } else {
+        check_value(value, depth);
+      }
+    }
+  }
+
+  /// For paths into a value that is also wanted whole: On Demand can read it only once.
+  void pick(const Value& object, std::span<const Path> paths, std::size_t depth, Row& row) {
+    if (paths.empty() || object.kind() != Value::Kind::object) return;
+    for (const Member& member : object.as_object()) {
+      Paths deeper;
+      if (const Path* complete = follow(paths, member.name, deeper))
+        keep(member.value, *complete, depth, row);
+      pick(member.value, {deeper.data(), deeper.size()}, depth + 1, row);
+    }
+  }
+
+  /// A name with dots in it wins over a path, and otherwise the later of two wins.
+  void keep(Value value, const Path& path, std::size_t depth, Row& row) {
+    if (depth > found_at_[path.field]) return;
+    found_at_[path.field] = depth;
+    row[projection_.named[path.field].slot] = std::move(value);
+  }
+
+  void take_census(std::string_view record) {
+    std::erase_if(unseen_, [&](std::size_t field) {
+      if (found_at_[field] == absent) return false;
+      census_.mark_seen(field);
+      return true;
+    });
+    if (!unseen_.empty() && !std::exchange(sampled_, true)) census_.add_sample(names_in(record));
+  }
+
+  [[noreturn]] void refuse_missing(const std::string& name, std::string_view record) {
+    throw BadInput(
+        fmt::format("the record has no field {}; {}", in_quotes(name), suggest_name(name, names_in(record))));
+  }
+
+  std::vector<std::string> names_in(std::string_view record) {
+    std::vector<std::string> names;
+    parse(record, [&](json::object object) { list_names(read_object(object, 1), "", names); });
+    return names;
+  }
+
+  const Projection& projection_;
+  FieldCensus& census_;
+  FlatJson flat_;
+  json::parser parser_;
+  std::vector<Path> paths_;
+  std::vector<std::size_t> required_;  // Slots.
+  std::vector<std::size_t> found_at_;  // For each named field, its depth in this record.
+  std::vector<std::size_t> unseen_;
+  bool sampled_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<RecordDecoder> json_decoder(const Projection& projection, FieldCensus& census) {
+  return std::make_unique<JsonDecoder>(projection, census);
+}
+
+void require_utf8(std::string_view text) {
+  if (!simdjson::validate_utf8(text.data(), text.size())) {
+    throw BadInput("the text is not UTF-8; give --encoding, such as windows-1252 or utf-16");
+  }
+}
+
+}  // namespace tidemark::detail

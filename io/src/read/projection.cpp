@@ -1,0 +1,26 @@
+#include "read/projection.hpp"
+
+#include <algorithm>
+
+namespace tidemark::detail {
+
+Projection::Projection(const std::vector<Field>& fields) : size(fields.size()) {
+  for (std::size_t slot = 0; slot < size; ++slot) {
+    const std::string& name = fields[slot].name;
+    const std::size_t first = std::ranges::find(fields, name, &Field::name) - fields.begin();
+    if (first != slot) {
+      repeats.emplace_back(first, slot);
+    } else if (name == Field::whole_record) {
+      whole_record = slot;
+    } else if (name == Field::file) {
+      file = slot;
+    } else if (name == Field::line_number) {
+      line_number = slot;
+    } else {
+      const auto requires_it = [&](const Field& field) { return field.name == name && field.required; };
+      named.push_back({name, slot, std::ranges::any_of(fields, requires_it)});
+    }
+  }
+}
+
+}  // namespace tidemark::detail

@@ -1,0 +1,121 @@
+#include "file_input.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <sys/stat.h>
+
+#include <array>
+#include <atomic>
+#include <thread>
+#include <utility>
+
+#include "tidemark/error.hpp"
+#include "tidemark/io/detail/descriptor.hpp"
+
+namespace tidemark::detail {
+namespace {
+
+[[noreturn]] void fail(std::string_view action, const std::string& path) {
+  const int code = errno;
+  throw Error(fmt::format("cannot {} {}: {}{}", action, path == "-" ? "standard input" : path,
+                          system_message(code), code == EMFILE ? "; raise the limit with `ulimit -n`" : ""));
+}
+
+/// Nothing if the descriptor has no bytes yet.
+std::optional<std::size_t> read_some(const Descriptor& file, std::span<char> buffer,
+                                     const std::string& path) {
+  const ssize_t count = uninterrupted([&] { return ::read(file.get(), buffer.data(), buffer.size()); });
+  if (count >= 0) return count;
+  if (errno != EAGAIN) fail("read", path);
+  return std::nullopt;
+}
+
+class RegularFile final : public Input {
+ public:
+  RegularFile(Descriptor file, std::string path) : file_(std::move(file)), path_(std::move(path)) {}
+
+  std::optional<std::size_t> read(std::span<char> buffer) override { return read_some(file_, buffer, path_); }
+
+  bool skip(std::int64_t count) override {
+    // Seeking past the end would succeed, and hide that the file has shrunk.
+    struct stat status{};
+    if (fstat(file_.get(), &status) != 0 || lseek(file_.get(), 0, SEEK_CUR) + count > status.st_size)
+      return false;
+    return lseek(file_.get(), count, SEEK_CUR) >= 0;
+  }
+
+ private:
+  Descriptor file_;
+  std::string path_;
+};
+
+/// A pipe, socket or terminal. Standard input is shared with other processes, so it is asked before each
+/// read and never made non-blocking.
+class Stream final : public Input {
+ public:
+  Stream(Descriptor file, std::string path, std::function<void()> wake)
+      : file_(std::move(file)), path_(std::move(path)), wake_(std::move(wake)) {
+    if (!signal_.is_open()) fail("watch", path_);
+    // A larger pipe gives larger chunks. It does not matter if that is refused.
+    fcntl(file_.get(), F_SETPIPE_SZ, 1 << 20);
+    watcher_ = std::thread([this] { watch(); });
+  }
+
+  ~Stream() override {
+    closing_ = true;
+    eventfd_write(signal_.get(), 1);
+    watcher_.join();
+  }
+
+  std::optional<std::size_t> read(std::span<char> buffer) override {
+    pollfd ready{file_.get(), POLLIN, 0};
+    if (::poll(&ready, 1, 0) > 0) {
+      if (const auto count = read_some(file_, buffer, path_)) return count;
+    }
+    eventfd_write(signal_.get(), 1);
+    return std::nullopt;
+  }
+
+ private:
+  /// Each signal asks for one call of `wake_`, once the file is readable.
+  void watch() {
+    for (bool asked = false; !closing_;) {
+      std::array ready{pollfd{signal_.get(), POLLIN, 0}, pollfd{file_.get(), POLLIN, 0}};
+      if (::poll(ready.data(), asked ? 2 : 1, -1) <= 0) continue;
+      if (eventfd_t count = 0; ready[0].revents != 0) {
+        eventfd_read(signal_.get(), &count);
+        asked = true;
+      } else {
+        asked = false;
+        if (wake_) wake_();
+      }
+    }
+  }
+
+  Descriptor file_;
+  std::string path_;
+  std::function<void()> wake_;
+  Descriptor signal_{eventfd(0, EFD_CLOEXEC)};
+  std::atomic<bool> closing_ = false;
+  std::thread watcher_;
+};
+
+}  // namespace
+
+bool is_rereadable(const std::string& path) {
+  struct stat status{};
+  return path != "-" && stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
+}
+
+std::unique_ptr<Input> open_file(const std::string& path, std::function<void()> wake) {
+  Descriptor file(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                              : open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  struct stat status{};
+  if (!file.is_open() || fstat(file.get(), &status) != 0) fail("open", path);
+  if (S_ISREG(status.st_mode)) return std::make_unique<RegularFile>(std::move(file), path);
+  return std::make_unique<Stream>(std::move(file), path, std::move(wake));
+}
+
+}  // namespace tidemark::detail

@@ -1,0 +1,79 @@
+#include "glob.hpp"
+
+#include <fmt/core.h>
+#include <fnmatch.h>
+
+#include <filesystem>
+#include <set>
+
+#include "tidemark/error.hpp"
+#include "tidemark/io/names.hpp"
+
+namespace tidemark::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool has_wildcard(const fs::path& path) { return path.native().find_first_of("*?[") != std::string::npos; }
+
+/// None if there is no such directory. One that cannot be read throws, as its files would go unnoticed.
+std::vector<std::string> names_in(const fs::path& directory) {
+  std::vector<std::string> names;
+  const fs::path path = directory.empty() ? "." : directory;
+  if (!fs::is_directory(path)) return names;
+  for (const auto& entry : fs::directory_iterator(path)) names.push_back(entry.path().filename());
+  return names;
+}
+
+/// Adds the files below `at` that match the parts from `part` on.
+void match(const fs::path& at, fs::path::iterator part, const fs::path::iterator& end,
+           std::set<std::string>& found) {
+  if (part == end) {
+    if (fs::exists(at) && !fs::is_directory(at)) found.insert(at);
+    return;
+  }
+  const auto next = std::next(part);
+  if (!has_wildcard(*part)) return match(at / *part, next, end, found);
+
+  const bool any_depth = *part == "**";
+  if (any_depth) match(at, next, end, found);
+  for (const std::string& name : names_in(at)) {
+    if (fnmatch(part->c_str(), name.c_str(), FNM_PERIOD) != 0) continue;
+    const fs::path child = at / name;
+    if (any_depth && fs::is_directory(fs::symlink_status(child))) {
+      match(child, part, end, found);
+    } else if (!any_depth || next == end) {
+      match(child, next, end, found);
+    }
+  }
+}
+
+[[noreturn]] void refuse_unmatched(const fs::path& path) {
+  if (has_wildcard(path)) {
+    throw InvalidPipeline(fmt::format("no file matches {}; check the pattern", path.native()));
+  }
+  const auto nearest = nearest_name(path.filename().native(), names_in(path.parent_path()));
+  throw InvalidPipeline(
+      fmt::format("there is no file {}; {}", path.native(),
+                  nearest ? fmt::format("did you mean {}?", (path.parent_path() / *nearest).native())
+                          : "check the path"));
+}
+
+}  // namespace
+
+std::vector<std::string> expand_glob(const std::string& pattern) try {
+  const fs::path path = pattern;
+  if (fs::is_directory(path)) {
+    throw InvalidPipeline(
+        fmt::format("{} is a directory; to read its files, give '{}'", pattern, (path / "*").native()));
+  }
+  if (fs::exists(path)) return {pattern};
+  std::set<std::string> found;
+  match({}, path.begin(), path.end(), found);
+  if (found.empty()) refuse_unmatched(path);
+  return {found.begin(), found.end()};
+} catch (const fs::filesystem_error& error) {
+  throw Error(fmt::format("cannot look in {}: {}", error.path1().native(), error.code().message()));
+}
+
+}  // namespace tidemark::detail
