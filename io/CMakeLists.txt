@@ -32,7 +32,9 @@ tidemark_library(io
   src/time/iso.cpp
   src/time/time_reader.cpp
   src/value.cpp
-  src/value_text.cpp)
+  src/value_text.cpp
+  src/write/row_formatter.cpp
+  src/write/to_row.cpp)
 target_include_directories(tidemark_io SYSTEM PRIVATE ${CCTZ_INCLUDE_DIR})
 target_link_libraries(tidemark_io
   PUBLIC tidemark::engine

@@ -2,11 +2,13 @@
 
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "tidemark/io/row_format.hpp"
 #include "tidemark/io/value.hpp"
 #include "tidemark/sink.hpp"
+#include "tidemark/sinks/detail/file_sinks.hpp"
 
 // A path ending in `.gz` or `.zst` is compressed, and `-` is standard output. A regular file is replaced all
 // at once when the sink commits. Standard output, pipes and devices get each batch as it comes.
@@ -14,7 +16,54 @@
 namespace tidemark {
 
 /// Writes `columns` of each row. Throws `InvalidPipeline` if two columns have one name.
-[[nodiscard]] std::unique_ptr<Sink<Row>> row_file(std::string path, std::vector<Column> columns,
+[[nodiscard]] std::unique_ptr<Sink<Row>> row_file(const std::string& path, std::vector<Column> columns,
                                                   const WriteOptions& options = {});
+
+/// A `SinkFactory` for a file with the columns that `columns_of` gives.
+struct ColumnFile {
+  std::string path;
+  WriteOptions options;
+  std::vector<std::string> names;
+
+  /// Names the columns of the key and the value, in order: `csv("out.csv").named({"user", "clicks"})`.
+  [[nodiscard]] ColumnFile named(std::vector<std::string> columns) const {
+    return {path, options, std::move(columns)};
+  }
+
+  template <class T>
+  [[nodiscard]] std::unique_ptr<Sink<T>> make() const {
+    return std::make_unique<detail::ColumnSink<T>>(path, options, names);
+  }
+};
+
+/// A `SinkFactory` for a file whose lines a function gives.
+template <class Formatter>
+struct LineFile {
+  std::string path;
+  Formatter formatter;
+
+  template <class T>
+    requires std::invocable<const Formatter&, const T&> ||
+             std::invocable<const Formatter&, const T&, const Stamp&>
+  [[nodiscard]] std::unique_ptr<Sink<T>> make() const {
+    return std::make_unique<detail::LineSink<T, Formatter>>(path, formatter);
+  }
+};
+
+/// A JSON object a line.
+[[nodiscard]] ColumnFile jsonl(std::string path);
+
+/// A header, even if there are no elements, and then a row an element.
+[[nodiscard]] ColumnFile csv(std::string path, WriteOptions options = {});
+
+/// A line an element, with tabs between its columns and its control characters escaped.
+[[nodiscard]] ColumnFile text(std::string path);
+
+/// A line an element: the text of `formatter(value)` or `formatter(value, stamp)`, as it is. The formatter
+/// runs on several threads at once.
+template <class Formatter>
+[[nodiscard]] LineFile<Formatter> text(std::string path, Formatter formatter) {
+  return {std::move(path), std::move(formatter)};
+}
 
 }  // namespace tidemark

@@ -1,0 +1,219 @@
+#include "tidemark/io/row_formatter.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "conversions.hpp"
+#include "paths.hpp"
+#include "text.hpp"
+
+namespace tidemark {
+namespace {
+
+using From = Column::From;
+
+Value stamp_value(From from, const Stamp& stamp) {
+  switch (from) {
+    case From::window_start: return stamp.window.is_global() ? Value{} : Value::time(stamp.window.start);
+    case From::window_end: return stamp.window.is_global() ? Value{} : Value::time(stamp.window.end);
+    case From::timing: return Value::text(to_string(stamp.pane.timing));
+    case From::pane: return Value::integer(stamp.pane.index);
+    default: return Value::boolean(stamp.retraction);
+  }
+}
+
+const Value& value_at(const Column& column, const Row& row) {
+  if (column.position < row.size()) return row[column.position];
+  throw InvalidPipeline(fmt::format("column {} is at position {}, but a row has only {} values",
+                                    detail::in_quotes(column.name), column.position, row.size()));
+}
+
+/// For any column but `members`.
+template <class Use>
+void with_value(const Column& column, const Row& row, const Stamp& stamp, Use use) {
+  if (column.from == From::position) {
+    use(value_at(column, row));
+  } else {
+    use(stamp_value(column.from, stamp));
+  }
+}
+
+std::span<const Member> members_at(const Column& column, const Row& row) {
+  const Value& value = value_at(column, row);
+  return value.kind() == Value::Kind::object ? value.as_object() : std::span<const Member>{};
+}
+
+/// Text that is already guarded counts too, so that taking one apostrophe off always gives the original.
+bool looks_like_formula(std::string_view text) {
+  const std::size_t first = text.find_first_not_of(" '");
+  if (first == std::string_view::npos || text == "-") return false;
+  return std::string_view("=+-@\t\r").find(text[first]) != std::string_view::npos &&
+         detail::parse_number(text).is_null();
+}
+
+/// Every field was followed by a separator; the last of those becomes the line's end.
+void end_line(std::string& out, std::size_t start, char end) {
+  if (out.size() > start) out.pop_back();
+  out += end;
+}
+
+}  // namespace
+
+RowFormatter::RowFormatter(std::vector<Column> columns, const WriteOptions& options)
+    : format_(options.format.value_or(Format::jsonl)),
+      separator_(options.separator.value_or(',')),
+      guard_formulas_(options.guard_formulas) {
+  detail::check_separator(separator_);
+  std::set<std::string> names;
+  for (Column& column : columns) {
+    if (column.from != From::members && !names.insert(column.name).second) {
+      throw InvalidPipeline(
+          fmt::format("two output columns are named {}; rename one", detail::in_quotes(column.name)));
+    }
+    Slot& slot = slots_.emplace_back(Slot{std::move(column)});
+    detail::append_json_name(slot.json_name, slot.name);
+  }
+}
+
+bool RowFormatter::needs_first_row() const {
+  return format_ == Format::csv && std::ranges::find(slots_, From::members, &Slot::from) != slots_.end();
+}
+
+void RowFormatter::take_columns_from(const Row& first) {
+  for (Slot& slot : slots_) {
+    if (slot.from != From::members) continue;
+    for (const Member& member : members_at(slot, first)) {
+      if (!is_hidden(member)) slot.members.push_back(member.name);
+    }
+  }
+}
+
+std::string RowFormatter::header() const {
+  std::string line;
+  if (format_ != Format::csv) return line;
+  for (const Slot& slot : slots_) {
+    if (slot.from != From::members) append_csv_cell(line, Value::text(slot.name));
+    for (const std::string& name : slot.members) append_csv_cell(line, Value::text(name));
+  }
+  if (!line.empty()) line.back() = '\n';
+  return line;
+}
+
+void RowFormatter::append(std::string& out, const Row& row, const Stamp& stamp) const {
+  switch (format_) {
+    case Format::jsonl: append_json_line(out, row, stamp); break;
+    case Format::csv: append_csv_line(out, row, stamp); break;
+    case Format::text: append_text_line(out, row, stamp); break;
+  }
+}
+
+bool RowFormatter::is_hidden(const Member& member) const {
+  return std::ranges::any_of(
+      slots_, [&](const Slot& slot) { return slot.from != From::members && slot.name == member.name; });
+}
+
+void RowFormatter::append_json_line(std::string& out, const Row& row, const Stamp& stamp) const {
+  const auto append_value = [&](const Value& value) {
+    append_json(out, value);
+    out += ',';
+  };
+  out += '{';
+  const std::size_t start = out.size();
+  for (const Slot& slot : slots_) {
+    if (slot.from != From::members) {
+      out += slot.json_name;
+      with_value(slot, row, stamp, append_value);
+      continue;
+    }
+    for (const Member& member : members_at(slot, row)) {
+      if (is_hidden(member)) continue;
+      detail::append_json_name(out, member.name);
+      append_value(member.value);
+    }
+  }
+  end_line(out, start, '}');
+  out += '\n';
+}
+
+void RowFormatter::append_csv_line(std::string& out, const Row& row, const Stamp& stamp) const {
+  const std::size_t start = out.size();
+  for (const Slot& slot : slots_) {
+    if (slot.from == From::members) {
+      append_csv_members(out, slot, row);
+    } else {
+      with_value(slot, row, stamp, [&](const Value& value) { append_csv_cell(out, value); });
+    }
+  }
+  // Readers pass over an empty line.
+  if (out.size() == start + 1) out.insert(start, "\"\"");
+  end_line(out, start, '\n');
+}
+
+void RowFormatter::append_csv_members(std::string& out, const Slot& slot, const Row& row) const {
+  const auto members = members_at(slot, row);
+  if (std::ranges::equal(members, slot.members, {}, &Member::name)) {
+    for (const Member& member : members) append_csv_cell(out, member.value);
+    return;
+  }
+  for (const Member& member : members) {
+    if (is_hidden(member) || std::ranges::find(slot.members, member.name) != slot.members.end()) continue;
+    throw Error(fmt::format(
+        "a record has the field {}, but CSV took its columns from the first record, which does not; "
+        "write JSON Lines instead, or name the columns",
+        detail::in_quotes(member.name)));
+  }
+  for (const std::string& name : slot.members) {
+    const auto member = std::ranges::find(members, name, &Member::name);
+    append_csv_cell(out, member == members.end() ? Value{} : member->value);
+  }
+}
+
+void RowFormatter::append_csv_cell(std::string& out, const Value& value) const {
+  const std::size_t start = out.size();
+  if (guard_formulas_ && value.is_text() && looks_like_formula(value.as_text())) out += '\'';
+  append_text(out, value);
+
+  // A spreadsheet may split at any usual separator, whichever this file uses.
+  const auto is_special = [&](char c) {
+    return c == separator_ || c == '"' || c == ',' || c == ';' || c == '\t' || c == '\n' || c == '\r';
+  };
+  if (std::any_of(out.begin() + static_cast<std::ptrdiff_t>(start), out.end(), is_special)) {
+    const std::string text = out.substr(start);
+    out.resize(start);
+    out += '"';
+    for (const char c : text) out.append(c == '"' ? 2 : 1, c);
+    out += '"';
+  }
+  out += separator_;
+}
+
+void RowFormatter::append_text_line(std::string& out, const Row& row, const Stamp& stamp) const {
+  std::vector<std::string> texts;
+  for (const Slot& slot : slots_) {
+    if (slot.from != From::members) {
+      with_value(slot, row, stamp, [&](const Value& value) { texts.push_back(to_string(value)); });
+      continue;
+    }
+    for (const Member& member : members_at(slot, row)) {
+      if (!is_hidden(member)) texts.push_back(to_string(member.value));
+    }
+  }
+  const std::size_t start = out.size();
+  for (const std::string& text : texts) {
+    // A lone value is a line for people, who expect its backslashes as they were.
+    detail::append_printable(out, text, texts.size() > 1);
+    out += '\t';
+  }
+  end_line(out, start, '\n');
+}
+
+WriteOptions options_for_path(std::string_view path, WriteOptions options) {
+  if (!options.format) options.format = format_of(path);
+  if (!options.separator && detail::extension_of(path) == ".tsv") options.separator = '\t';
+  return options;
+}
+
+}  // namespace tidemark
