@@ -4,7 +4,7 @@
 #include <set>
 
 #include "file_input.hpp"
-#include "glob.hpp"
+#include "tidemark/sources/detail/glob.hpp"
 
 namespace tidemark {
 namespace detail {

@@ -1,4 +1,4 @@
-#include "glob.hpp"
+#include "tidemark/sources/detail/glob.hpp"
 
 #include <fmt/core.h>
 #include <fnmatch.h>
