@@ -163,7 +163,7 @@ class Replacement final : public Output {
 
 class Compressed final : public Output {
  public:
-  Compressed(std::unique_ptr<Output> output, std::unique_ptr<Transform> compressor)
+  Compressed(std::unique_ptr<Output> output, std::unique_ptr<ByteTransform> compressor)
       : output_(std::move(output)), compressor_(std::move(compressor)) {}
 
   void write(std::string_view bytes) override { compress(bytes, false); }
@@ -183,7 +183,7 @@ class Compressed final : public Output {
   }
 
   std::unique_ptr<Output> output_;
-  std::unique_ptr<Transform> compressor_;
+  std::unique_ptr<ByteTransform> compressor_;
   std::string packed_;
 };
 

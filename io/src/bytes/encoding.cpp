@@ -24,7 +24,7 @@ icu::LocalUConverterPointer open_converter(const std::string& encoding) {
   return converter;
 }
 
-class Transcoder final : public Transform {
+class Transcoder final : public ByteTransform {
  public:
   explicit Transcoder(std::string encoding) : encoding_(std::move(encoding)) {}
 
@@ -56,7 +56,7 @@ class Transcoder final : public Transform {
 
 }  // namespace
 
-std::unique_ptr<Transform> transcoder_from(const std::string& encoding) {
+std::unique_ptr<ByteTransform> transcoder_from(const std::string& encoding) {
   // UTF-8 is checked record by record, so that one bad byte spoils only its own.
   if (encoding.empty() || ucnv_compareNames(encoding.c_str(), "UTF-8") == 0) return nullptr;
   return std::make_unique<Transcoder>(encoding);

@@ -10,7 +10,7 @@ constexpr std::size_t piece_size = std::size_t{64} << 10U;
 
 class TransformedInput final : public Input {
  public:
-  TransformedInput(std::unique_ptr<Input> input, std::unique_ptr<Transform> transform)
+  TransformedInput(std::unique_ptr<Input> input, std::unique_ptr<ByteTransform> transform)
       : input_(std::move(input)), transform_(std::move(transform)), piece_(piece_size) {}
 
   std::optional<std::size_t> read(std::span<char> buffer) override {
@@ -29,7 +29,7 @@ class TransformedInput final : public Input {
 
  private:
   std::unique_ptr<Input> input_;
-  std::unique_ptr<Transform> transform_;
+  std::unique_ptr<ByteTransform> transform_;
   std::vector<char> piece_;
   std::string_view unused_{piece_.data(), 0};
   bool input_ended_ = false;
@@ -38,7 +38,7 @@ class TransformedInput final : public Input {
 
 }  // namespace
 
-void Transform::append(std::string& out, std::string_view in, bool last) {
+void ByteTransform::append(std::string& out, std::string_view in, bool last) {
   for (bool complete = false; last ? !complete : !in.empty();) {
     const std::size_t used = out.size();
     out.resize(used + std::min(piece_size, in.size() + 1024));
@@ -48,7 +48,7 @@ void Transform::append(std::string& out, std::string_view in, bool last) {
   }
 }
 
-std::unique_ptr<Input> transformed(std::unique_ptr<Input> input, std::unique_ptr<Transform> transform) {
+std::unique_ptr<Input> transformed(std::unique_ptr<Input> input, std::unique_ptr<ByteTransform> transform) {
   if (!transform) return input;
   return std::make_unique<TransformedInput>(std::move(input), std::move(transform));
 }

@@ -134,10 +134,10 @@ void append_names(const std::string& name, std::vector<std::string>& names) {
   }
 }
 
-[[nodiscard]] std::vector<Column> arrange_columns(const std::vector<std::string>& own_names,
-                                                  std::size_t key_count,
-                                                  const std::vector<std::string>& given_names,
-                                                  const StreamTraits& traits);
+[[nodiscard]] std::vector<tidemark::Column> arrange_columns(const std::vector<std::string>& own_names,
+                                                            std::size_t key_count,
+                                                            const std::vector<std::string>& given_names,
+                                                            const StreamTraits& traits);
 
 }  // namespace detail
 

@@ -24,6 +24,6 @@ class Input {
 
 /// `input` through `transform`, or as it is if there is none.
 [[nodiscard]] std::unique_ptr<Input> transformed(std::unique_ptr<Input> input,
-                                                 std::unique_ptr<Transform> transform);
+                                                 std::unique_ptr<ByteTransform> transform);
 
 }  // namespace tidemark::detail
