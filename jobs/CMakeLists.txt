@@ -3,16 +3,29 @@ find_package(ICU REQUIRED COMPONENTS uc)
 pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
 
 tidemark_library(jobs
+  src/aggregates.cpp
+  src/build.cpp
+  src/check_options.cpp
+  src/check_paths.cpp
   src/expression/expression.cpp
   src/expression/logic_functions.cpp
   src/expression/number_functions.cpp
   src/expression/syntax.cpp
   src/expression/text_functions.cpp
   src/expression/values.cpp
+  src/field_sample.cpp
+  src/folds.cpp
+  src/key.cpp
+  src/options.cpp
   src/parse.cpp
+  src/parse_aggregate.cpp
   src/parse_trigger.cpp
   src/parse_windows.cpp
+  src/projection.cpp
   src/refuse.cpp
+  src/run.cpp
+  src/step.cpp
+  src/summary.cpp
   src/windowing.cpp)
 target_link_libraries(tidemark_jobs PUBLIC tidemark::sources tidemark::sinks
                       PRIVATE fmt::fmt taocpp::pegtl ICU::uc PkgConfig::RE2)

@@ -78,6 +78,19 @@ Duration parse_duration(std::string_view text) {
   return total;
 }
 
+Timestamp parse_time(std::string_view text, const TimeOptions& spelling) {
+  const auto read = [&](const TimeOptions& options) -> std::optional<Timestamp> {
+    try {
+      return TimeReader({}, options)(Value::text(text));
+    } catch (const Error&) {
+      return std::nullopt;
+    }
+  };
+  if (const auto time = read(spelling)) return *time;
+  if (const auto time = read({.zone = spelling.zone})) return *time;
+  refuse("`{}` is not a time; write it like 2025-01-31 or 2025-01-31T12:00:00Z", text);
+}
+
 std::int64_t parse_integer(std::string_view text, std::int64_t least, std::int64_t most) {
   const auto number = whole_text_as<std::int64_t>(text);
   if (number && *number >= least && *number <= most) return *number;

@@ -19,4 +19,14 @@ template <class... Args>
 /// Throws the `InvalidPipeline` that points at byte `offset` of a trigger or an expression.
 [[noreturn]] void refuse_at(std::string_view text, std::size_t offset, std::string_view problem);
 
+/// Returns `make()`, and puts an option's name before its refusal.
+template <class Make>
+auto blaming(std::string_view option, Make make) {
+  try {
+    return make();
+  } catch (const InvalidPipeline& error) {
+    refuse("--{}: {}", option, error.what());
+  }
+}
+
 }  // namespace tidemark::jobs

@@ -17,11 +17,6 @@ std::string describe(Operand operand) {
   return operand.field.empty() ? shown : fmt::format("{} (field \"{}\")", shown, operand.field);
 }
 
-// A long double holds every 64-bit integer, which a double does not.
-long double widened(const Value& number) {
-  return number.kind() == Kind::integer ? static_cast<long double>(number.as_integer()) : number.as_real();
-}
-
 std::partial_ordering compare_big_integers(const Value& a, const Value& b) {
   const auto sign = [](const Value& number) {
     return number.kind() == Kind::integer ? 0 : (number.as_text()[0] == '-' ? -1 : 1);

@@ -19,6 +19,12 @@ struct Operand {
   return value.is_null() || (value.kind() == Value::Kind::cell && value.as_text().empty());
 }
 
+/// A long double holds every 64-bit integer, which a double does not.
+[[nodiscard]] inline long double widened(const Value& number) {
+  return number.kind() == Value::Kind::integer ? static_cast<long double>(number.as_integer())
+                                               : number.as_real();
+}
+
 /// The exact order of two values that are `is_number`.
 [[nodiscard]] std::partial_ordering compare_numbers(const Value& a, const Value& b);
 

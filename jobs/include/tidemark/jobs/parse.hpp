@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "tidemark/io/time_reader.hpp"
 #include "tidemark/time.hpp"
 #include "tidemark/trigger.hpp"
 #include "tidemark/windows.hpp"
@@ -22,6 +23,9 @@ inline constexpr std::size_t max_depth = 100;
 
 /// `250ms`, `5s`, `30m`, `2h`, `1d`, `1w`; also `1h30m`, `1.5h` and `0`. Never negative.
 [[nodiscard]] Duration parse_duration(std::string_view text);
+
+/// A time in the given `spelling`, or else in ISO 8601 or as a number since 1970.
+[[nodiscard]] Timestamp parse_time(std::string_view text, const TimeOptions& spelling = {});
 
 /// Decimal digits, for a number from `least` to `most`.
 [[nodiscard]] std::int64_t parse_integer(std::string_view text, std::int64_t least,

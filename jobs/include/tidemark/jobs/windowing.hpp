@@ -13,6 +13,8 @@ struct WindowingSpec {
   std::optional<std::string> window;  ///< For `parse_windows`.
   Duration offset{};
   Firing firing;
+
+  [[nodiscard]] bool is_windowed() const { return window && *window != "global"; }
 };
 
 /// `window`, `window-offset`, `timestamp`, `lateness`, `trigger`, `mode`, `on-time` and `closing`.

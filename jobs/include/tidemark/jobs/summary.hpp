@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tidemark/io/value.hpp"
+#include "tidemark/summary.hpp"
+
+namespace tidemark::jobs {
+
+/// The object that `--summary` writes.
+[[nodiscard]] Value to_value(const RunSummary& summary);
+
+/// One line with the counts so far.
+[[nodiscard]] std::string describe_counts(const RunSummary& summary);
+
+/// How many records were late or bad, and what share of all that is.
+[[nodiscard]] std::string describe_drops(const RunSummary& summary);
+
+/// Where the watermark moved furthest, and how far.
+[[nodiscard]] std::string describe(const WatermarkLeap& leap);
+
+/// `1 record`, `1,200 records`.
+[[nodiscard]] std::string counted(std::uint64_t count, std::string_view noun);
+
+}  // namespace tidemark::jobs

@@ -1,0 +1,85 @@
+#include "aggregates.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "expression/values.hpp"
+#include "key.hpp"
+
+namespace tidemark::jobs {
+namespace {
+
+/// Calls `visit(fold, index)`, where `index` is a constant that finds the fold's part of a `fold::State`.
+template <class Visit>
+auto with_fold(const Aggregate& aggregate, Visit visit) {
+  return boost::mp11::mp_with_index<std::variant_size_v<fold::Any>>(
+      aggregate.fold.index(), [&](auto index) { return visit(std::get<index>(aggregate.fold), index); });
+}
+
+Value value_of(std::int64_t count) { return Value::integer(count); }
+Value value_of(double number) { return std::isnan(number) ? Value{} : Value::real(number); }
+Value value_of(Value value) { return value; }
+Value value_of(std::optional<Value> value) { return std::move(value).value_or(Value{}); }
+Value value_of(std::vector<Value> values) { return Value::list(std::move(values)); }
+
+}  // namespace
+
+std::string fold::Identity::operator()(const Value& value) const {
+  thread_local Encoder encoder;
+  encoder.clear();
+  encode_identity(value, encoder);
+  return std::string(encoder.bytes());
+}
+
+bool Aggregates::commutative() const {
+  return std::ranges::all_of(list_, [](const Aggregate& aggregate) {
+    return with_fold(aggregate, [](const auto& fold, auto) { return fold.commutative(); });
+  });
+}
+
+Aggregates::Accumulator Aggregates::create() const {
+  Accumulator states;
+  states.reserve(list_.size());
+  for (const Aggregate& aggregate : list_) {
+    with_fold(aggregate, [&](const auto& fold, auto index) {
+      states.emplace_back(std::in_place_index<index>, fold.create());
+    });
+  }
+  return states;
+}
+
+void Aggregates::add(Accumulator& into, const Row& row, Timestamp time) const {
+  static const Value anything;
+  fold::State* state = into.data();
+  for (const Aggregate& aggregate : list_) {
+    const Value& value = aggregate.position ? row[*aggregate.position] : anything;
+    if (!aggregate.position || !is_absent(value)) {
+      with_fold(aggregate,
+                [&](const auto& fold, auto index) { fold.add(std::get<index>(*state), value, time); });
+    }
+    ++state;
+  }
+}
+
+void Aggregates::merge(Accumulator& into, const Accumulator& from) const {
+  for (std::size_t i = 0; i < list_.size(); ++i) {
+    with_fold(list_[i], [&](const auto& fold, auto index) {
+      fold.merge(std::get<index>(into[i]), std::get<index>(from[i]));
+    });
+  }
+}
+
+Row Aggregates::extract(const Accumulator& accumulator) const {
+  Row results;
+  for (std::size_t i = 0; i < list_.size(); ++i) {
+    results.push_back(with_fold(list_[i], [&](const auto& fold, auto index) {
+      return value_of(fold.extract(std::get<index>(accumulator[i])));
+    }));
+    if (results.back().kind() == Value::Kind::real && !std::isfinite(results.back().as_real())) {
+      throw Error("\"" + list_[i].name + "\" is too large for a real number; scale its argument down");
+    }
+  }
+  return results;
+}
+
+}  // namespace tidemark::jobs

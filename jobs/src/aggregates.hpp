@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "folds.hpp"
+#include "tidemark/combiners.hpp"
+#include "tidemark/io/value.hpp"
+
+namespace tidemark::jobs {
+
+class Projection;
+
+namespace fold {
+
+struct AsReal {
+  double operator()(const Value& number) const { return number.as_real(); }
+};
+
+/// Values are distinct if they would be different keys.
+struct Identity {
+  std::string operator()(const Value& value) const;
+};
+
+template <class Factory>
+using Bound = decltype(std::declval<Factory>().template bind<Value>());
+
+using Any = std::variant<Bound<decltype(count())>, SumOfValues, Bound<decltype(mean(AsReal{}))>,
+                         ExtremeOfValues, Bound<decltype(first())>, Bound<decltype(last())>,
+                         Bound<decltype(count_distinct(Identity{}))>, Bound<decltype(quantile(AsReal{}, 0))>,
+                         Bound<decltype(collect())>>;
+
+/// Its index is that of its fold.
+using State = boost::mp11::mp_transform<AccumulatorOf, Any>;
+
+}  // namespace fold
+
+/// One column of results.
+struct Aggregate {
+  std::string name;
+  fold::Any fold;
+  std::optional<std::size_t> position;  ///< Of its argument in a row. Without one, every row counts.
+};
+
+/// Reads `[NAME=]FUNCTION(ARGUMENT)`, and asks `projection` for the argument. Throws `InvalidPipeline`.
+[[nodiscard]] Aggregate parse_aggregate(std::string_view text, Projection& projection);
+
+/// All of a step's aggregates as one combiner over rows. Its result has a value for each, and skips nulls.
+class Aggregates {
+ public:
+  using Accumulator = boost::container::small_vector<fold::State, 1>;
+
+  explicit Aggregates(std::vector<Aggregate> list) : list_(std::move(list)) {}
+
+  [[nodiscard]] bool commutative() const;
+  [[nodiscard]] Accumulator create() const;
+  void add(Accumulator& into, const Row& row, Timestamp time) const;
+  void merge(Accumulator& into, const Accumulator& from) const;
+  [[nodiscard]] Row extract(const Accumulator& accumulator) const;
+
+ private:
+  std::vector<Aggregate> list_;
+};
+
+}  // namespace tidemark::jobs

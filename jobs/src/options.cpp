@@ -1,0 +1,146 @@
+#include <algorithm>
+#include <iterator>
+
+#include "refuse.hpp"
+#include "tidemark/jobs/job.hpp"
+#include "tidemark/jobs/parse.hpp"
+
+namespace tidemark::jobs {
+namespace {
+
+constexpr bool repeatable = true;
+
+Format parse_format(std::string_view text) {
+  return parse_choice<Format>(text, {{"jsonl", Format::jsonl}, {"csv", Format::csv}, {"text", Format::text}});
+}
+
+char parse_separator(std::string_view text) {
+  if (text == "tab" || text == "\\t") return '\t';
+  if (text.size() != 1) refuse("expected one ASCII character or `tab`, but found `{}`", text);
+  return text[0];
+}
+
+std::optional<Duration> parse_limit(std::string_view text) {
+  return text == "never" ? std::nullopt : std::optional{parse_duration(text)};
+}
+
+OnBad parse_on_bad(std::string_view text) {
+  return parse_choice<OnBad>(text, {{"stop", OnBad::stop}, {"skip", OnBad::skip}});
+}
+
+bool parse_formulas(std::string_view text) {
+  return parse_choice<bool>(text, {{"guard", true}, {"keep", false}});
+}
+
+auto count_up_to(std::size_t most) {
+  return [most](std::string_view text) {
+    return static_cast<std::size_t>(parse_integer(text, 1, static_cast<std::int64_t>(most)));
+  };
+}
+
+}  // namespace
+
+Options options(SourceSpec& spec) {
+  return {
+      {"input", "PATH",
+       "A file, a quoted glob (`**` too) or `-` for standard input. `.gz` and `.zst` are decompressed.",
+       append_to(spec.inputs), repeatable},
+      {"format", "FORMAT", "`jsonl`, `csv` or `text`. Default: by the extension, else `jsonl`.",
+       store(spec.format.format, parse_format)},
+      {"separator", "CHARACTER", "Between CSV cells, such as `;` or `tab`. Default: what the header uses.",
+       store(spec.format.separator, parse_separator)},
+      {"encoding", "NAME", "Such as `windows-1252` or `utf-16`. Default: `utf-8`.",
+       store(spec.format.encoding)},
+      {"pattern", "REGEX",
+       "For text: each `(?P<name>...)` becomes a field beside `line`. A line that does not match is bad.",
+       store(spec.format.pattern)},
+      {"time", "FIELD", "When the event happened. Windows and watermarks need it.", store(spec.time)},
+      {"time-format", "FORMAT",
+       "`s`, `ms`, `us`, `ns`, `iso` or a strftime pattern. Default: ISO 8601 for text, and for numbers the "
+       "unit "
+       "that puts the first between 1990 and 2100.",
+       store(spec.time_format)},
+      {"timezone", "ZONE",
+       "Such as `Europe/Vienna`, for times without an offset and for calendar windows. Default: `UTC`.",
+       store(spec.zone)},
+      {"arrival", "FIELD", "When the record arrived. It drives `delay` triggers and caps the watermark.",
+       store(spec.arrival)},
+      {"arrival-format", "FORMAT", "For the arrival time, if it is not spelled as the event time is.",
+       store(spec.arrival_format)},
+      {"watermark-delay", "DURATION",
+       "How far the watermark trails the highest event time. Without it the input is a batch: windows close "
+       "at "
+       "its end, and nothing is late.",
+       store(spec.watermark_delay, parse_duration)},
+      {"max-future", "DURATION",
+       "A record further ahead of its arrival time is bad; `never` allows any. Default: `1h`.",
+       store(spec.max_future, parse_limit)},
+      {"time-range", "FROM..TO",
+       "A record before `FROM`, or at `TO` or later, is bad. Either may be left out.",
+       store(spec.time_range)},
+      {"on-bad", "ACTION",
+       "`stop` at the first bad record, or `skip` and count it. Default: `stop`, or `skip` with a bad "
+       "output.",
+       store(spec.on_bad, parse_on_bad)},
+  };
+}
+
+Options options(StepSpec& spec) {
+  Options all{
+      {"where", "EXPRESSION", "Keeps the records for which it is true.", store(spec.where)},
+      {"dedupe", "FIELD",
+       "Passes the first record with each value and filters its repeats. Nulls never match.",
+       store(spec.dedupe)},
+      {"dedupe-within", "DURATION", "How near in event time a repeat must be.",
+       store(spec.dedupe_within, parse_duration)},
+      {"key", "FIELD", "Groups by this field. Default: one group.", append_to(spec.keys), repeatable},
+  };
+  std::ranges::move(options(spec.windowing), std::back_inserter(all));
+  all.insert(all.end(),
+             {{"agg", "[NAME=]F(X)",
+               "`count()`, or `count`, `sum`, `mean`, `min`, `max`, `first`, `last`, `count_distinct` or "
+               "`collect` of an "
+               "expression, or `quantile(x, 0.99)`. Without any, records pass through.",
+               append_to(spec.aggregates), repeatable},
+              {"having", "EXPRESSION", "Keeps the results for which it is true, such as `count > 5`.",
+               store(spec.having)},
+              {"top", "N", "Keeps each window's best results, and adds their `rank`.",
+               store(spec.top, count_up_to(1'000'000))},
+              {"by", "EXPRESSION", "What ranks the top results: the highest is best, and ties go by key.",
+               store(spec.by)}});
+  return all;
+}
+
+Options options(SinkSpec& spec) {
+  return {
+      {"output", "PATH",
+       "A `.jsonl`, `.csv`, `.tsv` or `.txt` file, perhaps with `.gz` or `.zst`. It is replaced only if the "
+       "run "
+       "succeeds. Default: `-`, standard output.",
+       store(spec.output)},
+      {"output-format", "FORMAT", "`jsonl`, `csv` or `text`. Default: by the extension, else `jsonl`.",
+       store(spec.format.format, parse_format)},
+      {"formulas", "ACTION",
+       "In CSV output, `guard` (the default) puts `'` before text that a spreadsheet would run; `keep` does "
+       "not.",
+       store(spec.format.guard_formulas, parse_formulas)},
+      {"late-output", "PATH", "Where records that came too late go, whole, to be read again.",
+       store(spec.late_output)},
+      {"bad-output", "PATH", "Where unusable records go, with their place and the reason.",
+       store(spec.bad_output)},
+  };
+}
+
+Options options(RunSpec& spec) {
+  return {
+      {"max-dropped", "SHARE", "Fails the run if more of its records, such as `1%`, are late or bad.",
+       store(spec.max_dropped, parse_share)},
+      {"summary", "PATH", "Where the counts of the run go, as JSON.", store(spec.summary)},
+      {"threads", "N", "Default: one for each core. It never changes the output.",
+       store(spec.engine.threads, count_up_to(max_threads))},
+      {"batch-size", "N", "How many records move together. It never changes the output.",
+       store(spec.engine.batch_size, count_up_to(max_batch_size))},
+  };
+}
+
+}  // namespace tidemark::jobs
