@@ -19,11 +19,11 @@ tidemark_library(io
   src/read/csv_header.cpp
   src/read/csv_layout.cpp
   src/read/csv_syntax.cpp
-  src/read/flat_json.cpp
   src/read/framer.cpp
   src/read/input_format.cpp
   src/read/json_decoder.cpp
   src/read/json_layout.cpp
+  src/read/json_shape.cpp
   src/read/layout.cpp
   src/read/mapping.cpp
   src/read/projection.cpp

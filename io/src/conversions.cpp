@@ -27,7 +27,7 @@ std::string_view remedy_for_number(const Value& value) {
 
 }  // namespace
 
-Value detail::parse_number(std::string_view text) {
+Value io::detail::parse_number(std::string_view text) {
   const bool negative = text.starts_with('-');
   const std::string_view digits = text.substr(negative || text.starts_with('+') ? 1 : 0);
   if (digits.empty() || (!is_digit(digits.front()) && digits.front() != '.')) return {};
@@ -43,8 +43,8 @@ Value detail::parse_number(std::string_view text) {
   return stop == end && error == std::errc{} ? Value::real(real) : Value{};
 }
 
-void detail::refuse_value(const Value& value, std::string_view field, std::string_view expected,
-                          std::string_view remedy) {
+void io::detail::refuse_value(const Value& value, std::string_view field, std::string_view expected,
+                              std::string_view remedy) {
   if (field.empty()) throw BadInput(fmt::format("{} is not {}; {}", excerpt(value), expected, remedy));
   throw BadInput(
       fmt::format("field {} is {}, which is not {}; {}", in_quotes(field), excerpt(value), expected, remedy));
@@ -52,13 +52,13 @@ void detail::refuse_value(const Value& value, std::string_view field, std::strin
 
 bool is_missing(const Value& value) {
   if (value.kind() != Value::Kind::cell) return value.is_null();
-  const std::string_view text = detail::trim(value.as_text());
+  const std::string_view text = io::detail::trim(value.as_text());
   return text.empty() || text == "NA" || text == "N/A" || text == "null" || text == "-";
 }
 
 Value to_number_or_null(const Value& value) {
   if (value.is_number()) return value;
-  if (value.is_text()) return detail::parse_number(detail::trim(value.as_text()));
+  if (value.is_text()) return io::detail::parse_number(io::detail::trim(value.as_text()));
   if (value.kind() == Value::Kind::boolean) return Value::integer(value.as_boolean() ? 1 : 0);
   return {};
 }
@@ -66,7 +66,7 @@ Value to_number_or_null(const Value& value) {
 Value to_number(const Value& value, std::string_view field) {
   Value number = to_number_or_null(value);
   if (number.is_null() && !is_missing(value)) {
-    detail::refuse_value(value, field, "a number", remedy_for_number(value));
+    io::detail::refuse_value(value, field, "a number", remedy_for_number(value));
   }
   return number;
 }
@@ -74,10 +74,10 @@ Value to_number(const Value& value, std::string_view field) {
 Value to_boolean(const Value& value, std::string_view field) {
   if (value.kind() == Value::Kind::boolean) return value;
   if (is_missing(value)) return {};
-  const std::string text = detail::lower_case(detail::trim(to_string(value)));
+  const std::string text = io::detail::lower_case(io::detail::trim(to_string(value)));
   if (text == "true" || text == "1") return Value::boolean(true);
   if (text == "false" || text == "0") return Value::boolean(false);
-  detail::refuse_value(value, field, "true or false");
+  io::detail::refuse_value(value, field, "true or false");
 }
 
 }  // namespace tidemark

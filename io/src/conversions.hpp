@@ -4,7 +4,7 @@
 
 #include "tidemark/io/value.hpp"
 
-namespace tidemark::detail {
+namespace tidemark::io::detail {
 
 /// The decimal number that all of `text` spells, or null. Infinities and NaN are not numbers.
 [[nodiscard]] Value parse_number(std::string_view text);
@@ -13,4 +13,4 @@ namespace tidemark::detail {
 [[noreturn]] void refuse_value(const Value& value, std::string_view field, std::string_view expected,
                                std::string_view remedy = "correct the record");
 
-}  // namespace tidemark::detail
+}  // namespace tidemark::io::detail

@@ -34,12 +34,12 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 }  // namespace
 
 std::optional<std::string> nearest_name(std::string_view name, std::span<const std::string> candidates) {
-  const std::string wanted = detail::lower_case(name);
+  const std::string wanted = io::detail::lower_case(name);
   const std::size_t allowed = (wanted.size() + 1) / 3;
   std::optional<std::string> nearest;
   std::size_t least = allowed + 2;
   for (const std::string& candidate : candidates) {
-    const std::string other = detail::lower_case(candidate);
+    const std::string other = io::detail::lower_case(candidate);
     // A name that is only part of another, as `user` is of `userId`, ranks just behind any misspelling.
     const bool part = wanted.size() >= 3 && other.find(wanted) != std::string::npos;
     std::size_t distance =
@@ -55,13 +55,13 @@ std::optional<std::string> nearest_name(std::string_view name, std::span<const s
 
 std::string suggest_name(std::string_view name, std::span<const std::string> candidates) {
   if (const auto nearest = nearest_name(name, candidates)) {
-    return fmt::format("did you mean {}?", detail::in_quotes(*nearest));
+    return fmt::format("did you mean {}?", io::detail::in_quotes(*nearest));
   }
   if (candidates.empty()) return "there are none to choose from";
   constexpr std::size_t most = 20;
   std::string list = "choose from ";
   for (std::size_t i = 0; i < std::min(most, candidates.size()); ++i) {
-    list += (i > 0 ? ", " : "") + detail::in_quotes(candidates[i]);
+    list += (i > 0 ? ", " : "") + io::detail::in_quotes(candidates[i]);
   }
   return candidates.size() > most ? fmt::format("{} and {} more", list, candidates.size() - most) : list;
 }

@@ -8,23 +8,23 @@ namespace {
 
 std::string last_extension(std::string_view path) {
   const std::size_t dot = path.find_last_of("./");
-  return dot == std::string_view::npos || path[dot] == '/' ? "" : detail::lower_case(path.substr(dot));
+  return dot == std::string_view::npos || path[dot] == '/' ? "" : io::detail::lower_case(path.substr(dot));
 }
 
 }  // namespace
 
-detail::Compression detail::compression_of(std::string_view path) {
+io::detail::Compression io::detail::compression_of(std::string_view path) {
   const std::string extension = last_extension(path);
   if (extension == ".gz") return Compression::gzip;
   return extension == ".zst" ? Compression::zstd : Compression::none;
 }
 
-std::string detail::extension_of(std::string_view path) {
+std::string io::detail::extension_of(std::string_view path) {
   return last_extension(compression_of(path) == Compression::none ? path : path.substr(0, path.rfind('.')));
 }
 
 std::optional<Format> format_of(std::string_view path) {
-  const std::string extension = detail::extension_of(path);
+  const std::string extension = io::detail::extension_of(path);
   if (extension == ".jsonl" || extension == ".ndjson" || extension == ".json") return Format::jsonl;
   if (extension == ".csv" || extension == ".tsv") return Format::csv;
   if (extension == ".txt" || extension == ".log") return Format::text;

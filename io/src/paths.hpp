@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace tidemark::detail {
+namespace tidemark::io::detail {
 
 enum class Compression : std::uint8_t { none, gzip, zstd };
 
@@ -13,4 +13,4 @@ enum class Compression : std::uint8_t { none, gzip, zstd };
 /// In lower case, with its dot, and before any `.gz` or `.zst`.
 [[nodiscard]] std::string extension_of(std::string_view path);
 
-}  // namespace tidemark::detail
+}  // namespace tidemark::io::detail

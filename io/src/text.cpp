@@ -10,7 +10,7 @@
 
 #include "tidemark/error.hpp"
 
-namespace tidemark::detail {
+namespace tidemark::io::detail {
 namespace {
 
 /// Steps over one character. Negative if the bytes at `at` are not UTF-8.
@@ -115,4 +115,4 @@ void append_json_name(std::string& out, std::string_view name) {
   out += ':';
 }
 
-}  // namespace tidemark::detail
+}  // namespace tidemark::io::detail

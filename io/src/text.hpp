@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-namespace tidemark::detail {
+namespace tidemark::io::detail {
 
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 constexpr bool is_space(char c) { return c == ' ' || c == '\t' || c == '\n' || c == '\r'; }
@@ -43,4 +43,4 @@ void append_json_text(std::string& out, std::string_view text);
 /// Appends `"name":`. A name must be a string, so one that is not UTF-8 is made printable.
 void append_json_name(std::string& out, std::string_view name);
 
-}  // namespace tidemark::detail
+}  // namespace tidemark::io::detail

@@ -8,51 +8,47 @@
 
 namespace tidemark {
 
-static_assert(sizeof(Value) == 24);
+static_assert(sizeof(Value) == 24 && std::endian::native == std::endian::little);
 
 using Items = std::vector<Value>;
 using Members = std::vector<Member>;
 
 Value Value::list(std::vector<Value> items) {
-  Value value = holding(Kind::list, new Items(std::move(items)));
-  value.data_.size = heap;
-  return value;
+  return {Kind::list, heap, std::bit_cast<Word>(new Items(std::move(items)))};
 }
 
 Value Value::object(std::vector<Member> members) {
-  Value value = holding(Kind::object, new Members(std::move(members)));
-  value.data_.size = heap;
-  return value;
+  return {Kind::object, heap, std::bit_cast<Word>(new Members(std::move(members)))};
 }
 
 double Value::as_real() const {
-  if (kind() == Kind::real) return load<double>();
+  if (kind() == Kind::real) return std::bit_cast<double>(first_);
   if (kind() == Kind::integer) return static_cast<double>(as_integer());
   return std::strtod(std::string(as_text()).c_str(), nullptr);
 }
 
-std::span<const Value> Value::as_list() const { return *load<Items*>(); }
-std::span<const Member> Value::as_object() const { return *load<Members*>(); }
+std::span<const Value> Value::as_list() const { return *std::bit_cast<const Items*>(first_); }
+std::span<const Member> Value::as_object() const { return *std::bit_cast<const Members*>(first_); }
 
-void Value::allocate(std::string_view text) {
+Value::Word Value::allocate(std::string_view text) {
   auto* bytes = new char[text.size()];
-  store(LongText{bytes, text.copy(bytes, text.size())});
-  data_.size = heap;
+  text.copy(bytes, text.size());
+  return std::bit_cast<Word>(bytes);
 }
 
-void Value::clone() {
+Value::Word Value::clone() const {
   switch (kind()) {
-    case Kind::list: store(new Items(*load<Items*>())); break;
-    case Kind::object: store(new Members(*load<Members*>())); break;
-    default: allocate(as_text());
+    case Kind::list: return std::bit_cast<Word>(new Items(*std::bit_cast<const Items*>(first_)));
+    case Kind::object: return std::bit_cast<Word>(new Members(*std::bit_cast<const Members*>(first_)));
+    default: return allocate(as_text());
   }
 }
 
-void Value::release() noexcept {
-  switch (kind()) {
-    case Kind::list: delete load<Items*>(); break;
-    case Kind::object: delete load<Members*>(); break;
-    default: delete[] load<LongText>().bytes;
+void Value::release(Kind kind, Word pointer) noexcept {
+  switch (kind) {
+    case Kind::list: delete std::bit_cast<Items*>(pointer); break;
+    case Kind::object: delete std::bit_cast<Members*>(pointer); break;
+    default: delete[] std::bit_cast<char*>(pointer);
   }
 }
 

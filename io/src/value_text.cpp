@@ -42,7 +42,7 @@ void append_object(std::string& out, std::span<const Member> members) {
   out += '{';
   for (const Member& member : members) {
     if (&member != members.data()) out += ',';
-    detail::append_json_name(out, member.name);
+    io::detail::append_json_name(out, member.name);
     append_json(out, member.value);
   }
   out += '}';
@@ -63,7 +63,7 @@ void append_json(std::string& out, const Value& value) {
     case real: append_real(out, value.as_real()); break;
     case big_integer: out += value.as_text(); break;
     case text:
-    case cell: detail::append_json_text(out, value.as_text()); break;
+    case cell: io::detail::append_json_text(out, value.as_text()); break;
     case list: append_list(out, value.as_list()); break;
     case object: append_object(out, value.as_object()); break;
     case time:
@@ -90,10 +90,10 @@ std::string to_string(const Value& value) {
 }
 
 std::string excerpt(const Value& value) {
-  if (value.is_text()) return detail::in_quotes(value.as_text());
+  if (value.is_text()) return io::detail::in_quotes(value.as_text());
   std::string json;
   append_json(json, value);
-  return detail::abridged(json);
+  return io::detail::abridged(json);
 }
 
 }  // namespace tidemark

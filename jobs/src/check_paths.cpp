@@ -51,8 +51,7 @@ void check_apart(const Destination& a, const Destination& b) {
 void check_paths(const JobSpec& job) {
   std::vector<std::string> inputs;
   for (const std::string& input : job.source.inputs) {
-    const auto files =
-        input == "-" ? std::vector<std::string>{"/dev/stdin"} : tidemark::detail::expand_glob(input);
+    const auto files = input == "-" ? std::vector<std::string>{"/dev/stdin"} : io::detail::expand_glob(input);
     inputs.insert(inputs.end(), files.begin(), files.end());
   }
   const std::vector<Destination> outputs = destinations_of(job);

@@ -23,7 +23,7 @@ void check_drops(const RunSummary& summary, double most) {
 }  // namespace
 
 RunSummary run(Pipeline& pipeline, const RunSpec& spec) {
-  const auto summary_file = spec.summary ? tidemark::detail::open_output(*spec.summary) : nullptr;
+  const auto summary_file = spec.summary ? io::detail::open_output(*spec.summary) : nullptr;
   RunOptions options = spec.engine;
   options.before_commit = [&](const RunSummary& summary) {
     if (spec.max_dropped) check_drops(summary, *spec.max_dropped);

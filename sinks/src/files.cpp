@@ -5,7 +5,7 @@
 namespace tidemark {
 namespace {
 
-class RowSink final : public detail::FileSink<Row> {
+class RowSink final : public io::detail::FileSink<Row> {
  public:
   RowSink(const std::string& path, std::vector<Column> columns, const WriteOptions& options)
       : FileSink(path), formatter_(std::move(columns), options_for_path(path, options)) {}

@@ -16,7 +16,7 @@
 #include "tidemark/io/detail/descriptor.hpp"
 #include "tidemark/io/detail/transform.hpp"
 
-namespace tidemark::detail {
+namespace tidemark::io::detail {
 namespace {
 
 namespace fs = std::filesystem;
@@ -163,7 +163,7 @@ class Replacement final : public Output {
 
 class Compressed final : public Output {
  public:
-  Compressed(std::unique_ptr<Output> output, std::unique_ptr<ByteTransform> compressor)
+  Compressed(std::unique_ptr<Output> output, std::unique_ptr<Transform> compressor)
       : output_(std::move(output)), compressor_(std::move(compressor)) {}
 
   void write(std::string_view bytes) override { compress(bytes, false); }
@@ -183,7 +183,7 @@ class Compressed final : public Output {
   }
 
   std::unique_ptr<Output> output_;
-  std::unique_ptr<ByteTransform> compressor_;
+  std::unique_ptr<Transform> compressor_;
   std::string packed_;
 };
 
@@ -227,4 +227,4 @@ std::unique_ptr<Output> open_output(const std::string& path) {
   return std::make_unique<Compressed>(std::move(output), std::move(compressor));
 }
 
-}  // namespace tidemark::detail
+}  // namespace tidemark::io::detail

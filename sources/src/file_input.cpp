@@ -14,7 +14,7 @@
 #include "tidemark/error.hpp"
 #include "tidemark/io/detail/descriptor.hpp"
 
-namespace tidemark::detail {
+namespace tidemark::io::detail {
 namespace {
 
 [[noreturn]] void fail(std::string_view action, const std::string& path) {
@@ -118,4 +118,4 @@ std::unique_ptr<Input> open_file(const std::string& path, std::function<void()> 
   return std::make_unique<Stream>(std::move(file), path, std::move(wake));
 }
 
-}  // namespace tidemark::detail
+}  // namespace tidemark::io::detail

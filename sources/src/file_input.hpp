@@ -6,7 +6,7 @@
 
 #include "tidemark/io/detail/input.hpp"
 
-namespace tidemark::detail {
+namespace tidemark::io::detail {
 
 /// Whether the path names a file that can be read more than once.
 [[nodiscard]] bool is_rereadable(const std::string& path);
@@ -15,4 +15,4 @@ namespace tidemark::detail {
 /// called on another thread once there is more.
 [[nodiscard]] std::unique_ptr<Input> open_file(const std::string& path, std::function<void()> wake);
 
-}  // namespace tidemark::detail
+}  // namespace tidemark::io::detail

@@ -7,7 +7,7 @@
 #include "tidemark/sources/detail/glob.hpp"
 
 namespace tidemark {
-namespace detail {
+namespace io::detail {
 namespace {
 
 class FileSplit final : public BlockSplit {
@@ -81,12 +81,12 @@ std::unique_ptr<BlockSource> file_blocks(std::vector<std::string> paths, const s
   return std::make_unique<FileSource>(std::move(paths), fields, options);
 }
 
-}  // namespace detail
+}  // namespace io::detail
 
 std::unique_ptr<Source<Row>> row_files(std::vector<std::string> paths, const std::vector<Field>& fields,
                                        const FormatOptions& options) {
-  return detail::typed_source<Row>(detail::file_blocks(std::move(paths), fields, options),
-                                   [](detail::Block& block, Row& row) { block.decode(row); });
+  return io::detail::typed_source<Row>(io::detail::file_blocks(std::move(paths), fields, options),
+                                       [](io::detail::Block& block, Row& row) { block.decode(row); });
 }
 
 }  // namespace tidemark

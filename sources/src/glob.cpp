@@ -9,7 +9,7 @@
 #include "tidemark/error.hpp"
 #include "tidemark/io/names.hpp"
 
-namespace tidemark::detail {
+namespace tidemark::io::detail {
 namespace {
 
 namespace fs = std::filesystem;
@@ -76,4 +76,4 @@ std::vector<std::string> expand_glob(const std::string& pattern) try {
   throw Error(fmt::format("cannot look in {}: {}", error.path1().native(), error.code().message()));
 }
 
-}  // namespace tidemark::detail
+}  // namespace tidemark::io::detail

@@ -13,7 +13,7 @@
 #include "tidemark/error.hpp"
 #include "tidemark/io/detail/transform.hpp"
 
-namespace tidemark::detail {
+namespace tidemark::io::detail {
 namespace {
 
 [[noreturn]] void refuse_damaged(std::string_view kind, std::string_view cause) {
@@ -40,7 +40,7 @@ int run_zlib(int (*function)(z_streamp, int), z_stream& stream, std::string_view
   return status;
 }
 
-class Gunzip final : public ByteTransform {
+class Gunzip final : public Transform {
  public:
   Gunzip() {
     if (inflateInit2(&stream_, gzip_window) != Z_OK) throw std::bad_alloc();
@@ -67,7 +67,7 @@ class Gunzip final : public ByteTransform {
   bool between_members_ = false;
 };
 
-class Gzip final : public ByteTransform {
+class Gzip final : public Transform {
  public:
   Gzip() {
     // Compression runs on one thread, so it takes the best of zlib's fast levels.
@@ -94,7 +94,7 @@ std::size_t run_zstd(std::string_view& in, std::span<char>& out, Call call) {
   return result;
 }
 
-class Unzstd final : public ByteTransform {
+class Unzstd final : public Transform {
  public:
   Unzstd() {
     if (!context_) throw std::bad_alloc();
@@ -117,7 +117,7 @@ class Unzstd final : public ByteTransform {
   bool between_frames_ = false;
 };
 
-class Zstd final : public ByteTransform {
+class Zstd final : public Transform {
  public:
   Zstd() {
     if (!context_) throw std::bad_alloc();
@@ -138,7 +138,7 @@ class Zstd final : public ByteTransform {
 };
 
 template <class ForGzip, class ForZstd>
-std::unique_ptr<ByteTransform> by_extension(std::string_view path) {
+std::unique_ptr<Transform> by_extension(std::string_view path) {
   switch (compression_of(path)) {
     case Compression::gzip: return std::make_unique<ForGzip>();
     case Compression::zstd: return std::make_unique<ForZstd>();
@@ -149,11 +149,9 @@ std::unique_ptr<ByteTransform> by_extension(std::string_view path) {
 
 }  // namespace
 
-std::unique_ptr<ByteTransform> decompressor_for(std::string_view path) {
+std::unique_ptr<Transform> decompressor_for(std::string_view path) {
   return by_extension<Gunzip, Unzstd>(path);
 }
-std::unique_ptr<ByteTransform> compressor_for(std::string_view path) {
-  return by_extension<Gzip, Zstd>(path);
-}
+std::unique_ptr<Transform> compressor_for(std::string_view path) { return by_extension<Gzip, Zstd>(path); }
 
-}  // namespace tidemark::detail
+}  // namespace tidemark::io::detail

@@ -8,7 +8,7 @@
 #include "tidemark/error.hpp"
 #include "tidemark/io/detail/transform.hpp"
 
-namespace tidemark::detail {
+namespace tidemark::io::detail {
 namespace {
 
 icu::LocalUConverterPointer open_converter(const std::string& encoding) {
@@ -24,7 +24,7 @@ icu::LocalUConverterPointer open_converter(const std::string& encoding) {
   return converter;
 }
 
-class Transcoder final : public ByteTransform {
+class Transcoder final : public Transform {
  public:
   explicit Transcoder(std::string encoding) : encoding_(std::move(encoding)) {}
 
@@ -56,10 +56,10 @@ class Transcoder final : public ByteTransform {
 
 }  // namespace
 
-std::unique_ptr<ByteTransform> transcoder_from(const std::string& encoding) {
+std::unique_ptr<Transform> transcoder_from(const std::string& encoding) {
   // UTF-8 is checked record by record, so that one bad byte spoils only its own.
   if (encoding.empty() || ucnv_compareNames(encoding.c_str(), "UTF-8") == 0) return nullptr;
   return std::make_unique<Transcoder>(encoding);
 }
 
-}  // namespace tidemark::detail
+}  // namespace tidemark::io::detail

@@ -3,14 +3,14 @@
 #include <utility>
 #include <vector>
 
-namespace tidemark::detail {
+namespace tidemark::io::detail {
 namespace {
 
 constexpr std::size_t piece_size = std::size_t{64} << 10U;
 
 class TransformedInput final : public Input {
  public:
-  TransformedInput(std::unique_ptr<Input> input, std::unique_ptr<ByteTransform> transform)
+  TransformedInput(std::unique_ptr<Input> input, std::unique_ptr<Transform> transform)
       : input_(std::move(input)), transform_(std::move(transform)), piece_(piece_size) {}
 
   std::optional<std::size_t> read(std::span<char> buffer) override {
@@ -29,7 +29,7 @@ class TransformedInput final : public Input {
 
  private:
   std::unique_ptr<Input> input_;
-  std::unique_ptr<ByteTransform> transform_;
+  std::unique_ptr<Transform> transform_;
   std::vector<char> piece_;
   std::string_view unused_{piece_.data(), 0};
   bool input_ended_ = false;
@@ -38,7 +38,7 @@ class TransformedInput final : public Input {
 
 }  // namespace
 
-void ByteTransform::append(std::string& out, std::string_view in, bool last) {
+void Transform::append(std::string& out, std::string_view in, bool last) {
   for (bool complete = false; last ? !complete : !in.empty();) {
     const std::size_t used = out.size();
     out.resize(used + std::min(piece_size, in.size() + 1024));
@@ -48,9 +48,9 @@ void ByteTransform::append(std::string& out, std::string_view in, bool last) {
   }
 }
 
-std::unique_ptr<Input> transformed(std::unique_ptr<Input> input, std::unique_ptr<ByteTransform> transform) {
+std::unique_ptr<Input> transformed(std::unique_ptr<Input> input, std::unique_ptr<Transform> transform) {
   if (!transform) return input;
   return std::make_unique<TransformedInput>(std::move(input), std::move(transform));
 }
 
-}  // namespace tidemark::detail
+}  // namespace tidemark::io::detail

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-namespace tidemark::detail {
+namespace tidemark::io::detail {
 namespace {
 
 class LayoutBlock final : public Block {
@@ -19,12 +19,12 @@ class LayoutBlock final : public Block {
       items_.reserve(cut_.records);
     }
     while (const auto extent = origin_->layout->find({bytes_.get() + used_, cut_.size - used_}, true)) {
-      const auto line = static_cast<std::uint32_t>(lines_ + extent->lines_before);
-      used_ += static_cast<std::uint32_t>(extent->size);
-      lines_ += static_cast<std::uint32_t>(extent->lines);
-      if (extent->blank) continue;
-      items_.push_back({static_cast<std::uint32_t>(extent->record.data() - bytes_.get()),
-                        static_cast<std::uint32_t>(extent->record.size()), line, used_, lines_});
+      const auto line = static_cast<std::uint32_t>(lines_ + extent.lines_before);
+      used_ += static_cast<std::uint32_t>(extent.size);
+      lines_ += static_cast<std::uint32_t>(extent.lines);
+      if (extent.blank) continue;
+      items_.push_back({static_cast<std::uint32_t>(extent.record.data() - bytes_.get()),
+                        static_cast<std::uint32_t>(extent.record.size()), line, used_, lines_});
       return true;
     }
     decoder_.reset();
@@ -79,4 +79,4 @@ std::unique_ptr<Block> make_block(std::shared_ptr<const Origin> origin, std::sha
   return std::make_unique<LayoutBlock>(std::move(origin), std::move(bytes), cut, start);
 }
 
-}  // namespace tidemark::detail
+}  // namespace tidemark::io::detail

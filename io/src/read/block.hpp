@@ -8,7 +8,7 @@
 #include "read/projection.hpp"
 #include "tidemark/io/detail/blocks.hpp"
 
-namespace tidemark::detail {
+namespace tidemark::io::detail {
 
 /// What the blocks of one input have in common.
 struct Origin {
@@ -21,4 +21,4 @@ struct Origin {
 [[nodiscard]] std::unique_ptr<Block> make_block(std::shared_ptr<const Origin> origin,
                                                 std::shared_ptr<const char> bytes, Cut cut, Position start);
 
-}  // namespace tidemark::detail
+}  // namespace tidemark::io::detail

@@ -5,7 +5,7 @@
 
 #include "read/layout.hpp"
 
-namespace tidemark::detail {
+namespace tidemark::io::detail {
 
 Buffer BufferPool::take(std::size_t least_capacity) {
   const std::size_t capacity = std::max(least_capacity, usual_capacity);
@@ -25,4 +25,4 @@ Buffer BufferPool::take(std::size_t least_capacity) {
   return {std::shared_ptr<char>(bytes.release(), give_back), capacity};
 }
 
-}  // namespace tidemark::detail
+}  // namespace tidemark::io::detail

@@ -5,7 +5,7 @@
 #include <mutex>
 #include <vector>
 
-namespace tidemark::detail {
+namespace tidemark::io::detail {
 
 /// Bytes that are not initialised, with `record_padding` more beyond them.
 struct Buffer {
@@ -27,4 +27,4 @@ class BufferPool {
   std::vector<Bytes> spare_;
 };
 
-}  // namespace tidemark::detail
+}  // namespace tidemark::io::detail

@@ -7,7 +7,7 @@
 #include "text.hpp"
 #include "tidemark/io/names.hpp"
 
-namespace tidemark::detail {
+namespace tidemark::io::detail {
 
 FieldCensus::FieldCensus(const Projection& projection)
     : projection_(projection), unseen_(projection.named.size()) {
@@ -40,4 +40,4 @@ void FieldCensus::check() const {
                   suggest_name(name, std::vector<std::string>(names_.begin(), names_.end()))));
 }
 
-}  // namespace tidemark::detail
+}  // namespace tidemark::io::detail

@@ -8,7 +8,7 @@
 
 #include "read/projection.hpp"
 
-namespace tidemark::detail {
+namespace tidemark::io::detail {
 
 /// JSON has no header, so a misspelt field shows only as one that no record has. Safe on several threads.
 class FieldCensus {
@@ -33,4 +33,4 @@ class FieldCensus {
   bool sampled_ = false;
 };
 
-}  // namespace tidemark::detail
+}  // namespace tidemark::io::detail

@@ -9,7 +9,7 @@
 #include "text.hpp"
 #include "tidemark/io/names.hpp"
 
-namespace tidemark::detail {
+namespace tidemark::io::detail {
 namespace {
 
 /// In the order that breaks ties: a comma is the likeliest to be part of a name.
@@ -48,8 +48,8 @@ std::optional<Candidate> read_row(std::string_view text, bool ended, CsvSyntax s
   syntax.spaced = syntax.separator != ' ';
   const auto row = syntax.find(text, ended);
   if (!row) return std::nullopt;
-  Candidate candidate{syntax, *row};
-  if (std::vector<CsvSyntax::Cell> cells; syntax.split(row->record, cells)) {
+  Candidate candidate{syntax, row};
+  if (std::vector<CsvSyntax::Cell> cells; syntax.split(row.record, cells)) {
     for (const auto& cell : cells) candidate.names.emplace_back(trim(cell.value().as_text()));
     const auto follows_space = [](const auto& cell) {
       const char* start = cell.text.data() - 1;
@@ -150,4 +150,4 @@ std::optional<CsvHeader> find_csv_header(std::string_view head, bool ended, cons
   throw BadInput("no row near the top names more than its first column; add a header");
 }
 
-}  // namespace tidemark::detail
+}  // namespace tidemark::io::detail

@@ -9,7 +9,7 @@
 #include "read/csv_syntax.hpp"
 #include "read/projection.hpp"
 
-namespace tidemark::detail {
+namespace tidemark::io::detail {
 
 struct CsvHeader {
   CsvSyntax syntax;
@@ -25,4 +25,4 @@ struct CsvHeader {
                                                        const Projection& projection,
                                                        std::optional<char> separator);
 
-}  // namespace tidemark::detail
+}  // namespace tidemark::io::detail

@@ -7,7 +7,7 @@
 #include "read/formats.hpp"
 #include "text.hpp"
 
-namespace tidemark::detail {
+namespace tidemark::io::detail {
 namespace {
 
 /// An object's members need names of their own, so a repeated `x` in column 5 becomes `x_5`.
@@ -75,9 +75,7 @@ class CsvLayout final : public Layout {
     header_.names = distinct(std::move(header_.names));
   }
 
-  std::optional<Extent> find(std::string_view text, bool ended) const override {
-    return header_.syntax.find(text, ended);
-  }
+  Extent find(std::string_view text, bool ended) const override { return header_.syntax.find(text, ended); }
 
   Cut cut(std::string_view text, std::size_t max_records, bool ended) const override {
     const Cut lines = cut_lines(text, max_records, ended, header_.syntax.newline);
@@ -104,4 +102,4 @@ std::optional<Opening> open_csv(std::string_view head, bool ended, const Project
   return Opening{std::make_shared<CsvLayout>(*header, projection), header->extent, header->note};
 }
 
-}  // namespace tidemark::detail
+}  // namespace tidemark::io::detail

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace tidemark::detail {
+namespace tidemark::io::detail {
 namespace {
 
 constexpr std::size_t nowhere = std::string_view::npos;
@@ -33,43 +33,46 @@ bool starts_cell(std::string_view text, std::size_t at, const CsvSyntax& syntax)
   return at == 0 || text[at - 1] == syntax.separator;
 }
 
+/// Extends a row over the line breaks in its quoted cells.
+Extent follow_quotes(std::string_view text, const Extent& first_line, bool ended, const CsvSyntax& syntax) {
+  Extent row = first_line;
+  for (std::size_t at = 0; (at = row.record.find('"', at)) != nowhere;) {
+    if (!starts_cell(text, at++, syntax)) continue;
+    bool doubled = false;
+    const std::size_t quote = closing_quote(text, at, doubled);
+    if (quote == text.size()) return ended ? first_line : Extent{};
+    if (quote >= row.size) {
+      const Extent last_line = find_line(text.substr(quote), ended, syntax.newline);
+      if (!last_line) return {};
+      row.record = text.substr(0, quote + last_line.record.size());
+      row.size = quote + last_line.size;
+    }
+    at = skip_spaces(row.record, quote + 1, syntax.separator);
+    if (at < row.record.size() && text[at] != syntax.separator) return first_line;
+  }
+  if (row.size != first_line.size) {
+    row.lines = static_cast<std::int64_t>(count_byte(text.substr(0, row.size), syntax.newline));
+  }
+  return row;
+}
+
 bool is_blank(std::string_view row, char separator) {
   return std::ranges::all_of(row, [&](char c) { return c == separator || c == ' ' || c == '\t'; });
 }
 
 }  // namespace
 
-Value CsvSyntax::Cell::value() const {
-  if (!has_doubled_quotes) return Value::cell(text);
+Value CsvSyntax::Cell::undoubled() const {
   std::string plain;
   for (std::size_t at = 0; at < text.size(); at += text[at] == '"' ? 2 : 1) plain += text[at];
   return Value::cell(plain);
 }
 
-std::optional<Extent> CsvSyntax::find(std::string_view text, bool ended) const {
-  auto first_line = find_line(text, ended, newline);
-  if (!first_line) return std::nullopt;
-  first_line->blank = is_blank(first_line->record, separator);
-
-  Extent row = *first_line;
-  for (std::size_t at = row.record.find('"'); at != nowhere; at = row.record.find('"', at)) {
-    if (!starts_cell(text, at++, *this)) continue;
-    bool doubled = false;
-    const std::size_t quote = closing_quote(text, at, doubled);
-    if (quote == text.size()) return ended ? first_line : std::nullopt;
-    if (quote >= row.size) {
-      const auto last_line = find_line(text.substr(quote), ended, newline);
-      if (!last_line) return std::nullopt;
-      row.record = text.substr(0, quote + last_line->record.size());
-      row.size = quote + last_line->size;
-    }
-    at = skip_spaces(row.record, quote + 1, separator);
-    if (at < row.record.size() && text[at] != separator) return first_line;
-  }
-  if (row.size != first_line->size) {
-    row.lines = static_cast<std::int64_t>(count_byte(text.substr(0, row.size), newline));
-  }
-  return row;
+Extent CsvSyntax::find(std::string_view text, bool ended) const {
+  Extent line = find_line(text, ended, newline);
+  line.blank = is_blank(line.record, separator);
+  if (line.record.find('"') != nowhere) line = follow_quotes(text, line, ended, *this);
+  return line;
 }
 
 bool CsvSyntax::split(std::string_view row, std::vector<Cell>& cells) const {
@@ -89,4 +92,4 @@ bool CsvSyntax::split(std::string_view row, std::vector<Cell>& cells) const {
   return true;
 }
 
-}  // namespace tidemark::detail
+}  // namespace tidemark::io::detail

@@ -1,13 +1,12 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "read/layout.hpp"
 
-namespace tidemark::detail {
+namespace tidemark::io::detail {
 
 /// RFC 4180 with any separator. A quote is special only at the start of a cell.
 struct CsvSyntax {
@@ -16,11 +15,12 @@ struct CsvSyntax {
     std::string_view text;
     bool has_doubled_quotes = false;
 
-    [[nodiscard]] Value value() const;
+    [[nodiscard]] Value value() const { return has_doubled_quotes ? undoubled() : Value::cell(text); }
+    [[nodiscard]] Value undoubled() const;
   };
 
   /// The first row. One whose quotes are wrong ends with its first line, so it takes no good rows with it.
-  [[nodiscard]] std::optional<Extent> find(std::string_view text, bool ended) const;
+  [[nodiscard]] Extent find(std::string_view text, bool ended) const;
 
   /// Replaces `cells` with those of a row. Returns false if its quotes are wrong.
   [[nodiscard]] bool split(std::string_view row, std::vector<Cell>& cells) const;
@@ -30,4 +30,4 @@ struct CsvSyntax {
   bool spaced = false;  ///< Spaces after a separator belong to it.
 };
 
-}  // namespace tidemark::detail
+}  // namespace tidemark::io::detail

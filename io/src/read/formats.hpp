@@ -10,7 +10,7 @@
 
 // Layouts and decoders keep references to the projection and the census.
 
-namespace tidemark::detail {
+namespace tidemark::io::detail {
 
 class FieldCensus;
 
@@ -27,7 +27,9 @@ class FieldCensus;
 [[nodiscard]] std::shared_ptr<const Layout> text_layout(const std::string& pattern,
                                                         const Projection& projection);
 
+[[nodiscard]] bool is_utf8(std::string_view text);
+
 /// Throws `BadInput` unless the text is UTF-8.
 void require_utf8(std::string_view text);
 
-}  // namespace tidemark::detail
+}  // namespace tidemark::io::detail

@@ -7,7 +7,7 @@
 
 #include "read/block.hpp"
 
-namespace tidemark::detail {
+namespace tidemark::io::detail {
 namespace {
 
 constexpr std::size_t least_read = std::size_t{16} << 10U;
@@ -135,4 +135,4 @@ std::unique_ptr<Framer> make_framer(FramerParts parts) {
   return std::make_unique<BufferedFramer>(std::move(parts));
 }
 
-}  // namespace tidemark::detail
+}  // namespace tidemark::io::detail

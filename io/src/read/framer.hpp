@@ -8,7 +8,7 @@
 #include "read/projection.hpp"
 #include "tidemark/io/detail/blocks.hpp"
 
-namespace tidemark::detail {
+namespace tidemark::io::detail {
 
 struct FramerParts {
   std::string name;
@@ -22,4 +22,4 @@ struct FramerParts {
 
 [[nodiscard]] std::unique_ptr<Framer> make_framer(FramerParts parts);
 
-}  // namespace tidemark::detail
+}  // namespace tidemark::io::detail

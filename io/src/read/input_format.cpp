@@ -25,13 +25,13 @@ void check_options(const FormatOptions& options) {
   if (options.separator && format != Format::csv) {
     throw InvalidPipeline("--separator is for CSV; remove it or give --format csv");
   }
-  if (options.separator) detail::check_separator(*options.separator);
-  static_cast<void>(detail::transcoder_from(options.encoding));
+  if (options.separator) io::detail::check_separator(*options.separator);
+  static_cast<void>(io::detail::transcoder_from(options.encoding));
 }
 
 }  // namespace
 
-namespace detail {
+namespace io::detail {
 
 struct InputFormat::Shared {
   Shared(const std::vector<Field>& fields, FormatOptions given)
@@ -77,25 +77,25 @@ std::unique_ptr<Framer> InputFormat::open(const std::string& name, std::unique_p
 
 void InputFormat::finish() const { shared_->census.check(); }
 
-}  // namespace detail
+}  // namespace io::detail
 
 struct MessageDecoder::State {
-  detail::Projection projection;
+  io::detail::Projection projection;
   std::string encoding;
-  detail::FieldCensus census{projection};
-  std::shared_ptr<const detail::Layout> text;
-  std::unique_ptr<detail::RecordDecoder> decoder;
+  io::detail::FieldCensus census{projection};
+  std::shared_ptr<const io::detail::Layout> text;
+  std::unique_ptr<io::detail::RecordDecoder> decoder;
   std::string padded;
 };
 
 MessageDecoder::MessageDecoder(const std::vector<Field>& fields, const FormatOptions& options)
-    : state_(new State{detail::Projection(fields), options.encoding}) {
+    : state_(new State{io::detail::Projection(fields), options.encoding}) {
   check_options(options);
   switch (format_for("", options)) {
-    case Format::jsonl: state_->decoder = detail::json_decoder(state_->projection, state_->census); break;
+    case Format::jsonl: state_->decoder = io::detail::json_decoder(state_->projection, state_->census); break;
     case Format::csv: throw InvalidPipeline("a message has no CSV header; read it as text, with --pattern");
     case Format::text:
-      state_->text = detail::text_layout(options.pattern, state_->projection);
+      state_->text = io::detail::text_layout(options.pattern, state_->projection);
       state_->decoder = state_->text->decoder();
   }
 }
@@ -105,13 +105,13 @@ MessageDecoder::~MessageDecoder() = default;
 Row MessageDecoder::decode(std::string_view message) {
   std::string& padded = state_->padded;
   padded.clear();
-  if (const auto transcoder = message.empty() ? nullptr : detail::transcoder_from(state_->encoding)) {
+  if (const auto transcoder = message.empty() ? nullptr : io::detail::transcoder_from(state_->encoding)) {
     transcoder->append(padded, message, true);
   } else {
     padded = message;
   }
   const std::size_t size = padded.size();
-  padded.append(detail::record_padding, '\0');
+  padded.append(io::detail::record_padding, '\0');
 
   Row row(state_->projection.size);
   state_->decoder->decode({padded.data(), size}, row);

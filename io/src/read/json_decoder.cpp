@@ -5,12 +5,12 @@
 #include <limits>
 
 #include "read/census.hpp"
-#include "read/flat_json.hpp"
 #include "read/formats.hpp"
+#include "read/json_shape.hpp"
 #include "text.hpp"
 #include "tidemark/io/names.hpp"
 
-namespace tidemark::detail {
+namespace tidemark::io::detail {
 namespace {
 
 namespace json = simdjson::ondemand;
@@ -26,7 +26,8 @@ Value read_atom(json::value& value, json::json_type type) {
   }
   const std::string_view token = trim(value.raw_json_token());
   if (json::number number; value.get_number().get(number) == simdjson::SUCCESS && !number.is_uint64()) {
-    return number.is_int64() ? Value::integer(number.get_int64()) : Value::real(number.get_double());
+    // In simdjson 3.0, `number` holds zero for a real of over 19 digits.
+    return number.is_int64() ? Value::integer(number.get_int64()) : Value::real(value.get_double());
   }
   const std::string_view digits = token.substr(token.starts_with('-') ? 1 : 0);
   if (digits.empty() || digits.starts_with('0') || !std::ranges::all_of(digits, is_digit)) {
@@ -117,15 +118,16 @@ void list_names(const Value& object, const std::string& prefix, std::vector<std:
 class JsonDecoder final : public RecordDecoder {
  public:
   JsonDecoder(const Projection& projection, FieldCensus& census)
-      : projection_(projection), census_(census), flat_(projection), unseen_(census.unseen()) {
+      : projection_(projection), census_(census), shapes_(projection), unseen_(census.unseen()) {
     for (std::size_t i = 0; i < projection.named.size(); ++i) {
       paths_.push_back({projection.named[i].name, i});
-      if (projection.named[i].required) required_.push_back(projection.named[i].slot);
     }
   }
 
   void decode(std::string_view record, Row& row) override {
-    if (!decode_flat(record, row)) decode_any(record, row);
+    if (shapes_.decode(record, row)) return;
+    decode_any(record, row);
+    shapes_.learn(record);
   }
 
  private:
@@ -137,15 +139,6 @@ class JsonDecoder final : public RecordDecoder {
   using Paths = boost::container::small_vector<Path, 4>;
 
   static constexpr std::size_t absent = std::numeric_limits<std::size_t>::max();
-
-  bool decode_flat(std::string_view record, Row& row) {
-    // Only the general way tells a null field from an absent one.
-    if (projection_.whole_record || !unseen_.empty()) return false;
-    const auto is_null = [&](std::size_t slot) { return row[slot].is_null(); };
-    if (flat_.decode(record, row) && std::ranges::none_of(required_, is_null)) return true;
-    std::ranges::fill(row, Value{});
-    return false;
-  }
 
   void decode_any(std::string_view record, Row& row) {
     found_at_.assign(paths_.size(), absent);
@@ -245,10 +238,9 @@ class JsonDecoder final : public RecordDecoder {
 
   const Projection& projection_;
   FieldCensus& census_;
-  FlatJson flat_;
+  ShapeCache shapes_;
   json::parser parser_;
   std::vector<Path> paths_;
-  std::vector<std::size_t> required_;  // Slots.
   std::vector<std::size_t> found_at_;  // For each named field, its depth in this record.
   std::vector<std::size_t> unseen_;
   bool sampled_ = false;
@@ -260,10 +252,12 @@ std::unique_ptr<RecordDecoder> json_decoder(const Projection& projection, FieldC
   return std::make_unique<JsonDecoder>(projection, census);
 }
 
+bool is_utf8(std::string_view text) { return simdjson::validate_utf8(text.data(), text.size()); }
+
 void require_utf8(std::string_view text) {
-  if (!simdjson::validate_utf8(text.data(), text.size())) {
+  if (!is_utf8(text)) {
     throw BadInput("the text is not UTF-8; give --encoding, such as windows-1252 or utf-16");
   }
 }
 
-}  // namespace tidemark::detail
+}  // namespace tidemark::io::detail

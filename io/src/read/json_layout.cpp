@@ -3,7 +3,7 @@
 #include "read/formats.hpp"
 #include "text.hpp"
 
-namespace tidemark::detail {
+namespace tidemark::io::detail {
 namespace {
 
 constexpr std::string_view spaces = " \t\r\n";
@@ -26,9 +26,9 @@ class JsonLines final : public JsonLayout {
  public:
   using JsonLayout::JsonLayout;
 
-  std::optional<Extent> find(std::string_view text, bool ended) const override {
+  Extent find(std::string_view text, bool ended) const override {
     auto line = find_line(text, ended);
-    if (line && !line->record.starts_with('{')) line->blank = trim(line->record).empty();
+    if (line && !line.record.starts_with('{')) line.blank = trim(line.record).empty();
     return line;
   }
 
@@ -42,11 +42,11 @@ class JsonArray final : public JsonLayout {
  public:
   using JsonLayout::JsonLayout;
 
-  std::optional<Extent> find(std::string_view text, bool ended) const override {
+  Extent find(std::string_view text, bool ended) const override {
     const std::size_t begin = text.find_first_not_of(spaces);
-    if (begin == nowhere || text[begin] == ']') return std::nullopt;
+    if (begin == nowhere || text[begin] == ']') return {};
     const std::size_t end = end_of_item(text, begin);
-    if (end >= text.size() && !ended) return std::nullopt;
+    if (end >= text.size() && !ended) return {};
     const std::size_t size = end < text.size() && text[end] == ',' ? end + 1 : std::min(end, text.size());
     return Extent{.record = trim(text.substr(begin, end - begin)),
                   .size = size,
@@ -101,4 +101,4 @@ std::optional<Opening> open_json(std::string_view head, bool ended, const Projec
   return Opening{.layout = std::make_shared<JsonLines>(projection, census)};
 }
 
-}  // namespace tidemark::detail
+}  // namespace tidemark::io::detail

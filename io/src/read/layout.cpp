@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace tidemark::detail {
+namespace tidemark::io::detail {
 namespace {
 
 // A fixed length and a one-byte count let the compiler use vector instructions.
@@ -23,8 +23,8 @@ Cut Layout::cut(std::string_view text, std::size_t max_records, bool ended) cons
   for (; cut.records < max_records; ++cut.records) {
     const auto extent = find(text.substr(cut.size), ended);
     if (!extent) break;
-    cut.size += extent->size;
-    cut.lines += extent->lines;
+    cut.size += extent.size;
+    cut.lines += extent.lines;
   }
   return cut;
 }
@@ -49,10 +49,10 @@ Cut cut_lines(std::string_view text, std::size_t max_lines, bool ended, char new
   for (; cut.records < max_lines; ++cut.records) {
     const auto line = find_line(text.substr(cut.size), ended, newline);
     if (!line) break;
-    cut.size += line->size;
-    cut.lines += line->lines;
+    cut.size += line.size;
+    cut.lines += line.lines;
   }
   return cut;
 }
 
-}  // namespace tidemark::detail
+}  // namespace tidemark::io::detail

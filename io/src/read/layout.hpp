@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -10,7 +11,7 @@
 
 #include "tidemark/io/value.hpp"
 
-namespace tidemark::detail {
+namespace tidemark::io::detail {
 
 /// Decoders may read this many bytes beyond a record.
 inline constexpr std::size_t record_padding = 64;
@@ -24,13 +25,15 @@ class RecordDecoder {
   virtual void decode(std::string_view record, Row& row) = 0;
 };
 
-/// The first record of a text.
+/// The first record of a text, or none. An optional would cost a copy for every record.
 struct Extent {
   std::string_view record;
   std::size_t size = 0;  ///< With what precedes and ends the record.
   std::int64_t lines_before = 0;
   std::int64_t lines = 0;  ///< Line breaks within `size`.
   bool blank = false;      ///< It is to be passed over.
+
+  explicit operator bool() const { return size > 0; }
 };
 
 /// The first records of a text.
@@ -47,7 +50,7 @@ class Layout {
   virtual ~Layout() = default;
 
   /// Nothing unless a whole record is there.
-  [[nodiscard]] virtual std::optional<Extent> find(std::string_view text, bool ended) const = 0;
+  [[nodiscard]] virtual Extent find(std::string_view text, bool ended) const = 0;
 
   /// Up to `max_records` whole records. This is the sequential part of reading.
   [[nodiscard]] virtual Cut cut(std::string_view text, std::size_t max_records, bool ended) const;
@@ -71,16 +74,15 @@ using Opener = std::function<std::optional<Opening>(std::string_view head, bool 
 [[nodiscard]] std::size_t count_byte(std::string_view text, char byte);
 
 /// The first line, without its `newline` or a carriage return before that.
-[[nodiscard]] inline std::optional<Extent> find_line(std::string_view text, bool ended, char newline = '\n') {
-  const std::size_t end = text.find(newline);
-  const bool closed = end != std::string_view::npos;
-  if (!closed && (!ended || text.empty())) return std::nullopt;
-  Extent line{.record = text.substr(0, end), .size = closed ? end + 1 : text.size(), .lines = closed ? 1 : 0};
-  if (line.record.ends_with('\r')) line.record.remove_suffix(1);
-  return line;
+[[nodiscard]] inline Extent find_line(std::string_view text, bool ended, char newline = '\n') {
+  const std::size_t end = std::min(text.find(newline), text.size());
+  const bool closed = end < text.size();
+  if (!closed && !ended) return {};
+  const std::size_t length = end > 0 && text[end - 1] == '\r' ? end - 1 : end;
+  return {.record = {text.data(), length}, .size = closed ? end + 1 : end, .lines = closed ? 1 : 0};
 }
 
 /// As many calls of `find_line` would, but without visiting each line.
 [[nodiscard]] Cut cut_lines(std::string_view text, std::size_t max_lines, bool ended, char newline = '\n');
 
-}  // namespace tidemark::detail
+}  // namespace tidemark::io::detail

@@ -11,7 +11,7 @@
 #include "text.hpp"
 #include "tidemark/io/names.hpp"
 
-namespace tidemark::detail {
+namespace tidemark::io::detail {
 namespace {
 
 std::optional<std::int64_t> whole(const Value& number) {
@@ -128,4 +128,4 @@ std::vector<Field> map_fields(std::vector<Field> members, const Mapping& mapping
   return members;
 }
 
-}  // namespace tidemark::detail
+}  // namespace tidemark::io::detail

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace tidemark::detail {
+namespace tidemark::io::detail {
 
 Projection::Projection(const std::vector<Field>& fields) : size(fields.size()) {
   for (std::size_t slot = 0; slot < size; ++slot) {
@@ -23,4 +23,4 @@ Projection::Projection(const std::vector<Field>& fields) : size(fields.size()) {
   }
 }
 
-}  // namespace tidemark::detail
+}  // namespace tidemark::io::detail

@@ -9,7 +9,7 @@
 #include "tidemark/io/format.hpp"
 #include "tidemark/io/value.hpp"
 
-namespace tidemark::detail {
+namespace tidemark::io::detail {
 
 /// The wanted fields sorted by who fills them, each with its slot in the row.
 struct Projection {
@@ -34,4 +34,4 @@ struct Projection {
   std::vector<std::pair<std::size_t, std::size_t>> repeats;
 };
 
-}  // namespace tidemark::detail
+}  // namespace tidemark::io::detail

@@ -7,7 +7,7 @@
 #include "text.hpp"
 #include "tidemark/io/names.hpp"
 
-namespace tidemark::detail {
+namespace tidemark::io::detail {
 namespace {
 
 /// A field of a text record. Group 0 stands for the whole line.
@@ -29,9 +29,7 @@ class TextLayout final : public Layout {
     if (projection.whole_record) last_group_ = groups_.back().number;
   }
 
-  std::optional<Extent> find(std::string_view text, bool ended) const override {
-    return find_line(text, ended);
-  }
+  Extent find(std::string_view text, bool ended) const override { return find_line(text, ended); }
 
   Cut cut(std::string_view text, std::size_t max_records, bool ended) const override {
     return cut_lines(text, max_records, ended);
@@ -113,4 +111,4 @@ std::shared_ptr<const Layout> text_layout(const std::string& pattern, const Proj
   return std::make_shared<TextLayout>(pattern, projection);
 }
 
-}  // namespace tidemark::detail
+}  // namespace tidemark::io::detail

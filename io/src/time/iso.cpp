@@ -2,7 +2,7 @@
 
 #include "text.hpp"
 
-namespace tidemark::detail {
+namespace tidemark::io::detail {
 namespace {
 
 namespace chrono = std::chrono;
@@ -115,4 +115,4 @@ std::optional<WrittenTime> parse_iso(std::string_view text) {
   return in.failed() ? std::nullopt : std::optional{time};
 }
 
-}  // namespace tidemark::detail
+}  // namespace tidemark::io::detail

@@ -6,7 +6,7 @@
 
 #include "tidemark/time.hpp"
 
-namespace tidemark::detail {
+namespace tidemark::io::detail {
 
 /// A date and time of day as written, and its offset from UTC if it states one.
 struct WrittenTime {
@@ -21,4 +21,4 @@ struct WrittenTime {
 /// Reads `Z`, `UTC`, `GMT`, `+05`, `+0530` or `+05:30`.
 [[nodiscard]] std::optional<std::chrono::minutes> parse_offset(std::string_view text);
 
-}  // namespace tidemark::detail
+}  // namespace tidemark::io::detail

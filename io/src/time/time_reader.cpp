@@ -20,18 +20,21 @@ namespace {
 namespace chrono = std::chrono;
 using namespace std::chrono_literals;
 
+// Stands for any time that is out of range. An optional would slow every record.
+constexpr Timestamp out_of_range = max_time;
+
 template <class Unit>
-std::optional<Timestamp> from_count(std::int64_t count) {
+Timestamp from_count(std::int64_t count) {
   if constexpr (std::ratio_greater_equal_v<typename Unit::period, std::milli>) {
     constexpr std::int64_t limit = chrono::floor<Unit>(end_of_global_window.time_since_epoch()).count();
-    if (count > limit || count < -limit) return std::nullopt;
+    if (count > limit || count < -limit) return out_of_range;
   }
   return Timestamp{chrono::floor<Duration>(Unit{count})};
 }
 
-std::optional<Timestamp> from_milliseconds(double count) {
-  if (!(std::abs(count) < 1e18)) return std::nullopt;
-  return from_count<Duration>(static_cast<std::int64_t>(std::floor(count)));
+Timestamp from_milliseconds(double count) {
+  return std::abs(count) < 1e18 ? from_count<Duration>(static_cast<std::int64_t>(std::floor(count)))
+                                : out_of_range;
 }
 
 /// What a number since 1970 can count.
@@ -39,10 +42,9 @@ struct Unit {
   std::string_view name;
   std::string_view words;
   double milliseconds;
-  std::optional<Timestamp> (*from_integer)(std::int64_t);
+  Timestamp (*from_integer)(std::int64_t);
 
-  /// Nothing if it is out of range.
-  [[nodiscard]] std::optional<Timestamp> time_of(const Value& number) const {
+  [[nodiscard]] Timestamp time_of(const Value& number) const {
     if (number.kind() == Value::Kind::integer) return from_integer(number.as_integer());
     // Half a microsecond makes up for binary fractions: 1603112520.123 is stored a little short.
     return from_milliseconds(number.as_real() * milliseconds + 0.0005);
@@ -54,8 +56,8 @@ constexpr std::array units{Unit{"s", "seconds", 1e3, from_count<chrono::seconds>
                            Unit{"us", "microseconds", 1e-3, from_count<chrono::microseconds>},
                            Unit{"ns", "nanoseconds", 1e-6, from_count<chrono::nanoseconds>}};
 
-bool is_plausible(std::optional<Timestamp> time) {
-  return time && *time >= chrono::sys_days{1990y / 1 / 1} && *time < chrono::sys_days{2101y / 1 / 1};
+bool is_plausible(Timestamp time) {
+  return time >= chrono::sys_days{1990y / 1 / 1} && time < chrono::sys_days{2101y / 1 / 1};
 }
 
 /// The units are a thousand times apart, so at most one fits.
@@ -66,23 +68,23 @@ const Unit* plausible_unit(const Value& number) {
 }
 
 cctz::time_zone load_zone(const std::string& name) {
-  if (const auto offset = detail::parse_offset(name)) return cctz::fixed_time_zone(*offset);
+  if (const auto offset = io::detail::parse_offset(name)) return cctz::fixed_time_zone(*offset);
   // cctz would also take a file's path, or the machine's own zone.
   const bool is_name = RE2::FullMatch(name, R"([A-Z][\w+-]*(/[\w+-]+)*)");
   cctz::time_zone zone;
   if (is_name && cctz::load_time_zone(name, &zone)) return zone;
   throw InvalidPipeline(fmt::format(
       "there is no time zone {}; give --timezone a name such as Europe/Paris or an offset such as +01:00",
-      detail::in_quotes(name)));
+      io::detail::in_quotes(name)));
 }
 
-/// Respells Python's `%f`, and lets `%z` have a colon.
+/// Respells Python's `%f`, holds `%Y` to four digits, and lets `%z` have a colon.
 std::string cctz_pattern(std::string_view format) {
   if (format.find('%') == std::string_view::npos) {
     throw InvalidPipeline(
         fmt::format("there is no time format {}; give --time-format s, ms, us, ns, iso or a pattern such as "
                     "'%d-%m-%Y %H:%M'",
-                    detail::in_quotes(format)));
+                    io::detail::in_quotes(format)));
   }
   std::string pattern;
   for (std::size_t i = 0; i < format.size(); ++i) {
@@ -94,6 +96,7 @@ std::string cctz_pattern(std::string_view format) {
           "abbreviation itself in the pattern, and give --timezone");
     }
     if (format[i] == 'f') pattern += "E*";
+    if (format[i] == 'Y') pattern += "E4";
     if (format[i] == 'z') pattern += 'E';
     pattern += format[i];
   }
@@ -160,10 +163,13 @@ class TimeReader::State {
   }
 
   Timestamp read_number(const Value& number, const Unit& unit) const {
-    const auto time = unit.time_of(number);
-    if (time && is_plausible(time)) [[likely]]
-      return *time;
-    if (!time) {
+    const Timestamp time = unit.time_of(number);
+    if (!is_plausible(time)) check_unlikely(number, unit, time);
+    return time;
+  }
+
+  void check_unlikely(const Value& number, const Unit& unit, Timestamp time) const {
+    if (time == out_of_range) {
       refuse(number, fmt::format("within 292,000 years of 1970 in {}", unit.words),
              "correct the record or change --time-format");
     }
@@ -172,7 +178,6 @@ class TimeReader::State {
              fmt::format("it looks like {}, so correct the record or insist with --time-format {}",
                          other->words, unit.name));
     }
-    return *time;
   }
 
   const Unit& infer_unit(const Value& number) {
@@ -185,14 +190,14 @@ class TimeReader::State {
     if (const Unit* earlier = nullptr; !unit_.compare_exchange_strong(earlier, unit)) return *earlier;
     if (notify_) {
       notify_(fmt::format("reading {} as {} since 1970, so the first is {}; --time-format changes that",
-                          detail::in_quotes(field_), unit->words,
-                          to_string(unit->time_of(number).value_or(min_time))));
+                          io::detail::in_quotes(field_), unit->words, to_string(unit->time_of(number))));
     }
     return *unit;
   }
 
   Timestamp read_iso(const Value& value) {
-    const auto time = value.is_text() ? detail::parse_iso(detail::trim(value.as_text())) : std::nullopt;
+    const auto time =
+        value.is_text() ? io::detail::parse_iso(io::detail::trim(value.as_text())) : std::nullopt;
     if (!time) refuse_text(value);
     if (!began_with_text_.load(std::memory_order_relaxed)) began_with_text_ = true;
     if (time->offset || utc_) return Timestamp{time->local - time->offset.value_or(0min)};
@@ -204,24 +209,25 @@ class TimeReader::State {
     // A real count cannot overflow, whatever the year.
     cctz::time_point<chrono::duration<double, std::milli>> parsed;
     if (cctz::parse(pattern_, to_string(value), zone_, &parsed)) {
-      if (const auto time = from_milliseconds(parsed.time_since_epoch().count())) return *time;
+      if (const auto time = from_milliseconds(parsed.time_since_epoch().count()); time != out_of_range)
+        return time;
     }
-    refuse(value, fmt::format("a time of the form {}", detail::in_quotes(format_)),
+    refuse(value, fmt::format("a time of the form {}", io::detail::in_quotes(format_)),
            "correct the record or change --time-format");
   }
 
   [[noreturn]] void refuse_text(const Value& value) const {
-    const auto advice = day_or_month_first(std::string(detail::trim(to_string(value))));
+    const auto advice = day_or_month_first(std::string(io::detail::trim(to_string(value))));
     if (advice && format_.empty() && !began_with_text_ && unit_ == nullptr) {
       throw InvalidPipeline(fmt::format("field {} has dates like {}, which can be read in two ways; {}",
-                                        detail::in_quotes(field_), excerpt(value), *advice));
+                                        io::detail::in_quotes(field_), excerpt(value), *advice));
     }
     refuse(value, "an ISO 8601 time such as 2020-10-19T13:02:00Z",
            advice.value_or("correct the record or give --time-format"));
   }
 
   [[noreturn]] void refuse(const Value& value, std::string_view expected, std::string_view remedy) const {
-    detail::refuse_value(value, field_, expected, remedy);
+    io::detail::refuse_value(value, field_, expected, remedy);
   }
 
   std::string field_;

@@ -28,7 +28,7 @@ Value stamp_value(From from, const Stamp& stamp) {
 const Value& value_at(const Column& column, const Row& row) {
   if (column.position < row.size()) return row[column.position];
   throw InvalidPipeline(fmt::format("column {} is at position {}, but a row has only {} values",
-                                    detail::in_quotes(column.name), column.position, row.size()));
+                                    io::detail::in_quotes(column.name), column.position, row.size()));
 }
 
 /// For any column but `members`.
@@ -51,7 +51,7 @@ bool looks_like_formula(std::string_view text) {
   const std::size_t first = text.find_first_not_of(" '");
   if (first == std::string_view::npos || text == "-") return false;
   return std::string_view("=+-@\t\r").find(text[first]) != std::string_view::npos &&
-         detail::parse_number(text).is_null();
+         io::detail::parse_number(text).is_null();
 }
 
 /// Every field was followed by a separator; the last of those becomes the line's end.
@@ -66,15 +66,15 @@ RowFormatter::RowFormatter(std::vector<Column> columns, const WriteOptions& opti
     : format_(options.format.value_or(Format::jsonl)),
       separator_(options.separator.value_or(',')),
       guard_formulas_(options.guard_formulas) {
-  detail::check_separator(separator_);
+  io::detail::check_separator(separator_);
   std::set<std::string> names;
   for (Column& column : columns) {
     if (column.from != From::members && !names.insert(column.name).second) {
       throw InvalidPipeline(
-          fmt::format("two output columns are named {}; rename one", detail::in_quotes(column.name)));
+          fmt::format("two output columns are named {}; rename one", io::detail::in_quotes(column.name)));
     }
     Slot& slot = slots_.emplace_back(Slot{std::move(column)});
-    detail::append_json_name(slot.json_name, slot.name);
+    io::detail::append_json_name(slot.json_name, slot.name);
   }
 }
 
@@ -130,7 +130,7 @@ void RowFormatter::append_json_line(std::string& out, const Row& row, const Stam
     }
     for (const Member& member : members_at(slot, row)) {
       if (is_hidden(member)) continue;
-      detail::append_json_name(out, member.name);
+      io::detail::append_json_name(out, member.name);
       append_value(member.value);
     }
   }
@@ -163,7 +163,7 @@ void RowFormatter::append_csv_members(std::string& out, const Slot& slot, const 
     throw Error(fmt::format(
         "a record has the field {}, but CSV took its columns from the first record, which does not; "
         "write JSON Lines instead, or name the columns",
-        detail::in_quotes(member.name)));
+        io::detail::in_quotes(member.name)));
   }
   for (const std::string& name : slot.members) {
     const auto member = std::ranges::find(members, name, &Member::name);
@@ -204,7 +204,7 @@ void RowFormatter::append_text_line(std::string& out, const Row& row, const Stam
   const std::size_t start = out.size();
   for (const std::string& text : texts) {
     // A lone value is a line for people, who expect its backslashes as they were.
-    detail::append_printable(out, text, texts.size() > 1);
+    io::detail::append_printable(out, text, texts.size() > 1);
     out += '\t';
   }
   end_line(out, start, '\n');
@@ -212,7 +212,7 @@ void RowFormatter::append_text_line(std::string& out, const Row& row, const Stam
 
 WriteOptions options_for_path(std::string_view path, WriteOptions options) {
   if (!options.format) options.format = format_of(path);
-  if (!options.separator && detail::extension_of(path) == ".tsv") options.separator = '\t';
+  if (!options.separator && io::detail::extension_of(path) == ".tsv") options.separator = '\t';
   return options;
 }
 

@@ -6,7 +6,7 @@
 
 #include "conversions.hpp"
 
-namespace tidemark::detail {
+namespace tidemark::io::detail {
 
 Value unsigned_value(std::uint64_t number) {
   return std::in_range<std::int64_t>(number) ? Value::integer(static_cast<std::int64_t>(number))
@@ -17,10 +17,8 @@ Value float_value(float number) {
   return Value::real(std::isfinite(number) ? parse_number(fmt::format("{}", number)).as_real() : number);
 }
 
-std::vector<tidemark::Column> arrange_columns(const std::vector<std::string>& own_names,
-                                              std::size_t key_count,
-                                              const std::vector<std::string>& given_names,
-                                              const StreamTraits& traits) {
+std::vector<Column> arrange_columns(const std::vector<std::string>& own_names, std::size_t key_count,
+                                    const std::vector<std::string>& given_names, const StreamTraits& traits) {
   if (!given_names.empty() && given_names.size() != own_names.size()) {
     throw InvalidPipeline(
         fmt::format("the elements have {} columns, but {} names were given; name each column of "
@@ -28,8 +26,8 @@ std::vector<tidemark::Column> arrange_columns(const std::vector<std::string>& ow
                     own_names.size(), given_names.size()));
   }
   const auto& names = given_names.empty() ? own_names : given_names;
-  using enum tidemark::Column::From;
-  std::vector<tidemark::Column> columns;
+  using enum Column::From;
+  std::vector<Column> columns;
   for (std::size_t i = 0; i < key_count; ++i) columns.push_back({names[i], position, i});
   if (traits.windowed || traits.panes) {
     columns.insert(columns.end(), {{"window_start", window_start}, {"window_end", window_end}});
@@ -40,4 +38,4 @@ std::vector<tidemark::Column> arrange_columns(const std::vector<std::string>& ow
   return columns;
 }
 
-}  // namespace tidemark::detail
+}  // namespace tidemark::io::detail

@@ -32,7 +32,7 @@ struct Mapping {
   TimeOptions time;
 };
 
-namespace detail {
+namespace io::detail {
 
 /// Converts the values of one field. Failures throw `BadInput` naming the field.
 class FieldReader {
@@ -102,7 +102,7 @@ class FieldReader {
 /// Renames members to their fields. Throws `InvalidPipeline` if the mapping names a member that is not there.
 [[nodiscard]] std::vector<Field> map_fields(std::vector<Field> members, const Mapping& mapping);
 
-}  // namespace detail
+}  // namespace io::detail
 
 /// Fills described structs from rows. Safe to use on several threads at once.
 template <detail::Described T>
@@ -112,9 +112,9 @@ class StructReader {
   explicit StructReader(const Mapping& mapping = {}) {
     boost::mp11::mp_for_each<detail::Members<T>>([&](auto member) {
       fields_.push_back(
-          {member.name, !detail::FieldReader::is_nullable<detail::MemberType<T, decltype(member)>>});
+          {member.name, !io::detail::FieldReader::is_nullable<detail::MemberType<T, decltype(member)>>});
     });
-    fields_ = detail::map_fields(std::move(fields_), mapping);
+    fields_ = io::detail::map_fields(std::move(fields_), mapping);
     for (const Field& field : fields_) readers_.emplace_back(field.name, mapping.time);
   }
 
@@ -132,7 +132,7 @@ class StructReader {
 
  private:
   std::vector<Field> fields_;
-  std::vector<detail::FieldReader> readers_;
+  std::vector<io::detail::FieldReader> readers_;
 };
 
 }  // namespace tidemark

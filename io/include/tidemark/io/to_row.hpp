@@ -25,7 +25,7 @@ namespace tidemark {
 template <class T>
 struct Late;
 
-namespace detail {
+namespace io::detail {
 
 template <class T>
 concept Tuple = is_a<T, std::tuple> || is_a<T, std::pair>;
@@ -58,7 +58,7 @@ Value scalar_value(const T& value) {
   }
 }
 
-}  // namespace detail
+}  // namespace io::detail
 
 /// A described struct becomes an object; a tuple or a range, a list; a duration, its count; a described enum,
 /// its name; and an empty optional, null.
@@ -67,20 +67,20 @@ template <class T>
   if constexpr (std::same_as<T, Value>) {
     return value;
   } else if constexpr (std::is_arithmetic_v<T> || std::is_enum_v<T>) {
-    return detail::scalar_value(value);
+    return io::detail::scalar_value(value);
   } else if constexpr (std::convertible_to<const T&, std::string_view>) {
     return Value::text(value);
-  } else if constexpr (detail::SystemTime<T>) {
+  } else if constexpr (io::detail::SystemTime<T>) {
     return Value::time(std::chrono::floor<Duration>(value));
-  } else if constexpr (detail::is_a<T, std::chrono::duration>) {
+  } else if constexpr (io::detail::is_a<T, std::chrono::duration>) {
     return to_value(value.count());
   } else if constexpr (std::same_as<T, std::monostate>) {
     return {};
-  } else if constexpr (detail::is_a<T, std::optional>) {
+  } else if constexpr (io::detail::is_a<T, std::optional>) {
     return value ? to_value(*value) : Value{};
-  } else if constexpr (detail::is_a<T, std::variant>) {
+  } else if constexpr (io::detail::is_a<T, std::variant>) {
     return std::visit([](const auto& held) { return to_value(held); }, value);
-  } else if constexpr (detail::Tuple<T>) {
+  } else if constexpr (io::detail::Tuple<T>) {
     return std::apply([](const auto&... parts) { return Value::list({to_value(parts)...}); }, value);
   } else if constexpr (std::ranges::range<const T>) {
     std::vector<Value> items;
@@ -99,13 +99,13 @@ template <class T>
 /// Appends an element's values to a row, in the positions that `columns_of` gives them.
 template <class T>
 void append_to_row(const T& element, Row& row) {
-  if constexpr (detail::is_a<T, Keyed>) {
+  if constexpr (io::detail::is_a<T, Keyed>) {
     append_to_row(element.key, row);
     append_to_row(element.value, row);
-  } else if constexpr (detail::is_a<T, Late>) {
+  } else if constexpr (io::detail::is_a<T, Late>) {
     append_to_row(element.value, row);
     row.insert(row.end(), {to_value(element.time), to_value(element.watermark), to_value(element.place)});
-  } else if constexpr (detail::Tuple<T>) {
+  } else if constexpr (io::detail::Tuple<T>) {
     std::apply([&](const auto&... parts) { (row.push_back(to_value(parts)), ...); }, element);
   } else if constexpr (detail::Described<T>) {
     boost::mp11::mp_for_each<detail::Members<T>>(
@@ -115,7 +115,7 @@ void append_to_row(const T& element, Row& row) {
   }
 }
 
-namespace detail {
+namespace io::detail {
 
 template <class T>
 void append_names(const std::string& name, std::vector<std::string>& names) {
@@ -134,12 +134,12 @@ void append_names(const std::string& name, std::vector<std::string>& names) {
   }
 }
 
-[[nodiscard]] std::vector<tidemark::Column> arrange_columns(const std::vector<std::string>& own_names,
-                                                            std::size_t key_count,
-                                                            const std::vector<std::string>& given_names,
-                                                            const StreamTraits& traits);
+[[nodiscard]] std::vector<Column> arrange_columns(const std::vector<std::string>& own_names,
+                                                  std::size_t key_count,
+                                                  const std::vector<std::string>& given_names,
+                                                  const StreamTraits& traits);
 
-}  // namespace detail
+}  // namespace io::detail
 
 /// The columns for a stream of `T`: the key; `window_start` and `window_end`; the value; `timing` and `pane`;
 /// `retract`. Those that mean nothing in this stream are left out.
@@ -150,10 +150,10 @@ template <class T>
 [[nodiscard]] std::vector<Column> columns_of(const StreamTraits& traits,
                                              const std::vector<std::string>& names = {}) {
   std::vector<std::string> key;
-  if constexpr (detail::is_a<T, Keyed>) detail::append_names<decltype(T::key)>("key", key);
+  if constexpr (io::detail::is_a<T, Keyed>) io::detail::append_names<decltype(T::key)>("key", key);
   std::vector<std::string> all;
-  detail::append_names<T>("value", all);
-  return detail::arrange_columns(all, key.size(), names, traits);
+  io::detail::append_names<T>("value", all);
+  return io::detail::arrange_columns(all, key.size(), names, traits);
 }
 
 }  // namespace tidemark

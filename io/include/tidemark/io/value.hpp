@@ -2,13 +2,14 @@
 
 #include <boost/container/small_vector.hpp>
 
-#include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "tidemark/codec.hpp"
@@ -38,37 +39,40 @@ class Value {
   /// Null.
   Value() = default;
 
-  [[nodiscard]] static Value boolean(bool truth) { return holding(Kind::boolean, truth); }
-  [[nodiscard]] static Value integer(std::int64_t number) { return holding(Kind::integer, number); }
-  [[nodiscard]] static Value real(double number) { return holding(Kind::real, number); }
-  [[nodiscard]] static Value time(Timestamp time) {
-    return holding(Kind::time, time.time_since_epoch().count());
+  [[nodiscard]] static Value boolean(bool truth) { return {Kind::boolean, 0, truth ? 1U : 0U}; }
+  [[nodiscard]] static Value integer(std::int64_t number) {
+    return {Kind::integer, 0, static_cast<Word>(number)};
   }
-  [[nodiscard]] static Value text(std::string_view text) { return {Kind::text, text}; }
-  [[nodiscard]] static Value cell(std::string_view text) { return {Kind::cell, text}; }
+  [[nodiscard]] static Value real(double number) { return {Kind::real, 0, std::bit_cast<Word>(number)}; }
+  [[nodiscard]] static Value time(Timestamp time) { return {Kind::time, 0, std::bit_cast<Word>(time)}; }
+  [[nodiscard]] static Value text(std::string_view text) { return of_text(Kind::text, text); }
+  [[nodiscard]] static Value cell(std::string_view text) { return of_text(Kind::cell, text); }
   /// `digits` is spelled as in JSON: a minus sign at most, and no leading zero.
-  [[nodiscard]] static Value big_integer(std::string_view digits) { return {Kind::big_integer, digits}; }
+  [[nodiscard]] static Value big_integer(std::string_view digits) {
+    return of_text(Kind::big_integer, digits);
+  }
   [[nodiscard]] static Value list(std::vector<Value> items);
   [[nodiscard]] static Value object(std::vector<Member> members);
 
-  Value(const Value& other) : data_(other.data_) {
-    if (on_heap()) clone();
+  Value(const Value& other) : first_(other.first_), second_(other.second_), third_(other.third_) {
+    if (on_heap()) first_ = other.clone();
   }
-  Value(Value&& other) noexcept : data_(other.data_) { other.forget(); }
+  Value(Value&& other) noexcept
+      : first_(other.first_), second_(other.second_), third_(std::exchange(other.third_, 0)) {}
   Value& operator=(const Value& other) { return *this = Value(other); }
   Value& operator=(Value&& other) noexcept {
     // `other` may be one of this value's own items, so it is emptied before anything is freed.
-    const Data taken = other.data_;
-    other.forget();
-    if (on_heap()) release();
-    data_ = taken;
+    Value taken(std::move(other));
+    std::swap(first_, taken.first_);
+    second_ = taken.second_;
+    std::swap(third_, taken.third_);
     return *this;
   }
   ~Value() {
-    if (on_heap()) release();
+    if (on_heap()) release(kind(), first_);
   }
 
-  [[nodiscard]] Kind kind() const { return data_.kind; }
+  [[nodiscard]] Kind kind() const { return static_cast<Kind>(third_ >> 56U); }
   [[nodiscard]] bool is_null() const { return kind() == Kind::null; }
   [[nodiscard]] bool is_text() const { return kind() == Kind::text || kind() == Kind::cell; }
   [[nodiscard]] bool is_number() const {
@@ -77,16 +81,15 @@ class Value {
 
   // These require the kind that they name, and convert nothing. Views last until the value changes or moves.
 
-  [[nodiscard]] bool as_boolean() const { return load<bool>(); }
-  [[nodiscard]] std::int64_t as_integer() const { return load<std::int64_t>(); }
-  [[nodiscard]] Timestamp as_time() const { return Timestamp{Duration{load<std::int64_t>()}}; }
+  [[nodiscard]] bool as_boolean() const { return first_ != 0; }
+  [[nodiscard]] std::int64_t as_integer() const { return static_cast<std::int64_t>(first_); }
+  [[nodiscard]] Timestamp as_time() const { return Timestamp{Duration{as_integer()}}; }
   /// Of any value that `is_number`, rounded if it must be.
   [[nodiscard]] double as_real() const;
   /// Of text, a cell or a big integer.
   [[nodiscard]] std::string_view as_text() const {
-    if (!on_heap()) return {data_.bytes.data(), data_.size};
-    const auto text = load<LongText>();
-    return {text.bytes, text.size};
+    if (on_heap()) return {std::bit_cast<const char*>(first_), second_};
+    return {reinterpret_cast<const char*>(this), inline_size()};
   }
   [[nodiscard]] std::span<const Value> as_list() const;
   [[nodiscard]] std::span<const Member> as_object() const;
@@ -95,58 +98,51 @@ class Value {
   friend bool operator==(const Value& a, const Value& b);
 
  private:
-  static constexpr std::uint8_t heap = 0xFF;
+  using Word = std::uint64_t;
 
-  struct LongText {
-    char* bytes;
-    std::size_t size;
-  };
+  static constexpr std::size_t inline_capacity = 22;
+  static constexpr Word heap = 0xFF;  // In place of the size of inline text.
 
-  struct alignas(std::int64_t) Data {
-    std::array<char, 22> bytes{};
-    std::uint8_t size = 0;  // Of inline text, or `heap`.
-    Kind kind = Kind::null;
-  };
+  Value(Kind kind, Word size, Word first, Word second = 0, Word third = 0)
+      : first_(first), second_(second), third_(third | size << 48U | static_cast<Word>(kind) << 56U) {}
 
-  Value(Kind kind, std::string_view text) {
-    data_.kind = kind;
-    if (text.size() > data_.bytes.size()) {
-      allocate(text);
-    } else {
-      data_.size = static_cast<std::uint8_t>(text.copy(data_.bytes.data(), text.size()));
-    }
+  static Value of_text(Kind kind, std::string_view text) {
+    const char* bytes = text.data();
+    const std::size_t size = text.size();
+    if (size <= 8) return {kind, size, pack(bytes, size)};
+    if (size <= 16) return {kind, size, load<Word>(bytes), load<Word>(bytes + size - 8) >> 8 * (16 - size)};
+    if (size > inline_capacity) return {kind, heap, allocate(text), size};
+    return {kind, size, load<Word>(bytes), load<Word>(bytes + 8),
+            load<Word>(bytes + size - 8) >> 8 * (24 - size)};
   }
 
-  template <class Payload>
-  static Value holding(Kind kind, Payload payload) {
-    Value value;
-    value.data_.kind = kind;
-    value.store(payload);
-    return value;
+  template <class Unsigned>
+  static Word load(const char* bytes) {
+    Unsigned number = 0;
+    std::memcpy(&number, bytes, sizeof number);
+    return number;
   }
 
-  template <class Payload>
-  void store(Payload payload) {
-    std::memcpy(data_.bytes.data(), static_cast<const void*>(&payload), sizeof(Payload));
+  /// Up to eight bytes, by loads that may overlap but never pass the end.
+  static Word pack(const char* bytes, std::size_t size) {
+    if (size >= 4)
+      return load<std::uint32_t>(bytes) | load<std::uint32_t>(bytes + size - 4) << 8 * (size - 4);
+    if (size >= 2)
+      return load<std::uint16_t>(bytes) | load<std::uint16_t>(bytes + size - 2) << 8 * (size - 2);
+    return size == 0 ? 0 : load<std::uint8_t>(bytes);
   }
 
-  template <class Payload>
-  [[nodiscard]] Payload load() const {
-    Payload payload;
-    std::memcpy(static_cast<void*>(&payload), data_.bytes.data(), sizeof(Payload));
-    return payload;
-  }
+  [[nodiscard]] std::size_t inline_size() const { return third_ >> 48U & 0xFFU; }
+  [[nodiscard]] bool on_heap() const { return inline_size() == heap; }
+  [[nodiscard]] Word clone() const;
+  static Word allocate(std::string_view text);
+  static void release(Kind kind, Word pointer) noexcept;
 
-  [[nodiscard]] bool on_heap() const { return data_.size == heap; }
-  void forget() {
-    data_.size = 0;
-    data_.kind = Kind::null;
-  }
-  void allocate(std::string_view text);
-  void clone();
-  void release() noexcept;
-
-  Data data_;
+  // 22 bytes of contents, their size and the kind. They are only ever written as whole words, because reading
+  // a word that was just written byte by byte stalls the processor.
+  Word first_ = 0;
+  Word second_ = 0;
+  Word third_ = 0;
 };
 
 /// A named value in an object. Members keep the order in which they were read.

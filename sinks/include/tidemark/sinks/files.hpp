@@ -32,7 +32,7 @@ struct ColumnFile {
 
   template <class T>
   [[nodiscard]] std::unique_ptr<Sink<T>> make() const {
-    return std::make_unique<detail::ColumnSink<T>>(path, options, names);
+    return std::make_unique<io::detail::ColumnSink<T>>(path, options, names);
   }
 };
 
@@ -46,7 +46,7 @@ struct LineFile {
     requires std::invocable<const Formatter&, const T&> ||
              std::invocable<const Formatter&, const T&, const Stamp&>
   [[nodiscard]] std::unique_ptr<Sink<T>> make() const {
-    return std::make_unique<detail::LineSink<T, Formatter>>(path, formatter);
+    return std::make_unique<io::detail::LineSink<T, Formatter>>(path, formatter);
   }
 };
 

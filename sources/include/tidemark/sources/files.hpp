@@ -24,13 +24,13 @@ namespace tidemark {
                                                      const std::vector<Field>& fields,
                                                      const FormatOptions& options = {});
 
-namespace detail {
+namespace io::detail {
 
 [[nodiscard]] std::unique_ptr<BlockSource> file_blocks(std::vector<std::string> paths,
                                                        const std::vector<Field>& fields,
                                                        const FormatOptions& options);
 
-}  // namespace detail
+}  // namespace io::detail
 
 /// As `row_files`, but each record becomes a described struct, whose members name the fields:
 ///
@@ -41,13 +41,13 @@ template <detail::Described T>
                                                const FormatOptions& options = {},
                                                const Mapping& mapping = {}) {
   StructReader<T> reader(mapping);
-  auto blocks = detail::file_blocks(std::move(paths), reader.fields(), options);
-  return detail::typed_source<T>(std::move(blocks),
-                                 [reader = std::move(reader)](detail::Block& block, T& value) {
-                                   Row row;
-                                   block.decode(row);
-                                   reader.read(row, value);
-                                 });
+  auto blocks = io::detail::file_blocks(std::move(paths), reader.fields(), options);
+  return io::detail::typed_source<T>(std::move(blocks),
+                                     [reader = std::move(reader)](io::detail::Block& block, T& value) {
+                                       Row row;
+                                       block.decode(row);
+                                       reader.read(row, value);
+                                     });
 }
 
 template <detail::Described T, std::convertible_to<std::string> Path>

@@ -10,7 +10,7 @@
 #include "tidemark/io/value.hpp"
 #include "tidemark/source.hpp"
 
-namespace tidemark::detail {
+namespace tidemark::io::detail {
 
 /// Whole records of one input: a `Chunk` before the record type is known.
 class Block : public ChunkBase {
@@ -55,4 +55,4 @@ class InputFormat {
   std::unique_ptr<Shared> shared_;
 };
 
-}  // namespace tidemark::detail
+}  // namespace tidemark::io::detail

@@ -7,7 +7,7 @@
 #include <system_error>
 #include <utility>
 
-namespace tidemark::detail {
+namespace tidemark::io::detail {
 
 /// Owns a file descriptor, or none.
 class Descriptor {
@@ -39,4 +39,4 @@ auto uninterrupted(Call call) {
 
 [[nodiscard]] inline std::string system_message(int code) { return std::generic_category().message(code); }
 
-}  // namespace tidemark::detail
+}  // namespace tidemark::io::detail

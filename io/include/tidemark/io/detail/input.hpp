@@ -8,7 +8,7 @@
 
 #include "tidemark/io/detail/transform.hpp"
 
-namespace tidemark::detail {
+namespace tidemark::io::detail {
 
 /// A stream of bytes that never waits for its writer.
 class Input {
@@ -24,6 +24,6 @@ class Input {
 
 /// `input` through `transform`, or as it is if there is none.
 [[nodiscard]] std::unique_ptr<Input> transformed(std::unique_ptr<Input> input,
-                                                 std::unique_ptr<ByteTransform> transform);
+                                                 std::unique_ptr<Transform> transform);
 
-}  // namespace tidemark::detail
+}  // namespace tidemark::io::detail

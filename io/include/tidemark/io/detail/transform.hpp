@@ -5,15 +5,15 @@
 #include <string>
 #include <string_view>
 
-namespace tidemark::detail {
+namespace tidemark::io::detail {
 
 /// Turns one stream of bytes into another, a piece at a time.
-class ByteTransform {
+class Transform {
  public:
-  ByteTransform() = default;
-  ByteTransform(const ByteTransform&) = delete;
-  ByteTransform& operator=(const ByteTransform&) = delete;
-  virtual ~ByteTransform() = default;
+  Transform() = default;
+  Transform(const Transform&) = delete;
+  Transform& operator=(const Transform&) = delete;
+  virtual ~Transform() = default;
 
   /// Takes from the front of `in` and fills the front of `out`, shortening both. `last` says that nothing
   /// follows `in`. Returns true once the output is complete. Throws `BadInput` if the input is damaged.
@@ -25,10 +25,10 @@ class ByteTransform {
 
 // Each of these gives null where the bytes need no change.
 
-[[nodiscard]] std::unique_ptr<ByteTransform> decompressor_for(std::string_view path);
-[[nodiscard]] std::unique_ptr<ByteTransform> compressor_for(std::string_view path);
+[[nodiscard]] std::unique_ptr<Transform> decompressor_for(std::string_view path);
+[[nodiscard]] std::unique_ptr<Transform> compressor_for(std::string_view path);
 
 /// To UTF-8. Throws `InvalidPipeline` if there is no such encoding.
-[[nodiscard]] std::unique_ptr<ByteTransform> transcoder_from(const std::string& encoding);
+[[nodiscard]] std::unique_ptr<Transform> transcoder_from(const std::string& encoding);
 
-}  // namespace tidemark::detail
+}  // namespace tidemark::io::detail

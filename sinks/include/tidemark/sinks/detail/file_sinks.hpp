@@ -12,7 +12,7 @@
 #include "tidemark/sink.hpp"
 #include "tidemark/sinks/detail/output.hpp"
 
-namespace tidemark::detail {
+namespace tidemark::io::detail {
 
 /// Writes what `encode` gave to a path.
 template <class T>
@@ -81,4 +81,4 @@ class LineSink final : public FileSink<T> {
   Formatter formatter_;
 };
 
-}  // namespace tidemark::detail
+}  // namespace tidemark::io::detail

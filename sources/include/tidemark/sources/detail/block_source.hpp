@@ -7,7 +7,7 @@
 #include "tidemark/io/detail/blocks.hpp"
 #include "tidemark/source.hpp"
 
-namespace tidemark::detail {
+namespace tidemark::io::detail {
 
 /// A `Split` before the record type is known.
 class BlockSplit : public SplitBase {
@@ -81,4 +81,4 @@ template <class T, class Fill>
   return std::make_unique<TypedSource<T, Fill>>(std::move(source), std::move(fill));
 }
 
-}  // namespace tidemark::detail
+}  // namespace tidemark::io::detail

@@ -1,0 +1,241 @@
+#include "read/json_shape.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <charconv>
+#include <cstdint>
+#include <cstring>
+
+#include "read/formats.hpp"
+#include "text.hpp"
+
+// The scanners here take eight bytes at a time, and may look into the record's padding. Each gives the end
+// of what it scanned, or null to decline.
+
+namespace tidemark::io::detail {
+namespace {
+
+using Word = std::uint64_t;
+
+constexpr Word each_byte(std::uint8_t byte) { return 0x0101'0101'0101'0101ULL * byte; }
+
+Word load(const char* bytes) {
+  Word word = 0;
+  std::memcpy(&word, bytes, sizeof word);
+  return word;
+}
+
+/// How many bytes come before the first whose top bit is set in `marks`.
+std::size_t unmarked(Word marks) { return std::countr_zero(marks & each_byte(0x80)) / 8; }
+
+/// To the next quote, backslash or control character, or beyond `end`. Gathers all bytes into `seen`.
+inline const char* scan_plain(const char* at, const char* end, Word& seen) {
+  for (; at < end; at += sizeof(Word)) {
+    // A byte below the number subtracted wraps round. Its borrow can mark only later bytes.
+    const Word word = load(at);
+    const Word quotes = (word ^ each_byte('"')) - each_byte(1);
+    const Word backslashes = (word ^ each_byte('\\')) - each_byte(1);
+    const Word marks = (quotes | backslashes | (word - each_byte(' '))) & ~word & each_byte(0x80);
+    seen |= word;
+    if (marks != 0) return at + unmarked(marks);
+  }
+  return at;
+}
+
+/// Takes simple escapes, but only in a string that is not wanted.
+inline const char* scan_string(const char* begin, const char* end, Value* value, Word& seen) {
+  const char* at = scan_plain(begin + 1, end, seen);
+  while (at < end && *at != '"') {
+    if (value || *at != '\\' || std::string_view(R"("\/bfnrt)").find(at[1]) == std::string_view::npos)
+      return nullptr;
+    at = scan_plain(at + 2, end, seen);
+  }
+  if (at >= end) return nullptr;
+  if (value) *value = Value::text({begin + 1, at});
+  return at + 1;
+}
+
+/// Adds up to eight digits to `number`, and says how many there were.
+inline std::size_t scan_digits(const char* at, std::uint64_t& number) {
+  static constexpr std::array<std::uint64_t, 9> powers{1,       10,        100,        1000,       10'000,
+                                                       100'000, 1'000'000, 10'000'000, 100'000'000};
+  Word digits = load(at) ^ each_byte('0');
+  const std::size_t count = unmarked(digits | (digits + each_byte(0x80 - 10)));
+  if (count == 0) return 0;
+  // With zeros shifted in front, neighbours combine into twos, then fours, then the whole.
+  digits <<= 64 - 8 * count;
+  digits = (digits * 10 + (digits >> 8U)) & 0x00FF'00FF'00FF'00FFULL;
+  digits = (digits * 100 + (digits >> 16U)) & 0x0000'FFFF'0000'FFFFULL;
+  digits = (digits * 10'000 + (digits >> 32U)) & 0xFFFF'FFFFULL;
+  number = number * powers[count] + digits;
+  return count;
+}
+
+const char* scan_fraction(const char* begin, const char* point, const char* end, Value* value) {
+  const char* stop = std::find_if_not(point + 1, end, is_digit);
+  if (stop == point + 1) return nullptr;
+  if (value) {
+    double real = 0;
+    if (std::from_chars(begin, stop, real).ec != std::errc{}) return nullptr;
+    *value = Value::real(real);
+  }
+  return stop;
+}
+
+/// Takes up to 18 digits and a fraction. An exponent is left behind, where it matches nothing.
+inline const char* scan_number(const char* begin, const char* end, Value* value) {
+  const bool negative = *begin == '-';
+  const char* digits = negative ? begin + 1 : begin;
+  std::uint64_t number = 0;
+  std::size_t count = scan_digits(digits, number);
+  if (count == 8) count += scan_digits(digits + 8, number);
+  if (count == 16) count += scan_digits(digits + 16, number);
+  const char* stop = digits + count;
+  if (count == 0 || count > 18 || (count > 1 && *digits == '0') || stop >= end) return nullptr;
+  if (*stop == '.') return scan_fraction(begin, stop, end, value);
+  const auto size = static_cast<std::int64_t>(number);
+  if (value) *value = Value::integer(negative ? -size : size);
+  return stop;
+}
+
+const char* scan_word(const char* at, const char* end, Value* value) {
+  for (const std::string_view word : {"true", "false", "null"}) {
+    if (!std::string_view(at, end).starts_with(word)) continue;
+    if (value) *value = word == "null" ? Value{} : Value::boolean(word == "true");
+    return at + word.size();
+  }
+  return nullptr;
+}
+
+/// The end of the string, number or word at `at` in valid JSON.
+std::size_t end_of_token(std::string_view json, std::size_t at) {
+  if (json[at] != '"') return json.find_first_of(",]} \t\r\n", at);
+  for (++at; json[at] != '"';) at += json[at] == '\\' ? 2 : 1;
+  return at + 1;
+}
+
+/// Follows the names of the objects round a place in a record, to say which wanted field is there.
+class PathTracker {
+ public:
+  explicit PathTracker(const Projection& projection) : projection_(projection) {}
+
+  void enter(char bracket) {
+    if (bracket == '[') ++lists_;
+    starts_.push_back(starts_.empty() ? 0 : (path_ += '.').size());
+  }
+
+  void leave(char bracket) {
+    if (bracket == ']') --lists_;
+    starts_.pop_back();
+  }
+
+  void name(std::string_view name) { path_.replace(starts_.back(), std::string::npos, name); }
+
+  [[nodiscard]] std::optional<std::size_t> slot() const {
+    if (starts_.empty() || lists_ > 0) return std::nullopt;
+    const auto wanted = std::ranges::find(projection_.named, path_, &Projection::Wanted::name);
+    return wanted == projection_.named.end() ? std::nullopt : std::optional{wanted->slot};
+  }
+
+ private:
+  const Projection& projection_;
+  std::string path_;
+  std::vector<std::size_t> starts_;  // Where each level's name begins in the path.
+  std::size_t lists_ = 0;
+};
+
+}  // namespace
+
+JsonShape::Literal::Literal(std::string_view bytes) : text(bytes) {
+  const std::size_t size = std::min(bytes.size(), sizeof words);
+  std::memcpy(words.data(), bytes.data(), size);
+  std::memset(masks.data(), 0xFF, size);
+}
+
+inline bool JsonShape::Literal::is_at(const char* at, const char* end) const {
+  if (static_cast<std::size_t>(end - at) < text.size()) return false;
+  if ((((load(at) & masks[0]) ^ words[0]) | ((load(at + sizeof(Word)) & masks[1]) ^ words[1])) != 0)
+    return false;
+  return text.size() <= sizeof words || std::memcmp(at, text.data(), text.size()) == 0;
+}
+
+std::optional<JsonShape> JsonShape::of(std::string_view record, const Projection& projection) {
+  JsonShape shape;
+  PathTracker path(projection);
+  std::size_t literal = 0;
+  for (std::size_t at = 0; (at = record.find_first_not_of(",: \t\r\n", at)) != std::string_view::npos;) {
+    const char first = record[at];
+    if (first == '{' || first == '[') {
+      if (path.slot()) return std::nullopt;
+      path.enter(record[at++]);
+      continue;
+    }
+    if (first == '}' || first == ']') {
+      path.leave(record[at++]);
+      continue;
+    }
+    const std::size_t end = end_of_token(record, at);
+    if (trim_front(record.substr(end)).starts_with(':')) {
+      const std::string_view name = record.substr(at + 1, end - at - 2);
+      if (name.find('\\') != std::string_view::npos) return std::nullopt;
+      path.name(name);
+    } else {
+      const auto slot = path.slot();
+      if (slot && std::ranges::find(shape.holes_, slot, &Hole::slot) != shape.holes_.end())
+        return std::nullopt;
+      shape.holes_.push_back({Literal(record.substr(literal, at - literal)), slot});
+      literal = end;
+    }
+    at = end;
+  }
+  shape.tail_ = Literal(record.substr(literal));
+  return shape;
+}
+
+bool JsonShape::match(std::string_view record, Row& row) const {
+  const char* at = record.data();
+  const char* const end = at + record.size();
+  Word seen = 0;
+  for (const Hole& hole : holes_) {
+    if (!hole.before.is_at(at, end)) return false;
+    at += hole.before.text.size();
+    Value* value = hole.slot ? &row[*hole.slot] : nullptr;
+    if (*at == '"') {
+      at = scan_string(at, end, value, seen);
+    } else {
+      at = *at <= '9' ? scan_number(at, end, value) : scan_word(at, end, value);
+    }
+    if (!at) return false;
+  }
+  const bool ascii = (seen & each_byte(0x80)) == 0;
+  return at + tail_.text.size() == end && tail_.is_at(at, end) && (ascii || is_utf8(record));
+}
+
+bool ShapeCache::is_worth_trying() const { return misses_ < 32 || misses_ % 64 == 0; }
+
+bool ShapeCache::decode(std::string_view record, Row& row) {
+  for (auto shape = shapes_.begin(); shape != shapes_.end() && is_worth_trying(); ++shape) {
+    if (shape->match(record, row)) {
+      if (shape != shapes_.begin()) std::iter_swap(shape, shape - 1);
+      misses_ = std::min<std::size_t>(misses_ - (misses_ > 0 ? 1 : 0), 30);
+      return true;
+    }
+    std::ranges::fill(row, Value{});
+  }
+  ++misses_;
+  return false;
+}
+
+void ShapeCache::learn(std::string_view record) {
+  constexpr std::size_t most_shapes = 8;
+  constexpr std::size_t longest_record = std::size_t{16} << 10U;
+  // Learning costs about as much as parsing, so a full cache seldom does it.
+  const bool due = shapes_.size() < most_shapes ? is_worth_trying() : ++offers_ % 16 == 0;
+  if (!due || projection_.whole_record || record.size() > longest_record) return;
+  auto shape = JsonShape::of(record, projection_);
+  if (!shape || std::ranges::find(shapes_, *shape) != shapes_.end()) return;
+  if (shapes_.size() == most_shapes) shapes_.pop_back();
+  shapes_.push_back(std::move(*shape));
+}
+
+}  // namespace tidemark::io::detail

@@ -1,0 +1,220 @@
+#include <random>
+
+#include "io/support.hpp"
+#include "tidemark/io/message_decoder.hpp"
+
+namespace tidemark::io_test {
+namespace {
+
+using testing::ElementsAre;
+using Json = WithFiles;
+
+TEST_F(Json, ReadsWantedFieldsInAnyOrder) {
+  EXPECT_THAT(read("a.jsonl",
+                   "\xEF\xBB\xBF{\"a\":1,\"b\":\"x\"}\r\n\n  \r\n"
+                   R"( { "b" : "\u00e9\n", "c":[1,{"a":9}], "\u0061":-2.5e1 } )"
+                   "\n{\"a\":true}",
+                   named({"b", "a", "_line", "a"})),
+              ElementsAre(R"(["x",1,1,1])", R"(["é\n",-25.0,4,-25.0])", "[null,true,5,true]"));
+}
+
+TEST_F(Json, AnExactNameWinsOverAPath) {
+  const std::string lines = R"({"a":{"b":1,"c":{"d.e":5}}}
+{"a.b":2,"a":{"b":3}}
+{"a":{"b":3},"a.b":2}
+{"a":[{"b":4}]}
+)";
+  EXPECT_THAT(read("a.jsonl", lines + lines, named({"a.b", "a.c.d.e"})),
+              ElementsAre("[1,5]", "[2,null]", "[2,null]", "[null,null]", "[1,5]", "[2,null]", "[2,null]",
+                          "[null,null]"));
+  EXPECT_EQ(read("a.jsonl", lines, named({"a.c", "a.c.d.e"})).at(0), R"([{"d.e":5},5])");
+  EXPECT_EQ(read("a.jsonl", lines, named({"*", "a.b"})).at(2), R"([{"a":{"b":3},"a.b":2},2])");
+}
+
+TEST_F(Json, IntegersKeepEveryDigit) {
+  for (const std::string digits :
+       {"999999999999999999", "9007199254740993", "9223372036854775807", "-9223372036854775808",
+        "9223372036854775808", "-9223372036854775809", "18446744073709551616", "28446744073709551616",
+        "123456789012345678901234567890"}) {
+    EXPECT_THAT(read("a.jsonl", "{\"n\":1}\n{\"n\":" + digits + "}", named({"n"})),
+                ElementsAre("[1]", '[' + digits + ']'));
+  }
+}
+
+TEST_F(Json, LongRealsAreRounded) {
+  EXPECT_THAT(read("a.jsonl", R"({"n":3.14159265358979323846264338,"m":[1e-999,100000000000000000000000.5]})",
+                   named({"n", "m"})),
+              ElementsAre("[3.141592653589793,[0.0,1.0000000000000001e+23]]"));
+}
+
+TEST_F(Json, DamageAnywhereSpoilsOnlyItsOwnLine) {
+  const std::string good = R"({"a":1,"b":"x"})";
+  for (const std::string bad : {R"({"a":1,"b":"x")",
+                                R"({"a":1,"b":"x)",
+                                R"({"a":1,"b":"x"} junk)",
+                                R"({"a":1,"b":"x"}{"a":2})",
+                                R"({"a":1,"b":"x"}})",
+                                R"({"a":1,"b":"x",})",
+                                R"({"a":1,"b":tru})",
+                                R"({"a":1,"b":nullx})",
+                                R"({"a":1,"b":01})",
+                                R"({"a":1,"b":1.})",
+                                R"({"a":1,"b":-})",
+                                R"({"a":1,"b":NaN})",
+                                R"({"a":1,"b":1e999})",
+                                R"({"a":1,"b":"\q"})",
+                                R"({"a":1,"b":{"c":[1,}})",
+                                R"({"a":1,"b":{"c" 1}})",
+                                R"({"a":1,"b":{})",
+                                R"({"a":1 "b":2})",
+                                R"({"a":1,"b":[}]})",
+                                R"({"a":1,"\q":2})",
+                                "{\"a\":1,\"b\":\"\xff\"}",
+                                "{\"a\":1,\"b\":\"\t\"}",
+                                "[1]",
+                                "7",
+                                "null",
+                                "{",
+                                "a,b"}) {
+    std::string lines = good;
+    lines.append("\n").append(bad).append("\n").append(good);
+    EXPECT_THAT(read("a.jsonl", lines, named({"a"})),
+                ElementsAre("[1]", testing::StartsWith("line 2: "), "[1]"))
+        << bad;
+    EXPECT_EQ(drain(row_files({path("a.jsonl")}, {})).at(1).bytes, bad);
+  }
+}
+
+TEST_F(Json, NestingIsLimited) {
+  const auto nested = [](std::size_t levels) {
+    return "{\"a\":1,\"b\":" + std::string(levels - 1, '[') + std::string(levels - 1, ']') + "}\n";
+  };
+  const std::string lines = nested(max_nesting) + nested(max_nesting + 1) + nested(200'000);
+  for (const char* field : {"a", "b"}) {
+    EXPECT_THAT(read("a.jsonl", lines, named({field})),
+                ElementsAre(testing::StartsWith("["), says({"128 levels"}), says({"128 levels"})));
+  }
+}
+
+TEST_F(Json, AFieldThatNoRecordHasFailsAtTheEnd) {
+  const std::string lines = "{\"repo\":{\"name\":1}}\n{\"rare\":null}\n";
+  EXPECT_THAT(failure<InvalidPipeline>([&] { return read("a.jsonl", lines, named({"repo.nmae"})); }),
+              says({"\"repo.nmae\"", "did you mean \"repo.name\""}));
+  EXPECT_THAT(read("a.jsonl", lines, named({"rare"})), ElementsAre("[null]", "[null]"));
+  EXPECT_THAT(read("a.jsonl", "", named({"any"})), ElementsAre());
+}
+
+TEST_F(Json, ARecordWithoutARequiredFieldIsBad) {
+  EXPECT_THAT(
+      read("a.jsonl", "{\"timestmp\":1}\n{\"timestamp\":null}\n{\"timestmp\":1}", {{"timestamp", true}}),
+      ElementsAre(says({"line 1", "\"timestamp\"", "did you mean \"timestmp\""}), "[null]",
+                  says({"line 3"})));
+}
+
+TEST_F(Json, ReadsOneArray) {
+  EXPECT_THAT(
+      read("a.json", "\n[\n  {\n    \"a\": \"],\\\"\"\n  },\n  7,\n  {\"a\": [1, 2]}, {\"a\": 3}\n]\n",
+           named({"a", "_line"})),
+      ElementsAre(R"(["],\"",3])", says({"line 6", "not a JSON object"}), "[[1,2],7]", "[3,7]"));
+  EXPECT_THAT(read("a.json", "[ ]", named({"a"})), ElementsAre());
+}
+
+TEST_F(Json, AnArrayMustBeWhole) {
+  for (const char* cut : {R"([{"a":1})", R"([{"a":1},)", R"([{"a":1},{"a":"\)"}) {
+    EXPECT_THAT(failure<Error>([&] { return read("a.json", cut, named({"a"})); }),
+                says({"a.json", "never closed"}));
+  }
+  EXPECT_THAT(failure<Error>([&] { return read("a.json", "[{}]\n[{}]", {}); }), says({"more after"}));
+}
+
+TEST_F(Json, AnArrayOnOneLineComesInSmallChunks) {
+  std::string array = "[{\"a\":0}";
+  for (int i = 1; i < 60'000; ++i) array += ",{\"a\":" + std::to_string(i) + "}";
+  const auto source = row_files({put("a.json", array + "]")}, named({"a"}));
+  const auto splits = source->open(nullptr);
+  std::vector<Item<Row>> items;
+  decode_into(*splits[0]->poll({1'000'000, nullptr}).chunk, items);
+  EXPECT_LT(items.back().after.offset, 300'000);
+  const auto rest = drain(*splits[0]);
+  EXPECT_EQ(items.size() + rest.size(), 60'000);
+  EXPECT_EQ(json_of(rest.back().value), "[59999]");
+}
+
+std::string outcome(MessageDecoder& decoder, const std::string& message, std::size_t fields) {
+  try {
+    Row row = decoder.decode(message);
+    row.resize(fields);
+    return json_of(row);
+  } catch (const BadInput&) {
+    return "bad";
+  }
+}
+
+std::string random_record(std::mt19937& random) {
+  static const Lines shapes{R"({"a":@,"b":@,"c":@})",
+                            R"({"a": @, "n": {"x": @, "y": [@, {"x": @}]}, "b": @} )",
+                            R"({"a rather long name":@,"n.x":@,"a":@})", R"({"b":@,"b":@,"n":@})", "{}"};
+  static const Lines scalars{"0",
+                             "-0",
+                             "7",
+                             "-12345678",
+                             "1234567890123456",
+                             "123456789012345678",
+                             "1234567890123456789",
+                             "0.5",
+                             "-0.0",
+                             "3.14159265358979323846",
+                             "1e3",
+                             "true",
+                             "false",
+                             "null",
+                             "[]",
+                             R"("")",
+                             R"("1234567")",
+                             R"("12345678")",
+                             R"("a text of more than 22 bytes")",
+                             R"("é😀")",
+                             R"("\"\\\/")",
+                             R"("\u00e9")"};
+  std::string record = shapes[random() % shapes.size()];
+  for (std::size_t at = 0; (at = record.find('@')) != std::string::npos;) {
+    record.replace(at, 1, scalars[random() % scalars.size()]);
+  }
+  static const std::string damage = std::string("{}[],:\"\\ .-+e019tnu/\t\x1f\x7f\x80\xc3\xff") + '\0';
+  for (int edits = static_cast<int>(random() % 4) - 1; edits > 0 && !record.empty(); --edits) {
+    const std::size_t at = random() % record.size();
+    const std::size_t removed = random() % 2;
+    const std::size_t added = random() % 2;
+    record.replace(at, removed, added, damage[random() % damage.size()]);
+  }
+  return record;
+}
+
+// A decoder that is asked for the whole record never takes the short cut.
+TEST(JsonShapes, AgreeWithSimdjson) {
+  std::mt19937 random(3);
+  std::size_t bad = 0;
+  for (int round = 0; round < 1000; ++round) {
+    MessageDecoder with_shapes(named({"a", "b", "n.x"}));
+    MessageDecoder parser_only(named({"a", "b", "n.x", "*"}));
+    for (int i = 0; i < 40; ++i) {
+      const std::string record = random_record(random);
+      const std::string expected = outcome(parser_only, record, 3);
+      ASSERT_EQ(outcome(with_shapes, record, 3), expected) << record;
+      bad += expected == "bad" ? 1 : 0;
+    }
+  }
+  EXPECT_THAT(bad, testing::AllOf(testing::Gt(5000), testing::Lt(20'000)));
+}
+
+TEST(Messages, DecodeAloneInEitherFormat) {
+  EXPECT_EQ(json_of(MessageDecoder(named({"a", "_line"})).decode("{\n  \"a\": 1\n}\n")), "[1,null]");
+  EXPECT_EQ(
+      json_of(MessageDecoder(named({"n"}), {.pattern = "=(?P<n>.)", .encoding = "latin1"}).decode("a=\xe9")),
+      R"(["é"])");
+  EXPECT_THAT(failure<BadInput>([] { return MessageDecoder({}).decode(""); }), says({"not a JSON object"}));
+  EXPECT_THAT(failure<InvalidPipeline>([] { return MessageDecoder({}, {Format::csv}); }), says({"header"}));
+}
+
+}  // namespace
+}  // namespace tidemark::io_test

@@ -1,0 +1,119 @@
+#pragma once
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <initializer_list>
+#include <memory>
+#include <ostream>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tidemark/sources/files.hpp"
+
+namespace tidemark {
+
+inline std::ostream& operator<<(std::ostream& out, const Value& value) { return out << excerpt(value); }
+
+namespace io_test {
+
+using Lines = std::vector<std::string>;
+
+/// A test with a directory of its own.
+class WithFiles : public testing::Test {
+ protected:
+  WithFiles();
+  ~WithFiles() override;
+
+  [[nodiscard]] std::string path(std::string_view name) const;
+
+  /// Writes a file, and any directories above it, and gives its path.
+  std::string put(std::string_view name, std::string_view bytes) const;
+  [[nodiscard]] std::string get(std::string_view name) const;
+  [[nodiscard]] Lines listing() const;
+
+  /// Reads these bytes as a file, checking that every chunk size and every resumption gives the same items.
+  /// A good record is its row in JSON, and a bad one is `line N: REASON`.
+  Lines read(std::string_view name, std::string_view bytes, const std::vector<Field>& fields,
+             const FormatOptions& options = {});
+
+  Lines notes;
+
+ private:
+  std::string directory_;
+};
+
+[[nodiscard]] std::vector<Field> named(std::initializer_list<const char*> names);
+[[nodiscard]] std::string json_of(const Row& row);
+
+/// As the path's extension says.
+[[nodiscard]] std::string compressed(std::string_view path, std::string_view bytes);
+
+template <class T>
+struct Item {
+  T value{};
+  std::string reason;  ///< Empty if the record is good.
+  Place place;
+  std::string bytes;
+  Position after;
+};
+
+template <class T>
+void decode_into(Chunk<T>& chunk, std::vector<Item<T>>& items) {
+  const ReadOptions<T> options;
+  std::vector<T> values;
+  detail::Entries entries;
+  Records<T> records(options, values, entries);
+  chunk.decode(records);
+  auto value = values.begin();
+  auto reason = entries.reasons.begin();
+  for (std::size_t i = 0; i < entries.list.size(); ++i) {
+    Item<T>& item =
+        items.emplace_back(Item<T>{{}, "", chunk.place(i), chunk.bytes(i), chunk.position_after(i)});
+    if (entries.list[i].kind == detail::Entry::Kind::bad) {
+      item.reason = *reason++;
+    } else {
+      item.value = std::move(*value++);
+    }
+  }
+}
+
+/// For a split that never has to wait.
+template <class T>
+std::vector<Item<T>> drain(Split<T>& split, std::size_t max_records = 1000) {
+  std::vector<Item<T>> items;
+  while (const auto chunk = split.poll({max_records, nullptr}).chunk) decode_into(*chunk, items);
+  EXPECT_TRUE(split.poll({max_records, nullptr}).ended);
+  return items;
+}
+
+template <class T>
+std::vector<Item<T>> drain(const std::unique_ptr<Source<T>>& source) {
+  std::vector<Item<T>> items;
+  for (const auto& split : source->open(nullptr)) {
+    for (auto& item : drain(*split)) items.push_back(std::move(item));
+  }
+  source->finish();
+  return items;
+}
+
+[[nodiscard]] Lines describe(const std::vector<Item<Row>>& items);
+
+/// The message of the `E` that the action throws.
+template <class E, class Action>
+std::string failure(Action action) {
+  try {
+    static_cast<void>(action());
+  } catch (const E& error) {
+    return error.what();
+  }
+  ADD_FAILURE() << "nothing was thrown";
+  return "";
+}
+
+/// Matches text that has all these parts.
+[[nodiscard]] testing::Matcher<std::string> says(std::initializer_list<const char*> parts);
+
+}  // namespace io_test
+}  // namespace tidemark
