@@ -25,7 +25,7 @@ Value value_of(std::vector<Value> values) { return Value::list(std::move(values)
 }  // namespace
 
 std::string fold::Identity::operator()(const Value& value) const {
-  thread_local Encoder encoder;
+  static thread_local Encoder encoder;
   encoder.clear();
   encode_identity(value, encoder);
   return std::string(encoder.bytes());

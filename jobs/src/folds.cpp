@@ -33,7 +33,8 @@ std::partial_ordering ExtremeOfValues::order(const Value& a, const Value& b) con
   if (a.is_number() && b.is_number()) return compare_numbers(a, b);
   if (a.is_text() && b.is_text()) return a.as_text() <=> b.as_text();
   if (a.kind() == b.kind()) {
-    return a.kind() == Value::Kind::time ? a.as_time() <=> b.as_time() : a.as_boolean() <=> b.as_boolean();
+    return a.kind() == Value::Kind::time ? a.as_time() <=> b.as_time()
+                                         : compare_numbers(to_number(a), to_number(b));
   }
   throw Error(fmt::format("\"{0}\" has both {1} and {2}, which have no order; write number({0}) or text({0})",
                           argument_, excerpt(a), excerpt(b)));

@@ -56,8 +56,8 @@ Duration take_duration(std::string_view& rest, std::string_view text) {
   if (!count || *count > max_duration / *unit) refuse_too_long(text);
 
   Duration part{};
-  for (auto digit = fraction.rbegin(); digit != fraction.rend(); ++digit) {
-    part += *unit * (*digit - '0');
+  for (const char digit : std::string(fraction.rbegin(), fraction.rend())) {
+    part += *unit * (digit - '0');
     if (part % 10 != 0ms) refuse("`{}` is finer than a millisecond, the smallest step of time", text);
     part /= 10;
   }

@@ -191,7 +191,7 @@ class Reader {
 
   /// Adds the place of `call` to a refusal by `make`.
   template <class Make>
-  std::invoke_result_t<Make> placed(const Call& call, Make make) const {
+  std::invoke_result_t<Make> placed(const Call& call, const Make& make) const {
     try {
       return make();
     } catch (const InvalidPipeline& error) {

@@ -152,7 +152,10 @@ Expression Projection::reader_of(const std::string& name) {
   return Expression::at(field(name), name);
 }
 
-bool Projection::sampled(std::string_view name) { return sample() && sample()->contains(name); }
+bool Projection::sampled(std::string_view name) {
+  const auto& names = sample();
+  return names && names->contains(name);
+}
 
 const std::optional<FieldNames>& Projection::sample() {
   if (!std::exchange(has_sampled_, true)) sample_ = sample_field_names(spec_);

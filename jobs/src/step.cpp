@@ -140,7 +140,7 @@ Table Step::pass_through(Stream<Row> records, std::size_t whole_record) {
 }
 
 Table Step::aggregate(Stream<Row> records) {
-  std::vector<Column> columns = result_columns();
+  const std::vector<Column> columns = result_columns();
   const Panes panes = combine(records, aggregates_);
   if (!spec_.having && !spec_.top) return {panes.map(joined).named("results"), columns};
 
@@ -155,6 +155,7 @@ Table Step::aggregate(Stream<Row> records) {
 std::vector<Column> Step::result_columns() const {
   std::vector<Column> columns;
   std::size_t position = 0;
+  columns.reserve(spec_.keys.size() + aggregates_.size());
   for (const std::string& key : spec_.keys) columns.push_back({key, From::position, position++});
   columns.insert(columns.end(), {window_start, window_end});
   for (const Aggregate& aggregate : aggregates_)

@@ -25,7 +25,7 @@ Expression number(const Call& call) {
 
 Expression absolute(const Call& call) {
   return computed([a = call.arguments[0]](const Row& row) {
-    const Value value = a.number(row);
+    Value value = a.number(row);
     if (value.is_null() || value.as_real() >= 0) return value;
     return calculate({Value::integer(0), {}}, '-', {value, a.field()});
   });
@@ -48,7 +48,7 @@ Expression round_off(const Call& call) {
     refuse("round takes a number of decimal places from 0 to 15, as in round(price, 2)");
   }
   return computed([a = call.arguments[0], scale = std::pow(10.0, places.as_real())](const Row& row) {
-    const Value value = a.number(row);
+    Value value = a.number(row);
     if (value.kind() != Value::Kind::real || std::abs(value.as_real() * scale) >= 0x1p53) return value;
     const double rounded = std::round(value.as_real() * scale);
     return scale == 1 ? whole_if_it_fits(rounded) : Value::real(rounded / scale);

@@ -19,7 +19,8 @@ std::string describe(Operand operand) {
 
 std::partial_ordering compare_big_integers(const Value& a, const Value& b) {
   const auto sign = [](const Value& number) {
-    return number.kind() == Kind::integer ? 0 : (number.as_text()[0] == '-' ? -1 : 1);
+    if (number.kind() == Kind::integer) return 0;
+    return number.as_text()[0] == '-' ? -1 : 1;
   };
   if (sign(a) != sign(b)) return sign(a) <=> sign(b);
   const auto size_of = [](const Value& number) {
@@ -70,7 +71,8 @@ Value calculate_times(Operand a, char symbol, Operand b) {
   if (symbol == '-' && a.value.kind() == b.value.kind()) {
     return Value::integer((a.value.as_time() - b.value.as_time()).count());
   }
-  if (a.value.kind() == b.value.kind() || !(symbol == '+' || (symbol == '-' && time_first))) {
+  const bool shifts = symbol == '+' || (symbol == '-' && time_first);
+  if (a.value.kind() == b.value.kind() || !shifts) {
     refuse_result(a, symbol, b, "has no meaning; subtract two times, or add a duration such as 5m to one");
   }
   const Value shift = time_first ? to_number(b.value, b.field) : to_number(a.value, a.field);
@@ -104,8 +106,9 @@ std::partial_ordering compare(Operand a, Operand b, const TimeReader& times) {
   }
   if (is_missing(a.value) || is_missing(b.value)) return unordered;
   if (either(Kind::time)) return as_time(a.value, times) <=> as_time(b.value, times);
-  if (!has_number)
-    return to_boolean(a.value, a.field).as_boolean() <=> to_boolean(b.value, b.field).as_boolean();
+  if (!has_number) {
+    return compare_numbers(to_number(to_boolean(a.value, a.field)), to_number(to_boolean(b.value, b.field)));
+  }
   return compare_numbers(to_number(a.value, a.field), to_number(b.value, b.field));
 }
 
