@@ -54,6 +54,8 @@ TEST_F(Csv, AWrongColumnIsRefusedWithTheNearest) {
   EXPECT_THAT(refusal("id,fare_amount\n1,2\n", "fare_amont"),
               says({"a.csv", "\"fare_amont\"", "\"fare_amount\"?"}));
   EXPECT_THAT(refusal("Title\nid,fare_amount\n", "fare_amont"), says({"\"fare_amount\"?"}));
+  EXPECT_THAT(refusal("id,type\n1,view\n2,click\n", "click"), says({"no column", "\"type\""}));
+  EXPECT_THAT(refusal("type\nclick\n", "click"), says({"no column"}));
   EXPECT_THAT(refusal("a,a\n1,2\n", "a"), says({"2 columns"}));
   EXPECT_THAT(refusal("a:b\n1:2\n", "a"), says({"--separator"}));
   EXPECT_THAT(read("a.dat", "a:b\n1:2\n", named({"b"}), {.separator = ':'}), ElementsAre(R"(["2"])"));
@@ -126,10 +128,17 @@ TEST_F(Text, EveryLineIsARecord) {
               ElementsAre(R"(["one",1])", R"(["",2])", says({"line 3", "--encoding"}), R"(["four",4])"));
 }
 
+TEST_F(Text, CarriageReturnsEndLinesOnlyWhereNothingElseDoes) {
+  EXPECT_THAT(read("a.txt", "a\rb\r", named({"line"})), ElementsAre(R"(["a"])", R"(["b"])"));
+  EXPECT_THAT(read("a.txt", "a\rb\nc", named({"line"})), ElementsAre(R"(["a\rb"])", R"(["c"])"));
+  EXPECT_THAT(read("a.jsonl", "{}\r{}\r", named({"_line"})), ElementsAre("[1]", "[2]"));
+  EXPECT_THAT(read("a.csv", "a\r\"1\n2\"\r3", named({"a"})), ElementsAre(R"(["1\n2"])", R"(["3"])"));
+}
+
 TEST_F(Text, GroupsAreFields) {
   const FormatOptions options{.pattern = R"((?P<ip>\d+)(-)(?P<user>\w+)?)"};
   EXPECT_THAT(
-      read("a.any", "at 1-bo\n2-\nnone\n", named({"user", "*"}), options),
+      read("a.any", "at 1-bo\n2-\nnone\n\n \n", named({"user", "*"}), options),
       ElementsAre(R"(["bo",{"line":"at 1-bo","ip":"1","user":"bo"}])",
                   R"([null,{"line":"2-","ip":"2","user":null}])", says({"line 3", "does not match"})));
   EXPECT_THAT(failure<InvalidPipeline>([&] { return row_files({"a"}, named({"usr"}), options); }),

@@ -37,6 +37,11 @@ struct Candidate {
 
   [[nodiscard]] std::size_t filled() const { return names.size() - std::ranges::count(names, ""); }
 
+  /// A row as wide as one above it is data, even if it happens to hold the wanted names.
+  [[nodiscard]] bool could_follow(const Candidate& title) const {
+    return title.syntax.separator != syntax.separator || 2 * title.filled() <= filled();
+  }
+
   /// A spreadsheet pads a title to the width of its table.
   [[nodiscard]] bool is_padded_title() const {
     return names.size() > 1 && filled() == 1 && !names[0].empty();
@@ -79,17 +84,14 @@ std::optional<Candidate> read_best_row(std::string_view text, bool ended, std::s
   return best;
 }
 
-/// Spreadsheets on old Macs end lines with a carriage return alone.
-std::optional<char> newline_of(std::string_view head, bool ended) {
-  bool quoted = false;
-  for (std::size_t at = 0; at < head.size(); ++at) {
-    quoted = quoted != (head[at] == '"');
-    if (head[at] == '\n') return '\n';
-    if (head[at] == '\r' && !quoted && at + 1 < head.size() && head[at + 1] != '\r') {
-      return head[at + 1] == '\n' ? '\n' : '\r';
-    }
-  }
-  return ended ? std::optional{'\n'} : std::nullopt;
+/// Spreadsheets that end rows with a carriage return still put line feeds inside cells, so the header
+/// decides.
+std::optional<char> row_end_of(std::string_view head, bool ended) {
+  const std::size_t at = head.find_first_of("\r\n");
+  const std::size_t after = at == std::string_view::npos ? at : head.find_first_not_of('\r', at);
+  if (after == std::string_view::npos) return newline_of(head, ended);
+  const bool in_quotes = count_byte(head.substr(0, at), '"') % 2 == 1;
+  return head[after] == '\n' || in_quotes ? '\n' : '\r';
 }
 
 /// Throws unless the row has each wanted column once.
@@ -114,40 +116,44 @@ CsvHeader header_of(Candidate row, const Projection& projection) {
   return header;
 }
 
+/// Says what is wrong with the row that is most like a header.
+[[noreturn]] void refuse_header(const std::vector<Candidate>& rows, const Projection& projection) {
+  const auto likeness = [](const Candidate& row) { return std::pair(row.wanted, row.filled() > 1); };
+  header_of(*std::ranges::max_element(rows, {}, likeness), projection);
+  throw BadInput("no row near the top names more than its first column; add a header");
+}
+
 }  // namespace
 
 std::optional<CsvHeader> find_csv_header(std::string_view head, bool ended, const Projection& projection,
                                          std::optional<char> separator) {
-  const auto newline = newline_of(head, ended);
+  const auto newline = row_end_of(head, ended);
   if (!newline) return std::nullopt;
   const std::string_view separators = separator ? std::string_view(&*separator, 1) : usual_separators;
-  const auto likeness = [](const Candidate& c) { return std::pair(c.wanted, c.filled() > 1); };
 
-  std::optional<Candidate> likeliest;
-  Cut above;
-  for (std::size_t titles = 0; titles <= most_title_rows;) {
-    auto candidate = read_best_row(head.substr(above.size), ended, separators, *newline, projection);
-    if (!candidate && !ended) return std::nullopt;
-    if (!candidate) break;
-    const std::int64_t line = above.lines + 1;
-    above.size += candidate->row.size;
-    above.lines += candidate->row.lines;
-    if (candidate->row.blank) continue;
-
-    const bool title = projection.named.empty() && candidate->is_padded_title();
-    if (candidate->wanted == projection.named.size() && !title) {
-      CsvHeader header = header_of(std::move(*candidate), projection);
-      header.extent = above;
-      if (titles > 0)
+  std::vector<Candidate> above;
+  Cut extent;
+  while (above.size() <= most_title_rows) {
+    auto row = read_best_row(head.substr(extent.size), ended, separators, *newline, projection);
+    if (!row && !ended) return std::nullopt;
+    if (!row) break;
+    const std::int64_t line = extent.lines + 1;
+    extent.size += row->row.size;
+    extent.lines += row->row.lines;
+    if (row->row.blank) continue;
+    if (!std::ranges::all_of(above, [&](const Candidate& title) { return row->could_follow(title); })) {
+      row->wanted = 0;
+    } else if (row->wanted == projection.named.size() && (row->wanted > 0 || !row->is_padded_title())) {
+      CsvHeader header = header_of(std::move(*row), projection);
+      header.extent = extent;
+      if (!above.empty())
         header.note = fmt::format("taking line {} for the header, and skipping what is above it", line);
       return header;
     }
-    if (!likeliest || likeness(*candidate) > likeness(*likeliest)) likeliest = std::move(candidate);
-    ++titles;
+    above.push_back(std::move(*row));
   }
-  if (!likeliest) return CsvHeader{.extent = above};
-  header_of(std::move(*likeliest), projection);
-  throw BadInput("no row near the top names more than its first column; add a header");
+  if (above.empty()) return CsvHeader{.extent = extent};
+  refuse_header(above, projection);
 }
 
 }  // namespace tidemark::io::detail

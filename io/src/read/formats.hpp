@@ -23,9 +23,16 @@ class FieldCensus;
 [[nodiscard]] std::optional<Opening> open_csv(std::string_view head, bool ended, const Projection& projection,
                                               std::optional<char> separator);
 
+class TextFields;
+
 /// Throws `InvalidPipeline` if the pattern is wrong, or has no group for a wanted field.
-[[nodiscard]] std::shared_ptr<const Layout> text_layout(const std::string& pattern,
-                                                        const Projection& projection);
+[[nodiscard]] std::shared_ptr<const TextFields> text_fields(const std::string& pattern,
+                                                            const Projection& projection);
+
+[[nodiscard]] std::optional<Opening> open_text(std::string_view head, bool ended,
+                                               std::shared_ptr<const TextFields> fields);
+
+[[nodiscard]] std::unique_ptr<RecordDecoder> text_decoder(std::shared_ptr<const TextFields> fields);
 
 [[nodiscard]] bool is_utf8(std::string_view text);
 

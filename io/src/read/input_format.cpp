@@ -45,8 +45,8 @@ struct InputFormat::Shared {
         return [this](auto head, bool ended) { return open_csv(head, ended, projection, options.separator); };
       case Format::text: break;
     }
-    return [this](auto /*head*/, bool /*ended*/) {
-      return Opening{.layout = text ? text : text_layout(options.pattern, projection)};
+    return [this](auto head, bool ended) {
+      return open_text(head, ended, text ? text : text_fields(options.pattern, projection));
     };
   }
 
@@ -54,14 +54,14 @@ struct InputFormat::Shared {
   Projection projection;
   FieldCensus census{projection};
   BufferPool pool;
-  std::shared_ptr<const Layout> text;  // Made once, if all inputs are text.
+  std::shared_ptr<const TextFields> text;  // Made once, if all inputs are text.
 };
 
 InputFormat::InputFormat(const std::vector<Field>& fields, FormatOptions options)
     : shared_(std::make_unique<Shared>(fields, std::move(options))) {
   check_options(shared_->options);
   if (format_for("", shared_->options) == Format::text) {
-    shared_->text = text_layout(shared_->options.pattern, shared_->projection);
+    shared_->text = text_fields(shared_->options.pattern, shared_->projection);
   }
 }
 
@@ -83,7 +83,6 @@ struct MessageDecoder::State {
   io::detail::Projection projection;
   std::string encoding;
   io::detail::FieldCensus census{projection};
-  std::shared_ptr<const io::detail::Layout> text;
   std::unique_ptr<io::detail::RecordDecoder> decoder;
   std::string padded;
 };
@@ -95,8 +94,8 @@ MessageDecoder::MessageDecoder(const std::vector<Field>& fields, const FormatOpt
     case Format::jsonl: state_->decoder = io::detail::json_decoder(state_->projection, state_->census); break;
     case Format::csv: throw InvalidPipeline("a message has no CSV header; read it as text, with --pattern");
     case Format::text:
-      state_->text = io::detail::text_layout(options.pattern, state_->projection);
-      state_->decoder = state_->text->decoder();
+      state_->decoder =
+          io::detail::text_decoder(io::detail::text_fields(options.pattern, state_->projection));
   }
 }
 

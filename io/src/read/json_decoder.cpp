@@ -91,7 +91,7 @@ void list_names(const Value& object, const std::string& prefix, std::vector<std:
   }
 }
 
-[[noreturn]] void refuse_json(std::string_view record, simdjson::error_code code) {
+[[noreturn]] void refuse_json(std::string_view record, simdjson::error_code code, const char* near) {
   require_utf8(record);
   const std::string_view text = trim(record);
   if (text == "{") {
@@ -112,7 +112,9 @@ void list_names(const Value& object, const std::string& prefix, std::vector<std:
       default: return "a value, comma, colon, quote or bracket is wrong or missing";
     }
   };
-  throw BadInput(fmt::format("the record is not valid JSON: {}; correct it", cause()));
+  const bool located = near && near > record.data() && near < record.data() + record.size();
+  const std::string where = located ? ", near " + in_quotes(record.substr(near - record.data(), 24)) : "";
+  throw BadInput(fmt::format("the record is not valid JSON: {}{}; correct it", cause(), where));
 }
 
 class JsonDecoder final : public RecordDecoder {
@@ -156,15 +158,20 @@ class JsonDecoder final : public RecordDecoder {
 
   template <class Visit>
   void parse(std::string_view record, Visit visit) {
+    json::document document;
+    const auto code =
+        parser_.iterate(record.data(), record.size(), record.size() + record_padding).get(document);
+    if (code != simdjson::SUCCESS) refuse_json(record, code, nullptr);
+    const auto location = [&] {
+      const char* at = nullptr;
+      return document.current_location().get(at) == simdjson::SUCCESS ? at : nullptr;
+    };
     try {
-      json::document document = parser_.iterate(record.data(), record.size(), record.size() + record_padding);
       visit(document.get_object());
-      if (document.current_location().error() != simdjson::OUT_OF_BOUNDS) {
-        refuse_json(record, simdjson::TRAILING_CONTENT);
-      }
     } catch (const simdjson::simdjson_error& error) {
-      refuse_json(record, error.error());
+      refuse_json(record, error.error(), location());
     }
+    if (const char* more = location()) refuse_json(record, simdjson::TRAILING_CONTENT, more);
   }
 
   /// Gives the field that `name` completes, if any, and adds to `deeper` the paths that lead through it.

@@ -24,17 +24,21 @@ class JsonLayout : public Layout {
 
 class JsonLines final : public JsonLayout {
  public:
-  using JsonLayout::JsonLayout;
+  JsonLines(const Projection& projection, FieldCensus& census, char newline)
+      : JsonLayout(projection, census), newline_(newline) {}
 
   Extent find(std::string_view text, bool ended) const override {
-    auto line = find_line(text, ended);
+    auto line = find_line(text, ended, newline_);
     if (line && !line.record.starts_with('{')) line.blank = trim(line.record).empty();
     return line;
   }
 
   Cut cut(std::string_view text, std::size_t max_records, bool ended) const override {
-    return cut_lines(text, max_records, ended);
+    return cut_lines(text, max_records, ended, newline_);
   }
+
+ private:
+  char newline_;
 };
 
 /// The items of one array. A record takes its comma with it; the closing bracket is left for `check_end`.
@@ -98,7 +102,9 @@ std::optional<Opening> open_json(std::string_view head, bool ended, const Projec
     return Opening{.layout = std::make_shared<JsonArray>(projection, census),
                    .preamble = {.size = first + 1, .lines = lines_in(head.substr(0, first))}};
   }
-  return Opening{.layout = std::make_shared<JsonLines>(projection, census)};
+  const auto newline = newline_of(head, ended);
+  if (!newline) return std::nullopt;
+  return Opening{.layout = std::make_shared<JsonLines>(projection, census, *newline)};
 }
 
 }  // namespace tidemark::io::detail

@@ -35,6 +35,14 @@ std::size_t count_byte(std::string_view text, char byte) {
   return count + std::ranges::count(text, byte);
 }
 
+std::optional<char> newline_of(std::string_view head, bool ended) {
+  constexpr std::size_t enough = std::size_t{64} << 10U;
+  head = head.substr(0, enough);
+  if (head.find('\n') != std::string_view::npos) return '\n';
+  if (!ended && head.size() < enough) return std::nullopt;
+  return head.find('\r') == std::string_view::npos ? '\n' : '\r';
+}
+
 Cut cut_lines(std::string_view text, std::size_t max_lines, bool ended, char newline) {
   Cut cut;
   std::size_t at = 0;

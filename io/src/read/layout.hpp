@@ -73,8 +73,12 @@ using Opener = std::function<std::optional<Opening>(std::string_view head, bool 
 
 [[nodiscard]] std::size_t count_byte(std::string_view text, char byte);
 
+/// A line feed, unless the input starts with carriage returns alone, as files from old Macs do. Nothing if it
+/// must see more.
+[[nodiscard]] std::optional<char> newline_of(std::string_view head, bool ended);
+
 /// The first line, without its `newline` or a carriage return before that.
-[[nodiscard]] inline Extent find_line(std::string_view text, bool ended, char newline = '\n') {
+[[nodiscard]] inline Extent find_line(std::string_view text, bool ended, char newline) {
   const std::size_t end = std::min(text.find(newline), text.size());
   const bool closed = end < text.size();
   if (!closed && !ended) return {};
@@ -83,6 +87,6 @@ using Opener = std::function<std::optional<Opening>(std::string_view head, bool 
 }
 
 /// As many calls of `find_line` would, but without visiting each line.
-[[nodiscard]] Cut cut_lines(std::string_view text, std::size_t max_lines, bool ended, char newline = '\n');
+[[nodiscard]] Cut cut_lines(std::string_view text, std::size_t max_lines, bool ended, char newline);
 
 }  // namespace tidemark::io::detail

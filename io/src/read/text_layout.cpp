@@ -2,79 +2,67 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "read/formats.hpp"
 #include "text.hpp"
 #include "tidemark/io/names.hpp"
 
 namespace tidemark::io::detail {
-namespace {
 
-/// A field of a text record. Group 0 stands for the whole line.
-struct Group {
-  std::string name;
-  std::size_t number;
-};
-
-class TextLayout final : public Layout {
+/// The fields of a line: itself, and the named groups of a pattern. Safe to share between threads.
+class TextFields {
  public:
-  TextLayout(const std::string& pattern, const Projection& projection) : projection_(projection) {
+  using Matches = std::vector<re2::StringPiece>;
+
+  TextFields(const std::string& pattern, const Projection& projection) : projection_(projection) {
     if (!pattern.empty()) compile(pattern);
-    if (std::ranges::find(groups_, "line", &Group::name) == groups_.end()) {
+    if (std::ranges::find(groups_, "line", &Group::name) == groups_.end())
       groups_.insert(groups_.begin(), {"line", 0});
-    }
     for (const auto& wanted : projection.named) picked_.push_back(number_of(wanted.name));
-    // RE2 is fastest when it need not say where groups are.
     for (const std::size_t number : picked_) last_group_ = std::max(last_group_, number);
     if (projection.whole_record) last_group_ = groups_.back().number;
   }
 
-  Extent find(std::string_view text, bool ended) const override { return find_line(text, ended); }
-
-  Cut cut(std::string_view text, std::size_t max_records, bool ended) const override {
-    return cut_lines(text, max_records, ended);
+  /// A blank line is a record only where it is a good one.
+  [[nodiscard]] bool passes_over(std::string_view line) const {
+    return pattern_ && trim_front(line).empty() && !RE2::PartialMatch({line.data(), line.size()}, *pattern_);
   }
 
-  std::unique_ptr<RecordDecoder> decoder() const override { return std::make_unique<LineDecoder>(*this); }
+  /// `matches` is scratch space.
+  void decode(std::string_view line, Row& row, Matches& matches) const {
+    require_utf8(line);
+    matches.resize(last_group_ + 1);
+    // RE2 is fastest when it need not say where anything is.
+    const int count = last_group_ == 0 ? 0 : static_cast<int>(matches.size());
+    const re2::StringPiece text(line.data(), line.size());
+    if (pattern_ && !pattern_->Match(text, 0, line.size(), RE2::UNANCHORED, matches.data(), count)) {
+      throw BadInput(
+          fmt::format("{} does not match the pattern; correct it or change --pattern", in_quotes(line)));
+    }
+    matches.front() = text;
+
+    for (std::size_t i = 0; i < picked_.size(); ++i)
+      row[projection_.named[i].slot] = cell_of(matches[picked_[i]]);
+    if (projection_.whole_record) {
+      std::vector<Member> members;
+      members.reserve(groups_.size());
+      for (const auto& [name, number] : groups_) members.push_back({name, cell_of(matches[number])});
+      row[*projection_.whole_record] = Value::object(std::move(members));
+    }
+  }
 
  private:
-  class LineDecoder final : public RecordDecoder {
-   public:
-    explicit LineDecoder(const TextLayout& layout) : layout_(layout), matches_(layout.last_group_ + 1) {}
-
-    void decode(std::string_view line, Row& row) override {
-      require_utf8(line);
-      const int count = layout_.last_group_ == 0 ? 0 : static_cast<int>(matches_.size());
-      const re2::StringPiece text(line.data(), line.size());
-      if (layout_.pattern_ &&
-          !layout_.pattern_->Match(text, 0, line.size(), RE2::UNANCHORED, matches_.data(), count)) {
-        throw BadInput(
-            fmt::format("{} does not match the pattern; correct it or change --pattern", in_quotes(line)));
-      }
-      matches_.front() = text;
-
-      const Projection& projection = layout_.projection_;
-      for (std::size_t i = 0; i < projection.named.size(); ++i) {
-        row[projection.named[i].slot] = group(layout_.picked_[i]);
-      }
-      if (projection.whole_record) {
-        std::vector<Member> members;
-        members.reserve(layout_.groups_.size());
-        for (const auto& [name, number] : layout_.groups_) members.push_back({name, group(number)});
-        row[*projection.whole_record] = Value::object(std::move(members));
-      }
-    }
-
-   private:
-    /// Null if the group took no part in the match.
-    Value group(std::size_t number) const {
-      const re2::StringPiece match = matches_[number];
-      return match.data() ? Value::cell({match.data(), match.size()}) : Value{};
-    }
-
-    const TextLayout& layout_;
-    std::vector<re2::StringPiece> matches_;
+  /// Group 0 stands for the whole line.
+  struct Group {
+    std::string name;
+    std::size_t number;
   };
+
+  /// Null for a group that took no part in the match.
+  static Value cell_of(re2::StringPiece match) {
+    return match.data() ? Value::cell({match.data(), match.size()}) : Value{};
+  }
 
   void compile(const std::string& pattern) {
     pattern_ = std::make_unique<RE2>(pattern, RE2::Quiet);
@@ -88,7 +76,7 @@ class TextLayout final : public Layout {
     }
   }
 
-  std::size_t number_of(const std::string& name) const {
+  [[nodiscard]] std::size_t number_of(const std::string& name) const {
     const auto group = std::ranges::find(groups_, name, &Group::name);
     if (group != groups_.end()) return group->number;
     std::vector<std::string> names(groups_.size());
@@ -105,10 +93,56 @@ class TextLayout final : public Layout {
   std::size_t last_group_ = 0;
 };
 
+namespace {
+
+class TextDecoder final : public RecordDecoder {
+ public:
+  explicit TextDecoder(std::shared_ptr<const TextFields> fields) : fields_(std::move(fields)) {}
+
+  void decode(std::string_view line, Row& row) override { fields_->decode(line, row, matches_); }
+
+ private:
+  std::shared_ptr<const TextFields> fields_;
+  TextFields::Matches matches_;
+};
+
+class TextLayout final : public Layout {
+ public:
+  TextLayout(std::shared_ptr<const TextFields> fields, char newline)
+      : fields_(std::move(fields)), newline_(newline) {}
+
+  Extent find(std::string_view text, bool ended) const override {
+    Extent line = find_line(text, ended, newline_);
+    line.blank = fields_->passes_over(line.record);
+    return line;
+  }
+
+  Cut cut(std::string_view text, std::size_t max_records, bool ended) const override {
+    return cut_lines(text, max_records, ended, newline_);
+  }
+
+  std::unique_ptr<RecordDecoder> decoder() const override { return text_decoder(fields_); }
+
+ private:
+  std::shared_ptr<const TextFields> fields_;
+  char newline_;
+};
+
 }  // namespace
 
-std::shared_ptr<const Layout> text_layout(const std::string& pattern, const Projection& projection) {
-  return std::make_shared<TextLayout>(pattern, projection);
+std::shared_ptr<const TextFields> text_fields(const std::string& pattern, const Projection& projection) {
+  return std::make_shared<TextFields>(pattern, projection);
+}
+
+std::optional<Opening> open_text(std::string_view head, bool ended,
+                                 std::shared_ptr<const TextFields> fields) {
+  const auto newline = newline_of(head, ended);
+  if (!newline) return std::nullopt;
+  return Opening{.layout = std::make_shared<TextLayout>(std::move(fields), *newline)};
+}
+
+std::unique_ptr<RecordDecoder> text_decoder(std::shared_ptr<const TextFields> fields) {
+  return std::make_unique<TextDecoder>(std::move(fields));
 }
 
 }  // namespace tidemark::io::detail
