@@ -33,8 +33,8 @@ enum class Timing : std::uint8_t { early, on_time, late, unknown };
 
 /// Which of its window's firings an element came from: Beam's `PaneInfo`.
 struct Pane {
-  std::int32_t index = 0;
-  std::int32_t non_speculative_index = 0;  ///< Counts on-time and late panes; -1 in an early one.
+  std::int64_t index = 0;
+  std::int64_t non_speculative_index = 0;  ///< Counts on-time and late panes; -1 in an early one.
   Timing timing = Timing::unknown;
   bool first = true;
   bool last = true;

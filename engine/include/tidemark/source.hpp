@@ -171,6 +171,7 @@ struct SourceTraits {
   bool event_times = false;  ///< It passes event times to `Records::add`.
   bool watermarks = false;   ///< It calls `Records::advance_watermark`, so it is no batch.
   bool clock = false;        ///< It calls `Records::advance_clock`, so event times do not move the clock.
+  bool endless = false;      ///< It may never end, so a window that waits for its end is refused.
 };
 
 class SourceBase {

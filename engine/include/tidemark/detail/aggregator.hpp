@@ -35,6 +35,9 @@ class Aggregator {
   virtual void retract(void* accumulator, const Column& values, std::size_t index, Timestamp time) const = 0;
   virtual void merge(void* into, const void* from) const = 0;
 
+  /// Whether all that was added has been retracted.
+  [[nodiscard]] virtual bool withdrawn(const void* /*accumulator*/) const { return false; }
+
   /// Appends the key and the result to `out`. A result that may be retracted is also copied to `kept`.
   virtual void emit(const void* accumulator, std::string_view key, Column& out, std::any* kept) const = 0;
   virtual void emit_kept(std::any kept, std::string_view key, Column& out) const = 0;

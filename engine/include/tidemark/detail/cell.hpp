@@ -18,6 +18,8 @@ struct TimerSetting {
   Timestamp due;
   Timestamp output_time;
   bool holds = true;  ///< It holds the output watermark at `output_time`.
+
+  friend bool operator==(const TimerSetting&, const TimerSetting&) = default;
 };
 
 /// The state and timers of one key in one window, while a stateful step is called for them.
@@ -63,6 +65,9 @@ class Handler {
 
   virtual void on_element(Cell& cell, const Column& values, std::size_t index) const = 0;
   virtual void on_timer(Cell& cell, std::string_view name) const = 0;
+
+  /// Whether its outputs are its inputs, so that later steps decide what the summary says of them.
+  [[nodiscard]] virtual bool passes_elements_on() const { return false; }
 
   [[nodiscard]] virtual bool watches_expiry() const { return false; }
   virtual void on_expiry(Cell& /*cell*/) const {}

@@ -53,7 +53,8 @@ class IntervalJoin final : public Handler {
       auto gone = lefts.extract(lefts.begin());
       if constexpr (KeepsUnmatched) {
         auto& [left, matched] = gone.mapped();
-        if (!matched) emit(cell, {std::move(left), std::nullopt}, cell.stamp().time);
+        const Timestamp time = std::min(gone.key() + left_life_, cell.stamp().window.last());
+        if (!matched) emit(cell, {std::move(left), std::nullopt}, time);
       }
     }
     rights.erase(rights.begin(), rights.upper_bound(horizon - right_life_));

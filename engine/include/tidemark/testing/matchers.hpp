@@ -53,7 +53,7 @@ inline auto IsEarly() { return HasTiming(Timing::early); }
 inline auto IsOnTime() { return HasTiming(Timing::on_time); }
 inline auto IsLate() { return HasTiming(Timing::late); }
 
-inline auto HasPaneIndex(std::int32_t index) {
+inline auto HasPaneIndex(std::int64_t index) {
   return ::testing::ResultOf(
       "pane index", [](const auto& element) { return element.stamp.pane.index; }, index);
 }

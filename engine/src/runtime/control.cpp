@@ -1,0 +1,62 @@
+#include "runtime/control.hpp"
+
+#include <algorithm>
+
+namespace tidemark::detail {
+
+void Control::request(Request request) {
+  const std::scoped_lock lock{mutex_};
+  requested_ = std::max(request, requested_.load());
+  if (executor_ != nullptr) executor_->wake();
+}
+
+void Control::attach(Executor* executor) {
+  const std::scoped_lock lock{mutex_};
+  executor_ = executor;
+}
+
+void Control::begin_summary(const Graph& graph) {
+  const std::scoped_lock lock{mutex_};
+  for (const auto& node : graph.nodes()) summary_.steps.push_back({node->name});
+}
+
+void Control::note_interrupted() {
+  const std::scoped_lock lock{mutex_};
+  summary_.interrupted = true;
+}
+
+void Control::retire(Round& round) {
+  {
+    const std::scoped_lock lock{mutex_};
+    summary_.read += std::exchange(round.read, 0);
+    summary_.bad += std::exchange(round.bad, 0);
+    round.ledger.count_fates(summary_);
+    summary_.filtered = summary_.read - summary_.accepted - summary_.late - summary_.bad;
+    if (round.leap) summary_.largest_leap = std::exchange(round.leap, std::nullopt);
+    for (std::size_t node = 0; node < round.counts.size(); ++node) {
+      const StepSummary counts = std::exchange(round.counts[node], {});
+      using S = StepSummary;
+      for (const auto count : {&S::in, &S::accepted, &S::filtered, &S::late, &S::bad,
+                               &S::late_in_some_windows, &S::panes, &S::retractions}) {
+        summary_.steps[node].*count += counts.*count;
+      }
+      summary_.panes += counts.panes;
+      summary_.retractions += counts.retractions;
+    }
+  }
+  for (Batch& batch : round.batches) {
+    batch.envelopes.clear();
+    batch.values->clear();
+  }
+  round.ledger.clear();
+  round.chunks.clear();
+}
+
+RunSummary Control::summary() const {
+  const std::scoped_lock lock{mutex_};
+  RunSummary summary = summary_;
+  std::erase_if(summary.steps, [](const StepSummary& step) { return step.name.empty(); });
+  return summary;
+}
+
+}  // namespace tidemark::detail

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <mutex>
+
+#include "runtime/executor.hpp"
+#include "runtime/graph.hpp"
+
+namespace tidemark::detail {
+
+/// What other threads can ask of a run, and learn of it.
+class Control {
+ public:
+  /// A later one overrides an earlier.
+  enum class Request : std::uint8_t { none, drain, stop };
+
+  void request(Request request);
+  [[nodiscard]] Request requested() const { return requested_; }
+
+  /// The executor to wake at a request, while there is one.
+  void attach(Executor* executor);
+
+  void begin_summary(const Graph& graph);
+  void note_interrupted();
+
+  /// Adds a finished round to the summary, and empties it.
+  void retire(Round& round);
+  [[nodiscard]] RunSummary summary() const;
+
+ private:
+  mutable std::mutex mutex_;
+  std::atomic<Request> requested_ = Request::none;
+  Executor* executor_ = nullptr;
+  RunSummary summary_;
+};
+
+}  // namespace tidemark::detail

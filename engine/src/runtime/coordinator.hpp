@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+
+#include "runtime/control.hpp"
+#include "runtime/graph.hpp"
+
+namespace tidemark::detail {
+
+struct RunSettings {
+  std::size_t threads = 1;
+  std::size_t batch_size = 1;
+  Notify notify;
+  std::function<void()> sources_opened;  ///< Called before any input is read.
+};
+
+/// Reads the graph's sources through its plan until they end or `control` asks to. All its threads have ended
+/// when it returns or throws.
+void coordinate(Graph& graph, const Plan& plan, Control& control, const RunSettings& settings);
+
+}  // namespace tidemark::detail

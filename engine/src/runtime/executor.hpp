@@ -1,0 +1,23 @@
+#pragma once
+
+#include <functional>
+
+namespace tidemark::detail {
+
+/// The threads of a run. Work must not throw.
+class Executor {
+ public:
+  using Work = std::function<void()>;
+
+  virtual ~Executor() = default;
+
+  virtual void post(Work work) = 0;
+
+  /// For work that may wait, and so must not take up a worker.
+  virtual void post_blocking(Work work) = 0;
+
+  /// Makes the coordinator look again at all that it waits for.
+  virtual void wake() = 0;
+};
+
+}  // namespace tidemark::detail

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <deque>
+#include <exception>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "runtime/executor.hpp"
+#include "runtime/graph.hpp"
+
+namespace tidemark::detail {
+
+/// A chunk, its records, and how far the merge has taken them.
+struct DecodedChunk {
+  std::unique_ptr<ChunkBase> chunk;
+  std::unique_ptr<Column> values;
+  Entries entries;
+  std::exception_ptr error;  ///< If set, there is nothing else.
+
+  std::size_t next_item = 0;
+  std::size_t next_value = 0;
+  std::size_t next_reason = 0;
+
+  [[nodiscard]] const Entry* next() const {
+    return next_item < entries.list.size() ? &entries.list[next_item] : nullptr;
+  }
+  [[nodiscard]] const Entry* first_record() const;
+};
+
+/// What the feeds of one source share.
+class FeedGroup {
+ public:
+  FeedGroup(const SourceNode& source, ColumnMaker column, std::size_t threads, Executor& executor)
+      : source_(source), column_(column), threads_(threads), executor_(executor) {}
+
+  [[nodiscard]] const SourceNode& source() const { return source_; }
+
+ private:
+  friend class Feed;
+
+  /// An empty chunk that comes back when the last round is done with it, so that its buffers are used again.
+  std::shared_ptr<DecodedChunk> take_spare();
+
+  /// How many chunks a feed may have ahead of the merge.
+  [[nodiscard]] std::size_t read_ahead() const;
+
+  const SourceNode& source_;
+  ColumnMaker column_;
+  std::size_t threads_;
+  Executor& executor_;
+  std::atomic<bool> has_given_a_record_ = false;
+  std::atomic<std::size_t> open_feeds_ = 0;
+  std::mutex spare_mutex_;
+  std::vector<std::unique_ptr<DecodedChunk>> spare_;
+};
+
+/// Reads one split ahead of the merge. Polls follow each other; a thread that has polled a chunk passes the
+/// split on, then decodes the chunk while it is in its cache. Only the coordinator calls the public members.
+class Feed {
+ public:
+  Feed(FeedGroup& group, std::unique_ptr<SplitBase> split, std::size_t chunk_size);
+
+  /// A chunk; or none because the split has ended; or none for now, and the coordinator will be woken.
+  struct Next {
+    std::shared_ptr<DecodedChunk> chunk;
+    bool ended = false;
+  };
+
+  /// The chunk to take items from. Throws what reading it threw.
+  Next front();
+  void pop();
+
+  /// Looks for the first record, and reads no further. Once that or the end is found, returns true and lets
+  /// go of the split's resources if it can.
+  bool peek(std::optional<Entry>& first);
+
+  /// Starts no more polls.
+  void close();
+
+ private:
+  struct Queued {
+    std::shared_ptr<DecodedChunk> chunk;
+    bool decoded = false;
+  };
+
+  enum class State : std::uint8_t { resting, polling, starved, ended };
+
+  void poll_if_below(std::size_t queued);
+  void read();
+  void decode(DecodedChunk& chunk);
+  void wake();
+
+  FeedGroup& group_;
+  std::size_t chunk_size_;
+  std::mutex mutex_;
+  std::deque<Queued> queue_;
+  State state_ = State::resting;
+  bool woken_ = false;    ///< The split called `wake` during the poll in hand.
+  bool started_ = false;  ///< The merge has chosen it, so it reads ahead.
+  bool closed_ = false;
+  PollRequest request_;
+  std::unique_ptr<SplitBase> split_;  ///< Last, since it may call `wake` until it is gone.
+};
+
+}  // namespace tidemark::detail

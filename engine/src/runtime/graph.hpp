@@ -1,0 +1,97 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "runtime/node.hpp"
+#include "windowing/strategy.hpp"
+
+namespace tidemark::detail {
+
+/// All that is known of a stream before the run. Several streams can share a wire.
+struct StreamInfo {
+  Wire wire;
+  Strategy strategy;
+  bool windows_assigned = true;  ///< Else its envelopes have yet to be given the strategy's windows.
+  bool timed = false;
+  bool batch = true;  ///< All its sources are batches.
+  bool endless = false;
+  bool panes = false;
+  bool retracts = false;
+  bool repeats_data = false;  ///< It has accumulating panes, of which a later one includes an earlier.
+};
+
+/// A source. It has no task: the coordinator fills its outputs, the good records and the bad ones.
+class SourceNode final : public Node {
+ public:
+  explicit SourceNode(std::unique_ptr<Reader> source_reader) : reader(std::move(source_reader)) {}
+
+  std::optional<std::size_t> plan(Plan& /*plan*/, const std::vector<std::size_t>& /*after*/) override {
+    return std::nullopt;
+  }
+
+  [[nodiscard]] bool stops_at_bad() const {
+    return reader->policy().on_bad.value_or(keeps_bad ? OnBad::skip : OnBad::stop) == OnBad::stop;
+  }
+
+  std::unique_ptr<Reader> reader;
+  bool keeps_bad = false;
+};
+
+/// The steps of a pipeline, each after its inputs.
+class Graph {
+ public:
+  /// Names the node after its `kind`, with a number if that is taken. With no kind it stays out of sight.
+  template <std::derived_from<Node> N>
+  N& add(std::unique_ptr<N> node, const char* kind, std::vector<Wire> inputs) {
+    N& added = *node;
+    adopt(std::move(node), kind, std::move(inputs));
+    return added;
+  }
+
+  /// Gives a node one more output, on an existing line of watermarks or a new one.
+  Wire add_output(Node& node, ColumnMaker column, std::optional<std::size_t> line = std::nullopt);
+
+  Port add_stream(StreamInfo stream);
+  void add_sink(SinkBase& sink, const Node& node, const StreamTraits& traits);
+  void add_notice(std::string notice) { notices_.push_back(std::move(notice)); }
+  void rename(Node& node, std::string name);
+
+  /// Ends the building, and lists the work of a round. Throws `InvalidPipeline` the second time.
+  [[nodiscard]] Plan plan(std::size_t shards, std::size_t slots);
+  [[nodiscard]] std::unique_ptr<Round> make_round(std::size_t slot) const;
+
+  /// The stages whose sources are all among `ended`, which holds the indices of nodes.
+  [[nodiscard]] std::vector<const Node*> stages_fed_only_by(const std::set<std::size_t>& ended) const;
+
+  struct SinkEntry {
+    SinkBase* sink;
+    const Node* node;
+    StreamTraits traits;
+  };
+
+  [[nodiscard]] const StreamInfo& stream(std::size_t index) const { return streams_[index]; }
+  [[nodiscard]] ColumnMaker column_of(const Wire& wire) const { return columns_[wire.batch]; }
+  [[nodiscard]] const std::vector<std::unique_ptr<Node>>& nodes() const { return nodes_; }
+  [[nodiscard]] const std::vector<SinkEntry>& sinks() const { return sinks_; }
+  [[nodiscard]] const std::vector<std::string>& notices() const { return notices_; }
+
+ private:
+  void adopt(std::unique_ptr<Node> node, const char* kind, std::vector<Wire> inputs);
+  void check_not_started() const;
+  void mark_read_lines();
+
+  std::vector<std::unique_ptr<Node>> nodes_;
+  std::vector<StreamInfo> streams_;
+  std::vector<ColumnMaker> columns_;
+  std::vector<SinkEntry> sinks_;
+  std::vector<std::string> notices_;
+  std::set<std::string> names_;
+  std::size_t line_count_ = 0;
+  bool started_ = false;
+};
+
+}  // namespace tidemark::detail

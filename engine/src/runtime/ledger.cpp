@@ -1,0 +1,28 @@
+#include "runtime/ledger.hpp"
+
+#include <algorithm>
+
+namespace tidemark::detail {
+
+void Ledger::add(const ChunkBase& chunk, std::size_t first, std::size_t count) {
+  runs_.push_back({size(), first, &chunk});
+  fates_.resize(fates_.size() + count);
+}
+
+void Ledger::clear() {
+  runs_.clear();
+  fates_.clear();
+}
+
+Place Ledger::place(std::uint32_t item) const {
+  if (item == Envelope::no_item) return {};
+  const Run& run = *--std::ranges::upper_bound(runs_, item, {}, &Run::first_item);
+  return run.chunk->place(run.first_in_chunk + (item - run.first_item));
+}
+
+void Ledger::count_fates(RunSummary& summary) const {
+  summary.accepted += std::ranges::count(fates_, true, &Fate::taken);
+  summary.late += std::ranges::count_if(fates_, [](const Fate& fate) { return fate.late && !fate.taken; });
+}
+
+}  // namespace tidemark::detail

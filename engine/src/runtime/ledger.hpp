@@ -1,0 +1,54 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "tidemark/detail/envelope.hpp"
+#include "tidemark/source.hpp"
+#include "tidemark/summary.hpp"
+
+namespace tidemark::detail {
+
+/// Where each of a round's items came from, and what became of it.
+class Ledger {
+ public:
+  /// The next `count` items are a chunk's, from `first` on. The chunk must outlive the round.
+  void add(const ChunkBase& chunk, std::size_t first, std::size_t count);
+  void clear();
+
+  [[nodiscard]] std::uint32_t size() const { return static_cast<std::uint32_t>(fates_.size()); }
+
+  /// Empty for `Envelope::no_item`.
+  [[nodiscard]] Place place(std::uint32_t item) const;
+
+  /// Branches of the graph call these from several threads at once.
+  void mark_taken(const Envelope& envelope) { mark(envelope, &Fate::taken); }
+  void mark_late(const Envelope& envelope) { mark(envelope, &Fate::late); }
+
+  /// Adds to `accepted` and `late`.
+  void count_fates(RunSummary& summary) const;
+
+ private:
+  struct Run {
+    std::uint32_t first_item;
+    std::size_t first_in_chunk;
+    const ChunkBase* chunk;
+  };
+
+  struct Fate {
+    bool taken = false;
+    bool late = false;
+  };
+
+  void mark(const Envelope& envelope, bool Fate::* fate) {
+    if (envelope.item == Envelope::no_item) return;
+    std::atomic_ref{fates_[envelope.item].*fate}.store(true, std::memory_order_relaxed);
+  }
+
+  std::vector<Run> runs_;
+  std::vector<Fate> fates_;
+};
+
+}  // namespace tidemark::detail

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/plan.hpp"
+#include "tidemark/detail/steps.hpp"
+
+namespace tidemark::detail {
+
+/// Where a stream is in a round: its batch and its line of watermarks, and the node that writes them last.
+struct Wire {
+  std::size_t node = 0;
+  std::size_t batch = 0;
+  std::size_t line = 0;
+};
+
+/// What a task throws, so that of several failures in a round the earliest is the one reported.
+struct TaskFailure {
+  Moment moment;
+  std::exception_ptr error;
+};
+
+/// A step of the graph.
+class Node {
+ public:
+  virtual ~Node() = default;
+
+  /// Adds its tasks, of which the first wait for `after`. Returns the last, if it has any.
+  virtual std::optional<std::size_t> plan(Plan& plan, const std::vector<std::size_t>& after) = 0;
+
+  /// A stage reads its inputs' watermarks, keeps state, and is flushed when all its sources have ended.
+  [[nodiscard]] virtual bool is_stage() const { return false; }
+
+  /// Whether a stage has emitted all that it held. Safe on any thread.
+  [[nodiscard]] virtual bool flushed() const { return true; }
+
+  /// Throws the exception in hand again as this step's `StepFailed`.
+  [[noreturn]] void throw_failed(const Place& place = {}) const;
+
+  /// As `throw_failed`, but one of Tidemark's own errors already says all, and stays as it is.
+  [[noreturn]] void throw_failed_unless_error() const;
+
+  /// The same for a task, which was at an item of its round.
+  [[noreturn]] void throw_failed_at(const Round& round, Moment moment, std::uint32_t item) const;
+
+  std::size_t index = 0;
+  std::string name;  ///< Empty for a step that the engine added.
+  std::vector<Wire> inputs;
+  std::vector<Wire> outputs;
+  bool line_is_read = false;  ///< Some stage reads the watermark of its first output.
+};
+
+/// A stage that can find an element late.
+class Stage : public Node {
+ public:
+  [[nodiscard]] bool is_stage() const final { return true; }
+
+  /// Once set, the second output has the late elements.
+  LateWrapper wrap_late = nullptr;
+
+ protected:
+  /// Counts an element of the first input as late, and sends it to the late output.
+  void drop_late(Round& round, std::size_t element, Timestamp watermark) const;
+};
+
+}  // namespace tidemark::detail

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "runtime/ledger.hpp"
+#include "tidemark/detail/batch.hpp"
+#include "time/timeline.hpp"
+
+namespace tidemark::detail {
+
+class Node;
+
+/// Consecutive steps of a run, which go through the graph together. Each part has one task that writes it,
+/// and is read only by tasks that come after that one. Rounds are few, and are used again and again.
+struct Round {
+  std::size_t slot = 0;  ///< Which of the few it is. Nodes keep their scratch by it.
+  std::uint64_t number = 0;
+  std::uint64_t first_step = 0;
+
+  /// If set, the round has one step, in which only this stage's watermark moves: to the end of time.
+  const Node* flushing = nullptr;
+
+  std::vector<Timestamp> clocks;              ///< Before each step, and after the last.
+  std::vector<std::vector<Timestamp>> lines;  ///< The same for each watermark that a stage reads.
+  std::vector<Batch> batches;
+
+  Ledger ledger;
+  std::vector<std::shared_ptr<const void>> chunks;  ///< Kept alive for the ledger.
+  std::vector<StepSummary> counts;                  ///< By node, without names.
+  std::uint64_t read = 0;
+  std::uint64_t bad = 0;
+  std::optional<WatermarkLeap> leap;
+
+  [[nodiscard]] std::uint32_t steps() const { return static_cast<std::uint32_t>(clocks.size() - 1); }
+  [[nodiscard]] Timeline timeline(std::size_t line) const { return {lines[line], clocks}; }
+};
+
+}  // namespace tidemark::detail

@@ -1,0 +1,178 @@
+#include "runtime/scheduler.hpp"
+
+#include <concurrentqueue.h>
+
+#include <algorithm>
+
+#include "runtime/node.hpp"
+
+namespace tidemark::detail {
+namespace {
+
+/// A small round is done sooner by one thread than by waking another.
+bool is_small(const Round& round) { return round.steps() < 64 && round.flushing == nullptr; }
+
+}  // namespace
+
+/// Puts rounds in order for one task. Any thread leaves a round in the inbox; one that finds nobody at work
+/// stays to run all that are ready.
+struct Scheduler::Lane {
+  explicit Lane(std::size_t slots) : inbox(slots), arrived(slots) {}
+
+  moodycamel::ConcurrentQueue<Round*> inbox;
+  std::atomic<std::size_t> unseen = 0;
+  std::vector<Round*> arrived;  ///< By slot.
+  std::size_t next_slot = 0;
+};
+
+struct Scheduler::Flight {
+  struct Progress {
+    std::atomic<std::size_t> awaited;  ///< How many tasks before this one are not done.
+    bool succeeded = false;
+  };
+
+  std::unique_ptr<Round> round;
+  std::vector<Progress> tasks;
+};
+
+Scheduler::Scheduler(Plan plan, std::vector<std::unique_ptr<Round>> rounds,
+                     std::function<void(Round&)> retire, Executor& executor)
+    : plan_(std::move(plan)), executor_(executor), successors_(plan_.tasks.size() + 1) {
+  for (std::size_t task = 0; task < plan_.tasks.size(); ++task) {
+    for (const std::size_t earlier : plan_.tasks[task].after) successors_[earlier].push_back(task);
+  }
+  Task last{Task::Kind::ordered, {}, std::move(retire)};
+  for (std::size_t task = 0; task < plan_.tasks.size(); ++task) {
+    if (!successors_[task].empty()) continue;
+    successors_[task].push_back(plan_.tasks.size());
+    last.after.push_back(task);
+  }
+  plan_.add(std::move(last));
+
+  for (const Task& task : plan_.tasks) {
+    lanes_.push_back(task.kind == Task::Kind::parallel ? nullptr : std::make_unique<Lane>(rounds.size()));
+  }
+  for (auto& round : rounds) {
+    flights_.push_back(
+        std::make_unique<Flight>(std::move(round), std::vector<Flight::Progress>(plan_.tasks.size())));
+  }
+}
+
+Scheduler::~Scheduler() = default;
+
+Round* Scheduler::free_round() {
+  return launched_ - retired_ < flights_.size() ? flights_[launched_ % flights_.size()]->round.get()
+                                                : nullptr;
+}
+
+void Scheduler::launch() {
+  Flight& flight = *flights_[launched_ % flights_.size()];
+  Round& round = *flight.round;
+  round.number = launched_++;
+  Jobs first;
+  for (std::size_t task = 0; task < plan_.tasks.size(); ++task) {
+    flight.tasks[task].awaited.store(plan_.tasks[task].after.size(), std::memory_order_relaxed);
+    if (plan_.tasks[task].after.empty()) first.push_back({task, &round});
+  }
+  if (is_small(round)) return work_through(std::move(first));
+  executor_.post([this, first = std::move(first)] { work_through(first); });
+}
+
+void Scheduler::work_through(Jobs jobs) {
+  while (!jobs.empty()) {
+    const Job job = jobs.back();
+    jobs.pop_back();
+    if (!is_small(*job.round)) share(jobs);
+
+    Lane* const lane = lanes_[job.task].get();
+    if (lane == nullptr) {
+      execute(job, jobs);
+      continue;
+    }
+    lane->inbox.enqueue(job.round);
+    if (lane->unseen.fetch_add(1, std::memory_order_acq_rel) == 0) drain(job.task, jobs, false);
+  }
+}
+
+void Scheduler::share(Jobs& jobs) {
+  for (const Job& job : jobs) executor_.post([this, job] { work_through({job}); });
+  jobs.clear();
+}
+
+void Scheduler::drain(std::size_t task, Jobs& ready, bool may_block) {
+  Lane& lane = *lanes_[task];
+  const Task& work = plan_.tasks[task];
+  // The thread that moves to a blocking one has already taken its round from the inbox.
+  for (bool resumed = may_block;; resumed = false) {
+    if (Round* round = nullptr; !resumed) {
+      while (!lane.inbox.try_dequeue(round)) {
+      }
+      lane.arrived[round->slot] = round;
+    }
+    while (Round* const round = lane.arrived[lane.next_slot]) {
+      if (work.kind == Task::Kind::blocking && !may_block && !work.is_idle(*round)) {
+        return executor_.post_blocking([this, task] {
+          Jobs after;
+          drain(task, after, true);
+          work_through(std::move(after));
+        });
+      }
+      // What the last round made ready should not wait for this one.
+      if (may_block) {
+        work_through(std::exchange(ready, {}));
+      } else if (!is_small(*round)) {
+        share(ready);
+      }
+      lane.arrived[lane.next_slot] = nullptr;
+      lane.next_slot = (lane.next_slot + 1) % lane.arrived.size();
+      execute({task, round}, ready);
+    }
+    if (lane.unseen.fetch_sub(1, std::memory_order_acq_rel) == 1) return;
+  }
+}
+
+void Scheduler::execute(const Job& job, Jobs& ready) {
+  const Task& task = plan_.tasks[job.task];
+  Round& round = *job.round;
+  if (job.task + 1 == plan_.tasks.size()) {
+    task.run(round);
+    ++retired_;
+    return executor_.wake();
+  }
+
+  // A lane skips all rounds after one in which it did not succeed, since that one has failed by then.
+  // The other shards and branches of a round that failed still run: one of them may fail at an earlier step.
+  Flight& flight = *flights_[round.slot];
+  const bool runs =
+      round.number <= first_failed_round_ &&
+      std::ranges::all_of(task.after, [&](std::size_t earlier) { return flight.tasks[earlier].succeeded; });
+  flight.tasks[job.task].succeeded = runs && attempt(job);
+  for (const std::size_t next : successors_[job.task]) {
+    if (flight.tasks[next].awaited.fetch_sub(1, std::memory_order_acq_rel) == 1)
+      ready.push_back({next, &round});
+  }
+}
+
+bool Scheduler::attempt(const Job& job) {
+  const Task& task = plan_.tasks[job.task];
+  try {
+    if (!task.is_idle || !task.is_idle(*job.round)) task.run(*job.round);
+    return true;
+  } catch (const TaskFailure& failure) {
+    note_failure(job, failure.moment, failure.error);
+  } catch (...) {
+    note_failure(job, {job.round->steps(), Phase::clock}, std::current_exception());
+  }
+  return false;
+}
+
+void Scheduler::note_failure(const Job& job, Moment moment, std::exception_ptr error) {
+  const std::scoped_lock lock{failure_mutex_};
+  const std::tuple order{job.round->number, moment, job.task};
+  if (order >= failure_order_) return;
+  failure_order_ = order;
+  error_ = std::move(error);
+  first_failed_round_ = job.round->number;
+}
+
+}  // namespace tidemark::detail

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <functional>
+#include <limits>
+#include <memory>
+#include <mutex>
+#include <tuple>
+#include <vector>
+
+#include "runtime/executor.hpp"
+#include "runtime/plan.hpp"
+
+namespace tidemark::detail {
+
+/// Takes rounds through a plan's tasks, each task as soon as those before it are done. The rounds are the
+/// credits: when all are under way none can be filled, so a slow sink slows the sources.
+class Scheduler {
+ public:
+  /// `retire` sees each round last, in order, failed or not.
+  Scheduler(Plan plan, std::vector<std::unique_ptr<Round>> rounds, std::function<void(Round&)> retire,
+            Executor& executor);
+  ~Scheduler();
+
+  /// The next round to fill, the same until it is launched; null if all are under way.
+  [[nodiscard]] Round* free_round();
+  void launch();
+
+  [[nodiscard]] bool idle() const { return retired_ == launched_; }
+  [[nodiscard]] bool failed() const { return first_failed_round_ != no_round; }
+
+  /// The earliest failure, once idle.
+  [[nodiscard]] std::exception_ptr error() const { return error_; }
+
+ private:
+  static constexpr std::uint64_t no_round = std::numeric_limits<std::uint64_t>::max();
+
+  struct Job {
+    std::size_t task;
+    Round* round;
+  };
+
+  struct Lane;
+  struct Flight;
+  using Jobs = std::vector<Job>;
+
+  void work_through(Jobs jobs);
+  void share(Jobs& jobs);
+  void drain(std::size_t task, Jobs& ready, bool may_block);
+  void execute(const Job& job, Jobs& ready);
+  bool attempt(const Job& job);
+  void note_failure(const Job& job, Moment moment, std::exception_ptr error);
+
+  Plan plan_;
+  Executor& executor_;
+  std::vector<std::vector<std::size_t>> successors_;
+  std::vector<std::unique_ptr<Lane>> lanes_;  ///< Null for a parallel task.
+  std::vector<std::unique_ptr<Flight>> flights_;
+  std::uint64_t launched_ = 0;
+  std::atomic<std::uint64_t> retired_ = 0;
+
+  std::atomic<std::uint64_t> first_failed_round_ = no_round;
+  std::mutex failure_mutex_;
+  std::tuple<std::uint64_t, Moment, std::size_t> failure_order_{no_round, {}, 0};
+  std::exception_ptr error_;
+};
+
+}  // namespace tidemark::detail

@@ -1,0 +1,74 @@
+#pragma once
+
+// Asio 1.81 uses std::exchange without including it.
+#include <utility>
+//
+#include <boost/asio/as_tuple.hpp>
+#include <boost/asio/awaitable.hpp>
+#include <boost/asio/co_spawn.hpp>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/asio/strand.hpp>
+#include <boost/asio/thread_pool.hpp>
+#include <boost/asio/use_awaitable.hpp>
+
+#include <atomic>
+#include <cstddef>
+#include <exception>
+#include <thread>
+#include <vector>
+
+#include "runtime/executor.hpp"
+
+// Asio is slow to compile, so only coordinator.cpp includes this.
+
+namespace tidemark::detail {
+
+namespace asio = boost::asio;
+
+/// A run's threads, and the one coroutine that directs them.
+class Workers final : public Executor {
+ public:
+  Workers(std::size_t threads, std::size_t blocking_threads)
+      : threads_(threads), blocking_(blocking_threads) {}
+
+  void post(Work work) override { asio::post(context_, std::move(work)); }
+  void post_blocking(Work work) override { asio::post(blocking_, std::move(work)); }
+
+  void wake() override {
+    if (!woken_.exchange(true)) asio::post(strand_, [this] { alarm_.cancel(); });
+  }
+
+  /// For the coroutine: returns once `wake` has been called since it last returned, or sooner.
+  asio::awaitable<void> woken() {
+    if (woken_.exchange(false)) co_return;
+    alarm_.expires_at(asio::steady_timer::time_point::max());
+    co_await alarm_.async_wait(asio::as_tuple(asio::use_awaitable));
+    woken_.exchange(false);
+  }
+
+  /// Works, on this thread too, until the coroutine and all posted work are done. Throws what it threw.
+  void run(asio::awaitable<void> coroutine) {
+    std::exception_ptr error;
+    asio::co_spawn(strand_, std::move(coroutine),
+                   [&error](std::exception_ptr thrown) { error = std::move(thrown); });
+    {
+      std::vector<std::jthread> helpers;
+      while (helpers.size() + 1 < threads_) helpers.emplace_back([this] { context_.run(); });
+      context_.run();
+    }
+    blocking_.join();
+    if (error) std::rethrow_exception(error);
+  }
+
+ private:
+  std::size_t threads_;
+  asio::io_context context_;
+  asio::strand<asio::io_context::executor_type> strand_{context_.get_executor()};
+  asio::steady_timer alarm_{strand_};
+  std::atomic<bool> woken_ = false;
+  asio::thread_pool blocking_;
+};
+
+}  // namespace tidemark::detail

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <vector>
+
+#include "state/shard.hpp"
+
+namespace tidemark::detail {
+
+/// The windows that the end of input has yet to close, least first. Most are known at once and are sorted;
+/// only those that come later pay for a heap.
+class ClosingQueue {
+ public:
+  void add(const Window& window, const StoredKey& key, void* state) {
+    std::uint64_t prefix = 0;
+    for (std::size_t i = 0; i < sizeof prefix; ++i) {
+      prefix = prefix << 8U | (i < key.bytes.size() ? static_cast<unsigned char>(key.bytes[i]) : 0U);
+    }
+    (started_ ? later_ : sorted_).push_back({window, prefix, &key, state});
+    if (started_) std::ranges::push_heap(later_, comes_after);
+  }
+
+  void start() {
+    std::ranges::sort(sorted_, comes_after);
+    started_ = true;
+  }
+
+  /// Null when none is left.
+  [[nodiscard]] const Closing* front() const {
+    if (later_.empty()) return upcoming(0);
+    return sorted_.empty() || later_.front() < sorted_.back() ? later_.data() : &sorted_.back();
+  }
+
+  /// One that is about `distance` from the front, for prefetching.
+  [[nodiscard]] const Closing* upcoming(std::size_t distance) const {
+    return distance < sorted_.size() ? &sorted_[sorted_.size() - 1 - distance] : nullptr;
+  }
+
+  void pop() {
+    if (front() == upcoming(0)) return sorted_.pop_back();
+    std::ranges::pop_heap(later_, comes_after);
+    later_.pop_back();
+  }
+
+ private:
+  static constexpr auto comes_after = [](const Closing& a, const Closing& b) { return b < a; };
+
+  std::vector<Closing> sorted_;
+  std::vector<Closing> later_;
+  bool started_ = false;
+};
+
+}  // namespace tidemark::detail

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <memory>
+
+#include "state/shard.hpp"
+#include "tidemark/detail/aggregator.hpp"
+#include "windowing/strategy.hpp"
+
+namespace tidemark::detail {
+
+/// What all the shards of a grouping share.
+struct Grouping {
+  Strategy strategy;
+  std::shared_ptr<const Aggregator> aggregator;
+  bool assigns_windows = false;  ///< Else each element brings its own.
+};
+
+[[nodiscard]] std::unique_ptr<Shard> make_window_shard(const Grouping& grouping, bool holds_output);
+
+}  // namespace tidemark::detail

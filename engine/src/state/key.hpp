@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace tidemark::detail {
+
+/// Keys fall into this many groups, by the top byte of their XXH3 hash. A shard owns a range of groups.
+inline constexpr std::size_t key_groups = 256;
+
+constexpr std::size_t shard_of(std::uint64_t hash, std::size_t shards) {
+  return (hash >> 56U) * shards / key_groups;
+}
+
+/// An encoded key. Only its identity is hashed and compared; the rest is its spelling.
+struct KeyView {
+  std::uint64_t hash = 0;
+  const char* data = nullptr;
+  std::uint32_t size = 0;
+  std::uint32_t identity_size = 0;
+
+  [[nodiscard]] std::string_view bytes() const { return {data, size}; }
+  [[nodiscard]] std::string_view identity() const { return {data, identity_size}; }
+};
+
+/// The base of what a `KeyTable` holds.
+struct StoredKey {
+  std::string bytes;
+  std::uint64_t hash = 0;
+  std::uint32_t identity_size = 0;
+
+  [[nodiscard]] KeyView view() const {
+    return {hash, bytes.data(), static_cast<std::uint32_t>(bytes.size()), identity_size};
+  }
+};
+
+}  // namespace tidemark::detail

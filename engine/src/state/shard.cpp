@@ -1,0 +1,102 @@
+#include "state/shard.hpp"
+
+#include <algorithm>
+
+namespace tidemark::detail {
+
+void Shard::run(const Timeline& timeline, const Batch& input, std::span<const Route> routes,
+                ShardOutput& output) {
+  input_ = &input;
+  output_ = &output;
+  moment_ = {};
+  while (!routes.empty()) {
+    const Envelope& first = input.envelopes[routes.front().element];
+    std::size_t count = 1;
+    while (count < routes.size() && input.envelopes[routes[count].element].bundle == first.bundle) ++count;
+
+    fire_timers_before(first.moment, timeline);
+    moment_ = first.moment;
+    cause_ = first.bundle;
+    watermark_ = timeline.watermark_for_inputs(moment_);
+    clock_ = timeline.clock(moment_);
+    take_bundle(routes.first(count), routes);
+    note_holds();
+    routes = routes.subspan(count);
+  }
+  fire_timers_before(timeline.end(), timeline);
+  sort_output();
+}
+
+void Shard::fire_timers_before(Moment limit, const Timeline& timeline) {
+  while (true) {
+    const Moment by_clock = timeline.clock_passes(clock_timers_.earliest(), moment_, limit);
+    const Moment due = timeline.watermark_passes(event_timers_.earliest(), moment_, by_clock);
+    if (due >= limit) return;
+
+    enter_timers(due, timeline.watermark_for_timers(due), timeline.clock(due));
+    due_event_timers_.clear();
+    due_clock_timers_.clear();
+    event_timers_.take_due(watermark_, due_event_timers_);
+    clock_timers_.take_due(clock_, due_clock_timers_);
+    fire_timers(due_event_timers_, due_clock_timers_);
+    note_holds();
+  }
+}
+
+void Shard::enter_timers(Moment moment, Timestamp watermark, Timestamp clock) {
+  moment_ = moment;
+  cause_ = Emission::caused_by_timer;
+  item_ = Envelope::no_item;
+  watermark_ = watermark;
+  clock_ = clock;
+}
+
+void Shard::begin_flush(Timestamp clock, ShardOutput& output) {
+  output_ = &output;
+  enter_timers({0, Phase::watermark}, max_time, clock);
+  flush();
+  sort_output();
+}
+
+void Shard::close_next(ShardOutput& output) {
+  output_ = &output;
+  close_one();
+}
+
+Emission& Shard::emitted(const Stamp& stamp, std::string_view key) {
+  Emission& emission = output_->emissions.emplace_back();
+  static_cast<Stamp&>(emission.envelope) = stamp;
+  emission.envelope.item = Envelope::no_item;
+  emission.envelope.moment = moment_;
+  emission.envelope.bundle = cause_;
+  emission.fired = stamp.window;
+  emission.key_at = output_->keys.size();
+  emission.key_size = static_cast<std::uint32_t>(key.size());
+  emission.value = static_cast<std::uint32_t>(output_->emissions.size() - 1);
+  output_->keys += key;
+  return emission;
+}
+
+void Shard::note_holds() {
+  if (holds_.earliest() == noted_hold_) return;
+  noted_hold_ = holds_.earliest();
+  output_->hold_changes.push_back({moment_.step(), noted_hold_});
+}
+
+void Shard::sort_output() {
+  // Only what one cause emitted can be out of order.
+  const auto order = [this](const Emission& emission) {
+    return std::pair{output_->order(emission), emission.value};
+  };
+  std::vector<Emission>& emissions = output_->emissions;
+  for (auto first = emissions.begin(); first != emissions.end();) {
+    const auto end = std::find_if(first, emissions.end(), [&](const Emission& other) {
+      return other.envelope.moment != first->envelope.moment ||
+             other.envelope.bundle != first->envelope.bundle;
+    });
+    if (end - first > 1) std::ranges::sort(first, end, {}, order);
+    first = end;
+  }
+}
+
+}  // namespace tidemark::detail

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <compare>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "state/key.hpp"
+#include "state/shard_output.hpp"
+#include "time/holds.hpp"
+#include "time/timeline.hpp"
+#include "time/timer_wheel.hpp"
+
+namespace tidemark::detail {
+
+/// An element on its way to the shard that owns its key.
+struct Route {
+  KeyView key;
+  std::uint32_t element = 0;
+};
+
+/// A window that the end of input has yet to close, in the order of output.
+struct Closing {
+  Window window;
+  std::uint64_t key_prefix = 0;  ///< The key's first bytes, which settle most ties without a cache miss.
+  const StoredKey* key = nullptr;
+  void* state = nullptr;
+
+  friend bool operator<(const Closing& a, const Closing& b) {
+    if (a.window != b.window) return a.window < b.window;
+    return a.key_prefix != b.key_prefix ? a.key_prefix < b.key_prefix : a.key->bytes < b.key->bytes;
+  }
+};
+
+/// The state and timers of some of a stage's keys. It is passive: it has no thread, lock, clock or I/O.
+///
+/// This base walks a round. It hands its subclass each bundle, and stops between them only where a timer is
+/// due, so the results are those of a watermark after every record, at the cost of two comparisons.
+class Shard {
+ public:
+  explicit Shard(bool holds_output) : holds_(holds_output) {}
+  Shard(const Shard&) = delete;
+  Shard& operator=(const Shard&) = delete;
+  virtual ~Shard() = default;
+
+  void run(const Timeline& timeline, const Batch& input, std::span<const Route> routes, ShardOutput& output);
+
+  /// Moves the watermark to the end of time. What would be too much output at once is left to `close_next`.
+  void begin_flush(Timestamp clock, ShardOutput& output);
+  [[nodiscard]] virtual const Closing* next_closing() const { return nullptr; }
+  void close_next(ShardOutput& output);
+
+  /// Where it stood when an exception left it.
+  [[nodiscard]] Moment moment() const { return moment_; }
+  [[nodiscard]] std::uint32_t item() const { return item_; }
+
+ protected:
+  /// `bundle` is the first routes of `ahead`, which runs to the end of the round.
+  virtual void take_bundle(std::span<const Route> bundle, std::span<const Route> ahead) = 0;
+  virtual void fire_timers(std::span<const Timer> event_timers, std::span<const Timer> clock_timers) = 0;
+  virtual void flush() = 0;
+  virtual void close_one() {}
+
+  [[nodiscard]] Timestamp watermark() const { return watermark_; }
+  [[nodiscard]] Timestamp clock() const { return clock_; }
+  [[nodiscard]] const Column& values() const { return *input_->values; }
+  [[nodiscard]] Column& output_values() const { return *output_->values; }
+
+  /// An element's envelope. A failure is blamed on the element last asked for.
+  const Envelope& turn_to(std::uint32_t element) {
+    const Envelope& envelope = input_->envelopes[element];
+    item_ = envelope.item;
+    return envelope;
+  }
+
+  /// Announces the value just appended to `output_values()`.
+  Emission& emitted(const Stamp& stamp, std::string_view key);
+  void refuse(std::uint32_t element, Refusal why) { output_->refused.push_back({element, why, watermark_}); }
+
+  TimerWheel& timers(Domain domain) { return domain == Domain::clock ? clock_timers_ : event_timers_; }
+  Holds& holds() { return holds_; }
+
+ private:
+  void fire_timers_before(Moment limit, const Timeline& timeline);
+  void enter_timers(Moment moment, Timestamp watermark, Timestamp clock);
+  void note_holds();
+  void sort_output();
+
+  TimerWheel event_timers_;
+  TimerWheel clock_timers_;
+  std::vector<Timer> due_event_timers_;
+  std::vector<Timer> due_clock_timers_;
+  Holds holds_;
+  Timestamp noted_hold_ = max_time;
+
+  const Batch* input_ = nullptr;
+  ShardOutput* output_ = nullptr;
+  Moment moment_;
+  std::uint32_t cause_ = 0;
+  std::uint32_t item_ = Envelope::no_item;
+  Timestamp watermark_ = min_time;
+  Timestamp clock_ = min_time;
+};
+
+}  // namespace tidemark::detail

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include "tidemark/detail/batch.hpp"
+#include "tidemark/detail/cell.hpp"
+#include "time/output_watermark.hpp"
+
+namespace tidemark::detail {
+
+/// An element that a shard emitted, with what puts it in order among those of all shards.
+struct Emission {
+  static constexpr std::uint32_t caused_by_timer = std::numeric_limits<std::uint32_t>::max();
+
+  Envelope envelope;  ///< Its `bundle` is the input bundle that caused it.
+  Window fired;       ///< A retraction travels with the window that replaces its own.
+  std::size_t key_at = 0;
+  std::uint32_t key_size = 0;
+  std::uint32_t value = 0;
+  bool starts_bundle = true;
+};
+
+struct Refused {
+  std::uint32_t element = 0;
+  Refusal why = Refusal::late;
+  Timestamp watermark;
+};
+
+/// All that one shard did in one round.
+struct ShardOutput {
+  std::unique_ptr<Column> values;
+  std::vector<Emission> emissions;
+  std::string keys;
+  std::vector<Refused> refused;
+  std::vector<HoldChange> hold_changes;
+
+  /// A stage's output is in this order, and ties stay as they were emitted.
+  [[nodiscard]] auto order(const Emission& emission) const {
+    return std::tuple{emission.envelope.moment, emission.envelope.bundle, emission.fired,
+                      std::string_view{keys.data() + emission.key_at, emission.key_size}};
+  }
+
+  void clear() {
+    values->clear();
+    emissions.clear();
+    keys.clear();
+    refused.clear();
+    hold_changes.clear();
+  }
+};
+
+}  // namespace tidemark::detail

@@ -1,0 +1,31 @@
+#include "state/slices.hpp"
+
+#include <utility>
+
+namespace tidemark::detail {
+
+bool Slices::add(const KeyView& key, Timestamp slice, const Column& values, std::size_t index,
+                 Timestamp time) {
+  WindowState& state = store_.find_or_open(store_.key(key), {slice, slice + tick});
+  aggregator_.add(WindowStore::accumulator(state), values, index, time);
+  return !std::exchange(state.has_new_data, true);
+}
+
+Timestamp Slices::fill(const KeyView& key, const Window& window, void* accumulator) {
+  Timestamp last = window.start;
+  for (WindowState* slice = WindowStore::first_ending_after(*store_.find(key), window.start);
+       slice != nullptr && slice->window.start < window.end; slice = WindowStore::after(*slice)) {
+    aggregator_.merge(accumulator, WindowStore::accumulator(*slice));
+    last = slice->window.start;
+  }
+  return last;
+}
+
+void Slices::drop_before(const KeyView& key, Timestamp time) {
+  KeyState* const owner = store_.find(key);
+  while (owner != nullptr && owner->last != nullptr && owner->windows.begin()->window.start < time) {
+    store_.erase(*owner->windows.begin());
+  }
+}
+
+}  // namespace tidemark::detail

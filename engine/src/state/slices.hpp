@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstddef>
+
+#include "state/window_store.hpp"
+
+namespace tidemark::detail {
+
+/// Partial results that overlapping windows share until they fire, so that an element costs one update
+/// however many windows it is in. A slice is named by its start.
+class Slices {
+ public:
+  explicit Slices(const Aggregator& aggregator) : aggregator_(aggregator), store_(aggregator, 0) {}
+
+  /// Returns whether the slice is new.
+  bool add(const KeyView& key, Timestamp slice, const Column& values, std::size_t index, Timestamp time);
+
+  /// Merges a window's slices into `accumulator`, and returns the start of the last.
+  Timestamp fill(const KeyView& key, const Window& window, void* accumulator);
+
+  void drop_before(const KeyView& key, Timestamp time);
+
+  [[nodiscard]] const WindowStore& store() const { return store_; }
+
+ private:
+  const Aggregator& aggregator_;
+  WindowStore store_;
+};
+
+}  // namespace tidemark::detail

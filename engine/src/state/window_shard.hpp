@@ -1,0 +1,130 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "state/closing_queue.hpp"
+#include "state/grouping.hpp"
+#include "state/slices.hpp"
+#include "state/window_store.hpp"
+#include "windowing/window_kinds.hpp"
+
+namespace tidemark::detail {
+
+/// A shard of a grouping: what Beam's `ReduceFnRunner` does, for each of its keys as if it were alone.
+class WindowShard final : public Shard {
+ public:
+  WindowShard(const Grouping& grouping, bool holds_output);
+
+  [[nodiscard]] const Closing* next_closing() const override { return closing_.front(); }
+
+ private:
+  /// An element in one of its windows, and the live window that this turns out to be part of.
+  struct Placement {
+    KeyState* key;
+    Window window;
+    std::uint32_t element;
+    WindowState* state = nullptr;
+  };
+
+  // Elements: window_shard_elements.cpp.
+  void take_bundle(std::span<const Route> bundle, std::span<const Route> ahead) override;
+  void prefetch(std::span<const Route> ahead) const;
+  void place(const Route& route);
+  void place_in_slice(const Route& route);
+  void place_in(const Route& route, const Window& window);
+  void add(WindowState& state, std::uint32_t element);
+
+  // Sessions: window_shard_merging.cpp.
+  void merge_placements();
+  WindowState& merge(KeyState& key, const Window& span);
+  void merge_triggers(WindowState& result, bool new_bounds);
+  void absorb(WindowState& result, WindowState& source);
+
+  // Timers and panes: window_shard_firing.cpp.
+  void fire_timers(std::span<const Timer> event_timers, std::span<const Timer> clock_timers) override;
+  void flush() override;
+  void close_one() override;
+  WindowState* fill_from_slices(WindowState& state);
+  void fill_touched_from_slices();
+  void fire_if_ready(WindowState& state);
+  void fire(WindowState& state, bool last);
+  bool retract_owed(WindowState& state);
+  void discard(WindowState& state);
+  [[nodiscard]] std::optional<Pane> pane_of(const WindowState& state, bool last) const;
+
+  /// Returns the window if it was not open before.
+  WindowState* await_slices(KeyState& key, const Window& window);
+
+  [[nodiscard]] bool is_past(const Window& window) const { return watermark() > window.last(); }
+  [[nodiscard]] bool is_expired(const Window& window) const { return watermark() > strategy_.expiry(window); }
+
+  /// The event time of the window's next visit.
+  [[nodiscard]] Timestamp next_timer(const WindowState& state) const {
+    const Timestamp expiry = strategy_.expiry(state.window);
+    return state.armed ? std::min(state.window.last(), expiry) : expiry;
+  }
+
+  /// A timer that has moved later is left where it is filed, and filed again when it comes due.
+  void schedule(WindowState& state) {
+    if (const Timestamp time = next_timer(state); time < state.filed) {
+      state.filed = time;
+      timers(Domain::event_time).file({time, &state});
+    }
+  }
+
+  void touch(WindowState& state) {
+    if (!std::exchange(state.touched, true)) touched_.push_back(&state);
+  }
+
+  TriggerContext& context_for(const WindowState& state) {
+    context_.past = is_past(state.window);
+    context_.now = clock();
+    return context_;
+  }
+
+  /// Sets the timers that the trigger has just asked for.
+  void grant_visits(WindowState& state) {
+    if (std::exchange(context_.arm, false) && !context_.past) state.armed = true;
+    schedule(state);
+    for (const Timestamp deadline : context_.deadlines)
+      timers(Domain::clock).file({deadline, &state, state.epoch});
+    context_.deadlines.clear();
+  }
+
+  void set_hold(WindowState& state, Timestamp hold);
+
+  /// Reads a key's own watermark once in a batch, before the batch changes any of its holds.
+  void read_watermark(KeyState& key);
+
+  const Strategy& strategy_;
+  const Aggregator& aggregator_;
+  const TriggerMachine trigger_;
+  const Mode mode_;
+  const bool assigns_windows_;
+  const bool merges_;
+  const bool keeps_holds_;
+  const SlidingWindows* sliced_ = nullptr;
+
+  WindowStore store_;
+  std::optional<Slices> slices_;
+  std::multiset<std::pair<const KeyState*, Timestamp>> holds_by_key_;
+  ClosingQueue closing_;
+  std::uint64_t batch_ = 0;
+
+  // Scratch, kept for its capacity.
+  TriggerContext context_;
+  std::vector<Window> assigned_;
+  std::vector<Placement> placements_;
+  std::vector<Placement*> by_start_;
+  std::vector<WindowState*> touched_;
+  std::vector<WindowState*> sources_;
+  std::vector<const TriggerSlot*> source_slots_;
+  std::vector<TriggerSlot> merged_slots_;
+};
+
+}  // namespace tidemark::detail

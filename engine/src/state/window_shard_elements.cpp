@@ -1,0 +1,134 @@
+#include <algorithm>
+
+#include "state/window_shard.hpp"
+
+namespace tidemark::detail {
+namespace {
+
+/// Null unless slices give the same panes as windows would.
+const SlidingWindows* windows_to_slice(const Grouping& grouping) {
+  const Strategy& strategy = grouping.strategy;
+  const auto* sliding = dynamic_cast<const SlidingWindows*>(strategy.windows.get());
+  const bool fires_only_when_past =
+      strategy.trigger.kind() == Trigger::Kind::default_trigger && strategy.timestamp == PaneTime::end;
+  return sliding != nullptr && sliding->overlap() && grouping.assigns_windows && fires_only_when_past &&
+                 grouping.aggregator->traits().commutative
+             ? sliding
+             : nullptr;
+}
+
+}  // namespace
+
+std::unique_ptr<Shard> make_window_shard(const Grouping& grouping, bool holds_output) {
+  return std::make_unique<WindowShard>(grouping, holds_output);
+}
+
+WindowShard::WindowShard(const Grouping& grouping, bool holds_output)
+    : Shard(holds_output),
+      strategy_(grouping.strategy),
+      aggregator_(*grouping.aggregator),
+      trigger_(strategy_.trigger, strategy_.windows->merges()),
+      mode_(strategy_.mode.value_or(Mode::discarding)),
+      assigns_windows_(grouping.assigns_windows),
+      merges_(strategy_.merges()),
+      keeps_holds_(!needs_no_holds(strategy_)),
+      sliced_(windows_to_slice(grouping)),
+      store_(aggregator_, trigger_.slot_count()) {
+  if (sliced_ != nullptr) slices_.emplace(aggregator_);
+}
+
+void WindowShard::take_bundle(std::span<const Route> bundle, std::span<const Route> ahead) {
+  prefetch(ahead);
+  ++batch_;
+  placements_.clear();
+  for (const Route& route : bundle) sliced_ != nullptr ? place_in_slice(route) : place(route);
+  if (merges_) merge_placements();
+
+  for (const Placement& placement : placements_) {
+    WindowState* state = merges_ ? placement.state : &store_.find_or_open(*placement.key, placement.window);
+    if (state != nullptr) add(*state, placement.element);
+  }
+  for (WindowState* state : touched_) {
+    state->touched = false;
+    fire_if_ready(*state);
+  }
+  touched_.clear();
+}
+
+void WindowShard::prefetch(std::span<const Route> ahead) const {
+  constexpr std::size_t stride = 4;
+  if (ahead.size() <= 3 * stride) return;
+  const WindowStore& store = slices_ ? slices_->store() : store_;
+  store.prefetch_slot(ahead[3 * stride].key.hash);
+  store.prefetch_key(ahead[2 * stride].key.hash);
+  store.prefetch_last_window(ahead[stride].key.hash);
+}
+
+void WindowShard::place(const Route& route) {
+  const Envelope& envelope = turn_to(route.element);
+  if (assigns_windows_) {
+    assign_checked(*strategy_.windows, envelope.time, assigned_);
+  } else {
+    assigned_.assign(1, envelope.window);
+  }
+  std::size_t expired = 0;
+  for (const Window& window : assigned_) is_expired(window) ? void(++expired) : place_in(route, window);
+
+  if (assigned_.empty()) {
+    refuse(route.element, Refusal::filtered);
+  } else if (expired > 0) {
+    refuse(route.element, expired == assigned_.size() ? Refusal::late : Refusal::late_in_some_windows);
+  }
+}
+
+/// The windows that are not yet past share the element through its slice. Those that are take it one by one.
+void WindowShard::place_in_slice(const Route& route) {
+  const Timestamp time = turn_to(route.element).time;
+  Window window = sliced_->first_ending_after(time);
+  if (is_expired(window)) {
+    window = sliced_->first_ending_after(watermark() - strategy_.lateness);
+    const bool in_none = window.start > time || is_expired(window);
+    refuse(route.element, in_none ? Refusal::late : Refusal::late_in_some_windows);
+    if (in_none) return;
+  }
+  for (; window.start <= time && is_past(window); window = sliced_->next(window)) place_in(route, window);
+  if (window.start <= time &&
+      slices_->add(route.key, sliced_->slice_of(time), values(), route.element, time)) {
+    await_slices(store_.key(route.key), window);
+  }
+}
+
+void WindowShard::place_in(const Route& route, const Window& window) {
+  const bool same_element = !placements_.empty() && placements_.back().element == route.element;
+  KeyState& key = same_element ? *placements_.back().key : store_.key(route.key);
+  if (keeps_holds_) read_watermark(key);
+  placements_.emplace_back(&key, window, route.element);
+}
+
+void WindowShard::add(WindowState& state, std::uint32_t element) {
+  const Envelope& envelope = turn_to(element);
+  if (keeps_holds_ && !is_past(state.window)) {
+    const Timestamp hold = strategy_.timestamp == PaneTime::end ? state.window.last() : envelope.time;
+    if (hold >= state.key->watermark) set_hold(state, combine_holds(strategy_.timestamp, state.hold, hold));
+  }
+  if (envelope.retraction) {
+    aggregator_.retract(WindowStore::accumulator(state), values(), element, envelope.time);
+  } else {
+    aggregator_.add(WindowStore::accumulator(state), values(), element, envelope.time);
+  }
+  state.has_new_data = true;
+  trigger_.on_element(store_.slots(state), context_for(state));
+  grant_visits(state);
+  touch(state);
+}
+
+WindowState* WindowShard::await_slices(KeyState& key, const Window& window) {
+  WindowState& state = store_.find_or_open(key, window);
+  if (state.has_new_data) return nullptr;
+  state.has_new_data = state.awaits_slices = state.armed = true;
+  // A window that is already past is visited by the caller.
+  if (!is_past(window)) schedule(state);
+  return &state;
+}
+
+}  // namespace tidemark::detail

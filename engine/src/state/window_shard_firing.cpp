@@ -1,0 +1,172 @@
+#include <algorithm>
+
+#include "state/window_shard.hpp"
+
+namespace tidemark::detail {
+
+void WindowShard::fire_timers(std::span<const Timer> event_timers, std::span<const Timer> clock_timers) {
+  ++batch_;
+  for (const Timer& timer : event_timers) {
+    auto& state = *static_cast<WindowState*>(timer.owner);
+    if (state.filed != timer.time) continue;
+    state.filed = Timestamp::max();
+    next_timer(state) < watermark() ? touch(state) : schedule(state);
+  }
+  for (const Timer& timer : clock_timers) {
+    auto& state = *static_cast<WindowState*>(timer.owner);
+    if (state.epoch == timer.epoch) touch(state);
+  }
+  if (slices_) fill_touched_from_slices();
+
+  // A timer holds its key's watermark until the whole batch has fired.
+  for (std::size_t i = 0; keeps_holds_ && i < touched_.size(); ++i) {
+    KeyState& key = *touched_[i]->key;
+    read_watermark(key);
+    key.watermark = std::min(key.watermark, next_timer(*touched_[i]));
+  }
+
+  for (WindowState* state : touched_) {
+    state->touched = false;
+    if (is_expired(state->window)) {
+      fire(*state, true);
+      discard(*state);
+    } else {
+      fire_if_ready(*state);
+      state->armed = state->armed && !is_past(state->window);
+      schedule(*state);
+    }
+  }
+  touched_.clear();
+}
+
+/// Returns the next window, if it shares a slice with this one and was not open before.
+WindowState* WindowShard::fill_from_slices(WindowState& state) {
+  if (!std::exchange(state.awaits_slices, false)) return nullptr;
+  const Timestamp last_slice =
+      slices_->fill(state.key->view(), state.window, WindowStore::accumulator(state));
+  const Window next = sliced_->next(state.window);
+  return last_slice >= next.start ? await_slices(*state.key, next) : nullptr;
+}
+
+void WindowShard::fill_touched_from_slices() {
+  // NOLINTNEXTLINE(modernize-loop-convert): the list grows while it is walked.
+  for (std::size_t i = 0; i < touched_.size(); ++i) {
+    WindowState* next = fill_from_slices(*touched_[i]);
+    if (next != nullptr && is_past(next->window)) touch(*next);
+  }
+  const Timestamp still_needed = sliced_->first_ending_after(watermark()).start;
+  for (const WindowState* state : touched_) slices_->drop_before(state->key->view(), still_needed);
+}
+
+void WindowShard::flush() {
+  ++batch_;
+  if (keeps_holds_) {
+    store_.for_each([this](WindowState& state) {
+      read_watermark(*state.key);
+      state.key->watermark = std::min(state.key->watermark, next_timer(state));
+    });
+  }
+  store_.for_each([this](WindowState& state) {
+    if (pane_of(state, true)) closing_.add(state.window, *state.key, &state);
+  });
+  closing_.start();
+}
+
+/// The shard is thrown away whole after its last window, so this frees nothing.
+void WindowShard::close_one() {
+  auto& state = *static_cast<WindowState*>(closing_.front()->state);
+  closing_.pop();
+  if (const Closing* soon = closing_.upcoming(8)) {
+    store_.prefetch_window(static_cast<const WindowState*>(soon->state));
+    __builtin_prefetch(soon->key);
+  }
+  if (!slices_) return fire(state, true);
+
+  // But windows made from slices come and go, since there can be far more of them than fit in memory.
+  if (WindowState* next = fill_from_slices(state)) closing_.add(next->window, *next->key, next);
+  fire(state, true);
+  discard(state);
+}
+
+void WindowShard::fire_if_ready(WindowState& state) {
+  TriggerSlot* const slots = store_.slots(state);
+  if (!trigger_.should_fire(slots, context_for(state))) return;
+  trigger_.on_fire(slots, context_);
+  // A trigger that could finish before its window expires is refused when the graph is built.
+  fire(state, false);
+}
+
+std::optional<Pane> WindowShard::pane_of(const WindowState& state, bool last) const {
+  const Timestamp key_watermark =
+      keeps_holds_ ? state.key->watermark : std::min(watermark(), next_timer(state));
+  return next_pane(strategy_, state.window, state.history,
+                   {watermark(), key_watermark, state.has_new_data, last});
+}
+
+void WindowShard::fire(WindowState& state, bool last) {
+  const std::optional<Pane> pane = pane_of(state, last);
+  const Timestamp time = std::min(state.hold, state.window.last());
+  set_hold(state, no_hold);
+  if (!pane) return;
+
+  void* const accumulator = WindowStore::accumulator(state);
+  const bool retracting = mode_ == Mode::retracting;
+  const bool retracted = retracting && retract_owed(state);
+  state.has_new_data = false;
+  if (retracting && aggregator_.withdrawn(accumulator)) return;
+
+  const Stamp stamp{time, state.window, *pane};
+  std::any* kept = nullptr;
+  if (retracting && !last) {
+    kept = &state.owed.emplace_front(stamp).result;
+    holds().add(time + strategy_.lateness);
+  }
+  aggregator_.emit(accumulator, state.key->bytes, output_values(), kept);
+  emitted(stamp, state.key->bytes).starts_bundle = !retracted;
+  state.history.record(*pane);
+  if (mode_ == Mode::discarding && !last) aggregator_.clear(accumulator);
+}
+
+/// An owed pane holds the output watermark where the windows that it went into downstream can still be open.
+bool WindowShard::retract_owed(WindowState& state) {
+  bool any = false;
+  state.owed.reverse();
+  for (OwedPane& owed : state.owed) {
+    owed.stamp.retraction = true;
+    aggregator_.emit_kept(std::move(owed.result), state.key->bytes, output_values());
+    Emission& emission = emitted(owed.stamp, state.key->bytes);
+    emission.fired = state.window;
+    emission.starts_bundle = !std::exchange(any, true);
+    holds().release(owed.stamp.time + strategy_.lateness);
+  }
+  state.owed.clear();
+  return any;
+}
+
+void WindowShard::discard(WindowState& state) {
+  set_hold(state, no_hold);
+  for (const OwedPane& owed : state.owed) holds().release(owed.stamp.time + strategy_.lateness);
+  store_.erase(state);
+}
+
+void WindowShard::set_hold(WindowState& state, Timestamp hold) {
+  if (hold == state.hold) return;
+  if (state.hold != no_hold) {
+    holds().release(state.hold);
+    holds_by_key_.erase(holds_by_key_.find({state.key, state.hold}));
+  }
+  state.hold = hold;
+  if (hold != no_hold) {
+    holds().add(hold);
+    holds_by_key_.emplace(state.key, hold);
+  }
+}
+
+void WindowShard::read_watermark(KeyState& key) {
+  if (std::exchange(key.watermark_batch, batch_) == batch_) return;
+  const auto earliest = holds_by_key_.lower_bound({&key, Timestamp::min()});
+  const bool held = earliest != holds_by_key_.end() && earliest->first == &key;
+  key.watermark = held ? std::min(watermark(), earliest->second) : watermark();
+}
+
+}  // namespace tidemark::detail

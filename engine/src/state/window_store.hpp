@@ -1,0 +1,125 @@
+#pragma once
+
+#include <boost/intrusive/set.hpp>
+
+#include <any>
+#include <cstddef>
+#include <cstdint>
+#include <forward_list>
+
+#include "state/key_table.hpp"
+#include "state/pool.hpp"
+#include "tidemark/detail/aggregator.hpp"
+#include "windowing/pane_rules.hpp"
+#include "windowing/trigger_machine.hpp"
+
+namespace tidemark::detail {
+
+struct KeyState;
+
+/// A pane that its window's next one will retract.
+struct OwedPane {
+  Stamp stamp;
+  std::any result;
+};
+
+using TreeHook = boost::intrusive::set_base_hook<boost::intrusive::optimize_size<true>,
+                                                 boost::intrusive::link_mode<boost::intrusive::normal_link>>;
+
+/// One key's window, from its first element until it expires or merges into another. Its accumulator and its
+/// trigger's slots follow it in memory.
+struct WindowState : TreeHook {
+  KeyState* key = nullptr;  ///< Null while it is spare.
+  Window window;
+  Timestamp filed = Timestamp::max();  ///< The time of its one event timer that is not stale.
+  std::uint32_t epoch = 0;             ///< Clock timers of another epoch are stale.
+  bool armed = false;                  ///< Its trigger asked for a visit at its end. New bounds undo that.
+  bool has_new_data = false;           ///< Since it last fired. A merge keeps it if any source had it.
+  bool touched = false;                ///< It is on the list of the batch in hand.
+  bool awaits_slices = false;          ///< Its elements so far are in slices, not in its accumulator.
+  Timestamp hold = no_hold;            ///< The time of its next pane. Each firing releases it.
+  PaneHistory history;                 ///< New bounds start it again.
+  std::forward_list<OwedPane> owed;    ///< Latest first. A merge takes over those of its sources.
+};
+
+struct WindowOf {
+  using type = Window;
+  const Window& operator()(const WindowState& state) const { return state.window; }
+};
+
+/// A key, for as long as it has a window.
+struct KeyState : StoredKey {
+  boost::intrusive::set<WindowState, boost::intrusive::key_of_value<WindowOf>,
+                        boost::intrusive::constant_time_size<false>>
+      windows;
+  WindowState* last = nullptr;  ///< The one that closes last, which most elements are for.
+  Timestamp watermark;          ///< Its own, as of the batch numbered `watermark_batch`.
+  std::uint64_t watermark_batch = 0;
+};
+
+/// The keys and windows of one shard of a grouping.
+class WindowStore {
+ public:
+  WindowStore(const Aggregator& aggregator, std::size_t trigger_slots);
+  WindowStore(const WindowStore&) = delete;
+  WindowStore& operator=(const WindowStore&) = delete;
+  ~WindowStore();
+
+  /// The caller must give a new key a window.
+  KeyState& key(const KeyView& key) { return keys_.find_or_add(key); }
+  [[nodiscard]] KeyState* find(const KeyView& key) const { return keys_.find(key); }
+
+  WindowState& find_or_open(KeyState& key, const Window& window) {
+    return key.last != nullptr && key.last->window == window ? *key.last : search_or_open(key, window);
+  }
+
+  /// Frees a window, and its key if that has no other.
+  void erase(WindowState& state);
+
+  /// For windows that do not overlap each other: the first that ends after `time`, and the one after another.
+  [[nodiscard]] static WindowState* first_ending_after(KeyState& key, Timestamp time);
+  [[nodiscard]] static WindowState* after(WindowState& state) {
+    return &state == state.key->last ? nullptr : &*++state.key->windows.iterator_to(state);
+  }
+
+  [[nodiscard]] static void* accumulator(WindowState& state) { return Pool<WindowState>::tail(state); }
+  [[nodiscard]] TriggerSlot* slots(WindowState& state) const {
+    return reinterpret_cast<TriggerSlot*>(Pool<WindowState>::tail(state) + accumulator_size_);
+  }
+
+  /// The three loads of a lookup, each for an element that is nearer than the one before.
+  void prefetch_slot(std::uint64_t hash) const { keys_.prefetch(hash); }
+  void prefetch_key(std::uint64_t hash) const { prefetch(keys_.guess(hash), sizeof(KeyState)); }
+  void prefetch_last_window(std::uint64_t hash) const {
+    if (const KeyState* key = keys_.guess(hash)) prefetch_window(key->last);
+  }
+  void prefetch_window(const WindowState* state) const {
+    prefetch(state, sizeof(WindowState) + accumulator_size_);
+  }
+
+  template <class Visit>
+  void for_each(const Visit& visit) {
+    windows_.for_each([&](WindowState& state) {
+      if (state.key != nullptr) visit(state);
+    });
+  }
+
+ private:
+  static void prefetch(const void* object, std::size_t size) {
+    if (object == nullptr) return;
+    const auto* const bytes = static_cast<const char*>(object);
+    __builtin_prefetch(bytes);
+    __builtin_prefetch(bytes + size / 2);
+    __builtin_prefetch(bytes + size - 1);
+  }
+
+  WindowState& search_or_open(KeyState& key, const Window& window);
+
+  const Aggregator& aggregator_;
+  std::size_t accumulator_size_;
+  std::size_t trigger_slots_;
+  Pool<WindowState> windows_;
+  KeyTable<KeyState> keys_;
+};
+
+}  // namespace tidemark::detail

@@ -1,0 +1,258 @@
+#include <fmt/core.h>
+
+#include "runtime/graph.hpp"
+#include "state/grouping.hpp"
+#include "state/retractable.hpp"
+#include "state/stateful_shard.hpp"
+#include "steps/nodes.hpp"
+#include "windowing/window_kinds.hpp"
+
+// How each kind of step joins the graph: what it refuses, and what its output inherits.
+
+namespace tidemark::detail {
+namespace {
+
+StreamInfo info(Port port) { return port.graph->stream(port.stream); }
+
+Node& maker_of(Port port) { return *port.graph->nodes()[info(port).wire.node]; }
+
+void check_same_pipeline(Port a, Port b) {
+  if (a.graph != b.graph) throw InvalidPipeline("these streams belong to two pipelines; build both in one");
+}
+
+void refuse_retractions(const StreamInfo& input, std::string_view step) {
+  if (!input.retracts) return;
+  throw InvalidPipeline(
+      fmt::format("{} cannot take retractions; they can feed sinks, stateless steps, and combiners in "
+                  "windows that do not "
+                  "merge. Use another mode in the stage before it",
+                  step));
+}
+
+/// The same stream, with its windows in its envelopes.
+Port with_windows_assigned(Port port) {
+  if (info(port).windows_assigned) return port;
+  const auto assign = [windows = info(port).strategy.windows](Pass& pass) {
+    std::vector<Window> assigned;
+    for (; !pass.done(); pass.next()) {
+      assign_checked(*windows, pass.envelope().time, assigned);
+      for (const Window& window : assigned) pass.forward(0).window = window;
+    }
+  };
+  StreamInfo stream = info(port);
+  Node& node = port.graph->add(make_transform_node(assign), nullptr, {stream.wire});
+  stream.wire = port.graph->add_output(node, port.graph->column_of(stream.wire), stream.wire.line);
+  stream.windows_assigned = true;
+  return port.graph->add_stream(std::move(stream));
+}
+
+void inherit_sources(StreamInfo& stream, const StreamInfo& other) {
+  stream.batch = stream.batch && other.batch;
+  stream.endless = stream.endless || other.endless;
+}
+
+void check_policy(const Reader& reader) {
+  const ReadPolicy& policy = reader.policy();
+  for (const auto& [what, value] :
+       {std::pair{"watermark delay", policy.watermark_delay}, {"max-future", policy.max_future}}) {
+    if (value && (*value < Duration{} || *value > max_duration)) {
+      throw InvalidPipeline(
+          fmt::format("the {} is {}; give 0s or more, and under 292,000 years", what, to_string(*value)));
+    }
+  }
+  const Window& range = policy.time_range;
+  if (range.start >= range.end || range.start < Window{}.start || range.end > Window{}.end) {
+    throw InvalidPipeline(
+        fmt::format("the time range {} is empty or passes the ends of time; give the earlier time first",
+                    to_string(range)));
+  }
+  if (!reader.has_event_time() && (policy.watermark_delay || !range.is_global())) {
+    throw InvalidPipeline("a watermark delay or a time range needs event times; say which field has them");
+  }
+}
+
+}  // namespace
+
+Port add_source(Graph& graph, std::unique_ptr<Reader> reader, ColumnMaker records) {
+  check_policy(*reader);
+  const SourceTraits traits = reader->source().traits();
+  StreamInfo stream{.timed = reader->has_event_time(),
+                    .batch = !reader->policy().watermark_delay && !traits.watermarks,
+                    .endless = traits.endless};
+  SourceNode& node = graph.add(std::make_unique<SourceNode>(std::move(reader)), "read", {});
+  stream.wire = graph.add_output(node, records);
+  graph.add_output(node, make_column<BadRecord>, stream.wire.line);
+  return graph.add_stream(std::move(stream));
+}
+
+Port bad_records_of(Port source) {
+  auto& node = dynamic_cast<SourceNode&>(maker_of(source));
+  node.keeps_bad = true;
+  StreamInfo stream{.wire = node.outputs[1]};
+  inherit_sources(stream, info(source));
+  return source.graph->add_stream(std::move(stream));
+}
+
+Port add_transform(Port input, const char* kind, Sees sees, std::span<const ColumnMaker> outputs,
+                   Transform transform) {
+  StreamInfo stream = info(sees == Sees::windows ? with_windows_assigned(input) : input);
+  Graph& graph = *input.graph;
+  Node& node = graph.add(make_transform_node(std::move(transform)), kind, {stream.wire});
+  std::vector<Port> ports;
+  for (const ColumnMaker column : outputs) {
+    stream.wire = graph.add_output(node, column, stream.wire.line);
+    ports.push_back(graph.add_stream(stream));
+  }
+  return ports.front();
+}
+
+Port add_flatten(std::span<const Port> inputs) {
+  if (inputs.empty()) throw InvalidPipeline("flatten() was given no stream; give it one or more");
+  StreamInfo stream = info(inputs.front());
+  bool can_wait_to_assign = true;
+  for (const Port input : inputs) {
+    check_same_pipeline(input, inputs.front());
+    const StreamInfo other = info(input);
+    stream.strategy.check_compatible(other.strategy);
+    can_wait_to_assign = can_wait_to_assign && !other.windows_assigned &&
+                         other.strategy.windows->describe() == stream.strategy.windows->describe();
+    inherit_sources(stream, other);
+    stream.strategy.lateness = std::max(stream.strategy.lateness, other.strategy.lateness);
+    if (other.retracts && !stream.retracts) stream.strategy.mode = other.strategy.mode;
+    stream.timed = stream.timed && other.timed;
+    stream.panes = stream.panes && other.panes;
+    stream.retracts = stream.retracts || other.retracts;
+    stream.repeats_data = stream.repeats_data || other.repeats_data;
+  }
+
+  std::vector<Wire> wires;
+  for (const Port input : inputs)
+    wires.push_back(info(can_wait_to_assign ? input : with_windows_assigned(input)).wire);
+  Graph& graph = *inputs.front().graph;
+  const ColumnMaker column = graph.column_of(stream.wire);
+  stream.wire = graph.add_output(graph.add(make_flatten_node(), "flatten", std::move(wires)), column);
+  stream.windows_assigned = !can_wait_to_assign;
+  return graph.add_stream(std::move(stream));
+}
+
+Port add_windowing(Port input, Windows windows, const Firing& firing) {
+  const bool new_windows = windows != nullptr;
+  // An element is assigned anew once for each window that it was in.
+  StreamInfo stream = info(new_windows ? with_windows_assigned(input) : input);
+  const bool was_global = stream.strategy.is_global();
+  stream.strategy = stream.strategy.changed_by(std::move(windows), firing);
+  if (!stream.timed && !stream.strategy.is_global()) {
+    throw InvalidPipeline(
+        fmt::format("the windows {} need event times; say which field of the source has them",
+                    stream.strategy.windows->describe()));
+  }
+  if (new_windows) stream.windows_assigned = was_global && stream.strategy.is_global();
+  return input.graph->add_stream(std::move(stream));
+}
+
+Port add_element_sessions(Port input, Transform assign, const Firing& firing) {
+  StreamInfo stream = info(add_windowing(input, element_sessions(), firing));
+  Graph& graph = *input.graph;
+  Node& node = graph.add(make_transform_node(std::move(assign)), "window", {stream.wire});
+  stream.wire = graph.add_output(node, graph.column_of(stream.wire), stream.wire.line);
+  stream.windows_assigned = true;
+  return graph.add_stream(std::move(stream));
+}
+
+Port add_grouping(Port input, const char* kind, KeyEncoder keys, std::unique_ptr<Aggregator> aggregator,
+                  ColumnMaker panes) {
+  StreamInfo stream = info(input);
+  const Strategy strategy = stream.strategy;
+  strategy.check_for_grouping(stream.batch, stream.endless);
+  if (strategy.merges()) refuse_retractions(stream, "a grouping in sessions");
+  if (strategy.mode == Mode::discarding) refuse_retractions(stream, "a grouping in discarding mode");
+  if (stream.retracts) aggregator = make_retractable(std::move(aggregator));
+
+  const Grouping grouping{strategy, std::move(aggregator), !stream.windows_assigned};
+  const auto make_shard = [grouping](bool holds_output) { return make_window_shard(grouping, holds_output); };
+  Graph& graph = *input.graph;
+  Stage& stage = graph.add(make_keyed_stage({std::move(keys), make_shard, panes, true}), kind, {stream.wire});
+  if (stream.repeats_data) {
+    graph.add_notice(
+        fmt::format("step '{}' groups accumulating panes, so what a window fires twice is counted twice; use "
+                    "the retracting "
+                    "or the discarding mode in the stage before it",
+                    stage.name));
+  }
+
+  stream.wire = graph.add_output(stage, panes);
+  stream.strategy = strategy.after_grouping();
+  stream.windows_assigned = stream.panes = true;
+  stream.retracts = strategy.mode == Mode::retracting;
+  stream.repeats_data = strategy.mode == Mode::accumulating && strategy.can_fire_twice(stream.batch);
+  return graph.add_stream(std::move(stream));
+}
+
+Port add_stateful(Port input, const char* kind, KeyEncoder keys, std::unique_ptr<Handler> handler,
+                  ColumnMaker outputs) {
+  refuse_retractions(info(input), fmt::format("{}()", kind));
+  if (info(input).strategy.windows->merges()) {
+    throw InvalidPipeline(
+        fmt::format("{}() keeps state for each window, which sessions cannot merge; put it before the "
+                    "sessions, or window "
+                    "the stream again",
+                    kind));
+  }
+  StreamInfo stream = info(with_windows_assigned(input));
+  const bool passes_on = handler->passes_elements_on();
+  const auto make_shard = [strategy = stream.strategy,
+                           shared = std::shared_ptr{std::move(handler)}](bool holds_output) {
+    return make_stateful_shard(strategy, *shared, holds_output);
+  };
+  Graph& graph = *input.graph;
+  Stage& stage = graph.add(make_keyed_stage({std::move(keys), make_shard, outputs, false, passes_on}), kind,
+                           {stream.wire});
+  stream.wire = graph.add_output(stage, outputs);
+  stream.panes = stream.panes && passes_on;
+  return graph.add_stream(std::move(stream));
+}
+
+Port add_side_input(Port input, Port views, std::shared_ptr<const void> empty_view, ViewAttacher attach,
+                    ColumnMaker outputs) {
+  check_same_pipeline(input, views);
+  refuse_retractions(info(input), "a step with a side input");
+  if (info(views).strategy.windows->merges()) {
+    throw InvalidPipeline(
+        "sessions cannot be a side input, since no one of them is an element's own; window them again");
+  }
+  if (info(input).strategy.is_global() && !info(views).strategy.is_global()) {
+    throw InvalidPipeline(
+        "a stream in the global window cannot choose among a side input's windows; window the stream, or put "
+        "the side input in the global window");
+  }
+  StreamInfo stream = info(with_windows_assigned(input));
+  const StreamInfo side = info(with_windows_assigned(views));
+  Graph& graph = *input.graph;
+  Stage& stage = graph.add(make_side_input_stage({stream.strategy, side.strategy, std::move(empty_view),
+                                                  attach, graph.column_of(stream.wire)}),
+                           "with_view", {stream.wire, side.wire});
+  stream.wire = graph.add_output(stage, outputs);
+  inherit_sources(stream, side);
+  return graph.add_stream(std::move(stream));
+}
+
+Port late_elements_of(Port output, LateWrapper wrap, ColumnMaker late) {
+  auto& stage = dynamic_cast<Stage&>(maker_of(output));
+  if (stage.wrap_late == nullptr) output.graph->add_output(stage, late, stage.inputs.front().line);
+  stage.wrap_late = wrap;
+  StreamInfo stream{.wire = stage.outputs[1], .timed = info(output).timed};
+  inherit_sources(stream, info(output));
+  return output.graph->add_stream(std::move(stream));
+}
+
+void add_sink(Port input, SinkRole role, std::unique_ptr<Writer> writer) {
+  const StreamInfo stream = info(with_windows_assigned(input));
+  SinkBase& sink = writer->sink();
+  const Node& node = input.graph->add(make_sink_node(role, std::move(writer)),
+                                      role == SinkRole::tap ? "log" : "write", {stream.wire});
+  input.graph->add_sink(sink, node, {!stream.strategy.is_global(), stream.panes, stream.retracts});
+}
+
+void name_step(Port output, std::string name) { output.graph->rename(maker_of(output), std::move(name)); }
+
+}  // namespace tidemark::detail

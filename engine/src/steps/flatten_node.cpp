@@ -1,0 +1,59 @@
+#include <algorithm>
+
+#include "steps/nodes.hpp"
+
+namespace tidemark::detail {
+namespace {
+
+/// Merges its inputs by moment. Within a moment, those named first go first.
+class FlattenNode final : public Node {
+ public:
+  std::optional<std::size_t> plan(Plan& plan, const std::vector<std::size_t>& after) override {
+    return plan.add({Task::Kind::parallel, after, [this](Round& round) {
+                       merge_elements(round);
+                       if (line_is_read) merge_watermarks(round);
+                     }});
+  }
+
+ private:
+  struct Cursor {
+    const Batch* batch;
+    std::size_t at = 0;
+
+    [[nodiscard]] const Envelope& envelope() const { return batch->envelopes[at]; }
+  };
+
+  void merge_elements(Round& round) const {
+    std::vector<Cursor> cursors;
+    for (const Wire& input : inputs) {
+      if (round.batches[input.batch].size() > 0) cursors.push_back({&round.batches[input.batch]});
+    }
+    Batch& output = round.batches[outputs.front().batch];
+    for (std::uint32_t bundle = 0; !cursors.empty(); ++bundle) {
+      const auto next =
+          std::ranges::min_element(cursors, {}, [](const Cursor& c) { return c.envelope().moment; });
+      const std::size_t first = next->at;
+      const std::uint32_t taken = next->envelope().bundle;
+      for (; next->at < next->batch->size() && next->envelope().bundle == taken; ++next->at) {
+        output.envelopes.emplace_back(next->envelope()).bundle = bundle;
+      }
+      output.values->copy_from(*next->batch->values, first, next->at - first);
+      if (next->at == next->batch->size()) cursors.erase(next);
+    }
+    round.counts[index] = {.in = output.size(), .accepted = output.size()};
+  }
+
+  void merge_watermarks(Round& round) const {
+    std::vector<Timestamp>& line = round.lines[outputs.front().line];
+    line.assign(round.clocks.size(), max_time);
+    for (const Wire& input : inputs) {
+      std::ranges::transform(line, round.lines[input.line], line.begin(), std::ranges::min);
+    }
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Node> make_flatten_node() { return std::make_unique<FlattenNode>(); }
+
+}  // namespace tidemark::detail

@@ -1,0 +1,214 @@
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <algorithm>
+#include <atomic>
+
+#include "steps/nodes.hpp"
+
+namespace tidemark::detail {
+namespace {
+
+/// How many windows one round of a flush closes.
+constexpr std::size_t closings_per_round = 2048;
+
+/// A grouping or a stateful step, in three parts: route each element to the shard that owns its key, run the
+/// shards side by side, and gather what they emitted into one order.
+class KeyedStage final : public Stage {
+ public:
+  explicit KeyedStage(KeyedStageParts parts) : parts_(std::move(parts)) {}
+
+  std::optional<std::size_t> plan(Plan& plan, const std::vector<std::size_t>& after) override {
+    watermark_ = OutputWatermark{plan.shards};
+    exchanges_.resize(plan.slots);
+    for (Exchange& exchange : exchanges_) {
+      exchange.lanes.resize(plan.shards);
+      for (Lane& lane : exchange.lanes) lane.output.values = parts_.outputs();
+    }
+
+    const std::size_t routing =
+        plan.add({Task::Kind::parallel, after, [this](Round& round) { route(round); }});
+    std::vector<std::size_t> running;
+    for (std::size_t i = 0; i < plan.shards; ++i) {
+      shards_.push_back({parts_.make_shard(line_is_read)});
+      running.push_back(
+          plan.add({Task::Kind::ordered, {routing}, [this, i](Round& round) { run(round, i); }}));
+    }
+    return plan.add({Task::Kind::ordered, running, [this](Round& round) { gather(round); }});
+  }
+
+  [[nodiscard]] bool flushed() const override { return flushed_; }
+
+ private:
+  /// What goes to one shard in a round, and what comes back.
+  struct alignas(64) Lane {
+    std::vector<Route> routes;
+    ShardOutput output;
+    std::size_t gathered = 0;
+  };
+
+  struct Exchange {
+    EncodedKeys keys;
+    std::vector<Lane> lanes;
+  };
+
+  struct Owned {
+    std::unique_ptr<Shard> shard;
+    bool flush_begun = false;  ///< From then on only `gather` uses the shard.
+  };
+
+  [[nodiscard]] const Batch& input(const Round& round) const { return round.batches[inputs.front().batch]; }
+
+  void route(const Round& round) {
+    auto& [keys, lanes] = exchanges_[round.slot];
+    keys.encoder.clear();
+    keys.bounds.clear();
+    Pass pass{input(round)};
+    try {
+      parts_.keys(pass, keys);
+    } catch (...) {
+      throw_failed_at(round, pass.envelope().moment, pass.envelope().item);
+    }
+
+    for (Lane& lane : lanes) lane.routes.clear();
+    const char* const bytes = keys.encoder.bytes().data();
+    std::size_t start = 0;
+    std::uint32_t element = 0;
+    for (const auto& [identity_end, end] : keys.bounds) {
+      const KeyView key{XXH3_64bits(bytes + start, identity_end - start), bytes + start,
+                        static_cast<std::uint32_t>(end - start),
+                        static_cast<std::uint32_t>(identity_end - start)};
+      lanes[shard_of(key.hash, lanes.size())].routes.emplace_back(key, element++);
+      start = end;
+    }
+  }
+
+  void run(const Round& round, std::size_t number) {
+    Lane& lane = exchanges_[round.slot].lanes[number];
+    lane.output.clear();
+    auto& [shard, flush_begun] = shards_[number];
+    if (flush_begun) return;
+    try {
+      if (round.flushing == this) {
+        flush_begun = true;
+        shard->begin_flush(round.clocks.back(), lane.output);
+      } else {
+        shard->run(round.timeline(inputs.front().line), input(round), lane.routes, lane.output);
+      }
+    } catch (...) {
+      throw_failed_at(round, shard->moment(), shard->item());
+    }
+  }
+
+  void gather(Round& round) {
+    std::vector<Lane>& lanes = exchanges_[round.slot].lanes;
+    account(round, lanes);
+    if (line_is_read) advance_watermark(round, lanes);
+    merge_emissions(round, lanes);
+    if (round.flushing != this || flushed_) return;
+
+    for (Lane& lane : lanes) lane.output.clear();
+    const bool finished = close_windows(round, lanes.front().output);
+    merge_emissions(round, lanes);
+    if (!finished) return;
+    flushed_ = true;
+    for (Owned& owned : shards_) owned.shard.reset();
+  }
+
+  void account(Round& round, const std::vector<Lane>& lanes) {
+    refused_.clear();
+    for (const Lane& lane : lanes)
+      refused_.insert(refused_.end(), lane.output.refused.begin(), lane.output.refused.end());
+    std::ranges::sort(refused_, {}, &Refused::element);
+
+    const std::vector<Envelope>& envelopes = input(round).envelopes;
+    StepSummary& counts = round.counts[index];
+    std::size_t next = 0;
+    const auto take_up_to = [&](std::size_t end) {
+      for (; !parts_.passes_elements_on && next < end; ++next) round.ledger.mark_taken(envelopes[next]);
+    };
+    for (const auto& [element, why, watermark] : refused_) {
+      if (why == Refusal::late_in_some_windows) {
+        ++counts.late_in_some_windows;
+        continue;
+      }
+      take_up_to(element);
+      next = element + 1;
+      why == Refusal::late ? drop_late(round, element, watermark) : void(++counts.filtered);
+    }
+    take_up_to(envelopes.size());
+    counts.in = envelopes.size();
+    counts.accepted = counts.in - counts.late - counts.filtered;
+  }
+
+  /// During its flush the input's line stands still, and so does this one.
+  void advance_watermark(Round& round, const std::vector<Lane>& lanes) {
+    std::vector<Timestamp>& line = round.lines[outputs.front().line];
+    line = round.lines[inputs.front().line];
+    if (flushed_ && round.flushing == nullptr) watermark_.release_holds();
+    for (std::size_t i = 0; i < lanes.size(); ++i) watermark_.hold(i, lanes[i].output.hold_changes, line);
+    watermark_.finish(line);
+  }
+
+  void merge_emissions(Round& round, std::vector<Lane>& lanes) {
+    const auto comes_after = [](const Lane* a, const Lane* b) {
+      return b->output.order(b->output.emissions[b->gathered]) <
+             a->output.order(a->output.emissions[a->gathered]);
+    };
+    heap_.clear();
+    for (Lane& lane : lanes) {
+      lane.gathered = 0;
+      if (!lane.output.emissions.empty()) heap_.push_back(&lane);
+    }
+    std::ranges::make_heap(heap_, comes_after);
+
+    Batch& output = round.batches[outputs.front().batch];
+    StepSummary& counts = round.counts[index];
+    std::uint32_t bundle = output.size() == 0 ? 0 : output.envelopes.back().bundle;
+    while (!heap_.empty()) {
+      std::ranges::pop_heap(heap_, comes_after);
+      Lane& lane = *heap_.back();
+      const Emission& emission = lane.output.emissions[lane.gathered++];
+      output.envelopes.emplace_back(emission.envelope).bundle = emission.starts_bundle ? ++bundle : bundle;
+      output.values->move_from(*lane.output.values, emission.value, 1);
+      if (parts_.emits_panes) ++(emission.envelope.retraction ? counts.retractions : counts.panes);
+      lane.gathered == lane.output.emissions.size() ? heap_.pop_back()
+                                                    : void(std::ranges::push_heap(heap_, comes_after));
+    }
+  }
+
+  /// Closes the next windows of all shards in order. Returns whether none is left.
+  bool close_windows(const Round& round, ShardOutput& output) {
+    for (std::size_t closed = 0; closed < closings_per_round; ++closed) {
+      Shard* next = nullptr;
+      for (const Owned& owned : shards_) {
+        const Closing* closing = owned.shard->next_closing();
+        if (closing != nullptr && (next == nullptr || *closing < *next->next_closing()))
+          next = owned.shard.get();
+      }
+      if (next == nullptr) return true;
+      try {
+        next->close_next(output);
+      } catch (...) {
+        throw_failed_at(round, next->moment(), next->item());
+      }
+    }
+    return false;
+  }
+
+  KeyedStageParts parts_;
+  std::vector<Exchange> exchanges_;
+  std::vector<Owned> shards_;
+  OutputWatermark watermark_;
+  std::atomic<bool> flushed_ = false;
+  std::vector<Refused> refused_;
+  std::vector<Lane*> heap_;
+};
+
+}  // namespace
+
+std::unique_ptr<Stage> make_keyed_stage(KeyedStageParts parts) {
+  return std::make_unique<KeyedStage>(std::move(parts));
+}
+
+}  // namespace tidemark::detail

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "runtime/node.hpp"
+#include "state/shard.hpp"
+#include "windowing/strategy.hpp"
+
+// The kinds of node, each in a file of its own.
+
+namespace tidemark::detail {
+
+[[nodiscard]] std::unique_ptr<Node> make_transform_node(Transform transform);
+[[nodiscard]] std::unique_ptr<Node> make_flatten_node();
+[[nodiscard]] std::unique_ptr<Node> make_sink_node(SinkRole role, std::unique_ptr<Writer> writer);
+
+struct KeyedStageParts {
+  KeyEncoder keys;
+  std::function<std::unique_ptr<Shard>(bool holds_output)> make_shard;  ///< Outlives its shards.
+  ColumnMaker outputs = nullptr;
+  bool emits_panes = false;
+  bool passes_elements_on = false;
+};
+
+[[nodiscard]] std::unique_ptr<Stage> make_keyed_stage(KeyedStageParts parts);
+
+struct SideInputParts {
+  Strategy main;
+  Strategy side;
+  std::shared_ptr<const void> empty_view;
+  ViewAttacher attach = nullptr;
+  ColumnMaker main_column = nullptr;
+};
+
+/// Its inputs are the main stream, then the views.
+[[nodiscard]] std::unique_ptr<Stage> make_side_input_stage(SideInputParts parts);
+
+}  // namespace tidemark::detail

@@ -1,0 +1,165 @@
+#include <algorithm>
+#include <atomic>
+#include <map>
+
+#include "steps/nodes.hpp"
+#include "windowing/window_kinds.hpp"
+
+namespace tidemark::detail {
+namespace {
+
+using SharedView = std::shared_ptr<const void>;
+
+/// Pairs elements with views. In each moment the side's panes come first, then the elements that were waiting
+/// for them, then new elements. Pairing is cheap, so it is one task; the user's function runs after it.
+class SideInputStage final : public Stage {
+ public:
+  explicit SideInputStage(SideInputParts parts) : parts_(std::move(parts)) {}
+
+  std::optional<std::size_t> plan(Plan& plan, const std::vector<std::size_t>& after) override {
+    return plan.add({Task::Kind::ordered, after, [this](Round& round) { run(round); }});
+  }
+
+  [[nodiscard]] bool flushed() const override { return flushed_; }
+
+ private:
+  /// Elements that wait for one window's view.
+  struct Waiting {
+    Batch elements;
+    Timestamp earliest = max_time;
+  };
+
+  void run(Round& round) try {
+    round_ = &round;
+    hold_changes_.clear();
+    if (round.flushing == this) {
+      moment_ = {0, Phase::watermark};
+      release_empty(max_time);
+      flushed_ = true;
+    } else {
+      walk(round);
+    }
+    if (!line_is_read) return;
+    std::vector<Timestamp>& line = round.lines[outputs.front().line];
+    line = round.lines[inputs.front().line];
+    if (flushed_ && round.flushing == nullptr) watermark_.release_holds();
+    watermark_.hold(0, hold_changes_, line);
+    watermark_.finish(line);
+  } catch (...) {
+    throw_failed_at(round, moment_, Envelope::no_item);
+  }
+
+  void walk(Round& round) {
+    const Batch& main = round.batches[inputs[0].batch];
+    const Batch& side = round.batches[inputs[1].batch];
+    const Timeline main_time = round.timeline(inputs[0].line);
+    const Timeline side_time = round.timeline(inputs[1].line);
+    std::size_t next_main = 0;
+    std::size_t next_side = 0;
+    for (std::uint32_t step = 0; step < round.steps(); ++step) {
+      for (const Phase phase : {Phase::clock, Phase::record, Phase::watermark}) {
+        moment_ = {step, phase};
+        const std::size_t first_pane = next_side;
+        for (; next_side < side.size() && side.envelopes[next_side].moment == moment_; ++next_side) {
+          replace_view(side, next_side);
+        }
+        for (std::size_t pane = first_pane; pane < next_side; ++pane) release(side.envelopes[pane].window);
+        const Timestamp side_watermark = side_time.watermark_for_timers(moment_);
+        release_empty(side_watermark);
+        for (; next_main < main.size() && main.envelopes[next_main].moment == moment_; ++next_main) {
+          take(main, next_main, main_time.watermark_for_inputs(moment_), side_watermark);
+        }
+      }
+      if (holds_.earliest() != noted_hold_) hold_changes_.push_back({step, noted_hold_ = holds_.earliest()});
+    }
+
+    // A main window ends no later than the side window that it sees.
+    while (!views_.empty() && main_time.watermarks.back() > parts_.main.expiry(views_.begin()->first)) {
+      views_.erase(views_.begin());
+    }
+    StepSummary& counts = round.counts[index];
+    counts.in = main.size();
+    counts.accepted = counts.in - counts.late;
+  }
+
+  void replace_view(const Batch& side, std::size_t pane) {
+    const Envelope& envelope = side.envelopes[pane];
+    round_->ledger.mark_taken(envelope);
+    views_[envelope.window] =
+        envelope.retraction ? parts_.empty_view : values_of<SharedView>(*side.values)[pane];
+  }
+
+  void take(const Batch& main, std::size_t element, Timestamp watermark, Timestamp side_watermark) {
+    const Envelope& envelope = main.envelopes[element];
+    if (watermark > parts_.main.expiry(envelope.window)) return drop_late(*round_, element, watermark);
+
+    assign_checked(*parts_.side.windows, std::min(envelope.window.last(), end_of_global_window), assigned_);
+    if (assigned_.empty()) return emit(main, element, parts_.empty_view);
+    const Window seen = std::ranges::min(assigned_);
+    if (const auto view = views_.find(seen); view != views_.end()) return emit(main, element, view->second);
+    if (side_watermark > parts_.side.fired_by(seen)) return emit(main, element, parts_.empty_view);
+
+    Waiting& waiting = waiting_[seen];
+    if (!waiting.elements.values) waiting.elements.values = parts_.main_column();
+    waiting.elements.values->copy_from(*main.values, element, 1);
+    waiting.elements.envelopes.emplace_back(envelope).item = Envelope::no_item;
+    round_->ledger.mark_taken(envelope);
+    if (envelope.time < waiting.earliest) {
+      if (waiting.earliest != max_time) holds_.release(waiting.earliest);
+      holds_.add(waiting.earliest = envelope.time);
+    }
+  }
+
+  void release_empty(Timestamp side_watermark) {
+    while (!waiting_.empty() && side_watermark > parts_.side.fired_by(waiting_.begin()->first)) {
+      release(waiting_.begin()->first);
+    }
+  }
+
+  void release(Window window) {
+    const auto waiting = waiting_.extract(window);
+    if (!waiting) return;
+    const auto view = views_.find(window);
+    for (std::size_t i = 0; i < waiting.mapped().elements.size(); ++i) {
+      emit(waiting.mapped().elements, i, view != views_.end() ? view->second : parts_.empty_view, true);
+    }
+    holds_.release(waiting.mapped().earliest);
+  }
+
+  /// An element that waited is a bundle of its own. One that did not stays with its bundle.
+  void emit(const Batch& from, std::size_t element, const SharedView& view, bool waited = false) {
+    Batch& output = round_->batches[outputs.front().batch];
+    const std::optional<std::uint32_t> bundle =
+        waited ? std::nullopt : std::optional{from.envelopes[element].bundle};
+    const bool joins = output.size() > 0 && bundle && bundle == last_input_bundle_;
+    const std::uint32_t number = output.size() == 0 ? 0 : output.envelopes.back().bundle + (joins ? 0 : 1);
+    last_input_bundle_ = bundle;
+
+    parts_.attach(*from.values, element, view, *output.values);
+    Envelope& envelope = output.envelopes.emplace_back(from.envelopes[element]);
+    envelope.moment = moment_;
+    envelope.bundle = number;
+  }
+
+  SideInputParts parts_;
+  std::map<Window, SharedView> views_;
+  std::map<Window, Waiting> waiting_;
+  Holds holds_{true};
+  Timestamp noted_hold_ = max_time;
+  OutputWatermark watermark_;
+  std::atomic<bool> flushed_ = false;
+
+  Round* round_ = nullptr;
+  Moment moment_;
+  std::optional<std::uint32_t> last_input_bundle_;
+  std::vector<HoldChange> hold_changes_;
+  std::vector<Window> assigned_;
+};
+
+}  // namespace
+
+std::unique_ptr<Stage> make_side_input_stage(SideInputParts parts) {
+  return std::make_unique<SideInputStage>(std::move(parts));
+}
+
+}  // namespace tidemark::detail

@@ -1,0 +1,52 @@
+#include "steps/nodes.hpp"
+
+namespace tidemark::detail {
+namespace {
+
+class SinkNode final : public Node {
+ public:
+  SinkNode(SinkRole role, std::unique_ptr<Writer> writer) : role_(role), writer_(std::move(writer)) {}
+
+  std::optional<std::size_t> plan(Plan& plan, const std::vector<std::size_t>& after) override {
+    encoded_.resize(plan.slots);
+    const std::size_t encoding =
+        plan.add({Task::Kind::parallel, after, [this](Round& round) { encode(round); }});
+    return plan.add({.kind = Task::Kind::blocking,
+                     .after = {encoding},
+                     .run = [this](Round& round) { write(round); },
+                     .is_idle = [this](const Round& round) { return input(round).size() == 0; }});
+  }
+
+ private:
+  [[nodiscard]] const Batch& input(const Round& round) const { return round.batches[inputs.front().batch]; }
+
+  void encode(Round& round) try {
+    const Batch& batch = input(round);
+    if (batch.size() == 0) return;
+    encoded_[round.slot].clear();
+    writer_->encode(batch, round.first_step, encoded_[round.slot]);
+    round.counts[index] = {.in = batch.size(), .accepted = batch.size()};
+    if (role_ == SinkRole::tap) return;
+    for (const Envelope& envelope : batch.envelopes) round.ledger.mark_taken(envelope);
+  } catch (...) {
+    throw_failed_unless_error();
+  }
+
+  void write(const Round& round) try {
+    writer_->write(input(round), round.first_step, encoded_[round.slot]);
+  } catch (...) {
+    throw_failed_unless_error();
+  }
+
+  SinkRole role_;
+  std::unique_ptr<Writer> writer_;
+  std::vector<std::string> encoded_;
+};
+
+}  // namespace
+
+std::unique_ptr<Node> make_sink_node(SinkRole role, std::unique_ptr<Writer> writer) {
+  return std::make_unique<SinkNode>(role, std::move(writer));
+}
+
+}  // namespace tidemark::detail

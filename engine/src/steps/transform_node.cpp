@@ -1,0 +1,42 @@
+#include "steps/nodes.hpp"
+
+namespace tidemark::detail {
+namespace {
+
+/// A stateless step. A chain of them runs on one thread, one after another, while the batch is in its cache.
+class TransformNode final : public Node {
+ public:
+  explicit TransformNode(Transform transform) : transform_(std::move(transform)) {}
+
+  std::optional<std::size_t> plan(Plan& plan, const std::vector<std::size_t>& after) override {
+    return plan.add({Task::Kind::parallel, after, [this](Round& round) { run(round); }});
+  }
+
+ private:
+  void run(Round& round) const {
+    const Batch& input = round.batches[inputs.front().batch];
+    if (input.size() == 0) return;
+    std::vector<Batch*> batches;
+    batches.reserve(outputs.size());
+    for (const Wire& output : outputs) batches.push_back(&round.batches[output.batch]);
+
+    Pass pass{input, batches};
+    try {
+      transform_(pass);
+    } catch (...) {
+      throw_failed_at(round, pass.envelope().moment, pass.envelope().item);
+    }
+    round.counts[index] = {
+        .in = input.size(), .accepted = pass.fruitful(), .filtered = input.size() - pass.fruitful()};
+  }
+
+  Transform transform_;
+};
+
+}  // namespace
+
+std::unique_ptr<Node> make_transform_node(Transform transform) {
+  return std::make_unique<TransformNode>(std::move(transform));
+}
+
+}  // namespace tidemark::detail

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+
+#include "tidemark/time.hpp"
+
+namespace tidemark::detail {
+
+/// The times at which something is still to be emitted. An output watermark may not pass the earliest.
+class Holds {
+ public:
+  /// Holds that no later stage would feel are not kept.
+  explicit Holds(bool kept) : kept_(kept) {}
+
+  void add(Timestamp time) {
+    if (kept_) ++counts_[time];
+  }
+
+  void release(Timestamp time) {
+    if (!kept_) return;
+    const auto held = counts_.find(time);
+    if (--held->second == 0) counts_.erase(held);
+  }
+
+  [[nodiscard]] Timestamp earliest() const { return counts_.empty() ? max_time : counts_.begin()->first; }
+
+ private:
+  bool kept_;
+  std::map<Timestamp, std::size_t> counts_;
+};
+
+}  // namespace tidemark::detail

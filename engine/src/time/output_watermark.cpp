@@ -1,0 +1,23 @@
+#include "time/output_watermark.hpp"
+
+#include <algorithm>
+
+namespace tidemark::detail {
+
+void OutputWatermark::hold(std::size_t shard, std::span<const HoldChange> changes,
+                           std::span<Timestamp> line) {
+  Timestamp& held = holds_[shard];
+  if (changes.empty() && held >= line.back()) return;
+  auto change = changes.begin();
+  for (std::size_t step = 0; step + 1 < line.size(); ++step) {
+    for (; change != changes.end() && change->step == step; ++change) held = change->time;
+    line[step + 1] = std::min(line[step + 1], held);
+  }
+}
+
+void OutputWatermark::finish(std::span<Timestamp> line) {
+  line.front() = reached_;
+  for (Timestamp& watermark : line) watermark = reached_ = std::max(reached_, watermark);
+}
+
+}  // namespace tidemark::detail

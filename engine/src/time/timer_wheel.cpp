@@ -1,0 +1,36 @@
+#include "time/timer_wheel.hpp"
+
+namespace tidemark::detail {
+
+void TimerWheel::take_due(Timestamp now, std::vector<Timer>& due) {
+  // Buckets take turns to be large, and would in time all keep the largest size.
+  constexpr std::size_t most_kept_capacity = 4096;
+
+  while (earliest_ < now) {
+    auto* const level = std::ranges::find_if(levels_, [](const Level& each) { return each.occupied != 0; });
+    if (level == levels_.end()) {
+      earliest_ = Timestamp::max();
+      return;
+    }
+    const auto shift = static_cast<unsigned>(level - levels_.begin()) * digit_bits;
+    const auto digit = static_cast<std::uint64_t>(std::countr_zero(level->occupied));
+    const std::uint64_t start = ((base_ >> shift) / digits * digits + digit) << shift;
+    if (start >= ordinal(now)) {
+      earliest_ = Timestamp{Duration{static_cast<std::int64_t>(start ^ (1ULL << 63U))}};
+      return;
+    }
+
+    base_ = start;
+    level->occupied &= level->occupied - 1;
+    moving_.swap(level->buckets[digit]);
+    for (const Timer& timer : moving_) {
+      // A timer that moves to the finest levels is about to be due.
+      if (shift <= 2 * digit_bits) __builtin_prefetch(timer.owner);
+      timer.time < now ? due.push_back(timer) : place(timer);
+    }
+    moving_.clear();
+    if (moving_.capacity() > most_kept_capacity) moving_.shrink_to_fit();
+  }
+}
+
+}  // namespace tidemark::detail

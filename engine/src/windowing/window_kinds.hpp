@@ -1,0 +1,51 @@
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "tidemark/windows.hpp"
+#include "time/floor.hpp"
+
+namespace tidemark::detail {
+
+/// Windows of one size that start every period. Fixed windows are those whose size is their period.
+class SlidingWindows final : public WindowFunction {
+ public:
+  SlidingWindows(Duration size, Duration period, Duration offset)
+      : size_(size), period_(period), offset_(offset) {}
+
+  void assign(Timestamp time, std::vector<Window>& windows) const override;
+  [[nodiscard]] std::string describe() const override;
+
+  [[nodiscard]] bool overlap() const { return size_ > period_; }
+
+  /// The earliest window that ends after `time`.
+  [[nodiscard]] Window first_ending_after(Timestamp time) const {
+    const Timestamp start = ceil_to(time - size_ + tick, period_, offset_);
+    return {start, start + size_};
+  }
+
+  [[nodiscard]] Window next(const Window& window) const {
+    return {window.start + period_, window.end + period_};
+  }
+
+  /// The latest start or end of a window that is not after `time`. All the times of one slice, between two
+  /// such edges, are in the same windows.
+  [[nodiscard]] Timestamp slice_of(Timestamp time) const {
+    return std::max(floor_to(time, period_, offset_), floor_to(time, period_, offset_ + size_));
+  }
+
+ private:
+  Duration size_;
+  Duration period_;
+  Duration offset_;
+};
+
+/// Stands for sessions whose bounds a typed step has already put on each element.
+[[nodiscard]] Windows element_sessions();
+
+/// Calls `assign`, and throws `Error` for windows that a function must not give.
+void assign_checked(const WindowFunction& function, Timestamp time, std::vector<Window>& windows);
+
+}  // namespace tidemark::detail
