@@ -180,7 +180,9 @@ std::string random_record(std::mt19937& random) {
                              R"("a text of more than 22 bytes")",
                              R"("é😀")",
                              R"("\"\\\/")",
-                             R"("\u00e9")"};
+                             R"("\u00e9")",
+                             R"("\ud83d\ude00")",
+                             R"("\ud7ff")"};
   std::string record = shapes[random() % shapes.size()];
   for (std::size_t at = 0; (at = record.find('@')) != std::string::npos;) {
     record.replace(at, 1, scalars[random() % scalars.size()]);

@@ -2,15 +2,20 @@
 
 #include <algorithm>
 
+#include "read/words.hpp"
+
 namespace tidemark::io::detail {
 namespace {
 
 constexpr std::size_t nowhere = std::string_view::npos;
 
-/// Cells are short, so a plain loop beats a call of `memchr`.
-std::size_t find_or_end(std::string_view text, std::size_t at, char byte) {
-  while (at < text.size() && text[at] != byte) ++at;
-  return at;
+/// Cells are short, so this beats a call of `memchr`.
+inline std::size_t find_or_end(std::string_view text, std::size_t at, char byte) {
+  for (; at < text.size(); at += sizeof(Word)) {
+    const Word marks = mark_equal(load_word(text.data() + at), byte);
+    if (marks != 0) return std::min(at + unmarked(marks), text.size());
+  }
+  return text.size();
 }
 
 /// From inside a quoted cell to its closing quote, or to the end of the text.

@@ -34,6 +34,7 @@ class TextFields;
 
 [[nodiscard]] std::unique_ptr<RecordDecoder> text_decoder(std::shared_ptr<const TextFields> fields);
 
+/// Of a record, with its padding.
 [[nodiscard]] bool is_utf8(std::string_view text);
 
 /// Throws `BadInput` unless the text is UTF-8.

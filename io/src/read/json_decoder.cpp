@@ -7,6 +7,7 @@
 #include "read/census.hpp"
 #include "read/formats.hpp"
 #include "read/json_shape.hpp"
+#include "read/words.hpp"
 #include "text.hpp"
 #include "tidemark/io/names.hpp"
 
@@ -178,10 +179,9 @@ class JsonDecoder final : public RecordDecoder {
   static const Path* follow(std::span<const Path> paths, std::string_view name, Paths& deeper) {
     const Path* complete = nullptr;
     for (const Path& path : paths) {
-      if (!path.rest.starts_with(name)) continue;
-      if (path.rest.size() == name.size()) {
-        complete = &path;
-      } else if (path.rest[name.size()] == '.') {
+      if (path.rest.size() <= name.size()) {
+        if (path.rest == name) complete = &path;
+      } else if (path.rest[name.size()] == '.' && path.rest.starts_with(name)) {
         deeper.push_back({path.rest.substr(name.size() + 1), path.field});
       }
     }
@@ -259,7 +259,9 @@ std::unique_ptr<RecordDecoder> json_decoder(const Projection& projection, FieldC
   return std::make_unique<JsonDecoder>(projection, census);
 }
 
-bool is_utf8(std::string_view text) { return simdjson::validate_utf8(text.data(), text.size()); }
+bool is_utf8(std::string_view text) {
+  return is_surely_ascii(text) || simdjson::validate_utf8(text.data(), text.size());
+}
 
 void require_utf8(std::string_view text) {
   if (!is_utf8(text)) {

@@ -1,54 +1,47 @@
 #include "read/json_shape.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <charconv>
 #include <cstdint>
 #include <cstring>
 
 #include "read/formats.hpp"
+#include "read/words.hpp"
 #include "text.hpp"
 
-// The scanners here take eight bytes at a time, and may look into the record's padding. Each gives the end
-// of what it scanned, or null to decline.
+// Each scanner gives the end of what it scanned, or null to decline.
 
 namespace tidemark::io::detail {
 namespace {
 
-using Word = std::uint64_t;
-
-constexpr Word each_byte(std::uint8_t byte) { return 0x0101'0101'0101'0101ULL * byte; }
-
-Word load(const char* bytes) {
-  Word word = 0;
-  std::memcpy(&word, bytes, sizeof word);
-  return word;
-}
-
-/// How many bytes come before the first whose top bit is set in `marks`.
-std::size_t unmarked(Word marks) { return std::countr_zero(marks & each_byte(0x80)) / 8; }
-
 /// To the next quote, backslash or control character, or beyond `end`. Gathers all bytes into `seen`.
 inline const char* scan_plain(const char* at, const char* end, Word& seen) {
   for (; at < end; at += sizeof(Word)) {
-    // A byte below the number subtracted wraps round. Its borrow can mark only later bytes.
-    const Word word = load(at);
-    const Word quotes = (word ^ each_byte('"')) - each_byte(1);
-    const Word backslashes = (word ^ each_byte('\\')) - each_byte(1);
-    const Word marks = (quotes | backslashes | (word - each_byte(' '))) & ~word & each_byte(0x80);
+    const Word word = load_word(at);
+    const Word marks = mark_equal(word, '"') | mark_equal(word, '\\') | mark_below(word, ' ');
     seen |= word;
     if (marks != 0) return at + unmarked(marks);
   }
   return at;
 }
 
-/// Takes simple escapes, but only in a string that is not wanted.
+/// Passes an escape, unless it is half of a surrogate pair.
+const char* scan_escape(const char* at) {
+  if (*at != '\\') return nullptr;
+  if (at[1] != 'u')
+    return std::string_view(R"("\/bfnrt)").find(at[1]) == std::string_view::npos ? nullptr : at + 2;
+  unsigned code = 0;
+  const bool has_digits = std::from_chars(at + 2, at + 6, code, 16).ptr == at + 6;
+  return has_digits && (code < 0xD800 || code > 0xDFFF) ? at + 6 : nullptr;
+}
+
+/// Takes escapes only in a string that is not wanted.
 inline const char* scan_string(const char* begin, const char* end, Value* value, Word& seen) {
   const char* at = scan_plain(begin + 1, end, seen);
   while (at < end && *at != '"') {
-    if (value || *at != '\\' || std::string_view(R"("\/bfnrt)").find(at[1]) == std::string_view::npos)
-      return nullptr;
-    at = scan_plain(at + 2, end, seen);
+    at = value ? nullptr : scan_escape(at);
+    if (!at) return nullptr;
+    at = scan_plain(at, end, seen);
   }
   if (at >= end) return nullptr;
   if (value) *value = Value::text({begin + 1, at});
@@ -59,8 +52,8 @@ inline const char* scan_string(const char* begin, const char* end, Value* value,
 inline std::size_t scan_digits(const char* at, std::uint64_t& number) {
   static constexpr std::array<std::uint64_t, 9> powers{1,       10,        100,        1000,       10'000,
                                                        100'000, 1'000'000, 10'000'000, 100'000'000};
-  Word digits = load(at) ^ each_byte('0');
-  const std::size_t count = unmarked(digits | (digits + each_byte(0x80 - 10)));
+  Word digits = load_word(at) ^ each_byte('0');
+  const std::size_t count = unmarked((digits | (digits + each_byte(0x80 - 10))) & all_marks);
   if (count == 0) return 0;
   // With zeros shifted in front, neighbours combine into twos, then fours, then the whole.
   digits <<= 64 - 8 * count;
@@ -154,7 +147,7 @@ JsonShape::Literal::Literal(std::string_view bytes) : text(bytes) {
 
 inline bool JsonShape::Literal::is_at(const char* at, const char* end) const {
   if (static_cast<std::size_t>(end - at) < text.size()) return false;
-  if ((((load(at) & masks[0]) ^ words[0]) | ((load(at + sizeof(Word)) & masks[1]) ^ words[1])) != 0)
+  if ((((load_word(at) & masks[0]) ^ words[0]) | ((load_word(at + sizeof(Word)) & masks[1]) ^ words[1])) != 0)
     return false;
   return text.size() <= sizeof words || std::memcmp(at, text.data(), text.size()) == 0;
 }
@@ -207,7 +200,7 @@ bool JsonShape::match(std::string_view record, Row& row) const {
     }
     if (!at) return false;
   }
-  const bool ascii = (seen & each_byte(0x80)) == 0;
+  const bool ascii = (seen & all_marks) == 0;
   return at + tail_.text.size() == end && tail_.is_at(at, end) && (ascii || is_utf8(record));
 }
 

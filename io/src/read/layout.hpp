@@ -13,7 +13,7 @@
 
 namespace tidemark::io::detail {
 
-/// Decoders may read this many bytes beyond a record.
+/// Layouts and decoders may read this many bytes beyond a record.
 inline constexpr std::size_t record_padding = 64;
 
 /// Decodes records one after another, on one thread.
