@@ -2,6 +2,9 @@ find_package(CLI11 2.1 CONFIG REQUIRED)
 
 add_executable(tidemark
   console.cpp
-  main.cpp)
+  generate.cpp
+  main.cpp
+  run.cpp
+  supervisor.cpp)
 target_link_libraries(tidemark PRIVATE tidemark::jobs CLI11::CLI11 fmt::fmt)
 target_compile_definitions(tidemark PRIVATE TIDEMARK_VERSION="${PROJECT_VERSION}")

@@ -1,5 +1,6 @@
 #include <CLI/CLI.hpp>
 
+#include <algorithm>
 #include <csignal>
 #include <exception>
 #include <sstream>
@@ -8,6 +9,7 @@
 
 #include "console.hpp"
 #include "tidemark/error.hpp"
+#include "tidemark/io/names.hpp"
 #include "verb.hpp"
 
 namespace tidemark::cli {
@@ -42,12 +44,11 @@ CLI::Option* declare(CLI::App& command, const jobs::Option& option, const std::s
     }
     return true;
   };
+  const std::string help = wrapped(std::string(option.help) + (option.repeatable ? " Repeatable." : ""));
   if (option.value.empty()) {
-    return command.add_flag_callback(name, [set_all] { set_all({"true"}); }, wrapped(option.help));
+    return command.add_flag_callback(name, [set_all] { set_all({"true"}); }, help);
   }
-  return command.add_option(name, set_all, wrapped(option.help))
-      ->option_text(std::string(option.value))
-      ->take_all();
+  return command.add_option(name, set_all, help)->option_text(std::string(option.value))->take_all();
 }
 
 void declare(CLI::App& program, const Verb& verb) {
@@ -63,11 +64,31 @@ void declare(CLI::App& program, const Verb& verb) {
   }
 }
 
+/// Refuses an argument that `command`, the program or one of its verbs, had no use for.
+void refuse_leftover(const CLI::App& command, const std::vector<Verb>& verbs) {
+  if (command.remaining().empty()) return;
+  const std::string argument = command.remaining().front();
+  std::vector<std::string> names;
+  for (const CLI::Option* option : command.get_options()) names.push_back(option->get_name());
+  const bool is_verb = command.get_parent() != nullptr;
+  if (!is_verb)
+    std::ranges::transform(verbs, std::back_inserter(names),
+                           [](const Verb& verb) { return std::string(verb.name); });
+
+  std::string remedy = "see --help";
+  if (is_verb && !argument.starts_with('-')) {
+    remedy = "each value follows its flag, and one with spaces or a * goes in quotes";
+  } else if (const auto nearest = nearest_name(argument.substr(0, argument.find('=')), names)) {
+    remedy = "did you mean " + *nearest + '?';
+  }
+  throw InvalidPipeline("unexpected `" + argument + "`; " + remedy);
+}
+
 ExitStatus dispatch(const std::vector<Verb>& verbs, int argc, char** argv) {
   CLI::App program("Tidemark: a streaming event-time engine.", "tidemark");
   program.set_version_flag("--version", "tidemark " TIDEMARK_VERSION);
   program.get_formatter()->column_width(help_indent);
-  program.require_subcommand(0, 1);
+  program.require_subcommand(0, 1)->allow_extras();
   for (const Verb& verb : verbs) declare(program, verb);
   try {
     program.parse(argc, argv);
@@ -77,8 +98,12 @@ ExitStatus dispatch(const std::vector<Verb>& verbs, int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     throw InvalidPipeline(std::string(error.what()) + "; see --help");
   }
+  refuse_leftover(program, verbs);
   for (const Verb& verb : verbs) {
-    if (program.got_subcommand(std::string(verb.name))) return verb.run();
+    const CLI::App& command = *program.get_subcommand(std::string(verb.name));
+    if (!command.parsed()) continue;
+    refuse_leftover(command, verbs);
+    return verb.run();
   }
   std::cerr << program.help();
   return ExitStatus::wrong_usage;
@@ -93,7 +118,7 @@ ExitStatus run_program(int argc, char** argv) {
   // A closed pipe must come back as a failed write, so that other outputs are left in order.
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
   try {
-    return dispatch({}, argc, argv);
+    return dispatch({run_verb(), generate_verb()}, argc, argv);
   } catch (const OutputClosed&) {
     return ExitStatus::done;
   } catch (const InvalidPipeline& error) {

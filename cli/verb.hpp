@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <string_view>
@@ -9,7 +10,7 @@
 
 namespace tidemark::cli {
 
-enum class ExitStatus : int { done = 0, failed = 1, wrong_usage = 2 };
+enum class ExitStatus : std::uint8_t { done = 0, failed = 1, wrong_usage = 2 };
 
 struct OptionGroup {
   std::string_view title;
@@ -29,5 +30,7 @@ struct Verb {
 };
 
 // To add a verb, define its function in a file of its own, declare it here and list it in `main`.
+[[nodiscard]] Verb run_verb();
+[[nodiscard]] Verb generate_verb();
 
 }  // namespace tidemark::cli

@@ -1,0 +1,81 @@
+#include <fmt/core.h>
+
+#include <chrono>
+#include <memory>
+
+#include "console.hpp"
+#include "supervisor.hpp"
+#include "tidemark/jobs/job.hpp"
+#include "tidemark/jobs/summary.hpp"
+#include "tidemark/pipeline.hpp"
+#include "verb.hpp"
+
+namespace tidemark::cli {
+namespace {
+
+constexpr std::string_view examples = R"(Examples:
+  Each user's visits, from a file:
+    tidemark run --input clicks.jsonl --time timestamp --key userId --window session:30m --agg 'count()'
+  The same as a stream, where late clicks correct earlier results:
+    tidemark run --input clicks.jsonl --time timestamp --key userId --window session:30m --agg 'count()' \
+        --watermark-delay 5s --lateness 1d --mode retracting
+  The three most viewed pages of each hour:
+    tidemark run --input clicks.jsonl --time timestamp --where "type = 'view'" --key page \
+        --window fixed:1h --agg 'count()' --top 3 --by count)";
+
+void report_drops(const RunSummary& summary, const jobs::SinkSpec& sink) {
+  say("WARNING: DROPPED " + jobs::describe_drops(summary));
+  if (summary.late > 0) {
+    say(fmt::format("  {}: {}; to accept such records, raise --watermark-delay or --lateness",
+                    jobs::counted(summary.late, "late record"),
+                    sink.late_output ? "see " + *sink.late_output : "keep them with --late-output FILE"));
+  }
+  if (summary.late > 0 && summary.largest_leap) say("  " + jobs::describe(*summary.largest_leap));
+  if (summary.bad > 0) {
+    say(fmt::format(
+        "  {}: {}", jobs::counted(summary.bad, "bad record"),
+        sink.bad_output ? "see " + *sink.bad_output : "keep them, with the reasons, with --bad-output FILE"));
+  }
+}
+
+void report(const RunSummary& summary, const jobs::SinkSpec& sink, std::chrono::duration<double> elapsed) {
+  say(fmt::format("{} {} in {:.2f} s", summary.interrupted ? "interrupted after" : "read",
+                  jobs::describe_counts(summary), elapsed.count()));
+  if (summary.late + summary.bad > 0) report_drops(summary, sink);
+  for (const StepSummary& step : summary.steps) {
+    if (step.late_in_some_windows == 0) continue;
+    say(fmt::format("WARNING: {} came too late for some windows, and counted only in the others",
+                    jobs::counted(step.late_in_some_windows, "record")));
+  }
+}
+
+RunSummary run_job(const jobs::JobSpec& job) {
+  Pipeline pipeline;
+  jobs::build(job, pipeline);
+  Supervisor supervisor(pipeline, jobs::describe_counts, job.sink.output == "-");
+  jobs::RunSpec spec = job.run;
+  spec.engine.before_commit = supervisor.commit_gate();
+  return jobs::run(pipeline, spec);
+}
+
+}  // namespace
+
+Verb run_verb() {
+  const auto job = std::make_shared<jobs::JobSpec>();
+  job->run.engine.on_notice = say;
+  return {.name = "run",
+          .summary = "Read events, window and aggregate them, and write the results",
+          .examples = examples,
+          .groups = {{"Reading", options(job->source)},
+                     {"Shaping", options(job->step)},
+                     {"Writing", options(job->sink)},
+                     {"Running", options(job->run)}},
+          .run = [job] {
+            const auto start = std::chrono::steady_clock::now();
+            const RunSummary summary = run_job(*job);
+            report(summary, job->sink, std::chrono::steady_clock::now() - start);
+            return ExitStatus::done;
+          }};
+}
+
+}  // namespace tidemark::cli

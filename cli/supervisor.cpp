@@ -1,0 +1,85 @@
+#include "supervisor.hpp"
+
+#include <pthread.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <cstdlib>
+
+#include "console.hpp"
+#include "tidemark/pipeline.hpp"
+#include "verb.hpp"
+
+namespace tidemark::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr timespec progress_period{.tv_nsec = 500'000'000};
+constexpr auto time_to_unwind = 1s;
+constexpr std::string_view abandoned_message = "stopped by a second signal; no output file was replaced";
+
+bool standard_output_may_be_shown() {
+  struct stat status{};
+  return isatty(STDOUT_FILENO) != 0 || (fstat(STDOUT_FILENO, &status) == 0 && S_ISFIFO(status.st_mode));
+}
+
+}  // namespace
+
+// The signals stay blocked afterwards, as all that is left is to report.
+Supervisor::Supervisor(Pipeline& pipeline, Describe progress, bool writes_standard_output)
+    : pipeline_(pipeline), progress_(std::move(progress)) {
+  if (isatty(STDERR_FILENO) == 0 || (writes_standard_output && standard_output_may_be_shown()))
+    progress_ = nullptr;
+  sigemptyset(&signals_);
+  sigaddset(&signals_, SIGINT);
+  sigaddset(&signals_, SIGTERM);
+  pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
+  thread_ = std::thread(&Supervisor::watch, this);
+}
+
+Supervisor::~Supervisor() {
+  finished_.set_value();
+  pthread_kill(thread_.native_handle(), SIGINT);
+  thread_.join();
+  show_status({});
+}
+
+std::function<void(const RunSummary&)> Supervisor::commit_gate() {
+  return [this](const RunSummary&) {
+    if (!settle(Fate::committing)) throw Error(std::string(abandoned_message));
+  };
+}
+
+void Supervisor::watch() {
+  for (bool draining = false;;) {
+    const int signal = sigtimedwait(&signals_, nullptr, progress_ ? &progress_period : nullptr);
+    if (finish_.wait_for(0s) == std::future_status::ready) return;
+    if (signal < 0) {
+      if (progress_) show_status(progress_(pipeline_.progress()));
+    } else if (std::exchange(draining, true)) {
+      abandon();
+      return;
+    } else {
+      say("interrupted: finishing with what has been read; interrupt again to stop at once");
+      pipeline_.drain();
+    }
+  }
+}
+
+// Unwinding lets the sinks remove their temporary files, but one that is stuck on a full pipe never would.
+void Supervisor::abandon() {
+  if (!settle(Fate::abandoned)) return;
+  pipeline_.stop();
+  if (finish_.wait_for(time_to_unwind) == std::future_status::ready) return;
+  say("tidemark: " + std::string(abandoned_message));
+  std::_Exit(static_cast<int>(ExitStatus::failed));
+}
+
+bool Supervisor::settle(Fate fate) {
+  Fate open = Fate::open;
+  return fate_.compare_exchange_strong(open, fate);
+}
+
+}  // namespace tidemark::cli
