@@ -9,9 +9,11 @@ tidemark_library(engine
   src/runtime/coordinator.cpp
   src/runtime/feed.cpp
   src/runtime/graph.cpp
+  src/runtime/inputs.cpp
   src/runtime/ledger.cpp
   src/runtime/node.cpp
   src/runtime/pipeline.cpp
+  src/runtime/quiet_feeds.cpp
   src/runtime/round_builder.cpp
   src/runtime/scheduler.cpp
   src/source.cpp
@@ -29,6 +31,7 @@ tidemark_library(engine
   src/steps/deduplicator.cpp
   src/steps/flatten_node.cpp
   src/steps/interval_join.cpp
+  src/steps/journal_node.cpp
   src/steps/keyed_stage.cpp
   src/steps/log.cpp
   src/steps/side_input_stage.cpp
@@ -36,6 +39,8 @@ tidemark_library(engine
   src/steps/timer_context.cpp
   src/steps/transform_node.cpp
   src/time/output_watermark.cpp
+  src/time/pacer.cpp
+  src/time/source_watermark.cpp
   src/time/split_merge.cpp
   src/time/time.cpp
   src/time/timer_wheel.cpp

@@ -24,6 +24,13 @@ class Input : public Stream<T> {
 
   Input named(std::string name) const { return Input{Stream<T>::named(std::move(name)).port()}; }
 
+  /// Takes down all that this source reads, and when, so that the run can be replayed. A source has at most
+  /// one.
+  Input record(std::unique_ptr<Journal> journal) const {
+    detail::add_journal(this->port(), std::move(journal));
+    return *this;
+  }
+
   /// The records that could not be used. Asking for them makes `OnBad::skip` the default.
   [[nodiscard]] Stream<BadRecord> bad() const {
     return Stream<BadRecord>{detail::bad_records_of(this->port())};
@@ -75,6 +82,9 @@ class Pipeline {
 
   /// The summary so far.
   [[nodiscard]] RunSummary progress() const;
+
+  /// Where each source's watermark stands, in the order they were added. Empty until the run has begun.
+  [[nodiscard]] std::vector<SourceStatus> status() const;
 
  private:
   struct State;

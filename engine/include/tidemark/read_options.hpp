@@ -22,6 +22,8 @@ struct ReadPolicy {
   std::optional<Duration> max_future = std::chrono::hours{1};
   Window time_range;
   std::optional<OnBad> on_bad;
+  std::optional<Duration> idle_timeout = std::chrono::minutes{1};
+  bool idle_advance = false;
 };
 
 /// A function or member that gives a record's time as a `std::chrono::sys_time` of any precision.
@@ -60,6 +62,20 @@ class ReadOptions {
     return *this;
   }
 
+  /// A split of a live source stops holding the watermark once it has had nothing to read for this long. One
+  /// minute by default.
+  ReadOptions& idle_timeout(std::optional<Duration> timeout) {
+    policy_.idle_timeout = timeout;
+    return *this;
+  }
+
+  /// While all splits are idle the watermark stays, unless this lets it gain the time that they have been
+  /// quiet, so that the last windows close.
+  ReadOptions& idle_advance(bool advance = true) {
+    policy_.idle_advance = advance;
+    return *this;
+  }
+
   /// A record whose event time is further than this ahead of its arrival time is bad. One hour by default.
   ReadOptions& max_future(std::optional<Duration> limit) {
     policy_.max_future = limit;
@@ -72,7 +88,7 @@ class ReadOptions {
     return *this;
   }
 
-  /// By default the first bad record stops the run, unless the pipeline uses the stream of bad records.
+  /// By default a file's first bad record stops the run, unless the pipeline uses the stream of bad records.
   ReadOptions& on_bad(OnBad action) {
     policy_.on_bad = action;
     return *this;

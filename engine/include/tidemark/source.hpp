@@ -66,9 +66,9 @@ class Records {
 
   /// Adds a record that `fill(T&)` builds in place. If that throws `BadInput`, the record is bad.
   template <std::invocable<T&> Fill>
-  void build(Fill&& fill) {
+  void build(Fill&& fill, Timestamp time = min_time, std::optional<Timestamp> arrival = std::nullopt) {
     values_.emplace_back();
-    admit(std::forward<Fill>(fill), min_time, max_time);
+    admit(std::forward<Fill>(fill), time, arrival.value_or(max_time));
   }
 
   /// Adds a bad record. The reason gives the cause and the remedy; the engine adds the place.
@@ -82,6 +82,15 @@ class Records {
 
   /// Adds a step that moves the processing clock.
   void advance_clock(Timestamp to) { entries_.list.push_back({.arrival = to, .kind = Kind::clock}); }
+
+  /// For a source with the trait `replays`: adds an event that a `Journal` took down, without its chunk. The
+  /// records added after `items` or `peeked` are that event's. A `peeked` and its record share a chunk.
+  void replay(const SourceEvent& event) {
+    const bool ticks = event.kind == SourceEvent::Kind::clock;
+    entries_.list.push_back(
+        {.arrival = ticks ? Timestamp{Duration{event.amount}} : max_time, .kind = Kind::event});
+    entries_.events.push_back({event.kind, event.split, event.amount});
+  }
 
   /// Puts the record just added in one bundle with the record before it in this chunk.
   void bundle_with_previous() { entries_.list.back().bundled = entries_.list.size() > 1; }
@@ -123,6 +132,10 @@ class ChunkBase {
 
   /// Where to `seek` so that the next item read is the one after this.
   [[nodiscard]] virtual Position position_after(std::size_t item) const = 0;
+
+  /// Tells that its first `count` items have been through the graph, and their output handed to the sinks.
+  /// Calls come in the run's order, one at a time. It must neither block nor throw.
+  virtual void processed(std::size_t /*count*/) {}
 };
 
 /// Whole records, not yet decoded. A chunk may outlive its split's next poll, but not its source.
@@ -139,16 +152,28 @@ struct PollRequest {
   std::function<void()> wake;   ///< Safe to keep, and to call from any thread, while the split exists.
 };
 
-/// A chunk; or none because the split has ended; or none for now, and the split will call `wake`.
+/// Why a split that has not ended has no chunk for now.
+enum class Backlog : std::uint8_t {
+  unread,  ///< More is known to be coming, so the run waits for it. Only an endless source says otherwise.
+  none,    ///< All is read, and that keeps being confirmed. The run goes on, and in time the split is idle.
+  unknown  ///< All that is known of is read, but cannot be confirmed. The run goes on; the split is not idle.
+};
+
+/// A chunk; or none because the split has ended; or none for now, and the split will call `wake` when it has
+/// a chunk, has ended, or has another `backlog`.
 template <class T>
 struct Polled {
   std::unique_ptr<Chunk<T>> chunk;
   bool ended = false;
+  Backlog backlog = Backlog::unread;
 };
 
 class SplitBase {
  public:
   virtual ~SplitBase() = default;
+
+  /// For people, such as a path. By default a split goes by its number.
+  [[nodiscard]] virtual std::string name() const { return {}; }
 
   /// Lets go of descriptors and buffers, and makes the next poll start at `position`. Returns false, having
   /// changed nothing, if the split can be read only once.
@@ -171,7 +196,12 @@ struct SourceTraits {
   bool event_times = false;  ///< It passes event times to `Records::add`.
   bool watermarks = false;   ///< It calls `Records::advance_watermark`, so it is no batch.
   bool clock = false;        ///< It calls `Records::advance_clock`, so event times do not move the clock.
-  bool endless = false;      ///< It may never end, so a window that waits for its end is refused.
+  bool endless = false;      ///< It is live, and may never end. The clock ticks while it has nothing to read.
+  bool replays = false;      ///< Its one split stands for those of a recorded run: see `Records::replay`.
+
+  /// What serves where the `ReadOptions` say nothing. The delay applies only if there are event times.
+  std::optional<Duration> watermark_delay;
+  OnBad on_bad = OnBad::stop;
 };
 
 class SourceBase {
@@ -182,6 +212,9 @@ class SourceBase {
 
   /// Called when all its splits have been read to the end, before the last windows close. May throw.
   virtual void finish() {}
+
+  /// Called last, however the run ends, when its splits and chunks are gone.
+  virtual void close() noexcept {}
 };
 
 /// Where a stream begins. The pipeline owns it. An exception from a source, split or chunk ends the run.
@@ -192,6 +225,12 @@ class Source : public SourceBase {
 
   /// Lists the splits in the order that breaks ties between them. It should open none.
   virtual std::vector<std::unique_ptr<Split<T>>> open(const Notify& notify) = 0;
+
+  /// For an endless source: the splits that have appeared since it was last asked. It is asked often, and
+  /// must not block. `wake` makes the run ask soon; it is safe to keep, and to call from any thread.
+  virtual std::vector<std::unique_ptr<Split<T>>> discover(const std::function<void()>& /*wake*/) {
+    return {};
+  }
 };
 
 }  // namespace tidemark

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -49,6 +50,17 @@ struct RunSummary {
   bool interrupted = false;  ///< `stop()` or `drain()` ended the run before its input did.
 
   friend bool operator==(const RunSummary&, const RunSummary&) = default;
+};
+
+/// Why a source's watermark is where it is.
+struct SourceStatus {
+  std::string name;
+  Timestamp watermark = min_time;
+  std::string held_by;  ///< The split with the lowest watermark. Empty if all are idle or have ended.
+  std::size_t open_splits = 0;
+  std::size_t idle_splits = 0;
+
+  friend bool operator==(const SourceStatus&, const SourceStatus&) = default;
 };
 
 }  // namespace tidemark

@@ -15,6 +15,18 @@ void Control::attach(Executor* executor) {
   executor_ = executor;
 }
 
+void Control::wake() { request(Request::none); }
+
+void Control::publish(const std::vector<SourceStatus>& status) {
+  const std::scoped_lock lock{mutex_};
+  status_ = status;
+}
+
+std::vector<SourceStatus> Control::status() const {
+  const std::scoped_lock lock{mutex_};
+  return status_;
+}
+
 void Control::begin_summary(const Graph& graph) {
   const std::scoped_lock lock{mutex_};
   for (const auto& node : graph.nodes()) summary_.steps.push_back({node->name});
@@ -25,7 +37,7 @@ void Control::note_interrupted() {
   summary_.interrupted = true;
 }
 
-void Control::retire(Round& round) {
+void Control::retire(Round& round, bool succeeded) {
   {
     const std::scoped_lock lock{mutex_};
     summary_.read += std::exchange(round.read, 0);
@@ -49,6 +61,10 @@ void Control::retire(Round& round) {
     batch.values->clear();
   }
   round.ledger.clear();
+  for (std::vector<SourceEvent>& events : round.events) events.clear();
+  for (const auto& [chunk, items_taken] : round.chunks) {
+    if (succeeded && items_taken > 0) chunk->processed(items_taken);
+  }
   round.chunks.clear();
 }
 

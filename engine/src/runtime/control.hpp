@@ -21,11 +21,16 @@ class Control {
   /// The executor to wake at a request, while there is one.
   void attach(Executor* executor);
 
+  void wake();
+
   void begin_summary(const Graph& graph);
   void note_interrupted();
 
+  void publish(const std::vector<SourceStatus>& status);
+  [[nodiscard]] std::vector<SourceStatus> status() const;
+
   /// Adds a finished round to the summary, and empties it.
-  void retire(Round& round);
+  void retire(Round& round, bool succeeded);
   [[nodiscard]] RunSummary summary() const;
 
  private:
@@ -33,6 +38,7 @@ class Control {
   std::atomic<Request> requested_ = Request::none;
   Executor* executor_ = nullptr;
   RunSummary summary_;
+  std::vector<SourceStatus> status_;
 };
 
 }  // namespace tidemark::detail

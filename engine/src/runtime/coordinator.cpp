@@ -1,9 +1,9 @@
 #include "runtime/coordinator.hpp"
 
-#include <deque>
 #include <set>
 
-#include "runtime/round_builder.hpp"
+#include "runtime/inputs.hpp"
+#include "runtime/quiet_feeds.hpp"
 #include "runtime/scheduler.hpp"
 #include "runtime/workers.hpp"
 
@@ -12,39 +12,30 @@ namespace {
 
 using Request = Control::Request;
 
-std::vector<const SourceNode*> sources_of(const Graph& graph) {
-  std::vector<const SourceNode*> sources;
-  for (const auto& node : graph.nodes()) {
-    if (const auto* source = dynamic_cast<const SourceNode*>(node.get())) sources.push_back(source);
-  }
-  return sources;
-}
-
 std::vector<std::unique_ptr<Round>> make_rounds(const Graph& graph, std::size_t count) {
   std::vector<std::unique_ptr<Round>> rounds;
   while (rounds.size() < count) rounds.push_back(graph.make_round(rounds.size()));
   return rounds;
 }
 
-TimeRules rules_of(const Reader& reader) {
-  const SourceTraits traits = reader.source().traits();
-  return {reader.policy().watermark_delay, traits.watermarks, traits.clock, reader.has_arrival_time()};
-}
+Timestamp system_time() { return std::chrono::floor<Duration>(std::chrono::system_clock::now()); }
 
-/// The sequence of a run: it asks the merge which split is next, fills rounds from that split's feed, and
-/// launches them. It never blocks; it sleeps when it has no input or no round to fill.
+/// The sequence of a run: it asks the merge which feed is next, fills rounds from it, and launches them. It
+/// never blocks, and sleeps when it has no input or no round to fill.
 class Coordinator {
  public:
   Coordinator(Graph& graph, const Plan& plan, Control& control, const RunSettings& settings)
       : graph_(graph),
         control_(control),
         settings_(settings),
-        sources_(sources_of(graph)),
+        pacer_(settings.pacer),
         workers_(settings.threads, std::max<std::size_t>(graph.sinks().size(), 1)),
+        inputs_(graph, settings.threads, settings.batch_size, workers_, merge_),
         scheduler_(
-            plan, make_rounds(graph, plan.slots), [&control](Round& round) { control.retire(round); },
-            workers_),
-        builder_(merge_, sources_, settings.batch_size) {
+            plan, make_rounds(graph, plan.slots),
+            [this](Round& round) { control_.retire(round, scheduler_.is_sound(round)); }, workers_),
+        builder_(merge_, inputs_.sources(), settings.batch_size, settings.notify),
+        quiet_(inputs_, merge_, builder_) {
     control_.attach(&workers_);
   }
 
@@ -53,111 +44,143 @@ class Coordinator {
   ~Coordinator() { control_.attach(nullptr); }
 
   void run() {
-    for (std::size_t source = 0; source < sources_.size(); ++source) open(source);
+    inputs_.open(settings_.notify);
     settings_.sources_opened();
     workers_.run(run_to_rest());
   }
 
  private:
-  void open(std::size_t source) try {
-    const SourceNode& node = *sources_[source];
-    merge_.add_source(rules_of(*node.reader));
-    FeedGroup& group =
-        groups_.emplace_back(node, graph_.column_of(node.outputs.front()), settings_.threads, workers_);
-    for (auto& split : node.reader->open(settings_.notify)) {
-      merge_.add_split(source);
-      feeds_.emplace_back(group, std::move(split), settings_.batch_size);
-    }
-  } catch (...) {
-    sources_[source]->throw_failed_unless_error();
-  }
-
   /// Whatever fails, the rounds under way are seen out, and one of them may have failed earlier in the input.
   asio::awaitable<void> run_to_rest() {
     std::exception_ptr error;
     try {
-      co_await read_all();
+      co_await start();
+      co_await read();
+      if (!all_ended()) co_await interrupt();
     } catch (...) {
       error = std::current_exception();
     }
-    for (Feed& feed : feeds_) feed.close();
+    inputs_.stop_reading();
     launch();
     while (!scheduler_.idle()) co_await workers_.woken();
     if (scheduler_.failed()) std::rethrow_exception(scheduler_.error());
     if (error) std::rethrow_exception(error);
   }
 
-  asio::awaitable<void> read_all() {
-    if (feeds_.size() > 1) co_await peek_all();
-    for (std::size_t source = 0; source < sources_.size() && !halted(); ++source) {
-      if (!merge_.has_open_splits(source)) co_await end_source(source);
+  asio::awaitable<void> start() {
+    co_await begin_round();
+    inputs_.add_new_feeds(builder_, control_);
+    for (std::size_t feed = 0; inputs_.feed_count() > 1 && feed < inputs_.feed_count(); ++feed)
+      co_await peek(feed);
+    for (std::size_t source = 0; source < inputs_.sources().size() && !halted(); ++source) {
+      if (!inputs_.has_feeds(source) && !inputs_.is_live(source)) co_await end_source(source);
     }
-    while (!halted()) {
-      const std::optional<std::size_t> split = merge_.choose();
-      if (!split) co_return;
-      if (!builder_.is_open()) {
-        co_await begin_round();
-        continue;
-      }
-      const Feed::Next next = feeds_[*split].front();
-      if (next.chunk) {
-        take(*split, next.chunk);
-      } else if (next.ended) {
-        co_await end_split(*split);
-      } else {
-        launch();
-        co_await workers_.woken();
-      }
-    }
-
-    if (ended_.size() == sources_.size()) co_return;
-    control_.note_interrupted();
-    for (const SourceNode* source : sources_) ended_.insert(source->index);
-    co_await flush();
   }
 
   /// A split that has yet to start stands at its first record, unless its watermark comes from elsewhere.
-  asio::awaitable<void> peek_all() {
-    for (std::size_t split = 0; split < feeds_.size(); ++split) {
-      if (!sources_[merge_.source_of(split)]->reader->policy().watermark_delay) continue;
-      std::optional<Entry> first;
-      while (!halted() && !feeds_[split].peek(first)) co_await workers_.woken();
-      if (first) merge_.place_at(split, *first);
+  asio::awaitable<void> peek(std::size_t feed) {
+    const TimeRules& rules = merge_.rules(merge_.source_of(feed));
+    if (!rules.delay || rules.replays) co_return;
+    std::optional<std::shared_ptr<DecodedChunk>> found = inputs_.feed(feed).peek();
+    for (; !found && !halted(); found = inputs_.feed(feed).peek()) co_await workers_.woken();
+    if (!found || !*found) co_return;
+    co_await begin_round();
+    builder_.place(feed, *found, (*found)->first_record() - (*found)->entries.list.data());
+    launch();
+  }
+
+  asio::awaitable<void> read() {
+    while (!halted() && !all_ended()) {
+      co_await begin_round();
+      inputs_.add_new_feeds(builder_, control_);
+      const WallTime review_at = quiet_.review(WallTime::clock::now());
+      const Pause pause = fill_round();
+      if (pause.ended_source) co_await end_source(*pause.ended_source);
+      launch();
+      control_.publish(inputs_.status());
+      if (pause.sleep_until) co_await workers_.woken(std::min(*pause.sleep_until, review_at));
     }
   }
 
-  void take(std::size_t split, const std::shared_ptr<DecodedChunk>& chunk) {
-    builder_.take(split, chunk);
-    const bool used_up = chunk->next() == nullptr;
-    if (used_up) feeds_[split].pop();
-    if (used_up || builder_.is_full()) launch();
+  /// Why a round was filled no further. With neither part, the next one can follow at once.
+  struct Pause {
+    std::optional<WallTime> sleep_until;
+    std::optional<std::size_t> ended_source;
+  };
+
+  Pause fill_round() {
+    while (!builder_.is_full()) {
+      const std::optional<std::size_t> feed = merge_.choose();
+      if (!feed) return {tick_if_due()};
+      std::shared_ptr<DecodedChunk>& chunk = inputs_.chunk_in_hand(*feed);
+      if (!chunk) {
+        Feed::Next next = inputs_.feed(*feed).take();
+        if (next.ended && inputs_.end_feed(*feed, builder_)) return {.ended_source = merge_.source_of(*feed)};
+        if (next.ended) continue;
+        if (!next.chunk) return wait_for(*feed, next.backlog);
+        chunk = std::move(next.chunk);
+      }
+      if (chunk->next() != nullptr) {
+        if (const std::optional<WallTime> due = held_back_until(*feed, *chunk->next())) return {due};
+        if (std::exchange(has_rested_, false)) tick(*feed);
+        builder_.take(*feed, chunk, pacer_.is_on());
+      }
+      if (chunk->next() == nullptr) {
+        chunk.reset();
+        break;
+      }
+    }
+    return {};
   }
 
-  asio::awaitable<void> end_split(std::size_t split) {
-    const std::size_t source = merge_.source_of(split);
-    merge_.end_split(split);
-    if (merge_.has_open_splits(source)) {
-      builder_.add_step(source);
-      if (builder_.is_full()) launch();
-    } else {
-      co_await end_source(source);
-    }
+  Pause wait_for(std::size_t feed, Backlog backlog) {
+    if (backlog == Backlog::unread) return {WallTime::max()};
+    quiet_.add(feed);
+    return {};
+  }
+
+  std::optional<WallTime> held_back_until(std::size_t feed, const Entry& next) {
+    if (!pacer_.is_on()) return std::nullopt;
+    const Timestamp clock = std::max(merge_.clock(), merge_.rules(merge_.source_of(feed)).clock_of(next));
+    const WallTime now = WallTime::clock::now();
+    const WallTime due = pacer_.due(builder_.records_read(), clock, now);
+    return due > now ? std::optional{due} : std::nullopt;
+  }
+
+  /// While live input has nothing to read the clock follows the system's, but takes a step only when that
+  /// matters: for a timer, and before the next record. Returns when the next timer is due.
+  WallTime tick_if_due() {
+    has_rested_ = true;
+    const std::optional<std::size_t> feed = quiet_.any();
+    if (!feed || !builder_.is_empty() || !scheduler_.idle()) return WallTime::max();
+    Timestamp next = Timestamp::max();
+    for (const auto& node : graph_.nodes()) next = std::min(next, node->next_clock_timer());
+    if (next == Timestamp::max()) return WallTime::max();
+    const Duration wait = next + tidemark::tick - system_time();
+    if (wait <= Duration{}) tick(*feed);
+    return after(WallTime::clock::now(), wait);
+  }
+
+  void tick(std::size_t feed) {
+    builder_.apply(feed, {SourceEvent::Kind::clock, 0, system_time().time_since_epoch().count()});
   }
 
   asio::awaitable<void> end_source(std::size_t source) {
-    try {
-      sources_[source]->reader->source().finish();
-    } catch (...) {
-      sources_[source]->throw_failed_unless_error();
-    }
-    ended_.insert(sources_[source]->index);
+    inputs_.finish(source);
+    ended_.insert(inputs_.sources()[source]->index);
     co_await flush();
     // After a flush that was cut short, this step would close all the remaining windows.
     if (abandoned()) co_return;
     co_await begin_round();
-    merge_.end_source(source);
-    builder_.add_step(source);
+    builder_.end_source(source);
     launch();
+  }
+
+  asio::awaitable<void> interrupt() {
+    control_.note_interrupted();
+    inputs_.stop_reading();
+    for (const SourceNode* source : inputs_.sources()) ended_.insert(source->index);
+    co_await flush();
   }
 
   /// Empties each stage that can get no more input, in as many rounds as it takes, so that its windows never
@@ -185,6 +208,7 @@ class Coordinator {
     scheduler_.launch();
   }
 
+  [[nodiscard]] bool all_ended() const { return ended_.size() == inputs_.sources().size(); }
   [[nodiscard]] bool halted() const { return scheduler_.failed() || control_.requested() != Request::none; }
   [[nodiscard]] bool abandoned() const {
     return scheduler_.failed() || control_.requested() == Request::stop;
@@ -193,16 +217,17 @@ class Coordinator {
   Graph& graph_;
   Control& control_;
   const RunSettings& settings_;
-  std::vector<const SourceNode*> sources_;
+  Pacer pacer_;
   std::set<std::size_t> ended_;
+  bool has_rested_ = false;
 
-  // Splits may wake the workers until they are gone, and chunks go back to their group.
-  Workers workers_;
-  std::deque<FeedGroup> groups_;
-  std::deque<Feed> feeds_;
-  Scheduler scheduler_;
+  // Splits may wake the workers until they are gone, and rounds hold the splits' chunks.
   SplitMerge merge_;
+  Workers workers_;
+  Inputs inputs_;
+  Scheduler scheduler_;
   RoundBuilder builder_;
+  QuietFeeds quiet_;
 };
 
 }  // namespace

@@ -5,12 +5,14 @@
 
 #include "runtime/control.hpp"
 #include "runtime/graph.hpp"
+#include "time/pacer.hpp"
 
 namespace tidemark::detail {
 
 struct RunSettings {
   std::size_t threads = 1;
   std::size_t batch_size = 1;
+  Pacer pacer;
   Notify notify;
   std::function<void()> sources_opened;  ///< Called before any input is read.
 };

@@ -28,6 +28,7 @@ std::shared_ptr<DecodedChunk> FeedGroup::take_spare() {
     chunk->values->clear();
     chunk->entries.list.clear();
     chunk->entries.reasons.clear();
+    chunk->entries.events.clear();
     *chunk = {.values = std::move(chunk->values), .entries = std::move(chunk->entries)};
     const std::scoped_lock lock{spare_mutex_};
     spare_.push_back(std::move(chunk));
@@ -53,37 +54,46 @@ Feed::Feed(FeedGroup& group, std::unique_ptr<SplitBase> split, std::size_t chunk
       request_{.wake = [this] { wake(); }},
       split_(std::move(split)) {}
 
-Feed::Next Feed::front() {
+Feed::Next Feed::take() {
   const std::scoped_lock lock{mutex_};
   if (!std::exchange(started_, true)) ++group_.open_feeds_;
-  poll_if_below(std::max<std::size_t>(group_.read_ahead(), 1));
-  if (queue_.empty()) {
-    if (state_ == State::ended && !std::exchange(closed_, true)) --group_.open_feeds_;
-    return {.ended = state_ == State::ended};
-  }
-  if (!queue_.front().decoded) return {};
-  if (queue_.front().chunk->error) std::rethrow_exception(queue_.front().chunk->error);
-  return {queue_.front().chunk};
-}
-
-void Feed::pop() {
-  const std::scoped_lock lock{mutex_};
+  if (queue_.empty() || !queue_.front().decoded) return without_chunk();
+  std::shared_ptr<DecodedChunk> chunk = std::move(queue_.front().chunk);
   queue_.pop_front();
+  if (chunk->error) std::rethrow_exception(chunk->error);
   poll_if_below(group_.read_ahead());
+  return {std::move(chunk)};
 }
 
-bool Feed::peek(std::optional<Entry>& first) {
+Feed::Next Feed::look() {
+  const std::scoped_lock lock{mutex_};
+  return without_chunk();
+}
+
+Feed::Next Feed::without_chunk() {
+  poll_if_below(std::max<std::size_t>(group_.read_ahead(), 1));
+  if (!queue_.empty()) return {};
+  if (state_ == State::ended) {
+    if (!std::exchange(closed_, true)) --group_.open_feeds_;
+    return {.ended = true};
+  }
+  // A poll that is waiting for a thread may be about to find records.
+  const bool quiet = state_ == State::starved && backlog_ == Backlog::none;
+  return {.backlog = backlog_, .quiet_since = quiet ? std::optional{backlog_since_} : std::nullopt};
+}
+
+std::optional<std::shared_ptr<DecodedChunk>> Feed::peek() {
   std::unique_lock lock{mutex_};
-  if (state_ == State::polling || (!queue_.empty() && !queue_.back().decoded)) return false;
-  const DecodedChunk* const latest = queue_.empty() ? nullptr : queue_.back().chunk.get();
-  if (latest != nullptr && latest->error) std::rethrow_exception(latest->error);
-  const Entry* const record = latest != nullptr ? latest->first_record() : nullptr;
-  if (record == nullptr && state_ != State::ended) {
+  if (state_ == State::polling || (!queue_.empty() && !queue_.back().decoded)) return std::nullopt;
+  std::shared_ptr<DecodedChunk> latest = queue_.empty() ? nullptr : queue_.back().chunk;
+  if (latest && latest->error) std::rethrow_exception(latest->error);
+  if (!latest || latest->first_record() == nullptr) {
+    if (state_ == State::starved && backlog_ != Backlog::unread) return nullptr;
+    latest = nullptr;
     poll_if_below(queue_.size() + 1);
-    return false;
+    if (state_ != State::ended) return std::nullopt;
   }
 
-  if (record != nullptr) first = *record;
   lock.unlock();
   const bool rewound = split_->seek({});
   lock.lock();
@@ -91,12 +101,18 @@ bool Feed::peek(std::optional<Entry>& first) {
     queue_.clear();
     state_ = State::resting;
   }
-  return true;
+  return latest;
 }
 
 void Feed::close() {
   const std::scoped_lock lock{mutex_};
   closed_ = true;
+}
+
+void Feed::drop_chunks() {
+  std::deque<Queued> dropped;
+  const std::scoped_lock lock{mutex_};
+  dropped.swap(queue_);
 }
 
 void Feed::poll_if_below(std::size_t queued) {
@@ -111,10 +127,12 @@ void Feed::poll_if_below(std::size_t queued) {
 void Feed::read() {
   const std::shared_ptr<DecodedChunk> chunk = group_.take_spare();
   bool ended = true;
+  Backlog backlog = Backlog::unread;
   try {
     Reader::Result polled = group_.source_.reader->poll(*split_, request_);
     chunk->chunk = std::move(polled.chunk);
     ended = polled.ended;
+    if (!chunk->chunk) backlog = polled.backlog;
   } catch (...) {
     chunk->error = failure_of(group_.source_);
   }
@@ -123,6 +141,7 @@ void Feed::read() {
   Queued* const queued = chunk->chunk || chunk->error ? &queue_.emplace_back(chunk) : nullptr;
   state_ = queued != nullptr || woken_ ? State::resting : State::starved;
   if (ended) state_ = State::ended;
+  if (std::exchange(backlog_, backlog) != backlog) backlog_since_ = WallTime::clock::now();
   if (started_) poll_if_below(group_.read_ahead());
   if (queued != nullptr) {
     lock.unlock();

@@ -10,6 +10,7 @@
 
 #include "runtime/executor.hpp"
 #include "runtime/graph.hpp"
+#include "time/wall_time.hpp"
 
 namespace tidemark::detail {
 
@@ -23,6 +24,8 @@ struct DecodedChunk {
   std::size_t next_item = 0;
   std::size_t next_value = 0;
   std::size_t next_reason = 0;
+  std::size_t next_event = 0;
+  std::size_t index_in_round = 0;  ///< Among the chunks of the round that last took from it.
 
   [[nodiscard]] const Entry* next() const {
     return next_item < entries.list.size() ? &entries.list[next_item] : nullptr;
@@ -35,8 +38,6 @@ class FeedGroup {
  public:
   FeedGroup(const SourceNode& source, ColumnMaker column, std::size_t threads, Executor& executor)
       : source_(source), column_(column), threads_(threads), executor_(executor) {}
-
-  [[nodiscard]] const SourceNode& source() const { return source_; }
 
  private:
   friend class Feed;
@@ -67,18 +68,25 @@ class Feed {
   struct Next {
     std::shared_ptr<DecodedChunk> chunk;
     bool ended = false;
+    Backlog backlog = Backlog::unread;
+    std::optional<WallTime> quiet_since;  ///< Set only while the backlog is certain to be none.
   };
 
-  /// The chunk to take items from. Throws what reading it threw.
-  Next front();
-  void pop();
+  /// Takes the next chunk. Throws what reading it threw.
+  Next take();
 
-  /// Looks for the first record, and reads no further. Once that or the end is found, returns true and lets
-  /// go of the split's resources if it can.
-  bool peek(std::optional<Entry>& first);
+  /// As `take`, but says only `Backlog::unread` of a chunk, and leaves it.
+  Next look();
+
+  /// Looks for the first record, and reads no further. Returns nothing until it knows, and then the chunk
+  /// with that record, or null. The split then lets go of its resources if it can.
+  std::optional<std::shared_ptr<DecodedChunk>> peek();
 
   /// Starts no more polls.
   void close();
+
+  /// For when the run's threads have ended.
+  void drop_chunks();
 
  private:
   struct Queued {
@@ -88,6 +96,7 @@ class Feed {
 
   enum class State : std::uint8_t { resting, polling, starved, ended };
 
+  [[nodiscard]] Next without_chunk();
   void poll_if_below(std::size_t queued);
   void read();
   void decode(DecodedChunk& chunk);
@@ -98,6 +107,8 @@ class Feed {
   std::mutex mutex_;
   std::deque<Queued> queue_;
   State state_ = State::resting;
+  Backlog backlog_ = Backlog::unread;
+  WallTime backlog_since_;
   bool woken_ = false;    ///< The split called `wake` during the poll in hand.
   bool started_ = false;  ///< The merge has chosen it, so it reads ahead.
   bool closed_ = false;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "runtime/node.hpp"
+#include "time/split_merge.hpp"
 #include "windowing/strategy.hpp"
 
 namespace tidemark::detail {
@@ -34,11 +35,22 @@ class SourceNode final : public Node {
   }
 
   [[nodiscard]] bool stops_at_bad() const {
-    return reader->policy().on_bad.value_or(keeps_bad ? OnBad::skip : OnBad::stop) == OnBad::stop;
+    return reader->policy().on_bad.value_or(keeps_bad ? OnBad::skip : traits.on_bad) == OnBad::stop;
+  }
+
+  [[nodiscard]] TimeRules time_rules() const {
+    const std::optional<Duration> asked = reader->policy().watermark_delay;
+    return {.delay = asked || !reader->has_event_time() ? asked : traits.watermark_delay,
+            .own_watermarks = traits.watermarks,
+            .own_clock = traits.clock,
+            .ordered_by_arrival = reader->has_arrival_time(),
+            .replays = traits.replays};
   }
 
   std::unique_ptr<Reader> reader;
+  SourceTraits traits = reader->source().traits();
   bool keeps_bad = false;
+  bool has_journal = false;
 };
 
 /// The steps of a pipeline, each after its inputs.

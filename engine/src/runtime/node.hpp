@@ -39,6 +39,9 @@ class Node {
   /// Whether a stage has emitted all that it held. Safe on any thread.
   [[nodiscard]] virtual bool flushed() const { return true; }
 
+  /// No timer on the processing clock is earlier. Ask only while no round is under way.
+  [[nodiscard]] virtual Timestamp next_clock_timer() const { return Timestamp::max(); }
+
   /// Throws the exception in hand again as this step's `StepFailed`.
   [[noreturn]] void throw_failed(const Place& place = {}) const;
 

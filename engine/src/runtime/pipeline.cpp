@@ -40,8 +40,8 @@ void for_each_sink(const detail::Graph& graph, const Call& call) {
 struct Pipeline::State {
   std::mutex notice_mutex;
   Notify on_notice;
-  detail::Graph graph;
   detail::Control control;
+  detail::Graph graph;  ///< Last, since its sources may use the others until they are gone.
 
   void notify(std::string_view notice) {
     const std::scoped_lock lock{notice_mutex};
@@ -61,6 +61,7 @@ RunSummary Pipeline::run(const RunOptions& options) {
   const detail::RunSettings settings{
       .threads = checked("number of threads", options.threads, usable_cores(), max_threads),
       .batch_size = checked("batch size", options.batch_size, default_batch_size, max_batch_size),
+      .pacer = {options.speed, options.rate},
       .notify = [&state](std::string_view notice) { state.notify(notice); },
       .sources_opened =
           [&state] {
@@ -84,5 +85,6 @@ RunSummary Pipeline::run(const RunOptions& options) {
 void Pipeline::stop() { state_->control.request(detail::Control::Request::stop); }
 void Pipeline::drain() { state_->control.request(detail::Control::Request::drain); }
 RunSummary Pipeline::progress() const { return state_->control.summary(); }
+std::vector<SourceStatus> Pipeline::status() const { return state_->control.status(); }
 
 }  // namespace tidemark

@@ -14,6 +14,12 @@ namespace tidemark::detail {
 
 class Node;
 
+/// Keeps a chunk alive for the ledger and the journal.
+struct ChunkInRound {
+  std::shared_ptr<ChunkBase> chunk;
+  std::size_t items_taken = 0;  ///< By this round and those before it.
+};
+
 /// Consecutive steps of a run, which go through the graph together. Each part has one task that writes it,
 /// and is read only by tasks that come after that one. Rounds are few, and are used again and again.
 struct Round {
@@ -29,8 +35,9 @@ struct Round {
   std::vector<Batch> batches;
 
   Ledger ledger;
-  std::vector<std::shared_ptr<const void>> chunks;  ///< Kept alive for the ledger.
-  std::vector<StepSummary> counts;                  ///< By node, without names.
+  std::vector<ChunkInRound> chunks;
+  std::vector<std::vector<SourceEvent>> events;  ///< By node, for the sources that have a journal.
+  std::vector<StepSummary> counts;               ///< By node, without names.
   std::uint64_t read = 0;
   std::uint64_t bad = 0;
   std::optional<WatermarkLeap> leap;

@@ -2,114 +2,29 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 namespace tidemark::detail {
+namespace {
+
+using Kind = Entry::Kind;
+
+/// The first ten, and then each power of ten.
+bool is_worth_a_notice(std::uint64_t count) {
+  if (count <= 10) return true;
+  while (count % 10 == 0) count /= 10;
+  return count == 1;
+}
+
+}  // namespace
 
 void RoundBuilder::begin(Round& round) {
   round_ = &round;
+  has_events_ = false;
   round.first_step = steps_so_far_;
   round.flushing = nullptr;
   round.clocks.assign(1, merge_.clock());
   for (std::size_t source = 0; source < sources_.size(); ++source) {
-    round.lines[sources_[source]->outputs.front().line].assign(1, merge_.watermark(source));
+    round.lines[sources_[source]->outputs.front().line].assign(1, merge_.watermark(source).get());
   }
-}
-
-/// A source's line is filled in only when it is needed again.
-std::vector<Timestamp>& RoundBuilder::line_up_to_date(std::size_t source) {
-  std::vector<Timestamp>& line = round_->lines[sources_[source]->outputs.front().line];
-  line.resize(round_->clocks.size(), Timestamp{line.back()});
-  return line;
-}
-
-void RoundBuilder::take(std::size_t split, const std::shared_ptr<DecodedChunk>& chunk) {
-  Round& round = *round_;
-  const SourceNode& source = *sources_[merge_.source_of(split)];
-  std::vector<Timestamp>& line = line_up_to_date(merge_.source_of(split));
-  Batch& batch = round.batches[source.outputs.front().batch];
-  StepSummary& counts = round.counts[source.index];
-  const std::size_t first_item = chunk->next_item;
-  const std::size_t earlier_elements = batch.size();
-  const bool stops_at_bad = source.stops_at_bad();
-
-  SplitMerge::Turn turn = merge_.begin_turn(split);
-  Envelope envelope;
-  std::uint32_t item = round.ledger.size();
-  std::uint32_t steps = round.steps();
-  const Entry* const entries = chunk->entries.list.data();
-  const Entry* const end = entries + chunk->entries.list.size();
-  const Entry* entry = entries + first_item;
-  const Entry* leaper = nullptr;
-  Window leap;
-  bool stopped = false;
-  for (; entry != end && (entry->bundled || (steps < max_steps_ && turn.admits(*entry))); ++entry, ++item) {
-    stopped = entry->kind == Entry::Kind::bad && stops_at_bad;
-    if (stopped) break;
-    const Timestamp before = turn.split_watermark();
-    turn.take(*entry);
-    if (entry->bundled) {
-      round.clocks.back() = turn.clock();
-      line.back() = turn.source_watermark();
-    } else {
-      envelope.moment = {steps, Phase::record};
-      envelope.bundle = steps++;
-      round.clocks.push_back(turn.clock());
-      line.push_back(turn.source_watermark());
-    }
-
-    if (entry->kind == Entry::Kind::record) {
-      Envelope& added = batch.envelopes.emplace_back(envelope);
-      added.time = entry->time;
-      added.item = item & Envelope::no_item;
-    } else if (entry->kind == Entry::Kind::filtered) {
-      ++counts.filtered;
-    } else {
-      chunk->next_item = entry - entries;
-      if (entry->kind == Entry::Kind::bad) take_bad(source, *chunk, envelope);
-      continue;
-    }
-    if (turn.split_watermark() - before > largest_leap_ && before != min_time) {
-      leap = {before, turn.split_watermark()};
-      largest_leap_ = leap.end - leap.start;
-      leaper = entry;
-    }
-  }
-  chunk->next_item = entry - entries;
-  merge_.end_turn(turn, chunk->next());
-
-  const std::size_t elements = batch.size() - earlier_elements;
-  batch.values->move_from(*chunk->values, chunk->next_value, elements);
-  chunk->next_value += elements;
-  counts.accepted += elements;
-  round.ledger.add(*chunk->chunk, first_item, chunk->next_item - first_item);
-  if (std::ranges::find(round.chunks, chunk) == round.chunks.end()) round.chunks.push_back(chunk);
-  if (leaper != nullptr) round.leap = {chunk->chunk->place(leaper - entries), leap.start, leap.end};
-  if (stopped) {
-    throw BadInput(fmt::format("{}: {}", to_string(chunk->chunk->place(chunk->next_item)),
-                               chunk->entries.reasons[chunk->next_reason]));
-  }
-}
-
-void RoundBuilder::take_bad(const SourceNode& source, DecodedChunk& chunk, Envelope envelope) {
-  std::string& reason = chunk.entries.reasons[chunk.next_reason++];
-  ++round_->counts[source.index].bad;
-  if (!source.keeps_bad) return;
-  Batch& bad = round_->batches[source.outputs[1].batch];
-  values_of<BadRecord>(*bad.values)
-      .push_back(
-          {chunk.chunk->place(chunk.next_item), chunk.chunk->bytes(chunk.next_item), std::move(reason)});
-  bad.envelopes.push_back(envelope);
-}
-
-void RoundBuilder::add_step(std::size_t source) {
-  line_up_to_date(source).push_back(merge_.watermark(source));
-  round_->clocks.push_back(merge_.clock());
-}
-
-void RoundBuilder::add_flush(const Node& stage) {
-  round_->flushing = &stage;
-  round_->clocks.push_back(merge_.clock());
 }
 
 void RoundBuilder::finish() {
@@ -123,6 +38,182 @@ void RoundBuilder::finish() {
   // A flush is part of the step that ends its sources.
   if (round_->flushing == nullptr) steps_so_far_ += round_->steps();
   round_ = nullptr;
+}
+
+void RoundBuilder::take(std::size_t feed, const std::shared_ptr<DecodedChunk>& chunk, bool one_step) {
+  if (chunk->next()->kind == Kind::event) return replay_event(feed, chunk);
+
+  Round& round = *round_;
+  const SourceNode& source = *sources_[merge_.source_of(feed)];
+  const std::size_t first = chunk->next_item;
+  const std::uint32_t first_step = round.steps();
+  const Taken taken =
+      take_turn(feed, *chunk, one_step ? first_step + 1 : static_cast<std::uint32_t>(max_steps_));
+
+  round.batches[source.outputs.front().batch].values->move_from(*chunk->values, chunk->next_value,
+                                                                taken.elements);
+  chunk->next_value += taken.elements;
+  round.counts[source.index].accepted += taken.elements;
+  round.counts[source.index].filtered += taken.filtered;
+  records_read_ += taken.elements + taken.filtered;
+  if (const std::size_t count = chunk->next_item - first; count > 0) {
+    round.ledger.add(*chunk->chunk, first, count);
+    keep(chunk).items_taken = chunk->next_item;
+    journal(merge_.source_of(feed),
+            {SourceEvent::Kind::items, merge_.split_of(feed), 0, chunk->chunk.get(), first, count},
+            first_step);
+  }
+  if (taken.leaper != nullptr) {
+    round.leap = {chunk->chunk->place(taken.leaper - chunk->entries.list.data()), taken.leap.start,
+                  taken.leap.end};
+  }
+
+  const Entry* const next = chunk->next();
+  if (next != nullptr && next->kind == Kind::bad && source.stops_at_bad() && merge_.choose() == feed) {
+    throw BadInput(fmt::format("{}: {}", to_string(chunk->chunk->place(chunk->next_item)),
+                               chunk->entries.reasons[chunk->next_reason]));
+  }
+}
+
+RoundBuilder::Taken RoundBuilder::take_turn(std::size_t feed, DecodedChunk& chunk, std::uint32_t step_limit) {
+  const SourceNode& source = *sources_[merge_.source_of(feed)];
+  std::vector<Timestamp>& line = line_up_to_date(merge_.source_of(feed));
+  std::vector<Timestamp>& clocks = round_->clocks;
+  std::vector<Envelope>& envelopes = round_->batches[source.outputs.front().batch].envelopes;
+  const std::span<const Entry> entries = chunk.entries.list;
+
+  SplitMerge::Turn turn = merge_.begin_turn(feed);
+  Taken taken;
+  Envelope envelope;
+  std::uint32_t steps = round_->steps();
+  std::size_t at = chunk.next_item;
+  for (std::uint32_t item = round_->ledger.size(); at < entries.size(); ++at, ++item) {
+    const Entry& entry = entries[at];
+    if (entry.kind == Kind::event || (entry.kind == Kind::bad && source.stops_at_bad())) break;
+    if (entry.bundled) {
+      clocks.pop_back();
+      line.pop_back();
+    } else if (steps < step_limit && turn.admits(entry)) {
+      envelope.moment = {steps, Phase::record};
+      envelope.bundle = steps++;
+    } else {
+      break;
+    }
+    const Timestamp before = turn.split_watermark();
+    turn.take(entry);
+    clocks.push_back(turn.clock());
+    line.push_back(turn.source_watermark());
+
+    if (entry.kind == Kind::record) {
+      Envelope& added = envelopes.emplace_back(envelope);
+      added.time = entry.time;
+      added.item = item & Envelope::no_item;
+      ++taken.elements;
+    } else if (entry.kind == Kind::filtered) {
+      ++taken.filtered;
+    } else {
+      if (entry.kind == Kind::bad) take_bad(source, chunk, at, envelope);
+      continue;
+    }
+    if (turn.split_watermark() - before > largest_leap_ && before != min_time) {
+      largest_leap_ = turn.split_watermark() - before;
+      taken.leaper = &entry;
+      taken.leap = {before, turn.split_watermark()};
+    }
+  }
+  chunk.next_item = at;
+  merge_.end_turn(turn, chunk.next());
+  return taken;
+}
+
+void RoundBuilder::take_bad(const SourceNode& source, DecodedChunk& chunk, std::size_t item,
+                            const Envelope& envelope) {
+  std::string& reason = chunk.entries.reasons[chunk.next_reason++];
+  ++round_->counts[source.index].bad;
+  ++records_read_;
+  if (source.keeps_bad) {
+    Batch& bad = round_->batches[source.outputs[1].batch];
+    values_of<BadRecord>(*bad.values)
+        .push_back({chunk.chunk->place(item), chunk.chunk->bytes(item), std::move(reason)});
+    bad.envelopes.push_back(envelope);
+  } else if (is_worth_a_notice(++records_skipped_)) {
+    notify_(fmt::format("skipped bad record number {}: {}: {}", records_skipped_,
+                        to_string(chunk.chunk->place(item)), reason));
+  }
+}
+
+void RoundBuilder::replay_event(std::size_t feed, const std::shared_ptr<DecodedChunk>& chunk) {
+  const SourceEvent& event = chunk->entries.events[chunk->next_event++];
+  ++chunk->next_item;
+  // A journal of the replay gets its own versions of these.
+  const bool noted_anew = event.kind == SourceEvent::Kind::items || event.kind == SourceEvent::Kind::peeked ||
+                          event.kind == SourceEvent::Kind::resumed;
+  if (!noted_anew) return apply(feed, event);
+  merge_.apply(feed, event);
+
+  const Entry* const first = chunk->next();
+  if (event.kind != SourceEvent::Kind::peeked || first == nullptr || first->kind == Kind::event) return;
+  place(feed, chunk, chunk->next_item++);
+  if (first->kind == Kind::record) ++chunk->next_value;
+  if (first->kind == Kind::bad) ++chunk->next_reason;
+}
+
+void RoundBuilder::place(std::size_t feed, const std::shared_ptr<DecodedChunk>& chunk, std::size_t item) {
+  merge_.place_at(feed, chunk->entries.list[item]);
+  const std::size_t source = merge_.source_of(feed);
+  if (sources_[source]->has_journal) keep(chunk);
+  journal(source, {SourceEvent::Kind::peeked, merge_.split_of(feed), 0, chunk->chunk.get(), item, 1},
+          round_->steps());
+}
+
+void RoundBuilder::apply(std::size_t feed, const SourceEvent& event) {
+  const std::size_t source = merge_.source_of(feed);
+  // All sources share the clock, so each recording needs every tick.
+  for (std::size_t other = 0; other < sources_.size(); ++other) {
+    if (other == source || event.kind == SourceEvent::Kind::clock) journal(other, event, round_->steps());
+  }
+  if (merge_.apply(feed, event)) add_step(source);
+}
+
+void RoundBuilder::end_source(std::size_t source) {
+  merge_.end_source(source);
+  add_step(source);
+}
+
+void RoundBuilder::add_flush(const Node& stage) {
+  round_->flushing = &stage;
+  round_->clocks.push_back(merge_.clock());
+}
+
+void RoundBuilder::add_step(std::size_t source) {
+  line_up_to_date(source).push_back(merge_.watermark(source).get());
+  round_->clocks.push_back(merge_.clock());
+}
+
+void RoundBuilder::journal(std::size_t source, const SourceEvent& event, std::uint32_t step) {
+  const bool resumes = std::exchange(last_source_, source) != source;
+  if (!sources_[source]->has_journal) return;
+  std::vector<SourceEvent>& events = round_->events[sources_[source]->index];
+  if (resumes)
+    events.push_back({SourceEvent::Kind::resumed, 0, static_cast<std::int64_t>(steps_so_far_ + step)});
+  events.push_back(event);
+  has_events_ = true;
+}
+
+ChunkInRound& RoundBuilder::keep(const std::shared_ptr<DecodedChunk>& chunk) {
+  std::vector<ChunkInRound>& kept = round_->chunks;
+  if (chunk->index_in_round >= kept.size() || kept[chunk->index_in_round].chunk.get() != chunk->chunk.get()) {
+    chunk->index_in_round = kept.size();
+    kept.push_back({{chunk, chunk->chunk.get()}});
+  }
+  return kept[chunk->index_in_round];
+}
+
+/// A source's line is filled in only when it is needed again.
+std::vector<Timestamp>& RoundBuilder::line_up_to_date(std::size_t source) {
+  std::vector<Timestamp>& line = round_->lines[sources_[source]->outputs.front().line];
+  line.resize(round_->clocks.size(), Timestamp{line.back()});
+  return line;
 }
 
 }  // namespace tidemark::detail

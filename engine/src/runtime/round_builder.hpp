@@ -10,39 +10,69 @@
 
 namespace tidemark::detail {
 
-/// Writes the merge's steps into a round. This is the only work on each record that no two threads can share.
+/// Moves the merge on, and writes its steps into a round. This is the only work on each record that no two
+/// threads can share. All but `begin` need an open round.
 class RoundBuilder {
  public:
   /// `sources` are in the merge's order.
-  RoundBuilder(SplitMerge& merge, std::vector<const SourceNode*> sources, std::size_t max_steps)
-      : merge_(merge), sources_(std::move(sources)), max_steps_(max_steps) {}
+  RoundBuilder(SplitMerge& merge, std::vector<const SourceNode*> sources, std::size_t max_steps,
+               Notify notify)
+      : merge_(merge), sources_(std::move(sources)), max_steps_(max_steps), notify_(std::move(notify)) {}
 
   void begin(Round& round);
+  void finish();
+
   [[nodiscard]] bool is_open() const { return round_ != nullptr; }
-  [[nodiscard]] bool is_empty() const { return round_->steps() == 0; }
+  [[nodiscard]] bool is_empty() const {
+    return round_->steps() == 0 && round_->chunks.empty() && !has_events_;
+  }
   [[nodiscard]] bool is_full() const { return round_->steps() >= max_steps_; }
+  [[nodiscard]] std::uint64_t records_read() const { return records_read_; }
 
-  /// Takes a split's items for as long as it is the one to read. At a bad record that stops the run it throws
-  /// `BadInput`, and the round has all that came before.
-  void take(std::size_t split, const std::shared_ptr<DecodedChunk>& chunk);
+  /// Takes a feed's items for as long as it is the one to read, or only one step's. At a bad record that
+  /// stops the run it throws `BadInput`, and the round has all that came before.
+  void take(std::size_t feed, const std::shared_ptr<DecodedChunk>& chunk, bool one_step);
 
-  /// A step without a record, after which a source's watermark is as the merge now has it.
-  void add_step(std::size_t source);
+  /// Stands a split at its first record, which is the chunk's item numbered `item`.
+  void place(std::size_t feed, const std::shared_ptr<DecodedChunk>& chunk, std::size_t item);
+
+  /// For all events but `peeked` and `items`.
+  void apply(std::size_t feed, const SourceEvent& event);
+
+  /// The step in which a source's watermark moves to the end of time.
+  void end_source(std::size_t source);
 
   /// Makes an empty round one of a stage's flush.
   void add_flush(const Node& stage);
 
-  void finish();
-
  private:
+  /// What `take_turn` found.
+  struct Taken {
+    std::size_t elements = 0;
+    std::size_t filtered = 0;
+    const Entry* leaper = nullptr;
+    Window leap;
+  };
+
+  Taken take_turn(std::size_t feed, DecodedChunk& chunk, std::uint32_t step_limit);
+  void take_bad(const SourceNode& source, DecodedChunk& chunk, std::size_t item, const Envelope& envelope);
+  void replay_event(std::size_t feed, const std::shared_ptr<DecodedChunk>& chunk);
+
+  void add_step(std::size_t source);
+  void journal(std::size_t source, const SourceEvent& event, std::uint32_t step);
+  ChunkInRound& keep(const std::shared_ptr<DecodedChunk>& chunk);
   std::vector<Timestamp>& line_up_to_date(std::size_t source);
-  void take_bad(const SourceNode& source, DecodedChunk& chunk, Envelope envelope);
 
   SplitMerge& merge_;
   std::vector<const SourceNode*> sources_;
   std::size_t max_steps_;
+  Notify notify_;
   Round* round_ = nullptr;
+  bool has_events_ = false;
+  std::optional<std::size_t> last_source_;
   std::uint64_t steps_so_far_ = 0;
+  std::uint64_t records_read_ = 0;
+  std::uint64_t records_skipped_ = 0;
   Duration largest_leap_{};
 };
 

@@ -32,6 +32,9 @@ class Scheduler {
   [[nodiscard]] bool idle() const { return retired_ == launched_; }
   [[nodiscard]] bool failed() const { return first_failed_round_ != no_round; }
 
+  /// Whether neither this round nor an earlier one has failed so far.
+  [[nodiscard]] bool is_sound(const Round& round) const { return round.number < first_failed_round_; }
+
   /// The earliest failure, once idle.
   [[nodiscard]] std::exception_ptr error() const { return error_; }
 

@@ -20,6 +20,7 @@
 #include <vector>
 
 #include "runtime/executor.hpp"
+#include "time/wall_time.hpp"
 
 // Asio is slow to compile, so only coordinator.cpp includes this.
 
@@ -40,10 +41,11 @@ class Workers final : public Executor {
     if (!woken_.exchange(true)) asio::post(strand_, [this] { alarm_.cancel(); });
   }
 
-  /// For the coroutine: returns once `wake` has been called since it last returned, or sooner.
-  asio::awaitable<void> woken() {
+  /// For the coroutine: returns once `wake` has been called since it last returned, or at the deadline, or
+  /// sooner.
+  asio::awaitable<void> woken(WallTime deadline = WallTime::max()) {
     if (woken_.exchange(false)) co_return;
-    alarm_.expires_at(asio::steady_timer::time_point::max());
+    alarm_.expires_at(deadline);
     co_await alarm_.async_wait(asio::as_tuple(asio::use_awaitable));
     woken_.exchange(false);
   }

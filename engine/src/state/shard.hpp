@@ -52,6 +52,8 @@ class Shard {
   [[nodiscard]] virtual const Closing* next_closing() const { return nullptr; }
   void close_next(ShardOutput& output);
 
+  [[nodiscard]] Timestamp next_clock_timer() const { return clock_timers_.earliest(); }
+
   /// Where it stood when an exception left it.
   [[nodiscard]] Moment moment() const { return moment_; }
   [[nodiscard]] std::uint32_t item() const { return item_; }

@@ -53,8 +53,9 @@ void inherit_sources(StreamInfo& stream, const StreamInfo& other) {
 
 void check_policy(const Reader& reader) {
   const ReadPolicy& policy = reader.policy();
-  for (const auto& [what, value] :
-       {std::pair{"watermark delay", policy.watermark_delay}, {"max-future", policy.max_future}}) {
+  for (const auto& [what, value] : {std::pair{"watermark delay", policy.watermark_delay},
+                                    {"max-future", policy.max_future},
+                                    {"idle timeout", policy.idle_timeout}}) {
     if (value && (*value < Duration{} || *value > max_duration)) {
       throw InvalidPipeline(
           fmt::format("the {} is {}; give 0s or more, and under 292,000 years", what, to_string(*value)));
@@ -75,11 +76,10 @@ void check_policy(const Reader& reader) {
 
 Port add_source(Graph& graph, std::unique_ptr<Reader> reader, ColumnMaker records) {
   check_policy(*reader);
-  const SourceTraits traits = reader->source().traits();
-  StreamInfo stream{.timed = reader->has_event_time(),
-                    .batch = !reader->policy().watermark_delay && !traits.watermarks,
-                    .endless = traits.endless};
   SourceNode& node = graph.add(std::make_unique<SourceNode>(std::move(reader)), "read", {});
+  StreamInfo stream{.timed = node.reader->has_event_time(),
+                    .batch = node.time_rules().is_batch(),
+                    .endless = node.traits.endless};
   stream.wire = graph.add_output(node, records);
   graph.add_output(node, make_column<BadRecord>, stream.wire.line);
   return graph.add_stream(std::move(stream));
@@ -91,6 +91,17 @@ Port bad_records_of(Port source) {
   StreamInfo stream{.wire = node.outputs[1]};
   inherit_sources(stream, info(source));
   return source.graph->add_stream(std::move(stream));
+}
+
+void add_journal(Port source, std::unique_ptr<Journal> journal) {
+  auto& node = dynamic_cast<SourceNode&>(maker_of(source));
+  if (std::exchange(node.has_journal, true)) {
+    throw InvalidPipeline(
+        fmt::format("source '{}' is recorded twice; keep one recording, and copy it", node.name));
+  }
+  SinkBase& sink = *journal;
+  source.graph->add_sink(
+      sink, source.graph->add(make_journal_node(std::move(journal)), "record", {node.outputs.front()}), {});
 }
 
 Port add_transform(Port input, const char* kind, Sees sees, std::span<const ColumnMaker> outputs,

@@ -39,6 +39,14 @@ class KeyedStage final : public Stage {
 
   [[nodiscard]] bool flushed() const override { return flushed_; }
 
+  [[nodiscard]] Timestamp next_clock_timer() const override {
+    Timestamp next = Timestamp::max();
+    for (const Owned& owned : shards_) {
+      if (owned.shard) next = std::min(next, owned.shard->next_clock_timer());
+    }
+    return next;
+  }
+
  private:
   /// What goes to one shard in a round, and what comes back.
   struct alignas(64) Lane {

@@ -15,6 +15,9 @@ namespace tidemark::detail {
 [[nodiscard]] std::unique_ptr<Node> make_flatten_node();
 [[nodiscard]] std::unique_ptr<Node> make_sink_node(SinkRole role, std::unique_ptr<Writer> writer);
 
+/// Its input is a source, whose events it takes.
+[[nodiscard]] std::unique_ptr<Node> make_journal_node(std::unique_ptr<Journal> journal);
+
 struct KeyedStageParts {
   KeyEncoder keys;
   std::function<std::unique_ptr<Shard>(bool holds_output)> make_shard;  ///< Outlives its shards.

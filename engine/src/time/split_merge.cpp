@@ -1,64 +1,88 @@
 #include "time/split_merge.hpp"
 
+#include "tidemark/error.hpp"
+
 namespace tidemark::detail {
+namespace {
+
+void require(bool condition) {
+  if (!condition) throw Error("the replay has an event that no run can have had; its recording is damaged");
+}
+
+}  // namespace
 
 void SplitMerge::add_source(const TimeRules& rules) {
   sources_.push_back({rules});
   if (rules.own_clock) clock_ = Timestamp{};
 }
 
-void SplitMerge::add_split(std::size_t source) {
-  SourceTime& owner = sources_[source];
-  ++owner.open_splits;
-  owner.split_watermarks.set(owner.all_splits, min_time);
-  ranks_.set(splits_.size(), {min_time, splits_.size()});
-  splits_.push_back({source, owner.all_splits++});
+std::size_t SplitMerge::add_feed(std::size_t source) {
+  feeds_.push_back({source, static_cast<std::uint32_t>(watermark(source).all_splits())});
+  bring_back(feeds_.size() - 1);
+  return feeds_.size() - 1;
 }
 
-void SplitMerge::place_at(std::size_t split, const Entry& first) {
-  Turn turn = begin_turn(split);
+bool SplitMerge::apply(std::size_t feed, const SourceEvent& event) {
+  using Kind = SourceEvent::Kind;
+  SourceWatermark& source = sources_[source_of(feed)].watermark;
+  const bool names_a_split = event.kind >= Kind::peeked && event.kind <= Kind::ended;
+  const Duration amount{event.amount};
+  require((!names_a_split || event.split < source.all_splits()) && amount >= -max_duration &&
+          amount <= max_duration);
+  switch (event.kind) {
+    case Kind::opened: source.add_split(); return false;
+    case Kind::peeked:
+    case Kind::items: feeds_[feed].split = event.split; return false;
+    case Kind::idle:
+    case Kind::active: source.set_idle(event.split, event.kind == Kind::idle); return true;
+    case Kind::ended: source.end_split(event.split); return source.open_splits() > 0;
+    case Kind::clock: clock_ = std::max(clock_, Timestamp{amount}); return true;
+    case Kind::gain: source.gain(amount); return true;
+    case Kind::resumed: break;
+  }
+  feeds_[feed].rank = Timestamp{amount};
+  bring_back(feed);
+  return false;
+}
+
+void SplitMerge::place_at(std::size_t feed, const Entry& first) {
+  Turn turn = begin_turn(feed);
   turn.take(first);
   store(turn, &first);
 }
 
 std::optional<std::size_t> SplitMerge::choose() const {
-  const auto [rank, split] = ranks_.least();
-  return rank == Timestamp::max() ? std::nullopt : std::optional{split};
+  const auto [rank, feed] = ranks_.least();
+  return rank == Timestamp::max() ? std::nullopt : std::optional{feed};
 }
 
-SplitMerge::Turn SplitMerge::begin_turn(std::size_t split) const {
-  const SplitTime& own = splits_[split];
-  const SourceTime& source = sources_[own.source];
+SplitMerge::Turn SplitMerge::begin_turn(std::size_t feed) const {
+  const auto& [source, split, rank] = feeds_[feed];
+  const SourceWatermark& watermarks = watermark(source);
+  require(split < watermarks.all_splits() && watermarks.is_active(split));
   Turn turn;
-  turn.split_ = split;
-  turn.rules_ = source.rules;
-  turn.rival_ = ranks_.least_without(split);
-  turn.own_ = own.watermark;
-  turn.siblings_ = source.split_watermarks.least_without(own.index_in_source);
-  turn.reached_ = source.watermark;
+  turn.feed_ = feed;
+  turn.rules_ = rules(source);
+  turn.rival_ = ranks_.least_without(feed);
+  turn.recorded_rank_ = rank;
+  turn.own_ = watermarks.of(split);
+  turn.siblings_ = watermarks.least_but(split);
+  turn.reached_ = watermarks.get();
   turn.clock_ = clock_;
   return turn;
 }
 
 void SplitMerge::end_turn(const Turn& turn, const Entry* next) {
   store(turn, next);
-  sources_[source_of(turn.split_)].watermark = turn.source_watermark();
+  if (turn.has_taken_) sources_[source_of(turn.feed_)].watermark.advance();
   clock_ = turn.clock();
 }
 
 void SplitMerge::store(const Turn& turn, const Entry* next) {
-  SplitTime& split = splits_[turn.split_];
-  split.watermark = turn.own_;
-  sources_[split.source].split_watermarks.set(split.index_in_source, turn.own_);
-  ranks_.set(turn.split_, turn.rank(next));
-}
-
-void SplitMerge::end_split(std::size_t split) {
-  SourceTime& source = sources_[source_of(split)];
-  ranks_.remove(split);
-  source.split_watermarks.remove(splits_[split].index_in_source);
-  if (--source.open_splits > 0)
-    source.watermark = std::max(source.watermark, source.split_watermarks.least());
+  FeedPlace& feed = feeds_[turn.feed_];
+  sources_[feed.source].watermark.set(feed.split, turn.own_);
+  feed.rank = turn.rank(next);
+  bring_back(turn.feed_);
 }
 
 }  // namespace tidemark::detail

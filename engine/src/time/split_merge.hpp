@@ -8,6 +8,7 @@
 
 #include "tidemark/detail/entries.hpp"
 #include "time/min_tree.hpp"
+#include "time/source_watermark.hpp"
 
 namespace tidemark::detail {
 
@@ -17,35 +18,40 @@ struct TimeRules {
   bool own_watermarks = false;
   bool own_clock = false;
   bool ordered_by_arrival = false;
+  bool replays = false;
 
   [[nodiscard]] bool is_batch() const { return !delay && !own_watermarks; }
+
+  /// How far an item moves its split's watermark, and the clock.
+  [[nodiscard]] Timestamp watermark_of(const Entry& entry) const {
+    if (entry.kind == Entry::Kind::watermark) return entry.time;
+    return delay ? std::min(entry.time, entry.arrival) - *delay : min_time;
+  }
+  [[nodiscard]] Timestamp clock_of(const Entry& entry) const {
+    if (entry.arrival != max_time) return entry.arrival;
+    return own_clock || entry.kind == Entry::Kind::watermark ? min_time : entry.time;
+  }
 };
 
-/// Decides which split of which source is read next, and keeps the watermarks and the clock that follow. The
-/// order depends on the splits' items alone: not on how they are cut into chunks, nor on when those are
-/// ready.
+/// Decides which feed is read next, and keeps the watermarks and the clock that follow. The order depends on
+/// the items alone: not on how they are cut into chunks, nor on when those are ready.
+///
+/// A feed carries one split of a source, or in a replay all of them, in the order that was recorded.
 class SplitMerge {
-  /// The lowest goes next. The second part is the split's number, which breaks ties.
+  /// The lowest goes next. The second part is the feed's number, which breaks ties.
   using Rank = std::pair<Timestamp, std::size_t>;
 
  public:
   /// A run of items from one split. It copies what it needs, so that an item costs a few comparisons.
   class Turn {
    public:
-    /// Whether this split is still the one to read.
-    [[nodiscard]] bool admits(const Entry& next) const { return rank(&next) < rival_; }
+    /// Whether this feed is still the one to read.
+    [[nodiscard]] bool admits(const Entry& next) const { return Rank{rank(&next), feed_} < rival_; }
 
     void take(const Entry& entry) {
-      if (entry.kind == Entry::Kind::watermark) {
-        own_ = std::max(own_, entry.time);
-      } else if (entry.kind != Entry::Kind::bad) {
-        if (rules_.delay) own_ = std::max(own_, std::min(entry.time, entry.arrival) - *rules_.delay);
-        if (entry.arrival != max_time) {
-          clock_ = std::max(clock_, entry.arrival);
-        } else if (!rules_.own_clock) {
-          clock_ = std::max(clock_, entry.time);
-        }
-      }
+      own_ = std::max(own_, rules_.watermark_of(entry));
+      clock_ = std::max(clock_, rules_.clock_of(entry));
+      has_taken_ = true;
     }
 
     [[nodiscard]] Timestamp clock() const { return clock_; }
@@ -55,64 +61,74 @@ class SplitMerge {
    private:
     friend SplitMerge;
 
-    /// Where the next arrival is not known the split ranks first, so that it is found out.
-    [[nodiscard]] Rank rank(const Entry* next) const {
-      if (!rules_.ordered_by_arrival || rules_.is_batch()) return {own_, split_};
-      return {next != nullptr && next->arrival != max_time ? next->arrival : min_time, split_};
+    /// Where the next arrival is not known the feed ranks first, so that it is found out.
+    [[nodiscard]] Timestamp rank(const Entry* next) const {
+      if (rules_.replays) return recorded_rank_;
+      if (!rules_.ordered_by_arrival || rules_.is_batch()) return own_;
+      return next != nullptr && next->arrival != max_time ? next->arrival : min_time;
     }
 
-    std::size_t split_ = 0;
+    std::size_t feed_ = 0;
     TimeRules rules_;
     Rank rival_;
+    Timestamp recorded_rank_;
     Timestamp own_;
     Timestamp siblings_;
     Timestamp reached_;
     Timestamp clock_;
+    bool has_taken_ = false;
   };
 
-  /// Sources and splits are numbered in the order they are added.
+  /// Sources and feeds are numbered in the order they are added. Unless its source replays, a feed carries
+  /// the split that is opened next.
   void add_source(const TimeRules& rules);
-  void add_split(std::size_t source);
+  std::size_t add_feed(std::size_t source);
+
+  /// Returns whether the event is a step. Throws `Error` for a replayed one that cannot have happened.
+  bool apply(std::size_t feed, const SourceEvent& event);
 
   /// Stands a split that has not started at its first record.
-  void place_at(std::size_t split, const Entry& first);
+  void place_at(std::size_t feed, const Entry& first);
 
-  /// None when all splits have ended.
+  /// None when all feeds are set aside.
   [[nodiscard]] std::optional<std::size_t> choose() const;
 
-  [[nodiscard]] Turn begin_turn(std::size_t split) const;
+  /// For a feed that has ended, or has nothing for now. Its split still holds the watermark.
+  void set_aside(std::size_t feed) { ranks_.remove(feed); }
+  void bring_back(std::size_t feed) { ranks_.set(feed, {feeds_[feed].rank, feed}); }
 
-  /// `next` is the split's next item, if that is at hand.
+  [[nodiscard]] Turn begin_turn(std::size_t feed) const;
+
+  /// `next` is the feed's next item, if that is at hand.
   void end_turn(const Turn& turn, const Entry* next);
-  void end_split(std::size_t split);
 
-  /// The watermark stays where it is when a source's last split ends, until this call.
-  void end_source(std::size_t source) { sources_[source].watermark = max_time; }
+  /// A source's watermark stays where it is when its last split ends, until this call.
+  void end_source(std::size_t source) { sources_[source].watermark.end(); }
 
-  [[nodiscard]] std::size_t source_of(std::size_t split) const { return splits_[split].source; }
-  [[nodiscard]] bool has_open_splits(std::size_t source) const { return sources_[source].open_splits > 0; }
-  [[nodiscard]] Timestamp watermark(std::size_t source) const { return sources_[source].watermark; }
+  [[nodiscard]] std::size_t source_of(std::size_t feed) const { return feeds_[feed].source; }
+  [[nodiscard]] std::uint32_t split_of(std::size_t feed) const { return feeds_[feed].split; }
+  [[nodiscard]] const TimeRules& rules(std::size_t source) const { return sources_[source].rules; }
+  [[nodiscard]] const SourceWatermark& watermark(std::size_t source) const {
+    return sources_[source].watermark;
+  }
   [[nodiscard]] Timestamp clock() const { return clock_; }
 
  private:
   struct SourceTime {
     TimeRules rules;
-    MinTree<Timestamp> split_watermarks{max_time};
-    Timestamp watermark = min_time;
-    std::size_t all_splits = 0;
-    std::size_t open_splits = 0;
+    SourceWatermark watermark;
   };
 
-  struct SplitTime {
+  struct FeedPlace {
     std::size_t source;
-    std::size_t index_in_source;
-    Timestamp watermark = min_time;
+    std::uint32_t split;
+    Timestamp rank = min_time;
   };
 
   void store(const Turn& turn, const Entry* next);
 
   std::vector<SourceTime> sources_;
-  std::vector<SplitTime> splits_;
+  std::vector<FeedPlace> feeds_;
   MinTree<Rank> ranks_{{Timestamp::max(), 0}};
   Timestamp clock_ = min_time;
 };

@@ -5,13 +5,14 @@
 #include <vector>
 
 #include "tidemark/read_options.hpp"
+#include "tidemark/source_event.hpp"
 #include "tidemark/time.hpp"
 
 namespace tidemark::detail {
 
 /// One decoded item of a split, as the merge of splits sees it.
 struct Entry {
-  enum class Kind : std::uint8_t { record, filtered, bad, watermark, clock };
+  enum class Kind : std::uint8_t { record, filtered, bad, watermark, clock, event };
 
   Timestamp time = min_time;
   Timestamp arrival = max_time;  ///< `max_time` if not known.
@@ -19,10 +20,12 @@ struct Entry {
   bool bundled = false;  ///< It shares the step of the entry before it.
 };
 
-/// A decoded chunk without its values: there is one value for each `record`, and one reason for each `bad`.
+/// A decoded chunk without its values. There is one value for each `record`, one reason for each `bad`, and
+/// one event for each `event`.
 struct Entries {
   std::vector<Entry> list;
   std::vector<std::string> reasons;
+  std::vector<SourceEvent> events;
 };
 
 /// Throws the `BadInput` that says why `policy` does not allow these times.

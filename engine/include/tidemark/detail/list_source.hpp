@@ -60,6 +60,8 @@ class ListSplit final : public Split<T> {
     return {std::make_unique<ListChunk<T>>(list_, std::exchange(next_, end), end)};
   }
 
+  [[nodiscard]] std::string name() const override { return list_.name; }
+
   bool seek(Position position) override {
     next_ = static_cast<std::size_t>(position.offset);
     return true;

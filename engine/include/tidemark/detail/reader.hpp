@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <iterator>
 #include <memory>
 #include <utility>
 #include <vector>
@@ -15,6 +17,7 @@ class Reader {
   struct Result {
     std::unique_ptr<ChunkBase> chunk;
     bool ended = false;
+    Backlog backlog = Backlog::unread;
   };
 
   virtual ~Reader() = default;
@@ -25,6 +28,7 @@ class Reader {
   [[nodiscard]] virtual bool has_arrival_time() const = 0;
 
   virtual std::vector<std::unique_ptr<SplitBase>> open(const Notify& notify) = 0;
+  virtual std::vector<std::unique_ptr<SplitBase>> discover(const std::function<void()>& wake) = 0;
   virtual Result poll(SplitBase& split, const PollRequest& request) const = 0;
   virtual void decode(ChunkBase& chunk, Column& values, Entries& entries) const = 0;
 };
@@ -43,14 +47,16 @@ class ReaderOf final : public Reader {
   }
 
   std::vector<std::unique_ptr<SplitBase>> open(const Notify& notify) override {
-    std::vector<std::unique_ptr<SplitBase>> splits;
-    for (auto& split : source_->open(notify)) splits.push_back(std::move(split));
-    return splits;
+    return untyped(source_->open(notify));
+  }
+
+  std::vector<std::unique_ptr<SplitBase>> discover(const std::function<void()>& wake) override {
+    return untyped(source_->discover(wake));
   }
 
   Result poll(SplitBase& split, const PollRequest& request) const override {
     Polled<T> polled = static_cast<Split<T>&>(split).poll(request);
-    return {std::move(polled.chunk), polled.ended};
+    return {std::move(polled.chunk), polled.ended, polled.backlog};
   }
 
   void decode(ChunkBase& chunk, Column& values, Entries& entries) const override {
@@ -59,6 +65,10 @@ class ReaderOf final : public Reader {
   }
 
  private:
+  static std::vector<std::unique_ptr<SplitBase>> untyped(std::vector<std::unique_ptr<Split<T>>> splits) {
+    return {std::make_move_iterator(splits.begin()), std::make_move_iterator(splits.end())};
+  }
+
   std::unique_ptr<Source<T>> source_;
   ReadOptions<T> options_;
 };

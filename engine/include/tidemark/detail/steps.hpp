@@ -14,6 +14,7 @@
 #include "tidemark/detail/pass.hpp"
 #include "tidemark/detail/reader.hpp"
 #include "tidemark/detail/writer.hpp"
+#include "tidemark/journal.hpp"
 #include "tidemark/windows.hpp"
 
 // The compiled side of the typed API. Each function adds a step to a graph, or throws `InvalidPipeline`.
@@ -63,6 +64,7 @@ enum class SinkRole : std::uint8_t { output, tap };
 
 Port add_source(Graph& graph, std::unique_ptr<Reader> reader, ColumnMaker records);
 Port bad_records_of(Port source);
+void add_journal(Port source, std::unique_ptr<Journal> journal);
 
 /// Returns the first output. The others are the streams numbered after it.
 Port add_transform(Port input, const char* kind, Sees sees, std::span<const ColumnMaker> outputs,

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <span>
+
+#include "tidemark/sink.hpp"
+#include "tidemark/source.hpp"
+
+namespace tidemark {
+
+/// Takes down one source's part in a run, so that a source with the trait `replays` can play it again. It
+/// lives and fails as a sink does, and also sees the steps at which a run fails.
+class Journal : public SinkBase {
+ public:
+  /// Called in order, one call at a time, on a thread that may block.
+  virtual void write(std::span<const SourceEvent> events) = 0;
+};
+
+}  // namespace tidemark

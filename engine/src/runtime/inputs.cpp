@@ -1,0 +1,101 @@
+#include "runtime/inputs.hpp"
+
+#include <fmt/core.h>
+
+namespace tidemark::detail {
+namespace {
+
+template <class Call>
+void call_source(const SourceNode& node, const Call& call) try {
+  call(*node.reader);
+} catch (...) {
+  node.throw_failed_unless_error();
+}
+
+}  // namespace
+
+Inputs::Inputs(const Graph& graph, std::size_t threads, std::size_t chunk_size, Executor& executor,
+               SplitMerge& merge)
+    : chunk_size_(chunk_size), merge_(merge) {
+  for (const auto& node : graph.nodes()) {
+    const auto* source = dynamic_cast<const SourceNode*>(node.get());
+    if (source == nullptr) continue;
+    nodes_.push_back(source);
+    sources_.emplace_back(*source, graph.column_of(source->outputs.front()), threads, executor);
+    status_.push_back({source->name});
+    merge.add_source(source->time_rules());
+  }
+}
+
+Inputs::~Inputs() {
+  for (FeedState& state : feeds_) {
+    state.in_hand.reset();
+    state.feed.drop_chunks();
+  }
+  feeds_.clear();
+  for (std::size_t source = 0; source < nodes_.size(); ++source) {
+    sources_[source].listed.clear();
+    if (sources_[source].opened) nodes_[source]->reader->source().close();
+  }
+}
+
+void Inputs::open(const Notify& notify) {
+  for (std::size_t source = 0; source < nodes_.size(); ++source) {
+    sources_[source].opened = true;
+    call_source(*nodes_[source], [&](Reader& reader) { sources_[source].listed = reader.open(notify); });
+  }
+}
+
+void Inputs::add_new_feeds(RoundBuilder& builder, Control& control) {
+  for (std::size_t source = 0; source < nodes_.size(); ++source) {
+    SourceState& state = sources_[source];
+    if (state.listed.empty() && is_live(source)) {
+      call_source(*nodes_[source],
+                  [&](Reader& reader) { state.listed = reader.discover([&control] { control.wake(); }); });
+    }
+    for (auto& split : std::exchange(state.listed, {})) {
+      std::string name = split->name();
+      feeds_.emplace_back(state.group, std::move(split), chunk_size_);
+      ++state.open_feeds;
+      const std::size_t feed = merge_.add_feed(source);
+      if (nodes_[source]->traits.replays) continue;
+      state.split_names.push_back(std::move(name));
+      builder.apply(feed, {SourceEvent::Kind::opened, merge_.split_of(feed)});
+    }
+  }
+}
+
+bool Inputs::end_feed(std::size_t feed, RoundBuilder& builder) {
+  const std::size_t source = merge_.source_of(feed);
+  merge_.set_aside(feed);
+  if (!nodes_[source]->traits.replays) builder.apply(feed, {SourceEvent::Kind::ended, merge_.split_of(feed)});
+  return --sources_[source].open_feeds == 0;
+}
+
+void Inputs::finish(std::size_t source) {
+  sources_[source].finished = true;
+  call_source(*nodes_[source], [](Reader& reader) { reader.source().finish(); });
+}
+
+void Inputs::stop_reading() {
+  for (FeedState& state : feeds_) state.feed.close();
+}
+
+const std::vector<SourceStatus>& Inputs::status() {
+  for (std::size_t source = 0; source < nodes_.size(); ++source) {
+    const SourceWatermark& watermark = merge_.watermark(source);
+    SourceStatus& status = status_[source];
+    status.watermark = watermark.get();
+    status.open_splits = watermark.open_splits();
+    status.idle_splits = watermark.idle_splits();
+    status.held_by.clear();
+    if (const std::optional<std::size_t> split = watermark.holder()) {
+      const std::vector<std::string>& names = sources_[source].split_names;
+      status.held_by =
+          *split < names.size() && !names[*split].empty() ? names[*split] : fmt::format("split {}", *split);
+    }
+  }
+  return status_;
+}
+
+}  // namespace tidemark::detail

@@ -1,0 +1,58 @@
+#include "runtime/quiet_feeds.hpp"
+
+#include <algorithm>
+
+namespace tidemark::detail {
+namespace {
+
+constexpr Duration gain_interval{100};
+
+}  // namespace
+
+void QuietFeeds::add(std::size_t feed) {
+  merge_.set_aside(feed);
+  feeds_.push_back(feed);
+}
+
+WallTime QuietFeeds::review(WallTime now) {
+  WallTime next = WallTime::max();
+  std::vector<std::size_t> due;
+  std::erase_if(feeds_, [&](std::size_t feed) {
+    const Feed::Next state = inputs_.feed(feed).look();
+    if (state.backlog != Backlog::none) set_idle(feed, false);
+    if (state.backlog == Backlog::unread) {
+      merge_.bring_back(feed);
+      return true;
+    }
+    const std::optional<Duration> timeout = policy_of(feed).idle_timeout;
+    if (!state.quiet_since || !timeout) return false;
+    WallTime& gained_until = gained_until_[merge_.source_of(feed)];
+    gained_until = std::max(gained_until, *state.quiet_since);
+    const WallTime deadline = after(*state.quiet_since, *timeout);
+    deadline <= now ? due.push_back(feed) : void(next = std::min(next, deadline));
+    return false;
+  });
+
+  // Only now, since a split that has just become active again must first hold the watermark.
+  for (const std::size_t feed : due) set_idle(feed, true);
+  for (const std::size_t feed : due) next = std::min(next, gain(feed, now));
+  return next;
+}
+
+void QuietFeeds::set_idle(std::size_t feed, bool idle) {
+  if (merge_.watermark(merge_.source_of(feed)).is_idle(merge_.split_of(feed)) == idle) return;
+  builder_.apply(feed, {idle ? SourceEvent::Kind::idle : SourceEvent::Kind::active, merge_.split_of(feed)});
+}
+
+WallTime QuietFeeds::gain(std::size_t feed, WallTime now) {
+  if (!policy_of(feed).idle_advance || merge_.watermark(merge_.source_of(feed)).holder())
+    return WallTime::max();
+  WallTime& gained_until = gained_until_[merge_.source_of(feed)];
+  if (const auto gained = std::chrono::floor<Duration>(now - gained_until); gained >= gain_interval) {
+    builder_.apply(feed, {SourceEvent::Kind::gain, 0, gained.count()});
+    gained_until += gained;
+  }
+  return gained_until + gain_interval;
+}
+
+}  // namespace tidemark::detail

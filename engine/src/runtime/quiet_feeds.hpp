@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "runtime/inputs.hpp"
+
+namespace tidemark::detail {
+
+/// Watches the live feeds that have nothing to read, and turns the passing of real time into events: a split
+/// goes idle or becomes active, and a source whose splits are all idle gains watermark.
+class QuietFeeds {
+ public:
+  QuietFeeds(Inputs& inputs, SplitMerge& merge, RoundBuilder& builder)
+      : inputs_(inputs), merge_(merge), builder_(builder), gained_until_(inputs.sources().size()) {}
+
+  void add(std::size_t feed);
+
+  /// Brings back the feeds that have something again. Returns when time alone will next change anything.
+  WallTime review(WallTime now);
+
+  /// Some feed that is set aside here, if there is one.
+  [[nodiscard]] std::optional<std::size_t> any() const {
+    return feeds_.empty() ? std::nullopt : std::optional{feeds_.front()};
+  }
+
+ private:
+  void set_idle(std::size_t feed, bool idle);
+  WallTime gain(std::size_t feed, WallTime now);
+  [[nodiscard]] const ReadPolicy& policy_of(std::size_t feed) const {
+    return inputs_.sources()[merge_.source_of(feed)]->reader->policy();
+  }
+
+  Inputs& inputs_;
+  SplitMerge& merge_;
+  RoundBuilder& builder_;
+  std::vector<std::size_t> feeds_;
+  std::vector<WallTime> gained_until_;  ///< By source. Never before any of its splits fell quiet.
+};
+
+}  // namespace tidemark::detail

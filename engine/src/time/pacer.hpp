@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "tidemark/time.hpp"
+#include "time/wall_time.hpp"
+
+namespace tidemark::detail {
+
+/// Says when each step of a paced run is due. The schedule is fixed by the first step, so a run that falls
+/// behind catches up.
+class Pacer {
+ public:
+  /// Throws `InvalidPipeline` unless each that is given is positive.
+  Pacer(std::optional<double> speed, std::optional<double> rate);
+
+  [[nodiscard]] bool is_on() const { return speed_ || rate_; }
+
+  /// For the step that follows `records` records and moves the processing clock to `clock`.
+  WallTime due(std::uint64_t records, Timestamp clock, WallTime now);
+
+ private:
+  std::optional<double> speed_;
+  std::optional<double> rate_;
+  std::optional<WallTime> start_;
+  Timestamp first_clock_ = min_time;
+};
+
+}  // namespace tidemark::detail
