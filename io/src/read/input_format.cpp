@@ -80,42 +80,67 @@ void InputFormat::finish() const { shared_->census.check(); }
 }  // namespace io::detail
 
 struct MessageDecoder::State {
-  io::detail::Projection projection;
-  std::string encoding;
-  io::detail::FieldCensus census{projection};
+  struct Shared {
+    Shared(const std::vector<Field>& fields, std::string name)
+        : projection(fields), encoding(std::move(name)) {}
+
+    io::detail::Projection projection;
+    std::string encoding;
+    io::detail::FieldCensus census{projection};
+    std::shared_ptr<const io::detail::TextFields> text;  // Null for JSON.
+  };
+
+  explicit State(std::shared_ptr<Shared> given)
+      : shared(std::move(given)),
+        decoder(shared->text ? io::detail::text_decoder(shared->text)
+                             : io::detail::json_decoder(shared->projection, shared->census)) {}
+
+  std::shared_ptr<Shared> shared;
   std::unique_ptr<io::detail::RecordDecoder> decoder;
   std::string padded;
 };
 
-MessageDecoder::MessageDecoder(const std::vector<Field>& fields, const FormatOptions& options)
-    : state_(new State{io::detail::Projection(fields), options.encoding}) {
+MessageDecoder::MessageDecoder(const std::vector<Field>& fields, const FormatOptions& options) {
   check_options(options);
+  auto shared = std::make_shared<State::Shared>(fields, options.encoding);
   switch (format_for("", options)) {
-    case Format::jsonl: state_->decoder = io::detail::json_decoder(state_->projection, state_->census); break;
+    case Format::jsonl: break;
     case Format::csv: throw InvalidPipeline("a message has no CSV header; read it as text, with --pattern");
-    case Format::text:
-      state_->decoder =
-          io::detail::text_decoder(io::detail::text_fields(options.pattern, state_->projection));
+    case Format::text: shared->text = io::detail::text_fields(options.pattern, shared->projection);
   }
+  state_ = std::make_unique<State>(std::move(shared));
 }
+
+MessageDecoder::MessageDecoder(const MessageDecoder& other)
+    : state_(std::make_unique<State>(other.state_->shared)) {}
 
 MessageDecoder::~MessageDecoder() = default;
 
 Row MessageDecoder::decode(std::string_view message) {
-  std::string& padded = state_->padded;
-  padded.clear();
-  if (const auto transcoder = message.empty() ? nullptr : io::detail::transcoder_from(state_->encoding)) {
-    transcoder->append(padded, message, true);
-  } else {
-    padded = message;
-  }
-  const std::size_t size = padded.size();
-  padded.append(io::detail::record_padding, '\0');
-
-  Row row(state_->projection.size);
-  state_->decoder->decode({padded.data(), size}, row);
-  state_->projection.fill_repeats(row);
+  Row row(state_->shared->projection.size);
+  decode(message, row);
   return row;
 }
+
+void MessageDecoder::decode(std::string_view message, Row& row) {
+  const std::string& encoding = state_->shared->encoding;
+  std::string& padded = state_->padded;
+  if (const auto transcoder =
+          message.empty() || encoding.empty() ? nullptr : io::detail::transcoder_from(encoding)) {
+    padded.clear();
+    transcoder->append(padded, message, true);
+    const std::size_t size = padded.size();
+    padded.append(io::detail::record_padding, '\0');
+    message = {padded.data(), size};
+  } else {
+    if (const std::size_t room = message.size() + io::detail::record_padding; padded.size() < room)
+      padded.resize(room);
+    message = {padded.data(), message.copy(padded.data(), message.size())};
+  }
+  state_->decoder->decode(message, row);
+  state_->shared->projection.fill_repeats(row);
+}
+
+void MessageDecoder::finish() const { state_->shared->census.check(); }
 
 }  // namespace tidemark

@@ -14,10 +14,20 @@ class MessageDecoder {
  public:
   /// JSON or text; CSV has no header here. Throws `InvalidPipeline` if the options or the fields are wrong.
   explicit MessageDecoder(const std::vector<Field>& fields, const FormatOptions& options = {});
+
+  /// A decoder for another thread. The two share which fields have been seen.
+  MessageDecoder(const MessageDecoder& other);
+  MessageDecoder& operator=(const MessageDecoder&) = delete;
   ~MessageDecoder();
 
   /// The fields in order, with `_file` and `_line` null. Throws `BadInput` if the message is bad.
   [[nodiscard]] Row decode(std::string_view message);
+
+  /// The same, into a row that has a null for each field.
+  void decode(std::string_view message, Row& row);
+
+  /// Throws `InvalidPipeline` if there were JSON messages, and a field was in none of them.
+  void finish() const;
 
  private:
   struct State;

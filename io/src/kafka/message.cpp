@@ -1,0 +1,113 @@
+#include "tidemark/io/message.hpp"
+
+#include <algorithm>
+#include <array>
+#include <mutex>
+#include <utility>
+
+#include "tidemark/io/message_decoder.hpp"
+
+namespace tidemark {
+namespace {
+
+/// Where a field's value comes from. All but the last are in the order of `envelope_fields`.
+enum class Part : std::uint8_t { topic, partition, offset, key, time, payload };
+
+constexpr std::array envelope_fields{Message::topic_field, Message::partition_field, Message::offset_field,
+                                     Message::key_field, Message::time_field};
+
+Part part_of(const Field& field) {
+  return static_cast<Part>(std::ranges::find(envelope_fields, field.name) - envelope_fields.begin());
+}
+
+Value envelope_value(Part part, const Message& message, PayloadDecoder& decoder) {
+  switch (part) {
+    case Part::topic: return Value::text(message.topic);
+    case Part::partition: return Value::integer(message.partition);
+    case Part::offset: return Value::integer(message.offset);
+    case Part::key: return message.key ? decoder.decode_key(*message.key) : Value{};
+    default: return message.time ? Value::time(*message.time) : Value{};
+  }
+}
+
+class PlainDecoder final : public PayloadDecoder {
+ public:
+  explicit PlainDecoder(const MessageDecoder& model) : decoder_(model) {}
+
+  void decode(std::string_view payload, Row& row) override { decoder_.decode(payload, row); }
+
+ private:
+  MessageDecoder decoder_;
+};
+
+}  // namespace
+
+std::string partition_name(std::string_view topic, std::int32_t partition) {
+  return std::string(topic) + '[' + std::to_string(partition) + ']';
+}
+
+Place place_of(const Message& message) {
+  return {partition_name(message.topic, message.partition), "offset", message.offset};
+}
+
+struct MessageReader::State {
+  std::vector<Part> parts;
+  std::vector<Field> payload_fields;
+  std::optional<MessageDecoder> plain;  // Only ever copied.
+  PayloadFormat format;
+
+  std::mutex mutex;
+  std::vector<std::unique_ptr<PayloadDecoder>> spare;
+};
+
+MessageReader::MessageReader(const std::vector<Field>& fields, const FormatOptions& format,
+                             PayloadFormat payload_format)
+    : state_(std::make_unique<State>()) {
+  for (const Field& field : fields) {
+    state_->parts.push_back(part_of(field));
+    if (state_->parts.back() == Part::payload) state_->payload_fields.push_back(field);
+  }
+  state_->format = std::move(payload_format);
+  if (state_->format) return;
+  state_->format = [&plain = state_->plain.emplace(state_->payload_fields, format)](const auto&) {
+    return std::make_unique<PlainDecoder>(plain);
+  };
+}
+
+MessageReader::~MessageReader() = default;
+
+void MessageReader::finish() const {
+  if (state_->plain) state_->plain->finish();
+}
+
+MessageReader::Decoder::Decoder(State& state) : state_(state) {
+  if (const std::scoped_lock lock(state.mutex); !state.spare.empty()) {
+    payloads_ = std::move(state.spare.back());
+    state.spare.pop_back();
+  }
+  if (!payloads_) payloads_ = state.format(state.payload_fields);
+}
+
+MessageReader::Decoder::~Decoder() {
+  const std::scoped_lock lock(state_.mutex);
+  state_.spare.push_back(std::move(payloads_));
+}
+
+void MessageReader::Decoder::decode(const Message& message, Row& row) {
+  if (!message.payload) {
+    throw BadInput("the message is a tombstone, which deletes its key and has no value; skip bad records");
+  }
+  std::size_t decoded = state_.payload_fields.size();
+  row.resize(decoded);
+  payloads_->decode(*message.payload, row);
+  if (decoded == state_.parts.size()) return;
+
+  // From the back, so that each payload value moves out before its position is taken.
+  row.resize(state_.parts.size());
+  for (std::size_t slot = row.size(); slot-- > 0;) {
+    const Part part = state_.parts[slot];
+    row[slot] = part == Part::payload ? std::move(row[--decoded]) : envelope_value(part, message, *payloads_);
+  }
+}
+
+}  // namespace tidemark

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <concepts>
+#include <memory>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "tidemark/io/kafka.hpp"
+#include "tidemark/io/row_format.hpp"
+#include "tidemark/io/value.hpp"
+#include "tidemark/sink.hpp"
+#include "tidemark/sinks/detail/topic_sink.hpp"
+#include "tidemark/source.hpp"
+
+// An element becomes one message, whose payload is the line that a file would get, without its line break.
+// Keys choose partitions as in Java's client. Messages are visible as they are sent, and retries neither
+// repeat nor reorder them. A run succeeds only once the brokers have acknowledged all of them.
+
+namespace tidemark {
+
+struct KafkaWriteOptions {
+  /// The columns that make a message's key: the text of one, or a JSON list of several. A lone null is no
+  /// key. A name that no column has is looked up in the `Column::From::members` of each row.
+  std::vector<std::string> key;
+
+  /// JSON by default. CSV has no header, so its columns must be named.
+  WriteOptions format;
+
+  /// Stamps a message with its element's event time, not the time of sending. Brokers delete by this stamp,
+  /// and may refuse one in the future.
+  bool event_timestamps = false;
+
+  /// Told of trouble that does not end the run, such as a broker that is away.
+  Notify notify;
+};
+
+/// Writes `columns` of each row to a topic. Wrong options throw `InvalidPipeline` here, and a topic that is
+/// missing, and that the broker will not create, when the run starts. The run throws `Error` if no broker
+/// answers at its start, or if a message cannot be delivered.
+[[nodiscard]] std::unique_ptr<Sink<Row>> row_kafka_topic(const KafkaConnection& connection,
+                                                         const std::string& topic,
+                                                         std::vector<Column> columns,
+                                                         const KafkaWriteOptions& options = {});
+
+namespace io::detail {
+
+[[nodiscard]] std::unique_ptr<TopicWriter> topic_writer(const KafkaConnection& connection,
+                                                        const std::string& topic,
+                                                        const KafkaWriteOptions& options);
+
+}  // namespace io::detail
+
+/// A `SinkFactory` for a topic with the columns that `columns_of` gives. Unless the options or `keyed_by` say
+/// otherwise, the key of a `Keyed` element is its message's key, and other elements have none.
+template <class KeyOf = io::detail::DefaultKey>
+struct KafkaTopic {
+  KafkaConnection connection;
+  std::string topic;
+  KafkaWriteOptions options;
+  std::vector<std::string> names;
+  KeyOf key_of;
+
+  /// Names the columns of the key and the value, in order.
+  [[nodiscard]] KafkaTopic named(std::vector<std::string> columns) const {
+    return {connection, topic, options, std::move(columns), key_of};
+  }
+
+  /// Takes each key from a function or member of the element, which runs on several threads at once.
+  template <class F>
+  [[nodiscard]] KafkaTopic<F> keyed_by(F function) const {
+    return {connection, topic, options, names, std::move(function)};
+  }
+
+  template <class T>
+    requires std::invocable<const KeyOf&, const T&>
+  [[nodiscard]] std::unique_ptr<Sink<T>> make() const {
+    return std::make_unique<io::detail::TopicSink<T, KeyOf>>(
+        io::detail::topic_writer(connection, topic, options), names, key_of);
+  }
+};
+
+/// As `row_kafka_topic`, for any stream, those of late and bad records too:
+///
+///     sessions.write(kafka_topic("localhost:9092", "sessions").named({"user", "clicks"}))
+///     clicks.write(kafka_topic("localhost:9092", "clicks").keyed_by(&Click::userId))
+[[nodiscard]] inline KafkaTopic<> kafka_topic(KafkaConnection connection, std::string topic,
+                                              KafkaWriteOptions options = {}) {
+  return {std::move(connection), std::move(topic), std::move(options)};
+}
+
+}  // namespace tidemark

@@ -1,0 +1,126 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "tidemark/io/message.hpp"
+#include "tidemark/source.hpp"
+
+namespace tidemark::io::detail {
+
+/// Messages of one partition: a `Chunk` before the record type is known.
+class MessageBatch : public MessageChunk {
+ public:
+  [[nodiscard]] virtual std::size_t size() const = 0;
+
+  /// See `ChunkBase::processed`.
+  virtual void processed(std::size_t count) = 0;
+};
+
+struct PolledBatch {
+  std::unique_ptr<MessageBatch> batch;
+  bool ended = false;
+  Backlog backlog = Backlog::unread;
+};
+
+/// A `Split` of messages before the record type is known.
+class BatchSplit : public SplitBase {
+ public:
+  virtual PolledBatch poll(const PollRequest& request) = 0;
+};
+
+using BatchSplits = std::vector<std::unique_ptr<BatchSplit>>;
+
+/// A `Source` of messages before the record type is known.
+class BatchSource : public SourceBase {
+ public:
+  virtual BatchSplits open(const Notify& notify) = 0;
+  virtual BatchSplits discover(const std::function<void()>& wake) = 0;
+};
+
+/// Gives batches their type: `add(MessageReader::Decoder&, const Message&, Records<T>&)` adds one item.
+template <class T, class Add>
+class MessageSource final : public Source<T> {
+ public:
+  MessageSource(std::unique_ptr<BatchSource> source, std::unique_ptr<MessageReader> reader, Add add)
+      : source_(std::move(source)), reader_(std::move(reader)), add_(std::move(add)) {}
+
+  SourceTraits traits() const override { return source_->traits(); }
+
+  std::vector<std::unique_ptr<Split<T>>> open(const Notify& notify) override {
+    return typed(source_->open(notify));
+  }
+
+  std::vector<std::unique_ptr<Split<T>>> discover(const std::function<void()>& wake) override {
+    return typed(source_->discover(wake));
+  }
+
+  void finish() override { reader_->finish(); }
+  void close() noexcept override { source_->close(); }
+
+ private:
+  class TypedChunk final : public Chunk<T>, public MessageChunk {
+   public:
+    TypedChunk(std::unique_ptr<MessageBatch> batch, const MessageSource& source)
+        : batch_(std::move(batch)), source_(source) {}
+
+    void decode(Records<T>& records) override {
+      auto decoder = source_.reader_->decoder();
+      for (std::size_t i = 0, size = batch_->size(); i < size; ++i)
+        source_.add_(decoder, message(i), records);
+    }
+
+    Message message(std::size_t item) const override { return batch_->message(item); }
+    Place place(std::size_t item) const override { return place_of(message(item)); }
+    std::string bytes(std::size_t item) const override {
+      return std::string(message(item).payload.value_or(""));
+    }
+
+    Position position_after(std::size_t item) const override { return {message(item).offset + 1}; }
+    void processed(std::size_t count) override { batch_->processed(count); }
+
+   private:
+    std::unique_ptr<MessageBatch> batch_;
+    const MessageSource& source_;
+  };
+
+  class TypedSplit final : public Split<T> {
+   public:
+    TypedSplit(std::unique_ptr<BatchSplit> split, const MessageSource& source)
+        : split_(std::move(split)), source_(source) {}
+
+    Polled<T> poll(const PollRequest& request) override {
+      PolledBatch polled = split_->poll(request);
+      if (!polled.batch) return {.chunk = nullptr, .ended = polled.ended, .backlog = polled.backlog};
+      return {.chunk = std::make_unique<TypedChunk>(std::move(polled.batch), source_)};
+    }
+
+    std::string name() const override { return split_->name(); }
+    bool seek(Position position) override { return split_->seek(position); }
+
+   private:
+    std::unique_ptr<BatchSplit> split_;
+    const MessageSource& source_;
+  };
+
+  std::vector<std::unique_ptr<Split<T>>> typed(BatchSplits untyped) const {
+    std::vector<std::unique_ptr<Split<T>>> splits;
+    for (auto& split : untyped) splits.push_back(std::make_unique<TypedSplit>(std::move(split), *this));
+    return splits;
+  }
+
+  std::unique_ptr<BatchSource> source_;
+  std::unique_ptr<MessageReader> reader_;
+  Add add_;
+};
+
+template <class T, class Add>
+[[nodiscard]] std::unique_ptr<Source<T>> message_source(std::unique_ptr<BatchSource> source,
+                                                        std::unique_ptr<MessageReader> reader, Add add) {
+  return std::make_unique<MessageSource<T, Add>>(std::move(source), std::move(reader), std::move(add));
+}
+
+}  // namespace tidemark::io::detail
