@@ -55,7 +55,11 @@ RunSummary run_job(const jobs::JobSpec& job) {
   Supervisor supervisor(pipeline, jobs::describe_counts, job.sink.output == "-");
   jobs::RunSpec spec = job.run;
   spec.engine.before_commit = supervisor.commit_gate();
-  return jobs::run(pipeline, spec);
+  try {
+    return jobs::run(pipeline, spec);
+  } catch (const BadInput& error) {
+    throw BadInput(std::string(error.what()) + " (--on-bad skip goes on without such records)");
+  }
 }
 
 }  // namespace

@@ -24,8 +24,10 @@ Window parse_time_range(std::string_view text, const TimeOptions& spelling) {
 /// Such as `Body Mass (g)`: no expression, and with nothing to suggest that one was meant.
 bool can_only_be_a_name(std::string_view text) {
   if (text.find_first_of("'\"+*=<>|,") != std::string_view::npos) return false;
+  if (const auto bracket = text.find('(', 1); bracket != std::string_view::npos && text[bracket - 1] != ' ')
+    return false;
   try {
-    static_cast<void>(parse_expression(text));
+    static_cast<void>(compile(text, {[](const std::string&) { return Expression::constant({}); }}));
     return false;
   } catch (const InvalidPipeline&) {
     return true;

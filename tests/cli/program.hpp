@@ -1,0 +1,82 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tidemark::testing {
+
+using Arguments = std::vector<std::string>;
+
+/// Splits at spaces, but for those inside `{braces}`, which are dropped. No shell is involved.
+[[nodiscard]] Arguments split_arguments(std::string_view line);
+
+[[nodiscard]] std::vector<std::string> lines_of(const std::string& text);
+
+/// The contents of a file. Throws if there is none.
+[[nodiscard]] std::string read_file(const std::string& path);
+
+/// Returns once `condition` holds, and throws if it does not within a minute.
+void wait_until(const std::function<bool()>& condition);
+
+struct Outcome {
+  int status = 0;  ///< The exit status, or minus the signal that killed the program.
+  std::string out;
+  std::string err;
+};
+
+/// A new directory in which the program runs. It is removed with all its files.
+class Workspace {
+ public:
+  Workspace();
+  Workspace(const Workspace&) = delete;
+  Workspace& operator=(const Workspace&) = delete;
+  ~Workspace();
+
+  [[nodiscard]] std::string path(const std::string& name) const { return directory_ + '/' + name; }
+  [[nodiscard]] std::string read(const std::string& name) const { return read_file(path(name)); }
+  void write(const std::string& name, std::string_view contents) const;
+
+  /// The names of its files, hidden ones too, sorted.
+  [[nodiscard]] std::vector<std::string> files() const;
+
+  /// Runs `tidemark` to its end, with arguments as for `split_arguments`.
+  Outcome run(std::string_view arguments, std::string_view input = {}) const;
+
+ private:
+  std::string directory_;
+};
+
+/// A running `tidemark` with pipes for its input and output. It is killed if it outlives this.
+class Process {
+ public:
+  Process(const Workspace& workspace, std::string_view arguments);
+  Process(const Process&) = delete;
+  Process& operator=(const Process&) = delete;
+  ~Process();
+
+  /// Sends no more than a pipe holds, unless the program's output goes to a file.
+  void send(std::string_view input) const;
+  void close_input();
+
+  /// Waits for a line of standard output, and returns it without its end.
+  [[nodiscard]] std::string read_line() const;
+  void close_output();
+
+  [[nodiscard]] std::string errors_so_far() const;
+  void signal(int number) const;
+
+  /// Reads the rest of the output, and waits for the program's end.
+  Outcome finish();
+
+ private:
+  pid_t id_ = 0;
+  int input_ = -1;
+  int output_ = -1;
+  int errors_ = -1;
+};
+
+}  // namespace tidemark::testing
