@@ -35,10 +35,14 @@ std::string wrapped(std::string_view help) {
 }
 
 CLI::Option* declare(CLI::App& command, const jobs::Option& option, const std::string& name) {
-  const auto set_all = [&option, name](const std::vector<std::string>& values) {
+  const auto set_all = [&command, &option, name](const std::vector<std::string>& values) {
     try {
       if (values.size() > 1 && !option.repeatable) throw InvalidPipeline("give it only once");
-      for (const std::string& value : values) option.set(value);
+      for (const std::string& value : values) {
+        const bool is_flag = value.starts_with("--") && command.get_option_no_throw(value) != nullptr;
+        if (is_flag) throw InvalidPipeline("it needs a value before " + value);
+        option.set(value);
+      }
     } catch (const InvalidPipeline& error) {
       throw InvalidPipeline(name + ": " + error.what());
     }
@@ -48,7 +52,10 @@ CLI::Option* declare(CLI::App& command, const jobs::Option& option, const std::s
   if (option.value.empty()) {
     return command.add_flag_callback(name, [set_all] { set_all({"true"}); }, help);
   }
-  return command.add_option(name, set_all, help)->option_text(std::string(option.value))->take_all();
+  return command.add_option(name, set_all, help)
+      ->option_text(std::string(option.value))
+      ->type_name(std::string(option.value))
+      ->take_all();
 }
 
 void declare(CLI::App& program, const Verb& verb) {
@@ -77,7 +84,7 @@ void refuse_leftover(const CLI::App& command, const std::vector<Verb>& verbs) {
 
   std::string remedy = "see --help";
   if (is_verb && !argument.starts_with('-')) {
-    remedy = "each value follows its flag, and one with spaces or a * goes in quotes";
+    remedy = "each value needs its flag, as in --input FILE, and quotes if it has spaces or a *";
   } else if (const auto nearest = nearest_name(argument.substr(0, argument.find('=')), names)) {
     remedy = "did you mean " + *nearest + '?';
   }

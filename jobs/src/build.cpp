@@ -27,6 +27,13 @@ void write_bad(const Stream<BadRecord>& records, const std::string& path) {
       .write(row_file(path, in_order({"file", "line", "reason", "record"})));
 }
 
+void report_first(const Stream<BadRecord>& records, const Notify& notify) {
+  records.for_each([notify, reported = false](const BadRecord& bad) mutable {
+    if (!std::exchange(reported, true))
+      notify("skipping bad records, first " + to_string(bad.place) + ": " + bad.reason);
+  });
+}
+
 /// JSON has no cells, and an `NA` in it would no longer read as a null number.
 Value with_nulls(const Value& record, const FieldNames& numeric) {
   std::vector<Member> members(record.as_object().begin(), record.as_object().end());
@@ -56,7 +63,10 @@ void build(const JobSpec& job, Pipeline& pipeline) {
   check_options(job);
   check_paths(job);
 
-  Projection projection(job.source, job.run.engine.on_notice);
+  const Notify notify = job.run.engine.on_notice ? job.run.engine.on_notice : [](std::string_view) {};
+  warn_of_surprises(job, notify);
+
+  Projection projection(job.source, notify);
   Step step(job.step, job.source.zone, projection);
   const std::size_t whole_record =
       job.sink.late_output ? projection.field(std::string(Field::whole_record)) : 0;
@@ -64,7 +74,11 @@ void build(const JobSpec& job, Pipeline& pipeline) {
   const Input<Row> records = pipeline.read(projection.source(), projection.read_options()).named("read");
   const Table results = step.apply(records);
   results.rows.write(row_file(job.sink.output, results.columns, job.sink.format));
-  if (job.sink.bad_output) write_bad(records.bad(), *job.sink.bad_output);
+  if (job.sink.bad_output) {
+    write_bad(records.bad(), *job.sink.bad_output);
+  } else if (job.source.on_bad == OnBad::skip) {
+    report_first(records.bad(), notify);
+  }
   if (job.sink.late_output) {
     const auto late = step.late();
     const FieldNames numeric =

@@ -57,4 +57,17 @@ void check_options(const JobSpec& job) {
   }
 }
 
+void warn_of_surprises(const JobSpec& job, const Notify& notify) {
+  const std::string& output = job.sink.output;
+  const bool has_extension = output.find('.', output.rfind('/') + 1) != std::string::npos;
+  if (has_extension && !job.sink.format.format && !format_of(output)) {
+    notify(fmt::format("writing {} as JSON Lines; --output-format changes that", output));
+  }
+  const SourceSpec& source = job.source;
+  if (!source.arrival && source.max_future && source.max_future != SourceSpec{}.max_future) {
+    notify(
+        "--max-future has no effect without --arrival; to refuse wrong clocks without one, use --time-range");
+  }
+}
+
 }  // namespace tidemark::jobs

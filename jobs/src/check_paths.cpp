@@ -37,6 +37,12 @@ bool same_file(const fs::path& a, const fs::path& b) {
   return !resolved(a).empty() && resolved(a) == resolved(b);
 }
 
+void require_path(std::string_view option, const std::string& path) {
+  if (path.empty() || path.find("://") != std::string::npos) {
+    refuse("--{}: `{}` is not a path; give a file, or - for a standard stream", option, path);
+  }
+}
+
 void check_apart(const Destination& a, const Destination& b) {
   if (a.path == "-" && b.path == "-") {
     refuse("--{} and --{} both go to standard output; give one of them a file", a.option, b.option);
@@ -51,12 +57,13 @@ void check_apart(const Destination& a, const Destination& b) {
 void check_paths(const JobSpec& job) {
   std::vector<std::string> inputs;
   for (const std::string& input : job.source.inputs) {
+    require_path("input", input);
     const auto files = input == "-" ? std::vector<std::string>{"/dev/stdin"} : io::detail::expand_glob(input);
     inputs.insert(inputs.end(), files.begin(), files.end());
   }
   const std::vector<Destination> outputs = destinations_of(job);
   for (auto output = outputs.begin(); output != outputs.end(); ++output) {
-    if (output->path.empty()) refuse("--{} is empty; give a path, or - for standard output", output->option);
+    require_path(output->option, output->path);
     for (auto earlier = outputs.begin(); earlier != output; ++earlier) check_apart(*earlier, *output);
     for (const std::string& input : inputs) {
       if (same_file(input, output->file())) {

@@ -1,4 +1,5 @@
 #include <boost/algorithm/string/case_conv.hpp>
+#include <boost/algorithm/string/predicate.hpp>
 #include <boost/algorithm/string/trim.hpp>
 
 #include <algorithm>
@@ -64,6 +65,10 @@ Arguments arguments_of(std::string_view function, std::string_view text) {
     const std::size_t comma = text.rfind(',');
     if (comma == std::string_view::npos) refuse("quantile needs a fraction, as in quantile(latency, 0.99)");
     arguments = {trimmed(text.substr(0, comma)), parse_share(trimmed(text.substr(comma + 1)))};
+  }
+  if (function == "count" && boost::istarts_with(arguments.value, "distinct ", std::locale::classic())) {
+    refuse("to count distinct values, write count_distinct({})",
+           trimmed(arguments.value.substr(arguments.value.find(' '))));
   }
   if (arguments.value == "*") arguments.value.clear();
   if (arguments.value.empty() && function != "count")

@@ -83,7 +83,7 @@ std::size_t Projection::argument(const std::string& text, Use use) {
 void Projection::keep_if(const std::string& condition) {
   // A shell strips the quotes of `type = 'view'` so easily that the hint should not wait for the input's end.
   const auto checked_reader_of = [this](const std::string& name) {
-    if (sample() && !sampled(name) && !name.starts_with('_') && notify_) {
+    if (sample() && !sampled(name) && !name.starts_with('_')) {
       notify_(fmt::format("--where: the first records have no field \"{0}\"; if you meant text, write '{0}'",
                           name));
     }

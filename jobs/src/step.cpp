@@ -181,7 +181,18 @@ Expression Step::compile_for_results(const std::string& text) const {
       refuse("the results have no column \"{}\"; {}", name, suggest_name(name, names));
     return Expression::at(found - names.begin(), name);
   };
-  return std::ranges::count(names, text) > 0 ? column(text) : compile(text, {column, zone_});
+  if (std::ranges::count(names, text) > 0) return column(text);
+  try {
+    return compile(text, {column, zone_});
+  } catch (const InvalidPipeline&) {
+    for (std::size_t i = 0; i < aggregates_.size(); ++i) {
+      const std::string& written = spec_.aggregates[i];
+      const std::string call = written.substr(written.rfind('=', written.find('(')) + 1);
+      if (text.find(call) != std::string::npos)
+        refuse("refer to {} by its name, \"{}\"", call, aggregates_[i].name);
+    }
+    throw;
+  }
 }
 
 }  // namespace tidemark::jobs

@@ -102,6 +102,10 @@ TEST_F(Failure, AWrongJobIsRefusedWithTheRemedy) {
            {"--agg min(_time)", "--time"},
            {"--agg pane=count()", "two columns"},
            {"--agg count() --having cuont>1", "did you mean \"count\""},
+           {"--agg n=count() --having count()>1", "by its name, \"n\""},
+           {"--agg {count(distinct v)}", "count_distinct(v)"},
+           {"--key --agg count()", "--key: it needs a value"},
+           {"--input gopher://x", "not a path"},
            {"--having v>1", "--where"},
            {"--agg count() --top 3", "--by"},
            {"--time t --window session:1m --agg count() --top 3 --by count", "session"},
@@ -117,6 +121,17 @@ TEST_F(Failure, AWrongJobIsRefusedWithTheRemedy) {
   expect_failure(wrong_usage, "run", {"--input"});
   expect_failure(wrong_usage, "", {"run", "generate"});
   expect_failure(wrong_usage, "rn", {"did you mean run"});
+}
+
+TEST_F(Failure, WhatMaySurpriseIsSaidOnce) {
+  write("in.csv", "t,v\n2025-01-01,x\n2025-01-01,y\n");
+  const Outcome outcome =
+      run("run --input in.csv --time t --max-future 5m --agg sum(v) --on-bad skip --output o.parquet");
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(lines_of(outcome.err),
+              ElementsAre(HasSubstr("o.parquet as JSON Lines"), HasSubstr("no effect without --arrival"),
+                          HasSubstr("first in.csv, line 2: field \"v\""), HasSubstr("2 bad"),
+                          HasSubstr("DROPPED 2 of 2"), HasSubstr("--bad-output")));
 }
 
 TEST_F(Failure, NoOutputMayBeAnInputOrAnotherOutput) {

@@ -73,7 +73,8 @@ struct JobSpec {
 [[nodiscard]] Options options(RunSpec& spec);
 
 /// Adds the job's steps to `pipeline`, which then needs nothing of `job`. It may read the start of an input
-/// file to learn the names of its fields, and it writes nothing. Throws `InvalidPipeline`.
+/// file to learn the names of its fields, and it writes nothing. `job.run.engine.on_notice` hears its
+/// warnings, perhaps on several threads at once. Throws `InvalidPipeline`.
 void build(const JobSpec& job, Pipeline& pipeline);
 
 /// Runs a pipeline that was built from a job, and writes the summary if `spec` asks for it. Fails as
