@@ -9,10 +9,10 @@
 namespace tidemark::jobs {
 namespace {
 
-/// Calls `visit(fold, index)`, where `index` is a constant that finds the fold's part of a `fold::State`.
-template <class Visit>
+/// Calls `visit(fold, index)`, where `index` is a constant that finds the fold's alternative of a state.
+template <class Accumulator, class Visit>
 auto with_fold(const Aggregate& aggregate, Visit visit) {
-  return boost::mp11::mp_with_index<std::variant_size_v<fold::Any>>(
+  return boost::mp11::mp_with_index<std::variant_size_v<typename Accumulator::value_type>>(
       aggregate.fold.index(), [&](auto index) { return visit(std::get<index>(aggregate.fold), index); });
 }
 
@@ -31,48 +31,53 @@ std::string fold::Identity::operator()(const Value& value) const {
   return std::string(encoder.bytes());
 }
 
-bool Aggregates::commutative() const {
+template <class Accumulator>
+bool Aggregates<Accumulator>::commutative() const {
   return std::ranges::all_of(list_, [](const Aggregate& aggregate) {
-    return with_fold(aggregate, [](const auto& fold, auto) { return fold.commutative(); });
+    return with_fold<Accumulator>(aggregate, [](const auto& fold, auto) { return fold.commutative(); });
   });
 }
 
-Aggregates::Accumulator Aggregates::create() const {
+template <class Accumulator>
+Accumulator Aggregates<Accumulator>::create() const {
   Accumulator states;
   states.reserve(list_.size());
   for (const Aggregate& aggregate : list_) {
-    with_fold(aggregate, [&](const auto& fold, auto index) {
+    with_fold<Accumulator>(aggregate, [&](const auto& fold, auto index) {
       states.emplace_back(std::in_place_index<index>, fold.create());
     });
   }
   return states;
 }
 
-void Aggregates::add(Accumulator& into, const Row& row, Timestamp time) const {
+template <class Accumulator>
+void Aggregates<Accumulator>::add(Accumulator& into, const Row& row, Timestamp time) const {
   static const Value anything;
-  fold::State* state = into.data();
+  auto* state = into.data();
   for (const Aggregate& aggregate : list_) {
     const Value& value = aggregate.position ? row[*aggregate.position] : anything;
     if (!aggregate.position || !is_absent(value)) {
-      with_fold(aggregate,
-                [&](const auto& fold, auto index) { fold.add(std::get<index>(*state), value, time); });
+      with_fold<Accumulator>(
+          aggregate, [&](const auto& fold, auto index) { fold.add(std::get<index>(*state), value, time); });
     }
     ++state;
   }
 }
 
-void Aggregates::merge(Accumulator& into, const Accumulator& from) const {
+template <class Accumulator>
+void Aggregates<Accumulator>::merge(Accumulator& into, const Accumulator& from) const {
   for (std::size_t i = 0; i < list_.size(); ++i) {
-    with_fold(list_[i], [&](const auto& fold, auto index) {
+    with_fold<Accumulator>(list_[i], [&](const auto& fold, auto index) {
       fold.merge(std::get<index>(into[i]), std::get<index>(from[i]));
     });
   }
 }
 
-Row Aggregates::extract(const Accumulator& accumulator) const {
+template <class Accumulator>
+Row Aggregates<Accumulator>::extract(const Accumulator& accumulator) const {
   Row results;
   for (std::size_t i = 0; i < list_.size(); ++i) {
-    results.push_back(with_fold(list_[i], [&](const auto& fold, auto index) {
+    results.push_back(with_fold<Accumulator>(list_[i], [&](const auto& fold, auto index) {
       return value_of(fold.extract(std::get<index>(accumulator[i])));
     }));
     if (results.back().kind() == Value::Kind::real && !std::isfinite(results.back().as_real())) {
@@ -81,5 +86,9 @@ Row Aggregates::extract(const Accumulator& accumulator) const {
   }
   return results;
 }
+
+template class Aggregates<fold::OneSmall>;
+template class Aggregates<fold::FewSmall>;
+template class Aggregates<fold::States>;
 
 }  // namespace tidemark::jobs

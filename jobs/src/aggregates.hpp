@@ -1,5 +1,8 @@
 #pragma once
 
+#include <boost/container/static_vector.hpp>
+
+#include <algorithm>
 #include <cstddef>
 #include <optional>
 #include <string>
@@ -37,6 +40,14 @@ using Any = std::variant<Bound<decltype(count())>, SumOfValues, Bound<decltype(m
 /// Its index is that of its fold.
 using State = boost::mp11::mp_transform<AccumulatorOf, Any>;
 
+/// The state of the first four, count, sum, mean and the extremes, which is little more than half the size.
+using SmallState = boost::mp11::mp_take_c<State, 4>;
+
+// An accumulator sits in every open window, so a step takes the first of these that holds its aggregates.
+using OneSmall = boost::container::static_vector<SmallState, 1>;
+using FewSmall = boost::container::static_vector<SmallState, 4>;
+using States = boost::container::small_vector<State, 1>;
+
 }  // namespace fold
 
 /// One column of results.
@@ -50,10 +61,9 @@ struct Aggregate {
 [[nodiscard]] Aggregate parse_aggregate(std::string_view text, Projection& projection);
 
 /// All of a step's aggregates as one combiner over rows. Its result has a value for each, and skips nulls.
+template <class Accumulator>
 class Aggregates {
  public:
-  using Accumulator = boost::container::small_vector<fold::State, 1>;
-
   explicit Aggregates(std::vector<Aggregate> list) : list_(std::move(list)) {}
 
   [[nodiscard]] bool commutative() const;
@@ -65,5 +75,22 @@ class Aggregates {
  private:
   std::vector<Aggregate> list_;
 };
+
+extern template class Aggregates<fold::OneSmall>;
+extern template class Aggregates<fold::FewSmall>;
+extern template class Aggregates<fold::States>;
+
+/// Returns `take(combiner)` for the combiner of `list` whose accumulator is smallest.
+template <class Take>
+auto with_combiner(std::vector<Aggregate> list, const Take& take) {
+  const bool small = std::ranges::all_of(list, [](const Aggregate& aggregate) {
+    return aggregate.fold.index() < std::variant_size_v<fold::SmallState>;
+  });
+  if (small && list.size() <= fold::OneSmall::static_capacity)
+    return take(Aggregates<fold::OneSmall>(std::move(list)));
+  if (small && list.size() <= fold::FewSmall::static_capacity)
+    return take(Aggregates<fold::FewSmall>(std::move(list)));
+  return take(Aggregates<fold::States>(std::move(list)));
+}
 
 }  // namespace tidemark::jobs

@@ -109,10 +109,10 @@ Stream<Row> Step::deduplicate(Stream<Row> records, std::size_t id) {
 }
 
 Step::Panes Step::combine(Stream<Row> records, std::vector<Aggregate> aggregates) {
-  const auto panes = keyed(records, keys_)
-                         .window(windows_, spec_.windowing.firing)
-                         .combine(Aggregates(std::move(aggregates)))
-                         .named("aggregate");
+  const auto windowed = keyed(records, keys_).window(windows_, spec_.windowing.firing);
+  const auto panes = with_combiner(std::move(aggregates), [&](auto combiner) {
+                       return windowed.combine(std::move(combiner));
+                     }).named("aggregate");
   panes_ = panes;
   return panes;
 }

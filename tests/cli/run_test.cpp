@@ -73,6 +73,24 @@ TEST_F(RunVerb, TakesCellsAsTheAggregateNeedsThem) {
       ElementsAre(",,19,10,010,3,2025-01-01,NA,on_time,0"));
 }
 
+TEST_F(RunVerb, MergesAnyNumberOfAggregatesWithTheirSessions) {
+  std::string flags = "--window session:10s";
+  std::string values;
+  for (const auto& [aggregate, value] :
+       std::initializer_list<std::pair<std::string, std::string>>{{"sum(v)", "7.5"},
+                                                                  {"count()", "3"},
+                                                                  {"mean(v)", "2.5"},
+                                                                  {"min(v)", "0.5"},
+                                                                  {"max(v)", "4"},
+                                                                  {"first(v)", "4"},
+                                                                  {"last(v)", "0.5"},
+                                                                  {"count_distinct(v)", "3"}}) {
+    flags += " --agg " + aggregate;
+    values += value + ',';
+    EXPECT_THAT(rows("t,v\n15,0.5\n0,4\n8,3\n", flags), ElementsAre("00:00,00:25," + values + "on_time,0"));
+  }
+}
+
 TEST_F(RunVerb, KeepsIntegerSumsExact) {
   EXPECT_THAT(rows("t,v\n1,9007199254740992\n2,1\n", "--agg sum(v)"),
               ElementsAre(",,9007199254740993,on_time,0"));
