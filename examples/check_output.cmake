@@ -1,0 +1,15 @@
+# Runs COMMAND, and compares its output and the FILES that it wrote with the file EXPECTED.
+foreach(name IN LISTS FILES)
+  file(REMOVE ${name})
+endforeach()
+execute_process(COMMAND ${COMMAND} OUTPUT_VARIABLE actual COMMAND_ERROR_IS_FATAL ANY)
+foreach(name IN LISTS FILES)
+  file(READ ${name} contents)
+  string(APPEND actual "${name}:\n${contents}")
+endforeach()
+
+file(READ ${EXPECTED} expected)
+if(NOT actual STREQUAL expected)
+  message(NOTICE "${actual}")
+  message(FATAL_ERROR "The output above differs from ${EXPECTED}")
+endif()
