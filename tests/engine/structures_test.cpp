@@ -1,0 +1,103 @@
+#include <gtest/gtest.h>
+
+#include <map>
+#include <random>
+#include <set>
+
+#include "state/key_table.hpp"
+#include "time/pacer.hpp"
+#include "time/source_watermark.hpp"
+#include "time/timer_wheel.hpp"
+
+namespace tidemark::detail {
+namespace {
+
+using namespace std::chrono_literals;
+
+TEST(TimerWheel, GivesExactlyTheTimersThatAreDue) {
+  std::mt19937_64 random{1};
+  const auto any_scale = [&] { return Duration{random() % (1ULL << (random() % 36))}; };
+  TimerWheel wheel;
+  std::multiset<Timestamp> pending;
+  Timestamp now{-1000h};
+  for (int step = 0; step < 20'000; ++step) {
+    const Timestamp time = random() % 10 == 0 ? now - any_scale() : now + any_scale();
+    wheel.file({time});
+    pending.insert(time);
+    if (random() % 3 != 0) continue;
+
+    now += any_scale() / 1000;
+    ASSERT_LE(wheel.earliest(), *pending.begin());
+    std::vector<Timer> due;
+    wheel.take_due(now, due);
+    std::multiset<Timestamp> taken;
+    for (const Timer& timer : due) taken.insert(timer.time);
+    ASSERT_EQ(taken, std::multiset(pending.begin(), pending.lower_bound(now))) << "step " << step;
+    pending.erase(pending.begin(), pending.lower_bound(now));
+    ASSERT_GE(wheel.earliest(), now);
+  }
+}
+
+TEST(KeyTable, AgreesWithAMapThoughHashesCollide) {
+  std::mt19937_64 random{2};
+  KeyTable<StoredKey> table;
+  std::map<std::string, StoredKey*> model;
+  for (int step = 0; step < 50'000; ++step) {
+    const std::uint64_t number = random() % 600;
+    const std::string name = std::to_string(number);
+    const auto size = static_cast<std::uint32_t>(name.size());
+    // Few hashes, at the table's end, make long runs that wrap around.
+    const KeyView key{~(number % 37), name.data(), size, size};
+    ASSERT_EQ(table.find(key), model.contains(name) ? model[name] : nullptr) << "step " << step;
+    if (model.contains(name)) {
+      table.erase(*model.extract(name).mapped());
+    } else {
+      model[name] = &table.find_or_add(key);
+    }
+    ASSERT_EQ(table.size(), model.size());
+  }
+}
+
+SourceWatermark splits_at(std::initializer_list<Duration> watermarks) {
+  SourceWatermark source;
+  for (const Duration watermark : watermarks) {
+    source.add_split();
+    source.set(source.all_splits() - 1, Timestamp{watermark});
+  }
+  source.advance();
+  return source;
+}
+
+TEST(SourceWatermark, AnIdleSplitLetsGoAndCannotPullItBack) {
+  SourceWatermark source = splits_at({10s, 50s});
+  EXPECT_EQ(source.holder(), 0U);
+  source.set_idle(0, true);
+  EXPECT_EQ(source.get(), Timestamp{50s});
+
+  source.set_idle(0, false);
+  source.set(1, Timestamp{90s});
+  source.advance();
+  EXPECT_EQ(source.get(), Timestamp{50s});
+}
+
+TEST(SourceWatermark, StaysWhenAllAreIdleUnlessItGains) {
+  SourceWatermark source = splits_at({10s, 50s});
+  source.set_idle(1, true);
+  source.set_idle(0, true);
+  EXPECT_EQ(source.get(), Timestamp{10s});
+  EXPECT_EQ(source.holder(), std::nullopt);
+  source.gain(3s);
+  EXPECT_EQ(source.get(), Timestamp{53s});
+}
+
+TEST(Pacer, KeepsToTheSlowerOfSpeedAndRate) {
+  const WallTime start{100s};
+  Pacer pacer{10.0, 2.0};
+  EXPECT_EQ(pacer.due(0, Timestamp{1h}, start), start);
+  EXPECT_EQ(pacer.due(1, Timestamp{1h + 20s}, start + 1h), start + 2s);
+  EXPECT_EQ(pacer.due(10, Timestamp{1h + 20s}, start), start + 5s);
+  EXPECT_EQ(pacer.due(11, max_time, start), WallTime::max());
+}
+
+}  // namespace
+}  // namespace tidemark::detail
