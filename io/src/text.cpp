@@ -37,9 +37,9 @@ bool is_control(UChar32 character) { return character < 0x20 || (character >= 0x
 
 void append_base64(std::string& out, std::string_view bytes) {
   namespace iterators = boost::archive::iterators;
-  using Digit = iterators::base64_from_binary<iterators::transform_width<const char*, 6, 8>>;
+  using Digit = iterators::base64_from_binary<iterators::transform_width<std::string_view::iterator, 6, 8>>;
   out += R"({"base64":")";
-  out.append(Digit(bytes.data()), Digit(bytes.data() + bytes.size()));
+  out.append(Digit(bytes.begin()), Digit(bytes.end()));
   out.append((3 - bytes.size() % 3) % 3, '=');
   out += "\"}";
 }

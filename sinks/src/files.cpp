@@ -22,7 +22,10 @@ class RowSink final : public io::detail::FileSink<Row> {
   }
 
   void write(const Elements<Row>& rows, std::string_view encoded) override {
-    if (!encoded.empty() || rows.size() == 0) return output().write(encoded);
+    if (!encoded.empty() || rows.size() == 0) {
+      output().write(encoded);
+      return;
+    }
     if (!has_header_) {
       formatter_.take_columns_from(rows.value(0));
       write_header();

@@ -33,7 +33,10 @@ void match(const fs::path& at, fs::path::iterator part, const fs::path::iterator
     return;
   }
   const auto next = std::next(part);
-  if (!has_wildcard(*part)) return match(at / *part, next, end, found);
+  if (!has_wildcard(*part)) {
+    match(at / *part, next, end, found);
+    return;
+  }
 
   const bool any_depth = *part == "**";
   if (any_depth) match(at, next, end, found);

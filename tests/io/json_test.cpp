@@ -87,12 +87,12 @@ TEST_F(Json, DamageAnywhereSpoilsOnlyItsOwnLine) {
 
 TEST_F(Json, AReasonShowsWhereTheDamageIs) {
   EXPECT_THAT(read("a.jsonl", "{\"a\":NaN}\n{} {\"b\":1}\n{\"a\":\"b", {}),
-              ElementsAre(says({"near \"NaN"}), says({"more after", "{\"b\""}), says({"cut off"})));
+              ElementsAre(says({"near \"NaN"}), says({"more after", R"({"b")"}), says({"cut off"})));
 }
 
 TEST_F(Json, NestingIsLimited) {
   const auto nested = [](std::size_t levels) {
-    return "{\"a\":1,\"b\":" + std::string(levels - 1, '[') + std::string(levels - 1, ']') + "}\n";
+    return R"({"a":1,"b":)" + std::string(levels - 1, '[') + std::string(levels - 1, ']') + "}\n";
   };
   const std::string lines = nested(max_nesting) + nested(max_nesting + 1) + nested(200'000);
   for (const char* field : {"a", "b"}) {

@@ -31,7 +31,7 @@ class TransformedInput final : public Input {
   std::unique_ptr<Input> input_;
   std::unique_ptr<Transform> transform_;
   std::vector<char> piece_;
-  std::string_view unused_{piece_.data(), 0};
+  std::string_view unused_{piece_.data(), piece_.data()};  // Not null, which ICU refuses.
   bool input_ended_ = false;
   bool complete_ = false;
 };

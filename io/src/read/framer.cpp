@@ -68,7 +68,7 @@ class BufferedFramer final : public Framer {
   }
 
   std::unique_ptr<Block> lend(const Cut& cut) {
-    auto block = make_block(origin_, {buffer_.bytes, pending_.data()}, cut, at_);
+    auto block = make_block(origin_, {buffer_.bytes, &pending_.front()}, cut, at_);
     consume(cut.size, cut.lines);
     record_size_ = cut.size / cut.records;
     lent_ = true;

@@ -113,7 +113,7 @@ void list_names(const Value& object, const std::string& prefix, std::vector<std:
       default: return "a value, comma, colon, quote or bracket is wrong or missing";
     }
   };
-  const bool located = near && near > record.data() && near < record.data() + record.size();
+  const bool located = near != nullptr && near > record.data() && near < record.data() + record.size();
   const std::string where = located ? ", near " + in_quotes(record.substr(near - record.data(), 24)) : "";
   throw BadInput(fmt::format("the record is not valid JSON: {}{}; correct it", cause(), where));
 }
@@ -146,9 +146,12 @@ class JsonDecoder final : public RecordDecoder {
   void decode_any(std::string_view record, Row& row) {
     found_at_.assign(paths_.size(), absent);
     parse(record, [&](json::object object) {
-      if (!projection_.whole_record) return pick(object, paths_, 1, row);
-      row[*projection_.whole_record] = read_object(object, 1);
-      pick(row[*projection_.whole_record], paths_, 1, row);
+      if (const auto whole = projection_.whole_record) {
+        row[*whole] = read_object(object, 1);
+        pick(row[*whole], paths_, 1, row);
+      } else {
+        pick(object, paths_, 1, row);
+      }
     });
     if (!unseen_.empty()) take_census(record);
     for (std::size_t i = 0; i < paths_.size(); ++i) {

@@ -31,7 +31,7 @@ Cut Layout::cut(std::string_view text, std::size_t max_records, bool ended) cons
 
 std::size_t count_byte(std::string_view text, char byte) {
   std::size_t count = 0;
-  for (; text.size() >= stride; text.remove_prefix(stride)) count += count_in_stride(text.data(), byte);
+  for (; text.size() >= stride; text.remove_prefix(stride)) count += count_in_stride(&text.front(), byte);
   return count + std::ranges::count(text, byte);
 }
 

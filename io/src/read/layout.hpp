@@ -83,7 +83,7 @@ using Opener = std::function<std::optional<Opening>(std::string_view head, bool 
   const bool closed = end < text.size();
   if (!closed && !ended) return {};
   const std::size_t length = end > 0 && text[end - 1] == '\r' ? end - 1 : end;
-  return {.record = {text.data(), length}, .size = closed ? end + 1 : end, .lines = closed ? 1 : 0};
+  return {.record = text.substr(0, length), .size = closed ? end + 1 : end, .lines = closed ? 1 : 0};
 }
 
 /// As many calls of `find_line` would, but without visiting each line.

@@ -89,7 +89,8 @@ std::string cctz_pattern(std::string_view format) {
   std::string pattern;
   for (std::size_t i = 0; i < format.size(); ++i) {
     pattern += format[i];
-    if (format[i] != '%' || ++i == format.size()) continue;
+    if (format[i] != '%' || i + 1 == format.size()) continue;
+    ++i;
     if (format[i] == 'Z') {
       throw InvalidPipeline(
           "%Z is not allowed in --time-format, as one abbreviation can name several zones; write the "

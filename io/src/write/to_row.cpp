@@ -28,6 +28,7 @@ std::vector<Column> arrange_columns(const std::vector<std::string>& own_names, s
   const auto& names = given_names.empty() ? own_names : given_names;
   using enum Column::From;
   std::vector<Column> columns;
+  columns.reserve(names.size());
   for (std::size_t i = 0; i < key_count; ++i) columns.push_back({names[i], position, i});
   if (traits.windowed || traits.panes) {
     columns.insert(columns.end(), {{"window_start", window_start}, {"window_end", window_end}});

@@ -84,6 +84,7 @@ template <class T>
     return std::apply([](const auto&... parts) { return Value::list({to_value(parts)...}); }, value);
   } else if constexpr (std::ranges::range<const T>) {
     std::vector<Value> items;
+    if constexpr (std::ranges::sized_range<const T>) items.reserve(std::ranges::size(value));
     for (const auto& item : value) items.push_back(to_value(item));
     return Value::list(std::move(items));
   } else {
@@ -149,11 +150,12 @@ void append_names(const std::string& name, std::vector<std::string>& names) {
 template <class T>
 [[nodiscard]] std::vector<Column> columns_of(const StreamTraits& traits,
                                              const std::vector<std::string>& names = {}) {
-  std::vector<std::string> key;
-  if constexpr (io::detail::is_a<T, Keyed>) io::detail::append_names<decltype(T::key)>("key", key);
-  std::vector<std::string> all;
-  io::detail::append_names<T>("value", all);
-  return io::detail::arrange_columns(all, key.size(), names, traits);
+  std::vector<std::string> own;
+  if constexpr (io::detail::is_a<T, Keyed>) io::detail::append_names<decltype(T::key)>("key", own);
+  const std::size_t key_count = own.size();
+  own.clear();
+  io::detail::append_names<T>("value", own);
+  return io::detail::arrange_columns(own, key_count, names, traits);
 }
 
 }  // namespace tidemark
