@@ -8,6 +8,13 @@ add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wn
                     -Wno-missing-field-initializers)
 # GCC 12 reports overlapping copies inside std::string that cannot happen (GCC bug 105329).
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+
+# AUTO is strict only with the compiler that CI keeps free of warnings. There a build has CI's very flags, and so
+# shares its ccache entries; elsewhere a new warning stops nobody.
+if(TIDEMARK_WARNINGS_AS_ERRORS STREQUAL "AUTO" AND NOT
+   "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION} ${CMAKE_SYSTEM_PROCESSOR}" MATCHES "^GNU 12\\.2.* x86_64$")
+  set(TIDEMARK_WARNINGS_AS_ERRORS OFF)
+endif()
 if(TIDEMARK_WARNINGS_AS_ERRORS)
   add_compile_options(-Werror)
 endif()

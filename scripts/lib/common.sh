@@ -1,0 +1,94 @@
+# shellcheck shell=bash
+# What the scripts share. Source it; $root is then the top of the checkout.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+program=$root/build/release/bin/tidemark
+
+# shellcheck source=scripts/lib/packages.sh
+source "$root/scripts/lib/packages.sh"
+
+say() { printf '%s\n' "$*" >&2; }
+
+fail() {
+  say "${0##*/}: $*"
+  exit 1
+}
+
+have() { command -v "$1" >/dev/null; }
+
+in_ci() { [[ ${CI:-} == true ]]; }
+
+# Prints the comment at the top of the running script.
+print_help() { sed -n '2,/^[^#]/s/^# \?//p' "$0"; }
+
+# planned Inst|Remv PLAN prints the packages that a simulated run of apt would install or remove.
+planned() { awk -v action="$1" '$1 == action { printf " %s", $2 }' <<<"$2"; }
+
+plan_for() { apt-get satisfy --simulate --no-install-recommends "$@" 2>&1; }
+
+# install_packages DEPENDENCY... installs what is missing, and needs no privileges when nothing is.
+install_packages() {
+  if ! have apt-get; then
+    say "This system has no apt. Going on in the hope that it has its own versions of: $*"
+    return
+  fi
+  local plan
+  if plan=$(plan_for "$@") && [[ -z $(planned Inst "$plan") ]]; then return; fi
+
+  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -q)
+  ((EUID == 0)) || apt=(sudo "${apt[@]}")
+  if ! have "${apt[0]}"; then
+    say "Packages are missing, and there is no sudo. As root, run: apt-get update; apt-get satisfy ${*@Q}"
+    return 1
+  fi
+  say "Some system packages are missing. Updating apt's lists and installing them, as root."
+  "${apt[@]}" update >&2 || say "Some lists could not be updated; trying with those at hand."
+  if ! plan=$(plan_for "$@"); then
+    say "$plan"
+    say "apt cannot provide these packages. Tidemark builds on Debian 12, Ubuntu 24.04 and later releases."
+    return 1
+  fi
+
+  say "Installing:$(planned Inst "$plan")"
+  # Only one version of Boost's headers can be installed, for one. Removing a package is the user's decision.
+  if [[ -z $(planned Remv "$plan") ]] || in_ci; then apt+=(--yes); fi
+  "${apt[@]}" satisfy --no-install-recommends "$@" >&2
+}
+
+# Makes Java and Maven available, or returns 1.
+install_java() { { have javac && have mvn; } || { install_packages "${java_packages[@]}" && have mvn; }; }
+
+# python_environment DIRECTORY REQUIREMENTS... keeps a virtual environment in step with its requirement files.
+python_environment() {
+  local directory=$1 file
+  shift
+  if cat "$@" | cmp -s - "$directory/requirements.txt"; then return; fi
+  install_packages "${python_packages[@]}"
+  say "Installing $(cat "$@" | xargs) into ${directory#"$root/"}"
+  python3 -m venv --clear "$directory"
+  for file; do "$directory/bin/pip" install --quiet --requirement "$file"; done
+  cat "$@" >"$directory/requirements.txt"
+}
+
+# configure PRESET [CMAKE_OPTION...]
+configure() { cmake -S "$root" --log-level=WARNING --preset "$@" >/dev/null; }
+
+# build PRESET [TARGET...]
+build() {
+  local preset=$1
+  shift
+  cmake --build "$root/build/$preset" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "${@:-all}" >&2
+}
+
+# Builds $program alone, or points it at $TIDEMARK_PROGRAM if that is set.
+provide_program() {
+  if [[ -n ${TIDEMARK_PROGRAM:-} ]]; then
+    program=$(realpath "$TIDEMARK_PROGRAM")
+    [[ -f $program && -x $program ]] || fail "TIDEMARK_PROGRAM is $TIDEMARK_PROGRAM, which is not a program"
+    return
+  fi
+  install_packages "${build_packages[@]}"
+  [[ -x $program ]] || say "Building ${program#"$root/"}. The first time takes a few minutes."
+  [[ -f $root/build/release/build.ninja ]] || configure release -DTIDEMARK_BUILD_TESTS=OFF
+  build release tidemark
+}

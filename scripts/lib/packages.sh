@@ -1,0 +1,41 @@
+# shellcheck shell=bash disable=SC2034
+# Every system package that the project needs, in the syntax of a Debian dependency. The names hold for
+# Debian 12 and later, and for Ubuntu 24.04 and later.
+
+build_packages=(
+  ccache
+  'cmake (>= 3.25)'
+  'g++ (>= 4:12)'
+  mold
+  ninja-build
+  pkg-config
+
+  libavro-dev
+  'libboost-dev (>= 1.81) | libboost1.81-dev'
+  libcctz-dev
+  libcli11-dev
+  libconcurrentqueue-dev
+  'libcurl4-openssl-dev | libcurl-dev'
+  libfmt-dev
+  libicu-dev
+  libjansson-dev
+  liblzma-dev
+  librdkafka-dev
+  libre2-dev
+  libsimdjson-dev
+  libsnappy-dev
+  libxxhash-dev
+  libyaml-cpp-dev
+  libzstd-dev
+  tao-pegtl-dev
+  tzdata
+  zlib1g-dev
+)
+
+test_packages=(libcsv-dev libgmock-dev libgtest-dev openssl python3)
+
+java_packages=('default-jdk-headless (>= 2:1.17) | java17-sdk-headless' maven)
+
+python_packages=(python3 python3-venv)
+
+lint_packages=(clang-19 clang-format-19 clang-tidy-19 clang-tools-19 git shellcheck)
