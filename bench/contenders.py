@@ -1,0 +1,97 @@
+"""The clicks, and the programs that turn them into sessions."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import sys
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from measure import Sample, measure
+
+GAP_MINUTES = 30
+SESSIONS = (
+    *("--time", "timestamp", "--key", "userId", "--window", f"session:{GAP_MINUTES}m"),
+    *("--watermark-delay", "5s", "--lateness", "1d", "--mode", "accumulating", "--agg", "clicks=sum(click)"),
+)
+EARLY_FIRINGS = ("--trigger", "watermark(early=delay(1m), late=count(1))")
+RIVAL = (sys.executable, Path(__file__).with_name("rival.py"))
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What all contenders share."""
+
+    program: Path
+    clicks: Path
+    count: int
+    scratch: Path
+
+
+def generate_clicks(program: Path, count: int, directory: Path) -> Path:
+    """Any count gives 20 clicks a user over 28 hours. The file is kept until the generator changes."""
+    generate: list[str | Path] = [program, "generate", "--late", "5%", "--late-by", "20m"]
+    generate += ["--users", str(max(count // 20, 1)), "--rate", str(count / 100_000)]
+    sample = measure([*generate, "--count", "10000"]).printed
+    clicks = directory / f"clicks-{count}-{hashlib.sha256(sample.encode()).hexdigest()[:8]}.jsonl"
+    if not clicks.exists():
+        print(f"Generating {clicks}", file=sys.stderr)
+        measure([*generate, "--count", str(count), "--output", clicks])
+    return clicks
+
+
+@dataclass(frozen=True)
+class DuckDB:
+    threads: int
+
+    def output(self, setup: Setup) -> Path:
+        return setup.scratch / "duckdb.jsonl"
+
+    def run(self, setup: Setup) -> Sample:
+        self.output(setup).unlink(missing_ok=True)
+        numbers = str(GAP_MINUTES * 60_000), str(self.threads)
+        sample = measure([*RIVAL, "sessionise", setup.clicks, self.output(setup), *numbers], self.threads)
+        seconds, cpu_seconds = json.loads(sample.printed)
+        return replace(sample, seconds=seconds, cpu_seconds=cpu_seconds)
+
+    def check(self, setup: Setup) -> int:
+        """Writes the reference answer, and returns its number of rows."""
+        self.run(setup)
+        with self.output(setup).open("rb") as rows:
+            return sum(1 for _ in rows)
+
+
+@dataclass(frozen=True)
+class Tidemark:
+    threads: int
+    early: bool = False
+    writes: bool = True
+
+    def output(self, setup: Setup) -> Path:
+        return setup.scratch / "tidemark.jsonl"
+
+    def run(self, setup: Setup, *extra: str | Path) -> Sample:
+        self.output(setup).unlink(missing_ok=True)
+        command: list[str | Path] = [setup.program, "run", "--input", setup.clicks, *SESSIONS, *extra]
+        command += ["--output", self.output(setup), "--threads", str(self.threads)]
+        if self.early:
+            command += EARLY_FIRINGS
+        if not self.writes:
+            command += ["--having", "false"]
+        return measure(command, self.threads)
+
+    def check(self, setup: Setup, reference: Path) -> int:
+        """Returns the number of panes, or exits unless they come to the sessions of the reference."""
+        summary_file = setup.scratch / "summary.json"
+        self.run(setup, "--summary", summary_file)
+        summary = json.loads(summary_file.read_text())
+        # A batch query drops nothing, so the two are the same job only while Tidemark drops nothing either.
+        if summary["accepted"] != setup.count:
+            sys.exit(f"bench: Tidemark did not accept all {setup.count:,} clicks: {summary}")
+        if self.writes:
+            measure([*RIVAL, "compare", self.output(setup), reference])
+        return int(summary["panes"])
+
+
+Contender = DuckDB | Tidemark

@@ -1,0 +1,141 @@
+"""Times Tidemark and DuckDB on sessions of generated clicks, after checking that their results agree."""
+
+from __future__ import annotations
+
+import argparse
+import statistics
+import sys
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+
+from contenders import Contender, DuckDB, Setup, Tidemark, generate_clicks
+from measure import CORES, Sample, describe_machine, measure, median_seconds
+
+WORKLOADS = ("sessions", "early", "threads")
+ROW = "  {:<16}{:>9}{:>17}{:>9}{:>11}{:>11}{:>12}"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Two named contenders. The verdict has a place for the second's time over the first's."""
+
+    workload: str
+    title: str
+    contenders: Mapping[str, Contender]
+    verdict: str
+
+
+def comparisons(cores: int) -> list[Comparison]:
+    return [
+        Comparison(
+            "sessions",
+            "Sessions, from file to file",
+            {"Tidemark": Tidemark(cores), "DuckDB": DuckDB(cores)},
+            "Tidemark is {:.2f} times as fast as DuckDB.",
+        ),
+        *(
+            Comparison(
+                "early",
+                f"Early firings every minute, panes {'written' if writes else 'discarded'}",
+                {"plain": Tidemark(cores, writes=writes), "early firings": Tidemark(cores, True, writes)},
+                "Early firings take {:.2f} times as long.",
+            )
+            for writes in (False, True)
+        ),
+        Comparison(
+            "threads",
+            "Threads, with a core for each",
+            {"two threads": Tidemark(2), "one thread": Tidemark(1)},
+            "Two threads are {:.2f} times as fast as one.",
+        ),
+    ]
+
+
+def check(setup: Setup, contenders: Sequence[Contender], reference: DuckDB) -> dict[Contender, int]:
+    """Returns the rows that each contender makes. It also warms the caches."""
+    rows: dict[Contender, int] = {reference: reference.check(setup)}
+    for contender in contenders:
+        if isinstance(contender, Tidemark):
+            rows[contender] = contender.check(setup, reference.output(setup))
+    print(f"Results  agree on all {rows[reference]:,} final sessions; no click was dropped", flush=True)
+    return rows
+
+
+def race(setup: Setup, contenders: Sequence[Contender], runs: int) -> dict[Contender, list[Sample]]:
+    """The contenders take turns, so that a slow spell of the machine falls on all of them."""
+    samples: dict[Contender, list[Sample]] = {contender: [] for contender in contenders}
+    for run in range(runs):
+        print(f"Run {run + 1} of {runs}", file=sys.stderr)
+        for contender in reversed(contenders) if run % 2 else contenders:
+            samples[contender].append(contender.run(setup))
+    return samples
+
+
+def format_row(name: str, samples: Sequence[Sample], clicks: int, rows: int) -> str:
+    seconds = [sample.seconds for sample in samples]
+    return ROW.format(
+        name,
+        f"{median_seconds(samples):.2f} s",
+        f"{min(seconds):.2f} to {max(seconds):.2f}",
+        f"{statistics.median(sample.cpu_seconds for sample in samples):.2f} s",
+        f"{clicks / median_seconds(samples) / 1e6:.2f} M",
+        f"{max(sample.peak_bytes for sample in samples) / 1e6:,.0f} MB",
+        f"{rows:,}",
+    )
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError("must be at least 1")
+    return int(text)
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
+    add = parser.add_argument
+    add("--workload", choices=WORKLOADS, action="append", help="repeatable (default: all)")
+    add("--count", type=positive, default=10_000_000, help="clicks (default: %(default)s)")
+    add("--runs", type=positive, default=5, help="timed runs of each (default: %(default)s)")
+    add("--cores", type=positive, default=len(CORES), help="for both programs (default: %(default)s)")
+    add("--directory", type=Path, default=Path(__file__).parents[1] / "build/bench", help="for the files")
+    add("--program", type=Path, required=True, help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
+    arguments.workload = arguments.workload or WORKLOADS
+    if arguments.cores > len(CORES):
+        parser.error(f"--cores can be at most {len(CORES)} on this machine")
+    if "threads" in arguments.workload and len(CORES) < 2:
+        parser.error("the workload 'threads' needs two cores; choose others with --workload")
+    return arguments
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    chosen = [each for each in comparisons(arguments.cores) if each.workload in arguments.workload]
+    contenders = list(dict.fromkeys(one for each in chosen for one in each.contenders.values()))
+
+    print(f"Machine  {describe_machine()}")
+    tidemark_version = measure([arguments.program, "--version"]).printed.strip()
+    print(f"Programs {tidemark_version}, DuckDB {version('duckdb')}, on {arguments.cores} cores", flush=True)
+    arguments.directory.mkdir(parents=True, exist_ok=True)
+    clicks = generate_clicks(arguments.program, arguments.count, arguments.directory)
+    print(f"Input    {arguments.count:,} clicks, {clicks.stat().st_size / 1e6:,.0f} MB", flush=True)
+
+    with tempfile.TemporaryDirectory(dir=arguments.directory) as scratch:
+        setup = Setup(arguments.program, clicks, arguments.count, Path(scratch))
+        rows = check(setup, contenders, DuckDB(arguments.cores))
+        samples = race(setup, contenders, arguments.runs)
+
+    for comparison in chosen:
+        print(f"\n{comparison.title}")
+        print(ROW.format("", "median", "range", "CPU", "clicks/s", "memory", "panes"))
+        for name, contender in comparison.contenders.items():
+            print(format_row(name, samples[contender], arguments.count, rows[contender]))
+        first, second = (median_seconds(samples[each]) for each in comparison.contenders.values())
+        print(f"  {comparison.verdict.format(second / first)}")
+
+
+if __name__ == "__main__":
+    main()
