@@ -46,7 +46,9 @@ std::string printable(std::string_view text) {
 void say(std::string_view line) { replace_status(printable(line) + '\n', false); }
 
 void show_status(std::string_view line) {
-  if (isatty(STDERR_FILENO) != 0) replace_status(printable(line), !line.empty());
+  if (isatty(STDERR_FILENO) == 0) return;
+  // Wrapping is off meanwhile, as only the cursor's own line can be erased.
+  replace_status(line.empty() ? "" : "\x1b[?7l" + printable(line) + "\x1b[?7h", !line.empty());
 }
 
 }  // namespace tidemark::cli

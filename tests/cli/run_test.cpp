@@ -218,13 +218,16 @@ TEST_F(RunVerb, RanksAgainAfterALateRecord) {
 
 TEST_F(RunVerb, WritesLateRecordsThatCanBeReadAgain) {
   write("in.csv", "k,t,v\na,1,1\na,99,1\n=b,2,NA\n=b,3,5\n");
-  const std::string job = " --time t --time-format s --key k --window fixed:10s --agg sum(v) --agg count()";
+  const std::string job =
+      "run --time t --time-format s --key k --window fixed:10s --agg sum(v) --agg count()";
+  const std::string live = job + " --input in.csv --watermark-delay 0s --late-output ";
+  const std::string again = job + " --input ";
   for (const std::string late : {"late.csv", "late.jsonl"}) {
-    const Outcome outcome = run("run --input in.csv --watermark-delay 0s --late-output " + late + job);
+    const Outcome outcome = run(live + late);
     EXPECT_EQ(outcome.status, 0);
     EXPECT_THAT(outcome.err, HasSubstr("DROPPED 2 of 4 records (50%)"));
     EXPECT_THAT(outcome.err, HasSubstr("largest leap was at in.csv, line 3"));
-    EXPECT_THAT(output_of("run --input " + late + job),
+    EXPECT_THAT(output_of(again + late),
                 ElementsAre(AllOf(StartsWith(R"({"k":"=b")"), HasSubstr(R"("sum_v":5,"count":2)"))));
   }
   EXPECT_THAT(read("late.csv"),
