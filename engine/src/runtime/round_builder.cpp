@@ -161,6 +161,8 @@ void RoundBuilder::replay_event(std::size_t feed, const std::shared_ptr<DecodedC
 void RoundBuilder::place(std::size_t feed, const std::shared_ptr<DecodedChunk>& chunk, std::size_t item) {
   merge_.place_at(feed, chunk->entries.list[item]);
   const std::size_t source = merge_.source_of(feed);
+  // A source that starts late must not hold back, until then, the stages that it shares with others.
+  line_up_to_date(source).back() = merge_.watermark(source).get();
   if (sources_[source]->has_journal) keep(chunk);
   journal(source, {SourceEvent::Kind::peeked, merge_.split_of(feed), 0, chunk->chunk.get(), item, 1},
           round_->steps());

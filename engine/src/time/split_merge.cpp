@@ -49,6 +49,7 @@ void SplitMerge::place_at(std::size_t feed, const Entry& first) {
   Turn turn = begin_turn(feed);
   turn.take(first);
   store(turn, &first);
+  sources_[source_of(feed)].watermark.advance();
 }
 
 std::optional<std::size_t> SplitMerge::choose() const {
