@@ -91,8 +91,13 @@ class WindowShard final : public Shard {
   void grant_visits(WindowState& state) {
     if (std::exchange(context_.arm, false) && !context_.past) state.armed = true;
     schedule(state);
-    for (const Timestamp deadline : context_.deadlines)
+    for (const Timestamp deadline : context_.deadlines) {
       timers(Domain::clock).file({deadline, &state, state.epoch});
+      // A deadline can lie far beyond its window's expiry.
+      timers(Domain::clock).sweep_if_crowded([](const Timer& timer) {
+        return static_cast<const WindowState*>(timer.owner)->epoch != timer.epoch;
+      });
+    }
     context_.deadlines.clear();
   }
 

@@ -26,11 +26,22 @@ void TimerWheel::take_due(Timestamp now, std::vector<Timer>& due) {
     for (const Timer& timer : moving_) {
       // A timer that moves to the finest levels is about to be due.
       if (shift <= 2 * digit_bits) __builtin_prefetch(timer.owner);
+      size_ -= timer.time < now ? 1 : 0;
       timer.time < now ? due.push_back(timer) : place(timer);
     }
     moving_.clear();
     if (moving_.capacity() > most_kept_capacity) moving_.shrink_to_fit();
   }
+}
+
+void TimerWheel::sweep(bool (*is_stale)(const Timer&)) {
+  for (Level& level : levels_) {
+    for (std::vector<Timer>& bucket : level.buckets) {
+      size_ -= std::erase_if(bucket, is_stale);
+      if (bucket.size() < bucket.capacity() / 4) bucket.shrink_to_fit();
+    }
+  }
+  crowded_at_ = std::max(2 * size_, least_crowd);
 }
 
 }  // namespace tidemark::detail

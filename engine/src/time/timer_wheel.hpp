@@ -24,7 +24,13 @@ class TimerWheel {
  public:
   void file(const Timer& timer) {
     earliest_ = std::min(earliest_, timer.time);
+    ++size_;
     place(timer);
+  }
+
+  /// Drops stale timers if the wheel has doubled since that was last done, so in constant time a timer.
+  void sweep_if_crowded(bool (*is_stale)(const Timer&)) {
+    if (size_ >= crowded_at_) sweep(is_stale);
   }
 
   /// No timer is earlier than this.
@@ -37,6 +43,7 @@ class TimerWheel {
   static constexpr unsigned digit_bits = 6;
   static constexpr std::size_t digits = 1U << digit_bits;
   static constexpr std::size_t levels = 11;
+  static constexpr std::size_t least_crowd = 1024;
 
   struct Level {
     std::uint64_t occupied = 0;
@@ -56,6 +63,10 @@ class TimerWheel {
     levels_[level].buckets[digit].push_back(timer);
   }
 
+  void sweep(bool (*is_stale)(const Timer&));
+
+  std::size_t size_ = 0;
+  std::size_t crowded_at_ = least_crowd;
   std::uint64_t base_ = 0;
   Timestamp earliest_ = Timestamp::max();
   std::array<Level, levels> levels_;
