@@ -149,13 +149,12 @@ class KeyedStage final : public Stage {
     counts.accepted = counts.in - counts.late - counts.filtered;
   }
 
-  /// During its flush the input's line stands still, and so does this one.
   void advance_watermark(Round& round, const std::vector<Lane>& lanes) {
     std::vector<Timestamp>& line = round.lines[outputs.front().line];
     line = round.lines[inputs.front().line];
     if (flushed_ && round.flushing == nullptr) watermark_.release_holds();
     for (std::size_t i = 0; i < lanes.size(); ++i) watermark_.hold(i, lanes[i].output.hold_changes, line);
-    watermark_.finish(line);
+    round.flushing == nullptr ? watermark_.finish(line) : watermark_.stand_still(line);
   }
 
   void merge_emissions(Round& round, std::vector<Lane>& lanes) {

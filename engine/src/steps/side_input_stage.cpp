@@ -44,7 +44,7 @@ class SideInputStage final : public Stage {
     line = round.lines[inputs.front().line];
     if (flushed_ && round.flushing == nullptr) watermark_.release_holds();
     watermark_.hold(0, hold_changes_, line);
-    watermark_.finish(line);
+    round.flushing == nullptr ? watermark_.finish(line) : watermark_.stand_still(line);
   } catch (...) {
     throw_failed_at(round, moment_, Envelope::no_item);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -23,6 +24,9 @@ class OutputWatermark {
   /// `line` starts as a copy of the round's input watermarks. Call `hold` for each shard, then `finish`.
   void hold(std::size_t shard, std::span<const HoldChange> changes, std::span<Timestamp> line);
   void finish(std::span<Timestamp> line);
+
+  /// In place of `finish` in a flush, which is cut into rounds by batch size and is not yet a whole step.
+  void stand_still(std::span<Timestamp> line) const { std::ranges::fill(line, reached_); }
 
   /// For a stage that has been flushed.
   void release_holds() { holds_.assign(holds_.size(), max_time); }
