@@ -5,6 +5,8 @@ add_executable(tidemark
   generate.cpp
   main.cpp
   run.cpp
-  supervisor.cpp)
+  simulate.cpp
+  supervisor.cpp
+  timeline.cpp)
 target_link_libraries(tidemark PRIVATE tidemark::jobs CLI11::CLI11 fmt::fmt)
 target_compile_definitions(tidemark PRIVATE TIDEMARK_VERSION="${PROJECT_VERSION}")

@@ -1,4 +1,5 @@
 find_package(pegtl 3 CONFIG REQUIRED)
+find_package(yaml-cpp CONFIG REQUIRED)
 find_package(ICU REQUIRED COMPONENTS uc)
 pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
 
@@ -24,8 +25,12 @@ tidemark_library(jobs
   src/projection.cpp
   src/refuse.cpp
   src/run.cpp
+  src/script/expect.cpp
+  src/script/parse_script.cpp
+  src/script/simulate.cpp
+  src/script/yaml.cpp
   src/step.cpp
   src/summary.cpp
   src/windowing.cpp)
 target_link_libraries(tidemark_jobs PUBLIC tidemark::sources tidemark::sinks
-                      PRIVATE fmt::fmt taocpp::pegtl ICU::uc PkgConfig::RE2)
+                      PRIVATE fmt::fmt taocpp::pegtl ICU::uc PkgConfig::RE2 yaml-cpp)

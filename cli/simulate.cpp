@@ -1,0 +1,96 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <fstream>
+#include <iostream>
+#include <iterator>
+#include <memory>
+#include <system_error>
+
+#include "console.hpp"
+#include "tidemark/jobs/script.hpp"
+#include "timeline.hpp"
+#include "verb.hpp"
+
+namespace tidemark::cli {
+namespace {
+
+constexpr std::string_view example = R"(A script, with times in milliseconds:
+
+  window: "session:10ms"
+  lateness: 100ms
+  mode: retracting
+  script:
+    - add: [{key: a, time: 0, value: 1}, {key: a, time: 15, value: 2}]
+    - watermark: 30
+    - add: [{key: a, time: 8, value: 3}]
+      expect: [{retract: true}, {retract: true}, {window: [0, 25], values: [1, 2, 3]}]
+
+It may also set name, trigger, window-offset, timezone, timestamp, on-time and closing, as `run` does, and move
+the processing clock with `clock`. Put `---` between scripts. The exit status is 1 if an `expect` is not met.)";
+
+std::vector<jobs::Script> read_scripts(const std::string& path) {
+  const auto all_of = [](std::istream& in) { return std::string(std::istreambuf_iterator<char>(in), {}); };
+  if (path == "-") return jobs::parse_scripts(all_of(std::cin), "standard input");
+  try {
+    std::ifstream file;
+    file.exceptions(std::ios::failbit);
+    file.open(path);
+    return jobs::parse_scripts(all_of(file), path);
+  } catch (const std::ios::failure&) {
+    throw InvalidPipeline(fmt::format("cannot read {}: {}; give a file of scripts, or - for standard input",
+                                      path, std::generic_category().message(errno)));
+  }
+}
+
+std::string json_lines(const jobs::Script& script, const std::vector<jobs::ScriptPane>& panes) {
+  std::string lines;
+  for (const jobs::ScriptPane& pane : panes) {
+    std::vector<Member> fields = jobs::fields_of(pane);
+    fields.insert(fields.begin(), {{"script", Value::text(script.name)},
+                                   {"step", Value::integer(static_cast<std::int64_t>(pane.step))}});
+    append_json(lines, Value::object(std::move(fields)));
+    lines += '\n';
+  }
+  return lines;
+}
+
+void print(const std::string& text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0) return;
+  if (errno == EPIPE) throw OutputClosed("standard output is closed");
+  throw Error("cannot write to standard output: " + std::generic_category().message(errno));
+}
+
+ExitStatus simulate_all(const std::vector<std::string>& paths) {
+  std::vector<jobs::Script> scripts;
+  for (const std::string& path : paths) std::ranges::move(read_scripts(path), std::back_inserter(scripts));
+
+  const bool terminal = isatty(STDOUT_FILENO) != 0;
+  ExitStatus status = ExitStatus::done;
+  for (const jobs::Script& script : scripts) {
+    const std::vector<jobs::ScriptPane> panes = jobs::simulate(script);
+    if (terminal && &script != scripts.data()) print("\n");
+    print(terminal ? timeline(script, panes) : json_lines(script, panes));
+    for (const std::string& line : jobs::unmet_expectations(script, panes)) {
+      say(line);
+      status = ExitStatus::failed;
+    }
+  }
+  return status;
+}
+
+}  // namespace
+
+Verb simulate_verb() {
+  const auto paths = std::make_shared<std::vector<std::string>>();
+  return {.name = "simulate",
+          .summary = "Shows the panes that a window and a trigger give for scripted input.",
+          .examples = example,
+          .operand = jobs::Option{"SCRIPTS", "FILE", "YAML files of scripts, or `-` for standard input.",
+                                  jobs::append_to(*paths), true},
+          .run = [paths] { return simulate_all(*paths); }};
+}
+
+}  // namespace tidemark::cli

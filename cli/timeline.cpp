@@ -1,0 +1,86 @@
+#include "timeline.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "console.hpp"
+
+namespace tidemark::cli {
+namespace {
+
+using Line = std::array<std::string, 9>;
+
+std::int64_t milliseconds(Timestamp time) { return time.time_since_epoch().count(); }
+
+/// What the step did, with a line for each element of a bundle.
+std::vector<std::string> describe(const jobs::ScriptStep& step) {
+  using Action = jobs::ScriptStep::Action;
+  if (step.action == Action::end) return {"end"};
+  if (step.action != Action::add) {
+    return {
+        fmt::format("{} {}", step.action == Action::clock ? "clock" : "watermark", milliseconds(step.time))};
+  }
+  std::vector<std::string> lines;
+  lines.reserve(step.elements.size());
+  for (const auto& [key, time, value] : step.elements) {
+    lines.push_back(fmt::format("{} {}{}{} at {}", lines.empty() ? "add" : "and", key, key.empty() ? "" : "=",
+                                value, milliseconds(time)));
+  }
+  return lines;
+}
+
+Line line_of(const jobs::ScriptPane& pane) {
+  const auto& [time, window, info, retraction] = pane.stamp;
+  std::string values;
+  for (const std::int64_t value : pane.values)
+    values += fmt::format("{}{}", values.empty() ? "" : " ", value);
+  const bool global = window.is_global();
+  return {
+      "",
+      "",
+      pane.key,
+      global ? "global" : fmt::format("[{}, {})", milliseconds(window.start), milliseconds(window.end)),
+      values.empty() ? "-" : values,
+      time == end_of_global_window ? "end" : std::to_string(milliseconds(time)),
+      std::string(to_string(info.timing)),
+      std::to_string(info.index),
+      retraction ? "retracted" : fmt::format("{}{}", info.first ? "first " : "", info.last ? "last" : "")};
+}
+
+std::string aligned(std::vector<Line> lines) {
+  std::array<std::size_t, std::tuple_size_v<Line>> widths{};
+  for (Line& line : lines) {
+    for (std::size_t i = 0; i < line.size(); ++i) {
+      line[i] = printable(line[i]);
+      widths[i] = std::max(widths[i], line[i].size());
+    }
+  }
+  std::string table;
+  for (const Line& line : lines) {
+    for (std::size_t i = 0; i < line.size(); ++i) table += fmt::format("{:{}}", line[i], widths[i] + 2);
+    table.erase(table.find_last_not_of(' ') + 1);
+    table += '\n';
+  }
+  return table;
+}
+
+}  // namespace
+
+std::string timeline(const jobs::Script& script, const std::vector<jobs::ScriptPane>& panes) {
+  std::vector<Line> lines{{"step", "input", "key", "window", "values", "time", "timing", "pane", ""}};
+  auto pane = panes.begin();
+  for (std::size_t step = 0; step < script.steps.size(); ++step) {
+    const std::size_t top = lines.size();
+    for (; pane != panes.end() && pane->step == step; ++pane) lines.push_back(line_of(*pane));
+    const std::vector<std::string> input = describe(script.steps[step]);
+    lines.resize(std::max(lines.size(), top + input.size()));
+    lines[top][0] = std::to_string(step);
+    for (std::size_t i = 0; i < input.size(); ++i) lines[top + i][1] = input[i];
+  }
+  return printable(script.name) + '\n' + aligned(std::move(lines));
+}
+
+}  // namespace tidemark::cli
