@@ -1,0 +1,5 @@
+add_library(tidemark_model STATIC grouping.cpp run.cpp splits.cpp trigger_state.cpp)
+target_include_directories(tidemark_model PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(tidemark_model PUBLIC tidemark::engine)
+
+tidemark_test(model SOURCES chain_test.cpp engine.cpp graph_test.cpp random.cpp LIBRARIES tidemark_model fmt::fmt)
