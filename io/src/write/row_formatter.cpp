@@ -15,16 +15,6 @@ namespace {
 
 using From = Column::From;
 
-Value stamp_value(From from, const Stamp& stamp) {
-  switch (from) {
-    case From::window_start: return stamp.window.is_global() ? Value{} : Value::time(stamp.window.start);
-    case From::window_end: return stamp.window.is_global() ? Value{} : Value::time(stamp.window.end);
-    case From::timing: return Value::text(to_string(stamp.pane.timing));
-    case From::pane: return Value::integer(stamp.pane.index);
-    default: return Value::boolean(stamp.retraction);
-  }
-}
-
 const Value& value_at(const Column& column, const Row& row) {
   if (column.position < row.size()) return row[column.position];
   throw InvalidPipeline(fmt::format("column {} is at position {}, but a row has only {} values",
@@ -61,6 +51,16 @@ void end_line(std::string& out, std::size_t start, char end) {
 }
 
 }  // namespace
+
+Value stamp_value(From from, const Stamp& stamp) {
+  switch (from) {
+    case From::window_start: return stamp.window.is_global() ? Value{} : Value::time(stamp.window.start);
+    case From::window_end: return stamp.window.is_global() ? Value{} : Value::time(stamp.window.end);
+    case From::timing: return Value::text(to_string(stamp.pane.timing));
+    case From::pane: return Value::integer(stamp.pane.index);
+    default: return Value::boolean(stamp.retraction);
+  }
+}
 
 RowFormatter::RowFormatter(std::vector<Column> columns, const WriteOptions& options)
     : format_(options.format.value_or(Format::jsonl)),

@@ -1,0 +1,3 @@
+target_sources(tidemark_sources PRIVATE cluster.cpp fetcher.cpp message_buffer.cpp partition.cpp source.cpp
+                                        watcher.cpp)
+target_link_libraries(tidemark_sources PRIVATE PkgConfig::rdkafka)

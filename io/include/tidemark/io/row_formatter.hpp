@@ -44,6 +44,9 @@ class RowFormatter {
   bool guard_formulas_;
 };
 
+/// The value of a column that comes from the stamp, not from the row.
+[[nodiscard]] Value stamp_value(Column::From from, const Stamp& stamp);
+
 /// `options`, with the format and separator that the path's extension implies where it has none.
 [[nodiscard]] WriteOptions options_for_path(std::string_view path, WriteOptions options);
 

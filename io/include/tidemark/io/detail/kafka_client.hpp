@@ -1,0 +1,108 @@
+#pragma once
+
+#include <librdkafka/rdkafka.h>
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "tidemark/io/kafka.hpp"
+#include "tidemark/source.hpp"
+
+namespace tidemark::io::detail {
+
+/// A client cannot be destroyed while any object that came from it is alive, so each has an owner.
+struct KafkaDeleter {
+  void operator()(rd_kafka_t* client) const { rd_kafka_destroy(client); }
+  void operator()(rd_kafka_conf_t* conf) const { rd_kafka_conf_destroy(conf); }
+  void operator()(rd_kafka_topic_t* topic) const { rd_kafka_topic_destroy(topic); }
+  void operator()(rd_kafka_queue_t* queue) const { rd_kafka_queue_destroy(queue); }
+  void operator()(rd_kafka_event_t* event) const { rd_kafka_event_destroy(event); }
+  void operator()(rd_kafka_AdminOptions_t* options) const { rd_kafka_AdminOptions_destroy(options); }
+  void operator()(const rd_kafka_metadata_t* metadata) const { rd_kafka_metadata_destroy(metadata); }
+  void operator()(rd_kafka_topic_partition_list_t* list) const {
+    rd_kafka_topic_partition_list_destroy(list);
+  }
+};
+
+template <class T>
+using Owned = std::unique_ptr<T, KafkaDeleter>;
+
+/// Throws `InvalidPipeline` if there are no brokers, or librdkafka refuses a property's name or value.
+void check_connection(const KafkaConnection& connection);
+
+/// What a broker said of a topic.
+struct TopicLookup {
+  rd_kafka_resp_err_t error = RD_KAFKA_RESP_ERR_NO_ERROR;
+  std::int32_t partitions = 0;
+};
+
+/// A librdkafka handle that prints nothing, and keeps secrets out of what it says. Safe on several threads.
+class KafkaClient {
+ public:
+  struct Setup {
+    rd_kafka_type_t type = RD_KAFKA_CONSUMER;
+    KafkaProperties defaults;  ///< The connection's properties override these,
+    KafkaProperties required;  ///< and these override the connection's.
+    Notify notify;
+    std::function<void(const rd_kafka_message_t&)> on_delivery;  ///< Called from `poll`. It must not throw.
+  };
+
+  /// Throws `InvalidPipeline` if the properties are wrong.
+  KafkaClient(KafkaConnection connection, Setup setup);
+  KafkaClient(const KafkaClient&) = delete;
+  KafkaClient& operator=(const KafkaClient&) = delete;
+
+  [[nodiscard]] rd_kafka_t* get() const { return handle_.get(); }
+  [[nodiscard]] const std::string& brokers() const { return connection_.brokers; }
+
+  /// The value in force, which may be a secret.
+  [[nodiscard]] std::string property(const char* name) const;
+
+  /// Waits for a broker's first answer. Throws `Error` within seconds if none comes.
+  void connect(rd_kafka_topic_t* topic);
+
+  [[nodiscard]] Owned<rd_kafka_topic_t> topic(const std::string& name) const;
+  [[nodiscard]] TopicLookup look_up(rd_kafka_topic_t* topic, Duration timeout) const;
+
+  /// Gives a topic that is being created this long to appear. Throws `InvalidPipeline`, with the nearest
+  /// name, if it does not; and `Error` if it cannot be used.
+  std::int32_t require_partitions(rd_kafka_topic_t* topic, Duration patience) const;
+
+  /// Serves errors and delivery reports.
+  void poll(Duration timeout = {}) const;
+
+  /// Tells the user, unless they have been told something in the last ten seconds.
+  void warn(std::string_view trouble);
+
+ private:
+  struct Trouble {
+    rd_kafka_resp_err_t code;
+    std::string reason;
+  };
+
+  void note(rd_kafka_resp_err_t code, const char* reason);
+  [[nodiscard]] std::optional<Trouble> trouble();
+  [[nodiscard]] std::string remedy_for(rd_kafka_resp_err_t code) const;
+  [[noreturn]] void refuse_missing(const std::string& topic) const;
+
+  KafkaConnection connection_;
+  Setup setup_;
+
+  std::mutex mutex_;
+  bool connected_ = false;
+  std::optional<Trouble> trouble_;  // The most telling one before any broker answered.
+  std::optional<std::chrono::steady_clock::time_point> warned_at_;
+
+  Owned<rd_kafka_t> handle_;  // Last, since it calls back until it is gone.
+};
+
+/// A timeout as librdkafka takes it.
+[[nodiscard]] constexpr int milliseconds_of(Duration timeout) { return static_cast<int>(timeout.count()); }
+
+}  // namespace tidemark::io::detail

@@ -1,0 +1,55 @@
+#include "kafka/fetcher.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace tidemark::io::detail {
+namespace {
+
+constexpr std::size_t kib = 1024;
+constexpr std::size_t fetch_budget = 16 * kib * kib;
+
+bool has_queue_backoff() { return rd_kafka_version() >= 0x02020000; }
+
+KafkaProperties tuning(const KafkaConnection& connection, std::size_t partitions) {
+  const std::size_t share = std::clamp(fetch_budget / partitions, 32 * kib, kib * kib);
+  // A partition whose queue has room again must wait out the fetch in flight, so fetches are kept short. But
+  // an idle source pays for each, by the partition.
+  const std::size_t wait_ms = std::clamp<std::size_t>(partitions * 2, 25, 500);
+  KafkaProperties properties{{"max.partition.fetch.bytes", std::to_string(share)},
+                             {"queued.max.messages.kbytes", std::to_string(share / kib)},
+                             {"queued.min.messages", std::to_string(share / 64)},
+                             {"fetch.max.bytes", std::to_string(fetch_budget)},
+                             {"fetch.wait.max.ms", std::to_string(wait_ms)},
+                             {"fetch.error.backoff.ms", "100"}};
+  if (has_queue_backoff()) properties["fetch.queue.backoff.ms"] = "2";
+
+  // librdkafka insists that a fetch can hold the largest message.
+  const auto largest = connection.properties.find("message.max.bytes");
+  if (largest != connection.properties.end() &&
+      std::strtoull(largest->second.c_str(), nullptr, 0) > fetch_budget)
+    properties["fetch.max.bytes"] = largest->second;
+  return properties;
+}
+
+}  // namespace
+
+Fetcher::Fetcher(const KafkaConnection& connection, std::size_t partitions)
+    : client_(connection, {.defaults = tuning(connection, partitions),
+                           .required = {{"auto.offset.reset", "error"},
+                                        {"enable.auto.commit", "false"},
+                                        {"enable.auto.offset.store", "false"},
+                                        {"enable.partition.eof", "true"}}}),
+      full_messages_(std::stoull(client_.property("queued.min.messages"))),
+      full_bytes_(std::stoull(client_.property("queued.max.messages.kbytes")) * kib),
+      username_(client_.property("sasl.username")),
+      password_(client_.property("sasl.password")) {}
+
+// Before 2.2, a broker's thread whose queues are all full sleeps for a second, however soon they empty. The
+// one call that wakes it without a request or a loss of messages is to restate the credentials, even empty.
+void Fetcher::drained(std::size_t messages, std::size_t bytes) {
+  if (has_queue_backoff() || (messages < full_messages_ && bytes < full_bytes_)) return;
+  rd_kafka_error_destroy(rd_kafka_sasl_set_credentials(client_.get(), username_.c_str(), password_.c_str()));
+}
+
+}  // namespace tidemark::io::detail

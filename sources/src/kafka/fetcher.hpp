@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "tidemark/io/detail/kafka_client.hpp"
+
+namespace tidemark::io::detail {
+
+/// The client that fetches one source's messages, into a queue for each partition. A partition that is ahead
+/// of the others is simply not read: its queue fills, and librdkafka stops fetching it.
+class Fetcher {
+ public:
+  /// The partitions share a fixed budget of memory.
+  Fetcher(const KafkaConnection& connection, std::size_t partitions);
+
+  [[nodiscard]] KafkaClient& client() { return client_; }
+
+  /// Tells that a queue has been emptied of this much.
+  void drained(std::size_t messages, std::size_t bytes);
+
+ private:
+  KafkaClient client_;
+  std::size_t full_messages_;
+  std::size_t full_bytes_;
+  std::string username_;
+  std::string password_;
+};
+
+}  // namespace tidemark::io::detail

@@ -1,0 +1,42 @@
+#include "kafka/message_buffer.hpp"
+
+#include <algorithm>
+
+namespace tidemark::io::detail {
+
+MessageBuffer::MessageBuffer(const PartitionId& partition, std::optional<Timestamp> now,
+                             std::size_t expected_messages, std::size_t expected_bytes)
+    : partition_(partition), now_(now) {
+  items_.reserve(expected_messages);
+  bytes_.reserve(expected_bytes);
+}
+
+void MessageBuffer::add(const rd_kafka_message_t& message, std::optional<Timestamp> time) {
+  const std::size_t begin = bytes_.size();
+  const std::int32_t key_size = append(message.key, message.key_len);
+  const std::int32_t payload_size = append(message.payload, message.len);
+  items_.push_back({message.offset, time.value_or(min_time), begin, key_size, payload_size});
+}
+
+std::int32_t MessageBuffer::append(const void* data, std::size_t size) {
+  if (data == nullptr) return absent;
+  bytes_.append(static_cast<const char*>(data), size);
+  return static_cast<std::int32_t>(size);
+}
+
+Message MessageBuffer::message(std::size_t index) const {
+  const Item& item = items_[index];
+  const char* key = bytes_.data() + item.begin;
+  Message message{
+      .topic = partition_.topic, .partition = partition_.number, .offset = item.offset, .arrival = now_};
+  if (item.key_size != absent) message.key.emplace(key, item.key_size);
+  if (item.payload_size != absent)
+    message.payload.emplace(key + std::max(item.key_size, 0), item.payload_size);
+  if (item.time != min_time) {
+    message.time = item.time;
+    message.arrival = std::min(item.time, now_.value_or(max_time));
+  }
+  return message;
+}
+
+}  // namespace tidemark::io::detail

@@ -1,0 +1,267 @@
+#include "kafka/partition.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+namespace tidemark::io::detail {
+namespace {
+
+class BufferSlice final : public MessageBatch {
+ public:
+  BufferSlice(Partition& partition, std::shared_ptr<const MessageBuffer> buffer, std::size_t first,
+              std::size_t size)
+      : partition_(partition), buffer_(std::move(buffer)), first_(first), size_(size) {}
+
+  std::size_t size() const override { return size_; }
+  Message message(std::size_t item) const override { return buffer_->message(first_ + item); }
+
+  void processed(std::size_t count) override {
+    if (count > 0) partition_.note_processed(buffer_->offset(first_ + count - 1) + 1);
+  }
+
+ private:
+  Partition& partition_;
+  std::shared_ptr<const MessageBuffer> buffer_;
+  std::size_t first_;
+  std::size_t size_;
+};
+
+std::optional<Timestamp> time_of(const rd_kafka_message_t& message) {
+  const Duration since_1970{rd_kafka_message_timestamp(&message, nullptr)};
+  if (since_1970 < Duration{}) return std::nullopt;
+  return Timestamp{std::min(since_1970, max_duration - tick)};
+}
+
+/// librdkafka tries again after any error, but these would only come again, or it would pass over messages.
+bool is_permanent(rd_kafka_resp_err_t code) {
+  constexpr std::array codes{RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED,
+                             RD_KAFKA_RESP_ERR_UNSUPPORTED_COMPRESSION_TYPE,
+                             RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE,
+                             RD_KAFKA_RESP_ERR_INVALID_MSG,
+                             RD_KAFKA_RESP_ERR__BAD_COMPRESSION,
+                             RD_KAFKA_RESP_ERR__BAD_MSG,
+                             RD_KAFKA_RESP_ERR__NOT_IMPLEMENTED};
+  return std::ranges::find(codes, code) != codes.end();
+}
+
+}  // namespace
+
+Partition::Partition(const Reading& reading, PartitionId id, std::int64_t start, bool exact_start)
+    : reading_(reading),
+      id_(std::move(id)),
+      topic_(reading.fetcher.client().topic(id_.topic)),
+      queue_(rd_kafka_queue_new(reading.fetcher.client().get())),
+      position_(start),
+      start_time_(reading.start_time),
+      exact_position_(exact_start),
+      handed_offset_(start),
+      processed_(start) {
+  rd_kafka_queue_cb_event_enable(
+      queue_.get(), [](rd_kafka_t*, void* self) { static_cast<Partition*>(self)->wake(); }, this);
+  start_fetching();
+}
+
+Partition::~Partition() {
+  stop_fetching();
+  rd_kafka_queue_cb_event_enable(queue_.get(), nullptr, nullptr);
+}
+
+PolledBatch Partition::poll(const PollRequest& request) {
+  const Known known = listen(request.wake);
+  if (known.failure) std::rethrow_exception(known.failure);
+  stop_ = std::min(stop_, known.stop);
+
+  if (!buffer_ && !error_ && position_ < stop_) drain();
+  if (buffer_) return {next_batch(request.max_records)};
+  if (const auto error = std::exchange(error_, std::nullopt); error && position_ < stop_) {
+    recover(*error);
+    wake();  // The queue may not have been drained in this poll, and wakes only as it fills.
+  }
+  {
+    const std::scoped_lock lock(mutex_);
+    gap_begin_ = handed_offset_;
+    gap_end_ = std::max(handed_offset_, std::min(position_, stop_));
+  }
+  if (position_ < stop_) return {.backlog = backlog(known)};
+  stop_fetching();
+  return {.ended = true};
+}
+
+Backlog Partition::backlog(const Known& known) const {
+  if (!reading_.live || position_ < known.end) return Backlog::unread;
+  if (!at_end_) {
+    // Each fetch tells the end too, sooner than it is confirmed, but counts open transactions.
+    std::int64_t low = 0;
+    std::int64_t high = 0;
+    rd_kafka_get_watermark_offsets(reading_.fetcher.client().get(), id_.topic.c_str(), id_.number, &low,
+                                   &high);
+    if (position_ < high) return Backlog::unread;
+  }
+  return known.in_contact ? Backlog::none : Backlog::unknown;
+}
+
+// Takes the whole queue under one lock, and frees each message while it is in the cache.
+void Partition::drain() {
+  const auto take_one = [](rd_kafka_message_t* message, void* self) noexcept {
+    static_cast<Partition*>(self)->take(*message);
+  };
+  drained_bytes_ = 0;
+  const int count = rd_kafka_consume_callback_queue(queue_.get(), 0, take_one, this);
+  reading_.fetcher.drained(count, drained_bytes_);
+  if (!buffer_) return;
+  usual_messages_ = buffer_->size();
+  usual_bytes_ = buffer_->bytes();
+}
+
+void Partition::take(const rd_kafka_message_t& message) {
+  drained_bytes_ += message.len + message.key_len;
+  if (position_ >= stop_ || (error_ && is_permanent(error_->code))) return;
+  if (message.err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
+    // The last offsets may be transactions' markers, which are never delivered.
+    position_ = std::max(position_, message.offset);
+    at_end_ = true;
+    return;
+  }
+  if (message.err != RD_KAFKA_RESP_ERR_NO_ERROR) {
+    error_ = {message.err, rd_kafka_message_errstr(&message)};
+    return;
+  }
+  if (message.offset < position_) return;
+
+  const std::optional<Timestamp> time = time_of(message);
+  if (time >= reading_.stop_time) stop_ = std::min(stop_, message.offset);
+  position_ = std::min(message.offset + 1, stop_);
+  exact_position_ = true;
+  at_end_ = false;
+  if (message.offset >= stop_ || time.value_or(min_time) < start_time_) return;
+  start_time_ = min_time;
+  if (!buffer_) {
+    buffer_ =
+        std::make_shared<MessageBuffer>(id_, reading_.live ? std::optional{system_time()} : std::nullopt,
+                                        usual_messages_ * 9 / 8, usual_bytes_ * 9 / 8);
+  }
+  buffer_->add(message, time);
+}
+
+std::unique_ptr<MessageBatch> Partition::next_batch(std::size_t max_records) {
+  const std::size_t size = std::min(std::max<std::size_t>(max_records, 1), buffer_->size() - handed_);
+  auto batch = std::make_unique<BufferSlice>(*this, buffer_, handed_, size);
+  handed_ += size;
+  handed_offset_ = buffer_->offset(handed_ - 1) + 1;
+  if (handed_ == buffer_->size()) {
+    buffer_.reset();
+    handed_ = 0;
+  }
+  return batch;
+}
+
+void Partition::recover(const FetchError& error) {
+  if (error.code == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET) return recover_from_lost_position();
+  const std::string name = partition_name(id_.topic, id_.number);
+  if (!is_permanent(error.code)) {
+    return reading_.cluster.client().warn(fmt::format("{}: {}; trying again", name, error.reason));
+  }
+  throw Error(fmt::format("cannot read {} at offset {}: {}; check the topic and your rights to it", name,
+                          position_, rd_kafka_err2str(error.code)));
+}
+
+// Without an answer from the broker it fetches from the same position, and so comes back here.
+void Partition::recover_from_lost_position() {
+  const std::string name = partition_name(id_.topic, id_.number);
+  const auto ends = reading_.cluster.ends({&id_, 1});
+  if (ends && ends->front() < position_) {
+    throw Error(fmt::format(
+        "{} ends at offset {}, before the next to read, {}: it was truncated or made anew; give --start",
+        name, ends->front(), position_));
+  }
+  const auto beginnings = reading_.cluster.beginnings({&id_, 1});
+  const std::int64_t beginning = beginnings ? std::min(beginnings->front(), stop_) : position_;
+  if (beginning > position_ && exact_position_) {
+    const std::string loss = fmt::format("offsets {} to {} of {} were deleted before they were read",
+                                         position_, beginning - 1, name);
+    if (!reading_.skips_deleted) {
+      throw Error(loss +
+                  "; keep the topic's messages longer, or accept such losses with the Kafka property "
+                  "auto.offset.reset=earliest");
+    }
+    if (reading_.notify) reading_.notify(loss + ", and are skipped");
+  }
+  stop_fetching();
+  position_ = std::max(position_, beginning);
+  start_fetching();
+}
+
+void Partition::seek(std::int64_t offset) {
+  stop_fetching();
+  processed_ = handed_offset_ = position_ = offset;
+  stop_ = never;
+  start_time_ = min_time;
+  exact_position_ = true;
+  error_.reset();
+  buffer_.reset();
+  handed_ = 0;
+  start_fetching();
+}
+
+void Partition::start_fetching() {
+  if (rd_kafka_consume_start_queue(topic_.get(), id_.number, position_, queue_.get()) != 0) {
+    throw Error(fmt::format("cannot read {}: {}; check the Kafka properties",
+                            partition_name(id_.topic, id_.number), rd_kafka_err2str(rd_kafka_last_error())));
+  }
+  fetching_ = true;
+}
+
+void Partition::stop_fetching() {
+  if (std::exchange(fetching_, false)) rd_kafka_consume_stop(topic_.get(), id_.number);
+}
+
+std::int64_t Partition::committable() const {
+  const std::int64_t processed = processed_;
+  const std::scoped_lock lock(mutex_);
+  return processed == gap_begin_ ? gap_end_ : processed;
+}
+
+template <class Change>
+void Partition::update(Change change) {
+  const std::scoped_lock lock(mutex_);
+  const Known before = known_;
+  change(known_);
+  if (known_ != before && wake_) wake_();
+}
+
+void Partition::confirm_end(std::int64_t end, bool last) {
+  update([&](Known& known) {
+    known.end = end;
+    known.in_contact = true;
+    if (last) known.stop = std::min(known.stop, end);
+  });
+}
+
+void Partition::lose_contact() {
+  update([](Known& known) { known.in_contact = false; });
+}
+
+void Partition::fail(std::exception_ptr error) {
+  update([&](Known& known) { known.failure = std::move(error); });
+}
+
+Partition::Known Partition::listen(const std::function<void()>& wake) {
+  const std::scoped_lock lock(mutex_);
+  if (!wake_) wake_ = wake;
+  return known_;
+}
+
+void Partition::wake() {
+  const std::scoped_lock lock(mutex_);
+  if (wake_) wake_();
+}
+
+void Partition::detach() {
+  const std::scoped_lock lock(mutex_);
+  wake_ = nullptr;
+}
+
+}  // namespace tidemark::io::detail

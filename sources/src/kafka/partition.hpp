@@ -1,0 +1,130 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <exception>
+#include <functional>
+#include <limits>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "kafka/cluster.hpp"
+#include "kafka/fetcher.hpp"
+#include "kafka/message_buffer.hpp"
+#include "tidemark/sources/detail/message_source.hpp"
+
+namespace tidemark::io::detail {
+
+[[nodiscard]] inline Timestamp system_time() {
+  return std::chrono::floor<Duration>(std::chrono::system_clock::now());
+}
+
+/// What the partitions of one source share.
+struct Reading {
+  Cluster& cluster;
+  Fetcher& fetcher;
+  Notify notify;
+  bool live = false;
+  bool skips_deleted = false;       ///< Messages deleted before they were read are a warning, not an error.
+  Timestamp start_time = min_time;  ///< Messages are passed over until one is not before this.
+  Timestamp stop_time = max_time;   ///< A partition ends at the first message that is not before this.
+};
+
+/// Reads one partition, and knows how much of it is left.
+class Partition {
+ public:
+  /// Starts fetching. `exact_start` says that the message at `start` is owed, not merely the oldest.
+  Partition(const Reading& reading, PartitionId id, std::int64_t start, bool exact_start);
+  Partition(const Partition&) = delete;
+  Partition& operator=(const Partition&) = delete;
+  ~Partition();
+
+  [[nodiscard]] const PartitionId& id() const { return id_; }
+
+  // For its split, one call at a time.
+
+  PolledBatch poll(const PollRequest& request);
+  void seek(std::int64_t offset);
+
+  /// After this it never calls `wake`.
+  void detach();
+
+  // For any thread.
+
+  /// A broker has just said where the log ends. Reading stops at the first end that is `last`.
+  void confirm_end(std::int64_t end, bool last);
+  void lose_contact();
+
+  /// Makes the next poll throw.
+  void fail(std::exception_ptr error);
+
+  void note_processed(std::int64_t next_offset) { processed_ = next_offset; }
+
+  /// The offset before which all has been processed.
+  [[nodiscard]] std::int64_t committable() const;
+
+ private:
+  static constexpr std::int64_t never = std::numeric_limits<std::int64_t>::max();
+
+  /// What other threads have found out.
+  struct Known {
+    std::int64_t end = never;
+    std::int64_t stop = never;
+    bool in_contact = false;
+    std::exception_ptr failure;
+
+    friend bool operator==(const Known&, const Known&) = default;
+  };
+
+  struct FetchError {
+    rd_kafka_resp_err_t code;
+    std::string reason;
+  };
+
+  template <class Change>
+  void update(Change change);
+  [[nodiscard]] Known listen(const std::function<void()>& wake);
+  void wake();
+
+  void start_fetching();
+  void stop_fetching();
+  void drain();
+  void take(const rd_kafka_message_t& message);
+  [[nodiscard]] std::unique_ptr<MessageBatch> next_batch(std::size_t max_records);
+  [[nodiscard]] Backlog backlog(const Known& known) const;
+  void recover(const FetchError& error);
+  void recover_from_lost_position();
+
+  const Reading& reading_;
+  PartitionId id_;
+  Owned<rd_kafka_topic_t> topic_;
+  Owned<rd_kafka_queue_t> queue_;
+
+  // The split's own.
+  std::int64_t position_;  // The next offset to come from the queue.
+  std::int64_t stop_ = never;
+  Timestamp start_time_;
+  bool exact_position_;
+  bool fetching_ = false;
+  bool at_end_ = false;  // The queue's last word was that the log had no more.
+  std::optional<FetchError> error_;
+  std::shared_ptr<MessageBuffer> buffer_;
+  std::size_t handed_ = 0;  // Of the buffer's messages.
+  std::size_t drained_bytes_ = 0;
+  std::size_t usual_messages_ = 0;  // What the last buffer held, to size the next.
+  std::size_t usual_bytes_ = 0;
+  std::int64_t handed_offset_;  // After the last message in a batch.
+
+  std::atomic<std::int64_t> processed_;
+
+  mutable std::mutex mutex_;  // Never held while calling librdkafka, which calls `wake` under its own locks.
+  std::function<void()> wake_;
+  Known known_;
+  std::int64_t gap_begin_ =
+      no_offset;  // From here to `gap_end_` are no messages, only transactions' markers.
+  std::int64_t gap_end_ = no_offset;
+};
+
+}  // namespace tidemark::io::detail

@@ -1,0 +1,134 @@
+#include "kafka/watcher.hpp"
+#include "tidemark/sources/kafka.hpp"
+
+namespace tidemark {
+namespace io::detail {
+namespace {
+
+class PartitionSplit final : public BatchSplit {
+ public:
+  explicit PartitionSplit(Partition& partition) : partition_(partition) {}
+  PartitionSplit(const PartitionSplit&) = delete;
+  PartitionSplit& operator=(const PartitionSplit&) = delete;
+  ~PartitionSplit() override { partition_.detach(); }
+
+  std::string name() const override { return partition_name(partition_.id().topic, partition_.id().number); }
+  PolledBatch poll(const PollRequest& request) override { return partition_.poll(request); }
+
+  // It declines to go back to its beginning, since what it let go of would only be fetched again.
+  bool seek(Position position) override {
+    if (position == Position{}) return false;
+    partition_.seek(position.offset);
+    return true;
+  }
+
+ private:
+  Partition& partition_;
+};
+
+Timestamp time_or(const std::optional<KafkaPosition>& position, Timestamp otherwise) {
+  const Timestamp* time = position ? std::get_if<Timestamp>(&*position) : nullptr;
+  return time ? *time : otherwise;
+}
+
+bool skips_deleted(const KafkaProperties& properties) {
+  const auto reset = properties.find("auto.offset.reset");
+  return reset != properties.end() &&
+         (reset->second == "earliest" || reset->second == "smallest" || reset->second == "beginning");
+}
+
+void check_options(const std::vector<std::string>& topics, const KafkaReadOptions& options) {
+  if (topics.empty()) throw InvalidPipeline("a Kafka source needs a topic; name one");
+  if (options.start == KafkaPosition{KafkaOffset::committed} && options.group.empty()) {
+    throw InvalidPipeline("committed offsets belong to a group; give --group, or another --start");
+  }
+  if (options.stop == KafkaPosition{KafkaOffset::earliest} ||
+      options.stop == KafkaPosition{KafkaOffset::committed}) {
+    throw InvalidPipeline("a Kafka source cannot stop there; give --stop latest or a time");
+  }
+  if (time_or(options.start, min_time) > time_or(options.stop, max_time)) {
+    throw InvalidPipeline("--start is after --stop; swap them");
+  }
+}
+
+class KafkaSource final : public BatchSource {
+ public:
+  KafkaSource(KafkaConnection connection, std::vector<std::string> topics, KafkaReadOptions options)
+      : connection_(std::move(connection)),
+        topics_(std::move(topics)),
+        options_(std::move(options)),
+        live_(!options_.stop || time_or(options_.stop, min_time) > system_time()) {
+    check_connection(connection_);
+    check_options(topics_, options_);
+  }
+
+  SourceTraits traits() const override {
+    return {.event_times = true,
+            .endless = live_,
+            .watermark_delay = std::chrono::seconds{5},
+            .on_bad = OnBad::skip};
+  }
+
+  BatchSplits open(const Notify& notify) override {
+    session_ = std::make_unique<Session>(*this, notify);
+    return discover(nullptr);
+  }
+
+  BatchSplits discover(const std::function<void()>& wake) override {
+    BatchSplits splits;
+    for (Partition* partition : session_->watcher.take_new(wake))
+      splits.push_back(std::make_unique<PartitionSplit>(*partition));
+    return splits;
+  }
+
+  void close() noexcept override { session_.reset(); }
+
+ private:
+  struct Session {
+    Session(const KafkaSource& source, const Notify& notify)
+        : cluster(source.connection_, source.topics_, notify),
+          fetcher(source.connection_, cluster.first_partitions().size()),
+          reading{.cluster = cluster,
+                  .fetcher = fetcher,
+                  .notify = notify,
+                  .live = source.live_,
+                  .skips_deleted = skips_deleted(source.connection_.properties),
+                  .start_time = time_or(source.options_.start, min_time),
+                  .stop_time = time_or(source.options_.stop, max_time)},
+          watcher(reading, source.options_) {}
+
+    Cluster cluster;
+    Fetcher fetcher;
+    Reading reading;
+    Watcher watcher;
+  };
+
+  KafkaConnection connection_;
+  std::vector<std::string> topics_;
+  KafkaReadOptions options_;
+  bool live_;
+  std::unique_ptr<Session> session_;
+};
+
+}  // namespace
+
+std::unique_ptr<BatchSource> kafka_batches(const KafkaConnection& connection,
+                                           const std::vector<std::string>& topics,
+                                           const KafkaReadOptions& options) {
+  return std::make_unique<KafkaSource>(connection, topics, options);
+}
+
+}  // namespace io::detail
+
+std::unique_ptr<Source<Row>> row_kafka(const KafkaConnection& connection,
+                                       const std::vector<std::string>& topics,
+                                       const std::vector<Field>& fields, const KafkaReadOptions& options) {
+  return io::detail::message_source<Row>(
+      io::detail::kafka_batches(connection, topics, options),
+      std::make_unique<MessageReader>(fields, options.format, options.payload_format),
+      [](MessageReader::Decoder& decoder, const Message& message, Records<Row>& records) {
+        decoder.add(message, records);
+      });
+}
+
+}  // namespace tidemark

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "kafka/partition.hpp"
+#include "tidemark/sources/kafka.hpp"
+
+namespace tidemark::io::detail {
+
+/// Owns a source's partitions, and on a thread of its own keeps asking the brokers what a fetch does not
+/// tell: where each log ends, and whether there are new partitions. It also commits offsets.
+class Watcher {
+ public:
+  /// Starts reading the partitions that there are. Throws `Error` if it cannot find where.
+  Watcher(const Reading& reading, const KafkaReadOptions& options);
+  Watcher(const Watcher&) = delete;
+  Watcher& operator=(const Watcher&) = delete;
+
+  /// Commits for the last time.
+  ~Watcher();
+
+  /// The partitions that no earlier call gave. `wake`, if any, is called when there are more.
+  [[nodiscard]] std::vector<Partition*> take_new(const std::function<void()>& wake);
+
+ private:
+  void add(const std::vector<PartitionId>& ids, const Offsets& starts, const Offsets& ends,
+           bool exact_starts);
+
+  void watch();
+  [[nodiscard]] bool pause();
+  void discover(const std::string& topic);
+  void confirm_ends();
+  [[nodiscard]] bool commit();
+
+  struct TopicState {
+    std::int32_t partitions = 0;
+    int times_missing = 0;
+  };
+
+  const Reading& reading_;
+  std::string group_;
+
+  // The watching thread's own, once it has started.
+  std::map<std::string, TopicState> topics_;
+  std::deque<Partition> partitions_;
+  std::vector<PartitionId> ids_;
+  Offsets committed_;
+  bool in_contact_ = true;
+
+  std::mutex mutex_;
+  std::condition_variable closing_changed_;
+  bool closing_ = false;
+  std::vector<Partition*> new_;
+  std::function<void()> wake_;
+
+  std::thread thread_;
+};
+
+}  // namespace tidemark::io::detail
