@@ -28,6 +28,7 @@ std::optional<Format> format_of(std::string_view path) {
   if (extension == ".jsonl" || extension == ".ndjson" || extension == ".json") return Format::jsonl;
   if (extension == ".csv" || extension == ".tsv") return Format::csv;
   if (extension == ".txt" || extension == ".log") return Format::text;
+  if (extension == ".avro") return Format::avro;
   return std::nullopt;
 }
 

@@ -43,6 +43,7 @@ struct InputFormat::Shared {
         return [this](auto head, bool ended) { return open_json(head, ended, projection, census); };
       case Format::csv:
         return [this](auto head, bool ended) { return open_csv(head, ended, projection, options.separator); };
+      case Format::avro: throw InvalidPipeline("Avro files cannot be read yet");
       case Format::text: break;
     }
     return [this](auto head, bool ended) {
@@ -106,6 +107,8 @@ MessageDecoder::MessageDecoder(const std::vector<Field>& fields, const FormatOpt
   switch (format_for("", options)) {
     case Format::jsonl: break;
     case Format::csv: throw InvalidPipeline("a message has no CSV header; read it as text, with --pattern");
+    case Format::avro:
+      throw InvalidPipeline("Avro messages need a schema; give --schema-registry URL or --avro-schema FILE");
     case Format::text: shared->text = io::detail::text_fields(options.pattern, shared->projection);
   }
   state_ = std::make_unique<State>(std::move(shared));

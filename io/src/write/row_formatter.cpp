@@ -66,6 +66,9 @@ RowFormatter::RowFormatter(std::vector<Column> columns, const WriteOptions& opti
     : format_(options.format.value_or(Format::jsonl)),
       separator_(options.separator.value_or(',')),
       guard_formulas_(options.guard_formulas) {
+  if (format_ == Format::avro) {
+    throw InvalidPipeline("Avro can be read but not written; write a .jsonl or .csv file");
+  }
   io::detail::check_separator(separator_);
   std::set<std::string> names;
   for (Column& column : columns) {
@@ -107,6 +110,7 @@ void RowFormatter::append(std::string& out, const Row& row, const Stamp& stamp) 
     case Format::jsonl: append_json_line(out, row, stamp); break;
     case Format::csv: append_csv_line(out, row, stamp); break;
     case Format::text: append_text_line(out, row, stamp); break;
+    case Format::avro: break;  // The constructor refuses it.
   }
 }
 

@@ -13,10 +13,11 @@ enum class Format : std::uint8_t {
   jsonl,  ///< A JSON object a line, or one array of objects.
   csv,    ///< A header, then rows, with any separator.
   text,   ///< Lines.
+  avro,   ///< An Avro container file, which is read but not written. For messages, see `avro_payloads`.
 };
 
 /// The format that a path's extension names, ignoring case and a last `.gz` or `.zst`: `.jsonl`, `.ndjson`
-/// and `.json`; `.csv` and `.tsv`; `.txt` and `.log`.
+/// and `.json`; `.csv` and `.tsv`; `.txt` and `.log`; `.avro`.
 [[nodiscard]] std::optional<Format> format_of(std::string_view path);
 
 /// How to read records from bytes.
@@ -33,15 +34,18 @@ struct FormatOptions {
 
   /// Any name that ICU knows, such as `windows-1252` or `utf-16`. By default UTF-8.
   std::string encoding;
+
+  /// For Avro: the JSON text of a schema to convert records to. By default each file's own schema serves.
+  std::string avro_schema;
 };
 
 /// A field to read. Only these are decoded, each into the position of a `Row` that it has in their list.
 struct Field {
   /// A column, a pattern's group, `line` (text only), a JSON name or else a dotted path into nested JSON, or
-  /// one of the three names below. A name may be listed twice.
+  /// one of the three names below. Avro is named as JSON is. A name may be listed twice.
   std::string name;
 
-  /// A JSON record without the field is bad, and the reason suggests the nearest name that the record has.
+  /// A JSON or Avro record without the field is bad, and the reason suggests the nearest name that it has.
   /// Otherwise the field is null. Set it for the time, and whatever else no record can do without.
   bool required = false;
 
@@ -49,7 +53,7 @@ struct Field {
   static constexpr std::string_view whole_record = "*";
   /// Names the path of the record's file, as text.
   static constexpr std::string_view file = "_file";
-  /// Names the line on which the record starts, from 1.
+  /// Names the line on which the record starts, from 1. In Avro, the record's number.
   static constexpr std::string_view line_number = "_line";
 };
 
