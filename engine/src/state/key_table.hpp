@@ -9,6 +9,7 @@
 
 #include "state/key.hpp"
 #include "state/pool.hpp"
+#include "time/prefetch.hpp"
 
 namespace tidemark::detail {
 
@@ -19,7 +20,7 @@ class KeyTable {
  public:
   KeyTable() { resize(16); }
 
-  void prefetch(std::uint64_t hash) const { __builtin_prefetch(&slots_[home(hash)]); }
+  void prefetch(std::uint64_t hash) const { prefetch_line(&slots_[home(hash)]); }
 
   /// The key with this hash, if any, without touching it: a guess for prefetching.
   [[nodiscard]] Key* guess(std::uint64_t hash) const {

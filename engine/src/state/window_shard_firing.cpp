@@ -78,7 +78,7 @@ void WindowShard::close_one() {
   closing_.pop();
   if (const Closing* soon = closing_.upcoming(8)) {
     store_.prefetch_window(static_cast<const WindowState*>(soon->state));
-    __builtin_prefetch(soon->key);
+    prefetch_line(soon->key);
   }
   if (!slices_) return fire(state, true);
 

@@ -108,9 +108,9 @@ class WindowStore {
   static void prefetch(const void* object, std::size_t size) {
     if (object == nullptr) return;
     const auto* const bytes = static_cast<const char*>(object);
-    __builtin_prefetch(bytes);
-    __builtin_prefetch(bytes + size / 2);
-    __builtin_prefetch(bytes + size - 1);
+    prefetch_line(bytes);
+    prefetch_line(bytes + size / 2);
+    prefetch_line(bytes + size - 1);
   }
 
   WindowState& search_or_open(KeyState& key, const Window& window);

@@ -1,5 +1,7 @@
 #include "time/timer_wheel.hpp"
 
+#include "time/prefetch.hpp"
+
 namespace tidemark::detail {
 
 void TimerWheel::take_due(Timestamp now, std::vector<Timer>& due) {
@@ -25,7 +27,7 @@ void TimerWheel::take_due(Timestamp now, std::vector<Timer>& due) {
     moving_.swap(level->buckets[digit]);
     for (const Timer& timer : moving_) {
       // A timer that moves to the finest levels is about to be due.
-      if (shift <= 2 * digit_bits) __builtin_prefetch(timer.owner);
+      if (shift <= 2 * digit_bits) prefetch_line(timer.owner);
       size_ -= timer.time < now ? 1 : 0;
       timer.time < now ? due.push_back(timer) : place(timer);
     }
