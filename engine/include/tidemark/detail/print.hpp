@@ -29,9 +29,9 @@ void print(std::ostream& out, const T& value) {
   };
   if constexpr (std::is_convertible_v<T, std::string_view>) {
     print_text(out, value);
-  } else if constexpr (requires { Timestamp{std::chrono::floor<Duration>(value)}; }) {
-    out << to_string(std::chrono::floor<Duration>(value));
-  } else if constexpr (requires { Duration{std::chrono::floor<Duration>(value)}; }) {
+  } else if constexpr (
+      requires { Timestamp{std::chrono::floor<Duration>(value)}; } ||
+      requires { Duration{std::chrono::floor<Duration>(value)}; }) {
     out << to_string(std::chrono::floor<Duration>(value));
   } else if constexpr (requires { out << value; }) {
     out << value;
