@@ -4,6 +4,7 @@ add_executable(tidemark
   console.cpp
   generate.cpp
   main.cpp
+  progress.cpp
   run.cpp
   simulate.cpp
   supervisor.cpp

@@ -2,10 +2,12 @@
 
 #include "console.hpp"
 #include "supervisor.hpp"
+#include "tidemark/jobs/kafka.hpp"
 #include "tidemark/jobs/parse.hpp"
 #include "tidemark/jobs/summary.hpp"
 #include "tidemark/pipeline.hpp"
 #include "tidemark/sinks/files.hpp"
+#include "tidemark/sinks/kafka.hpp"
 #include "tidemark/sources/clicks.hpp"
 #include "verb.hpp"
 
@@ -16,12 +18,16 @@ using jobs::store;
 
 constexpr std::string_view examples = R"(Examples:
   A million clicks, of which 5% arrive late by 20 minutes on average:
-    tidemark generate --count 1000000 --users 50000 --late 5% --late-by 20m --output clicks.jsonl)";
+    tidemark generate --count 1000000 --users 50000 --late 5% --late-by 20m --output clicks.jsonl
+  A thousand clicks a second into a topic, as they happen:
+    tidemark generate --count 1000000 --rate 1000 --speed 1 --start now --output kafka://localhost:9092/clicks)";
 
 struct Request {
   clicks::Options clicks;
   bool with_arrival = false;
+  std::optional<double> speed;
   std::string output = "-";
+  jobs::KafkaSpec kafka;
 };
 
 clicks::Delay parse_delay(std::string_view text) {
@@ -31,11 +37,9 @@ clicks::Delay parse_delay(std::string_view text) {
                               jobs::parse_duration(text.substr(dots + 2))};
 }
 
-double parse_rate(std::string_view text) {
-  const Value rate = to_number_or_null(Value::text(text));
-  if (rate.is_null())
-    throw InvalidPipeline("expected a number of clicks a second, but found `" + std::string(text) + '`');
-  return rate.as_real();
+Timestamp parse_start(std::string_view text) {
+  return text == "now" ? std::chrono::floor<Duration>(std::chrono::system_clock::now())
+                       : jobs::parse_time(text);
 }
 
 jobs::Options options(Request& request) {
@@ -46,12 +50,15 @@ jobs::Options options(Request& request) {
       {"users", "N", "How many users. All have come after about 20 clicks for each. Default: `1000`.",
        store(clicks.users,
              [](std::string_view text) { return jobs::parse_integer(text, 1, clicks::max_users); })},
-      {"rate", "N", "Clicks in a second of event time. They are written without waiting. Default: `100`.",
-       store(clicks.rate, parse_rate)},
+      {"rate", "N", "Clicks in a second of event time. Default: `100`.",
+       store(clicks.rate, jobs::parse_positive)},
+      {"speed", "X",
+       "Writes this many seconds of clicks each second, so `1` keeps to the rate. Default: no waiting.",
+       store(request.speed, jobs::parse_positive)},
       {"seed", "N", "The same options and seed give the same bytes on any machine. Default: `1`.",
        store(clicks.seed, natural)},
-      {"start", "TIME", "The time of the first click. Default: `2025-01-01`.",
-       store(clicks.start, [](std::string_view text) { return jobs::parse_time(text); })},
+      {"start", "TIME", "The time of the first click, or `now`. Default: `2025-01-01`.",
+       store(clicks.start, parse_start)},
       {"late", "SHARE",
        "How many clicks arrive late, such as `5%`. It changes only their order. Default: `0%`.",
        store(clicks.late_share, jobs::parse_share)},
@@ -60,30 +67,48 @@ jobs::Options options(Request& request) {
        store(clicks.late_by, parse_delay)},
       {"arrival", "", "Adds the field `arrival`.",
        [&request](std::string_view) { request.with_arrival = true; }},
-      {"output", "PATH",
-       "A `.jsonl` or `.csv` file, perhaps with `.gz` or `.zst`. Default: `-`, standard output.",
+      {"output", "URI",
+       "`kafka://HOST:PORT/TOPIC`, keyed by user, or a `.jsonl` or `.csv` file, perhaps with `.gz` or "
+       "`.zst`. Default: `-`, standard output.",
        store(request.output)},
   };
+}
+
+KafkaTopic<> topic_of(const Request& request) {
+  const KafkaUri uri = jobs::parse_output_topic(request.output);
+  return kafka_topic(request.kafka.connection_to(uri.brokers), uri.topics.front(),
+                     {.key = {"userId"}, .notify = say});
+}
+
+template <class Destination>
+void write(const Stream<clicks::Click>& all, bool with_arrival, const Destination& destination) {
+  if (with_arrival) {
+    all.write(destination);
+  } else {
+    all.map([](const clicks::Click& click) {
+         return std::tuple{click.userId, click.timestamp, click.click, click.type, click.page, click.country};
+       })
+        .write(destination.named({"userId", "timestamp", "click", "type", "page", "country"}));
+  }
 }
 
 ExitStatus generate(const Request& request) {
   Pipeline pipeline;
   const auto all = pipeline.read(clicks::generate(request.clicks));
-  const ColumnFile file{request.output};
-  if (request.with_arrival) {
-    all.write(file);
+  if (is_kafka_uri(request.output)) {
+    write(all, request.with_arrival, topic_of(request));
+  } else if (request.kafka.empty() && request.output.find("://") == std::string::npos) {
+    write(all, request.with_arrival, ColumnFile{request.output});
   } else {
-    all.map([](const clicks::Click& click) {
-         return std::tuple{click.userId, click.timestamp, click.click, click.type, click.page, click.country};
-       })
-        .write(file.named({"userId", "timestamp", "click", "type", "page", "country"}));
+    throw InvalidPipeline(
+        "--output is no topic; write one as kafka://HOST:PORT/TOPIC, or give a path and no Kafka flags");
   }
-  const auto progress = [](const RunSummary& summary) {
-    return "generated " + jobs::counted(summary.read, "click");
+  const auto describe = [&pipeline] {
+    return "generated " + jobs::counted(pipeline.progress().read, "click");
   };
-  Supervisor supervisor(pipeline, progress, request.output == "-");
-  const RunSummary summary = pipeline.run({.before_commit = supervisor.commit_gate()});
-  if (request.output != "-") say(progress(summary) + " in " + request.output);
+  Supervisor supervisor(pipeline, Progress::redrawn(describe, request.output == "-"));
+  pipeline.run({.speed = request.speed, .before_commit = supervisor.commit_gate()});
+  if (request.output != "-") say(describe() + " in " + request.output);
   return ExitStatus::done;
 }
 
@@ -94,7 +119,7 @@ Verb generate_verb() {
   return {.name = "generate",
           .summary = "Write a made-up click stream, in order of arrival",
           .examples = examples,
-          .groups = {{"Generating", options(*request)}},
+          .groups = {{"Generating", options(*request)}, {"Connecting to Kafka", options(request->kafka)}},
           .run = [request] { return generate(*request); }};
 }
 

@@ -71,10 +71,20 @@ void declare(CLI::App& program, const Verb& verb) {
   }
 }
 
+bool was_given_a_secret(const CLI::App& command, const Verb& verb) {
+  return std::ranges::any_of(verb.groups, [&](const OptionGroup& group) {
+    return std::ranges::any_of(group.options, [&](const jobs::Option& option) {
+      return option.secret && command.count("--" + std::string(option.name)) > 0;
+    });
+  });
+}
+
 /// Refuses an argument that `command`, the program or one of its verbs, had no use for.
-void refuse_leftover(const CLI::App& command, const std::vector<Verb>& verbs) {
+void refuse_leftover(const CLI::App& command, const std::vector<Verb>& verbs, bool may_be_secret = false) {
   if (command.remaining().empty()) return;
-  const std::string argument = command.remaining().front();
+  const std::string whole = command.remaining().front();
+  // The rest may be a password that has lost its flag or its quotes.
+  const std::string argument = whole.substr(0, whole.find_first_of("=:"));
   std::vector<std::string> names;
   for (const CLI::Option* option : command.get_options()) names.push_back(option->get_name());
   const bool is_verb = command.get_parent() != nullptr;
@@ -85,10 +95,11 @@ void refuse_leftover(const CLI::App& command, const std::vector<Verb>& verbs) {
   std::string remedy = "see --help";
   if (is_verb && !argument.starts_with('-')) {
     remedy = "each value needs its flag, as in --input FILE, and quotes if it has spaces or a *";
-  } else if (const auto nearest = nearest_name(argument.substr(0, argument.find('=')), names)) {
+  } else if (const auto nearest = nearest_name(argument, names)) {
     remedy = "did you mean " + *nearest + '?';
   }
-  throw InvalidPipeline("unexpected `" + argument + "`; " + remedy);
+  if (may_be_secret && !argument.starts_with("--")) throw InvalidPipeline("unexpected argument; " + remedy);
+  throw InvalidPipeline("unexpected `" + argument + (argument == whole ? "`; " : "…`; ") + remedy);
 }
 
 ExitStatus dispatch(const std::vector<Verb>& verbs, int argc, char** argv) {
@@ -109,7 +120,7 @@ ExitStatus dispatch(const std::vector<Verb>& verbs, int argc, char** argv) {
   for (const Verb& verb : verbs) {
     const CLI::App& command = *program.get_subcommand(std::string(verb.name));
     if (!command.parsed()) continue;
-    refuse_leftover(command, verbs);
+    refuse_leftover(command, verbs, was_given_a_secret(command, verb));
     return verb.run();
   }
   std::cerr << program.help();

@@ -6,6 +6,7 @@
 #include "console.hpp"
 #include "supervisor.hpp"
 #include "tidemark/jobs/job.hpp"
+#include "tidemark/jobs/parse.hpp"
 #include "tidemark/jobs/summary.hpp"
 #include "tidemark/pipeline.hpp"
 #include "verb.hpp"
@@ -21,7 +22,45 @@ constexpr std::string_view examples = R"(Examples:
         --watermark-delay 5s --lateness 1d --mode retracting
   The three most viewed pages of each hour:
     tidemark run --input clicks.jsonl --time timestamp --where "type = 'view'" --key page \
-        --window fixed:1h --agg 'count()' --top 3 --by count)";
+        --window fixed:1h --agg 'count()' --top 3 --by count
+  Clicks in each minute, live, from one topic to another:
+    tidemark run --input kafka://localhost:9092/clicks --window fixed:1m --agg 'count()' \
+        --output kafka://localhost:9092/minutes)";
+
+struct Request {
+  jobs::JobSpec job;
+  bool sets_status = false;
+  std::optional<Duration> status_every;
+};
+
+jobs::Options run_options(Request& request) {
+  jobs::Options all = options(request.job.run);
+  all.push_back(
+      {"status-every", "DURATION",
+       "Logs the watermark and the counts this often, if they have changed, or `never`. Default: a line "
+       "that is redrawn on a terminal, or else `10s` for live input.",
+       [&request](std::string_view text) {
+         request.sets_status = true;
+         request.status_every = jobs::parse_limit(text);
+         if (request.status_every == Duration{})
+           throw InvalidPipeline("give a duration above zero, or `never`");
+       }});
+  return all;
+}
+
+Progress progress_of(const Pipeline& pipeline, const Request& request) {
+  const bool live = jobs::is_live(request.job.source);
+  const auto describe = [&pipeline, live] {
+    const std::vector<SourceStatus> sources = pipeline.status();
+    const bool tells_watermark =
+        !sources.empty() && sources[0].open_splits > 0 && (live || sources[0].watermark != min_time);
+    return (tells_watermark ? jobs::describe(sources[0]) + "; " : "") +
+           jobs::describe_counts(pipeline.progress());
+  };
+  if (request.sets_status) return Progress::logged(describe, request.status_every);
+  const auto otherwise = live ? std::optional<Duration>{std::chrono::seconds{10}} : std::nullopt;
+  return Progress::redrawn(describe, request.job.sink.output == "-", otherwise);
+}
 
 void report_drops(const RunSummary& summary, const jobs::SinkSpec& sink) {
   say("WARNING: DROPPED " + jobs::describe_drops(summary));
@@ -49,10 +88,11 @@ void report(const RunSummary& summary, const jobs::SinkSpec& sink, std::chrono::
   }
 }
 
-RunSummary run_job(const jobs::JobSpec& job) {
+RunSummary run_job(const Request& request) {
+  const jobs::JobSpec& job = request.job;
   Pipeline pipeline;
   jobs::build(job, pipeline);
-  Supervisor supervisor(pipeline, jobs::describe_counts, job.sink.output == "-");
+  Supervisor supervisor(pipeline, progress_of(pipeline, request));
   jobs::RunSpec spec = job.run;
   spec.engine.before_commit = supervisor.commit_gate();
   try {
@@ -65,19 +105,21 @@ RunSummary run_job(const jobs::JobSpec& job) {
 }  // namespace
 
 Verb run_verb() {
-  const auto job = std::make_shared<jobs::JobSpec>();
-  job->run.engine.on_notice = say;
+  const auto request = std::make_shared<Request>();
+  jobs::JobSpec& job = request->job;
+  job.run.engine.on_notice = say;
   return {.name = "run",
           .summary = "Read events, window and aggregate them, and write the results",
           .examples = examples,
-          .groups = {{"Reading", options(job->source)},
-                     {"Shaping", options(job->step)},
-                     {"Writing", options(job->sink)},
-                     {"Running", options(job->run)}},
-          .run = [job] {
+          .groups = {{"Reading", options(job.source)},
+                     {"Shaping", options(job.step)},
+                     {"Writing", options(job.sink)},
+                     {"Connecting to Kafka", options(job.kafka)},
+                     {"Running", run_options(*request)}},
+          .run = [request] {
             const auto start = std::chrono::steady_clock::now();
-            const RunSummary summary = run_job(*job);
-            report(summary, job->sink, std::chrono::steady_clock::now() - start);
+            const RunSummary summary = run_job(*request);
+            report(summary, request->job.sink, std::chrono::steady_clock::now() - start);
             return ExitStatus::done;
           }};
 }

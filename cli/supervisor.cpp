@@ -1,8 +1,6 @@
 #include "supervisor.hpp"
 
 #include <pthread.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include <chrono>
 #include <cstdlib>
@@ -16,22 +14,18 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr timespec progress_period{.tv_nsec = 500'000'000};
 constexpr auto time_to_unwind = 1s;
 constexpr std::string_view abandoned_message = "stopped by a second signal; no output file was replaced";
 
-bool standard_output_may_be_shown() {
-  struct stat status{};
-  return isatty(STDOUT_FILENO) != 0 || (fstat(STDOUT_FILENO, &status) == 0 && S_ISFIFO(status.st_mode));
+timespec to_timespec(Duration time) {
+  return {.tv_sec = time / 1s, .tv_nsec = std::chrono::nanoseconds{time % 1s}.count()};
 }
 
 }  // namespace
 
 // The signals stay blocked afterwards, as all that is left is to report.
-Supervisor::Supervisor(Pipeline& pipeline, Describe progress, bool writes_standard_output)
+Supervisor::Supervisor(Pipeline& pipeline, Progress progress)
     : pipeline_(pipeline), progress_(std::move(progress)) {
-  if (isatty(STDERR_FILENO) == 0 || (writes_standard_output && standard_output_may_be_shown()))
-    progress_ = nullptr;
   sigemptyset(&signals_);
   sigaddset(&signals_, SIGINT);
   sigaddset(&signals_, SIGTERM);
@@ -53,11 +47,12 @@ std::function<void(const RunSummary&)> Supervisor::commit_gate() {
 }
 
 void Supervisor::watch() {
+  const timespec period = to_timespec(progress_.period().value_or(24h));
   for (bool draining = false;;) {
-    const int signal = sigtimedwait(&signals_, nullptr, progress_ ? &progress_period : nullptr);
+    const int signal = sigtimedwait(&signals_, nullptr, &period);
     if (finish_.wait_for(0s) == std::future_status::ready) return;
     if (signal < 0) {
-      if (progress_) show_status(progress_(pipeline_.progress()));
+      progress_.show();
     } else if (std::exchange(draining, true)) {
       abandon();
       return;

@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <functional>
 #include <future>
-#include <string>
 #include <thread>
 
+#include "progress.hpp"
 #include "tidemark/summary.hpp"
 
 namespace tidemark {
@@ -20,10 +20,7 @@ namespace tidemark::cli {
 /// it. Make it before the pipeline runs, so that no worker takes a signal.
 class Supervisor {
  public:
-  using Describe = std::function<std::string(const RunSummary&)>;
-
-  /// A terminal sees `progress` now and then, unless the pipeline's own output may be going there.
-  Supervisor(Pipeline& pipeline, Describe progress, bool writes_standard_output);
+  Supervisor(Pipeline& pipeline, Progress progress);
   Supervisor(const Supervisor&) = delete;
   Supervisor& operator=(const Supervisor&) = delete;
   ~Supervisor();
@@ -39,7 +36,7 @@ class Supervisor {
   bool settle(Fate fate);
 
   Pipeline& pipeline_;
-  Describe progress_;
+  Progress progress_;
   sigset_t signals_{};
   std::atomic<Fate> fate_ = Fate::open;
   std::promise<void> finished_;

@@ -8,6 +8,7 @@ tidemark_library(jobs
   src/build.cpp
   src/check_options.cpp
   src/check_paths.cpp
+  src/drops.cpp
   src/expression/expression.cpp
   src/expression/logic_functions.cpp
   src/expression/number_functions.cpp
@@ -15,9 +16,13 @@ tidemark_library(jobs
   src/expression/text_functions.cpp
   src/expression/values.cpp
   src/field_sample.cpp
+  src/field_watch.cpp
   src/folds.cpp
+  src/kafka.cpp
   src/key.cpp
   src/options.cpp
+  src/origin.cpp
+  src/outputs.cpp
   src/parse.cpp
   src/parse_aggregate.cpp
   src/parse_trigger.cpp

@@ -1,8 +1,10 @@
+#include <algorithm>
 #include <filesystem>
 #include <string>
 #include <vector>
 
 #include "checks.hpp"
+#include "origin.hpp"
 #include "refuse.hpp"
 #include "tidemark/sources/detail/glob.hpp"
 
@@ -22,7 +24,6 @@ std::vector<Destination> destinations_of(const JobSpec& job) {
   std::vector<Destination> all{{"output", job.sink.output}};
   if (job.sink.late_output) all.push_back({"late-output", *job.sink.late_output});
   if (job.sink.bad_output) all.push_back({"bad-output", *job.sink.bad_output});
-  if (job.run.summary) all.push_back({"summary", *job.run.summary});
   return all;
 }
 
@@ -38,9 +39,31 @@ bool same_file(const fs::path& a, const fs::path& b) {
 }
 
 void require_path(std::string_view option, const std::string& path) {
-  if (path.empty() || path.find("://") != std::string::npos) {
-    refuse("--{}: `{}` is not a path; give a file, or - for a standard stream", option, path);
+  // What follows a scheme may hold a password.
+  if (const std::size_t scheme = path.find("://"); scheme != std::string::npos) {
+    refuse("--{}: `{}://…` is not a path; give a file, or - for a standard stream", option,
+           path.substr(0, scheme));
   }
+  if (path.empty()) refuse("--{} is empty; give a file, or - for a standard stream", option);
+}
+
+void check_topic(const Destination& output, const std::optional<KafkaUri>& input) {
+  const KafkaUri uri = blaming(output.option, [&] { return parse_output_topic(output.path); });
+  if (input && input->brokers == uri.brokers && std::ranges::count(input->topics, uri.topics.front()) > 0) {
+    refuse("--{} {} is also an input, so the run would read its own output; write to another topic",
+           output.option, output.path);
+  }
+}
+
+std::vector<std::string> files_of(const std::vector<std::string>& inputs) {
+  std::vector<std::string> all;
+  for (const std::string& input : inputs) {
+    if (is_kafka_uri(input)) continue;
+    require_path("input", input);
+    const auto files = input == "-" ? std::vector<std::string>{"/dev/stdin"} : io::detail::expand_glob(input);
+    all.insert(all.end(), files.begin(), files.end());
+  }
+  return all;
 }
 
 void check_apart(const Destination& a, const Destination& b) {
@@ -54,14 +77,12 @@ void check_apart(const Destination& a, const Destination& b) {
 
 }  // namespace
 
-void check_paths(const JobSpec& job) {
-  std::vector<std::string> inputs;
-  for (const std::string& input : job.source.inputs) {
-    require_path("input", input);
-    const auto files = input == "-" ? std::vector<std::string>{"/dev/stdin"} : io::detail::expand_glob(input);
-    inputs.insert(inputs.end(), files.begin(), files.end());
-  }
-  const std::vector<Destination> outputs = destinations_of(job);
+void check_paths(const JobSpec& job, const Origin& origin) {
+  const std::vector<std::string> inputs = files_of(job.source.inputs);
+  std::vector<Destination> outputs;
+  for (const Destination& output : destinations_of(job))
+    is_kafka_uri(output.path) ? check_topic(output, origin.topics()) : outputs.push_back(output);
+  if (job.run.summary) outputs.push_back({"summary", *job.run.summary});
   for (auto output = outputs.begin(); output != outputs.end(); ++output) {
     require_path(output->option, output->path);
     for (auto earlier = outputs.begin(); earlier != output; ++earlier) check_apart(*earlier, *output);

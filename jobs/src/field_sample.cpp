@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "origin.hpp"
 #include "tidemark/pipeline.hpp"
 #include "tidemark/sources/files.hpp"
 
@@ -28,7 +29,9 @@ void add_names(const Value& value, const std::string& prefix, FieldNames& names)
 
 }  // namespace
 
-std::optional<FieldNames> sample_field_names(const SourceSpec& source) {
+std::optional<FieldNames> sample_field_names(const Origin& origin) {
+  if (origin.has_messages()) return std::nullopt;
+  const SourceSpec& source = origin.spec();
   FieldNames names;
   std::size_t seen = 0;
   try {

@@ -20,10 +20,6 @@ char parse_separator(std::string_view text) {
   return text[0];
 }
 
-std::optional<Duration> parse_limit(std::string_view text) {
-  return text == "never" ? std::nullopt : std::optional{parse_duration(text)};
-}
-
 OnBad parse_on_bad(std::string_view text) {
   return parse_choice<OnBad>(text, {{"stop", OnBad::stop}, {"skip", OnBad::skip}});
 }
@@ -42,8 +38,9 @@ auto count_up_to(std::size_t most) {
 
 Options options(SourceSpec& spec) {
   return {
-      {"input", "PATH",
-       "A file, a quoted glob (`**` too) or `-` for standard input. `.gz` and `.zst` are decompressed.",
+      {"input", "URI",
+       "A file, a quoted glob (`**` too), `-` for standard input or `kafka://HOST:PORT/TOPIC`. `.gz` and "
+       "`.zst` are decompressed.",
        append_to(spec.inputs), repeatable},
       {"format", "FORMAT", "`jsonl`, `csv` or `text`. Default: by the extension, else `jsonl`.",
        store(spec.format.format, parse_format)},
@@ -54,11 +51,12 @@ Options options(SourceSpec& spec) {
       {"pattern", "REGEX",
        "For text: each `(?P<name>...)` becomes a field beside `line`. A line that does not match is bad.",
        store(spec.format.pattern)},
-      {"time", "FIELD", "When the event happened. Windows and watermarks need it.", store(spec.time)},
+      {"time", "FIELD",
+       "When the event happened. Windows and watermarks need it. Default for Kafka: `_kafka_time`.",
+       store(spec.time)},
       {"time-format", "FORMAT",
        "`s`, `ms`, `us`, `ns`, `iso` or a strftime pattern. Default: ISO 8601 for text, and for numbers the "
-       "unit "
-       "that puts the first between 1990 and 2100.",
+       "unit that puts the first between 1990 and 2100.",
        store(spec.time_format)},
       {"timezone", "ZONE",
        "Such as `Europe/Vienna`, for times without an offset and for calendar windows. Default: `UTC`.",
@@ -68,10 +66,15 @@ Options options(SourceSpec& spec) {
       {"arrival-format", "FORMAT", "For the arrival time, if it is not spelled as the event time is.",
        store(spec.arrival_format)},
       {"watermark-delay", "DURATION",
-       "How far the watermark trails the highest event time. Without it the input is a batch: windows close "
-       "at "
-       "its end, and nothing is late.",
+       "How far the watermark trails the highest event time. Default for Kafka: `5s`. Without it, files "
+       "are a batch: windows close at its end, and nothing is late.",
        store(spec.watermark_delay, parse_duration)},
+      {"idle-timeout", "DURATION",
+       "A live partition with nothing to read for this long stops holding the watermark; `never` lets it. "
+       "Default: `1m`.",
+       store(spec.idle_timeout, parse_limit)},
+      {"idle-advance", "", "While all live input is idle, the watermark moves on, so the last windows close.",
+       [&spec](std::string_view) { spec.idle_advance = true; }},
       {"max-future", "DURATION",
        "A record further ahead of its arrival time is bad; `never` allows any. Default: `1h`.",
        store(spec.max_future, parse_limit)},
@@ -79,9 +82,18 @@ Options options(SourceSpec& spec) {
        "A record before `FROM`, or at `TO` or later, is bad. Either may be left out.",
        store(spec.time_range)},
       {"on-bad", "ACTION",
-       "`stop` at the first bad record, or `skip` and count it. Default: `stop`, or `skip` with a bad "
-       "output.",
+       "`stop` at the first bad record, or `skip` and count it. Default: `stop`, but `skip` for Kafka or "
+       "with a bad output.",
        store(spec.on_bad, parse_on_bad)},
+      {"start", "POSITION",
+       "Where to begin in a topic: `earliest` (the default), `latest`, the group's `committed` offsets, a "
+       "time "
+       "or an age such as `-7d`.",
+       store(spec.start)},
+      {"stop", "POSITION", "Where to end in a topic: `latest`, a time or an age. Default: nowhere.",
+       store(spec.stop)},
+      {"group", "ID", "Commits offsets under this name, for lag monitors and `--start committed`.",
+       store(spec.group)},
   };
 }
 
@@ -99,8 +111,7 @@ Options options(StepSpec& spec) {
   all.insert(all.end(),
              {{"agg", "[NAME=]F(X)",
                "`count()`, or `count`, `sum`, `mean`, `min`, `max`, `first`, `last`, `count_distinct` or "
-               "`collect` of an "
-               "expression, or `quantile(x, 0.99)`. Without any, records pass through.",
+               "`collect` of an expression, or `quantile(x, 0.99)`. Without any, records pass through.",
                append_to(spec.aggregates), repeatable},
               {"having", "EXPRESSION", "Keeps the results for which it is true, such as `count > 5`.",
                store(spec.having)},
@@ -113,20 +124,22 @@ Options options(StepSpec& spec) {
 
 Options options(SinkSpec& spec) {
   return {
-      {"output", "PATH",
-       "A `.jsonl`, `.csv`, `.tsv` or `.txt` file, perhaps with `.gz` or `.zst`. It is replaced only if the "
-       "run "
-       "succeeds. Default: `-`, standard output.",
+      {"output", "URI",
+       "`kafka://HOST:PORT/TOPIC`, or a `.jsonl`, `.csv`, `.tsv` or `.txt` file, perhaps with `.gz` or "
+       "`.zst`. "
+       "A file is replaced only if the run succeeds. Default: `-`, standard output.",
        store(spec.output)},
+      {"output-key", "COLUMN", "The key of each message, which chooses its partition. Default: the `--key`.",
+       append_to(spec.keys), repeatable},
       {"output-format", "FORMAT", "`jsonl`, `csv` or `text`. Default: by the extension, else `jsonl`.",
        store(spec.format.format, parse_format)},
       {"formulas", "ACTION",
        "In CSV output, `guard` (the default) puts `'` before text that a spreadsheet would run; `keep` does "
        "not.",
        store(spec.format.guard_formulas, parse_formulas)},
-      {"late-output", "PATH", "Where records that came too late go, whole, to be read again.",
+      {"late-output", "URI", "Where records that came too late go, whole, to be read again.",
        store(spec.late_output)},
-      {"bad-output", "PATH", "Where unusable records go, with their place and the reason.",
+      {"bad-output", "URI", "Where unusable records go, with their place and the reason.",
        store(spec.bad_output)},
   };
 }
@@ -136,6 +149,9 @@ Options options(RunSpec& spec) {
       {"max-dropped", "SHARE", "Fails the run if more of its records, such as `1%`, are late or bad.",
        store(spec.max_dropped, parse_share)},
       {"summary", "PATH", "Where the counts of the run go, as JSON.", store(spec.summary)},
+      {"rate", "N", "Reads at most this many records a second.", store(spec.engine.rate, parse_positive)},
+      {"speed", "X", "Replays at this many times the pace at which the records arrived, or else happened.",
+       store(spec.engine.speed, parse_positive)},
       {"threads", "N", "Default: one for each core. It never changes the output.",
        store(spec.engine.threads, count_up_to(max_threads))},
       {"batch-size", "N", "How many records move together. It never changes the output.",

@@ -4,6 +4,7 @@
 #include <array>
 #include <charconv>
 #include <chrono>
+#include <cmath>
 #include <optional>
 #include <string>
 
@@ -98,6 +99,16 @@ std::int64_t parse_integer(std::string_view text, std::int64_t least, std::int64
     refuse("expected a whole number of {} or more, but found `{}`", least, text);
   }
   refuse("expected a whole number from {} to {}, but found `{}`", least, most, text);
+}
+
+std::optional<Duration> parse_limit(std::string_view text) {
+  return text == "never" ? std::nullopt : std::optional{parse_duration(text)};
+}
+
+double parse_positive(std::string_view text) {
+  const double number = whole_text_as<double>(text).value_or(0);
+  if (number > 0 && std::isfinite(number)) return number;
+  refuse("expected a number above zero, such as 1000 or 0.5, but found `{}`", text);
 }
 
 double parse_share(std::string_view text) {

@@ -1,9 +1,11 @@
 #include "projection.hpp"
 
 #include "expression/syntax.hpp"
+#include "field_watch.hpp"
+#include "origin.hpp"
 #include "refuse.hpp"
+#include "tidemark/io/message.hpp"
 #include "tidemark/jobs/parse.hpp"
-#include "tidemark/sources/files.hpp"
 
 namespace tidemark::jobs {
 namespace {
@@ -34,6 +36,11 @@ bool can_only_be_a_name(std::string_view text) {
   }
 }
 
+bool is_message_field(std::string_view name) {
+  return name == Message::topic_field || name == Message::partition_field || name == Message::offset_field ||
+         name == Message::key_field || name == Message::time_field;
+}
+
 }  // namespace
 
 void Projection::Preparation::operator()(Row& row) const {
@@ -57,7 +64,8 @@ void Projection::Preparation::operator()(Row& row) const {
   }
 }
 
-Projection::Projection(const SourceSpec& source, Notify notify) : spec_(source), notify_(std::move(notify)) {
+Projection::Projection(const Origin& origin, Notify notify)
+    : origin_(origin), spec_(origin.spec()), notify_(std::move(notify)) {
   if (spec_.time) event_time_ = clock(*spec_.time, spec_.time_format);
   if (spec_.arrival) arrival_time_ = clock(*spec_.arrival, spec_.arrival_format.value_or(spec_.time_format));
 }
@@ -93,13 +101,9 @@ void Projection::keep_if(const std::string& condition) {
       sampled(condition) ? reader_of(condition) : compile(condition, {checked_reader_of, spec_.zone});
 }
 
-std::unique_ptr<Source<Row>> Projection::source() const {
-  return row_files(spec_.inputs, fields_, spec_.format);
-}
-
-ReadOptions<Row> Projection::read_options() const {
+ReadOptions<Row> Projection::read_options(SourceBase& source) const {
   ReadOptions<Row> options;
-  options.max_future(spec_.max_future);
+  options.max_future(spec_.max_future).idle_timeout(spec_.idle_timeout).idle_advance(spec_.idle_advance);
   if (event_time_) options.event_time(*event_time_);
   if (arrival_time_) options.arrival_time(*arrival_time_);
   if (spec_.watermark_delay) options.watermark_delay(*spec_.watermark_delay);
@@ -109,8 +113,10 @@ ReadOptions<Row> Projection::read_options() const {
         "time-range", [&] { return parse_time_range(*spec_.time_range, {spec_.time_format, spec_.zone}); });
     options.time_range(range.start, range.end);
   }
-  if (!condition_ && preparations_.empty()) return options;
-  return options.screen([condition = condition_, preparations = preparations_](Row& row) {
+  const auto watch = source.traits().endless ? std::make_shared<FieldWatch>(source, notify_) : nullptr;
+  if (!watch && !condition_ && preparations_.empty()) return options;
+  return options.screen([watch, condition = condition_, preparations = preparations_](Row& row) {
+    if (watch) watch->count_record();
     if (condition && condition->truth(row) != true) return false;
     for (const Preparation& prepare : preparations) prepare(row);
     return true;
@@ -139,9 +145,11 @@ std::size_t Projection::computed(Expression expression, std::string name, Use us
 }
 
 std::optional<Expression> Projection::built_in(const std::string& name) {
-  const bool of_kafka = name == "_key" || name == "_partition" || name == "_offset" || name == "_kafka_time";
+  const bool of_kafka = !origin_.has_messages() && is_message_field(name);
   if ((name != "_time" && !of_kafka) || (name != spec_.time && sampled(name))) return std::nullopt;
   if (of_kafka) return Expression::constant({});
+  if (!event_time_ && origin_.has_messages())
+    return Expression::at(field(std::string(Message::time_field)), name);
   if (!event_time_) refuse("_time is the event time; name its field with --time");
   const auto evaluate = [clock = *event_time_](const Row& row, Value& scratch) -> const Value& {
     return scratch = Value::time(clock(row));
@@ -160,7 +168,7 @@ bool Projection::sampled(std::string_view name) {
 }
 
 const std::optional<FieldNames>& Projection::sample() {
-  if (!std::exchange(has_sampled_, true)) sample_ = sample_field_names(spec_);
+  if (!std::exchange(has_sampled_, true)) sample_ = sample_field_names(origin_);
   return sample_;
 }
 

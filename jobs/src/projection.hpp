@@ -3,7 +3,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
-#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -17,6 +16,8 @@
 
 namespace tidemark::jobs {
 
+class Origin;
+
 /// What later steps need a value to be. A record that cannot provide it is bad.
 enum class Use : std::uint8_t {
   as_read,
@@ -29,8 +30,8 @@ enum class Use : std::uint8_t {
 /// fields are decoded, and whatever can go wrong with a record does so while its place is known.
 class Projection {
  public:
-  /// `source` must outlive this, but not what this makes.
-  Projection(const SourceSpec& source, Notify notify);
+  /// `origin` must outlive this, but not what this makes.
+  Projection(const Origin& origin, Notify notify);
 
   /// Where a field will be.
   std::size_t field(const std::string& name, Use use = Use::as_read);
@@ -43,8 +44,10 @@ class Projection {
 
   // These come last.
 
-  [[nodiscard]] std::unique_ptr<Source<Row>> source() const;
-  [[nodiscard]] ReadOptions<Row> read_options() const;
+  [[nodiscard]] const std::vector<Field>& fields() const { return fields_; }
+
+  /// For reading `source`, which must have been made for `fields()`.
+  [[nodiscard]] ReadOptions<Row> read_options(SourceBase& source) const;
 
   /// The fields that are aggregated as numbers.
   [[nodiscard]] FieldNames numeric_fields() const;
@@ -74,6 +77,7 @@ class Projection {
   bool sampled(std::string_view name);
   const std::optional<FieldNames>& sample();
 
+  const Origin& origin_;
   const SourceSpec& spec_;
   Notify notify_;
   std::vector<Field> fields_;

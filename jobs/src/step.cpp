@@ -59,6 +59,21 @@ Stream<Row> best_of(Stream<Row> results, std::size_t count, Expression by) {
       .named("rank");
 }
 
+Stream<Row> exposing(const Stream<Row>& records, std::size_t whole_record, std::vector<Column> fields) {
+  const auto expose = [whole_record, fields = std::move(fields)](Row row) {
+    for (const Column& field : fields) {
+      const auto present = row[whole_record].as_object();
+      if (row[field.position].is_null() || std::ranges::count(present, field.name, &Member::name) > 0)
+        continue;
+      std::vector<Member> members(present.begin(), present.end());
+      members.push_back({field.name, row[field.position]});
+      row[whole_record] = Value::object(std::move(members));
+    }
+    return row;
+  };
+  return records.map(expose).named("message key");
+}
+
 void require_distinct_names(const std::vector<Column>& columns) {
   for (const Column& column : columns) {
     if (std::ranges::count(columns, column.name, &Column::name) == 1) continue;
@@ -71,7 +86,8 @@ void require_distinct_names(const std::vector<Column>& columns) {
 
 }  // namespace
 
-Step::Step(const StepSpec& spec, const std::string& zone, Projection& projection)
+Step::Step(const StepSpec& spec, const std::string& zone, Projection& projection,
+           const std::vector<std::string>& exposed)
     : spec_(spec),
       zone_(zone),
       windows_(blaming("window", [&] { return make_windows(spec.windowing, zone); })) {
@@ -81,7 +97,9 @@ Step::Step(const StepSpec& spec, const std::string& zone, Projection& projection
   for (const std::string& text : spec.aggregates) {
     aggregates_.push_back(blaming("agg", [&] { return parse_aggregate(text, projection); }));
   }
-  if (aggregates_.empty()) whole_record_ = projection.field(std::string(Field::whole_record));
+  if (!aggregates_.empty()) return;
+  whole_record_ = projection.field(std::string(Field::whole_record));
+  for (const std::string& name : exposed) exposed_.push_back({name, From::position, projection.field(name)});
 }
 
 Table Step::apply(Stream<Row> records) {
@@ -118,6 +136,7 @@ Step::Panes Step::combine(Stream<Row> records, std::vector<Aggregate> aggregates
 }
 
 Table Step::pass_through(Stream<Row> records, std::size_t whole_record) {
+  if (!exposed_.empty()) records = exposing(records, whole_record, exposed_);
   const Firing& firing = spec_.windowing.firing;
   const bool shows_panes = firing.trigger || firing.allowed_lateness || firing.mode;
   const bool windowed = spec_.windowing.is_windowed();

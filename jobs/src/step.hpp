@@ -23,8 +23,10 @@ struct Table {
 /// The shaping of one stream. It is planned before its input exists, as it decides what the input must hold.
 class Step {
  public:
-  /// `spec` must outlive this. Throws `InvalidPipeline`.
-  Step(const StepSpec& spec, const std::string& zone, Projection& projection);
+  /// `spec` must outlive this. Records that pass through gain those of the fields `exposed` that are not at
+  /// their top level. Throws `InvalidPipeline`.
+  Step(const StepSpec& spec, const std::string& zone, Projection& projection,
+       const std::vector<std::string>& exposed);
 
   /// Adds the step after `records`, which have the layout of the projection.
   [[nodiscard]] Table apply(Stream<Row> records);
@@ -50,6 +52,7 @@ class Step {
   std::vector<std::size_t> keys_;
   std::vector<Aggregate> aggregates_;
   std::optional<std::size_t> whole_record_;  ///< If records pass through.
+  std::vector<Column> exposed_;
   std::optional<StageOutput<Row, Row>> firsts_;
   std::optional<StageOutput<Keyed<Row, Row>, Row>> panes_;
 };

@@ -68,6 +68,15 @@ std::string describe(const WatermarkLeap& leap) {
                      to_string(leap.from), to_string(leap.to));
 }
 
+std::string describe(const SourceStatus& status) {
+  std::string line =
+      status.watermark == min_time ? "no watermark yet" : "watermark " + to_string(status.watermark);
+  if (status.idle_splits > 0 && status.idle_splits == status.open_splits) return line + ", all input idle";
+  if (status.open_splits > 1) line += ", held by " + status.held_by;
+  if (status.idle_splits > 0) line += fmt::format(", {} of {} idle", status.idle_splits, status.open_splits);
+  return line;
+}
+
 std::string counted(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", grouped(count), noun, count == 1 ? "" : "s");
 }

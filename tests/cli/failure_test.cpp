@@ -205,9 +205,9 @@ TEST_F(Failure, ASecondSignalStopsARunThatCannotDrain) {
   process.send("{\"t\":1}\n{\"t\":3}\n");
   EXPECT_THAT(process.read_line(), HasSubstr("count"));
   process.signal(SIGINT);
-  wait_until([&] { return process.errors_so_far().find("interrupt again") != std::string::npos; });
+  process.wait_for_error("interrupt again");
   process.signal(SIGINT);
-  wait_until([&] { return process.errors_so_far().find("second signal") != std::string::npos; });
+  process.wait_for_error("second signal");
   EXPECT_EQ(process.finish().status, failed);
   EXPECT_EQ(read("s.json"), "earlier");
 }

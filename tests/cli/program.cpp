@@ -36,8 +36,9 @@ std::array<int, 2> make_pipe() {
   return ends;
 }
 
-pid_t spawn(const std::string& directory, Arguments arguments, const std::array<int, 3>& standard_streams) {
-  arguments.insert(arguments.begin(), TIDEMARK_PROGRAM);
+pid_t spawn(const std::string& program, const std::string& directory, Arguments arguments,
+            const std::array<int, 3>& standard_streams) {
+  arguments.insert(arguments.begin(), program);
   std::vector<char*> pointers(arguments.size() + 1);
   std::ranges::transform(arguments, pointers.begin(), [](std::string& argument) { return argument.data(); });
   posix_spawn_file_actions_t actions;
@@ -45,9 +46,9 @@ pid_t spawn(const std::string& directory, Arguments arguments, const std::array<
   posix_spawn_file_actions_addchdir_np(&actions, directory.c_str());
   for (int i = 0; i < 3; ++i) posix_spawn_file_actions_adddup2(&actions, standard_streams.at(i), i);
   pid_t id = 0;
-  const int error = posix_spawn(&id, TIDEMARK_PROGRAM, &actions, nullptr, pointers.data(), environ);
+  const int error = posix_spawn(&id, program.c_str(), &actions, nullptr, pointers.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
-  require(error == 0, TIDEMARK_PROGRAM, error);
+  require(error == 0, program, error);
   return id;
 }
 
@@ -117,11 +118,14 @@ Outcome Workspace::run(std::string_view arguments, std::string_view input) const
 }
 
 Process::Process(const Workspace& workspace, std::string_view arguments)
+    : Process(workspace, arguments, TIDEMARK_PROGRAM) {}
+
+Process::Process(const Workspace& workspace, std::string_view arguments, const std::string& program)
     : errors_(memfd_create("errors", MFD_CLOEXEC)) {
   require(errors_ >= 0, "memfd_create");
   const auto input = make_pipe();
   const auto output = make_pipe();
-  id_ = spawn(workspace.path("."), split_arguments(arguments), {input[0], output[1], errors_});
+  id_ = spawn(program, workspace.path("."), split_arguments(arguments), {input[0], output[1], errors_});
   close(input[0]);
   close(output[1]);
   input_ = input[1];
@@ -157,6 +161,12 @@ std::string Process::read_line() const {
 }
 
 std::string Process::errors_so_far() const { return read_file("/proc/self/fd/" + std::to_string(errors_)); }
+
+void Process::wait_for_error(std::string_view text) const try {
+  wait_until([&] { return errors_so_far().find(text) != std::string::npos; });
+} catch (const std::system_error&) {
+  throw std::runtime_error("the program did not say `" + std::string(text) + "`, but:\n" + errors_so_far());
+}
 
 Outcome Process::finish() {
   Outcome outcome;

@@ -54,6 +54,10 @@ class Workspace {
 class Process {
  public:
   Process(const Workspace& workspace, std::string_view arguments);
+
+  /// Runs another program instead.
+  Process(const Workspace& workspace, std::string_view arguments, const std::string& program);
+
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
   ~Process();
@@ -67,6 +71,10 @@ class Process {
   void close_output();
 
   [[nodiscard]] std::string errors_so_far() const;
+
+  /// Returns once standard error has `text`, and throws if it does not within a minute.
+  void wait_for_error(std::string_view text) const;
+
   void signal(int number) const;
 
   /// Reads the rest of the output, and waits for the program's end.

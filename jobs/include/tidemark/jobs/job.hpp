@@ -7,6 +7,7 @@
 
 #include "tidemark/io/format.hpp"
 #include "tidemark/io/row_format.hpp"
+#include "tidemark/jobs/kafka.hpp"
 #include "tidemark/jobs/option.hpp"
 #include "tidemark/jobs/windowing.hpp"
 #include "tidemark/read_options.hpp"
@@ -33,6 +34,11 @@ struct SourceSpec {
   std::optional<Duration> max_future = ReadPolicy{}.max_future;
   std::optional<std::string> time_range;
   std::optional<OnBad> on_bad;
+  std::optional<Duration> idle_timeout = ReadPolicy{}.idle_timeout;
+  bool idle_advance = false;
+  std::optional<std::string> start;
+  std::optional<std::string> stop;
+  std::optional<std::string> group;
 };
 
 struct StepSpec {
@@ -50,6 +56,7 @@ struct StepSpec {
 struct SinkSpec {
   std::string output = "-";
   WriteOptions format;
+  std::vector<std::string> keys;  ///< `output-key`.
   std::optional<std::string> late_output;
   std::optional<std::string> bad_output;
 };
@@ -64,6 +71,7 @@ struct JobSpec {
   SourceSpec source;
   StepSpec step;
   SinkSpec sink;
+  KafkaSpec kafka;
   RunSpec run;
 };
 
@@ -71,6 +79,9 @@ struct JobSpec {
 [[nodiscard]] Options options(StepSpec& spec);  ///< With those of its windowing.
 [[nodiscard]] Options options(SinkSpec& spec);
 [[nodiscard]] Options options(RunSpec& spec);
+
+/// Whether the input goes on until the run is interrupted.
+[[nodiscard]] bool is_live(const SourceSpec& source);
 
 /// Adds the job's steps to `pipeline`, which then needs nothing of `job`. It may read the start of an input
 /// file to learn the names of its fields, and it writes nothing. `job.run.engine.on_notice` hears its

@@ -19,6 +19,7 @@ struct Option {
   std::function<void(std::string_view)> set;
 
   bool repeatable = false;
+  bool secret = false;  ///< The value may hold a password, so no message may repeat any part of it.
 };
 
 using Options = std::vector<Option>;

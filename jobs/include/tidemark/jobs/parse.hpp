@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <limits>
+#include <optional>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -30,6 +31,12 @@ inline constexpr std::size_t max_depth = 100;
 /// Decimal digits, for a number from `least` to `most`.
 [[nodiscard]] std::int64_t parse_integer(std::string_view text, std::int64_t least,
                                          std::int64_t most = std::numeric_limits<std::int64_t>::max());
+
+/// A duration, or nothing for `never`.
+[[nodiscard]] std::optional<Duration> parse_limit(std::string_view text);
+
+/// A finite number above zero, such as `1000` or `0.5`.
+[[nodiscard]] double parse_positive(std::string_view text);
 
 /// `5%` or `0.05`, as a fraction from 0 to 1.
 [[nodiscard]] double parse_share(std::string_view text);

@@ -22,6 +22,9 @@ namespace tidemark::jobs {
 /// Where the watermark moved furthest, and how far.
 [[nodiscard]] std::string describe(const WatermarkLeap& leap);
 
+/// Where a watermark stands, and what holds it there.
+[[nodiscard]] std::string describe(const SourceStatus& status);
+
 /// `1 record`, `1,200 records`.
 [[nodiscard]] std::string counted(std::uint64_t count, std::string_view noun);
 

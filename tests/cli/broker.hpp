@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "cli/program.hpp"
+
+namespace tidemark::testing {
+
+/// `HOST:PORT` of the broker that all tests share, from `TIDEMARK_TEST_KAFKA`.
+[[nodiscard]] std::optional<std::string> shared_broker();
+
+/// A broker for one test, which may restart it. It is removed with this.
+class OwnBroker {
+ public:
+  OwnBroker();
+  OwnBroker(const OwnBroker&) = delete;
+  OwnBroker& operator=(const OwnBroker&) = delete;
+  ~OwnBroker();
+
+  void restart() const { require("restart"); }
+
+  /// A listener is `plaintext`, `tls` or `sasl`.
+  [[nodiscard]] std::string address(const std::string& listener) const;
+  [[nodiscard]] std::string properties_file(const std::string& listener) const;
+
+ private:
+  Outcome script(const std::string& command) const;
+  void require(const std::string& command) const;
+
+  Workspace state_;
+};
+
+/// A port on loopback that refuses connections, and that nothing else can take.
+class ClosedPort {
+ public:
+  ClosedPort();
+  ClosedPort(const ClosedPort&) = delete;
+  ClosedPort& operator=(const ClosedPort&) = delete;
+  ~ClosedPort();
+
+  [[nodiscard]] const std::string& address() const { return address_; }
+
+ private:
+  int socket_;
+  std::string address_;
+};
+
+}  // namespace tidemark::testing
