@@ -24,11 +24,24 @@ namespace tidemark {
                                                      const std::vector<Field>& fields,
                                                      const FormatOptions& options = {});
 
+/// As `row_files`, but endless: it waits for files to grow, and takes up new ones that match a glob. A line
+/// counts once its end is written. The watermark delay is 5 s unless the `ReadOptions` give one.
+///
+/// A file that is truncated or replaced is read again from its start, with a notice. A pipe and standard
+/// input end when their writer closes them, and the source ends if it has nothing else.
+[[nodiscard]] std::unique_ptr<Source<Row>> row_follow(std::vector<std::string> paths,
+                                                      const std::vector<Field>& fields,
+                                                      const FormatOptions& options = {});
+
 namespace io::detail {
 
 [[nodiscard]] std::unique_ptr<BlockSource> file_blocks(std::vector<std::string> paths,
                                                        const std::vector<Field>& fields,
                                                        const FormatOptions& options);
+
+[[nodiscard]] std::unique_ptr<BlockSource> followed_blocks(std::vector<std::string> paths,
+                                                           const std::vector<Field>& fields,
+                                                           const FormatOptions& options);
 
 }  // namespace io::detail
 
@@ -42,18 +55,29 @@ template <detail::Described T>
                                                const Mapping& mapping = {}) {
   StructReader<T> reader(mapping);
   auto blocks = io::detail::file_blocks(std::move(paths), reader.fields(), options);
-  return io::detail::typed_source<T>(std::move(blocks),
-                                     [reader = std::move(reader)](io::detail::Block& block, T& value) {
-                                       Row row;
-                                       block.decode(row);
-                                       reader.read(row, value);
-                                     });
+  return io::detail::typed_source<T>(std::move(blocks), io::detail::FillStruct<T>{std::move(reader)});
 }
 
 template <detail::Described T, std::convertible_to<std::string> Path>
 [[nodiscard]] std::unique_ptr<Source<T>> files(const Path& path, const FormatOptions& options = {},
                                                const Mapping& mapping = {}) {
   return files<T>(std::vector<std::string>{path}, options, mapping);
+}
+
+/// As `row_follow`, but each record becomes a described struct: `follow<Click>("logs/*.jsonl")`.
+template <detail::Described T>
+[[nodiscard]] std::unique_ptr<Source<T>> follow(std::vector<std::string> paths,
+                                                const FormatOptions& options = {},
+                                                const Mapping& mapping = {}) {
+  StructReader<T> reader(mapping);
+  auto blocks = io::detail::followed_blocks(std::move(paths), reader.fields(), options);
+  return io::detail::typed_source<T>(std::move(blocks), io::detail::FillStruct<T>{std::move(reader)});
+}
+
+template <detail::Described T, std::convertible_to<std::string> Path>
+[[nodiscard]] std::unique_ptr<Source<T>> follow(const Path& path, const FormatOptions& options = {},
+                                                const Mapping& mapping = {}) {
+  return follow<T>(std::vector<std::string>{path}, options, mapping);
 }
 
 }  // namespace tidemark

@@ -1,8 +1,12 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <functional>
 #include <memory>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "tidemark/io/detail/input.hpp"
@@ -12,8 +16,42 @@
 
 namespace tidemark::io::detail {
 
+/// Decoders may read this many bytes beyond a `FileRecord`'s.
+inline constexpr std::size_t file_record_padding = 64;
+
+/// A record as it was cut from a file of text, with all that it takes to decode it again. A view.
+struct FileRecord {
+  std::string_view file;
+  std::string_view preamble;  ///< What the file has before its first record, such as a CSV header.
+  std::int64_t line = 0;
+  std::string_view bytes;
+};
+
+/// A chunk whose items come from files. A `Journal` reaches it by `dynamic_cast` from `ChunkBase`.
+class FileChunk {
+ public:
+  virtual ~FileChunk() = default;
+
+  /// Valid for as long as the chunk. None if the record cannot be decoded apart from its file.
+  [[nodiscard]] virtual std::optional<FileRecord> file_record(std::size_t /*item*/) const {
+    return std::nullopt;
+  }
+};
+
+/// Decodes the records of one file, on one thread.
+class FileDecoder {
+ public:
+  virtual ~FileDecoder() = default;
+
+  /// Fills an empty row. Throws `BadInput` if the record is bad.
+  virtual void decode(const FileRecord& record, Row& row) = 0;
+};
+
+/// Safe to call from several threads at once.
+using FileDecoders = std::function<std::unique_ptr<FileDecoder>()>;
+
 /// Whole records of one input: a `Chunk` before the record type is known.
-class Block : public ChunkBase {
+class Block : public ChunkBase, public FileChunk {
  public:
   /// Moves to the next record, if there is one.
   virtual bool next() = 0;
@@ -25,6 +63,7 @@ class Block : public ChunkBase {
 struct PolledBlock {
   std::unique_ptr<Block> block;
   bool ended = false;
+  Backlog backlog = Backlog::unread;
 };
 
 /// Cuts one input into blocks.
@@ -33,6 +72,9 @@ class Framer {
   virtual ~Framer() = default;
 
   virtual PolledBlock poll(std::size_t max_records) = 0;
+
+  /// For the input's `FileRecord`s, once a poll has passed its preamble. Empty if it has no such records.
+  [[nodiscard]] virtual FileDecoders decoders() const { return {}; }
 };
 
 /// What the inputs of one source share. It must outlive their framers and blocks.

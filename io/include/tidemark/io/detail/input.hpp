@@ -20,9 +20,12 @@ class Input {
 
   /// Passes over bytes without reading them, if it can.
   virtual bool skip(std::int64_t /*count*/) { return false; }
+
+  /// Whether its bytes have been decompressed and transcoded before, whatever its name and encoding say.
+  [[nodiscard]] virtual bool is_transformed() const { return false; }
 };
 
-/// `input` through `transform`, or as it is if there is none.
+/// `input` through `transform`, or as it is if there is none or it has been through one.
 [[nodiscard]] std::unique_ptr<Input> transformed(std::unique_ptr<Input> input,
                                                  std::unique_ptr<Transform> transform);
 

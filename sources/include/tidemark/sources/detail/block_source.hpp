@@ -1,10 +1,14 @@
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <optional>
+#include <string>
 #include <utility>
 #include <vector>
 
 #include "tidemark/io/detail/blocks.hpp"
+#include "tidemark/io/mapping.hpp"
 #include "tidemark/source.hpp"
 
 namespace tidemark::io::detail {
@@ -15,62 +19,95 @@ class BlockSplit : public SplitBase {
   virtual PolledBlock poll(const PollRequest& request) = 0;
 };
 
+using BlockSplits = std::vector<std::unique_ptr<BlockSplit>>;
+
 /// A `Source` before the record type is known.
 class BlockSource : public SourceBase {
  public:
-  virtual std::vector<std::unique_ptr<BlockSplit>> open(const Notify& notify) = 0;
+  virtual BlockSplits open(const Notify& notify) = 0;
+  virtual BlockSplits discover(const std::function<void()>& /*wake*/) { return {}; }
 };
 
-/// Gives blocks their type: `fill(Block&, T&)` decodes a block's current record.
+// A `Fill` decodes a block's current record into a value.
+
+struct FillRow {
+  void operator()(Block& block, Row& row) const { block.decode(row); }
+};
+
+template <class T>
+struct FillStruct {
+  void operator()(Block& block, T& value) const {
+    Row row;
+    block.decode(row);
+    reader.read(row, value);
+  }
+
+  StructReader<T> reader;
+};
+
 template <class T, class Fill>
+class BlockChunk : public Chunk<T>, public FileChunk {
+ public:
+  BlockChunk(std::unique_ptr<Block> block, const Fill& fill) : block_(std::move(block)), fill_(fill) {}
+
+  void decode(Records<T>& records) override {
+    while (block_->next()) records.build([&](T& value) { fill_(*block_, value); });
+  }
+
+  Place place(std::size_t item) const override { return block_->place(item); }
+  std::string bytes(std::size_t item) const override { return block_->bytes(item); }
+  Position position_after(std::size_t item) const override { return block_->position_after(item); }
+  std::optional<FileRecord> file_record(std::size_t item) const override { return block_->file_record(item); }
+
+ protected:
+  std::unique_ptr<Block> block_;
+  const Fill& fill_;
+};
+
+/// Gives blocks their type.
+template <class T, class Fill, class TypedChunk = BlockChunk<T, Fill>>
 class TypedSource final : public Source<T> {
  public:
   TypedSource(std::unique_ptr<BlockSource> source, Fill fill)
       : source_(std::move(source)), fill_(std::move(fill)) {}
 
+  SourceTraits traits() const override { return source_->traits(); }
+
   std::vector<std::unique_ptr<Split<T>>> open(const Notify& notify) override {
-    std::vector<std::unique_ptr<Split<T>>> splits;
-    for (auto& split : source_->open(notify))
-      splits.push_back(std::make_unique<TypedSplit>(std::move(split), fill_));
-    return splits;
+    return typed(source_->open(notify));
+  }
+
+  std::vector<std::unique_ptr<Split<T>>> discover(const std::function<void()>& wake) override {
+    return typed(source_->discover(wake));
   }
 
   void finish() override { source_->finish(); }
+  void close() noexcept override { source_->close(); }
 
  private:
-  class TypedChunk final : public Chunk<T> {
-   public:
-    TypedChunk(std::unique_ptr<Block> block, const Fill& fill) : block_(std::move(block)), fill_(fill) {}
-
-    void decode(Records<T>& records) override {
-      while (block_->next()) records.build([&](T& value) { fill_(*block_, value); });
-    }
-
-    Place place(std::size_t item) const override { return block_->place(item); }
-    std::string bytes(std::size_t item) const override { return block_->bytes(item); }
-    Position position_after(std::size_t item) const override { return block_->position_after(item); }
-
-   private:
-    std::unique_ptr<Block> block_;
-    const Fill& fill_;
-  };
-
   class TypedSplit final : public Split<T> {
    public:
     TypedSplit(std::unique_ptr<BlockSplit> split, const Fill& fill) : split_(std::move(split)), fill_(fill) {}
 
     Polled<T> poll(const PollRequest& request) override {
       PolledBlock polled = split_->poll(request);
-      if (!polled.block) return {.chunk = nullptr, .ended = polled.ended};
+      if (!polled.block) return {.chunk = nullptr, .ended = polled.ended, .backlog = polled.backlog};
       return {.chunk = std::make_unique<TypedChunk>(std::move(polled.block), fill_)};
     }
 
+    std::string name() const override { return split_->name(); }
     bool seek(Position position) override { return split_->seek(position); }
 
    private:
     std::unique_ptr<BlockSplit> split_;
     const Fill& fill_;
   };
+
+  std::vector<std::unique_ptr<Split<T>>> typed(BlockSplits untyped) const {
+    std::vector<std::unique_ptr<Split<T>>> splits;
+    for (auto& split : untyped) splits.push_back(std::make_unique<TypedSplit>(std::move(split), fill_));
+    return splits;
+  }
 
   std::unique_ptr<BlockSource> source_;
   Fill fill_;
