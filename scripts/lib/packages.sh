@@ -10,15 +10,14 @@ build_packages=(
   ninja-build
   pkg-config
 
-  libavro-dev
   'libboost-dev (>= 1.81) | libboost1.81-dev'
+  libbz2-dev
   libcctz-dev
   libcli11-dev
   libconcurrentqueue-dev
   'libcurl4-openssl-dev | libcurl-dev'
   libfmt-dev
   libicu-dev
-  libjansson-dev
   liblzma-dev
   librdkafka-dev
   libre2-dev

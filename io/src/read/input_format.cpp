@@ -1,5 +1,7 @@
 #include <utility>
 
+#include "avro/container.hpp"
+#include "avro/row_decoder.hpp"
 #include "read/census.hpp"
 #include "read/formats.hpp"
 #include "read/framer.hpp"
@@ -14,6 +16,7 @@ Format format_for(std::string_view name, const FormatOptions& options) {
   if (options.format) return *options.format;
   if (!options.pattern.empty()) return Format::text;
   if (options.separator) return Format::csv;
+  if (!options.avro_schema.empty()) return Format::avro;
   return format_of(name).value_or(Format::jsonl);
 }
 
@@ -24,6 +27,12 @@ void check_options(const FormatOptions& options) {
   }
   if (options.separator && format != Format::csv) {
     throw InvalidPipeline("--separator is for CSV; remove it or give --format csv");
+  }
+  if (!options.avro_schema.empty() && format != Format::avro) {
+    throw InvalidPipeline("--avro-schema is for Avro; remove it or give --format avro");
+  }
+  if (!options.encoding.empty() && format == Format::avro) {
+    throw InvalidPipeline("Avro's text is always UTF-8; remove --encoding");
   }
   if (options.separator) io::detail::check_separator(*options.separator);
   static_cast<void>(io::detail::transcoder_from(options.encoding));
@@ -37,14 +46,13 @@ struct InputFormat::Shared {
   Shared(const std::vector<Field>& fields, FormatOptions given)
       : options(std::move(given)), projection(fields) {}
 
-  Opener opener_for(const std::string& name) {
-    switch (format_for(name, options)) {
-      case Format::jsonl:
-        return [this](auto head, bool ended) { return open_json(head, ended, projection, census); };
-      case Format::csv:
-        return [this](auto head, bool ended) { return open_csv(head, ended, projection, options.separator); };
-      case Format::avro: throw InvalidPipeline("Avro files cannot be read yet");
-      case Format::text: break;
+  /// For the formats that are text.
+  Opener opener_for(Format format) {
+    if (format == Format::jsonl) {
+      return [this](auto head, bool ended) { return open_json(head, ended, projection, census); };
+    }
+    if (format == Format::csv) {
+      return [this](auto head, bool ended) { return open_csv(head, ended, projection, options.separator); };
     }
     return [this](auto head, bool ended) {
       return open_text(head, ended, text ? text : text_fields(options.pattern, projection));
@@ -56,6 +64,7 @@ struct InputFormat::Shared {
   FieldCensus census{projection};
   BufferPool pool;
   std::shared_ptr<const TextFields> text;  // Made once, if all inputs are text.
+  avro::SharedSchema avro_schema;
 };
 
 InputFormat::InputFormat(const std::vector<Field>& fields, FormatOptions options)
@@ -64,6 +73,8 @@ InputFormat::InputFormat(const std::vector<Field>& fields, FormatOptions options
   if (format_for("", shared_->options) == Format::text) {
     shared_->text = text_fields(shared_->options.pattern, shared_->projection);
   }
+  shared_->avro_schema = avro::given_schema(shared_->options.avro_schema, "the schema");
+  if (shared_->avro_schema) avro::require_fields(shared_->avro_schema, shared_->projection);
 }
 
 InputFormat::~InputFormat() = default;
@@ -71,8 +82,13 @@ InputFormat::~InputFormat() = default;
 std::unique_ptr<Framer> InputFormat::open(const std::string& name, std::unique_ptr<Input> input,
                                           Position start, Notify notify) const {
   input = transformed(std::move(input), decompressor_for(name));
+  const Format format = format_for(name, shared_->options);
+  if (format == Format::avro) {
+    return avro::open_container(
+        {name, std::move(input), shared_->avro_schema, start, &shared_->projection, &shared_->census});
+  }
   input = transformed(std::move(input), transcoder_from(shared_->options.encoding));
-  return make_framer({name, std::move(input), shared_->opener_for(name), start, std::move(notify),
+  return make_framer({name, std::move(input), shared_->opener_for(format), start, std::move(notify),
                       &shared_->projection, &shared_->pool});
 }
 

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <string_view>
+
+#include "tidemark/error.hpp"
+#include "tidemark/io/format.hpp"
+
+namespace tidemark::io::detail::avro {
+
+/// Bytes are not what their schema says. It gives only the cause: the remedy depends on where they came from.
+class Malformed : public BadInput {
+ public:
+  using BadInput::BadInput;
+};
+
+class CutShort : public Malformed {
+ public:
+  CutShort() : Malformed("it ends in the middle of a value") {}
+};
+
+/// Reads Avro's binary encoding, and trusts no length or count in it.
+class Cursor {
+ public:
+  explicit Cursor(std::string_view bytes)
+      : rest_(bytes), allowance_(std::min(least_allowance + 256 * bytes.size(), most_allowance)) {}
+
+  [[nodiscard]] std::string_view rest() const { return rest_; }
+
+  std::string_view take(std::size_t size) {
+    if (size > rest_.size()) throw CutShort();
+    const std::string_view taken{rest_.data(), size};
+    rest_.remove_prefix(size);
+    return taken;
+  }
+
+  /// An int or a long: seven bits a byte, the lowest first, with the sign in the very lowest.
+  std::int64_t integer() {
+    std::uint64_t bits = 0;
+    for (unsigned shift = 0;; shift += 7) {
+      const std::uint64_t byte = static_cast<std::uint8_t>(take(1).front());
+      if (shift == 63 && byte > 1) throw Malformed("a number has over 64 bits");
+      bits |= (byte & 0x7FU) << shift;
+      if (byte < 0x80) return static_cast<std::int64_t>(bits >> 1U ^ -(bits & 1U));
+    }
+  }
+
+  template <class Real>
+  Real real() {
+    Real number = 0;
+    std::memcpy(&number, take(sizeof number).data(), sizeof number);
+    return number;
+  }
+
+  std::size_t length() {
+    const std::int64_t number = integer();
+    if (number < 0) throw Malformed("a length is negative");
+    return number;
+  }
+
+  /// Bytes or a string.
+  std::string_view bytes() { return take(length()); }
+
+  /// Which of a union's branches or an enum's symbols.
+  std::size_t choice(std::size_t choices) {
+    const auto index = static_cast<std::size_t>(integer());
+    if (index >= choices) throw Malformed("it picks a branch or a symbol that the schema lacks");
+    return index;
+  }
+
+  /// Calls `read_item` for each item of an array or a map. They come in counted runs, the last one empty.
+  template <class ReadItem>
+  void items(ReadItem read_item) {
+    while (const std::int64_t run = integer()) {
+      // A negative count says that the run's size in bytes follows.
+      if (run < 0) length();
+      std::size_t count = run < 0 ? -static_cast<std::size_t>(run) : static_cast<std::size_t>(run);
+      for (spend(count); count > 0; --count) read_item();
+    }
+  }
+
+  /// Accounts for steps taken or bytes allocated. A null takes no input, so without this a few bytes could
+  /// stand for any number of them.
+  void spend(std::size_t cost) {
+    if (cost > allowance_) throw Malformed("it claims far more values than its size allows");
+    allowance_ -= cost;
+  }
+
+ private:
+  static constexpr std::size_t least_allowance = std::size_t{64} << 10U;
+  static constexpr std::size_t most_allowance = 8 * max_record_size;
+
+  std::string_view rest_;
+  std::size_t allowance_;
+};
+
+/// The frames round Avro data, unlike the data, put the highest byte first.
+[[nodiscard]] inline std::uint32_t big_endian(std::string_view four_bytes) {
+  std::uint32_t number = 0;
+  for (const char byte : four_bytes) number = number << 8U | static_cast<std::uint8_t>(byte);
+  return number;
+}
+
+}  // namespace tidemark::io::detail::avro

@@ -1,0 +1,135 @@
+#include "avro/datum.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "text.hpp"
+
+namespace tidemark::io::detail::avro {
+namespace {
+
+using Kind = Type::Kind;
+
+std::size_t one_deeper(std::size_t depth) {
+  if (depth >= max_nesting) throw Malformed(fmt::format("it is nested over {} levels deep", max_nesting));
+  return depth + 1;
+}
+
+Value read_boolean(Cursor& cursor) {
+  const char byte = cursor.take(1).front();
+  if (byte != 0 && byte != 1) throw Malformed("a boolean is neither 0 nor 1");
+  return Value::boolean(byte == 1);
+}
+
+Value read_integer(const Conversion& conversion, Cursor& cursor) {
+  const std::int64_t number = cursor.integer();
+  if (conversion.writer->kind == Kind::int32 && !std::in_range<std::int32_t>(number)) {
+    throw Malformed("an int has over 32 bits");
+  }
+  switch (conversion.reader->kind) {
+    case Kind::float32: return Value::real(static_cast<float>(number));
+    case Kind::float64: return Value::real(static_cast<double>(number));
+    default: return conversion.logical ? interpret(conversion.logical, number) : Value::integer(number);
+  }
+}
+
+Value read_text(const Conversion& conversion, std::string_view bytes) {
+  return conversion.logical ? interpret(conversion.logical, bytes) : Value::text(bytes);
+}
+
+Value read_symbol(const Conversion& conversion, Cursor& cursor) {
+  const std::size_t index = cursor.choice(conversion.symbols.size());
+  const Value& symbol = conversion.symbols[index];
+  if (!symbol.is_text()) {
+    throw BadInput(fmt::format("the given schema's {} lacks the symbol {}; add it, or a default",
+                               describe(*conversion.reader), in_quotes(conversion.writer->symbols[index])));
+  }
+  cursor.spend(symbol.as_text().size());
+  return symbol;
+}
+
+Value read_record(const Conversion& conversion, Cursor& cursor, std::size_t depth) {
+  cursor.spend(conversion.members_size + conversion.steps.size());
+  std::vector<Member> members = conversion.members;
+  for (std::size_t i = 0; i < conversion.steps.size(); ++i) {
+    if (const auto [field, member] = conversion.steps[i]; field) {
+      members[member].value = read(*field, cursor, depth);
+    } else {
+      skip(*conversion.writer->fields[i].type, cursor, depth);
+    }
+  }
+  return Value::object(std::move(members));
+}
+
+Value read_array(const Conversion& conversion, Cursor& cursor, std::size_t depth) {
+  std::vector<Value> items;
+  cursor.items([&] {
+    cursor.spend(sizeof(Value));
+    items.push_back(read(conversion, cursor, depth));
+  });
+  return Value::list(std::move(items));
+}
+
+Value read_map(const Conversion& conversion, Cursor& cursor, std::size_t depth) {
+  std::vector<Member> members;
+  cursor.items([&] {
+    cursor.spend(sizeof(Member));
+    members.push_back({std::string(cursor.bytes()), read(conversion, cursor, depth)});
+  });
+  return Value::object(std::move(members));
+}
+
+}  // namespace
+
+void skip(const Type& type, Cursor& cursor, std::size_t depth) {
+  switch (type.kind) {
+    case Kind::null: break;
+    case Kind::boolean: cursor.take(1); break;
+    case Kind::int32:
+    case Kind::int64:
+    case Kind::enumeration: cursor.integer(); break;
+    case Kind::float32: cursor.take(sizeof(float)); break;
+    case Kind::float64: cursor.take(sizeof(double)); break;
+    case Kind::bytes:
+    case Kind::string: cursor.bytes(); break;
+    case Kind::fixed: cursor.take(type.size); break;
+    case Kind::choice: skip(*type.branches[cursor.choice(type.branches.size())], cursor, depth); break;
+    case Kind::record:
+      depth = one_deeper(depth);
+      cursor.spend(type.fields.size());
+      for (const Type::Field& field : type.fields) skip(*field.type, cursor, depth);
+      break;
+    case Kind::array:
+    case Kind::map:
+      depth = one_deeper(depth);
+      cursor.items([&] {
+        if (type.kind == Kind::map) cursor.bytes();
+        skip(*type.items, cursor, depth);
+      });
+  }
+}
+
+Value read(const Conversion& conversion, Cursor& cursor, std::size_t depth) {
+  if (!conversion.refusal.empty()) throw BadInput(conversion.refusal);
+  switch (conversion.writer->kind) {
+    case Kind::null: break;
+    case Kind::boolean: return read_boolean(cursor);
+    case Kind::int32:
+    case Kind::int64: return read_integer(conversion, cursor);
+    case Kind::float32: return Value::real(cursor.real<float>());
+    case Kind::float64: return Value::real(cursor.real<double>());
+    case Kind::bytes:
+    case Kind::string: return read_text(conversion, cursor.bytes());
+    case Kind::fixed: return read_text(conversion, cursor.take(conversion.writer->size));
+    case Kind::enumeration: return read_symbol(conversion, cursor);
+    case Kind::record: return read_record(conversion, cursor, one_deeper(depth));
+    case Kind::array: return read_array(*conversion.items, cursor, one_deeper(depth));
+    case Kind::map: return read_map(*conversion.items, cursor, one_deeper(depth));
+    case Kind::choice:
+      return read(*conversion.branches[cursor.choice(conversion.branches.size())], cursor, depth);
+  }
+  return {};
+}
+
+}  // namespace tidemark::io::detail::avro

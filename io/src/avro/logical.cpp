@@ -1,0 +1,124 @@
+#include "avro/logical.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+#include <string>
+
+#include "conversions.hpp"
+#include "tidemark/error.hpp"
+
+namespace tidemark::io::detail::avro {
+namespace {
+
+constexpr Duration day = std::chrono::days{1};
+constexpr std::size_t max_decimal_size = 256;
+
+/// A count of seconds with 3, 6 or 9 digits after the point, split at the millisecond.
+struct Instant {
+  Instant(std::int64_t count, int scale) : finer_digits(scale - 3) {
+    std::int64_t per_millisecond = 1;
+    for (int digit = 0; digit < finer_digits; ++digit) per_millisecond *= 10;
+    const bool borrows = count % per_millisecond < 0;
+    since_1970 = Duration{count / per_millisecond - (borrows ? 1 : 0)};
+    finer = count % per_millisecond + (borrows ? per_millisecond : 0);
+  }
+
+  [[nodiscard]] Timestamp time() const {
+    if (since_1970 > -max_duration && since_1970 < max_duration) return Timestamp{since_1970};
+    throw BadInput(
+        "a time is over 292,000 years from 1970; correct it, or give a schema that reads it as a long");
+  }
+
+  /// ISO 8601 with all the digits, and no offset.
+  [[nodiscard]] std::string text() const {
+    std::string text;
+    append_timestamp(text, time());
+    text.pop_back();
+    return finer_digits == 0 ? text : fmt::format("{}{:0{}}", text, finer, finer_digits);
+  }
+
+  int finer_digits;
+  Duration since_1970{};
+  std::int64_t finer = 0;
+};
+
+Value date_of(std::int64_t days) {
+  const std::string text = Instant(days * day.count(), 3).text();
+  return Value::text(text.substr(0, text.find('T')));
+}
+
+Value time_of_day(const Instant& instant) {
+  if (instant.since_1970 < Duration{} || instant.since_1970 >= day) {
+    throw BadInput(
+        "a time of day is outside the day; correct it, or give a schema that reads it as a number");
+  }
+  const std::string text = instant.text();
+  return Value::text(text.substr(text.find('T') + 1));
+}
+
+/// The digits of the size of a number in two's complement, the lowest first.
+std::string digits_of(std::string_view bytes, bool negative) {
+  std::string digits;
+  const auto multiply_and_add = [&](int factor, int carry) {
+    for (char& digit : digits) {
+      carry += (digit - '0') * factor;
+      digit = static_cast<char>('0' + carry % 10);
+      carry /= 10;
+    }
+    for (; carry > 0; carry /= 10) digits += static_cast<char>('0' + carry % 10);
+  };
+  for (const char byte : bytes) multiply_and_add(256, static_cast<std::uint8_t>(negative ? ~byte : byte));
+  if (negative) multiply_and_add(1, 1);
+  return digits;
+}
+
+/// A number if one holds it without loss; otherwise its digits, which become a number where one is needed.
+Value decimal_of(std::string_view bytes, std::size_t scale) {
+  if (bytes.size() > max_decimal_size) {
+    throw BadInput(fmt::format("a decimal is over {} bytes long; correct the record", max_decimal_size));
+  }
+  const bool negative = !bytes.empty() && static_cast<std::uint8_t>(bytes.front()) >= 0x80;
+  std::string text = digits_of(bytes, negative);
+  const std::size_t significant = text.size() - std::min(text.find_first_not_of('0'), text.size());
+  text.resize(std::max(text.size(), scale + 1), '0');
+  if (scale > 0) text.insert(scale, 1, '.');
+  if (negative) text += '-';
+  std::ranges::reverse(text);
+
+  const bool fits = scale == 0 || significant <= std::numeric_limits<double>::digits10;
+  Value number = fits ? parse_number(text) : Value{};
+  return number.is_null() ? Value::cell(text) : number;
+}
+
+Value uuid_of(std::string_view bytes) {
+  std::string text;
+  for (std::size_t i = 0; i < bytes.size(); ++i) {
+    if (i == 4 || i == 6 || i == 8 || i == 10) text += '-';
+    text += fmt::format("{:02x}", static_cast<std::uint8_t>(bytes[i]));
+  }
+  return Value::text(text);
+}
+
+}  // namespace
+
+Value interpret(Logical logical, std::int64_t number) {
+  switch (logical.kind) {
+    case Logical::Kind::timestamp: return Value::time(Instant(number, logical.scale).time());
+    case Logical::Kind::local_timestamp: return Value::text(Instant(number, logical.scale).text());
+    case Logical::Kind::date: return date_of(number);
+    case Logical::Kind::time_of_day: return time_of_day({number, logical.scale});
+    default: return Value::integer(number);
+  }
+}
+
+Value interpret(Logical logical, std::string_view bytes) {
+  switch (logical.kind) {
+    case Logical::Kind::decimal: return decimal_of(bytes, logical.scale);
+    case Logical::Kind::uuid: return uuid_of(bytes);
+    default: return Value::text(bytes);
+  }
+}
+
+}  // namespace tidemark::io::detail::avro
