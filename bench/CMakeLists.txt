@@ -1,0 +1,2 @@
+add_executable(bare_consumer bare_consumer.cpp)
+target_link_libraries(bare_consumer PRIVATE PkgConfig::rdkafka)

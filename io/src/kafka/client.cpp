@@ -136,8 +136,7 @@ std::string KafkaClient::remedy_for(rd_kafka_resp_err_t code) const {
       rd_kafka_version() < first_version_with_sound_scram) {
     return fmt::format(
         "librdkafka {} is too old for SCRAM with Kafka 4, whatever the password: build with librdkafka 2.6.1 "
-        "or "
-        "later, or use another sasl.mechanism",
+        "or later, or use another sasl.mechanism",
         rd_kafka_version_str());
   }
   return "check sasl.mechanism, sasl.username and sasl.password";

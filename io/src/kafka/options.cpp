@@ -14,6 +14,7 @@ namespace {
 
 using io::detail::trim;
 
+constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 constexpr std::string_view uri_form = "write kafka://HOST:PORT/TOPIC";
 
 bool is_name_character(char c) {
@@ -39,6 +40,7 @@ KafkaProperties read_kafka_properties(const std::string& path) {
   KafkaProperties properties;
   std::string line;
   for (int number = 1; std::getline(file, line); ++number) {
+    if (number == 1 && line.starts_with(byte_order_mark)) line.erase(0, byte_order_mark.size());
     if (trim(line).empty() || trim(line).starts_with('#')) continue;
     try {
       auto [name, value] = parse_kafka_property(line);

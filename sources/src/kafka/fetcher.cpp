@@ -41,7 +41,7 @@ Fetcher::Fetcher(const KafkaConnection& connection, std::size_t partitions)
                                         {"enable.auto.offset.store", "false"},
                                         {"enable.partition.eof", "true"}}}),
       full_messages_(std::stoull(client_.property("queued.min.messages"))),
-      full_bytes_(std::stoull(client_.property("queued.max.messages.kbytes")) * kib),
+      full_bytes_(std::stoull(client_.property("queued.max.messages.kbytes")) * 1000),
       username_(client_.property("sasl.username")),
       password_(client_.property("sasl.password")) {}
 

@@ -47,6 +47,10 @@ bool is_permanent(rd_kafka_resp_err_t code) {
   return std::ranges::find(codes, code) != codes.end();
 }
 
+bool stops_fetching(rd_kafka_resp_err_t code) {
+  return code == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET || is_permanent(code);
+}
+
 }  // namespace
 
 Partition::Partition(const Reading& reading, PartitionId id, std::int64_t start, bool exact_start)
@@ -118,11 +122,11 @@ void Partition::drain() {
 
 void Partition::take(const rd_kafka_message_t& message) {
   drained_bytes_ += message.len + message.key_len;
-  if (position_ >= stop_ || (error_ && is_permanent(error_->code))) return;
+  if (position_ >= stop_ || (error_ && stops_fetching(error_->code))) return;
   if (message.err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
     // The last offsets may be transactions' markers, which are never delivered.
     position_ = std::max(position_, message.offset);
-    at_end_ = true;
+    exact_position_ = at_end_ = true;
     return;
   }
   if (message.err != RD_KAFKA_RESP_ERR_NO_ERROR) {

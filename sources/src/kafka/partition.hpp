@@ -122,8 +122,8 @@ class Partition {
   mutable std::mutex mutex_;  // Never held while calling librdkafka, which calls `wake` under its own locks.
   std::function<void()> wake_;
   Known known_;
-  std::int64_t gap_begin_ =
-      no_offset;  // From here to `gap_end_` are no messages, only transactions' markers.
+  // Between these are no messages, only transactions' markers.
+  std::int64_t gap_begin_ = no_offset;
   std::int64_t gap_end_ = no_offset;
 };
 

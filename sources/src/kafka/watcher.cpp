@@ -9,20 +9,20 @@ namespace tidemark::io::detail {
 namespace {
 
 using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
 
 // Well within the default watermark delay, so that a new partition's first messages are not late.
 constexpr Duration interval = 1s;
 
 // A broker that has just started may deny a topic for a moment.
-constexpr int times_missing_when_deleted = 10;
+constexpr Duration missing_until_deleted = 10s;
 
 /// Leaders and coordinators may be in the course of being chosen, as they are for a new topic or group.
 template <class Ask>
 auto keep_trying(Duration patience, const Ask& ask) {
-  const auto deadline = std::chrono::steady_clock::now() + patience;
+  const auto deadline = Clock::now() + patience;
   auto answer = ask();
-  for (; !answer && std::chrono::steady_clock::now() < deadline; answer = ask())
-    std::this_thread::sleep_for(100ms);
+  for (; !answer && Clock::now() < deadline; answer = ask()) std::this_thread::sleep_for(100ms);
   return answer;
 }
 
@@ -31,9 +31,18 @@ Offsets insist(Cluster& cluster, std::string_view what, const Ask& ask) {
   if (auto offsets = keep_trying(10s, ask)) return *std::move(offsets);
   throw Error(
       fmt::format("Kafka at {} does not tell {}; check your rights, and that each broker can be reached at "
-                  "the address that "
-                  "it advertises",
+                  "the address that it advertises",
                   cluster.client().brokers(), what));
+}
+
+bool is_silence(rd_kafka_resp_err_t error) {
+  return error == RD_KAFKA_RESP_ERR__TIMED_OUT || error == RD_KAFKA_RESP_ERR__TRANSPORT;
+}
+
+/// Unlike a coordinator that is being chosen, these do not pass.
+bool is_refusal(rd_kafka_resp_err_t error) {
+  return error == RD_KAFKA_RESP_ERR_UNKNOWN_MEMBER_ID ||
+         error == RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED;
 }
 
 Offsets or_else(Offsets offsets, const Offsets& others) {
@@ -41,6 +50,12 @@ Offsets or_else(Offsets offsets, const Offsets& others) {
     if (offsets[i] == no_offset) offsets[i] = others[i];
   }
   return offsets;
+}
+
+std::string commit_failure(const std::string& group, rd_kafka_resp_err_t error) {
+  const bool in_use = error == RD_KAFKA_RESP_ERR_UNKNOWN_MEMBER_ID;
+  return fmt::format("cannot commit the offsets of the group \"{}\": {}", group,
+                     in_use ? "other consumers are in it; give another --group" : rd_kafka_err2str(error));
 }
 
 /// `ends` must be found first, or a message written in between could be passed over.
@@ -94,7 +109,8 @@ void Watcher::add(const std::vector<PartitionId>& ids, const Offsets& starts, co
     // Left to itself, the fetcher's client would hear of these partitions much later.
     if (i == 0 || ids[i].topic != ids[i - 1].topic)
       static_cast<void>(fetching.look_up(fetching.topic(ids[i].topic).get(), 3s));
-    added.push_back(&partitions_.emplace_back(reading_, ids[i], starts[i], exact_starts));
+    const bool exact = exact_starts || starts[i] >= ends[i];
+    added.push_back(&partitions_.emplace_back(reading_, ids[i], starts[i], exact));
     added.back()->confirm_end(ends[i], !reading_.live);
     ids_.push_back(ids[i]);
     ++topics_[ids[i].topic].partitions;
@@ -107,13 +123,12 @@ void Watcher::add(const std::vector<PartitionId>& ids, const Offsets& starts, co
 void Watcher::watch() try {
   while (pause()) {
     confirm_ends();
-    for (const auto& [topic, state] : topics_) discover(topic);
-    if (in_contact_) static_cast<void>(commit());
+    discover();
+    if (in_contact_) commit_or_warn();
     reading_.cluster.client().poll();
     reading_.fetcher.client().poll();
   }
-  if (!keep_trying(in_contact_ ? 3s : 0s, [this] { return commit(); }) && reading_.notify)
-    reading_.notify(fmt::format("the last offsets of the group \"{}\" were not committed", group_));
+  commit_last();
 } catch (...) {
   for (Partition& partition : partitions_) partition.fail(std::current_exception());
 }
@@ -135,39 +150,54 @@ void Watcher::confirm_ends() {
   in_contact_ = ends.has_value();
 }
 
-void Watcher::discover(const std::string& topic) {
-  TopicState& state = topics_[topic];
-  const TopicLookup found = reading_.cluster.look_up(topic);
-  state.times_missing = found.error == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART ? state.times_missing + 1 : 0;
-  if (state.times_missing == times_missing_when_deleted) {
-    throw Error(
-        fmt::format("the Kafka topic \"{}\" was deleted while it was being read; create it again", topic));
+void Watcher::discover() {
+  for (auto& [topic, state] : topics_) {
+    const TopicLookup found = reading_.cluster.look_up(topic);
+    if (found.error != RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART) {
+      state.missing_since.reset();
+    } else if (!state.missing_since) {
+      state.missing_since = Clock::now();
+    } else if (Clock::now() - *state.missing_since > missing_until_deleted) {
+      throw Error(
+          fmt::format("the Kafka topic \"{}\" was deleted while it was being read; create it again", topic));
+    }
+    // Asking about the other topics would only wait as long again.
+    if (is_silence(found.error)) return;
+    if (reading_.live && found.partitions > state.partitions)
+      extend(topic, state.partitions, found.partitions);
   }
-  if (!reading_.live || found.partitions <= state.partitions) return;
+}
 
+void Watcher::extend(const std::string& topic, std::int32_t from, std::int32_t to) {
   std::vector<PartitionId> ids;
-  for (std::int32_t number = state.partitions; number < found.partitions; ++number)
-    ids.push_back({topic, number});
+  for (std::int32_t number = from; number < to; ++number) ids.push_back({topic, number});
   const auto beginnings = reading_.cluster.beginnings(ids);
   const auto ends = reading_.cluster.ends(ids);
   if (beginnings && ends) add(ids, *beginnings, *ends, false);
 }
 
-bool Watcher::commit() {
-  if (group_.empty()) return true;
+rd_kafka_resp_err_t Watcher::commit() {
   Offsets offsets(partitions_.size());
   std::ranges::transform(partitions_, offsets.begin(), &Partition::committable);
-  if (offsets == committed_) return true;
-
+  if (group_.empty() || offsets == committed_) return RD_KAFKA_RESP_ERR_NO_ERROR;
   const auto error = reading_.cluster.commit(group_, ids_, offsets);
-  if (error == RD_KAFKA_RESP_ERR_NO_ERROR) {
-    committed_ = std::move(offsets);
-    return true;
-  }
-  const bool in_use = error == RD_KAFKA_RESP_ERR_UNKNOWN_MEMBER_ID;
-  reading_.cluster.client().warn(fmt::format("cannot commit the offsets of the group \"{}\": {}", group_,
-                                             in_use ? "other consumers are in it" : rd_kafka_err2str(error)));
-  return false;
+  if (error == RD_KAFKA_RESP_ERR_NO_ERROR) committed_ = std::move(offsets);
+  return error;
+}
+
+void Watcher::commit_or_warn() {
+  if (const auto error = commit(); error != RD_KAFKA_RESP_ERR_NO_ERROR)
+    reading_.cluster.client().warn(commit_failure(group_, error));
+}
+
+void Watcher::commit_last() {
+  auto error = RD_KAFKA_RESP_ERR_NO_ERROR;
+  keep_trying(in_contact_ ? 10s : 0s, [&] {
+    error = commit();
+    return error == RD_KAFKA_RESP_ERR_NO_ERROR || is_refusal(error);
+  });
+  if (error != RD_KAFKA_RESP_ERR_NO_ERROR && reading_.notify)
+    reading_.notify("Kafka: " + commit_failure(group_, error));
 }
 
 }  // namespace tidemark::io::detail

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <chrono>
 #include <condition_variable>
 #include <deque>
 #include <functional>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <thread>
 #include <vector>
@@ -35,13 +37,16 @@ class Watcher {
 
   void watch();
   [[nodiscard]] bool pause();
-  void discover(const std::string& topic);
   void confirm_ends();
-  [[nodiscard]] bool commit();
+  void discover();
+  void extend(const std::string& topic, std::int32_t from, std::int32_t to);
+  [[nodiscard]] rd_kafka_resp_err_t commit();
+  void commit_or_warn();
+  void commit_last();
 
   struct TopicState {
     std::int32_t partitions = 0;
-    int times_missing = 0;
+    std::optional<std::chrono::steady_clock::time_point> missing_since;
   };
 
   const Reading& reading_;

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <librdkafka/rdkafka.h>
+#include <librdkafka/rdkafka_mock.h>
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tidemark/io/detail/kafka_client.hpp"
+
+namespace tidemark::testing {
+
+/// Returns once `condition` holds, and throws if it does not within a minute.
+void eventually(const std::function<bool()>& condition);
+
+struct StoredMessage {
+  std::optional<std::string> payload;
+  std::optional<std::string> key;
+  Timestamp time;  ///< When sending, 1970 stands for now.
+  std::int32_t partition = 0;
+};
+
+/// librdkafka's own broker, for the errors that a real one cannot be made to give.
+class MockBroker {
+ public:
+  enum class Request : std::uint8_t { produce, fetch };
+
+  MockBroker();
+  MockBroker(const MockBroker&) = delete;
+  MockBroker& operator=(const MockBroker&) = delete;
+  ~MockBroker();
+
+  [[nodiscard]] std::string address() const;
+  void create(const std::string& topic) const;
+  void fail_next(Request request, const std::vector<rd_kafka_resp_err_t>& errors) const;
+  void go_down() const;
+
+ private:
+  io::detail::Owned<rd_kafka_t> host_;
+  rd_kafka_mock_cluster_t* cluster_;
+};
+
+/// A new topic that no other test has. Its members return when the broker has done as asked, or throw.
+class Topic {
+ public:
+  /// `settings` are the topic's, and `producer` those of the client that sends to it.
+  explicit Topic(std::string broker, int partitions = 1, const KafkaProperties& settings = {},
+                 const KafkaProperties& producer = {});
+
+  /// With one partition.
+  explicit Topic(const MockBroker& broker);
+
+  Topic(const Topic&) = delete;
+  Topic& operator=(const Topic&) = delete;
+  ~Topic();
+
+  [[nodiscard]] const std::string& broker() const { return broker_; }
+  [[nodiscard]] const std::string& name() const { return name_; }
+
+  void send(const std::vector<StoredMessage>& messages);
+
+  /// For a producer with a `transactional.id`.
+  void begin();
+  void commit();
+  void abort();
+
+  /// All that is committed, by partition.
+  [[nodiscard]] std::vector<StoredMessage> messages() const;
+
+  /// For each partition. A group's offset is negative where it has none.
+  [[nodiscard]] std::vector<std::int64_t> ends() const;
+  [[nodiscard]] std::vector<std::int64_t> offsets_of(const std::string& group) const;
+
+  void grow_to(int partitions);
+
+  /// As retention does.
+  void delete_before(std::int32_t partition, std::int64_t offset);
+  void remove();
+
+ private:
+  void connect(KafkaProperties properties);
+  void await_leaders() const;
+
+  std::string broker_;
+  std::string name_;
+  int partitions_ = 1;
+  bool removable_ = false;
+  rd_kafka_resp_err_t undelivered_ = RD_KAFKA_RESP_ERR_NO_ERROR;
+  io::detail::Owned<rd_kafka_t> client_;
+};
+
+}  // namespace tidemark::testing
