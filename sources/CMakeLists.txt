@@ -2,6 +2,8 @@ tidemark_library(sources
   src/click_model.cpp
   src/clicks.cpp
   src/file_input.cpp
+  src/file_watcher.cpp
   src/files.cpp
-  src/glob.cpp)
+  src/glob.cpp
+  src/growing_file.cpp)
 target_link_libraries(tidemark_sources PUBLIC tidemark::io PRIVATE fmt::fmt Threads::Threads)

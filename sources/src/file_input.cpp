@@ -8,27 +8,23 @@
 
 #include <array>
 #include <atomic>
+#include <set>
 #include <thread>
 #include <utility>
 
 #include "tidemark/error.hpp"
 #include "tidemark/io/detail/descriptor.hpp"
+#include "tidemark/sources/detail/glob.hpp"
 
 namespace tidemark::io::detail {
 namespace {
-
-[[noreturn]] void fail(std::string_view action, const std::string& path) {
-  const int code = errno;
-  throw Error(fmt::format("cannot {} {}: {}{}", action, path == "-" ? "standard input" : path,
-                          system_message(code), code == EMFILE ? "; raise the limit with `ulimit -n`" : ""));
-}
 
 /// Nothing if the descriptor has no bytes yet.
 std::optional<std::size_t> read_some(const Descriptor& file, std::span<char> buffer,
                                      const std::string& path) {
   const ssize_t count = uninterrupted([&] { return ::read(file.get(), buffer.data(), buffer.size()); });
   if (count >= 0) return count;
-  if (errno != EAGAIN) fail("read", path);
+  if (errno != EAGAIN) fail_to("read", path);
   return std::nullopt;
 }
 
@@ -57,7 +53,7 @@ class Stream final : public Input {
  public:
   Stream(Descriptor file, std::string path, std::function<void()> wake)
       : file_(std::move(file)), path_(std::move(path)), wake_(std::move(wake)) {
-    if (!signal_.is_open()) fail("watch", path_);
+    if (!signal_.is_open()) fail_to("watch", path_);
     // A larger pipe gives larger chunks. It does not matter if that is refused.
     fcntl(file_.get(), F_SETPIPE_SZ, 1 << 20);
     watcher_ = std::thread([this] { watch(); });
@@ -104,16 +100,44 @@ class Stream final : public Input {
 
 }  // namespace
 
+void fail_to(std::string_view action, const std::string& path) {
+  const int code = errno;
+  throw Error(fmt::format("cannot {} {}: {}{}", action, name_of(path), system_message(code),
+                          code == EMFILE ? "; raise the limit with `ulimit -n`" : ""));
+}
+
+std::string name_of(const std::string& path) { return path == "-" ? "standard input" : path; }
+
+std::vector<std::string> list_files(const std::vector<std::string>& patterns, const Notify& notify) {
+  std::vector<std::string> paths;
+  std::set<std::string> listed;
+  for (const std::string& pattern : patterns) {
+    for (const std::string& path : pattern == "-" ? std::vector{pattern} : expand_glob(pattern)) {
+      if (listed.insert(path).second) {
+        paths.push_back(path);
+      } else if (notify) {
+        notify(path + " is named more than once, and is read once");
+      }
+    }
+  }
+  return paths;
+}
+
 bool is_rereadable(const std::string& path) {
   struct stat status{};
   return path != "-" && stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
+}
+
+bool is_stream(const std::string& path) {
+  struct stat status{};
+  return path == "-" || (stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode));
 }
 
 std::unique_ptr<Input> open_file(const std::string& path, std::function<void()> wake) {
   Descriptor file(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                               : open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   struct stat status{};
-  if (!file.is_open() || fstat(file.get(), &status) != 0) fail("open", path);
+  if (!file.is_open() || fstat(file.get(), &status) != 0) fail_to("open", path);
   if (S_ISREG(status.st_mode)) return std::make_unique<RegularFile>(std::move(file), path);
   return std::make_unique<Stream>(std::move(file), path, std::move(wake));
 }

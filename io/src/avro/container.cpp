@@ -198,6 +198,8 @@ class ContainerFramer final : public Framer {
     return {.block = std::make_unique<Slice>(block_, first, given_)};
   }
 
+  std::string unit() const override { return "record"; }
+
   FileDecoders decoders() const override {
     if (!file_) return {};
     return [file = file_] { return std::make_unique<LoneRecords>(file); };

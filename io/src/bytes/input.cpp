@@ -49,7 +49,7 @@ void Transform::append(std::string& out, std::string_view in, bool last) {
 }
 
 std::unique_ptr<Input> transformed(std::unique_ptr<Input> input, std::unique_ptr<Transform> transform) {
-  if (!transform) return input;
+  if (!transform || input->is_transformed()) return input;
   return std::make_unique<TransformedInput>(std::move(input), std::move(transform));
 }
 

@@ -7,6 +7,31 @@
 namespace tidemark::io::detail {
 namespace {
 
+static_assert(file_record_padding >= record_padding);
+
+inline void decode_record(const Origin& origin, RecordDecoder& decoder, std::string_view bytes,
+                          std::int64_t line, Row& row) {
+  const Projection& projection = *origin.projection;
+  row.resize(projection.size);
+  decoder.decode(bytes, row);
+  if (projection.file) row[*projection.file] = Value::text(origin.name);
+  if (projection.line_number) row[*projection.line_number] = Value::integer(line);
+  projection.fill_repeats(row);
+}
+
+class LayoutDecoder final : public FileDecoder {
+ public:
+  explicit LayoutDecoder(std::shared_ptr<const Origin> origin) : origin_(std::move(origin)) {}
+
+  void decode(const FileRecord& record, Row& row) override {
+    decode_record(*origin_, *decoder_, record.bytes, record.line, row);
+  }
+
+ private:
+  std::shared_ptr<const Origin> origin_;
+  std::unique_ptr<RecordDecoder> decoder_ = origin_->layout->decoder();
+};
+
 class LayoutBlock final : public Block {
  public:
   LayoutBlock(std::shared_ptr<const Origin> origin, std::shared_ptr<const char> bytes, Cut cut,
@@ -32,12 +57,7 @@ class LayoutBlock final : public Block {
   }
 
   void decode(Row& row) override {
-    const Projection& projection = *origin_->projection;
-    row.resize(projection.size);
-    decoder_->decode(record(items_.back()), row);
-    if (projection.file) row[*projection.file] = Value::text(origin_->name);
-    if (projection.line_number) row[*projection.line_number] = Value::integer(line_number(items_.back()));
-    projection.fill_repeats(row);
+    decode_record(*origin_, *decoder_, record(items_.back()), line_number(items_.back()), row);
   }
 
   Place place(std::size_t item) const override {
@@ -47,6 +67,11 @@ class LayoutBlock final : public Block {
 
   Position position_after(std::size_t item) const override {
     return {start_.offset + items_.at(item).used_after, start_.count + items_.at(item).lines_after};
+  }
+
+  std::optional<FileRecord> file_record(std::size_t item) const override {
+    return FileRecord{origin_->name, origin_->preamble, line_number(items_.at(item)),
+                      record(items_.at(item))};
   }
 
  private:
@@ -77,6 +102,10 @@ class LayoutBlock final : public Block {
 std::unique_ptr<Block> make_block(std::shared_ptr<const Origin> origin, std::shared_ptr<const char> bytes,
                                   Cut cut, Position start) {
   return std::make_unique<LayoutBlock>(std::move(origin), std::move(bytes), cut, start);
+}
+
+std::unique_ptr<FileDecoder> make_file_decoder(std::shared_ptr<const Origin> origin) {
+  return std::make_unique<LayoutDecoder>(std::move(origin));
 }
 
 }  // namespace tidemark::io::detail

@@ -13,6 +13,7 @@ namespace tidemark::io::detail {
 /// What the blocks of one input have in common.
 struct Origin {
   std::string name;
+  std::string preamble;
   std::shared_ptr<const Layout> layout;
   const Projection* projection;
 };
@@ -20,5 +21,8 @@ struct Origin {
 /// A block of the first `cut.size` of `bytes`, which begin at `start` in their input.
 [[nodiscard]] std::unique_ptr<Block> make_block(std::shared_ptr<const Origin> origin,
                                                 std::shared_ptr<const char> bytes, Cut cut, Position start);
+
+/// Decodes records as the blocks of `origin` do.
+[[nodiscard]] std::unique_ptr<FileDecoder> make_file_decoder(std::shared_ptr<const Origin> origin);
 
 }  // namespace tidemark::io::detail

@@ -29,6 +29,10 @@ class BufferedFramer final : public Framer {
     }
   }
 
+  FileDecoders decoders() const override {
+    return [origin = origin_] { return make_file_decoder(origin); };
+  }
+
  private:
   PolledBlock next_block(std::size_t max_records) {
     do {
@@ -48,10 +52,12 @@ class BufferedFramer final : public Framer {
     const std::size_t mark = pending_.starts_with(byte_order_mark) ? byte_order_mark.size() : 0;
     auto opening = parts_.opener(pending_.substr(mark), ended_);
     if (!opening) return false;
+    std::string preamble(pending_.substr(mark, opening->preamble.size));
     consume(mark + opening->preamble.size, opening->preamble.lines);
     if (parts_.notify && !opening->note.empty())
       parts_.notify(fmt::format("{}: {}", parts_.name, opening->note));
-    origin_ = std::make_shared<Origin>(Origin{parts_.name, std::move(opening->layout), parts_.projection});
+    origin_ = std::make_shared<Origin>(
+        Origin{parts_.name, std::move(preamble), std::move(opening->layout), parts_.projection});
     return true;
   }
 

@@ -1,0 +1,3 @@
+target_sources(tidemark_sources PRIVATE catalog.cpp entries.cpp playhead.cpp recorder.cpp replay.cpp segment.cpp)
+target_include_directories(tidemark_sources SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+target_link_libraries(tidemark_sources PRIVATE PkgConfig::zstd)

@@ -20,13 +20,13 @@ namespace tidemark {
 /// What a recording tells of the source that it was taken from.
 struct RecordedSource {
   enum class Kind : std::uint8_t {
-    files,    ///< JSON, CSV or text from files or standard input, followed or not.
+    files,    ///< Files or standard input, followed or not.
     messages  ///< Kafka, or any source whose chunks are `MessageChunk`s.
   };
 
   Kind kind = Kind::files;
   SourceTraits traits;   ///< The source's own `traits()`.
-  FormatOptions format;  ///< As the source was given them.
+  FormatOptions format;  ///< As the source was given them; for Avro messages, `Format::avro`.
 };
 
 struct RecordOptions {
@@ -56,7 +56,7 @@ struct RecordOptions {
 [[nodiscard]] RecordedSource recorded_source(const std::string& path);
 
 struct ReplayOptions {
-  /// The recorded format, separator and pattern serve unless one of the three is given here; so does the
+  /// The recorded format, separator, pattern and schema serve unless one of them is given here; so does the
   /// recorded encoding.
   FormatOptions format;
 

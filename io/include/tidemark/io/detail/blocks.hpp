@@ -19,7 +19,7 @@ namespace tidemark::io::detail {
 /// Decoders may read this many bytes beyond a `FileRecord`'s.
 inline constexpr std::size_t file_record_padding = 64;
 
-/// A record as it was cut from a file of text, with all that it takes to decode it again. A view.
+/// A record as it was cut from a file, with all that it takes to decode it again. A view.
 struct FileRecord {
   std::string_view file;
   std::string_view preamble;  ///< What the file has before its first record, such as a CSV header.
@@ -73,8 +73,11 @@ class Framer {
 
   virtual PolledBlock poll(std::size_t max_records) = 0;
 
-  /// For the input's `FileRecord`s, once a poll has passed its preamble. Empty if it has no such records.
-  [[nodiscard]] virtual FileDecoders decoders() const { return {}; }
+  /// For the input's `FileRecord`s, once a poll has passed its preamble.
+  [[nodiscard]] virtual FileDecoders decoders() const = 0;
+
+  /// What the numbers of its records count, as in a `Place`.
+  [[nodiscard]] virtual std::string unit() const { return "line"; }
 };
 
 /// What the inputs of one source share. It must outlive their framers and blocks.

@@ -25,7 +25,7 @@ class Input {
   [[nodiscard]] virtual bool is_transformed() const { return false; }
 };
 
-/// `input` through `transform`, or as it is if there is none or it has been through one.
+/// `input` through `transform`, or as it is if there is none or it `is_transformed`.
 [[nodiscard]] std::unique_ptr<Input> transformed(std::unique_ptr<Input> input,
                                                  std::unique_ptr<Transform> transform);
 

@@ -1,0 +1,90 @@
+#include "recording/catalog.hpp"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+#include <set>
+
+#include "recording/segment.hpp"
+
+namespace tidemark {
+namespace recordings {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Of the segments in a directory, or of the one that the path names.
+std::set<std::uint64_t> segment_numbers(const std::string& path, std::error_code& error) {
+  std::set<std::uint64_t> numbers;
+  const auto consider = [&](const fs::path& file) {
+    if (const auto number = segment_number(file)) numbers.insert(*number);
+  };
+  if (fs::is_regular_file(path, error)) {
+    consider(path);
+  } else {
+    for (const fs::directory_entry& entry : fs::directory_iterator(path, error)) consider(entry.path());
+  }
+  return numbers;
+}
+
+/// None if the segment was cut short within it.
+std::optional<Start> read_start(const std::string& segment) {
+  std::string block;
+  if (!SegmentReader(segment).read_block(block)) return std::nullopt;
+  EntryReader entries(segment);
+  entries.supply(block);
+  return entries.start();
+}
+
+}  // namespace
+
+void refuse_missing(const std::string& directory, std::uint64_t segment) {
+  throw Error(
+      fmt::format("{} is missing from its recording; restore it, or replay the other segments one at a time",
+                  segment_path(directory, segment)));
+}
+
+Catalog read_catalog(const std::string& path) {
+  std::error_code error;
+  const std::set<std::uint64_t> numbers = segment_numbers(path, error);
+  if (numbers.empty()) {
+    throw InvalidPipeline(fmt::format("there is no recording at {}{}; give the directory that --record wrote",
+                                      path, error ? " (" + error.message() + ")" : ""));
+  }
+  Catalog catalog{.path = path, .one_segment = fs::is_regular_file(path, error)};
+  catalog.directory = catalog.one_segment ? fs::path(path).parent_path().native() : path;
+
+  const std::uint64_t first = *numbers.begin();
+  const std::uint64_t last = *numbers.rbegin();
+  std::uint64_t oldest_kept = first;
+  for (std::uint64_t number = first; number <= last; ++number) {
+    if (!numbers.contains(number)) refuse_missing(catalog.directory, number);
+    const std::string segment = segment_path(catalog.directory, number);
+    const std::optional<Start> start = read_start(segment);
+    if (!start && number == last && number > first) break;
+    if (!start) refuse_damaged(segment, "it is cut short before its first whole block");
+    if (number == first) catalog.first = *start;
+    if (start->segment != number)
+      refuse_damaged(segment, fmt::format("it was written as segment {}", start->segment));
+    if (start->id != catalog.first.id) {
+      throw Error(fmt::format("{} and {} are from two recordings; give each recording its own directory",
+                              segment_path(catalog.directory, first), segment));
+    }
+    oldest_kept = start->oldest_kept;
+  }
+  if (oldest_kept < first && !catalog.one_segment) refuse_missing(catalog.directory, oldest_kept);
+  return catalog;
+}
+
+}  // namespace recordings
+
+bool is_recording(const std::string& path) {
+  std::error_code ignored;
+  return !recordings::segment_numbers(path, ignored).empty();
+}
+
+RecordedSource recorded_source(const std::string& path) {
+  return recordings::read_catalog(path).first.source;
+}
+
+}  // namespace tidemark

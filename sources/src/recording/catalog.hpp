@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "recording/entries.hpp"
+
+namespace tidemark::recordings {
+
+/// A recording whose segments are all there, and start soundly.
+struct Catalog {
+  std::string path;  ///< As the user gave it.
+  std::string directory;
+  bool one_segment = false;  ///< `path` names a segment, which plays alone.
+  Start first;
+};
+
+/// Throws as `recorded_source` does.
+[[nodiscard]] Catalog read_catalog(const std::string& path);
+
+[[noreturn]] void refuse_missing(const std::string& directory, std::uint64_t segment);
+
+}  // namespace tidemark::recordings

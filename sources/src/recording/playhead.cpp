@@ -1,0 +1,75 @@
+#include "recording/playhead.hpp"
+
+#include <filesystem>
+
+namespace tidemark::recordings {
+namespace {
+
+/// A slow stream has a block for each record, so several are taken at once.
+constexpr std::size_t load_size = std::size_t{256} << 10U;
+
+}  // namespace
+
+Playhead::Playhead(const Catalog& catalog)
+    : catalog_(catalog),
+      number_(catalog.first.segment),
+      segment_(std::make_unique<Segment>(segment_path(catalog.directory, number_))) {}
+
+bool Playhead::load() {
+  while (segment_->entries.at_end()) {
+    if (!load_from_segment() && !move_to_next_segment()) return false;
+  }
+  return true;
+}
+
+std::optional<Entry> Playhead::next() {
+  while (!segment_->entries.at_end()) {
+    const bool restating = !segment_->last_mark;
+    if (!restating) refuse_if_cut();
+    const Entry entry = segment_->entries.next();
+    if (const Mark* mark = std::get_if<Mark>(&entry)) {
+      segment_->last_mark = *mark;
+    } else if (!restating || number_ == catalog_.first.segment) {
+      return entry;
+    }
+  }
+  return std::nullopt;
+}
+
+bool Playhead::load_from_segment() {
+  bytes_ = std::make_shared<std::string>();
+  bytes_->reserve(2 * load_size);
+  for (bool more = true; more && bytes_->size() < load_size;) more = segment_->blocks.read_block(*bytes_);
+  const std::size_t size = bytes_->size();
+  if (size == 0) return false;
+  bytes_->append(io::detail::file_record_padding, '\0');
+  segment_->entries.supply({bytes_->data(), size});
+  // The catalog has dealt with it.
+  if (!std::exchange(segment_->started, true)) static_cast<void>(segment_->entries.start());
+  return true;
+}
+
+bool Playhead::move_to_next_segment() {
+  const std::optional<Mark> mark = segment_->last_mark;
+  const std::string next = segment_path(catalog_.directory, number_ + 1);
+  std::error_code ignored;
+  const bool has_next =
+      !catalog_.one_segment && mark != Mark::finished && std::filesystem::exists(next, ignored);
+  if (has_next) refuse_if_cut();
+  if (mark != Mark::continued && mark != Mark::finished && !cut_short_in_)
+    cut_short_in_ = segment_->blocks.path();
+  if (!has_next) {
+    if (mark == Mark::continued && !catalog_.one_segment) refuse_missing(catalog_.directory, number_ + 1);
+    return false;
+  }
+  segment_ = std::make_unique<Segment>(next);
+  ++number_;
+  return true;
+}
+
+/// A segment is begun before the last is closed, so a crash can leave one more. But that holds nothing new.
+void Playhead::refuse_if_cut() const {
+  if (cut_short_in_) refuse_damaged(*cut_short_in_, "it is cut short, though the recording goes on after it");
+}
+
+}  // namespace tidemark::recordings

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "recording/catalog.hpp"
+#include "recording/entries.hpp"
+#include "recording/segment.hpp"
+
+namespace tidemark::recordings {
+
+/// Goes through a recording's records and events in order, from segment to segment. Throws `Error` where
+/// one is damaged or missing.
+class Playhead {
+ public:
+  /// The catalog must outlive it.
+  explicit Playhead(const Catalog& catalog);
+
+  /// Reads on if the entries in hand are used up. Returns false at the end of the recording.
+  bool load();
+
+  /// The next entry in hand that is no mark, if there is one. Valid until the next call.
+  [[nodiscard]] std::optional<Entry> next();
+
+  /// What the records in hand are views of, with `file_record_padding` more.
+  [[nodiscard]] std::shared_ptr<const std::string> bytes() const { return bytes_; }
+
+  /// At the end: the segment in which the recording breaks off, unless it is whole.
+  [[nodiscard]] const std::optional<std::string>& cut_short_in() const { return cut_short_in_; }
+
+ private:
+  /// What is known of the segment in hand.
+  struct Segment {
+    explicit Segment(const std::string& path) : blocks(path), entries(path) {}
+
+    SegmentReader blocks;
+    EntryReader entries;
+    bool started = false;
+    std::optional<Mark> last_mark;
+  };
+
+  bool load_from_segment();
+  bool move_to_next_segment();
+  void refuse_if_cut() const;
+
+  const Catalog& catalog_;
+  std::uint64_t number_;
+  std::unique_ptr<Segment> segment_;
+  std::shared_ptr<std::string> bytes_;
+  std::optional<std::string> cut_short_in_;
+};
+
+}  // namespace tidemark::recordings

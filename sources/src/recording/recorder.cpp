@@ -1,0 +1,211 @@
+#include "recording/recorder.hpp"
+
+#include <fmt/core.h>
+
+#include <deque>
+#include <filesystem>
+#include <random>
+#include <utility>
+
+#include "recording/entries.hpp"
+#include "recording/segment.hpp"
+#include "recording/standing.hpp"
+
+namespace tidemark {
+namespace recordings {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t block_size = std::size_t{256} << 10U;
+
+/// Only whole segments are dropped, so each covers a small part of what is kept.
+constexpr int segments_in_keep = 8;
+constexpr Duration shortest_segment = std::chrono::seconds{1};
+
+void require_unused(const std::string& path) {
+  if (path.empty() || path == "-")
+    throw InvalidPipeline("a recording is a directory; give --record its path");
+  std::error_code error;
+  if (!fs::exists(path, error) || (fs::is_directory(path, error) && fs::is_empty(path, error))) return;
+  throw InvalidPipeline(
+      fmt::format("{} already {}, and is never overwritten; record to another path, or remove it", path,
+                  is_recording(path) ? "holds a recording" : "exists"));
+}
+
+void check(const RecordedSource& source, const RecordOptions& options) {
+  if (options.keep && *options.keep <= Duration{}) {
+    throw InvalidPipeline(
+        fmt::format("a recording cannot keep {}; give --record-keep more than 0s", to_string(*options.keep)));
+  }
+  if (source.traits.watermarks || source.traits.clock)
+    throw InvalidPipeline("a source that moves the watermark or the clock itself cannot be recorded");
+}
+
+std::uint64_t random_id() {
+  std::random_device device;
+  return std::uniform_int_distribution<std::uint64_t>{}(device);
+}
+
+class Recorder final : public Journal {
+ public:
+  Recorder(std::string path, RecordedSource source, const RecordOptions& options,
+           std::function<Timestamp()> now)
+      : path_(std::move(path)),
+        options_(options),
+        now_(std::move(now)),
+        start_{.id = random_id(), .oldest_kept = 1, .source = std::move(source)} {}
+
+  /// A run that failed before its first record leaves nothing in the way of the next try.
+  ~Recorder() override {
+    if (worth_keeping_) return;
+    std::error_code ignored;
+    for (std::uint64_t number = start_.oldest_kept; segment_ && number <= start_.segment; ++number)
+      fs::remove(segment_path(path_, number), ignored);
+    if (made_directory_) fs::remove(path_, ignored);
+  }
+
+  void open(const StreamTraits& /*traits*/) override {
+    require_unused(path_);
+    std::error_code error;
+    made_directory_ = fs::create_directory(path_, error);
+    if (error) throw Error(fmt::format("cannot create the recording {}: {}", path_, error.message()));
+    begin_segment(now_());
+  }
+
+  void write(std::span<const SourceEvent> events) override {
+    const Timestamp now = now_();
+    if (last_write_ && is_segment_full(now)) change_segment(*last_write_, now);
+    last_write_ = now;
+    for (const SourceEvent& event : events) {
+      if (event.chunk) {
+        add_items(event);
+      } else {
+        entries_.add(event);
+        standing_.note(event);
+      }
+    }
+    write_block();
+  }
+
+  void prepare() override {
+    close_segment(*segment_, Mark::finished);
+    worth_keeping_ = true;
+  }
+
+ private:
+  void add_items(const SourceEvent& event) {
+    const bool of_messages = start_.source.kind == RecordedSource::Kind::messages;
+    const auto* messages = of_messages ? dynamic_cast<const MessageChunk*>(event.chunk) : nullptr;
+    const auto* file = of_messages ? nullptr : dynamic_cast<const io::detail::FileChunk*>(event.chunk);
+    for (std::size_t item = event.first; item < event.first + event.count; ++item) {
+      if (messages) {
+        const Message message = messages->message(item);
+        add_item(event, item, {.name = message.topic, .partition = message.partition},
+                 {message.offset, message.key, message.payload, message.time, message.arrival});
+      } else if (const auto record = file ? file->file_record(item) : std::nullopt) {
+        add_item(event, item, {record->file, record->preamble},
+                 {.number = record->line, .payload = record->bytes});
+      } else {
+        throw InvalidPipeline(
+            fmt::format("{} cannot be recorded as {}; give the recorder the kind of its source",
+                        event.chunk->place(item).split, of_messages ? "messages" : "files"));
+      }
+    }
+    worth_keeping_ |= event.kind == SourceEvent::Kind::items;
+  }
+
+  void add_item(const SourceEvent& event, std::size_t item, const OriginView& origin,
+                const RecordView& record) {
+    entries_.add(event, origin, record);
+    if (item + 1 == event.first + event.count) standing_.note(event.split, origin, record);
+    if (entries_.bytes().size() >= block_size) write_block();
+  }
+
+  void write_block() {
+    if (!entries_.bytes().empty()) segment_->write_block(entries_.bytes());
+    entries_.clear_bytes();
+  }
+
+  [[nodiscard]] bool is_segment_full(Timestamp now) const {
+    return segment_->size() >= options_.segment_size ||
+           (options_.keep &&
+            now - start_.began >= std::max(*options_.keep / segments_in_keep, shortest_segment));
+  }
+
+  /// In this order, a crash at any point leaves segments that show themselves to be complete.
+  void change_segment(Timestamp last_write, Timestamp now) {
+    const std::uint64_t oldest = start_.oldest_kept;
+    if (options_.keep) {
+      closed_at_.push_back(last_write);
+      for (; !closed_at_.empty() && now - closed_at_.front() > *options_.keep; ++start_.oldest_kept)
+        closed_at_.pop_front();
+    }
+
+    segment_->sync();
+    const std::unique_ptr<SegmentWriter> previous = begin_segment(now);
+    segment_->sync();
+    close_segment(*previous, Mark::continued);
+    for (std::uint64_t number = oldest; number < start_.oldest_kept; ++number) drop_segment(number);
+  }
+
+  /// Returns the segment before it.
+  std::unique_ptr<SegmentWriter> begin_segment(Timestamp now) {
+    auto previous =
+        std::exchange(segment_, std::make_unique<SegmentWriter>(segment_path(path_, start_.segment + 1)));
+    ++start_.segment;
+    start_.began = now;
+    entries_ = {};
+    entries_.add(start_);
+    write_block();
+    standing_.restate(entries_);
+    entries_.add(Mark::restated);
+    write_block();
+    return previous;
+  }
+
+  static void close_segment(SegmentWriter& segment, Mark mark) {
+    EntryWriter last;
+    last.add(mark);
+    segment.write_block(last.bytes(), true);
+    segment.sync();
+  }
+
+  void drop_segment(std::uint64_t number) const {
+    const std::string path = segment_path(path_, number);
+    std::error_code error;
+    fs::remove(path, error);
+    if (error) throw Error(fmt::format("cannot delete the old segment {}: {}", path, error.message()));
+  }
+
+  std::string path_;
+  RecordOptions options_;
+  std::function<Timestamp()> now_;
+  Start start_;  // Of the segment in hand.
+  std::unique_ptr<SegmentWriter> segment_;
+  EntryWriter entries_;
+  Standing standing_;
+  std::optional<Timestamp> last_write_;
+  std::deque<Timestamp> closed_at_;  // The last write to each earlier segment that is kept.
+  bool made_directory_ = false;
+  bool worth_keeping_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Journal> make_recorder(std::string path, RecordedSource source, const RecordOptions& options,
+                                       std::function<Timestamp()> now) {
+  check(source, options);
+  require_unused(path);
+  return std::make_unique<Recorder>(std::move(path), std::move(source), options, std::move(now));
+}
+
+}  // namespace recordings
+
+std::unique_ptr<Journal> recorder(std::string path, RecordedSource source, const RecordOptions& options) {
+  return recordings::make_recorder(std::move(path), std::move(source), options, [] {
+    return std::chrono::floor<Duration>(std::chrono::system_clock::now());
+  });
+}
+
+}  // namespace tidemark

@@ -1,0 +1,343 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "recording/playhead.hpp"
+#include "tidemark/sources/recording.hpp"
+
+namespace tidemark {
+namespace recordings {
+namespace {
+
+using io::detail::FileDecoder;
+using io::detail::FileRecord;
+using io::detail::InputFormat;
+using io::detail::PolledBlock;
+using Kind = SourceEvent::Kind;
+
+FormatOptions format_to_use(const FormatOptions& recorded, const FormatOptions& given) {
+  const bool names_a_format =
+      given.format || given.separator || !given.pattern.empty() || !given.avro_schema.empty();
+  FormatOptions chosen = names_a_format ? given : recorded;
+  chosen.encoding = given.encoding.empty() ? recorded.encoding : given.encoding;
+  return chosen;
+}
+
+/// A file that ends after its preamble.
+class Preamble final : public io::detail::Input {
+ public:
+  explicit Preamble(std::string_view bytes) : rest_(bytes) {}
+
+  std::optional<std::size_t> read(std::span<char> buffer) override {
+    const std::size_t count = rest_.copy(buffer.data(), buffer.size());
+    rest_.remove_prefix(count);
+    return count;
+  }
+
+  [[nodiscard]] bool is_transformed() const override { return true; }
+
+ private:
+  std::string_view rest_;
+};
+
+/// An origin as this job reads it.
+struct OpenOrigin {
+  std::shared_ptr<const Origin> origin;
+  io::detail::FileDecoders decoders;  ///< For a file, as is `unit`.
+  std::string unit;
+};
+
+/// An event, or else a record.
+struct Item {
+  SourceEvent event;
+  const OpenOrigin* from = nullptr;
+  RecordView record;
+  std::int64_t records_so_far = 0;
+};
+
+/// Items, and what keeps them valid.
+struct Stretch {
+  std::shared_ptr<const std::string> bytes;
+  std::map<const OpenOrigin*, std::shared_ptr<const OpenOrigin>> origins;
+  std::vector<Item> items;
+};
+
+class StretchBlock : public io::detail::ReplayBlock {
+ public:
+  explicit StretchBlock(Stretch stretch) : stretch_(std::move(stretch)) {}
+
+  bool next() override {
+    if (reached_ == stretch_.items.size()) {
+      return_decoders();
+      return false;
+    }
+    ++reached_;
+    return true;
+  }
+
+  Cue cue() const override {
+    const Item& item = current();
+    if (!item.from) return {.event = &item.event};
+    return {.time = item.record.time.value_or(min_time), .arrival = item.record.arrival};
+  }
+
+  std::string bytes(std::size_t item) const override {
+    return std::string(at(item).record.payload.value_or(""));
+  }
+  Position position_after(std::size_t item) const override { return {at(item).records_so_far}; }
+  Message message(std::size_t item) const override { return message_of(at(item)); }
+
+ protected:
+  /// A block is kept for long after it is decoded.
+  virtual void return_decoders() = 0;
+
+  [[nodiscard]] const Item& at(std::size_t item) const { return stretch_.items.at(item); }
+  [[nodiscard]] const Item& current() const { return stretch_.items[reached_ - 1]; }
+
+  static Message message_of(const Item& item) {
+    const Origin& origin = *item.from->origin;
+    const auto& [offset, key, payload, time, arrival] = item.record;
+    return {origin.name, origin.partition, offset, key, payload, time, arrival};
+  }
+
+ private:
+  Stretch stretch_;
+  std::size_t reached_ = 0;
+};
+
+class FileBlock final : public StretchBlock {
+ public:
+  using StretchBlock::StretchBlock;
+
+  void decode(Row& row) override {
+    const Item& item = current();
+    std::unique_ptr<FileDecoder>& decoder = decoders_[item.from];
+    if (!decoder) decoder = item.from->decoders();
+    decoder->decode(record_of(item), row);
+  }
+
+  Place place(std::size_t item) const override {
+    return {at(item).from->origin->name, at(item).from->unit, at(item).record.number};
+  }
+  std::optional<FileRecord> file_record(std::size_t item) const override { return record_of(at(item)); }
+
+ private:
+  static FileRecord record_of(const Item& item) {
+    const Origin& origin = *item.from->origin;
+    return {origin.name, origin.preamble, item.record.number, item.record.payload.value_or("")};
+  }
+
+  void return_decoders() override { decoders_.clear(); }
+
+  std::map<const OpenOrigin*, std::unique_ptr<FileDecoder>> decoders_;
+};
+
+class MessageBlock final : public StretchBlock {
+ public:
+  MessageBlock(Stretch stretch, const MessageReader& reader)
+      : StretchBlock(std::move(stretch)), reader_(reader) {}
+
+  void decode(Row& row) override {
+    if (!loan_) loan_.emplace(reader_);
+    loan_->decoder.decode(message_of(current()), row);
+  }
+
+  Place place(std::size_t item) const override { return place_of(message(item)); }
+
+ private:
+  struct Loan {
+    explicit Loan(const MessageReader& reader) : decoder(reader.decoder()) {}
+    MessageReader::Decoder decoder;
+  };
+
+  void return_decoders() override { loan_.reset(); }
+
+  const MessageReader& reader_;
+  std::optional<Loan> loan_;
+};
+
+/// Decodes what was recorded as the recorded source did.
+class Decoding {
+ public:
+  Decoding(const RecordedSource& source, const std::vector<Field>& fields, const ReplayOptions& options) {
+    const FormatOptions format = format_to_use(source.format, options.format);
+    if (source.kind == RecordedSource::Kind::files) {
+      files_ = std::make_unique<InputFormat>(fields, format);
+    } else {
+      messages_ = std::make_unique<MessageReader>(fields, format, options.payload_format);
+    }
+  }
+
+  /// Throws `InvalidPipeline` if a CSV header lacks a field.
+  [[nodiscard]] OpenOrigin open(const std::shared_ptr<const Origin>& origin) const;
+
+  [[nodiscard]] std::unique_ptr<io::detail::Block> block(Stretch stretch) const {
+    if (files_) return std::make_unique<FileBlock>(std::move(stretch));
+    return std::make_unique<MessageBlock>(std::move(stretch), *messages_);
+  }
+
+  void finish() const { files_ ? files_->finish() : messages_->finish(); }
+
+ private:
+  std::unique_ptr<InputFormat> files_;  // One of the two is null.
+  std::unique_ptr<MessageReader> messages_;
+};
+
+OpenOrigin Decoding::open(const std::shared_ptr<const Origin>& origin) const {
+  if (!files_) return {origin};
+  const auto framer = files_->open(origin->name, std::make_unique<Preamble>(origin->preamble), {}, nullptr);
+  framer->poll(1);
+  return {origin, framer->decoders(), framer->unit()};
+}
+
+/// The one split of a replay, which carries all that were recorded.
+class ReplaySplit final : public io::detail::BlockSplit {
+ public:
+  /// `complete` is set at the end, if the recorded source had ended too.
+  ReplaySplit(const Catalog& catalog, const Decoding& decoding, Notify notify, bool& complete)
+      : catalog_(catalog), decoding_(decoding), notify_(std::move(notify)), complete_(complete) {}
+
+  std::string name() const override { return catalog_.path; }
+
+  PolledBlock poll(const PollRequest& request) override {
+    Stretch stretch;
+    while (!play_->ended && stretch.items.empty()) {
+      play_->head.load() ? fill(stretch, std::max<std::size_t>(request.max_records, 1)) : end(stretch);
+    }
+    if (stretch.items.empty()) return {.ended = true};
+    return {.block = decoding_.block(std::move(stretch))};
+  }
+
+  bool seek(Position position) override {
+    if (position != Position{}) return false;
+    play_ = std::make_unique<Play>(catalog_);
+    return true;
+  }
+
+ private:
+  struct Play {
+    explicit Play(const Catalog& catalog) : head(catalog) {}
+
+    Playhead head;
+    std::map<std::uint32_t, std::shared_ptr<const OpenOrigin>> origins;  // By split.
+    std::size_t open_splits = 0;
+    std::int64_t records = 0;
+    bool ended = false;
+  };
+
+  void fill(Stretch& stretch, std::size_t max_entries) {
+    stretch.bytes = play_->head.bytes();
+    std::optional<std::uint32_t> reading;
+    for (std::size_t count = 0; count < max_entries; ++count) {
+      const std::optional<Entry> entry = play_->head.next();
+      if (!entry) return;
+      if (const auto* record = std::get_if<RecordEntry>(&*entry)) {
+        const bool is_read = record->kind == Kind::items;
+        if (!is_read || reading != record->split) add_event(stretch, {record->kind, record->split});
+        add_record(stretch, *record);
+        reading = is_read ? std::optional{record->split} : std::nullopt;
+      } else {
+        add_event(stretch, std::get<SourceEvent>(*entry));
+        reading.reset();
+      }
+    }
+  }
+
+  void add_event(Stretch& stretch, const SourceEvent& event) {
+    if (event.kind == Kind::opened) ++play_->open_splits;
+    if (event.kind == Kind::ended) {
+      --play_->open_splits;
+      play_->origins.erase(event.split);
+    }
+    stretch.items.push_back({.event = event, .records_so_far = play_->records});
+  }
+
+  void add_record(Stretch& stretch, const RecordEntry& entry) {
+    std::shared_ptr<const OpenOrigin>& from = play_->origins[entry.split];
+    if (!from || from->origin != entry.origin)
+      from = std::make_shared<OpenOrigin>(decoding_.open(entry.origin));
+    stretch.origins.try_emplace(from.get(), from);
+    if (entry.kind == Kind::items) ++play_->records;
+    stretch.items.push_back({.from = from.get(), .record = entry.record, .records_so_far = play_->records});
+  }
+
+  void end(Stretch& stretch) {
+    play_->ended = true;
+    complete_ = play_->open_splits == 0;
+    // The run was drained with this source still open, so its watermark must outlast all other sources'
+    // steps.
+    if (!complete_) add_event(stretch, {Kind::resumed, 0, max_duration.count()});
+    if (const auto& segment = play_->head.cut_short_in(); segment && notify_) {
+      notify_(
+          fmt::format("{} is cut short, since its run crashed, failed or is still going; it plays up to its "
+                      "last whole block, "
+                      "after record {}",
+                      *segment, play_->records));
+    }
+  }
+
+  const Catalog& catalog_;
+  const Decoding& decoding_;
+  Notify notify_;
+  bool& complete_;
+  std::unique_ptr<Play> play_ = std::make_unique<Play>(catalog_);
+};
+
+class ReplaySource final : public io::detail::BlockSource {
+ public:
+  ReplaySource(const std::string& path, const std::vector<Field>& fields, const ReplayOptions& options)
+      : catalog_(read_catalog(path)), decoding_(catalog_.first.source, fields, options) {}
+
+  SourceTraits traits() const override {
+    SourceTraits traits = catalog_.first.source.traits;
+    traits.endless = false;
+    traits.replays = true;
+    return traits;
+  }
+
+  io::detail::BlockSplits open(const Notify& notify) override {
+    notify_ = notify;
+    if (catalog_.first.segment > 1 && notify) {
+      notify(fmt::format("{} begins in the middle of its run, at {}, so the first windows may lack records",
+                         catalog_.path, to_string(catalog_.first.began)));
+    }
+    io::detail::BlockSplits splits;
+    splits.push_back(std::make_unique<ReplaySplit>(catalog_, decoding_, notify, complete_));
+    return splits;
+  }
+
+  /// A run that was stopped never learnt that no record had a field, so its replay must not fail for that.
+  void finish() override {
+    try {
+      decoding_.finish();
+    } catch (const InvalidPipeline& error) {
+      if (complete_ && catalog_.first.segment == 1) throw;
+      if (notify_) notify_(error.what());
+    }
+  }
+
+ private:
+  Catalog catalog_;
+  Decoding decoding_;
+  Notify notify_;
+  bool complete_ = false;
+};
+
+}  // namespace
+}  // namespace recordings
+
+std::unique_ptr<io::detail::BlockSource> io::detail::replay_blocks(const std::string& path,
+                                                                   const std::vector<Field>& fields,
+                                                                   const ReplayOptions& options) {
+  return std::make_unique<recordings::ReplaySource>(path, fields, options);
+}
+
+std::unique_ptr<Source<Row>> row_recording(const std::string& path, const std::vector<Field>& fields,
+                                           const ReplayOptions& options) {
+  return io::detail::replay_source<Row>(io::detail::replay_blocks(path, fields, options),
+                                        io::detail::FillRow{});
+}
+
+}  // namespace tidemark
