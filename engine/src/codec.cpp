@@ -13,6 +13,11 @@ constexpr std::uint64_t sign_bit = 1ULL << 63U;
 // Text ends with 0, so 0 and 1 inside it become `escape` followed by the byte plus one.
 constexpr std::uint8_t escape = 1;
 
+constexpr bool has_byte_to_escape(std::uint64_t word) {
+  constexpr std::uint64_t ones = 0x0101'0101'0101'0101;
+  return ((word - ones * (escape + 1)) & ~word & ones * 0x80) != 0;
+}
+
 }  // namespace
 
 void Encoder::put_double(double number) {
@@ -23,6 +28,12 @@ void Encoder::put_double(double number) {
 
 void Encoder::put_text(std::string_view text) {
   char* out = extend(2 * text.size() + 1);
+  for (std::uint64_t word = 0; text.size() >= sizeof word; text.remove_prefix(sizeof word)) {
+    std::memcpy(&word, text.data(), sizeof word);
+    if (has_byte_to_escape(word)) break;
+    std::memcpy(out, &word, sizeof word);
+    out += sizeof word;
+  }
   for (const char byte : text) {
     if (static_cast<std::uint8_t>(byte) <= escape) [[unlikely]] {
       *out++ = escape;

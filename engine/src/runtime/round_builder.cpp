@@ -14,6 +14,14 @@ bool is_worth_a_notice(std::uint64_t count) {
   return count == 1;
 }
 
+/// Filled in place: a copy of one that was just written, field by field, would stall the processor.
+Envelope& add_envelope(std::vector<Envelope>& envelopes, std::uint32_t step) {
+  Envelope& envelope = envelopes.emplace_back();
+  envelope.moment = {step, Phase::record};
+  envelope.bundle = step;
+  return envelope;
+}
+
 }  // namespace
 
 void RoundBuilder::begin(Round& round) {
@@ -84,7 +92,6 @@ RoundBuilder::Taken RoundBuilder::take_turn(std::size_t feed, DecodedChunk& chun
 
   SplitMerge::Turn turn = merge_.begin_turn(feed);
   Taken taken;
-  Envelope envelope;
   std::uint32_t steps = round_->steps();
   std::size_t at = chunk.next_item;
   for (std::uint32_t item = round_->ledger.size(); at < entries.size(); ++at, ++item) {
@@ -94,8 +101,7 @@ RoundBuilder::Taken RoundBuilder::take_turn(std::size_t feed, DecodedChunk& chun
       clocks.pop_back();
       line.pop_back();
     } else if (steps < step_limit && turn.admits(entry)) {
-      envelope.moment = {steps, Phase::record};
-      envelope.bundle = steps++;
+      ++steps;
     } else {
       break;
     }
@@ -105,14 +111,14 @@ RoundBuilder::Taken RoundBuilder::take_turn(std::size_t feed, DecodedChunk& chun
     line.push_back(turn.source_watermark());
 
     if (entry.kind == Kind::record) {
-      Envelope& added = envelopes.emplace_back(envelope);
+      Envelope& added = add_envelope(envelopes, steps - 1);
       added.time = entry.time;
       added.item = item & Envelope::no_item;
       ++taken.elements;
     } else if (entry.kind == Kind::filtered) {
       ++taken.filtered;
     } else {
-      if (entry.kind == Kind::bad) take_bad(source, chunk, at, envelope);
+      if (entry.kind == Kind::bad) take_bad(source, chunk, at, steps - 1);
       continue;
     }
     if (turn.split_watermark() - before > largest_leap_ && before != min_time) {
@@ -127,7 +133,7 @@ RoundBuilder::Taken RoundBuilder::take_turn(std::size_t feed, DecodedChunk& chun
 }
 
 void RoundBuilder::take_bad(const SourceNode& source, DecodedChunk& chunk, std::size_t item,
-                            const Envelope& envelope) {
+                            std::uint32_t step) {
   std::string& reason = chunk.entries.reasons[chunk.next_reason++];
   ++round_->counts[source.index].bad;
   ++records_read_;
@@ -135,7 +141,7 @@ void RoundBuilder::take_bad(const SourceNode& source, DecodedChunk& chunk, std::
     Batch& bad = round_->batches[source.outputs[1].batch];
     values_of<BadRecord>(*bad.values)
         .push_back({chunk.chunk->place(item), chunk.chunk->bytes(item), std::move(reason)});
-    bad.envelopes.push_back(envelope);
+    add_envelope(bad.envelopes, step);
   } else if (is_worth_a_notice(++records_skipped_)) {
     notify_(fmt::format("skipped bad record number {}: {}: {}", records_skipped_,
                         to_string(chunk.chunk->place(item)), reason));

@@ -55,7 +55,7 @@ class RoundBuilder {
   };
 
   Taken take_turn(std::size_t feed, DecodedChunk& chunk, std::uint32_t step_limit);
-  void take_bad(const SourceNode& source, DecodedChunk& chunk, std::size_t item, const Envelope& envelope);
+  void take_bad(const SourceNode& source, DecodedChunk& chunk, std::size_t item, std::uint32_t step);
   void replay_event(std::size_t feed, const std::shared_ptr<DecodedChunk>& chunk);
 
   void add_step(std::size_t source);

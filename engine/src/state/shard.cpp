@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "time/prefetch.hpp"
+
 namespace tidemark::detail {
 
 void Shard::run(const Timeline& timeline, const Batch& input, std::span<const Route> routes,
@@ -9,16 +11,30 @@ void Shard::run(const Timeline& timeline, const Batch& input, std::span<const Ro
   input_ = &input;
   output_ = &output;
   moment_ = {};
+  const std::span<const std::byte> values = input.values->memory();
+  const std::size_t value_size = values.empty() ? 0 : values.size() / input.size();
   while (!routes.empty()) {
+    // A round was most often written by another core, and a shard reads it with gaps.
+    if (constexpr std::size_t distance = 16; routes.size() > distance) {
+      const std::size_t soon = routes[distance].element;
+      prefetch_line(&input.envelopes[soon].bundle);
+      prefetch_line(&input.envelopes[soon]);
+      prefetch_line(values.data() + soon * value_size);
+      prefetch_line(values.data() + soon * value_size + value_size / 2);
+    }
     const Envelope& first = input.envelopes[routes.front().element];
     std::size_t count = 1;
     while (count < routes.size() && input.envelopes[routes[count].element].bundle == first.bundle) ++count;
 
-    fire_timers_before(first.moment, timeline);
+    timeline.prefetch_after(first.moment);
+    const Timestamp watermark = timeline.watermark_for_inputs(first.moment);
+    const Timestamp clock = timeline.clock(first.moment);
+    if (event_timers_.earliest() < watermark || clock_timers_.earliest() < clock)
+      fire_timers_before(first.moment, timeline);
     moment_ = first.moment;
     cause_ = first.bundle;
-    watermark_ = timeline.watermark_for_inputs(moment_);
-    clock_ = timeline.clock(moment_);
+    watermark_ = watermark;
+    clock_ = clock;
     take_bundle(routes.first(count), routes);
     note_holds();
     routes = routes.subspan(count);
@@ -77,7 +93,7 @@ Emission& Shard::emitted(const Stamp& stamp, std::string_view key) {
   return emission;
 }
 
-void Shard::note_holds() {
+inline void Shard::note_holds() {
   if (holds_.earliest() == noted_hold_) return;
   noted_hold_ = holds_.earliest();
   output_->hold_changes.push_back({moment_.step(), noted_hold_});

@@ -9,6 +9,7 @@
 
 #include "state/closing_queue.hpp"
 #include "state/grouping.hpp"
+#include "state/lookahead.hpp"
 #include "state/slices.hpp"
 #include "state/window_store.hpp"
 #include "windowing/window_kinds.hpp"
@@ -33,7 +34,8 @@ class WindowShard final : public Shard {
 
   // Elements: window_shard_elements.cpp.
   void take_bundle(std::span<const Route> bundle, std::span<const Route> ahead) override;
-  void prefetch(std::span<const Route> ahead) const;
+  bool join_last_window(const KeyState& key, Duration reach, std::uint32_t element);
+  void place_bundle(std::span<const Route> bundle);
   void place(const Route& route);
   void place_in_slice(const Route& route);
   void place_in(const Route& route, const Window& window);
@@ -47,11 +49,11 @@ class WindowShard final : public Shard {
 
   // Timers and panes: window_shard_firing.cpp.
   void fire_timers(std::span<const Timer> event_timers, std::span<const Timer> clock_timers) override;
+  void file_deadlines(WindowState& state);
   void flush() override;
   void close_one() override;
   WindowState* fill_from_slices(WindowState& state);
   void fill_touched_from_slices();
-  void fire_if_ready(WindowState& state);
   void fire(WindowState& state, bool last);
   bool retract_owed(WindowState& state);
   void discard(WindowState& state);
@@ -73,7 +75,7 @@ class WindowShard final : public Shard {
   void schedule(WindowState& state) {
     if (const Timestamp time = next_timer(state); time < state.filed) {
       state.filed = time;
-      timers(Domain::event_time).file({time, &state});
+      timers(Domain::event_time).file({.time = time, .owner = &state, .key = state.key});
     }
   }
 
@@ -91,14 +93,15 @@ class WindowShard final : public Shard {
   void grant_visits(WindowState& state) {
     if (std::exchange(context_.arm, false) && !context_.past) state.armed = true;
     schedule(state);
-    for (const Timestamp deadline : context_.deadlines) {
-      timers(Domain::clock).file({deadline, &state, state.epoch});
-      // A deadline can lie far beyond its window's expiry.
-      timers(Domain::clock).sweep_if_crowded([](const Timer& timer) {
-        return static_cast<const WindowState*>(timer.owner)->epoch != timer.epoch;
-      });
-    }
-    context_.deadlines.clear();
+    if (!context_.deadlines.empty()) file_deadlines(state);
+  }
+
+  void fire_if_ready(WindowState& state) {
+    TriggerSlot* const slots = store_.slots(state);
+    if (!trigger_.should_fire(slots, context_for(state))) return;
+    trigger_.on_fire(slots, context_);
+    // A trigger that could finish before its window expires is refused when the graph is built.
+    fire(state, false);
   }
 
   void set_hold(WindowState& state, Timestamp hold);
@@ -114,11 +117,13 @@ class WindowShard final : public Shard {
   const bool merges_;
   const bool keeps_holds_;
   const SlidingWindows* sliced_ = nullptr;
+  const std::optional<Duration> reach_;  ///< Set if elements can take the short way, `join_last_window`.
 
   WindowStore store_;
   std::optional<Slices> slices_;
   std::multiset<std::pair<const KeyState*, Timestamp>> holds_by_key_;
   ClosingQueue closing_;
+  Lookahead lookahead_;
   std::uint64_t batch_ = 0;
 
   // Scratch, kept for its capacity.

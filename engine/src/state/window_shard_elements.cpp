@@ -33,12 +33,41 @@ WindowShard::WindowShard(const Grouping& grouping, bool holds_output)
       merges_(strategy_.merges()),
       keeps_holds_(!needs_no_holds(strategy_)),
       sliced_(windows_to_slice(grouping)),
+      reach_(assigns_windows_ && !keeps_holds_ ? reach_of(*strategy_.windows) : std::nullopt),
       store_(aggregator_, trigger_.slot_count()) {
   if (sliced_ != nullptr) slices_.emplace(aggregator_);
 }
 
 void WindowShard::take_bundle(std::span<const Route> bundle, std::span<const Route> ahead) {
-  prefetch(ahead);
+  const KeyState* key = lookahead_.advance(slices_ ? slices_->store() : store_, ahead);
+  if (reach_ && bundle.size() == 1) {
+    if (key == nullptr) key = store_.find(bundle.front().key);
+    if (key != nullptr && join_last_window(*key, *reach_, bundle.front().element)) return;
+  }
+  place_bundle(bundle);
+}
+
+/// The short way, for the usual element: one that is on time, and inside its key's latest window. It does
+/// what `place_bundle` would, or else nothing and returns false.
+inline bool WindowShard::join_last_window(const KeyState& key, Duration reach, std::uint32_t element) {
+  WindowState& state = *key.last;
+  const Timestamp time = turn_to(element).time;
+  const Window own{time, time + reach};
+  if (time < state.window.start || time >= state.window.end || is_past(own) ||
+      !trigger_.survives_growth(store_.slots(state))) {
+    return false;
+  }
+  if (own.end > state.window.end) {
+    state.window.end = own.end;
+    state.history = {};
+    state.armed = false;
+  }
+  add(state, element);
+  fire_if_ready(state);
+  return true;
+}
+
+void WindowShard::place_bundle(std::span<const Route> bundle) {
   ++batch_;
   placements_.clear();
   for (const Route& route : bundle) sliced_ != nullptr ? place_in_slice(route) : place(route);
@@ -46,22 +75,15 @@ void WindowShard::take_bundle(std::span<const Route> bundle, std::span<const Rou
 
   for (const Placement& placement : placements_) {
     WindowState* state = merges_ ? placement.state : &store_.find_or_open(*placement.key, placement.window);
-    if (state != nullptr) add(*state, placement.element);
+    if (state == nullptr) continue;
+    add(*state, placement.element);
+    touch(*state);
   }
   for (WindowState* state : touched_) {
     state->touched = false;
     fire_if_ready(*state);
   }
   touched_.clear();
-}
-
-void WindowShard::prefetch(std::span<const Route> ahead) const {
-  constexpr std::size_t stride = 4;
-  if (ahead.size() <= 3 * stride) return;
-  const WindowStore& store = slices_ ? slices_->store() : store_;
-  store.prefetch_slot(ahead[3 * stride].key.hash);
-  store.prefetch_key(ahead[2 * stride].key.hash);
-  store.prefetch_last_window(ahead[stride].key.hash);
 }
 
 void WindowShard::place(const Route& route) {
@@ -105,7 +127,7 @@ void WindowShard::place_in(const Route& route, const Window& window) {
   placements_.emplace_back(&key, window, route.element);
 }
 
-void WindowShard::add(WindowState& state, std::uint32_t element) {
+inline void WindowShard::add(WindowState& state, std::uint32_t element) {
   const Envelope& envelope = turn_to(element);
   if (keeps_holds_ && !is_past(state.window)) {
     const Timestamp hold = strategy_.timestamp == PaneTime::end ? state.window.last() : envelope.time;
@@ -119,7 +141,6 @@ void WindowShard::add(WindowState& state, std::uint32_t element) {
   state.has_new_data = true;
   trigger_.on_element(store_.slots(state), context_for(state));
   grant_visits(state);
-  touch(state);
 }
 
 WindowState* WindowShard::await_slices(KeyState& key, const Window& window) {

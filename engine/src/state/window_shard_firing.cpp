@@ -39,6 +39,17 @@ void WindowShard::fire_timers(std::span<const Timer> event_timers, std::span<con
   touched_.clear();
 }
 
+void WindowShard::file_deadlines(WindowState& state) {
+  for (const Timestamp deadline : context_.deadlines) {
+    timers(Domain::clock).file({deadline, &state, state.epoch, state.key});
+    // A deadline can lie far beyond its window's expiry.
+    timers(Domain::clock).sweep_if_crowded([](const Timer& timer) {
+      return static_cast<const WindowState*>(timer.owner)->epoch != timer.epoch;
+    });
+  }
+  context_.deadlines.clear();
+}
+
 /// Returns the next window, if it shares a slice with this one and was not open before.
 WindowState* WindowShard::fill_from_slices(WindowState& state) {
   if (!std::exchange(state.awaits_slices, false)) return nullptr;
@@ -86,14 +97,6 @@ void WindowShard::close_one() {
   if (WindowState* next = fill_from_slices(state)) closing_.add(next->window, *next->key, next);
   fire(state, true);
   discard(state);
-}
-
-void WindowShard::fire_if_ready(WindowState& state) {
-  TriggerSlot* const slots = store_.slots(state);
-  if (!trigger_.should_fire(slots, context_for(state))) return;
-  trigger_.on_fire(slots, context_);
-  // A trigger that could finish before its window expires is refused when the graph is built.
-  fire(state, false);
 }
 
 std::optional<Pane> WindowShard::pane_of(const WindowState& state, bool last) const {

@@ -87,14 +87,15 @@ class WindowStore {
     return reinterpret_cast<TriggerSlot*>(Pool<WindowState>::tail(state) + accumulator_size_);
   }
 
-  /// The three loads of a lookup, each for an element that is nearer than the one before.
+  /// The three loads of a lookup: see `Lookahead`.
   void prefetch_slot(std::uint64_t hash) const { keys_.prefetch(hash); }
-  void prefetch_key(std::uint64_t hash) const { prefetch(keys_.guess(hash), sizeof(KeyState)); }
-  void prefetch_last_window(std::uint64_t hash) const {
-    if (const KeyState* key = keys_.guess(hash)) prefetch_window(key->last);
+  KeyState* prefetch_key(std::uint64_t hash) const {
+    KeyState* const guess = keys_.guess(hash);
+    prefetch_object(guess, sizeof(KeyState));
+    return guess;
   }
   void prefetch_window(const WindowState* state) const {
-    prefetch(state, sizeof(WindowState) + accumulator_size_);
+    prefetch_object(state, sizeof(WindowState) + accumulator_size_);
   }
 
   template <class Visit>
@@ -105,14 +106,6 @@ class WindowStore {
   }
 
  private:
-  static void prefetch(const void* object, std::size_t size) {
-    if (object == nullptr) return;
-    const auto* const bytes = static_cast<const char*>(object);
-    prefetch_line(bytes);
-    prefetch_line(bytes + size / 2);
-    prefetch_line(bytes + size - 1);
-  }
-
   WindowState& search_or_open(KeyState& key, const Window& window);
 
   const Aggregator& aggregator_;

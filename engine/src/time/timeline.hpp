@@ -5,6 +5,7 @@
 #include <span>
 
 #include "tidemark/detail/envelope.hpp"
+#include "time/prefetch.hpp"
 
 namespace tidemark::detail {
 
@@ -21,6 +22,12 @@ struct Timeline {
   [[nodiscard]] Timestamp watermark_for_inputs(Moment moment) const { return watermarks[moment.step()]; }
   [[nodiscard]] Timestamp watermark_for_timers(Moment moment) const {
     return watermarks[moment.step() + (moment.phase() == Phase::watermark ? 1 : 0)];
+  }
+
+  void prefetch_after(Moment moment) const {
+    const std::uint32_t soon = std::min(moment.step() + 32, steps());
+    prefetch_line(&watermarks[soon]);
+    prefetch_line(&clocks[soon]);
   }
 
   /// The first moment, from `from` on, when a timer at `time` is due; or `limit` if that is no earlier.

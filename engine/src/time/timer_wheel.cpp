@@ -7,6 +7,7 @@ namespace tidemark::detail {
 void TimerWheel::take_due(Timestamp now, std::vector<Timer>& due) {
   // Buckets take turns to be large, and would in time all keep the largest size.
   constexpr std::size_t most_kept_capacity = 4096;
+  constexpr std::size_t usual_owner_size = 128;
 
   while (earliest_ < now) {
     auto* const level = std::ranges::find_if(levels_, [](const Level& each) { return each.occupied != 0; });
@@ -27,7 +28,10 @@ void TimerWheel::take_due(Timestamp now, std::vector<Timer>& due) {
     moving_.swap(level->buckets[digit]);
     for (const Timer& timer : moving_) {
       // A timer that moves to the finest levels is about to be due.
-      if (shift <= 2 * digit_bits) prefetch_line(timer.owner);
+      if (shift == 2 * digit_bits || shift == digit_bits) {
+        prefetch_object(timer.owner, usual_owner_size);
+        prefetch_line(timer.key);
+      }
       size_ -= timer.time < now ? 1 : 0;
       timer.time < now ? due.push_back(timer) : place(timer);
     }

@@ -16,6 +16,7 @@ struct Timer {
   Timestamp time;
   void* owner = nullptr;
   std::uint32_t epoch = 0;
+  const void* key = nullptr;  ///< Only to be prefetched with its owner.
 };
 
 /// Timers for a time that never falls, in constant time each: a radix heap in base 64. A timer is filed by

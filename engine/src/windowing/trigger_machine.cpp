@@ -59,12 +59,6 @@ TriggerMachine::Index TriggerMachine::add_node(const Trigger& trigger) {
   return index;
 }
 
-bool TriggerMachine::survives_growth(const TriggerSlot* slots) const {
-  if (stateless_) return true;
-  // In the early phase a merge forgets what the late trigger has seen, but so does leaving that phase.
-  return ignores_spare_visits_ && (nodes_[0].kind != Kind::early_late || !slots[1].finished);
-}
-
 // In `early_late`, the early child's finished bit means "in the late phase".
 
 void TriggerMachine::element(Index node, TriggerSlot* slots, TriggerContext& context) const {

@@ -40,7 +40,11 @@ class TriggerMachine {
   [[nodiscard]] bool ignores_spare_visits() const { return ignores_spare_visits_; }
 
   /// Whether a window that is not past keeps its slots as they are when it merges with no other live one.
-  [[nodiscard]] bool survives_growth(const TriggerSlot* slots) const;
+  [[nodiscard]] bool survives_growth(const TriggerSlot* slots) const {
+    // In the early phase a merge forgets what the late trigger has seen, but so does leaving that phase.
+    return stateless_ ||
+           (ignores_spare_visits_ && (nodes_[0].kind != Kind::early_late || !slots[1].finished));
+  }
 
   void on_element(TriggerSlot* slots, TriggerContext& context) const {
     if (stateless_) {

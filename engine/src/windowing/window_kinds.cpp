@@ -22,6 +22,7 @@ class Sessions final : public WindowFunction {
     windows.emplace_back(time, time + gap_.value_or(tick));
   }
 
+  [[nodiscard]] std::optional<Duration> gap() const { return gap_; }
   [[nodiscard]] bool merges() const override { return true; }
   [[nodiscard]] std::string describe() const override {
     return "session:" + (gap_ ? to_string(*gap_) : "by element");
@@ -82,6 +83,13 @@ std::string SlidingWindows::describe() const {
                                 ? "fixed:" + to_string(size_)
                                 : fmt::format("sliding:{}/{}", to_string(size_), to_string(period_));
   return offset_ == Duration{} ? shape : fmt::format("{} offset by {}", shape, to_string(offset_));
+}
+
+std::optional<Duration> reach_of(const WindowFunction& function) {
+  if (const auto* sessions = dynamic_cast<const Sessions*>(&function)) return sessions->gap();
+  const auto* sliding = dynamic_cast<const SlidingWindows*>(&function);
+  const bool apart = sliding ? !sliding->overlap() : dynamic_cast<const GlobalWindow*>(&function) != nullptr;
+  return apart ? std::optional{tick} : std::nullopt;
 }
 
 Windows element_sessions() { return std::make_shared<Sessions>(std::nullopt); }

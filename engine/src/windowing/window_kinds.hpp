@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -41,6 +42,10 @@ class SlidingWindows final : public WindowFunction {
   Duration period_;
   Duration offset_;
 };
+
+/// For functions that give an element inside a key's window only that window, lengthened if it must be to
+/// this far past the element. Nothing for any other.
+[[nodiscard]] std::optional<Duration> reach_of(const WindowFunction& function);
 
 /// Stands for sessions whose bounds a typed step has already put on each element.
 [[nodiscard]] Windows element_sessions();

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -17,6 +18,9 @@ class Column {
   [[nodiscard]] virtual std::size_t size() const = 0;
   virtual void clear() = 0;
 
+  /// The memory of all values, for prefetching. Empty if they are not objects side by side.
+  [[nodiscard]] virtual std::span<const std::byte> memory() const = 0;
+
   /// Each appends `count` values from a column of the same type.
   virtual void copy_from(const Column& other, std::size_t first, std::size_t count) = 0;
   virtual void move_from(Column& other, std::size_t first, std::size_t count) = 0;
@@ -29,6 +33,11 @@ class ColumnOf final : public Column {
 
   [[nodiscard]] std::size_t size() const override { return values.size(); }
   void clear() override { values.clear(); }
+
+  [[nodiscard]] std::span<const std::byte> memory() const override {
+    if constexpr (requires { values.data(); }) return std::as_bytes(std::span{values});
+    return {};
+  }
 
   void copy_from(const Column& other, std::size_t first, std::size_t count) override {
     const std::vector<T>& from = static_cast<const ColumnOf&>(other).values;
