@@ -39,7 +39,7 @@ std::optional<std::int64_t> whole_number(const Value& value) {
   return static_cast<std::int64_t>(real);
 }
 
-Spelling put_identity(const Value& value, std::uint8_t flags, Encoder& encoder) {
+Spelling put_other_identity(const Value& value, std::uint8_t flags, Encoder& encoder) {
   if (value.is_null()) {
     encoder.put_byte(null_tag | flags);
     return Spelling::as_identity;
@@ -58,6 +58,15 @@ Spelling put_identity(const Value& value, std::uint8_t flags, Encoder& encoder) 
   }
   encoder.put_text(to_string(value));
   return Spelling::other;
+}
+
+/// Most keys are text that starts with a letter, which no number does.
+inline Spelling put_identity(const Value& value, std::uint8_t flags, Encoder& encoder) {
+  const std::string_view text = value.is_text() ? value.as_text() : "";
+  if (text.empty() || text[0] <= '9') return put_other_identity(value, flags, encoder);
+  encoder.put_byte(text_tag | flags);
+  encoder.put_text(text);
+  return Spelling::as_identity;
 }
 
 Value get_identity(std::uint8_t tag, Decoder& decoder) {

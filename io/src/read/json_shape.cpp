@@ -14,17 +14,6 @@
 namespace tidemark::io::detail {
 namespace {
 
-/// To the next quote, backslash or control character, or beyond `end`. Gathers all bytes into `seen`.
-inline const char* scan_plain(const char* at, const char* end, Word& seen) {
-  for (; at < end; at += sizeof(Word)) {
-    const Word word = load_word(at);
-    const Word marks = mark_equal(word, '"') | mark_equal(word, '\\') | mark_below(word, ' ');
-    seen |= word;
-    if (marks != 0) return at + unmarked(marks);
-  }
-  return at;
-}
-
 /// Passes an escape, unless it is half of a surrogate pair.
 const char* scan_escape(const char* at) {
   if (*at != '\\') return nullptr;
@@ -35,15 +24,25 @@ const char* scan_escape(const char* at) {
   return has_digits && (code < 0xD800 || code > 0xDFFF) ? at + 6 : nullptr;
 }
 
-/// Takes escapes only in a string that is not wanted.
-inline const char* scan_string(const char* begin, const char* end, Value* value, Word& seen) {
-  const char* at = scan_plain(begin + 1, end, seen);
+/// The rest of a string that is not all plain ASCII. Takes escapes only if the string is not wanted.
+[[gnu::noinline]] const char* scan_rare_text(const char* begin, const char* end, bool wanted) {
+  const char* at = begin;
   while (at < end && *at != '"') {
-    at = value ? nullptr : scan_escape(at);
+    const bool beyond_ascii = static_cast<unsigned char>(*at) >= 0x80;
+    if (!beyond_ascii && wanted) return nullptr;
+    at = beyond_ascii ? at + 1 : scan_escape(at);
     if (!at) return nullptr;
-    at = scan_plain(at, end, seen);
+    at = skip_plain_text(at, end);
   }
-  if (at >= end) return nullptr;
+  return at < end && is_utf8({begin, at}) ? at : nullptr;
+}
+
+inline const char* scan_string(const char* begin, const char* end, Value* value) {
+  const char* at = skip_plain_text(begin + 1, end);
+  if (at >= end || *at != '"') [[unlikely]] {
+    at = scan_rare_text(at, end, value != nullptr);
+    if (!at) return nullptr;
+  }
   if (value) *value = Value::text({begin + 1, at});
   return at + 1;
 }
@@ -64,7 +63,8 @@ inline std::size_t scan_digits(const char* at, std::uint64_t& number) {
   return count;
 }
 
-const char* scan_fraction(const char* begin, const char* point, const char* end, Value* value) {
+[[gnu::noinline]] const char* scan_fraction(const char* begin, const char* point, const char* end,
+                                            Value* value) {
   const char* stop = std::find_if_not(point + 1, end, is_digit);
   if (stop == point + 1) return nullptr;
   if (value) {
@@ -91,7 +91,7 @@ inline const char* scan_number(const char* begin, const char* end, Value* value)
   return stop;
 }
 
-const char* scan_word(const char* at, const char* end, Value* value) {
+[[gnu::noinline]] const char* scan_word(const char* at, const char* end, Value* value) {
   for (const std::string_view word : {"true", "false", "null"}) {
     if (!std::string_view(at, end).starts_with(word)) continue;
     if (value) *value = word == "null" ? Value{} : Value::boolean(word == "true");
@@ -147,9 +147,10 @@ JsonShape::Literal::Literal(std::string_view bytes) : text(bytes) {
 
 inline bool JsonShape::Literal::is_at(const char* at, const char* end) const {
   if (static_cast<std::size_t>(end - at) < text.size()) return false;
-  if ((((load_word(at) & masks[0]) ^ words[0]) | ((load_word(at + sizeof(Word)) & masks[1]) ^ words[1])) != 0)
-    return false;
-  return text.size() <= sizeof words || std::memcmp(at, text.data(), text.size()) == 0;
+  if (text.size() > sizeof words) [[unlikely]]
+    return std::memcmp(at, text.data(), text.size()) == 0;
+  return (((load_word(at) & masks[0]) ^ words[0]) | ((load_word(at + sizeof(Word)) & masks[1]) ^ words[1])) ==
+         0;
 }
 
 std::optional<JsonShape> JsonShape::of(std::string_view record, const Projection& projection) {
@@ -188,20 +189,18 @@ std::optional<JsonShape> JsonShape::of(std::string_view record, const Projection
 bool JsonShape::match(std::string_view record, Row& row) const {
   const char* at = record.data();
   const char* const end = at + record.size();
-  Word seen = 0;
   for (const Hole& hole : holes_) {
     if (!hole.before.is_at(at, end)) return false;
     at += hole.before.text.size();
     Value* value = hole.slot ? &row[*hole.slot] : nullptr;
     if (*at == '"') {
-      at = scan_string(at, end, value, seen);
+      at = scan_string(at, end, value);
     } else {
       at = *at <= '9' ? scan_number(at, end, value) : scan_word(at, end, value);
     }
     if (!at) return false;
   }
-  const bool ascii = (seen & all_marks) == 0;
-  return at + tail_.text.size() == end && tail_.is_at(at, end) && (ascii || is_utf8(record));
+  return at + tail_.text.size() == end && tail_.is_at(at, end);
 }
 
 bool ShapeCache::is_worth_trying() const { return misses_ < 32 || misses_ % 64 == 0; }

@@ -6,7 +6,11 @@
 #include <cstring>
 #include <string_view>
 
-// Scanning eight bytes at a time, on any processor. All of it may look into a record's padding.
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+// Scanning many bytes at a time. All of it may look into a record's padding.
 
 namespace tidemark::io::detail {
 
@@ -30,6 +34,28 @@ constexpr Word mark_equal(Word word, char byte) { return mark_below(word ^ each_
 
 /// How many bytes come before the first mark.
 constexpr std::size_t unmarked(Word marks) { return static_cast<std::size_t>(std::countr_zero(marks)) / 8; }
+
+/// To the next quote, backslash, control character or byte beyond ASCII, or else to `end` or beyond.
+inline const char* skip_plain_text(const char* at, const char* end) {
+#ifdef __SSE2__
+  for (; at < end; at += sizeof(__m128i)) {
+    const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(at));
+    // The comparison is signed, so bytes beyond ASCII are below a space too.
+    const auto marks = static_cast<unsigned>(_mm_movemask_epi8(_mm_cmplt_epi8(bytes, _mm_set1_epi8(' ')) |
+                                                               _mm_cmpeq_epi8(bytes, _mm_set1_epi8('"')) |
+                                                               _mm_cmpeq_epi8(bytes, _mm_set1_epi8('\\'))));
+    if (marks != 0) return at + std::countr_zero(marks);
+  }
+#else
+  for (; at < end; at += sizeof(Word)) {
+    const Word word = load_word(at);
+    const Word marks =
+        mark_equal(word, '"') | mark_equal(word, '\\') | mark_below(word, ' ') | (word & all_marks);
+    if (marks != 0) return at + unmarked(marks);
+  }
+#endif
+  return at;
+}
 
 /// True only of ASCII, but not of all: a few bytes beyond the text count too.
 inline bool is_surely_ascii(std::string_view text) {
