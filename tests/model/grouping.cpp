@@ -46,11 +46,6 @@ Strategy Strategy::downstream() const {
   return next;
 }
 
-std::vector<Bundle> Grouping::advance_watermark(Timestamp to) {
-  watermark_ = std::max(watermark_, to);
-  return fire_due(event_timers_, watermark_);
-}
-
 std::vector<Bundle> Grouping::add(const Bundle& bundle) {
   std::map<std::string, Assigned> by_key;
   for (const Element& element : bundle) by_key[element.key].emplace_back(&element, assign(element));
@@ -155,17 +150,21 @@ void Grouping::hold(State& state, Timestamp time) const {
 }
 
 /// Visits each window with a due timer once. Only the clocks matter then, not which timer it was.
-std::vector<Bundle> Grouping::fire_due(std::set<Timer>& timers, Timestamp now) {
+std::vector<Bundle> Grouping::fire_timers() {
   std::set<Slot> woken;
   KeyWatermarks key_watermarks;
-  auto timer = timers.begin();
-  for (; timer != timers.end() && timer->time < now; ++timer) {
-    const Slot& slot = timer->slot;
-    if (!keys_[slot.key].contains(slot.window)) continue;
-    woken.insert(slot);
-    if (!key_watermarks.contains(slot.key)) key_watermarks[slot.key] = key_watermark(slot.key);
-  }
-  timers.erase(timers.begin(), timer);
+  const auto wake = [&](std::set<Timer>& timers, Timestamp now) {
+    auto timer = timers.begin();
+    for (; timer != timers.end() && timer->time < now; ++timer) {
+      const Slot& slot = timer->slot;
+      if (!keys_[slot.key].contains(slot.window)) continue;
+      woken.insert(slot);
+      if (!key_watermarks.contains(slot.key)) key_watermarks[slot.key] = key_watermark(slot.key);
+    }
+    timers.erase(timers.begin(), timer);
+  };
+  wake(clock_timers_, clock_);
+  wake(event_timers_, watermark_);
   return visit(woken, key_watermarks);
 }
 

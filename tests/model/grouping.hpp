@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -61,9 +62,9 @@ class Grouping {
   Grouping& operator=(const Grouping&) = delete;
 
   void set_clock(Timestamp now) { clock_ = now; }
+  void set_watermark(Timestamp to) { watermark_ = std::max(watermark_, to); }
   std::vector<Bundle> add(const Bundle& bundle);
-  std::vector<Bundle> fire_clock_timers() { return fire_due(clock_timers_, clock_); }
-  std::vector<Bundle> advance_watermark(Timestamp to);
+  std::vector<Bundle> fire_timers();
 
   /// No later pane is stamped before this, unless its data was late.
   [[nodiscard]] Timestamp output_watermark() const;
@@ -110,7 +111,6 @@ class Grouping {
   void add_to(const Slot& slot, const Element& element, Timestamp key_watermark);
   void hold(State& state, Timestamp time) const;
 
-  std::vector<Bundle> fire_due(std::set<Timer>& timers, Timestamp now);
   std::vector<Bundle> visit(const std::set<Slot>& slots, const KeyWatermarks& key_watermarks);
   Bundle fire(const Slot& slot, Timestamp key_watermark);
   [[nodiscard]] Pane next_pane(const Window& window, const State& state, Timestamp key_watermark) const;

@@ -44,10 +44,9 @@ class Chain {
         std::ranges::transform(bundle, bundle.begin(), stages_[i].prepare);
         emit(grouping.add(bundle));
       }
+      if (watermark) grouping.set_watermark(i == 0 ? *watermark : groupings_[i - 1].output_watermark());
       // In every phase, because a merge can hand a window a deadline that has already passed.
-      emit(grouping.fire_clock_timers());
-      if (watermark)
-        emit(grouping.advance_watermark(i == 0 ? *watermark : groupings_[i - 1].output_watermark()));
+      emit(grouping.fire_timers());
 
       for (const Bundle& bundle : output) {
         for (const Element& pane : bundle) outcomes_[i].panes.push_back({step_, pane});
