@@ -32,7 +32,7 @@ class Cursor {
 
   std::string_view take(std::size_t size) {
     if (size > rest_.size()) throw CutShort();
-    const std::string_view taken{rest_.data(), size};
+    const std::string_view taken = rest_.substr(0, size);
     rest_.remove_prefix(size);
     return taken;
   }
@@ -51,7 +51,8 @@ class Cursor {
   template <class Real>
   Real real() {
     Real number = 0;
-    std::memcpy(&number, take(sizeof number).data(), sizeof number);
+    const std::string_view encoded = take(sizeof number);
+    std::memcpy(&number, encoded.data(), encoded.size());
     return number;
   }
 

@@ -88,7 +88,7 @@ Value decimal_of(std::string_view bytes, std::size_t scale) {
   std::ranges::reverse(text);
 
   const bool fits = scale == 0 || significant <= std::numeric_limits<double>::digits10;
-  Value number = fits ? parse_number(text) : Value{};
+  const Value number = fits ? parse_number(text) : Value{};
   return number.is_null() ? Value::cell(text) : number;
 }
 

@@ -21,6 +21,7 @@ constexpr std::array<std::string_view, 13> kind_words{"null",   "boolean", "int"
 constexpr std::size_t max_name_size = 512;
 
 std::optional<Kind> kind_of(std::string_view word) {
+  if (word == "error") return Kind::record;  // As Avro's protocols call a record that is thrown.
   const std::size_t index = std::ranges::find(kind_words, word) - kind_words.begin();
   return index < kind_words.size() ? std::optional{static_cast<Kind>(index)} : std::nullopt;
 }
