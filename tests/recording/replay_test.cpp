@@ -173,7 +173,7 @@ class Replay : public WithFiles {
   void expect_same_count(const std::vector<Field>& fields, const ReadOptions<Row>& options,
                          const Firing& firing) {
     for (const RunOptions& run :
-         {RunOptions{.threads = 1, .batch_size = 1}, {.threads = 3, .batch_size = 7}, {.speed = 1e12}}) {
+         {RunOptions{.threads = 1, .batch_size = 1}, {.threads = 3, .batch_size = 7}, {.speed = 2000}}) {
       Job job;
       job.count_in(job.read(row_recording(path("rec"), fields), options), 10s, firing);
       job.run(run);
@@ -182,10 +182,10 @@ class Replay : public WithFiles {
     }
   }
 
-  void await_read(std::uint64_t count) {
+  void await_read(std::uint64_t count) const {
     await([&] { return live.pipeline.progress().read == count; });
   }
-  void await_panes(std::uint64_t count) {
+  void await_panes(std::uint64_t count) const {
     await([&] { return live.pipeline.progress().panes == count; });
   }
 

@@ -142,6 +142,7 @@ class Coordinator {
   std::optional<WallTime> held_back_until(std::size_t feed, const Entry& next) {
     if (!pacer_.is_on()) return std::nullopt;
     const Timestamp clock = std::max(merge_.clock(), merge_.rules(merge_.source_of(feed)).clock_of(next));
+    if (next.kind == Entry::Kind::event && next.arrival != max_time) pacer_.note_tick(merge_.clock(), clock);
     const WallTime now = WallTime::clock::now();
     const WallTime due = pacer_.due(builder_.records_read(), clock, now);
     return due > now ? std::optional{due} : std::nullopt;

@@ -20,11 +20,19 @@ class Pacer {
   /// For the step that follows `records` records and moves the processing clock to `clock`.
   WallTime due(std::uint64_t records, Timestamp clock, WallTime now);
 
+  /// A recorded run's first tick took its clock, at once, from the times of its backlog to the system's. That
+  /// leap can be years, and is not waited out.
+  void note_tick(Timestamp from, Timestamp to) {
+    if (!has_ticked_ && first_clock_ != min_time) first_clock_ += to - from;
+    has_ticked_ = true;
+  }
+
  private:
   std::optional<double> speed_;
   std::optional<double> rate_;
   std::optional<WallTime> start_;
   Timestamp first_clock_ = min_time;
+  bool has_ticked_ = false;
 };
 
 }  // namespace tidemark::detail

@@ -38,7 +38,7 @@ class BufferedFramer final : public Framer {
     do {
       if ((!origin_ && !read_preamble()) || !reach_start()) continue;
       const Cut cut = origin_->layout->cut(pending_, max_records, ended_);
-      if (cut.records > 0) return {.block = lend(cut)};
+      if (cut.records > 0) return lend(cut);
       if (ended_) {
         origin_->layout->check_end(pending_);
         return {.ended = true};
@@ -73,12 +73,13 @@ class BufferedFramer final : public Framer {
     return false;
   }
 
-  std::unique_ptr<Block> lend(const Cut& cut) {
-    auto block = make_block(origin_, {buffer_.bytes, &pending_.front()}, cut, at_);
+  PolledBlock lend(const Cut& cut) {
+    PolledBlock polled;
+    polled.block = make_block(origin_, {buffer_.bytes, &pending_.front()}, cut, at_);
     consume(cut.size, cut.lines);
     record_size_ = cut.size / cut.records;
     lent_ = true;
-    return block;
+    return polled;
   }
 
   void consume(std::size_t size, std::int64_t lines) {
