@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(tidemark VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "A streaming event-time engine")
 
-option(TIDEMARK_BUILD_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(TIDEMARK_BUILD_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
 option(TIDEMARK_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 
 include(cmake/Toolchain.cmake)
@@ -18,10 +18,12 @@ foreach(part io/src/kafka io/src/avro sources/src/kafka sources/src/recording si
 endforeach()
 add_subdirectory(jobs)
 add_subdirectory(cli)
+if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(bench)
+endif()
 
 if(TIDEMARK_BUILD_TESTS)
   enable_testing()
   add_subdirectory(examples)
-  add_subdirectory(bench)
   add_subdirectory(tests)
 endif()

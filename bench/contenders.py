@@ -8,7 +8,7 @@ import sys
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from measure import Sample, measure
+from measure import Sample, idle_share, measure
 
 GAP_MINUTES = 30
 SESSIONS = (
@@ -16,6 +16,12 @@ SESSIONS = (
     *("--watermark-delay", "5s", "--lateness", "1d", "--mode", "accumulating", "--agg", "clicks=sum(click)"),
 )
 EARLY_FIRINGS = ("--trigger", "watermark(early=delay(1m), late=count(1))")
+TOPIC = "clicks"
+# Its queue holds the whole topic, since librdkafka before 2.2 rests for a second whenever that is full.
+BARE_TUNING = (
+    *("queued.min.messages=10000000", "queued.max.messages.kbytes=2097151"),
+    *("fetch.wait.max.ms=10", "socket.nagle.disable=true"),
+)
 RIVAL = (sys.executable, Path(__file__).with_name("rival.py"))
 
 
@@ -27,12 +33,36 @@ class Setup:
     clicks: Path
     count: int
     scratch: Path
+    bare_consumer: Path
+    broker: str | None = None
+
+    @property
+    def topic(self) -> str:
+        return f"kafka://{self.broker}/{TOPIC}"
+
+
+def generator(program: Path, count: int) -> list[str | Path]:
+    """Any count gives 20 clicks a user over 28 hours."""
+    lateness = "--late", "5%", "--late-by", "20m"
+    return [
+        program,
+        "generate",
+        *lateness,
+        "--users",
+        str(max(count // 20, 1)),
+        "--rate",
+        str(count / 100_000),
+    ]
+
+
+def fill_topic(setup: Setup) -> None:
+    print(f"Generating {setup.topic}", file=sys.stderr)
+    measure([*generator(setup.program, setup.count), "--count", str(setup.count), "--output", setup.topic])
 
 
 def generate_clicks(program: Path, count: int, directory: Path) -> Path:
-    """Any count gives 20 clicks a user over 28 hours. The file is kept until the generator changes."""
-    generate: list[str | Path] = [program, "generate", "--late", "5%", "--late-by", "20m"]
-    generate += ["--users", str(max(count // 20, 1)), "--rate", str(count / 100_000)]
+    """The file is kept until the generator changes."""
+    generate = generator(program, count)
     sample = measure([*generate, "--count", "10000"]).printed
     clicks = directory / f"clicks-{count}-{hashlib.sha256(sample.encode()).hexdigest()[:8]}.jsonl"
     if not clicks.exists():
@@ -67,13 +97,17 @@ class Tidemark:
     threads: int
     early: bool = False
     writes: bool = True
+    from_topic: bool = False
 
     def output(self, setup: Setup) -> Path:
         return setup.scratch / "tidemark.jsonl"
 
     def run(self, setup: Setup, *extra: str | Path) -> Sample:
         self.output(setup).unlink(missing_ok=True)
-        command: list[str | Path] = [setup.program, "run", "--input", setup.clicks, *SESSIONS, *extra]
+        command: list[str | Path] = [setup.program, "run", *SESSIONS, *extra]
+        command += (
+            ["--input", setup.topic, "--stop", "latest"] if self.from_topic else ["--input", setup.clicks]
+        )
         command += ["--output", self.output(setup), "--threads", str(self.threads)]
         if self.early:
             command += EARLY_FIRINGS
@@ -94,4 +128,22 @@ class Tidemark:
         return int(summary["panes"])
 
 
-Contender = DuckDB | Tidemark
+@dataclass(frozen=True)
+class BareConsumer:
+    cores: int
+
+    def run(self, setup: Setup) -> Sample:
+        sample = measure(
+            [setup.bare_consumer, TOPIC, f"bootstrap.servers={setup.broker}", *BARE_TUNING], self.cores
+        )
+        if int(sample.printed) != setup.count:
+            sys.exit(f"bench: the bare consumer read {int(sample.printed):,} of {setup.count:,} clicks")
+        return sample
+
+
+def cost_of_waiting(setup: Setup) -> float:
+    """The share of a core that the job uses on a topic that nobody writes to."""
+    return idle_share([setup.program, "run", "--input", setup.topic, "--start", "latest", *SESSIONS])
+
+
+Contender = DuckDB | Tidemark | BareConsumer

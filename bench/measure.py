@@ -44,6 +44,28 @@ def measure(command: Sequence[str | Path], cores: int = len(CORES)) -> Sample:
         return Sample(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024, output.read())
 
 
+def cpu_seconds_of(process: int) -> float:
+    user, system = Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
+def idle_share(command: Sequence[str | Path], settle: float = 3, seconds: float = 20) -> float:
+    """The share of one core that a command uses once it has started. Exits if the command does."""
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as child:
+        try:
+            time.sleep(settle)
+            before = cpu_seconds_of(child.pid)
+            time.sleep(seconds)
+            used = cpu_seconds_of(child.pid) - before
+            ended = child.poll() is not None
+        finally:
+            child.terminate()
+        errors = child.communicate()[1]
+    if ended:
+        sys.exit(f"{errors}bench: {shlex.join(map(str, command))} ended by itself")
+    return used / seconds
+
+
 def median_seconds(samples: Sequence[Sample]) -> float:
     return statistics.median(sample.seconds for sample in samples)
 

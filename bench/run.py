@@ -1,4 +1,4 @@
-"""Times Tidemark and DuckDB on sessions of generated clicks, after checking that their results agree."""
+"""Times Tidemark on sessions of generated clicks, after checking that its results agree with DuckDB's."""
 
 from __future__ import annotations
 
@@ -7,14 +7,25 @@ import statistics
 import sys
 import tempfile
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 
-from contenders import Contender, DuckDB, Setup, Tidemark, generate_clicks
+from broker import running_broker
+from contenders import (
+    BareConsumer,
+    Contender,
+    DuckDB,
+    Setup,
+    Tidemark,
+    cost_of_waiting,
+    fill_topic,
+    generate_clicks,
+)
 from measure import CORES, Sample, describe_machine, measure, median_seconds
 
-WORKLOADS = ("sessions", "early", "threads")
+WORKLOADS = ("sessions", "early", "threads", "kafka")
 ROW = "  {:<16}{:>9}{:>17}{:>9}{:>11}{:>11}{:>12}"
 
 
@@ -51,6 +62,12 @@ def comparisons(cores: int) -> list[Comparison]:
             {"two threads": Tidemark(2), "one thread": Tidemark(1)},
             "Two threads are {:.2f} times as fast as one.",
         ),
+        Comparison(
+            "kafka",
+            "Sessions from a backlog in 8 Kafka partitions",
+            {"Tidemark": Tidemark(cores, from_topic=True), "bare consumer": BareConsumer(cores)},
+            "Tidemark reaches {:.0%} of the rate of a consumer that discards the clicks.",
+        ),
     ]
 
 
@@ -60,6 +77,9 @@ def check(setup: Setup, contenders: Sequence[Contender], reference: DuckDB) -> d
     for contender in contenders:
         if isinstance(contender, Tidemark):
             rows[contender] = contender.check(setup, reference.output(setup))
+        elif isinstance(contender, BareConsumer):
+            contender.run(setup)
+            rows[contender] = 0
     print(f"Results  agree on all {rows[reference]:,} final sessions; no click was dropped", flush=True)
     return rows
 
@@ -102,6 +122,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--cores", type=positive, default=len(CORES), help="for both programs (default: %(default)s)")
     add("--directory", type=Path, default=Path(__file__).parents[1] / "build/bench", help="for the files")
     add("--program", type=Path, required=True, help=argparse.SUPPRESS)
+    add("--bare-consumer", type=Path, required=True, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     arguments.workload = arguments.workload or WORKLOADS
     if arguments.cores > len(CORES):
@@ -123,10 +144,14 @@ def main() -> None:
     clicks = generate_clicks(arguments.program, arguments.count, arguments.directory)
     print(f"Input    {arguments.count:,} clicks, {clicks.stat().st_size / 1e6:,.0f} MB", flush=True)
 
-    with tempfile.TemporaryDirectory(dir=arguments.directory) as scratch:
-        setup = Setup(arguments.program, clicks, arguments.count, Path(scratch))
+    with tempfile.TemporaryDirectory(dir=arguments.directory) as scratch, ExitStack() as stack:
+        setup = Setup(arguments.program, clicks, arguments.count, Path(scratch), arguments.bare_consumer)
+        if "kafka" in arguments.workload:
+            setup = replace(setup, broker=stack.enter_context(running_broker(setup.scratch / "kafka")))
+            fill_topic(setup)
         rows = check(setup, contenders, DuckDB(arguments.cores))
         samples = race(setup, contenders, arguments.runs)
+        waiting = cost_of_waiting(setup) if setup.broker else None
 
     for comparison in chosen:
         print(f"\n{comparison.title}")
@@ -135,6 +160,8 @@ def main() -> None:
             print(format_row(name, samples[contender], arguments.count, rows[contender]))
         first, second = (median_seconds(samples[each]) for each in comparison.contenders.values())
         print(f"  {comparison.verdict.format(second / first)}")
+    if waiting is not None:
+        print(f"  With nothing to read, the job uses {waiting:.2%} of a core.")
 
 
 if __name__ == "__main__":
