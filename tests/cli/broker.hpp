@@ -19,6 +19,8 @@ class OwnBroker {
   ~OwnBroker();
 
   void restart() const { require("restart"); }
+  void stop() const { require("stop"); }
+  void start() const { require("start"); }
 
   /// A listener is `plaintext`, `tls` or `sasl`.
   [[nodiscard]] std::string address(const std::string& listener) const;

@@ -1,10 +1,5 @@
-# Brokers and topics, reached through librdkafka alone. Any test may link it.
-add_library(test_broker STATIC broker.cpp topic.cpp)
-target_include_directories(test_broker PUBLIC ${PROJECT_SOURCE_DIR}/tests)
-target_compile_definitions(test_broker PRIVATE TIDEMARK_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-target_compile_options(test_broker PRIVATE -O0)
-target_link_libraries(test_broker PUBLIC tidemark::io PkgConfig::rdkafka)
-
 tidemark_test(kafka
-  SOURCES fault_test.cpp jobs.cpp sink_test.cpp source_test.cpp
-  LIBRARIES test_broker tidemark::sinks tidemark::sources)
+  SOURCES fault_test.cpp jobs.cpp sink_test.cpp source_test.cpp topic.cpp
+  LIBRARIES test_program tidemark::sinks tidemark::sources PkgConfig::rdkafka)
+set_source_files_properties(fault_test.cpp PROPERTIES
+                            COMPILE_DEFINITIONS TIDEMARK_BROKER_STATE="${PROJECT_SOURCE_DIR}/build/kafka")

@@ -23,12 +23,34 @@ std::string failure_of(const KafkaConnection& connection, const std::string& top
 }
 
 TEST(KafkaOutage, AtTheStartIsAnErrorThatNamesTheBroker) {
-  const MockBroker broker;
-  broker.go_down();
+  const testing::ClosedPort broker;
   const auto explains =
       says({"cannot connect to Kafka at " + broker.address(), "that the broker is running"});
   EXPECT_THAT(failure_of(broker.address(), "clicks"), explains);
   EXPECT_THAT(failure([&] { write_rows({}, row_kafka_topic(broker.address(), "clicks", {})); }), explains);
+}
+
+TEST(KafkaOutage, DoesNotKeepARunFromStopping) {
+  const MockBroker broker;
+  Topic topic(broker);
+  topic.send(events(0, {1}));
+  CountJob job(broker.address(), {topic.name()});
+  job.await_read(1);
+  broker.go_down();
+  job.await_notice("Kafka: ");
+  job.drain();
+  EXPECT_THAT(job.panes(), ElementsAre("a [0,10)=1"));
+}
+
+TEST(KafkaCommit, ToAGroupThatIsInUseIsAWarning) {
+  const MockBroker broker;
+  Topic topic(broker);
+  topic.send(events(0, {1}));
+  broker.fail_next(MockBroker::Request::commit, std::vector(100, RD_KAFKA_RESP_ERR_UNKNOWN_MEMBER_ID));
+  CountJob job(broker.address(), {topic.name()}, {.read = {.stop = KafkaOffset::latest, .group = "busy"}});
+  EXPECT_EQ(job.finish().accepted, 1);
+  EXPECT_THAT(job.notices(),
+              ::testing::Contains(says({"cannot commit", "busy", "other consumers are in it"})));
 }
 
 TEST(KafkaFetchError, ThatPassesLosesAndRepeatsNothing) {
@@ -58,10 +80,11 @@ TEST(KafkaFetchError, ThatWouldComeAgainEndsTheRun) {
 using KafkaFault = WithBroker;
 
 TEST_F(KafkaFault, ARestartLosesNothingAndMakesNothingLate) {
-  const testing::PrivateBroker own;
-  Topic topic(own.address(), 2);
-  Topic backlog(own.address(), 1, {}, small_batches);
-  const Topic output(own.address());
+  const testing::OwnBroker own;
+  const std::string address = own.address("plaintext");
+  Topic topic(address, 2);
+  Topic backlog(address, 1, {}, small_batches);
+  const Topic output(address);
   topic.send(events(0, {1, 25}));
   topic.send(events(1, {2}));
   std::vector<std::int64_t> times(500);
@@ -69,8 +92,8 @@ TEST_F(KafkaFault, ARestartLosesNothingAndMakesNothingLate) {
   backlog.send(events(0, times));
 
   // One job has caught up when the broker goes. The other is in mid-backfill, with panes to write.
-  CountJob live(own.address(), {topic.name()}, {.read = {.group = "live"}, .idle_timeout = 100ms});
-  CountJob steady(own.address(), {topic.name()});
+  CountJob live(address, {topic.name()}, {.read = {.group = "live"}, .idle_timeout = 100ms});
+  CountJob steady(address, {topic.name()});
   live.await([&] { return live.status().idle_splits == 2; });
   steady.await_read(3);
   std::atomic<bool> stopped = false;
@@ -79,7 +102,7 @@ TEST_F(KafkaFault, ARestartLosesNothingAndMakesNothingLate) {
     own.stop();
     stopped = true;
   };
-  CountJob backfill({own.address(), small_fetches}, {backlog.name()},
+  CountJob backfill({address, small_fetches}, {backlog.name()},
                     {.read = to_the_end, .batch_size = 1, .on_event = stop_broker, .output = output.name()});
   backfill.await([&] { return stopped.load(); });
   live.await([&] { return live.status().idle_splits == 0; });
@@ -165,6 +188,22 @@ TEST_F(KafkaFault, MessagesDeletedBeforeAQuietPartitionGaveAnyAreAnError) {
   EXPECT_THAT(failure([&] { job.finish(); }), says({"offsets 0 to 1 of", "deleted before they were read"}));
 }
 
+TEST_F(KafkaFault, ASplitResumesAtAnyOffsetButNotBeyondItsLog) {
+  Topic topic(broker);
+  topic.send(events(0, {1, 2, 3}));
+  const auto source = row_kafka(broker, {topic.name()}, {{"time"}});
+  const auto splits = source->open(nullptr);
+  const auto first_offset_after = [&](std::int64_t offset) {
+    EXPECT_TRUE(splits.at(0)->seek({offset}));
+    std::unique_ptr<Chunk<Row>> chunk;
+    testing::wait_until([&] { return (chunk = splits[0]->poll({.max_records = 1}).chunk) != nullptr; });
+    return chunk->place(0).number;
+  };
+  EXPECT_EQ(first_offset_after(2), 2);
+  EXPECT_EQ(first_offset_after(1), 1);
+  EXPECT_THAT(failure([&] { first_offset_after(9); }), says({"ends at offset 3", "truncated or made anew"}));
+}
+
 TEST_F(KafkaFault, BadMessagesBecomeDeadLettersAndTheOffsetPassesThem) {
   Topic topic(broker);
   const Topic dead(broker);
@@ -201,14 +240,29 @@ TEST_F(KafkaFault, APoisonMessageIsSkippedWithItsOffsetUnlessItIsToStopTheRun) {
   EXPECT_THAT(topic.offsets_of(topic.name()), ElementsAre(1));
 }
 
+/// The shared broker's other listeners are known only from the files that its script keeps.
 class KafkaSecurity : public WithBroker {
  protected:
   void SetUp() override {
-    if (sasl.brokers.empty()) GTEST_SKIP() << "this needs the broker that `scripts/kafka start` gives";
+    if (broker.empty() || address_of("plaintext") != broker)
+      GTEST_SKIP() << "TIDEMARK_TEST_KAFKA does not name the broker in " TIDEMARK_BROKER_STATE;
+    tls = listener("tls");
+    sasl = listener("sasl");
   }
 
-  KafkaConnection tls = testing::shared_listener("tls").value_or("");
-  KafkaConnection sasl = testing::shared_listener("sasl").value_or("");
+  KafkaConnection tls = "";
+  KafkaConnection sasl = "";
+
+ private:
+  static std::string address_of(const std::string& name) {
+    std::string address;
+    std::ifstream(TIDEMARK_BROKER_STATE "/" + name + ".address") >> address;
+    return address;
+  }
+
+  static KafkaConnection listener(const std::string& name) {
+    return {address_of(name), read_kafka_properties(TIDEMARK_BROKER_STATE "/" + name + ".properties")};
+  }
 };
 
 TEST_F(KafkaSecurity, ReadsWritesAndCommitsOverTlsAndSasl) {
@@ -256,7 +310,7 @@ TEST_F(KafkaSecurity, ScramWorksOrItsFailureBlamesTheOldLibrary) {
 TEST(KafkaSecrets, AreInNoRefusal) {
   const auto discreet = [](const char* words) { return AllOf(HasSubstr(words), Not(HasSubstr("hunter2"))); };
   const auto refusal = [](const KafkaProperties& properties) {
-    const MockBroker broker;
+    const testing::ClosedPort broker;
     return failure_of<InvalidPipeline>({broker.address(), properties}, "clicks");
   };
   EXPECT_THAT(refusal({{"sasl.jaas.config", "PlainLoginModule required password=hunter2;"}}),
@@ -271,9 +325,10 @@ TEST(KafkaSecrets, AreInNoRefusal) {
 }
 
 TEST(KafkaPropertyFile, HasAPropertyALine) {
-  const std::string path = ::testing::TempDir() + "tidemark-" + std::to_string(getpid()) + ".properties";
+  const testing::Workspace workspace;
+  const std::string path = workspace.path("client.properties");
   const auto read = [&](const char* text) {
-    std::ofstream(path) << text;
+    workspace.write("client.properties", text);
     return read_kafka_properties(path);
   };
   EXPECT_EQ(read("\xEF\xBB\xBF# Staging\r\n\r\nsasl.username = me\r\nsasl.password=a=b#c"),

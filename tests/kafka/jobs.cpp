@@ -4,7 +4,7 @@
 #include <future>
 #include <mutex>
 
-#include "kafka/topic.hpp"
+#include "cli/program.hpp"
 #include "tidemark/combiners.hpp"
 #include "tidemark/pipeline.hpp"
 
@@ -83,7 +83,7 @@ SourceStatus CountJob::status() const {
 }
 
 void CountJob::await(const std::function<bool()>& condition) {
-  testing::eventually([&] {
+  testing::wait_until([&] {
     if (state_->has_ended()) static_cast<void>(state_->result.get());
     return condition();
   });

@@ -40,8 +40,9 @@ TEST(KafkaUri, NamesBrokersAndTopics) {
 }
 
 TEST(KafkaOptions, AreRefusedBeforeAnyConnection) {
-  const auto refusal = [](const KafkaReadOptions& options,
-                          const KafkaConnection& connection = "127.0.0.1:1") {
+  const testing::ClosedPort port;
+  const auto refusal = [&](const KafkaReadOptions& options, const KafkaProperties& properties = {}) {
+    const KafkaConnection connection(port.address(), properties);
     return failure<InvalidPipeline>(
         [&] { static_cast<void>(row_kafka(connection, {"clicks"}, {}, options)); });
   };
@@ -49,8 +50,8 @@ TEST(KafkaOptions, AreRefusedBeforeAnyConnection) {
   EXPECT_THAT(refusal({.stop = KafkaOffset::earliest}), says({"--stop latest"}));
   EXPECT_THAT(refusal({.start = at(2), .stop = at(1)}), says({"--start is after --stop"}));
   EXPECT_THAT(refusal({.format = {.format = Format::csv}}), says({"no CSV header"}));
-  EXPECT_THAT(refusal({}, " "), says({"no Kafka broker"}));
-  EXPECT_THAT(refusal({}, {"127.0.0.1:1", {{"max.poll.records", "1"}}}), says({"max.poll.records", "Java"}));
+  EXPECT_THAT(failure([] { static_cast<void>(row_kafka(" ", {"clicks"}, {})); }), says({"no Kafka broker"}));
+  EXPECT_THAT(refusal({}, {{"max.poll.records", "1"}}), says({"max.poll.records", "Java"}));
 }
 
 using KafkaSource = WithBroker;
@@ -82,6 +83,22 @@ TEST_F(KafkaSource, MergesSeveralTopicsAndReadsEachOnce) {
   };
   EXPECT_THAT(read_rows(broker, {first.name(), second.name(), first.name()}, {{"_topic"}, {"time"}}),
               ElementsAre(row(first, "10"), row(first, "30"), row(second, "20"), row(second, "40")));
+}
+
+TEST_F(KafkaSource, ReadsHundredsOfPartitions) {
+  constexpr int partitions = 200;
+  Topic topic(broker, partitions);
+  std::vector<StoredMessage> messages;
+  for (int partition = 0; partition < partitions; ++partition) {
+    for (const std::int64_t time : {1, 15})
+      messages.push_back({.payload = event(time), .partition = partition});
+  }
+  topic.send(messages);
+  for (const KafkaReadOptions& range : {to_the_end, KafkaReadOptions{}}) {
+    CountJob job(broker, {topic.name()}, {.read = range});
+    job.await_panes(1);
+    EXPECT_EQ(job.panes().front(), "a [0,10)=200");
+  }
 }
 
 TEST_F(KafkaSource, ReadsEveryCompressionAndMessagesLargerThanAFetch) {
@@ -249,7 +266,7 @@ TEST_F(KafkaTransactions, MarkersDoNotHideTheEndOfTheLog) {
   topic.begin();
   topic.send(events(0, {4, 5}));
   topic.abort();
-  testing::eventually([&] { return topic.ends() == Offsets{7}; });
+  testing::wait_until([&] { return topic.ends() == Offsets{7}; });
 
   EXPECT_THAT(times_in(topic, {.group = topic.name()}), ElementsAre("[1]", "[2]", "[3]"));
   EXPECT_THAT(topic.offsets_of(topic.name()), ElementsAre(7));
@@ -268,7 +285,7 @@ TEST_F(KafkaTransactions, AnOpenOneIsReadOnlyOnceItCommits) {
   topic.commit();
   topic.begin();
   topic.send(events(0, {2, 3}));
-  testing::eventually([&] { return topic.ends() == Offsets{0, 2}; });
+  testing::wait_until([&] { return topic.ends() == Offsets{0, 2}; });
   EXPECT_THAT(times_in(topic, {}), ElementsAre("[1]"));
 
   CountJob live(broker, {topic.name()});
@@ -409,8 +426,8 @@ TEST_F(KafkaWatermarks, CostNoStepsWhileTheyTrailTheClock) {
     job.await_read(sent);
     job.await([&] { return job.status().idle_splits == 1; });
   }
-  // Going idle, waking, a tick and the record itself.
-  EXPECT_LE(last_step, 4 * count);
+  // Going idle, waking, a tick and the record itself are four, and a slow answer from the broker adds two.
+  EXPECT_LE(last_step, 6 * count);
   EXPECT_THAT(job.panes(), IsEmpty());
 }
 

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "kafka/broker.hpp"
+#include "cli/broker.hpp"
 #include "kafka/jobs.hpp"
 #include "kafka/topic.hpp"
 

@@ -5,12 +5,12 @@
 #include <random>
 #include <span>
 #include <stdexcept>
-#include <thread>
+
+#include "cli/program.hpp"
 
 namespace tidemark::testing {
 namespace {
 
-using namespace std::chrono_literals;
 using io::detail::Owned;
 using List = rd_kafka_topic_partition_list_t;
 
@@ -80,14 +80,6 @@ std::string unique_name() { return "test-" + std::to_string(std::random_device{}
 
 }  // namespace
 
-void eventually(const std::function<bool()>& condition) {
-  const auto deadline = std::chrono::steady_clock::now() + Duration{patience_ms};
-  while (!condition()) {
-    if (std::chrono::steady_clock::now() > deadline) throw std::runtime_error("waited in vain for a minute");
-    std::this_thread::sleep_for(10ms);
-  }
-}
-
 MockBroker::MockBroker()
     : host_(make_client(RD_KAFKA_PRODUCER, {})), cluster_(rd_kafka_mock_cluster_new(host_.get(), 1)) {}
 
@@ -146,7 +138,7 @@ void Topic::connect(KafkaProperties properties) {
 }
 
 void Topic::await_leaders() const {
-  eventually([&] {
+  wait_until([&] {
     const rd_kafka_metadata_t* metadata = nullptr;
     check(rd_kafka_metadata(client_.get(), 1, nullptr, &metadata, patience_ms));
     const Owned<const rd_kafka_metadata_t> owner(metadata);

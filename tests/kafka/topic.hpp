@@ -4,7 +4,6 @@
 #include <librdkafka/rdkafka_mock.h>
 
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,9 +11,6 @@
 #include "tidemark/io/detail/kafka_client.hpp"
 
 namespace tidemark::testing {
-
-/// Returns once `condition` holds, and throws if it does not within a minute.
-void eventually(const std::function<bool()>& condition);
 
 struct StoredMessage {
   std::optional<std::string> payload;
@@ -26,7 +22,7 @@ struct StoredMessage {
 /// librdkafka's own broker, for the errors that a real one cannot be made to give.
 class MockBroker {
  public:
-  enum class Request : std::uint8_t { produce, fetch };
+  enum class Request : std::uint8_t { produce = 0, fetch = 1, commit = 8 };
 
   MockBroker();
   MockBroker(const MockBroker&) = delete;
