@@ -77,7 +77,7 @@ MessageReader::MessageReader(const std::vector<Field>& fields, const FormatOptio
 MessageReader::~MessageReader() = default;
 
 void MessageReader::finish() const {
-  if (state_->plain) state_->plain->finish();
+  if (const auto& plain = state_->plain) plain->finish();
 }
 
 MessageReader::Decoder::Decoder(State& state) : state_(state) {

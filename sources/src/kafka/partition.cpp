@@ -79,7 +79,7 @@ PolledBatch Partition::poll(const PollRequest& request) {
   stop_ = std::min(stop_, known.stop);
 
   if (!buffer_ && !error_ && position_ < stop_) drain();
-  if (buffer_) return {next_batch(request.max_records)};
+  if (buffer_) return next_batch(request.max_records);
   if (const auto error = std::exchange(error_, std::nullopt); error && position_ < stop_) {
     recover(*error);
     wake();  // The queue may not have been drained in this poll, and wakes only as it fills.
@@ -150,26 +150,30 @@ void Partition::take(const rd_kafka_message_t& message) {
   buffer_->add(message, time);
 }
 
-std::unique_ptr<MessageBatch> Partition::next_batch(std::size_t max_records) {
+PolledBatch Partition::next_batch(std::size_t max_records) {
   const std::size_t size = std::min(std::max<std::size_t>(max_records, 1), buffer_->size() - handed_);
-  auto batch = std::make_unique<BufferSlice>(*this, buffer_, handed_, size);
+  PolledBatch polled;
+  polled.batch = std::make_unique<BufferSlice>(*this, buffer_, handed_, size);
   handed_ += size;
   handed_offset_ = buffer_->offset(handed_ - 1) + 1;
   if (handed_ == buffer_->size()) {
     buffer_.reset();
     handed_ = 0;
   }
-  return batch;
+  return polled;
 }
 
 void Partition::recover(const FetchError& error) {
-  if (error.code == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET) return recover_from_lost_position();
   const std::string name = partition_name(id_.topic, id_.number);
-  if (!is_permanent(error.code)) {
-    return reading_.cluster.client().warn(fmt::format("{}: {}; trying again", name, error.reason));
+  if (is_permanent(error.code)) {
+    throw Error(fmt::format("cannot read {} at offset {}: {}; check the topic and your rights to it", name,
+                            position_, rd_kafka_err2str(error.code)));
   }
-  throw Error(fmt::format("cannot read {} at offset {}: {}; check the topic and your rights to it", name,
-                          position_, rd_kafka_err2str(error.code)));
+  if (error.code == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET) {
+    recover_from_lost_position();
+  } else {
+    reading_.cluster.client().warn(fmt::format("{}: {}; trying again", name, error.reason));
+  }
 }
 
 // Without an answer from the broker it fetches from the same position, and so comes back here.

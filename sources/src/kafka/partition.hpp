@@ -92,7 +92,7 @@ class Partition {
   void stop_fetching();
   void drain();
   void take(const rd_kafka_message_t& message);
-  [[nodiscard]] std::unique_ptr<MessageBatch> next_batch(std::size_t max_records);
+  [[nodiscard]] PolledBatch next_batch(std::size_t max_records);
   [[nodiscard]] Backlog backlog(const Known& known) const;
   void recover(const FetchError& error);
   void recover_from_lost_position();

@@ -103,7 +103,7 @@ std::vector<Partition*> Watcher::take_new(const std::function<void()>& wake) {
 
 void Watcher::add(const std::vector<PartitionId>& ids, const Offsets& starts, const Offsets& ends,
                   bool exact_starts) {
-  KafkaClient& fetching = reading_.fetcher.client();
+  const KafkaClient& fetching = reading_.fetcher.client();
   std::vector<Partition*> added;
   for (std::size_t i = 0; i < ids.size(); ++i) {
     // Left to itself, the fetcher's client would hear of these partitions much later.
