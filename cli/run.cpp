@@ -89,14 +89,15 @@ void report(const RunSummary& summary, const jobs::SinkSpec& sink, std::chrono::
 }
 
 RunSummary run_job(const Request& request) {
-  const jobs::JobSpec& job = request.job;
+  const std::stop_source abandoned;
+  jobs::JobSpec job = request.job;
+  job.run.abandoned = abandoned.get_token();
   Pipeline pipeline;
   jobs::build(job, pipeline);
-  Supervisor supervisor(pipeline, progress_of(pipeline, request));
-  jobs::RunSpec spec = job.run;
-  spec.engine.before_commit = supervisor.commit_gate();
+  Supervisor supervisor(pipeline, progress_of(pipeline, request), abandoned);
+  job.run.engine.before_commit = supervisor.commit_gate();
   try {
-    return jobs::run(pipeline, spec);
+    return jobs::run(pipeline, job.run);
   } catch (const BadInput& error) {
     throw BadInput(std::string(error.what()) + " (--on-bad skip goes on without such records)");
   }

@@ -24,8 +24,8 @@ timespec to_timespec(Duration time) {
 }  // namespace
 
 // The signals stay blocked afterwards, as all that is left is to report.
-Supervisor::Supervisor(Pipeline& pipeline, Progress progress)
-    : pipeline_(pipeline), progress_(std::move(progress)) {
+Supervisor::Supervisor(Pipeline& pipeline, Progress progress, std::stop_source abandoned)
+    : pipeline_(pipeline), progress_(std::move(progress)), abandoned_(std::move(abandoned)) {
   sigemptyset(&signals_);
   sigaddset(&signals_, SIGINT);
   sigaddset(&signals_, SIGTERM);
@@ -67,6 +67,7 @@ void Supervisor::watch() {
 void Supervisor::abandon() {
   if (!settle(Fate::abandoned)) return;
   pipeline_.stop();
+  abandoned_.request_stop();
   if (finish_.wait_for(time_to_unwind) == std::future_status::ready) return;
   say("tidemark: " + std::string(abandoned_message));
   std::_Exit(static_cast<int>(ExitStatus::failed));

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <future>
+#include <stop_token>
 #include <thread>
 
 #include "progress.hpp"
@@ -20,7 +21,8 @@ namespace tidemark::cli {
 /// it. Make it before the pipeline runs, so that no worker takes a signal.
 class Supervisor {
  public:
-  Supervisor(Pipeline& pipeline, Progress progress);
+  /// A second signal also requests a stop of `abandoned`.
+  Supervisor(Pipeline& pipeline, Progress progress, std::stop_source abandoned = {});
   Supervisor(const Supervisor&) = delete;
   Supervisor& operator=(const Supervisor&) = delete;
   ~Supervisor();
@@ -37,6 +39,7 @@ class Supervisor {
 
   Pipeline& pipeline_;
   Progress progress_;
+  std::stop_source abandoned_;
   sigset_t signals_{};
   std::atomic<Fate> fate_ = Fate::open;
   std::promise<void> finished_;

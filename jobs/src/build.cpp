@@ -41,7 +41,9 @@ void build(const JobSpec& job, Pipeline& pipeline) {
 
   auto source = origin.source(projection.fields());
   ReadOptions<Row> options = projection.read_options(*source);
+  auto journal = job.source.record ? origin.journal(*job.source.record, *source) : nullptr;
   const Input<Row> records = pipeline.read(std::move(source), std::move(options)).named("read");
+  if (journal) records.record(std::move(journal));
 
   const Outputs outputs(job.kafka, notify);
   const Table results = step.apply(records);

@@ -29,19 +29,40 @@ void check_event_time(const JobSpec& job, const Origin& origin) {
           "--arrival-format needs arrival times; name their field with --arrival");
 }
 
-void check_kafka(const JobSpec& job, const Origin& origin) {
-  const SourceSpec& source = job.source;
-  const SinkSpec& sink = job.sink;
-  if (!origin.has_messages()) {
-    require(!source.start && !source.stop,
-            "--start and --stop are places in a topic; to read part of a file, use --where on _time");
-    require(!source.group, "--group commits Kafka's offsets; to group records by a field, use --key");
-    require(source.idle_timeout == SourceSpec{}.idle_timeout && !source.idle_advance,
-            "--idle-timeout and --idle-advance are for live input, and files end by themselves; remove them");
-  }
+bool sets_idleness(const SourceSpec& source) {
+  return source.idle_timeout != SourceSpec{}.idle_timeout || source.idle_advance;
+}
+
+void check_reading(const SourceSpec& source, const Origin& origin) {
+  require(source.record || !source.record_keep, "--record-keep needs a recording; add --record PATH");
   require(source.group != "", "--group is empty; give it a name");
   require(source.idle_timeout || !source.idle_advance,
           "--idle-advance waits for the input to be idle, which --idle-timeout never rules out; remove one");
+  if (origin.topics())
+    require(!source.follow, "--follow is for files, and a topic is live already; remove it");
+  if (origin.topics() || origin.is_replay()) return;
+  require(!source.start && !source.stop,
+          "--start and --stop are places in a topic; to read part of a file, use --where on _time");
+  require(!source.group, "--group commits Kafka's offsets; to group records by a field, use --key");
+  require(source.follow || !sets_idleness(source),
+          "--idle-timeout and --idle-advance are for live input; add --follow, or remove them");
+}
+
+void check_avro(const SourceSpec& source, const Origin& origin) {
+  const FormatOptions& format = source.format;
+  if (!origin.has_messages()) {
+    require(source.schema_registry.empty() && source.avro_key_schema.empty(),
+            "a registry or a key schema is for Kafka's messages, as an Avro file holds its own schema; "
+            "remove the flag");
+  } else if (names_schemas(source)) {
+    require(format.format.value_or(Format::avro) == Format::avro && format.pattern.empty() &&
+                !format.separator && format.encoding.empty(),
+            "a schema or a registry is for Avro; remove --format, --pattern, --separator and --encoding");
+  }
+}
+
+void check_kafka(const JobSpec& job, const Origin& origin) {
+  const SinkSpec& sink = job.sink;
   require(sink.keys.empty() || is_kafka_uri(sink.output),
           "--output-key is for messages; give --output kafka://HOST:PORT/TOPIC, or remove it");
   const bool uses_kafka = origin.has_messages() || is_kafka_uri(sink.output) ||
@@ -80,6 +101,8 @@ void check_options(const JobSpec& job, const Origin& origin) {
   require(!job.source.inputs.empty(),
           "there is nothing to read; give --input FILE, or --input - for standard input");
   check_event_time(job, origin);
+  check_reading(job.source, origin);
+  check_avro(job.source, origin);
   check_kafka(job, origin);
   require(step.dedupe.has_value() == step.dedupe_within.has_value(),
           "--dedupe and --dedupe-within go together, as in --dedupe id --dedupe-within 10m");
@@ -102,6 +125,13 @@ void warn_of_surprises(const JobSpec& job, const Origin& origin, const Notify& n
     notify(fmt::format("writing {} as JSON Lines; --output-format changes that", output));
   }
   const SourceSpec& source = job.source;
+  // These are no error, so that a live run's command replays it with only the input changed.
+  if (origin.is_replay() &&
+      (source.start || source.stop || source.group || source.follow || sets_idleness(source))) {
+    notify(
+        "a recording plays as it was taken, whatever --start, --stop, --group, --follow and the idle flags "
+        "say");
+  }
   if (is_live(source) && is_replaced_at_the_end(output))
     notify(
         fmt::format("{} appears when the run ends; standard output or a topic gets results at once", output));

@@ -55,12 +55,20 @@ void check_topic(const Destination& output, const std::optional<KafkaUri>& input
   }
 }
 
+std::vector<std::string> files_of(const std::string& input) {
+  if (input == "-") return {"/dev/stdin"};
+  if (!is_recording(input) || !fs::is_directory(input)) return io::detail::expand_glob(input);
+  std::vector<std::string> segments;
+  for (const fs::directory_entry& entry : fs::directory_iterator(input)) segments.push_back(entry.path());
+  return segments;
+}
+
 std::vector<std::string> files_of(const std::vector<std::string>& inputs) {
   std::vector<std::string> all;
   for (const std::string& input : inputs) {
     if (is_kafka_uri(input)) continue;
     require_path("input", input);
-    const auto files = input == "-" ? std::vector<std::string>{"/dev/stdin"} : io::detail::expand_glob(input);
+    const std::vector<std::string> files = files_of(input);
     all.insert(all.end(), files.begin(), files.end());
   }
   return all;
@@ -82,6 +90,8 @@ void check_paths(const JobSpec& job, const Origin& origin) {
   std::vector<Destination> outputs;
   for (const Destination& output : destinations_of(job))
     is_kafka_uri(output.path) ? check_topic(output, origin.topics()) : outputs.push_back(output);
+  if (job.source.record == "-") refuse("--record writes a directory, not a stream; give it a new path");
+  if (job.source.record) outputs.push_back({"record", *job.source.record});
   if (job.run.summary) outputs.push_back({"summary", *job.run.summary});
   for (auto output = outputs.begin(); output != outputs.end(); ++output) {
     require_path(output->option, output->path);

@@ -4,17 +4,13 @@
 
 #include "origin.hpp"
 #include "tidemark/pipeline.hpp"
-#include "tidemark/sources/files.hpp"
 
 namespace tidemark::jobs {
 namespace {
 
-std::unique_ptr<Source<Row>> whole_records(const SourceSpec& source) {
-  return row_files({source.inputs.front()}, {{std::string(Field::whole_record)}}, source.format);
-}
-
-bool can_be_read_twice(const SourceSpec& source) {
-  const auto files = whole_records(source);
+bool can_be_read_twice(const Origin& origin) {
+  if (origin.is_replay()) return true;
+  const auto files = origin.preview();
   return std::ranges::all_of(files->open([](std::string_view) {}),
                              [](const auto& split) { return split->seek({}); });
 }
@@ -31,13 +27,12 @@ void add_names(const Value& value, const std::string& prefix, FieldNames& names)
 
 std::optional<FieldNames> sample_field_names(const Origin& origin) {
   if (origin.has_messages()) return std::nullopt;
-  const SourceSpec& source = origin.spec();
   FieldNames names;
   std::size_t seen = 0;
   try {
-    if (!can_be_read_twice(source)) return std::nullopt;
+    if (!can_be_read_twice(origin)) return std::nullopt;
     Pipeline pipeline;
-    const Input<Row> records = pipeline.read(whole_records(source), ReadOptions<Row>{}.on_bad(OnBad::skip));
+    const Input<Row> records = pipeline.read(origin.preview(), ReadOptions<Row>{}.on_bad(OnBad::skip));
     records.for_each([&](const Row& row) {
       if (seen < sampled_records) add_names(row[0], "", names);
       if (++seen == sampled_records) pipeline.stop();

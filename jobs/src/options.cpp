@@ -2,6 +2,7 @@
 #include <iterator>
 
 #include "refuse.hpp"
+#include "tidemark/io/avro.hpp"
 #include "tidemark/jobs/job.hpp"
 #include "tidemark/jobs/parse.hpp"
 
@@ -10,7 +11,14 @@ namespace {
 
 constexpr bool repeatable = true;
 
-Format parse_format(std::string_view text) {
+Format parse_input_format(std::string_view text) {
+  return parse_choice<Format>(
+      text, {{"jsonl", Format::jsonl}, {"csv", Format::csv}, {"text", Format::text}, {"avro", Format::avro}});
+}
+
+std::string read_schema(std::string_view path) { return read_avro_schema(std::string(path)); }
+
+Format parse_output_format(std::string_view text) {
   return parse_choice<Format>(text, {{"jsonl", Format::jsonl}, {"csv", Format::csv}, {"text", Format::text}});
 }
 
@@ -39,11 +47,13 @@ auto count_up_to(std::size_t most) {
 Options options(SourceSpec& spec) {
   return {
       {"input", "URI",
-       "A file, a quoted glob (`**` too), `-` for standard input or `kafka://HOST:PORT/TOPIC`. `.gz` and "
-       "`.zst` are decompressed.",
+       "A file, a quoted glob (`**` too), `-` for standard input, `kafka://HOST:PORT/TOPIC` or a recording. "
+       "`.gz` and `.zst` are decompressed.",
        append_to(spec.inputs), repeatable},
-      {"format", "FORMAT", "`jsonl`, `csv` or `text`. Default: by the extension, else `jsonl`.",
-       store(spec.format.format, parse_format)},
+      {"follow", "", "Waits for files to grow, and takes up new ones that match a glob.",
+       [&spec](std::string_view) { spec.follow = true; }},
+      {"format", "FORMAT", "`jsonl`, `csv`, `text` or `avro`. Default: by the extension, else `jsonl`.",
+       store(spec.format.format, parse_input_format)},
       {"separator", "CHARACTER", "Between CSV cells, such as `;` or `tab`. Default: what the header uses.",
        store(spec.format.separator, parse_separator)},
       {"encoding", "NAME", "Such as `windows-1252` or `utf-16`. Default: `utf-8`.",
@@ -51,6 +61,17 @@ Options options(SourceSpec& spec) {
       {"pattern", "REGEX",
        "For text: each `(?P<name>...)` becomes a field beside `line`. A line that does not match is bad.",
        store(spec.format.pattern)},
+      {.name = "schema-registry",
+       .value = "URL",
+       .help = "Where the schemas of Avro messages are, such as `https://USER:PASSWORD@HOST:8081`.",
+       .set = store(spec.schema_registry),
+       .secret = true},
+      {"avro-schema", "FILE",
+       "The schema of Avro messages without a prefix. For files or with a registry, the one that they are "
+       "converted to.",
+       store(spec.format.avro_schema, read_schema)},
+      {"avro-key-schema", "FILE", "The schema of Avro keys without a prefix.",
+       store(spec.avro_key_schema, read_schema)},
       {"time", "FIELD",
        "When the event happened. Windows and watermarks need it. Default for Kafka: `_kafka_time`.",
        store(spec.time)},
@@ -66,12 +87,12 @@ Options options(SourceSpec& spec) {
       {"arrival-format", "FORMAT", "For the arrival time, if it is not spelled as the event time is.",
        store(spec.arrival_format)},
       {"watermark-delay", "DURATION",
-       "How far the watermark trails the highest event time. Default for Kafka: `5s`. Without it, files "
-       "are a batch: windows close at its end, and nothing is late.",
+       "How far the watermark trails the highest event time. Default for Kafka and `--follow`: `5s`. Without "
+       "it, files are a batch: windows close at its end, and nothing is late.",
        store(spec.watermark_delay, parse_duration)},
       {"idle-timeout", "DURATION",
-       "A live partition with nothing to read for this long stops holding the watermark; `never` lets it. "
-       "Default: `1m`.",
+       "A live partition or file with nothing to read for this long stops holding the watermark; `never` "
+       "lets it. Default: `1m`.",
        store(spec.idle_timeout, parse_limit)},
       {"idle-advance", "", "While all live input is idle, the watermark moves on, so the last windows close.",
        [&spec](std::string_view) { spec.idle_advance = true; }},
@@ -87,13 +108,17 @@ Options options(SourceSpec& spec) {
        store(spec.on_bad, parse_on_bad)},
       {"start", "POSITION",
        "Where to begin in a topic: `earliest` (the default), `latest`, the group's `committed` offsets, a "
-       "time "
-       "or an age such as `-7d`.",
+       "time or an age such as `-7d`.",
        store(spec.start)},
       {"stop", "POSITION", "Where to end in a topic: `latest`, a time or an age. Default: nowhere.",
        store(spec.stop)},
       {"group", "ID", "Commits offsets under this name, for lag monitors and `--start committed`.",
        store(spec.group)},
+      {"record", "PATH",
+       "A new directory for a recording of the input. As `--input`, that gives the same panes again.",
+       store(spec.record)},
+      {"record-keep", "DURATION", "Deletes the parts of the recording that are older. Default: all are kept.",
+       store(spec.record_keep, parse_duration)},
   };
 }
 
@@ -126,13 +151,12 @@ Options options(SinkSpec& spec) {
   return {
       {"output", "URI",
        "`kafka://HOST:PORT/TOPIC`, or a `.jsonl`, `.csv`, `.tsv` or `.txt` file, perhaps with `.gz` or "
-       "`.zst`. "
-       "A file is replaced only if the run succeeds. Default: `-`, standard output.",
+       "`.zst`. A file is replaced only if the run succeeds. Default: `-`, standard output.",
        store(spec.output)},
       {"output-key", "COLUMN", "The key of each message, which chooses its partition. Default: the `--key`.",
        append_to(spec.keys), repeatable},
       {"output-format", "FORMAT", "`jsonl`, `csv` or `text`. Default: by the extension, else `jsonl`.",
-       store(spec.format.format, parse_format)},
+       store(spec.format.format, parse_output_format)},
       {"formulas", "ACTION",
        "In CSV output, `guard` (the default) puts `'` before text that a spreadsheet would run; `keep` does "
        "not.",

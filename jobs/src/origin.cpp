@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "refuse.hpp"
+#include "tidemark/io/avro.hpp"
 #include "tidemark/jobs/parse.hpp"
 #include "tidemark/sources/files.hpp"
 #include "tidemark/sources/kafka.hpp"
@@ -26,6 +27,13 @@ std::optional<KafkaUri> topics_among(const std::vector<std::string>& inputs) {
   return all;
 }
 
+std::optional<RecordedSource> recording_among(const std::vector<std::string>& inputs) {
+  const auto found = std::ranges::find_if(inputs, is_recording);
+  if (found == inputs.end()) return std::nullopt;
+  if (inputs.size() > 1) refuse("{} is a recording, which is a whole run's input; give no other", *found);
+  return recorded_source(*found);
+}
+
 KafkaPosition parse_position(std::string_view text, const std::string& zone, std::string_view words) {
   if (text == "earliest") return KafkaOffset::earliest;
   if (text == "latest") return KafkaOffset::latest;
@@ -44,21 +52,61 @@ KafkaPosition parse_position(std::string_view text, const std::string& zone, std
 }  // namespace
 
 bool is_live(const SourceSpec& source) {
-  return std::ranges::any_of(source.inputs, is_kafka_uri) && !source.stop;
+  if (std::ranges::any_of(source.inputs, is_kafka_uri)) return !source.stop;
+  return source.follow && std::ranges::none_of(source.inputs, is_recording);
 }
 
 Origin::Origin(const JobSpec& job, Notify notify)
     : job_(job),
       notify_(std::move(notify)),
-      topics_(blaming("input", [&] { return topics_among(job.source.inputs); })) {}
+      topics_(blaming("input", [&] { return topics_among(job.source.inputs); })),
+      recorded_(blaming("input", [&] { return recording_among(job.source.inputs); })) {}
 
 std::unique_ptr<Source<Row>> Origin::source(const std::vector<Field>& fields) const {
-  return topics_ ? messages(*topics_, fields) : row_files(spec().inputs, fields, spec().format);
+  const SourceSpec& source = spec();
+  if (topics_) return messages(*topics_, fields);
+  if (recorded_) return row_recording(source.inputs.front(), fields, {source.format, payload_format()});
+  return (source.follow ? row_follow : row_files)(source.inputs, fields, source.format);
+}
+
+std::unique_ptr<Source<Row>> Origin::preview() const {
+  const std::vector<Field> whole{{std::string(Field::whole_record)}};
+  return recorded_ ? source(whole) : row_files({spec().inputs.front()}, whole, spec().format);
+}
+
+std::unique_ptr<Journal> Origin::journal(const std::string& path, const SourceBase& source) const {
+  RecordedSource description{
+      .kind = has_messages() ? RecordedSource::Kind::messages : RecordedSource::Kind::files,
+      .traits = source.traits(),
+      .format = spec().format};
+  // A schema is of no use without knowing whether there was a registry, whose address may be secret.
+  if (has_avro_payloads()) description.format = {.format = Format::avro};
+  return recorder(path, std::move(description), {.keep = spec().record_keep});
+}
+
+bool Origin::has_avro_payloads() const {
+  const SourceSpec& source = spec();
+  if (!has_messages()) return false;
+  if (source.format.format) return source.format.format == Format::avro;
+  return names_schemas(source) || (recorded_ && recorded_->format.format == Format::avro);
+}
+
+PayloadFormat Origin::payload_format() const {
+  if (!has_avro_payloads()) return nullptr;
+  const SourceSpec& source = spec();
+  if (source.schema_registry.empty() && source.format.avro_schema.empty())
+    refuse("Avro messages do not hold their schema; give --schema-registry URL or --avro-schema FILE");
+  return avro_payloads({.registry = source.schema_registry,
+                        .schema = source.format.avro_schema,
+                        .key_schema = source.avro_key_schema,
+                        .stop = job_.run.abandoned,
+                        .notify = notify_});
 }
 
 std::unique_ptr<Source<Row>> Origin::messages(const KafkaUri& uri, const std::vector<Field>& fields) const {
   const SourceSpec& source = spec();
-  KafkaReadOptions options{.group = source.group.value_or(""), .format = source.format};
+  KafkaReadOptions options{
+      .group = source.group.value_or(""), .format = source.format, .payload_format = payload_format()};
   if (const auto& start = source.start) {
     options.start =
         blaming("start", [&] { return parse_position(*start, source.zone, "earliest, latest, committed"); });

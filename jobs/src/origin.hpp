@@ -7,8 +7,14 @@
 #include "tidemark/io/kafka.hpp"
 #include "tidemark/io/value.hpp"
 #include "tidemark/jobs/job.hpp"
+#include "tidemark/sources/recording.hpp"
 
 namespace tidemark::jobs {
+
+[[nodiscard]] inline bool names_schemas(const SourceSpec& source) {
+  return !source.schema_registry.empty() || !source.format.avro_schema.empty() ||
+         !source.avro_key_schema.empty();
+}
 
 /// What a job's inputs turn out to be, and the source that reads them.
 class Origin {
@@ -21,22 +27,38 @@ class Origin {
   /// The topics, if the input is Kafka itself.
   [[nodiscard]] const std::optional<KafkaUri>& topics() const { return topics_; }
 
+  [[nodiscard]] bool is_replay() const { return recorded_.has_value(); }
+
   /// Whether records are Kafka's messages, which have a time, a key, a partition and an offset.
-  [[nodiscard]] bool has_messages() const { return topics_.has_value(); }
+  [[nodiscard]] bool has_messages() const {
+    return topics_ || (recorded_ && recorded_->kind == RecordedSource::Kind::messages);
+  }
 
   /// Whether the watermark moves before the input ends.
-  [[nodiscard]] bool is_stream() const { return has_messages() || spec().watermark_delay; }
+  [[nodiscard]] bool is_stream() const {
+    return topics_ || spec().follow || spec().watermark_delay ||
+           (recorded_ && recorded_->traits.watermark_delay);
+  }
 
   /// Throws `InvalidPipeline` if an option is wrong.
   [[nodiscard]] std::unique_ptr<Source<Row>> source(const std::vector<Field>& fields) const;
 
+  /// A source of the first input's whole records, that ends if that input does. Not for messages.
+  [[nodiscard]] std::unique_ptr<Source<Row>> preview() const;
+
+  /// What records `source` at `path`.
+  [[nodiscard]] std::unique_ptr<Journal> journal(const std::string& path, const SourceBase& source) const;
+
  private:
+  [[nodiscard]] bool has_avro_payloads() const;
+  [[nodiscard]] PayloadFormat payload_format() const;
   [[nodiscard]] std::unique_ptr<Source<Row>> messages(const KafkaUri& uri,
                                                       const std::vector<Field>& fields) const;
 
   const JobSpec& job_;
   Notify notify_;
   std::optional<KafkaUri> topics_;
+  std::optional<RecordedSource> recorded_;
 };
 
 }  // namespace tidemark::jobs

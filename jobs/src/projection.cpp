@@ -66,8 +66,9 @@ void Projection::Preparation::operator()(Row& row) const {
 
 Projection::Projection(const Origin& origin, Notify notify)
     : origin_(origin), spec_(origin.spec()), notify_(std::move(notify)) {
-  if (spec_.time) event_time_ = clock(*spec_.time, spec_.time_format);
-  if (spec_.arrival) arrival_time_ = clock(*spec_.arrival, spec_.arrival_format.value_or(spec_.time_format));
+  if (const auto& name = spec_.time) event_time_ = clock(*name, spec_.time_format);
+  if (const auto& name = spec_.arrival)
+    arrival_time_ = clock(*name, spec_.arrival_format.value_or(spec_.time_format));
 }
 
 std::size_t Projection::field(const std::string& name, Use use) {

@@ -5,8 +5,8 @@ target_compile_definitions(test_program PRIVATE TIDEMARK_PROGRAM="$<TARGET_FILE:
                            TIDEMARK_KAFKA_SCRIPT="${PROJECT_SOURCE_DIR}/scripts/kafka")
 add_dependencies(test_program tidemark)
 
-tidemark_test(cli SOURCES failure_test.cpp generate_test.cpp kafka_test.cpp manual_test.cpp run_test.cpp
-              simulate_test.cpp LIBRARIES test_program)
+tidemark_test(cli SOURCES failure_test.cpp generate_test.cpp kafka_test.cpp live_test.cpp manual_test.cpp
+              run_test.cpp simulate_test.cpp LIBRARIES test_program)
 set_source_files_properties(manual_test.cpp PROPERTIES
                             COMPILE_DEFINITIONS TIDEMARK_MANUAL="${PROJECT_SOURCE_DIR}/docs/cli.md")
 set_source_files_properties(simulate_test.cpp PROPERTIES

@@ -1,5 +1,4 @@
 #include <csignal>
-#include <filesystem>
 
 #include "cli/broker.hpp"
 #include "cli/fixture.hpp"
@@ -93,9 +92,7 @@ class Kafka : public ProgramTest {
   }
 
   /// The name of a topic or group that no other test has.
-  std::string unique(const std::string& name) const {
-    return std::filesystem::path(path("")).parent_path().filename().string() + '-' + name;
-  }
+  std::string unique(const std::string& name) const { return Workspace::name() + '-' + name; }
 
   std::string topic(const std::string& name = "in") const {
     return "kafka://" + broker_ + '/' + unique(name);

@@ -36,6 +36,9 @@ class Workspace {
   Workspace& operator=(const Workspace&) = delete;
   ~Workspace();
 
+  /// No other workspace has it.
+  [[nodiscard]] std::string name() const { return directory_.substr(directory_.rfind('/') + 1); }
+
   [[nodiscard]] std::string path(const std::string& name) const { return directory_ + '/' + name; }
   [[nodiscard]] std::string read(const std::string& name) const { return read_file(path(name)); }
   void write(const std::string& name, std::string_view contents) const;

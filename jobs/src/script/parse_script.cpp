@@ -151,7 +151,7 @@ class StepReader {
 
   TimeReader dates_;
   Timestamp watermark_ = min_time;
-  Timestamp clock_{};
+  Timestamp clock_;
   std::int64_t elements_read_ = 0;
 };
 

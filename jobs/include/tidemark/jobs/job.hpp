@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -24,7 +25,10 @@ namespace tidemark::jobs {
 
 struct SourceSpec {
   std::vector<std::string> inputs;
+  bool follow = false;
   FormatOptions format;
+  std::string schema_registry;  ///< It may hold a password.
+  std::string avro_key_schema;  ///< The text of the file.
   std::optional<std::string> time;
   std::string time_format;
   std::string zone = "UTC";
@@ -39,6 +43,8 @@ struct SourceSpec {
   std::optional<std::string> start;
   std::optional<std::string> stop;
   std::optional<std::string> group;
+  std::optional<std::string> record;
+  std::optional<Duration> record_keep;
 };
 
 struct StepSpec {
@@ -65,6 +71,7 @@ struct RunSpec {
   RunOptions engine;
   std::optional<double> max_dropped;
   std::optional<std::string> summary;
+  std::stop_token abandoned;  ///< Request it with `Pipeline::stop`, to end any wait for a schema registry.
 };
 
 struct JobSpec {
