@@ -3,6 +3,7 @@
 #include <boost/describe/class.hpp>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <utility>
 
@@ -12,6 +13,16 @@ static_assert(sizeof(Value) == 24 && std::endian::native == std::endian::little)
 
 using Items = std::vector<Value>;
 using Members = std::vector<Member>;
+
+namespace {
+
+/// `put_double` would drop the sign of a zero, which output shows. Its place is just below zero's.
+void put_real(double number, Encoder& encoder) {
+  constexpr std::uint64_t negative_zero = (1ULL << 63U) - 1;
+  number == 0 && std::signbit(number) ? encoder.put_unsigned(negative_zero) : encoder.put_double(number);
+}
+
+}  // namespace
 
 Value Value::list(std::vector<Value> items) {
   return {Kind::list, heap, std::bit_cast<Word>(new Items(std::move(items)))};
@@ -80,7 +91,7 @@ void Codec<Value>::encode(const Value& value, Encoder& encoder) {
     case null: break;
     case boolean: encoder.put_byte(value.as_boolean() ? 1 : 0); break;
     case integer: encoder.put_signed(value.as_integer()); break;
-    case real: encoder.put_double(value.as_real()); break;
+    case real: put_real(value.as_real(), encoder); break;
     case time: tidemark::encode(value.as_time(), encoder); break;
     case list: put_all(value.as_list()); break;
     case object: put_all(value.as_object()); break;

@@ -12,6 +12,7 @@
 
 #include "conversions.hpp"
 #include "text.hpp"
+#include "tidemark/io/detail/saved.hpp"
 #include "time/iso.hpp"
 
 namespace tidemark {
@@ -145,7 +146,25 @@ class TimeReader::State {
     return read_any(value, unit);
   }
 
+  [[nodiscard]] std::string save() const {
+    const Unit* unit = unit_;
+    return io::detail::to_saved(tag, Inferred{field_, unit ? unit->name : "", began_with_text_.load()});
+  }
+
+  void restore(std::string_view saved) {
+    const auto inferred = io::detail::from_saved<Inferred>(tag, saved);
+    if (!inferred || !format_.empty()) return;
+    const auto& [field, unit_name, began_with_text] = *inferred;
+    if (field != field_) return;
+    if (const auto* unit = std::ranges::find(units, unit_name, &Unit::name); unit != units.end())
+      unit_ = unit;
+    began_with_text_ = began_with_text;
+  }
+
  private:
+  static constexpr io::detail::Tag tag{"time reader"};
+  using Inferred = std::tuple<std::string, std::string, bool>;
+
   Timestamp read_any(const Value& value, const Unit* unit) {
     if (value.kind() == Value::Kind::time) return value.as_time();
     if (is_missing(value)) refuse(value, "a time", "every record needs one");
@@ -245,5 +264,7 @@ TimeReader::TimeReader(std::string field, const TimeOptions& options, Notify not
     : state_(std::make_shared<State>(std::move(field), options, std::move(notify))) {}
 
 Timestamp TimeReader::operator()(const Value& value) const { return state_->read(value); }
+std::string TimeReader::save() const { return state_->save(); }
+void TimeReader::restore(std::string_view saved) { state_->restore(saved); }
 
 }  // namespace tidemark

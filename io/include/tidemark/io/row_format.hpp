@@ -6,6 +6,7 @@
 #include <string>
 
 #include "tidemark/io/format.hpp"
+#include "tidemark/time.hpp"
 
 namespace tidemark {
 
@@ -28,6 +29,16 @@ struct Column {
   std::size_t position = 0;
 };
 
+/// When output goes on in a new file. With either limit, `out.csv` stands for `out-000001.csv`,
+/// `out-000002.csv` and so on, each with a header of its own. Standard output and pipes cannot roll.
+struct Rolling {
+  /// A file ends with the line that brings it to this many bytes, counted before compression.
+  std::optional<std::uint64_t> size;
+
+  /// A file holds what was written within one such period of the system's clock, counted from 1970.
+  std::optional<Duration> every;
+};
+
 /// How to write rows as bytes.
 struct WriteOptions {
   /// By default by the file's extension, else JSON Lines.
@@ -38,6 +49,8 @@ struct WriteOptions {
 
   /// In CSV, puts `'` before text that a spreadsheet would run as a formula.
   bool guard_formulas = true;
+
+  Rolling roll;
 };
 
 }  // namespace tidemark

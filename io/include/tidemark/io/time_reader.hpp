@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <string>
+#include <string_view>
 
 #include "tidemark/io/value.hpp"
 #include "tidemark/source.hpp"
@@ -30,6 +31,12 @@ class TimeReader {
   /// range; and `InvalidPipeline` if the first value is a date whose day could be its month, such as
   /// `07-11-2017`.
   [[nodiscard]] Timestamp operator()(const Value& value) const;
+
+  /// What has been inferred, for `Pipeline::remember`. Safe to call while others read.
+  [[nodiscard]] std::string save() const;
+
+  /// Takes up what `save` gave, before any reading, unless the field has changed or a format is now given.
+  void restore(std::string_view saved);
 
  private:
   class State;

@@ -183,7 +183,8 @@ void append_json(std::string& out, const Value& value);
 /// For a message: the start of the value as JSON, safe to show on a terminal.
 [[nodiscard]] std::string excerpt(const Value& value);
 
-/// Keeps the kind, so 1, 1.0 and "1" have different bytes. `Row` gets its codec from this one.
+/// Keeps the kind, and a zero's sign: 0, 0.0, -0.0 and "0" have different bytes. `Row` gets its codec from
+/// this one.
 template <>
 struct Codec<Value> {
   static void encode(const Value& value, Encoder& encoder);
