@@ -1,6 +1,7 @@
 #include <bit>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "tidemark/bytes.hpp"
 #include "tidemark/error.hpp"
@@ -16,6 +17,10 @@ constexpr std::uint8_t escape = 1;
 constexpr bool has_byte_to_escape(std::uint64_t word) {
   constexpr std::uint64_t ones = 0x0101'0101'0101'0101;
   return ((word - ones * (escape + 1)) & ~word & ones * 0x80) != 0;
+}
+
+[[noreturn]] void throw_ended() {
+  throw Error("the stored bytes end too soon: a Codec reads more than it wrote");
 }
 
 }  // namespace
@@ -47,7 +52,7 @@ void Encoder::put_text(std::string_view text) {
 }
 
 std::uint8_t Decoder::get_byte() {
-  if (rest_.empty()) throw Error("the stored bytes end too soon: a Codec reads more than it wrote");
+  if (rest_.empty()) throw_ended();
   const auto byte = static_cast<std::uint8_t>(rest_.front());
   rest_.remove_prefix(1);
   return byte;
@@ -62,6 +67,22 @@ std::uint64_t Decoder::get_unsigned() {
 double Decoder::get_double() {
   const std::uint64_t bits = get_unsigned();
   return std::bit_cast<double>((bits & sign_bit) != 0 ? bits & ~sign_bit : ~bits);
+}
+
+std::uint64_t Decoder::get_count() {
+  std::uint64_t number = 0;
+  for (unsigned shift = 0; shift < 64; shift += 7) {
+    const std::uint64_t byte = get_byte();
+    number |= (byte & 0x7FU) << shift;
+    if (byte < 0x80) return number;
+  }
+  throw Error("the stored bytes have a count of over 64 bits: a Codec reads what it did not write");
+}
+
+std::string_view Decoder::get_blob() {
+  const std::uint64_t size = get_count();
+  if (size > rest_.size()) throw_ended();
+  return std::exchange(rest_, rest_.substr(size)).substr(0, size);
 }
 
 std::string Decoder::get_text() {

@@ -8,6 +8,13 @@ std::string to_string(const Place& place) {
   return fmt::format("{}, {} {}", place.split, place.unit, place.number);
 }
 
+void SplitBase::resume(Position position, std::string_view /*bookmark*/) {
+  if (seek(position)) return;
+  throw Error(
+      fmt::format("{} can be read only once, so the run cannot go on from its checkpoint; reset its step",
+                  name().empty() ? "the input" : name()));
+}
+
 void detail::refuse_times(const Entry& entry, const ReadPolicy& policy) {
   if (entry.time < min_time || entry.time > end_of_global_window) {
     throw BadInput("the event time is over 292,000 years from 1970; check its unit");

@@ -21,6 +21,7 @@ build_packages=(
   liblzma-dev
   librdkafka-dev
   libre2-dev
+  librocksdb-dev
   libsimdjson-dev
   libsnappy-dev
   libxxhash-dev

@@ -5,8 +5,10 @@
 #include <iterator>
 #include <sstream>
 
+#include "model/restarts.hpp"
 #include "model/run.hpp"
 #include "tidemark/jobs/script.hpp"
+#include "tidemark/testing/state.hpp"
 
 // Apache Beam's answers, as `scripts/conformance --record` stored them.
 
@@ -78,6 +80,29 @@ TEST(RecordedBeam, TheEngineGivesTheSamePanes) {
     EXPECT_THAT(spelled(jobs::simulate(script)), UnorderedElementsAreArray(panes)) << to_string(script.place);
   }
 }
+
+void expect_the_same_panes_when_restarting(std::optional<std::size_t> memory) {
+  for (const Recorded& recorded : read_recorded()) {
+    if (recorded.refused) continue;
+    std::vector<jobs::ScriptPane> panes;
+    std::size_t runs = 0;
+    const auto build = [&](Pipeline& pipeline) {
+      jobs::build(recorded.script, pipeline, panes);
+      ++runs;
+    };
+    model::run_to_the_end(
+        {.threads = 1, .batch_size = 1, .state = testing::state_in_memory(), .memory = memory}, build, 1);
+    EXPECT_THAT(spelled(panes), UnorderedElementsAreArray(recorded.panes))
+        << to_string(recorded.script.place);
+    EXPECT_GT(runs, recorded.script.steps.size());
+  }
+}
+
+TEST(RecordedBeam, ARestartAfterEachStepChangesNoPane) {
+  expect_the_same_panes_when_restarting(std::nullopt);
+}
+
+TEST(RecordedBeam, NorDoesSpillingEveryKeyAfterEachStep) { expect_the_same_panes_when_restarting(0); }
 
 TEST(RecordedBeam, TheModelGivesTheSamePanes) {
   for (const auto& [script, refused, panes] : read_recorded()) {

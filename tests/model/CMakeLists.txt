@@ -1,4 +1,4 @@
-add_library(tidemark_model STATIC grouping.cpp run.cpp splits.cpp trigger_state.cpp)
+add_library(tidemark_model STATIC grouping.cpp restarts.cpp run.cpp splits.cpp trigger_state.cpp)
 target_include_directories(tidemark_model PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(tidemark_model PUBLIC tidemark::engine)
 

@@ -60,8 +60,9 @@ auto counts(const StepSummary& step) {
                     step.bad, step.panes,    step.retractions};
 }
 
-void expect_engine_to_match_model(Random& random, const Input& input, const std::vector<Link>& chain) {
-  const RunOptions options = random.run_options();
+void expect_engine_to_match_model(Random& random, const Input& input, const std::vector<Link>& chain,
+                                  bool restarting = false) {
+  const RunOptions options = restarting ? random.durable_options(input) : random.run_options();
   const bool source_per_split = random.percent(20);
   SCOPED_TRACE(describe(input, chain, options) + (source_per_split ? "\neach split is a source" : ""));
   const Chained model = run_on_model(input, chain);
@@ -133,6 +134,21 @@ TEST(EngineMatchesModel, OverManyRoundsInChainedStages) {
     const InputShape shape{.records = 1000, .keys = 20, .span = 100, .records_per_span = 30};
     const Input input = random.input(shape);
     expect_engine_to_match_model(random, input, random_chain(random, 2, shape.span));
+  });
+}
+
+TEST(EngineMatchesModel, ThroughRestartsAndSpilling) {
+  for_each_seed(300, [](Random& random) {
+    const Input input = random.input(small_shape(random));
+    expect_engine_to_match_model(random, input, random_chain(random, random.between(1, 3), 10), true);
+  });
+}
+
+TEST(EngineMatchesModel, ThroughRestartsAndSpillingOfThousandsOfKeys) {
+  for_each_seed(2, [](Random& random) {
+    const InputShape shape{.records = 12'000, .keys = 8000, .span = 1000, .records_per_span = 6000};
+    const Input input = random.input(shape);
+    expect_engine_to_match_model(random, input, random_chain(random, 1, shape.span), true);
   });
 }
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "tidemark/testing/capture.hpp"
+#include "model/restarts.hpp"
 
 namespace tidemark::model {
 namespace {
@@ -92,28 +92,27 @@ Stream<Entry> read(Pipeline& pipeline, const Input& input) {
 
 Chained run_on_engine(const Input& input, const std::vector<Link>& chain, const RunOptions& options,
                       bool source_per_split) {
-  Pipeline pipeline;
-  Stream<Entry> entries = source_per_split ? read_splits_as_sources(pipeline, input) : read(pipeline, input);
   Chained chained{std::vector<Outcome>(chain.size())};
-  std::vector<std::shared_ptr<const std::vector<testing::Captured<Result>>>> captured;
-  for (std::size_t i = 0; i < chain.size(); ++i) {
-    const auto [panes, late] = add_grouping(entries, chain[i], name_of(i));
-    captured.push_back(testing::capture(panes));
-    late.for_each([&dropped = chained.stages[i].dropped](const Late<Entry>& entry) {
-      dropped.push_back({entry.value.value, entry.watermark});
-    });
-    if (i + 1 == chain.size()) break;
-    entries = panes.map([keys_joined = chain[i + 1].keys_joined](const Result& pane) {
-      return Entry{joined(pane.key, keys_joined), total(pane.value)};
-    });
-  }
-  chained.summary = pipeline.run(options);
-  for (std::size_t i = 0; i < chain.size(); ++i) {
-    Outcome& outcome = chained.stages[i];
-    for (const auto& [pane, stamp, step] : *captured[i])
-      outcome.panes.push_back({step, {pane.key, pane.value, stamp}});
-    outcome.summary = *std::ranges::find(chained.summary.steps, name_of(i), &StepSummary::name);
-  }
+  chained.summary = run_to_the_end(options, [&](Pipeline& pipeline) {
+    Stream<Entry> entries =
+        source_per_split ? read_splits_as_sources(pipeline, input) : read(pipeline, input);
+    for (std::size_t i = 0; i < chain.size(); ++i) {
+      Outcome& outcome = chained.stages[i];
+      const auto [panes, late] = add_grouping(entries, chain[i], name_of(i));
+      panes.write(detail::visiting_sink<Result>([&outcome](const Elements<Result>& all, std::size_t at) {
+        outcome.panes.push_back({all.step(at), {all.value(at).key, all.value(at).value, all.stamp(at)}});
+      }));
+      late.for_each([&outcome](const Late<Entry>& entry) {
+        outcome.dropped.push_back({entry.value.value, entry.watermark});
+      });
+      if (i + 1 == chain.size()) break;
+      entries = panes.map([keys_joined = chain[i + 1].keys_joined](const Result& pane) {
+        return Entry{joined(pane.key, keys_joined), total(pane.value)};
+      });
+    }
+  });
+  for (std::size_t i = 0; i < chain.size(); ++i)
+    chained.stages[i].summary = *std::ranges::find(chained.summary.steps, name_of(i), &StepSummary::name);
   return chained;
 }
 

@@ -6,10 +6,11 @@
 
 #include "model/engine.hpp"
 #include "model/random.hpp"
+#include "model/restarts.hpp"
 #include "tidemark/testing/capture.hpp"
 
-// Graphs beyond the model's chains. They must not depend on threads or batches, and where nothing is late
-// they must give what a few nested loops give.
+// Graphs beyond the model's chains. They must not depend on threads, batches, restarts or memory, and where
+// nothing is late they must give what a few nested loops give.
 
 namespace tidemark::model {
 namespace {
@@ -62,12 +63,15 @@ std::vector<Element> records_of(const Input& input) {
 }
 
 std::pair<Output, RunSummary> run(const Graph& graph, const Inputs& inputs, const RunOptions& options) {
-  Pipeline pipeline;
-  const Stream<Entry> left = read(pipeline, inputs.left);
-  const Stream<Entry> right = read(pipeline, inputs.right);
-  const auto output = testing::capture(graph(left, right));
-  const RunSummary summary = pipeline.run(options);
-  return {*output, summary};
+  std::vector<std::shared_ptr<const Output>> parts;
+  const RunSummary summary = run_to_the_end(options, [&](Pipeline& pipeline) {
+    const Stream<Entry> left = read(pipeline, inputs.left);
+    const Stream<Entry> right = read(pipeline, inputs.right);
+    parts.push_back(testing::capture(graph(left, right)));
+  });
+  Output output;
+  for (const auto& part : parts) output.insert(output.end(), part->begin(), part->end());
+  return {output, summary};
 }
 
 /// Returns the output, which every way of running the graph must give.
@@ -77,7 +81,8 @@ Output run_in_several_ways(Random& random, const Graph& graph, const Inputs& inp
   for (const StepSummary& step : summary.steps) {
     EXPECT_EQ(step.in, step.accepted + step.filtered + step.late + step.bad) << step.name;
   }
-  for (const RunOptions& options : {RunOptions{.threads = 4}, random.run_options()}) {
+  for (const RunOptions& options :
+       {RunOptions{.threads = 4}, random.run_options(), random.durable_options(inputs.left)}) {
     SCOPED_TRACE(describe(options) + "\nleft: " + describe(inputs.left) +
                  "\nright: " + describe(inputs.right));
     const auto [other_output, other_summary] = run(graph, inputs, options);

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdlib>
+#include "tidemark/testing/state.hpp"
 
 namespace tidemark::model {
 namespace {
@@ -117,6 +118,15 @@ RunOptions Random::run_options() {
           .batch_size = one_of<std::size_t>({0, 1, 2, 7, 64, 1000})};
 }
 
+RunOptions Random::durable_options(const Input& input) {
+  std::size_t records = 0;
+  for (const auto& split : input.splits) records += split.size();
+  return {.threads = one_of<std::size_t>({1, 2, 3}),
+          .batch_size = one_of<std::size_t>({1, 2, 7}) * (1 + records / 100),
+          .state = testing::state_in_memory(),
+          .memory = one_of<std::optional<std::size_t>>({std::nullopt, 0, 20 * records})};
+}
+
 void for_each_seed(std::uint64_t count, const std::function<void(Random&)>& property) {
   const std::uint64_t first = from_environment("TIDEMARK_SEED", 1);
   const std::uint64_t end = first + from_environment("TIDEMARK_CASES", count);
@@ -154,7 +164,9 @@ std::string describe(const Strategy& strategy) {
 }
 
 std::string describe(const RunOptions& options) {
-  return fmt::format("{} threads, batches of {}", options.threads, options.batch_size);
+  return fmt::format("{} threads, batches of {}{}{}", options.threads, options.batch_size,
+                     options.state ? ", restarting" : "",
+                     options.memory ? fmt::format(", {} bytes of memory", *options.memory) : "");
 }
 
 }  // namespace tidemark::model

@@ -45,6 +45,9 @@ class Random {
 
   RunOptions run_options();
 
+  /// With checkpoints in memory, a few dozen at most for this input, and often room for few keys or none.
+  RunOptions durable_options(const Input& input);
+
  private:
   Record record(const InputShape& shape, Timestamp arrival);
   Trigger root_trigger(std::int64_t span);

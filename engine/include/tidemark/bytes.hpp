@@ -9,7 +9,8 @@
 
 namespace tidemark {
 
-/// Appends to a buffer. Every encoding here is canonical, ends itself, and sorts bytewise as its values do.
+/// Appends to a buffer. Every encoding here is canonical and ends itself. All but counts and blobs sort
+/// bytewise as their values do.
 class Encoder {
  public:
   void put_byte(std::uint8_t byte) { *extend(1) = static_cast<char>(byte); }
@@ -27,6 +28,18 @@ class Encoder {
 
   /// Any bytes, zeros too.
   void put_text(std::string_view text);
+
+  /// One byte for each seven bits that the number needs.
+  void put_count(std::uint64_t number) {
+    for (; number >= 0x80; number >>= 7U) put_byte(static_cast<std::uint8_t>(number | 0x80U));
+    put_byte(static_cast<std::uint8_t>(number));
+  }
+
+  /// Any bytes, after their count: quicker than text.
+  void put_blob(std::string_view bytes) {
+    put_count(bytes.size());
+    bytes.copy(extend(bytes.size()), bytes.size());
+  }
 
   /// For the outermost codec of a key whose equal values can be spelled in several ways. What follows is kept
   /// from the first spelling seen, but takes no part in telling keys apart.
@@ -59,6 +72,8 @@ class Decoder {
   std::int64_t get_signed() { return static_cast<std::int64_t>(get_unsigned() ^ (1ULL << 63U)); }
   double get_double();
   std::string get_text();
+  std::uint64_t get_count();
+  std::string_view get_blob();
 
   [[nodiscard]] bool at_end() const { return rest_.empty(); }
 

@@ -20,6 +20,18 @@ class InvalidPipeline : public Error {
   using Error::Error;
 };
 
+/// A step has changed in a way that would lose or misread its checkpoint: see `StateOptions::reset_steps`.
+class StateMismatch : public InvalidPipeline {
+ public:
+  StateMismatch(std::string step, const std::string& message)
+      : InvalidPipeline(message), step_(std::move(step)) {}
+
+  [[nodiscard]] const std::string& step() const noexcept { return step_; }
+
+ private:
+  std::string step_;
+};
+
 /// One record cannot be used. Throw it, without a place, while decoding, timing or screening a record. The
 /// source's `OnBad` policy then skips the record, or `run()` throws it again with the place added.
 class BadInput : public Error {

@@ -95,8 +95,9 @@ class KeyedStream {
   [[nodiscard]] StageOutput<Output, T> stateful(OnElement on_element, OnTimer on_timer = {},
                                                 OnExpiry on_expiry = {}) const {
     return add_stateful<Output>(
-        "stateful", std::make_unique<detail::CallbackHandler<T, Context, OnElement, OnTimer, OnExpiry>>(
-                        std::move(on_element), std::move(on_timer), std::move(on_expiry)));
+        "stateful",
+        std::make_unique<detail::CallbackHandler<T, State, Context, OnElement, OnTimer, OnExpiry>>(
+            std::move(on_element), std::move(on_timer), std::move(on_expiry)));
   }
 
   /// Returns `composite(*this)`, so that a reusable chain of steps reads as one.
@@ -110,12 +111,13 @@ class KeyedStream {
   friend class KeyedStream;
 
   [[nodiscard]] detail::KeyEncoder key_encoder() const {
-    return [encode_key = encode_key_](detail::Pass& pass, detail::EncodedKeys& keys) {
+    const auto encode_all = [encode_key = encode_key_](detail::Pass& pass, detail::EncodedKeys& keys) {
       pass.for_each<T>([&](const T& value) {
         encode_key(value, keys.encoder);
         keys.end_key();
       });
     };
+    return {encode_all, detail::signature<Key>()};
   }
 
   template <class C>

@@ -2,9 +2,11 @@
 
 #include <concepts>
 #include <cstddef>
+#include <functional>
 #include <initializer_list>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -68,16 +70,21 @@ class Pipeline {
     return from_values(std::vector<T>(values), std::move(options));
   }
 
+  /// Has checkpoints keep a small value that belongs to no step, such as a unit that was inferred. `save` is
+  /// called while records are being read. `restore` is called first of all, if there is a value of that name.
+  void remember(std::string name, std::function<std::string()> save,
+                std::function<void(std::string_view)> restore);
+
   /// Runs until the input ends, then commits the sinks. On failure it commits none, and throws an `Error`:
   /// `BadInput`, `StepFailed`, `InvalidPipeline`, or what a source or sink threw.
   RunSummary run(const RunOptions& options = {});
 
   // The rest can be called from any thread, before, during or after `run`.
 
-  /// Stops reading, and commits what has fired. Open windows give no pane.
+  /// Stops reading, and commits what has fired. Open windows give no pane; with state, the next run has them.
   void stop();
 
-  /// Stops reading, and closes all windows as the end of input would.
+  /// Stops reading, and closes all windows as the end of input would. With state, that finishes the job.
   void drain();
 
   /// The summary so far.

@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 
+#include "tidemark/checkpoint.hpp"
 #include "tidemark/source.hpp"
 #include "tidemark/summary.hpp"
 
@@ -21,10 +22,20 @@ struct RunOptions {
   std::optional<double> speed;  ///< The processing clock gains at most this many seconds each second.
   std::optional<double> rate;   ///< At most this many records are read each second.
 
+  std::optional<StateOptions> state;
+
+  /// Bytes for the state of keys. The coldest beyond that go to disk, which changes no output: beside the
+  /// checkpoints, or else in the system's temporary directory.
+  std::optional<std::size_t> memory;
+
+  /// Called when a checkpoint is stored and committed, on any thread. If it throws, the run fails.
+  std::function<void(const Checkpoint&)> on_checkpoint;
+
   /// Receives warnings, and what sources inferred, one call at a time.
   Notify on_notice;
 
   /// Called when the work is done and no sink has committed. If it throws, none does, and `run()` throws.
+  /// With state, that holds of the output since the last checkpoint.
   std::function<void(const RunSummary&)> before_commit;
 };
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "tidemark/checkpoint.hpp"
 #include "tidemark/detail/envelope.hpp"
 #include "tidemark/element.hpp"
 
@@ -55,6 +56,17 @@ class SinkBase {
 
   /// Makes the prepared output visible.
   virtual void commit() {}
+
+  // A sink that takes part in checkpoints has these two. In a run with state it then commits only through
+  // its transactions, and `prepare` and `commit`, which are still called at the end, should do nothing.
+
+  /// Called before `open`, only in a run with state. It must commit what the last checkpoint prepared,
+  /// unless that was done, and discard what came after. A crash can make it happen twice.
+  virtual void recover(const Recovery& /*recovery*/) {}
+
+  /// Hands over all that was written since the last cut, perhaps nothing. Called between writes, so it
+  /// should leave slow work to the transaction.
+  virtual std::unique_ptr<Transaction> cut(const Checkpoint& /*checkpoint*/) { return nullptr; }
 };
 
 /// Where a stream ends. The pipeline owns it.

@@ -133,6 +133,10 @@ class ChunkBase {
   /// Where to `seek` so that the next item read is the one after this.
   [[nodiscard]] virtual Position position_after(std::size_t item) const = 0;
 
+  /// A few bytes by which `SplitBase::resume` can tell that what lies before that position is the same input,
+  /// such as a checksum. In a run with state it is asked for about once a chunk.
+  [[nodiscard]] virtual std::string bookmark(std::size_t /*item*/) const { return {}; }
+
   /// Tells that its first `count` items have been through the graph, and their output handed to the sinks.
   /// Calls come in the run's order, one at a time. It must neither block nor throw.
   virtual void processed(std::size_t /*count*/) {}
@@ -172,12 +176,17 @@ class SplitBase {
  public:
   virtual ~SplitBase() = default;
 
-  /// For people, such as a path. By default a split goes by its number.
+  /// Such as a path. People see it, and a checkpoint knows the split by it. By default that is its number.
   [[nodiscard]] virtual std::string name() const { return {}; }
 
   /// Lets go of descriptors and buffers, and makes the next poll start at `position`. Returns false, having
   /// changed nothing, if the split can be read only once.
   virtual bool seek(Position /*position*/) { return false; }
+
+  /// Goes on from a checkpoint, before the first poll. Throws `Error` if it cannot, or if the `bookmark`
+  /// shows that the input has been replaced. By default it seeks. A split that had ended is asked too, and
+  /// not read.
+  virtual void resume(Position position, std::string_view bookmark);
 };
 
 /// One ordered part of a source, with a watermark of its own: a file, a partition.
@@ -209,6 +218,13 @@ class SourceBase {
   virtual ~SourceBase() = default;
 
   [[nodiscard]] virtual SourceTraits traits() const { return {}; }
+
+  /// What a checkpoint should keep beside the splits' positions, such as where `latest` was. Called while the
+  /// splits are being read on other threads.
+  [[nodiscard]] virtual std::string save() const { return {}; }
+
+  /// Called before `open`, with what `save` gave, if not empty. That may have been another kind of source.
+  virtual void restore(std::string_view /*saved*/) {}
 
   /// Called when all its splits have been read to the end, before the last windows close. May throw.
   virtual void finish() {}

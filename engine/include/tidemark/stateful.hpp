@@ -83,8 +83,8 @@ struct NoCallback {
   void operator()(auto&&... /*arguments*/) const {}
 };
 
-template <class T, class Context, class OnElement, class OnTimer, class OnExpiry>
-class CallbackHandler final : public Handler {
+template <class T, class State, class Context, class OnElement, class OnTimer, class OnExpiry>
+class CallbackHandler final : public HandlerWith<State> {
  public:
   CallbackHandler(OnElement element, OnTimer timer, OnExpiry expiry)
       : on_element_(std::move(element)), on_timer_(std::move(timer)), on_expiry_(std::move(expiry)) {}

@@ -264,6 +264,14 @@ class StageOutput : public Stream<T> {
 
   StageOutput named(std::string name) const { return StageOutput{Stream<T>::named(std::move(name)).port()}; }
 
+  /// Says what a part of the step means, such as its `key` or its `aggregate`. A run that has another
+  /// definition for any part is refused the step's checkpoint. Otherwise functions are compared only by the
+  /// shape of what they give.
+  StageOutput defined_by(const std::string& part, std::string definition) const {
+    detail::define_step(this->port(), part, std::move(definition));
+    return *this;
+  }
+
   /// What the step dropped, in the global window.
   [[nodiscard]] Stream<Late<In>> late() const {
     const auto wrap = [](const detail::Column& values, std::size_t index, Timestamp time, Timestamp watermark,

@@ -36,7 +36,8 @@ struct WatermarkLeap {
 };
 
 /// The fate of every record: `read` = `accepted` + `filtered` + `late` + `bad`. Where a stream feeds several
-/// steps, a record is accepted if any branch took it, and else late if any dropped it.
+/// steps, a record is accepted if any branch took it, and else late if any dropped it. With state, the counts
+/// are of all runs since the job began.
 struct RunSummary {
   std::uint64_t read = 0;
   std::uint64_t accepted = 0;
@@ -47,7 +48,8 @@ struct RunSummary {
   std::uint64_t retractions = 0;
   std::vector<StepSummary> steps;  ///< In the order they were added.
   std::optional<WatermarkLeap> largest_leap;
-  bool interrupted = false;  ///< `stop()` or `drain()` ended the run before its input did.
+  bool interrupted = false;        ///< `stop()` or `drain()` ended the run before its input did.
+  std::uint64_t read_earlier = 0;  ///< Of `read`, by the runs before this one.
 
   friend bool operator==(const RunSummary&, const RunSummary&) = default;
 };

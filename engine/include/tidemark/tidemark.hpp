@@ -4,5 +4,6 @@
 
 #include "tidemark/combiners.hpp"
 #include "tidemark/pipeline.hpp"
+#include "tidemark/state_report.hpp"
 #include "tidemark/trigger.hpp"
 #include "tidemark/windows.hpp"

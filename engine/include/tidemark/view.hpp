@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <map>
 #include <memory>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -32,10 +33,26 @@ class View {
       detail::values_of<Viewed<T, V>>(out).push_back(
           {detail::values_of<T>(values)[index], std::static_pointer_cast<const V>(view)});
     };
-    return detail::add_side_input(input, views_, fallback_, attach, detail::make_column<Viewed<T, V>>);
+    return detail::add_side_input(input, views_, fallback_, attach, codec<T>(),
+                                  detail::make_column<Viewed<T, V>>);
   }
 
  private:
+  template <class T>
+  static std::optional<detail::ViewCodec> codec() {
+    if constexpr (detail::RoundTrips<T> && detail::RoundTrips<V>) {
+      return detail::ViewCodec{
+          detail::signature<std::pair<T, V>>(),
+          [](const void* view, Encoder& out) { encode(*static_cast<const V*>(view), out); },
+          [](Decoder& in) -> std::shared_ptr<const void> { return std::make_shared<V>(decode<V>(in)); },
+          [](const detail::Column& values, std::size_t index, Encoder& out) {
+            encode<T>(detail::values_of<T>(values)[index], out);
+          },
+          [](Decoder& in, detail::Column& out) { detail::values_of<T>(out).push_back(decode<T>(in)); }};
+    }
+    return std::nullopt;
+  }
+
   detail::Port views_;
   std::shared_ptr<const V> fallback_;
 };

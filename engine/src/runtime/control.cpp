@@ -27,9 +27,15 @@ std::vector<SourceStatus> Control::status() const {
   return status_;
 }
 
-void Control::begin_summary(const Graph& graph) {
+void Control::begin_summary(const Graph& graph, RunSummary earlier) {
   const std::scoped_lock lock{mutex_};
-  for (const auto& node : graph.nodes()) summary_.steps.push_back({node->name});
+  const std::vector<StepSummary> earlier_steps = std::exchange(earlier.steps, {});
+  summary_ = std::move(earlier);
+  summary_.read_earlier = summary_.read;
+  for (const auto& node : graph.nodes()) {
+    const auto step = std::ranges::find(earlier_steps, node->name, &StepSummary::name);
+    summary_.steps.push_back(step == earlier_steps.end() ? StepSummary{node->name} : *step);
+  }
 }
 
 void Control::note_interrupted() {

@@ -23,7 +23,7 @@ class Control {
 
   void wake();
 
-  void begin_summary(const Graph& graph);
+  void begin_summary(const Graph& graph, RunSummary earlier);
   void note_interrupted();
 
   void publish(const std::vector<SourceStatus>& status);

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "runtime/checkpoint_schedule.hpp"
 #include "runtime/inputs.hpp"
 #include "runtime/quiet_feeds.hpp"
 #include "runtime/scheduler.hpp"
@@ -29,11 +30,11 @@ class Coordinator {
         control_(control),
         settings_(settings),
         pacer_(settings.pacer),
-        workers_(settings.threads, std::max<std::size_t>(graph.sinks().size(), 1)),
+        workers_(settings.threads,
+                 std::max<std::size_t>(graph.sinks().size() + (settings.checkpointer ? 1 : 0), 1)),
         inputs_(graph, settings.threads, settings.batch_size, workers_, merge_),
         scheduler_(
-            plan, make_rounds(graph, plan.slots),
-            [this](Round& round) { control_.retire(round, scheduler_.is_sound(round)); }, workers_),
+            plan, make_rounds(graph, plan.slots), [this](Round& round) { retire(round); }, workers_),
         builder_(merge_, inputs_.sources(), settings.batch_size, settings.notify),
         quiet_(inputs_, merge_, builder_) {
     control_.attach(&workers_);
@@ -43,13 +44,26 @@ class Coordinator {
   Coordinator& operator=(const Coordinator&) = delete;
   ~Coordinator() { control_.attach(nullptr); }
 
-  void run() {
+  std::unique_ptr<Snapshot> run() {
+    if (settings_.checkpointer != nullptr) resume(*settings_.checkpointer);
     inputs_.open(settings_.notify);
+    if (settings_.checkpointer != nullptr && settings_.checkpointer->has_nothing_to_do()) return nullptr;
     settings_.sources_opened();
     workers_.run(run_to_rest());
+    if (checkpoints_ && checkpoints_->error()) std::rethrow_exception(checkpoints_->error());
+    return checkpoints_ ? checkpoints_->take_last() : nullptr;
   }
 
  private:
+  void resume(Checkpointer& checkpointer) {
+    checkpoints_ = std::make_unique<CheckpointSchedule>(checkpointer, graph_, workers_);
+    builder_.resume(checkpointer.last());
+    for (std::size_t source = 0; source < inputs_.sources().size(); ++source) {
+      inputs_.resume(source, checkpointer.saved(*inputs_.sources()[source]));
+      if (inputs_.has_finished(source)) ended_.insert(inputs_.sources()[source]->index);
+    }
+  }
+
   /// Whatever fails, the rounds under way are seen out, and one of them may have failed earlier in the input.
   asio::awaitable<void> run_to_rest() {
     std::exception_ptr error;
@@ -57,6 +71,7 @@ class Coordinator {
       co_await start();
       co_await read();
       if (!all_ended()) co_await interrupt();
+      if (checkpoints_ && !half_flushed_) co_await checkpoint(true);
     } catch (...) {
       error = std::current_exception();
     }
@@ -70,10 +85,14 @@ class Coordinator {
   asio::awaitable<void> start() {
     co_await begin_round();
     inputs_.add_new_feeds(builder_, control_);
-    for (std::size_t feed = 0; inputs_.feed_count() > 1 && feed < inputs_.feed_count(); ++feed)
-      co_await peek(feed);
+    inputs_.finish_resuming(builder_, settings_.notify);
+    for (std::size_t feed = 0; inputs_.feed_count() > 1 && feed < inputs_.feed_count(); ++feed) {
+      if (!inputs_.is_placed(feed)) co_await peek(feed);
+    }
+    if (checkpoints_ && settings_.checkpointer->has_news()) co_await checkpoint(false);
     for (std::size_t source = 0; source < inputs_.sources().size() && !halted(); ++source) {
-      if (!inputs_.has_feeds(source) && !inputs_.is_live(source)) co_await end_source(source);
+      if (!inputs_.has_feeds(source) && !inputs_.is_live(source) && !inputs_.has_finished(source))
+        co_await end_source(source);
     }
   }
 
@@ -91,14 +110,52 @@ class Coordinator {
 
   asio::awaitable<void> read() {
     while (!halted() && !all_ended()) {
+      if (checkpoints_ && checkpoints_->holds_input()) {
+        co_await workers_.woken();
+        continue;
+      }
       co_await begin_round();
       inputs_.add_new_feeds(builder_, control_);
       const WallTime review_at = quiet_.review(WallTime::clock::now());
       const Pause pause = fill_round();
       if (pause.ended_source) co_await end_source(*pause.ended_source);
+      if (checkpoint_due() <= WallTime::clock::now() && !all_ended()) co_await checkpoint(false);
       launch();
       control_.publish(inputs_.status());
-      if (pause.sleep_until) co_await workers_.woken(std::min(*pause.sleep_until, review_at));
+      const WallTime next_duty = std::min(review_at, checkpoint_due());
+      if (pause.sleep_until) co_await workers_.woken(std::min(*pause.sleep_until, next_duty));
+    }
+  }
+
+  [[nodiscard]] WallTime checkpoint_due() const {
+    return checkpoints_ && !halted() ? checkpoints_->due(builder_.steps_taken()) : WallTime::max();
+  }
+
+  /// Ends the open round, or an empty one, with a checkpoint.
+  asio::awaitable<void> checkpoint(bool last) {
+    while (checkpoints_->busy() && !failed()) co_await workers_.woken();
+    if (failed()) co_return;
+    co_await begin_round();
+    std::unique_ptr<Snapshot> snapshot = checkpoints_->begin(builder_.steps_taken(), last);
+    snapshot->clock = merge_.clock();
+    snapshot->finished = all_ended();
+    for (std::size_t source = 0; source < inputs_.sources().size(); ++source) {
+      const std::size_t node = inputs_.sources()[source]->index;
+      SavedSource saved = inputs_.save(source);
+      saved.finished = ended_.contains(node);
+      snapshot->nodes[node].record = to_bytes(saved);
+    }
+    builder_.attach(std::move(snapshot));
+    launch();
+  }
+
+  /// The last task of each round.
+  void retire(Round& round) {
+    const bool sound = scheduler_.is_sound(round);
+    control_.retire(round, sound);
+    if (std::unique_ptr<Snapshot> snapshot = std::move(round.snapshot); snapshot && sound) {
+      snapshot->summary = control_.summary();
+      checkpoints_->submit(std::move(snapshot));
     }
   }
 
@@ -126,7 +183,7 @@ class Coordinator {
         builder_.take(*feed, chunk, pacer_.is_on());
       }
       if (chunk->next() == nullptr) {
-        chunk.reset();
+        inputs_.drop_chunk(*feed);
         break;
       }
     }
@@ -171,7 +228,7 @@ class Coordinator {
     ended_.insert(inputs_.sources()[source]->index);
     co_await flush();
     // After a flush that was cut short, this step would close all the remaining windows.
-    if (abandoned()) co_return;
+    if (half_flushed_) co_return;
     co_await begin_round();
     builder_.end_source(source);
     launch();
@@ -180,6 +237,7 @@ class Coordinator {
   asio::awaitable<void> interrupt() {
     control_.note_interrupted();
     inputs_.stop_reading();
+    if (abandoned()) co_return;
     for (const SourceNode* source : inputs_.sources()) ended_.insert(source->index);
     co_await flush();
   }
@@ -194,8 +252,9 @@ class Coordinator {
         builder_.add_flush(*stage);
         launch();
       }
-      if (!stage->flushed()) control_.note_interrupted();
+      half_flushed_ = half_flushed_ || !stage->flushed();
     }
+    if (half_flushed_) control_.note_interrupted();
   }
 
   asio::awaitable<void> begin_round() {
@@ -210,10 +269,9 @@ class Coordinator {
   }
 
   [[nodiscard]] bool all_ended() const { return ended_.size() == inputs_.sources().size(); }
-  [[nodiscard]] bool halted() const { return scheduler_.failed() || control_.requested() != Request::none; }
-  [[nodiscard]] bool abandoned() const {
-    return scheduler_.failed() || control_.requested() == Request::stop;
-  }
+  [[nodiscard]] bool failed() const { return scheduler_.failed() || (checkpoints_ && checkpoints_->error()); }
+  [[nodiscard]] bool halted() const { return failed() || control_.requested() != Request::none; }
+  [[nodiscard]] bool abandoned() const { return failed() || control_.requested() == Request::stop; }
 
   Graph& graph_;
   Control& control_;
@@ -221,6 +279,7 @@ class Coordinator {
   Pacer pacer_;
   std::set<std::size_t> ended_;
   bool has_rested_ = false;
+  bool half_flushed_ = false;  ///< A flush was cut short, which leaves nothing that a checkpoint could hold.
 
   // Splits may wake the workers until they are gone, and rounds hold the splits' chunks.
   SplitMerge merge_;
@@ -229,12 +288,14 @@ class Coordinator {
   Scheduler scheduler_;
   RoundBuilder builder_;
   QuietFeeds quiet_;
+  std::unique_ptr<CheckpointSchedule> checkpoints_;
 };
 
 }  // namespace
 
-void coordinate(Graph& graph, const Plan& plan, Control& control, const RunSettings& settings) {
-  Coordinator{graph, plan, control, settings}.run();
+std::unique_ptr<Snapshot> coordinate(Graph& graph, const Plan& plan, Control& control,
+                                     const RunSettings& settings) {
+  return Coordinator{graph, plan, control, settings}.run();
 }
 
 }  // namespace tidemark::detail

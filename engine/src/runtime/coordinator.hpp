@@ -2,7 +2,9 @@
 
 #include <cstddef>
 #include <functional>
+#include <memory>
 
+#include "checkpoint/checkpointer.hpp"
 #include "runtime/control.hpp"
 #include "runtime/graph.hpp"
 #include "time/pacer.hpp"
@@ -14,11 +16,13 @@ struct RunSettings {
   std::size_t batch_size = 1;
   Pacer pacer;
   Notify notify;
+  Checkpointer* checkpointer = nullptr;  ///< If the run has state.
   std::function<void()> sources_opened;  ///< Called before any input is read.
 };
 
 /// Reads the graph's sources through its plan until they end or `control` asks to. All its threads have ended
-/// when it returns or throws.
-void coordinate(Graph& graph, const Plan& plan, Control& control, const RunSettings& settings);
+/// when it returns or throws. The run's last snapshot, if it has one, is left to the caller to complete.
+[[nodiscard]] std::unique_ptr<Snapshot> coordinate(Graph& graph, const Plan& plan, Control& control,
+                                                   const RunSettings& settings);
 
 }  // namespace tidemark::detail

@@ -33,6 +33,14 @@ void Graph::add_sink(SinkBase& sink, const Node& node, const StreamTraits& trait
   sinks_.push_back({&sink, &node, traits});
 }
 
+void Graph::remember(Remembered value) {
+  check_not_started();
+  if (std::ranges::count(remembered_, value.name, &Remembered::name) > 0)
+    throw InvalidPipeline(
+        fmt::format("'{}' is remembered twice; give each value a name of its own", value.name));
+  remembered_.push_back(std::move(value));
+}
+
 void Graph::rename(Node& node, std::string name) {
   check_not_started();
   if (name == node.name) return;

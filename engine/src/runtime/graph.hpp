@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "runtime/node.hpp"
@@ -34,6 +36,8 @@ class SourceNode final : public Node {
     return std::nullopt;
   }
 
+  [[nodiscard]] Role role() const override { return Role::source; }
+
   [[nodiscard]] bool stops_at_bad() const {
     return reader->policy().on_bad.value_or(keeps_bad ? OnBad::skip : traits.on_bad) == OnBad::stop;
   }
@@ -53,6 +57,13 @@ class SourceNode final : public Node {
   bool has_journal = false;
 };
 
+/// See `Pipeline::remember`.
+struct Remembered {
+  std::string name;
+  std::function<std::string()> save;
+  std::function<void(std::string_view)> restore;
+};
+
 /// The steps of a pipeline, each after its inputs.
 class Graph {
  public:
@@ -70,6 +81,7 @@ class Graph {
   Port add_stream(StreamInfo stream);
   void add_sink(SinkBase& sink, const Node& node, const StreamTraits& traits);
   void add_notice(std::string notice) { notices_.push_back(std::move(notice)); }
+  void remember(Remembered value);
   void rename(Node& node, std::string name);
 
   /// Ends the building, and lists the work of a round. Throws `InvalidPipeline` the second time.
@@ -89,6 +101,7 @@ class Graph {
   [[nodiscard]] ColumnMaker column_of(const Wire& wire) const { return columns_[wire.batch]; }
   [[nodiscard]] const std::vector<std::unique_ptr<Node>>& nodes() const { return nodes_; }
   [[nodiscard]] const std::vector<SinkEntry>& sinks() const { return sinks_; }
+  [[nodiscard]] const std::vector<Remembered>& remembered() const { return remembered_; }
   [[nodiscard]] const std::vector<std::string>& notices() const { return notices_; }
 
  private:
@@ -101,6 +114,7 @@ class Graph {
   std::vector<ColumnMaker> columns_;
   std::vector<SinkEntry> sinks_;
   std::vector<std::string> notices_;
+  std::vector<Remembered> remembered_;
   std::set<std::string> names_;
   std::size_t line_count_ = 0;
   bool started_ = false;

@@ -41,8 +41,14 @@ Inputs::~Inputs() {
 
 void Inputs::open(const Notify& notify) {
   for (std::size_t source = 0; source < nodes_.size(); ++source) {
-    sources_[source].opened = true;
-    call_source(*nodes_[source], [&](Reader& reader) { sources_[source].listed = reader.open(notify); });
+    SourceState& state = sources_[source];
+    if (state.finished && nodes_[source]->traits.endless) continue;
+    state.opened = true;
+    call_source(*nodes_[source], [&](Reader& reader) {
+      if (!state.earlier.own.empty()) reader.source().restore(state.earlier.own);
+      state.listed = reader.open(notify);
+    });
+    if (state.finished) verify_finished(source);
   }
 }
 
@@ -53,21 +59,37 @@ void Inputs::add_new_feeds(RoundBuilder& builder, Control& control) {
       call_source(*nodes_[source],
                   [&](Reader& reader) { state.listed = reader.discover([&control] { control.wake(); }); });
     }
-    for (auto& split : std::exchange(state.listed, {})) {
-      std::string name = split->name();
-      feeds_.emplace_back(state.group, std::move(split), chunk_size_);
-      ++state.open_feeds;
-      const std::size_t feed = merge_.add_feed(source);
-      if (nodes_[source]->traits.replays) continue;
-      state.split_names.push_back(std::move(name));
-      builder.apply(feed, {SourceEvent::Kind::opened, merge_.split_of(feed)});
-    }
+    for (auto& split : std::exchange(state.listed, {})) add_feed(source, std::move(split), builder);
   }
+}
+
+void Inputs::add_feed(std::size_t source, std::unique_ptr<SplitBase> split, RoundBuilder& builder) {
+  SourceState& state = sources_[source];
+  std::string name = split->name();
+  std::string saved_name = state.is_saved ? name_to_save(source, *split) : "";
+  SavedSplit saved = resume_split(source, saved_name, *split);
+
+  FeedState& added = feeds_.emplace_back(state.group, std::move(split), chunk_size_);
+  added.saved_name = std::move(saved_name);
+  added.saved = std::move(saved);
+  ++state.open_feeds;
+  const std::size_t feed = merge_.add_feed(source);
+  if (!nodes_[source]->traits.replays) {
+    state.split_names.push_back(std::move(name));
+    builder.apply(feed, {SourceEvent::Kind::opened, merge_.split_of(feed)});
+  }
+  if (is_placed(feed)) restate(feed, builder);
+}
+
+void Inputs::drop_chunk(std::size_t feed) {
+  note_position(feed);
+  feeds_[feed].in_hand.reset();
 }
 
 bool Inputs::end_feed(std::size_t feed, RoundBuilder& builder) {
   const std::size_t source = merge_.source_of(feed);
   merge_.set_aside(feed);
+  feeds_[feed].saved.ended = true;
   if (!nodes_[source]->traits.replays) builder.apply(feed, {SourceEvent::Kind::ended, merge_.split_of(feed)});
   return --sources_[source].open_feeds == 0;
 }

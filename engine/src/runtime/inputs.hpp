@@ -2,7 +2,9 @@
 
 #include <cstddef>
 #include <deque>
+#include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,19 +22,38 @@ class Inputs {
   Inputs& operator=(const Inputs&) = delete;
   ~Inputs();
 
+  /// Makes it keep what `save` needs, and go on from what a checkpoint has, if anything. Call it before
+  /// `open`.
+  void resume(std::size_t source, std::optional<SavedSource> saved);
+  [[nodiscard]] SavedSource save(std::size_t source);
+
   /// Lists each source's first splits.
   void open(const Notify& notify);
 
   /// Gives a feed to each split that has been listed or has appeared since the last call.
   void add_new_feeds(RoundBuilder& builder, Control& control);
 
+  /// For after the first `add_new_feeds`. Ends the feeds that had ended, and throws if a split that was being
+  /// read is gone.
+  void finish_resuming(RoundBuilder& builder, const Notify& notify);
+
   /// Returns whether it was its source's last.
   bool end_feed(std::size_t feed, RoundBuilder& builder);
   void finish(std::size_t source);
+
+  /// Lets go of the chunk in hand, which has been taken to its end.
+  void drop_chunk(std::size_t feed);
   void stop_reading();
 
   [[nodiscard]] const std::vector<const SourceNode*>& sources() const { return nodes_; }
   [[nodiscard]] bool has_feeds(std::size_t source) const { return sources_[source].open_feeds > 0; }
+  [[nodiscard]] bool has_finished(std::size_t source) const { return sources_[source].finished; }
+
+  /// Whether a checkpoint has told where the feed stands.
+  [[nodiscard]] bool is_placed(std::size_t feed) const {
+    const SavedSplit& saved = feeds_[feed].saved;
+    return saved.has_position || saved.ended || saved.watermark != min_time;
+  }
   [[nodiscard]] bool is_live(std::size_t source) const {
     return nodes_[source]->traits.endless && !sources_[source].finished;
   }
@@ -57,6 +78,9 @@ class Inputs {
     std::size_t open_feeds = 0;
     bool opened = false;
     bool finished = false;
+    bool is_saved = false;
+    SavedSource earlier;  ///< From the last run, less the splits that have a feed again.
+    std::map<std::string, std::size_t> times_named;
   };
 
   struct FeedState {
@@ -65,7 +89,18 @@ class Inputs {
 
     Feed feed;
     std::shared_ptr<DecodedChunk> in_hand;
+    std::string saved_name;
+    SavedSplit saved;
   };
+
+  void add_feed(std::size_t source, std::unique_ptr<SplitBase> split, RoundBuilder& builder);
+
+  // Checkpoints: inputs_saving.cpp.
+  [[nodiscard]] std::string name_to_save(std::size_t source, const SplitBase& split);
+  [[nodiscard]] SavedSplit resume_split(std::size_t source, const std::string& name, SplitBase& split);
+  void restate(std::size_t feed, RoundBuilder& builder);
+  void verify_finished(std::size_t source);
+  void note_position(std::size_t feed);
 
   std::size_t chunk_size_;
   SplitMerge& merge_;

@@ -7,7 +7,9 @@
 #include <string>
 #include <vector>
 
+#include "checkpoint/manifest.hpp"
 #include "runtime/plan.hpp"
+#include "storage/scratch_space.hpp"
 #include "tidemark/detail/steps.hpp"
 
 namespace tidemark::detail {
@@ -33,8 +35,13 @@ class Node {
   /// Adds its tasks, of which the first wait for `after`. Returns the last, if it has any.
   virtual std::optional<std::size_t> plan(Plan& plan, const std::vector<std::size_t>& after) = 0;
 
+  [[nodiscard]] virtual Role role() const { return Role::stateless; }
+
   /// A stage reads its inputs' watermarks, keeps state, and is flushed when all its sources have ended.
-  [[nodiscard]] virtual bool is_stage() const { return false; }
+  [[nodiscard]] bool is_stage() const { return role() == Role::stage; }
+
+  /// The memory that only a checkpoint can free. Safe on any thread.
+  [[nodiscard]] virtual std::size_t unsaved_size() const { return 0; }
 
   /// Whether a stage has emitted all that it held. Safe on any thread.
   [[nodiscard]] virtual bool flushed() const { return true; }
@@ -53,6 +60,7 @@ class Node {
 
   std::size_t index = 0;
   std::string name;  ///< Empty for a step that the engine added.
+  Definition definition;
   std::vector<Wire> inputs;
   std::vector<Wire> outputs;
   bool line_is_read = false;  ///< Some stage reads the watermark of its first output.
@@ -61,7 +69,18 @@ class Node {
 /// A stage that can find an element late.
 class Stage : public Node {
  public:
-  [[nodiscard]] bool is_stage() const final { return true; }
+  [[nodiscard]] Role role() const final { return Role::stage; }
+
+  // These come after `plan`, and before any round. A stage's record begins with its output watermark.
+  [[nodiscard]] virtual bool has_keys() const { return false; }
+  virtual void spill_beyond(std::size_t /*memory*/, const ScratchSpace& /*space*/) {}
+  virtual void log_changes() {}
+  virtual void restore(std::string_view record) = 0;
+  virtual void restore_key(const KeyRecord& /*record*/) {}
+  virtual void restore_flushed() = 0;
+
+  /// If not empty, the part of its state that has no `Codec` to give it back, and so cannot be stored.
+  std::string unstorable;
 
   /// Once set, the second output has the late elements.
   LateWrapper wrap_late = nullptr;

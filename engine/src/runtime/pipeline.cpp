@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "runtime/coordinator.hpp"
+#include "runtime/memory_budget.hpp"
 
 namespace tidemark {
 namespace {
@@ -24,11 +25,24 @@ std::size_t checked(std::string_view what, std::size_t asked, std::size_t fallba
   return asked == 0 ? std::min(fallback, limit) : asked;
 }
 
+void check_storable(const detail::Graph& graph, const RunOptions& options) {
+  for (const auto& node : graph.nodes()) {
+    const auto* stage = dynamic_cast<const detail::Stage*>(node.get());
+    if (stage == nullptr || stage->unstorable.empty()) continue;
+    if (!options.state && !(options.memory && stage->has_keys())) continue;
+    throw InvalidPipeline(
+        fmt::format("step '{}' cannot go to disk; give {} a Codec that decodes to the same type", stage->name,
+                    stage->unstorable));
+  }
+}
+
+using SinkEntry = detail::Graph::SinkEntry;
+
 template <class Call>
 void for_each_sink(const detail::Graph& graph, const Call& call) {
   for (const detail::Graph::SinkEntry& entry : graph.sinks()) {
     try {
-      call(*entry.sink, entry.traits);
+      call(entry);
     } catch (...) {
       entry.node->throw_failed_unless_error();
     }
@@ -58,28 +72,52 @@ detail::Graph& Pipeline::graph() { return state_->graph; }
 
 RunSummary Pipeline::run(const RunOptions& options) {
   State& state = *state_;
-  const detail::RunSettings settings{
+  detail::RunSettings settings{
       .threads = checked("number of threads", options.threads, usable_cores(), max_threads),
       .batch_size = checked("batch size", options.batch_size, default_batch_size, max_batch_size),
       .pacer = {options.speed, options.rate},
-      .notify = [&state](std::string_view notice) { state.notify(notice); },
-      .sources_opened =
-          [&state] {
-            for_each_sink(state.graph, [](SinkBase& sink, const StreamTraits& traits) { sink.open(traits); });
-          }};
+      .notify = [&state](std::string_view notice) { state.notify(notice); }};
+  check_storable(state.graph, options);
   // Enough rounds that every worker has one while others wait for a sink or for their turn at a shard.
   const detail::Plan plan = state.graph.plan(settings.threads, settings.threads + 3);
   state.on_notice = options.on_notice;
-  state.control.begin_summary(state.graph);
   for (const std::string& notice : state.graph.notices()) state.notify(notice);
 
-  detail::coordinate(state.graph, plan, state.control, settings);
+  const auto checkpointer = options.state ? std::make_unique<detail::Checkpointer>(
+                                                state.graph, *options.state, options.on_checkpoint)
+                                          : nullptr;
+  std::optional<detail::MemoryBudget> budget;
+  if (options.memory)
+    budget.emplace(state.graph, *options.memory, checkpointer ? &checkpointer->store() : nullptr);
+  if (checkpointer) checkpointer->restore_stages();
+  state.control.begin_summary(state.graph, checkpointer ? summary_in(checkpointer->last()) : RunSummary{});
+
+  const bool has_nothing_to_do = checkpointer && checkpointer->has_nothing_to_do();
+  settings.checkpointer = checkpointer.get();
+  settings.sources_opened = [&] {
+    for_each_sink(state.graph, [&](const SinkEntry& entry) {
+      if (checkpointer) entry.sink->recover(checkpointer->recovery_of(*entry.node));
+      entry.sink->open(entry.traits);
+    });
+  };
+  const std::unique_ptr<detail::Snapshot> last =
+      detail::coordinate(state.graph, plan, state.control, settings);
 
   RunSummary summary = state.control.summary();
+  if (has_nothing_to_do) {
+    state.notify("the job had finished, so nothing was read or written; give it new state to run it again");
+    return summary;
+  }
   if (options.before_commit) options.before_commit(summary);
-  for_each_sink(state.graph, [](SinkBase& sink, const StreamTraits&) { sink.prepare(); });
-  for_each_sink(state.graph, [](SinkBase& sink, const StreamTraits&) { sink.commit(); });
+  for_each_sink(state.graph, [](const SinkEntry& entry) { entry.sink->prepare(); });
+  if (last) checkpointer->complete(*last);
+  for_each_sink(state.graph, [](const SinkEntry& entry) { entry.sink->commit(); });
   return summary;
+}
+
+void Pipeline::remember(std::string name, std::function<std::string()> save,
+                        std::function<void(std::string_view)> restore) {
+  state_->graph.remember({std::move(name), std::move(save), std::move(restore)});
 }
 
 void Pipeline::stop() { state_->control.request(detail::Control::Request::stop); }

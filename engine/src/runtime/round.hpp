@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "checkpoint/snapshot.hpp"
 #include "runtime/ledger.hpp"
 #include "tidemark/detail/batch.hpp"
 #include "time/timeline.hpp"
@@ -33,6 +34,9 @@ struct Round {
   std::vector<Timestamp> clocks;              ///< Before each step, and after the last.
   std::vector<std::vector<Timestamp>> lines;  ///< The same for each watermark that a stage reads.
   std::vector<Batch> batches;
+
+  /// If set, a checkpoint is taken at the end of this round.
+  std::unique_ptr<Snapshot> snapshot;
 
   Ledger ledger;
   std::vector<ChunkInRound> chunks;

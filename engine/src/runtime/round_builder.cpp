@@ -24,6 +24,12 @@ Envelope& add_envelope(std::vector<Envelope>& envelopes, std::uint32_t step) {
 
 }  // namespace
 
+void RoundBuilder::resume(const Manifest& checkpoint) {
+  steps_so_far_ = checkpoint.steps_taken;
+  if (checkpoint.leap) largest_leap_ = checkpoint.leap->to - checkpoint.leap->from;
+  merge_.resume_clock(checkpoint.clock);
+}
+
 void RoundBuilder::begin(Round& round) {
   round_ = &round;
   has_events_ = false;
@@ -181,6 +187,11 @@ void RoundBuilder::apply(std::size_t feed, const SourceEvent& event) {
     if (other == source || event.kind == SourceEvent::Kind::clock) journal(other, event, round_->steps());
   }
   if (merge_.apply(feed, event)) add_step(source);
+}
+
+void RoundBuilder::restate(std::size_t feed, const SourceEvent& event) {
+  journal(merge_.source_of(feed), event, round_->steps());
+  merge_.apply(feed, event);
 }
 
 void RoundBuilder::end_source(std::size_t source) {

@@ -24,10 +24,19 @@ class RoundBuilder {
 
   [[nodiscard]] bool is_open() const { return round_ != nullptr; }
   [[nodiscard]] bool is_empty() const {
-    return round_->steps() == 0 && round_->chunks.empty() && !has_events_;
+    return round_->steps() == 0 && round_->chunks.empty() && !has_events_ && !round_->snapshot;
   }
   [[nodiscard]] bool is_full() const { return round_->steps() >= max_steps_; }
   [[nodiscard]] std::uint64_t records_read() const { return records_read_; }
+
+  /// Those of the open round too.
+  [[nodiscard]] std::uint64_t steps_taken() const {
+    return steps_so_far_ + (is_open() ? round_->steps() : 0);
+  }
+
+  /// Goes on from a checkpoint, before the first round.
+  void resume(const Manifest& checkpoint);
+  void attach(std::unique_ptr<Snapshot> snapshot) { round_->snapshot = std::move(snapshot); }
 
   /// Takes a feed's items for as long as it is the one to read, or only one step's. At a bad record that
   /// stops the run it throws `BadInput`, and the round has all that came before.
@@ -38,6 +47,9 @@ class RoundBuilder {
 
   /// For all events but `peeked` and `items`.
   void apply(std::size_t feed, const SourceEvent& event);
+
+  /// As `apply`, for what had happened by the last checkpoint, and so is no step.
+  void restate(std::size_t feed, const SourceEvent& event);
 
   /// The step in which a source's watermark moves to the end of time.
   void end_source(std::size_t source);

@@ -10,7 +10,9 @@ namespace tidemark::detail {
 namespace {
 
 /// A small round is done sooner by one thread than by waking another.
-bool is_small(const Round& round) { return round.steps() < 64 && round.flushing == nullptr; }
+bool is_small(const Round& round) {
+  return round.steps() < 64 && round.flushing == nullptr && !round.snapshot;
+}
 
 }  // namespace
 

@@ -15,6 +15,9 @@ struct Grouping {
   bool assigns_windows = false;  ///< Else each element brings its own.
 };
 
+/// Whether its overlapping windows share slices.
+[[nodiscard]] bool is_sliced(const Grouping& grouping);
+
 [[nodiscard]] std::unique_ptr<Shard> make_window_shard(const Grouping& grouping, bool holds_output);
 
 }  // namespace tidemark::detail

@@ -10,8 +10,10 @@ namespace tidemark::detail {
 /// Keys fall into this many groups, by the top byte of their XXH3 hash. A shard owns a range of groups.
 inline constexpr std::size_t key_groups = 256;
 
+constexpr std::size_t group_of(std::uint64_t hash) { return hash >> 56U; }
+
 constexpr std::size_t shard_of(std::uint64_t hash, std::size_t shards) {
-  return (hash >> 56U) * shards / key_groups;
+  return group_of(hash) * shards / key_groups;
 }
 
 /// An encoded key. Only its identity is hashed and compared; the rest is its spelling.
@@ -30,6 +32,10 @@ struct StoredKey {
   std::string bytes;
   std::uint64_t hash = 0;
   std::uint32_t identity_size = 0;
+  bool alive = false;    ///< Else it is spare.
+  bool recent = false;   ///< It has been used since it was last passed over for eviction.
+  bool changed = false;  ///< Since the log last took it.
+  bool logged = false;   ///< The log has some record of it.
 
   [[nodiscard]] KeyView view() const {
     return {hash, bytes.data(), static_cast<std::uint32_t>(bytes.size()), identity_size};

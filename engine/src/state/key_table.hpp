@@ -7,7 +7,7 @@
 #include <span>
 #include <utility>
 
-#include "state/key.hpp"
+#include "state/change_log.hpp"
 #include "state/pool.hpp"
 #include "time/prefetch.hpp"
 
@@ -18,7 +18,8 @@ namespace tidemark::detail {
 template <std::derived_from<StoredKey> Key>
 class KeyTable {
  public:
-  KeyTable() { resize(16); }
+  /// `log` is told of the keys that are erased.
+  explicit KeyTable(ChangeLog& log) : log_(log) { resize(16); }
 
   void prefetch(std::uint64_t hash) const { prefetch_line(&slots_[home(hash)]); }
 
@@ -39,12 +40,15 @@ class KeyTable {
     added.bytes = key.bytes();
     added.hash = key.hash;
     added.identity_size = key.identity_size;
+    added.alive = true;
     slot = {key.hash, &added};
     if (2 * ++size_ > slots_.size()) resize(2 * slots_.size());
     return added;
   }
 
   void erase(Key& key) {
+    log_.note_gone(key);
+    key.alive = false;
     std::size_t hole = home(key.hash);
     while (slots_[hole].key != &key) hole = next(hole);
     // Later keys move back over the hole, so that no tombstones gather.
@@ -57,6 +61,13 @@ class KeyTable {
   }
 
   [[nodiscard]] std::size_t size() const { return size_; }
+
+  /// Goes round and round the keys, of which there must be one.
+  Key& next_in_turn() {
+    while (true) {
+      if (Key& key = pool_.next_in_turn(); key.alive) return key;
+    }
+  }
 
  private:
   struct Slot {
@@ -87,6 +98,7 @@ class KeyTable {
     }
   }
 
+  ChangeLog& log_;
   Pages pages_;
   std::span<Slot> slots_;
   std::size_t size_ = 0;

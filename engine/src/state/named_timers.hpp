@@ -35,6 +35,7 @@ class NamedTimers {
     return found == by_name_.end() ? nullptr : &found->second;
   }
 
+  [[nodiscard]] const auto& all() const { return by_name_; }
   [[nodiscard]] bool empty() const { return by_name_.empty(); }
   [[nodiscard]] Timestamp first_due() const {
     return empty() ? Timestamp::max() : std::get<0>(*in_order_.begin());

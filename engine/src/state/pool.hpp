@@ -56,6 +56,17 @@ class Pool {
     }
   }
 
+  /// Goes round and round the objects, spare ones too. There must be one.
+  T& next_in_turn() {
+    while (turn_offset_ >= blocks_[turn_block_].used) {
+      turn_block_ = (turn_block_ + 1) % blocks_.size();
+      turn_offset_ = 0;
+    }
+    std::byte* const object = blocks_[turn_block_].pages.get() + turn_offset_;
+    turn_offset_ += stride_;
+    return *std::launder(reinterpret_cast<T*>(object));
+  }
+
  private:
   struct Block {
     Pages pages;
@@ -72,6 +83,8 @@ class Pool {
   std::size_t stride_;
   std::vector<Block> blocks_;
   std::vector<T*> spare_;
+  std::size_t turn_block_ = 0;
+  std::size_t turn_offset_ = 0;
 };
 
 }  // namespace tidemark::detail

@@ -21,6 +21,9 @@ class Adaptor : public Aggregator {
     inner_->emit_kept(std::move(kept), key, out);
   }
 
+  void save_kept(const std::any& kept, Encoder& encoder) const final { inner_->save_kept(kept, encoder); }
+  [[nodiscard]] std::any load_kept(Decoder& decoder) const final { return inner_->load_kept(decoder); }
+
   void clear(void* memory) const final {
     destroy(memory);
     create(memory);
@@ -70,6 +73,20 @@ class Counting final : public Adaptor {
   }
   void emit(const void* memory, std::string_view key, Column& out, std::any* kept) const override {
     inner().emit(static_cast<const std::byte*>(memory) + header, key, out, kept);
+  }
+
+  [[nodiscard]] Storage storage() const override {
+    Storage storage = inner().storage();
+    storage.signature = "counted " + storage.signature;
+    return storage;
+  }
+  void save(const void* memory, Encoder& encoder) const override {
+    encode(*static_cast<const std::int64_t*>(memory), encoder);
+    inner().save(static_cast<const std::byte*>(memory) + header, encoder);
+  }
+  void load(void* memory, Decoder& decoder) const override {
+    count(memory) = decode<std::int64_t>(decoder);
+    inner().load(body(memory), decoder);
   }
 
  private:
@@ -124,6 +141,19 @@ class Keeping final : public Adaptor {
       inner().add_encoded(accumulator.get(), decoder, time);
     }
     inner().emit(accumulator.get(), key, out, kept);
+  }
+
+  [[nodiscard]] Storage storage() const override {
+    const Storage storage = inner().storage();
+    return {"elements for " + storage.signature, true, storage.results};
+  }
+  void save(const void* memory, Encoder& encoder) const override {
+    encode(static_cast<const Kept*>(memory)->sequence_of, encoder);
+    encode(static_cast<const Kept*>(memory)->added, encoder);
+  }
+  void load(void* memory, Decoder& decoder) const override {
+    *static_cast<Kept*>(memory) = {decode<decltype(Kept::sequence_of)>(decoder),
+                                   decode<std::uint64_t>(decoder)};
   }
 
  private:

@@ -11,6 +11,9 @@ void Shard::run(const Timeline& timeline, const Batch& input, std::span<const Ro
   input_ = &input;
   output_ = &output;
   moment_ = {};
+  const std::size_t work = routes.size();
+  // Those of restored keys are news to the stage.
+  note_holds();
   const std::span<const std::byte> values = input.values->memory();
   const std::size_t value_size = values.empty() ? 0 : values.size() / input.size();
   while (!routes.empty()) {
@@ -29,27 +32,53 @@ void Shard::run(const Timeline& timeline, const Batch& input, std::span<const Ro
     timeline.prefetch_after(first.moment);
     const Timestamp watermark = timeline.watermark_for_inputs(first.moment);
     const Timestamp clock = timeline.clock(first.moment);
-    if (event_timers_.earliest() < watermark || clock_timers_.earliest() < clock)
+    if (const Wakes wakes = first_wakes(); wakes.event_time < watermark || wakes.clock < clock)
       fire_timers_before(first.moment, timeline);
     moment_ = first.moment;
     cause_ = first.bundle;
     watermark_ = watermark;
     clock_ = clock;
+    for (std::size_t i = 0; spill() != nullptr && i < count; ++i) spill_->fetch(routes[i].key);
     take_bundle(routes.first(count), routes);
     note_holds();
     routes = routes.subspan(count);
   }
   fire_timers_before(timeline.end(), timeline);
   sort_output();
+  if (spill_) spill_->trim(work);
+}
+
+void Shard::restore(const KeyRecord& record) {
+  load_key(record).logged = true;
+  if (spill_ && key_count() % 1024 == 0) spill_->trim(1024);
+}
+
+void Shard::save_changes(std::span<GroupChanges> groups) {
+  constexpr std::size_t stride = 8;
+  const std::span<StoredKey* const> keys = log_.candidates();
+  Encoder body;
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    if (i + 2 * stride < keys.size()) {
+      prefetch_object(keys[i + 2 * stride], 2 * sizeof(StoredKey));
+      prefetch_contents(*keys[i + stride]);
+    }
+    if (!keys[i]->changed) continue;
+    body.clear();
+    save_key(*keys[i], body);
+    log_.add(*keys[i], body.bytes());
+  }
+  log_.hand_over(groups);
 }
 
 void Shard::fire_timers_before(Moment limit, const Timeline& timeline) {
   while (true) {
-    const Moment by_clock = timeline.clock_passes(clock_timers_.earliest(), moment_, limit);
-    const Moment due = timeline.watermark_passes(event_timers_.earliest(), moment_, by_clock);
+    const Wakes wakes = first_wakes();
+    const Moment by_clock = timeline.clock_passes(wakes.clock, moment_, limit);
+    const Moment due = timeline.watermark_passes(wakes.event_time, moment_, by_clock);
     if (due >= limit) return;
 
     enter_timers(due, timeline.watermark_for_timers(due), timeline.clock(due));
+    if (spill_) spill_->fetch_due({watermark_, clock_});
     due_event_timers_.clear();
     due_clock_timers_.clear();
     event_timers_.take_due(watermark_, due_event_timers_);
@@ -70,6 +99,9 @@ void Shard::enter_timers(Moment moment, Timestamp watermark, Timestamp clock) {
 void Shard::begin_flush(Timestamp clock, ShardOutput& output) {
   output_ = &output;
   enter_timers({0, Phase::watermark}, max_time, clock);
+  // A stage that has been flushed has no state, and its holds no longer count.
+  log_.turn_off();
+  holds_ = Holds{false};
   flush();
   sort_output();
 }

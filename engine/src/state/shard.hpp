@@ -1,14 +1,17 @@
 #pragma once
 
+#include <algorithm>
 #include <compare>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
 
 #include "state/key.hpp"
 #include "state/shard_output.hpp"
+#include "state/spill.hpp"
 #include "time/holds.hpp"
 #include "time/timeline.hpp"
 #include "time/timer_wheel.hpp"
@@ -34,16 +37,17 @@ struct Closing {
   }
 };
 
-/// The state and timers of some of a stage's keys. It is passive: it has no thread, lock, clock or I/O.
+/// The state and timers of some of a stage's keys. It is passive: it has no thread, lock or clock, and does
+/// no I/O but through a scratch store that it may be given.
 ///
 /// This base walks a round. It hands its subclass each bundle, and stops between them only where a timer is
 /// due, so the results are those of a watermark after every record, at the cost of two comparisons.
-class Shard {
+class Shard : public KeyHolder {
  public:
   explicit Shard(bool holds_output) : holds_(holds_output) {}
   Shard(const Shard&) = delete;
   Shard& operator=(const Shard&) = delete;
-  virtual ~Shard() = default;
+  ~Shard() override = default;
 
   void run(const Timeline& timeline, const Batch& input, std::span<const Route> routes, ShardOutput& output);
 
@@ -52,7 +56,18 @@ class Shard {
   [[nodiscard]] virtual const Closing* next_closing() const { return nullptr; }
   void close_next(ShardOutput& output);
 
-  [[nodiscard]] Timestamp next_clock_timer() const { return clock_timers_.earliest(); }
+  [[nodiscard]] Timestamp next_clock_timer() const { return first_wakes().clock; }
+
+  // These three come before any round.
+  void log_changes() { log_.turn_on(); }
+  void spill_beyond(std::size_t memory, ScratchSpace space) {
+    spill_.emplace(*this, log_, holds_, std::move(space), memory);
+  }
+  void restore(const KeyRecord& record);
+
+  /// Fills in the groups that have changed since the last call.
+  void save_changes(std::span<GroupChanges> groups);
+  [[nodiscard]] std::size_t unsaved_size() const { return log_.size(); }
 
   /// Where it stood when an exception left it.
   [[nodiscard]] Moment moment() const { return moment_; }
@@ -83,8 +98,19 @@ class Shard {
 
   TimerWheel& timers(Domain domain) { return domain == Domain::clock ? clock_timers_ : event_timers_; }
   Holds& holds() { return holds_; }
+  ChangeLog& log() { return log_; }
+
+  /// Null unless some keys are on disk.
+  Spill* spill() { return spill_ && !spill_->empty() ? &*spill_ : nullptr; }
 
  private:
+  [[nodiscard]] Wakes first_wakes() const {
+    const Wakes here{event_timers_.earliest(), clock_timers_.earliest()};
+    if (!spill_) return here;
+    const Wakes away = spill_->first_wakes();
+    return {std::min(here.event_time, away.event_time), std::min(here.clock, away.clock)};
+  }
+
   void fire_timers_before(Moment limit, const Timeline& timeline);
   void enter_timers(Moment moment, Timestamp watermark, Timestamp clock);
   void note_holds();
@@ -96,6 +122,8 @@ class Shard {
   std::vector<Timer> due_clock_timers_;
   Holds holds_;
   Timestamp noted_hold_ = max_time;
+  ChangeLog log_;
+  std::optional<Spill> spill_;
 
   const Batch* input_ = nullptr;
   ShardOutput* output_ = nullptr;

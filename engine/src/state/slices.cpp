@@ -28,4 +28,24 @@ void Slices::drop_before(const KeyView& key, Timestamp time) {
   }
 }
 
+void Slices::save(const KeyView& key, Encoder& out) const {
+  if (KeyState* const owner = store_.find(key)) {
+    for (WindowState& slice : owner->windows) {
+      out.put_byte(1);
+      encode(slice.window.start, out);
+      aggregator_.save(WindowStore::accumulator(slice), out);
+    }
+  }
+  out.put_byte(0);
+}
+
+void Slices::load(const KeyView& key, Decoder& in) {
+  while (in.get_byte() != 0) {
+    const auto start = decode<Timestamp>(in);
+    WindowState& slice = store_.find_or_open(store_.key(key), {start, start + tick});
+    slice.has_new_data = true;
+    aggregator_.load(WindowStore::accumulator(slice), in);
+  }
+}
+
 }  // namespace tidemark::detail

@@ -10,7 +10,8 @@ namespace tidemark::detail {
 /// however many windows it is in. A slice is named by its start.
 class Slices {
  public:
-  explicit Slices(const Aggregator& aggregator) : aggregator_(aggregator), store_(aggregator, 0) {}
+  explicit Slices(const Aggregator& aggregator)
+      : aggregator_(aggregator), store_(aggregator, 0, unused_log_) {}
 
   /// Returns whether the slice is new.
   bool add(const KeyView& key, Timestamp slice, const Column& values, std::size_t index, Timestamp time);
@@ -20,10 +21,14 @@ class Slices {
 
   void drop_before(const KeyView& key, Timestamp time);
 
+  void save(const KeyView& key, Encoder& out) const;
+  void load(const KeyView& key, Decoder& in);
+
   [[nodiscard]] const WindowStore& store() const { return store_; }
 
  private:
   const Aggregator& aggregator_;
+  ChangeLog unused_log_;  ///< Slices are saved with their key's windows.
   WindowStore store_;
 };
 

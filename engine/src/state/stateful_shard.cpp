@@ -7,6 +7,7 @@
 
 #include "state/key_table.hpp"
 #include "state/named_timers.hpp"
+#include "state/stamp_codec.hpp"
 
 namespace tidemark::detail {
 namespace {
@@ -34,6 +35,11 @@ struct CellState {
 
 constexpr std::array domains{Domain::event_time, Domain::clock};
 
+template <Domain Of>
+bool is_stale(const Timer& timer) {
+  return static_cast<CellState*>(timer.owner)->agenda(Of).filed != timer.time;
+}
+
 class StatefulShard final : public Shard, private Cell {
  public:
   StatefulShard(const Strategy& strategy, const Handler& handler, bool holds_output)
@@ -49,6 +55,7 @@ class StatefulShard final : public Shard, private Cell {
         continue;
       }
       cell_ = &find_or_open(keys_.find_or_add(route.key), envelope.window);
+      log().note_change(*cell_->key);
       stamp_ = envelope;
       handler_.on_element(*this, values(), element_);
       settle();
@@ -67,6 +74,11 @@ class StatefulShard final : public Shard, private Cell {
   }
 
   void flush() override {
+    if (spill() != nullptr) {
+      return spill()->finish_each([this](StoredKey& key) {
+        while (key.alive) visit(*static_cast<CellKey&>(key).cells.begin()->second);
+      });
+    }
     cells_.for_each([this](CellState& cell) {
       if (cell.key != nullptr) visit(cell);
     });
@@ -75,6 +87,7 @@ class StatefulShard final : public Shard, private Cell {
   /// Runs all of a cell's due timers, those that they set included.
   void visit(CellState& cell) {
     cell_ = &cell;
+    log().note_change(*cell.key);
     const bool expired = watermark() > expiry();
     while (fire_first(Domain::event_time, watermark()) || (!expired && fire_first(Domain::clock, clock()))) {
     }
@@ -112,13 +125,18 @@ class StatefulShard final : public Shard, private Cell {
     if (!has_timers && !cell_->state.has_value()) return erase();
     for (const Domain domain : domains) {
       Agenda& agenda = cell_->agenda(domain);
-      Timestamp next = agenda.timers.first_due();
-      // The flush visits the global window. Timers for it would outlive their cells, and gather for ever.
-      if (domain == Domain::event_time && !cell_->window.is_global()) next = std::min(next, expiry());
+      const Timestamp next = next_visit(*cell_, domain);
       if (next >= agenda.filed) continue;
       agenda.filed = next;
       timers(domain).file({next, cell_});
     }
+  }
+
+  [[nodiscard]] Timestamp next_visit(CellState& cell, Domain domain) const {
+    const Timestamp due = cell.agenda(domain).timers.first_due();
+    // The flush visits the global window. Timers for it would outlive their cells, and gather for ever.
+    const bool expires = domain == Domain::event_time && !cell.window.is_global();
+    return expires ? std::min(due, strategy_.expiry(cell.window)) : due;
   }
 
   void erase() {
@@ -133,6 +151,62 @@ class StatefulShard final : public Shard, private Cell {
     if (key.cells.empty()) keys_.erase(key);
     cell_->state.reset();
     cells_.give_back(*cell_);
+  }
+
+  // Checkpoints and spilling. A key's body is its cells, each with its state and its timers.
+  [[nodiscard]] std::size_t key_count() const override { return keys_.size(); }
+  [[nodiscard]] StoredKey* find_key(const KeyView& key) const override { return keys_.find(key); }
+  StoredKey& next_key_in_turn() override { return keys_.next_in_turn(); }
+
+  Wakes save_key(StoredKey& stored, Encoder& body) override {
+    Wakes wakes;
+    body.put_count(static_cast<CellKey&>(stored).cells.size());
+    for (const auto& [window, cell] : static_cast<CellKey&>(stored).cells) {
+      put_window(window, body);
+      body.put_byte(cell->state.has_value() ? 1 : 0);
+      if (cell->state.has_value()) handler_.save(cell->state, body);
+      for (const Agenda& agenda : cell->agendas) {
+        body.put_count(agenda.timers.all().size());
+        for (const auto& [name, setting] : agenda.timers.all()) {
+          body.put_blob(name);
+          encode(std::pair{setting.due, setting.output_time}, body);
+          body.put_byte(setting.holds ? 1 : 0);
+        }
+      }
+      wakes = {std::min(wakes.event_time, next_visit(*cell, Domain::event_time)),
+               std::min(wakes.clock, next_visit(*cell, Domain::clock))};
+    }
+    return wakes;
+  }
+
+  StoredKey& load_key(const KeyRecord& record) override {
+    CellKey& key = keys_.find_or_add(record.key);
+    Decoder in{record.body};
+    for (std::uint64_t cells = in.get_count(); cells > 0; --cells) {
+      cell_ = &find_or_open(key, get_window(in));
+      if (in.get_byte() != 0) handler_.load(cell_->state, in);
+      for (const Domain domain : domains) {
+        for (std::uint64_t left = in.get_count(); left > 0; --left) {
+          const std::string_view name = in.get_blob();
+          set_timer(domain, name, {decode<Timestamp>(in), decode<Timestamp>(in), in.get_byte() != 0});
+        }
+      }
+      settle();
+    }
+    if (!in.at_end()) throw Error("a key has more bytes than were read: a Codec reads less than it wrote");
+    return key;
+  }
+
+  void drop_key(StoredKey& key) override {
+    while (key.alive) {
+      cell_ = static_cast<CellKey&>(key).cells.begin()->second;
+      erase();
+    }
+  }
+
+  void sweep_timers() override {
+    timers(Domain::event_time).sweep_if_crowded(is_stale<Domain::event_time>);
+    timers(Domain::clock).sweep_if_crowded(is_stale<Domain::clock>);
   }
 
   // What the handler sees.
@@ -166,7 +240,7 @@ class StatefulShard final : public Shard, private Cell {
 
   const Strategy& strategy_;
   const Handler& handler_;
-  KeyTable<CellKey> keys_;
+  KeyTable<CellKey> keys_{log()};
   Pool<CellState> cells_;
 
   CellState* cell_ = nullptr;

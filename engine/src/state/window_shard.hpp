@@ -11,6 +11,7 @@
 #include "state/grouping.hpp"
 #include "state/lookahead.hpp"
 #include "state/slices.hpp"
+#include "state/spilled_closings.hpp"
 #include "state/window_store.hpp"
 #include "windowing/window_kinds.hpp"
 
@@ -59,6 +60,22 @@ class WindowShard final : public Shard {
   void discard(WindowState& state);
   [[nodiscard]] std::optional<Pane> pane_of(const WindowState& state, bool last) const;
 
+  void settle_flush_watermark(WindowState& state);
+
+  // Checkpoints and spilling: window_shard_saving.cpp.
+  [[nodiscard]] std::size_t key_count() const override { return store_.key_count(); }
+  [[nodiscard]] StoredKey* find_key(const KeyView& key) const override { return store_.find(key); }
+  StoredKey& next_key_in_turn() override { return store_.next_key_in_turn(); }
+  Wakes save_key(StoredKey& stored, Encoder& body) override;
+  StoredKey& load_key(const KeyRecord& record) override;
+  void drop_key(StoredKey& stored) override;
+  void sweep_timers() override;
+  void prefetch_contents(const StoredKey& key) const override;
+  Timestamp save_window(WindowState& state, Encoder& out);
+  WindowState& load_window(KeyState& key, Decoder& in);
+  void flush_through(Spill& spill);
+  void load_next_closing();
+
   /// Returns the window if it was not open before.
   WindowState* await_slices(KeyState& key, const Window& window);
 
@@ -79,7 +96,18 @@ class WindowShard final : public Shard {
     }
   }
 
+  static bool is_stale_deadline(const Timer& timer) {
+    return static_cast<const WindowState*>(timer.owner)->epoch != timer.epoch;
+  }
+
+  void forget_deadlines(const WindowState& state) {
+    if (deadlines_.empty()) return;
+    deadlines_.erase(deadlines_.lower_bound({&state, Timestamp::min()}),
+                     deadlines_.upper_bound({&state, Timestamp::max()}));
+  }
+
   void touch(WindowState& state) {
+    log().note_change(*state.key);
     if (!std::exchange(state.touched, true)) touched_.push_back(&state);
   }
 
@@ -122,7 +150,10 @@ class WindowShard final : public Shard {
   WindowStore store_;
   std::optional<Slices> slices_;
   std::multiset<std::pair<const KeyState*, Timestamp>> holds_by_key_;
+  /// The pending visits by the clock, for a trigger to which each matters. Another's follow from its slots.
+  std::set<std::pair<const WindowState*, Timestamp>> deadlines_;
   ClosingQueue closing_;
+  std::optional<SpilledClosings> spilled_closings_;
   Lookahead lookahead_;
   std::uint64_t batch_ = 0;
 
@@ -135,6 +166,7 @@ class WindowShard final : public Shard {
   std::vector<WindowState*> sources_;
   std::vector<const TriggerSlot*> source_slots_;
   std::vector<TriggerSlot> merged_slots_;
+  std::vector<Timestamp> saved_deadlines_;
 };
 
 }  // namespace tidemark::detail

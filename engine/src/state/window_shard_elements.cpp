@@ -19,6 +19,8 @@ const SlidingWindows* windows_to_slice(const Grouping& grouping) {
 
 }  // namespace
 
+bool is_sliced(const Grouping& grouping) { return windows_to_slice(grouping) != nullptr; }
+
 std::unique_ptr<Shard> make_window_shard(const Grouping& grouping, bool holds_output) {
   return std::make_unique<WindowShard>(grouping, holds_output);
 }
@@ -34,7 +36,7 @@ WindowShard::WindowShard(const Grouping& grouping, bool holds_output)
       keeps_holds_(!needs_no_holds(strategy_)),
       sliced_(windows_to_slice(grouping)),
       reach_(assigns_windows_ && !keeps_holds_ ? reach_of(*strategy_.windows) : std::nullopt),
-      store_(aggregator_, trigger_.slot_count()) {
+      store_(aggregator_, trigger_.slot_count(), log()) {
   if (sliced_ != nullptr) slices_.emplace(aggregator_);
 }
 
@@ -62,6 +64,7 @@ inline bool WindowShard::join_last_window(const KeyState& key, Duration reach, s
     state.history = {};
     state.armed = false;
   }
+  log().note_change(*state.key);
   add(state, element);
   fire_if_ready(state);
   return true;
@@ -114,10 +117,11 @@ void WindowShard::place_in_slice(const Route& route) {
     if (in_none) return;
   }
   for (; window.start <= time && is_past(window); window = sliced_->next(window)) place_in(route, window);
-  if (window.start <= time &&
-      slices_->add(route.key, sliced_->slice_of(time), values(), route.element, time)) {
+  if (window.start > time) return;
+  if (slices_->add(route.key, sliced_->slice_of(time), values(), route.element, time)) {
     await_slices(store_.key(route.key), window);
   }
+  if (log().is_on()) log().note_change(store_.key(route.key));
 }
 
 void WindowShard::place_in(const Route& route, const Window& window) {

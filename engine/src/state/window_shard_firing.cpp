@@ -14,7 +14,9 @@ void WindowShard::fire_timers(std::span<const Timer> event_timers, std::span<con
   }
   for (const Timer& timer : clock_timers) {
     auto& state = *static_cast<WindowState*>(timer.owner);
-    if (state.epoch == timer.epoch) touch(state);
+    if (state.epoch != timer.epoch) continue;
+    if (!deadlines_.empty()) deadlines_.erase({&state, timer.time});
+    touch(state);
   }
   if (slices_) fill_touched_from_slices();
 
@@ -42,10 +44,9 @@ void WindowShard::fire_timers(std::span<const Timer> event_timers, std::span<con
 void WindowShard::file_deadlines(WindowState& state) {
   for (const Timestamp deadline : context_.deadlines) {
     timers(Domain::clock).file({deadline, &state, state.epoch, state.key});
+    if (!trigger_.ignores_spare_visits()) deadlines_.emplace(&state, deadline);
     // A deadline can lie far beyond its window's expiry.
-    timers(Domain::clock).sweep_if_crowded([](const Timer& timer) {
-      return static_cast<const WindowState*>(timer.owner)->epoch != timer.epoch;
-    });
+    timers(Domain::clock).sweep_if_crowded(is_stale_deadline);
   }
   context_.deadlines.clear();
 }
@@ -71,22 +72,28 @@ void WindowShard::fill_touched_from_slices() {
 
 void WindowShard::flush() {
   ++batch_;
-  if (keeps_holds_) {
-    store_.for_each([this](WindowState& state) {
-      read_watermark(*state.key);
-      state.key->watermark = std::min(state.key->watermark, next_timer(state));
-    });
-  }
+  if (spill() != nullptr) return flush_through(*spill());
+  if (keeps_holds_) store_.for_each([this](WindowState& state) { settle_flush_watermark(state); });
   store_.for_each([this](WindowState& state) {
     if (pane_of(state, true)) closing_.add(state.window, *state.key, &state);
   });
   closing_.start();
 }
 
+void WindowShard::settle_flush_watermark(WindowState& state) {
+  read_watermark(*state.key);
+  state.key->watermark = std::min(state.key->watermark, next_timer(state));
+}
+
 /// The shard is thrown away whole after its last window, so this frees nothing.
 void WindowShard::close_one() {
   auto& state = *static_cast<WindowState*>(closing_.front()->state);
   closing_.pop();
+  if (spilled_closings_) {
+    fire(state, true);
+    discard(state);
+    return load_next_closing();
+  }
   if (const Closing* soon = closing_.upcoming(8)) {
     store_.prefetch_window(static_cast<const WindowState*>(soon->state));
     prefetch_line(soon->key);
@@ -149,6 +156,7 @@ bool WindowShard::retract_owed(WindowState& state) {
 void WindowShard::discard(WindowState& state) {
   set_hold(state, no_hold);
   for (const OwedPane& owed : state.owed) holds().release(owed.stamp.time + strategy_.lateness);
+  forget_deadlines(state);
   store_.erase(state);
 }
 

@@ -79,6 +79,7 @@ void WindowShard::merge_triggers(WindowState& result, bool new_bounds) {
   if (new_bounds) {
     merged_slots_.assign(trigger_.slot_count(), TriggerSlot{});
     ++result.epoch;
+    forget_deadlines(result);
   } else {
     merged_slots_.assign(slots, slots + trigger_.slot_count());
   }

@@ -4,11 +4,12 @@
 
 namespace tidemark::detail {
 
-WindowStore::WindowStore(const Aggregator& aggregator, std::size_t trigger_slots)
+WindowStore::WindowStore(const Aggregator& aggregator, std::size_t trigger_slots, ChangeLog& log)
     : aggregator_(aggregator),
       accumulator_size_(aggregator.traits().accumulator_size),
       trigger_slots_(trigger_slots),
-      windows_(accumulator_size_ + trigger_slots * sizeof(TriggerSlot)) {}
+      windows_(accumulator_size_ + trigger_slots * sizeof(TriggerSlot)),
+      keys_(log) {}
 
 WindowStore::~WindowStore() {
   for_each([this](WindowState& state) { aggregator_.destroy(accumulator(state)); });

@@ -60,7 +60,7 @@ struct KeyState : StoredKey {
 /// The keys and windows of one shard of a grouping.
 class WindowStore {
  public:
-  WindowStore(const Aggregator& aggregator, std::size_t trigger_slots);
+  WindowStore(const Aggregator& aggregator, std::size_t trigger_slots, ChangeLog& log);
   WindowStore(const WindowStore&) = delete;
   WindowStore& operator=(const WindowStore&) = delete;
   ~WindowStore();
@@ -68,6 +68,9 @@ class WindowStore {
   /// The caller must give a new key a window.
   KeyState& key(const KeyView& key) { return keys_.find_or_add(key); }
   [[nodiscard]] KeyState* find(const KeyView& key) const { return keys_.find(key); }
+
+  [[nodiscard]] std::size_t key_count() const { return keys_.size(); }
+  KeyState& next_key_in_turn() { return keys_.next_in_turn(); }
 
   WindowState& find_or_open(KeyState& key, const Window& window) {
     return key.last != nullptr && key.last->window == window ? *key.last : search_or_open(key, window);

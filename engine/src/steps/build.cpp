@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <array>
 #include "runtime/graph.hpp"
 #include "state/grouping.hpp"
 #include "state/retractable.hpp"
@@ -49,6 +50,27 @@ Port with_windows_assigned(Port port) {
 void inherit_sources(StreamInfo& stream, const StreamInfo& other) {
   stream.batch = stream.batch && other.batch;
   stream.endless = stream.endless || other.endless;
+}
+
+/// Lateness is left out, as it can change without harm. Checkpoints store these words.
+Definition definition_of(const Grouping& grouping, const KeyEncoder& keys, bool takes_retractions) {
+  constexpr std::array modes{"discarding", "accumulating", "retracting"};
+  constexpr std::array timestamps{"end", "earliest", "latest"};
+  const Strategy& strategy = grouping.strategy;
+  return {{"key", keys.signature},
+          {"window", strategy.windows->describe()},
+          {"trigger", to_string(strategy.trigger)},
+          {"mode", strategy.mode ? modes.at(static_cast<std::size_t>(*strategy.mode)) : ""},
+          {"timestamp", timestamps.at(static_cast<std::size_t>(strategy.timestamp))},
+          {"aggregate", grouping.aggregator->storage().signature},
+          {"input", takes_retractions ? "with retractions" : "without retractions"},
+          {"layout", is_sliced(grouping) ? "slices" : "windows"}};
+}
+
+std::string unstorable_part(const Grouping& grouping) {
+  const Aggregator::Storage storage = grouping.aggregator->storage();
+  if (!storage.accumulators) return "its accumulator";
+  return grouping.strategy.mode == Mode::retracting && !storage.results ? "its result" : "";
 }
 
 void check_policy(const Reader& reader) {
@@ -182,7 +204,10 @@ Port add_grouping(Port input, const char* kind, KeyEncoder keys, std::unique_ptr
   const Grouping grouping{strategy, std::move(aggregator), !stream.windows_assigned};
   const auto make_shard = [grouping](bool holds_output) { return make_window_shard(grouping, holds_output); };
   Graph& graph = *input.graph;
+  Definition definition = definition_of(grouping, keys, stream.retracts);
   Stage& stage = graph.add(make_keyed_stage({std::move(keys), make_shard, panes, true}), kind, {stream.wire});
+  stage.definition = std::move(definition);
+  stage.unstorable = unstorable_part(grouping);
   if (stream.repeats_data) {
     graph.add_notice(
         fmt::format("step '{}' groups accumulating panes, so what a window fires twice is counted twice; use "
@@ -211,6 +236,10 @@ Port add_stateful(Port input, const char* kind, KeyEncoder keys, std::unique_ptr
   }
   StreamInfo stream = info(with_windows_assigned(input));
   const bool passes_on = handler->passes_elements_on();
+  const std::optional<std::string> state = handler->state_signature();
+  Definition definition{{"key", keys.signature},
+                        {"window", stream.strategy.windows->describe()},
+                        {"state", state.value_or("")}};
   const auto make_shard = [strategy = stream.strategy,
                            shared = std::shared_ptr{std::move(handler)}](bool holds_output) {
     return make_stateful_shard(strategy, *shared, holds_output);
@@ -218,13 +247,15 @@ Port add_stateful(Port input, const char* kind, KeyEncoder keys, std::unique_ptr
   Graph& graph = *input.graph;
   Stage& stage = graph.add(make_keyed_stage({std::move(keys), make_shard, outputs, false, passes_on}), kind,
                            {stream.wire});
+  stage.definition = std::move(definition);
+  if (!state) stage.unstorable = "its state";
   stream.wire = graph.add_output(stage, outputs);
   stream.panes = stream.panes && passes_on;
   return graph.add_stream(std::move(stream));
 }
 
 Port add_side_input(Port input, Port views, std::shared_ptr<const void> empty_view, ViewAttacher attach,
-                    ColumnMaker outputs) {
+                    const std::optional<ViewCodec>& codec, ColumnMaker outputs) {
   check_same_pipeline(input, views);
   refuse_retractions(info(input), "a step with a side input");
   if (info(views).strategy.windows->merges()) {
@@ -239,9 +270,14 @@ Port add_side_input(Port input, Port views, std::shared_ptr<const void> empty_vi
   StreamInfo stream = info(with_windows_assigned(input));
   const StreamInfo side = info(with_windows_assigned(views));
   Graph& graph = *input.graph;
-  Stage& stage = graph.add(make_side_input_stage({stream.strategy, side.strategy, std::move(empty_view),
-                                                  attach, graph.column_of(stream.wire)}),
-                           "with_view", {stream.wire, side.wire});
+  Stage& stage =
+      graph.add(make_side_input_stage({stream.strategy, side.strategy, std::move(empty_view), attach,
+                                       codec.value_or(ViewCodec{}), graph.column_of(stream.wire)}),
+                "with_view", {stream.wire, side.wire});
+  stage.definition = {{"window", stream.strategy.windows->describe()},
+                      {"side window", side.strategy.windows->describe()},
+                      {"state", codec ? codec->signature : ""}};
+  if (!codec) stage.unstorable = "its elements and its view";
   stream.wire = graph.add_output(stage, outputs);
   inherit_sources(stream, side);
   return graph.add_stream(std::move(stream));
@@ -265,5 +301,9 @@ void add_sink(Port input, SinkRole role, std::unique_ptr<Writer> writer) {
 }
 
 void name_step(Port output, std::string name) { output.graph->rename(maker_of(output), std::move(name)); }
+
+void define_step(Port output, const std::string& part, std::string definition) {
+  maker_of(output).definition[part] = std::move(definition);
+}
 
 }  // namespace tidemark::detail

@@ -10,8 +10,10 @@
 namespace tidemark::detail {
 namespace {
 
+using Times = std::set<Timestamp>;
+
 /// Its state is the times of the elements that passed, and that a record which is not late could repeat.
-class Deduplicator final : public Handler {
+class Deduplicator final : public HandlerWith<Times> {
  public:
   explicit Deduplicator(Duration within) : within_(within) {}
 
@@ -35,8 +37,6 @@ class Deduplicator final : public Handler {
   }
 
  private:
-  using Times = std::set<Timestamp>;
-
   void schedule(Cell& cell, const Times& passed) const {
     const Timestamp due = std::min(*passed.begin() + within_ + cell.allowed_lateness(), cell.expiry());
     cell.set_timer(Domain::event_time, {}, {due, due, false});

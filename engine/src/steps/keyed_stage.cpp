@@ -47,6 +47,29 @@ class KeyedStage final : public Stage {
     return next;
   }
 
+  [[nodiscard]] std::size_t unsaved_size() const override { return unsaved_size_; }
+  [[nodiscard]] bool has_keys() const override { return true; }
+
+  void spill_beyond(std::size_t memory, const ScratchSpace& space) override {
+    for (std::size_t i = 0; i < shards_.size(); ++i)
+      shards_[i].shard->spill_beyond(memory / shards_.size(), space.within(static_cast<char>(i)));
+  }
+
+  void log_changes() override {
+    for (const Owned& owned : shards_) owned.shard->log_changes();
+  }
+
+  void restore(std::string_view record) override { watermark_.restore(from_bytes<Timestamp>(record)); }
+  void restore_key(const KeyRecord& record) override {
+    shards_[shard_of(record.key.hash, shards_.size())].shard->restore(record);
+  }
+
+  void restore_flushed() override {
+    flushed_ = true;
+    watermark_.restore(max_time);
+    for (Owned& owned : shards_) owned = {.shard = nullptr, .flush_begun = true};
+  }
+
  private:
   /// What goes to one shard in a round, and what comes back.
   struct alignas(64) Lane {
@@ -63,6 +86,7 @@ class KeyedStage final : public Stage {
   struct Owned {
     std::unique_ptr<Shard> shard;
     bool flush_begun = false;  ///< From then on only `gather` uses the shard.
+    std::size_t unsaved_size = 0;
   };
 
   [[nodiscard]] const Batch& input(const Round& round) const { return round.batches[inputs.front().batch]; }
@@ -73,7 +97,7 @@ class KeyedStage final : public Stage {
     keys.bounds.clear();
     Pass pass{input(round)};
     try {
-      parts_.keys(pass, keys);
+      parts_.keys.encode(pass, keys);
     } catch (...) {
       throw_failed_at(round, pass.envelope().moment, pass.envelope().item);
     }
@@ -94,7 +118,7 @@ class KeyedStage final : public Stage {
   void run(const Round& round, std::size_t number) {
     Lane& lane = exchanges_[round.slot].lanes[number];
     lane.output.clear();
-    auto& [shard, flush_begun] = shards_[number];
+    auto& [shard, flush_begun, unsaved_size] = shards_[number];
     if (flush_begun) return;
     try {
       if (round.flushing == this) {
@@ -103,6 +127,9 @@ class KeyedStage final : public Stage {
       } else {
         shard->run(round.timeline(inputs.front().line), input(round), lane.routes, lane.output);
       }
+      if (round.snapshot) shard->save_changes(round.snapshot->nodes[index].groups);
+      if (const std::size_t now = shard->unsaved_size(); now != unsaved_size)
+        unsaved_size_ += now - std::exchange(unsaved_size, now);
     } catch (...) {
       throw_failed_at(round, shard->moment(), shard->item());
     }
@@ -113,6 +140,7 @@ class KeyedStage final : public Stage {
     account(round, lanes);
     if (line_is_read) advance_watermark(round, lanes);
     merge_emissions(round, lanes);
+    if (round.snapshot) save(round.snapshot->nodes[index]);
     if (round.flushing != this || flushed_) return;
 
     for (Lane& lane : lanes) lane.output.clear();
@@ -121,6 +149,11 @@ class KeyedStage final : public Stage {
     if (!finished) return;
     flushed_ = true;
     for (Owned& owned : shards_) owned.shard.reset();
+  }
+
+  void save(NodeSnapshot& part) const {
+    part.flushed = flushed_;
+    if (!flushed_) part.record = to_bytes(watermark_.reached());
   }
 
   void account(Round& round, const std::vector<Lane>& lanes) {
@@ -208,6 +241,7 @@ class KeyedStage final : public Stage {
   std::vector<Owned> shards_;
   OutputWatermark watermark_;
   std::atomic<bool> flushed_ = false;
+  std::atomic<std::size_t> unsaved_size_ = 0;
   std::vector<Refused> refused_;
   std::vector<Lane*> heap_;
 };

@@ -33,6 +33,7 @@ struct SideInputParts {
   Strategy side;
   std::shared_ptr<const void> empty_view;
   ViewAttacher attach = nullptr;
+  ViewCodec codec;  ///< Used only if the stage is not `unstorable`.
   ColumnMaker main_column = nullptr;
 };
 

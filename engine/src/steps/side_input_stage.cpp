@@ -2,6 +2,7 @@
 #include <atomic>
 #include <map>
 
+#include "state/stamp_codec.hpp"
 #include "steps/nodes.hpp"
 #include "windowing/window_kinds.hpp"
 
@@ -22,6 +23,27 @@ class SideInputStage final : public Stage {
 
   [[nodiscard]] bool flushed() const override { return flushed_; }
 
+  void restore(std::string_view record) override {
+    Decoder in{record};
+    watermark_.restore(decode<Timestamp>(in));
+    while (!in.at_end()) {
+      const bool is_view = in.get_byte() != 0;
+      const Window window = get_window(in);
+      if (is_view) {
+        views_[window] = in.get_byte() != 0 ? parts_.codec.load_view(in) : parts_.empty_view;
+      } else {
+        Envelope envelope;
+        static_cast<Stamp&>(envelope) = get_stamp(in);
+        parts_.codec.load_element(in, wait_for(window, envelope));
+      }
+    }
+  }
+
+  void restore_flushed() override {
+    flushed_ = true;
+    watermark_.restore(max_time);
+  }
+
  private:
   /// Elements that wait for one window's view.
   struct Waiting {
@@ -32,6 +54,8 @@ class SideInputStage final : public Stage {
   void run(Round& round) try {
     round_ = &round;
     hold_changes_.clear();
+    // Those of restored elements are news.
+    note_holds(0);
     if (round.flushing == this) {
       moment_ = {0, Phase::watermark};
       release_empty(max_time);
@@ -39,14 +63,44 @@ class SideInputStage final : public Stage {
     } else {
       walk(round);
     }
-    if (!line_is_read) return;
+    if (line_is_read) advance_watermark(round);
+    if (round.snapshot) save(round.snapshot->nodes[index]);
+  } catch (...) {
+    throw_failed_at(round, moment_, Envelope::no_item);
+  }
+
+  void advance_watermark(Round& round) {
     std::vector<Timestamp>& line = round.lines[outputs.front().line];
     line = round.lines[inputs.front().line];
     if (flushed_ && round.flushing == nullptr) watermark_.release_holds();
     watermark_.hold(0, hold_changes_, line);
     round.flushing == nullptr ? watermark_.finish(line) : watermark_.stand_still(line);
-  } catch (...) {
-    throw_failed_at(round, moment_, Envelope::no_item);
+  }
+
+  void note_holds(std::uint32_t step) {
+    if (holds_.earliest() != noted_hold_) hold_changes_.push_back({step, noted_hold_ = holds_.earliest()});
+  }
+
+  void save(NodeSnapshot& part) const {
+    part.flushed = flushed_;
+    if (flushed_) return;
+    Encoder out;
+    encode(watermark_.reached(), out);
+    for (const auto& [window, view] : views_) {
+      out.put_byte(1);
+      put_window(window, out);
+      out.put_byte(view == parts_.empty_view ? 0 : 1);
+      if (view != parts_.empty_view) parts_.codec.save_view(view.get(), out);
+    }
+    for (const auto& [window, waiting] : waiting_) {
+      for (std::size_t i = 0; i < waiting.elements.size(); ++i) {
+        out.put_byte(0);
+        put_window(window, out);
+        put_stamp(waiting.elements.envelopes[i], out);
+        parts_.codec.save_element(*waiting.elements.values, i, out);
+      }
+    }
+    part.record = out.bytes();
   }
 
   void walk(Round& round) {
@@ -70,7 +124,7 @@ class SideInputStage final : public Stage {
           take(main, next_main, main_time.watermark_for_inputs(moment_), side_watermark);
         }
       }
-      if (holds_.earliest() != noted_hold_) hold_changes_.push_back({step, noted_hold_ = holds_.earliest()});
+      note_holds(step);
     }
 
     // A main window ends no later than the side window that it sees.
@@ -99,15 +153,20 @@ class SideInputStage final : public Stage {
     if (const auto view = views_.find(seen); view != views_.end()) return emit(main, element, view->second);
     if (side_watermark > parts_.side.fired_by(seen)) return emit(main, element, parts_.empty_view);
 
-    Waiting& waiting = waiting_[seen];
-    if (!waiting.elements.values) waiting.elements.values = parts_.main_column();
-    waiting.elements.values->copy_from(*main.values, element, 1);
-    waiting.elements.envelopes.emplace_back(envelope).item = Envelope::no_item;
+    wait_for(seen, envelope).copy_from(*main.values, element, 1);
     round_->ledger.mark_taken(envelope);
+  }
+
+  /// The caller appends the element's value to the column.
+  Column& wait_for(const Window& view, const Envelope& envelope) {
+    Waiting& waiting = waiting_[view];
+    if (!waiting.elements.values) waiting.elements.values = parts_.main_column();
+    waiting.elements.envelopes.emplace_back(envelope).item = Envelope::no_item;
     if (envelope.time < waiting.earliest) {
       if (waiting.earliest != max_time) holds_.release(waiting.earliest);
       holds_.add(waiting.earliest = envelope.time);
     }
+    return *waiting.elements.values;
   }
 
   void release_empty(Timestamp side_watermark) {

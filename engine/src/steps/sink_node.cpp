@@ -11,11 +11,14 @@ class SinkNode final : public Node {
     encoded_.resize(plan.slots);
     const std::size_t encoding =
         plan.add({Task::Kind::parallel, after, [this](Round& round) { encode(round); }});
-    return plan.add({.kind = Task::Kind::blocking,
-                     .after = {encoding},
-                     .run = [this](Round& round) { write(round); },
-                     .is_idle = [this](const Round& round) { return input(round).size() == 0; }});
+    return plan.add(
+        {.kind = Task::Kind::blocking,
+         .after = {encoding},
+         .run = [this](Round& round) { write(round); },
+         .is_idle = [this](const Round& round) { return input(round).size() == 0 && !round.snapshot; }});
   }
+
+  [[nodiscard]] Role role() const override { return Role::sink; }
 
  private:
   [[nodiscard]] const Batch& input(const Round& round) const { return round.batches[inputs.front().batch]; }
@@ -33,7 +36,9 @@ class SinkNode final : public Node {
   }
 
   void write(const Round& round) try {
-    writer_->write(input(round), round.first_step, encoded_[round.slot]);
+    if (input(round).size() > 0) writer_->write(input(round), round.first_step, encoded_[round.slot]);
+    if (round.snapshot)
+      round.snapshot->nodes[index].transaction = writer_->sink().cut(round.snapshot->checkpoint);
   } catch (...) {
     throw_failed_unless_error();
   }

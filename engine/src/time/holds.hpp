@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <map>
+#include <utility>
 
 #include "tidemark/time.hpp"
 
@@ -12,6 +13,19 @@ class Holds {
  public:
   /// Holds that no later stage would feel are not kept.
   explicit Holds(bool kept) : kept_(kept) {}
+
+  /// While one exists nothing is added or released, for state that only moves between memory and disk.
+  class Pause {
+   public:
+    explicit Pause(Holds& holds) : holds_(holds), was_kept_(std::exchange(holds.kept_, false)) {}
+    Pause(const Pause&) = delete;
+    Pause& operator=(const Pause&) = delete;
+    ~Pause() { holds_.kept_ = was_kept_; }
+
+   private:
+    Holds& holds_;
+    bool was_kept_;
+  };
 
   void add(Timestamp time) {
     if (kept_) ++counts_[time];

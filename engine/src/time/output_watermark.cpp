@@ -13,6 +13,8 @@ void OutputWatermark::hold(std::size_t shard, std::span<const HoldChange> change
     for (; change != changes.end() && change->step == step; ++change) held = change->time;
     line[step + 1] = std::min(line[step + 1], held);
   }
+  // A round with no step can still bring news of holds that were restored.
+  if (!changes.empty()) held = changes.back().time;
 }
 
 void OutputWatermark::finish(std::span<Timestamp> line) {

@@ -28,6 +28,9 @@ class OutputWatermark {
   /// In place of `finish` in a flush, which is cut into rounds by batch size and is not yet a whole step.
   void stand_still(std::span<Timestamp> line) const { std::ranges::fill(line, reached_); }
 
+  [[nodiscard]] Timestamp reached() const { return reached_; }
+  void restore(Timestamp reached) { reached_ = reached; }
+
   /// For a stage that has been flushed.
   void release_holds() { holds_.assign(holds_.size(), max_time); }
 

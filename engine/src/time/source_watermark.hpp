@@ -47,6 +47,7 @@ class SourceWatermark {
   /// Moves on from the furthest that any split has come, as if all had kept pace with real time.
   void gain(Duration time_idle);
 
+  void resume(Timestamp reached) { reached_ = reached; }
   void end() { reached_ = max_time; }
 
  private:

@@ -59,6 +59,14 @@ TriggerMachine::Index TriggerMachine::add_node(const Trigger& trigger) {
   return index;
 }
 
+void TriggerMachine::list_deadlines(std::span<const TriggerSlot> slots, Timestamp now,
+                                    std::vector<Timestamp>& deadlines) const {
+  for (std::size_t node = 0; node < slots.size(); ++node) {
+    if (nodes_[node].kind == Kind::delay && slots[node].value != 0 && deadline_in(slots[node]) >= now)
+      deadlines.push_back(deadline_in(slots[node]));
+  }
+}
+
 // In `early_late`, the early child's finished bit means "in the late phase".
 
 void TriggerMachine::element(Index node, TriggerSlot* slots, TriggerContext& context) const {

@@ -39,6 +39,10 @@ class TriggerMachine {
   /// Whether it can only be ready at a moment when it has asked for a visit. More visits then do no harm.
   [[nodiscard]] bool ignores_spare_visits() const { return ignores_spare_visits_; }
 
+  /// Appends the times, from `now` on, at which its delays end.
+  void list_deadlines(std::span<const TriggerSlot> slots, Timestamp now,
+                      std::vector<Timestamp>& deadlines) const;
+
   /// Whether a window that is not past keeps its slots as they are when it merges with no other live one.
   [[nodiscard]] bool survives_growth(const TriggerSlot* slots) const {
     // In the early phase a merge forgets what the late trigger has seen, but so does leaving that phase.

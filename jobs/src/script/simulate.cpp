@@ -3,7 +3,6 @@
 #include "refuse.hpp"
 #include "tidemark/jobs/script.hpp"
 #include "tidemark/pipeline.hpp"
-#include "tidemark/testing/capture.hpp"
 #include "tidemark/testing/script.hpp"
 
 namespace tidemark::jobs {
@@ -27,27 +26,28 @@ testing::Script<Entry> input_of(const Script& script) {
   return input;
 }
 
-std::vector<ScriptPane> run(const Script& script) {
-  Pipeline pipeline;
-  const auto captured = testing::capture(pipeline.read(input_of(script).source())
-                                             .key_by(&Entry::key)
-                                             .window(script.windows, script.firing)
-                                             .combine(collect(&Entry::value)));
-  pipeline.run({.threads = 1});
-
-  std::vector<ScriptPane> panes;
-  for (const auto& [result, stamp, step] : *captured) {
-    panes.push_back({step, result.key, result.value, stamp});
-    std::ranges::sort(panes.back().values);
-  }
-  return panes;
-}
-
 }  // namespace
+
+void build(const Script& script, Pipeline& pipeline, std::vector<ScriptPane>& panes) {
+  using Result = Keyed<std::string, std::vector<std::int64_t>>;
+  const auto keep = [&panes](const Elements<Result>& results, std::size_t i) {
+    panes.push_back({results.step(i), results.value(i).key, results.value(i).value, results.stamp(i)});
+    std::ranges::sort(panes.back().values);
+  };
+  pipeline.read(input_of(script).source())
+      .key_by(&Entry::key)
+      .window(script.windows, script.firing)
+      .combine(collect(&Entry::value))
+      .write(detail::visiting_sink<Result>(keep));
+}
 
 std::vector<ScriptPane> simulate(const Script& script) {
   try {
-    return run(script);
+    Pipeline pipeline;
+    std::vector<ScriptPane> panes;
+    build(script, pipeline, panes);
+    pipeline.run({.threads = 1});
+    return panes;
   } catch (const InvalidPipeline& error) {
     refuse("{}: {}", to_string(script.place), error.what());
   }

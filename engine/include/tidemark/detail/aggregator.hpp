@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <memory>
 #include <new>
+#include <string>
 #include <string_view>
 #include <type_traits>
 #include <utility>
@@ -11,6 +12,7 @@
 
 #include "tidemark/combiner.hpp"
 #include "tidemark/detail/batch.hpp"
+#include "tidemark/detail/signature.hpp"
 
 namespace tidemark::detail {
 
@@ -22,6 +24,13 @@ class Aggregator {
     bool commutative = false;
     bool retracts = false;          ///< `retract` works.
     bool encodes_elements = false;  ///< `encode_element` and `add_encoded` work.
+  };
+
+  /// What a checkpoint can keep.
+  struct Storage {
+    std::string signature;
+    bool accumulators = false;  ///< `save` and `load` work.
+    bool results = false;       ///< `save_kept` and `load_kept` work.
   };
 
   virtual ~Aggregator() = default;
@@ -44,6 +53,13 @@ class Aggregator {
 
   virtual void encode_element(const Column& values, std::size_t index, Encoder& encoder) const = 0;
   virtual void add_encoded(void* accumulator, Decoder& decoder, Timestamp time) const = 0;
+
+  /// `load` fills an accumulator that has just been created.
+  [[nodiscard]] virtual Storage storage() const = 0;
+  virtual void save(const void* accumulator, Encoder& encoder) const = 0;
+  virtual void load(void* accumulator, Decoder& decoder) const = 0;
+  virtual void save_kept(const std::any& kept, Encoder& encoder) const = 0;
+  [[nodiscard]] virtual std::any load_kept(Decoder& decoder) const = 0;
 };
 
 /// The key of a stream that has none. Its results come bare.
@@ -51,9 +67,6 @@ using NoKey = std::monostate;
 
 template <class Key, class Result>
 using PaneValue = std::conditional_t<std::is_same_v<Key, NoKey>, Result, Keyed<Decoded<Key>, Result>>;
-
-template <class T>
-concept RoundTrips = std::same_as<Decoded<T>, T>;
 
 template <class Key, class T, Combiner<T> C>
 class AggregatorOf final : public Aggregator {
@@ -99,6 +112,26 @@ class AggregatorOf final : public Aggregator {
 
   void add_encoded(void* accumulator, Decoder& decoder, Timestamp time) const override {
     if constexpr (RoundTrips<T>) add_element(combiner_, typed(accumulator), decode<T>(decoder), time);
+  }
+
+  [[nodiscard]] Storage storage() const override {
+    return {signature<Accumulator>(), RoundTrips<Accumulator>, RoundTrips<Result>};
+  }
+
+  void save(const void* accumulator, Encoder& encoder) const override { encode(typed(accumulator), encoder); }
+
+  void load(void* accumulator, Decoder& decoder) const override {
+    if constexpr (RoundTrips<Accumulator>) typed(accumulator) = decode<Accumulator>(decoder);
+  }
+
+  void save_kept(const std::any& kept, Encoder& encoder) const override {
+    if constexpr (RoundTrips<Result>) encode(*std::any_cast<Result>(&kept), encoder);
+  }
+
+  [[nodiscard]] std::any load_kept(Decoder& decoder) const override {
+    std::any kept;
+    if constexpr (RoundTrips<Result>) kept.emplace<Result>(decode<Result>(decoder));
+    return kept;
   }
 
  private:

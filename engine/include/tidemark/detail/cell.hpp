@@ -3,9 +3,12 @@
 #include <any>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
+#include <string>
 #include <string_view>
 
 #include "tidemark/detail/batch.hpp"
+#include "tidemark/detail/signature.hpp"
 
 namespace tidemark::detail {
 
@@ -71,6 +74,27 @@ class Handler {
 
   [[nodiscard]] virtual bool watches_expiry() const { return false; }
   virtual void on_expiry(Cell& /*cell*/) const {}
+
+  /// Nothing if a checkpoint cannot keep its state.
+  [[nodiscard]] virtual std::optional<std::string> state_signature() const = 0;
+  virtual void save(const std::any& state, Encoder& encoder) const = 0;
+  virtual void load(std::any& state, Decoder& decoder) const = 0;
+};
+
+template <class State>
+class HandlerWith : public Handler {
+ public:
+  [[nodiscard]] std::optional<std::string> state_signature() const final {
+    return RoundTrips<State> ? std::optional{signature<State>()} : std::nullopt;
+  }
+
+  void save(const std::any& state, Encoder& encoder) const final {
+    if constexpr (RoundTrips<State>) encode(*std::any_cast<State>(&state), encoder);
+  }
+
+  void load(std::any& state, Decoder& decoder) const final {
+    if constexpr (RoundTrips<State>) state.emplace<State>(decode<State>(decoder));
+  }
 };
 
 }  // namespace tidemark::detail

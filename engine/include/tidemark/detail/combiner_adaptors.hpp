@@ -71,7 +71,7 @@ struct FieldFactory {
   std::tuple<Parameter...> parameters{};
 
   template <class T>
-    requires std::invocable<const Field&, const T&>
+    requires std::invocable<const Field&, const T&> && requires { typename Fold<FoldedOf<Field, T>>; }
   [[nodiscard]] auto bind() const {
     using Inner = Fold<FoldedOf<Field, T>>;
     return OnField<T, Field, Inner>{field, std::make_from_tuple<Inner>(parameters)};

@@ -36,6 +36,15 @@ struct Count : Commutative {
 };
 
 template <class V>
+concept Summable = std::integral<V> || requires(V total, const V& value) {
+  total += value;
+  total -= value;
+};
+
+template <class V>
+concept Numeric = requires(const V& value) { static_cast<double>(value); };
+
+template <Summable V>
 struct Sum : Commutative {
   using Total = std::conditional_t<std::floating_point<V>, double, V>;
 
@@ -46,7 +55,8 @@ struct Sum : Commutative {
   static Total extract(const Total& total) { return total; }
 };
 
-template <std::integral V>
+template <Summable V>
+  requires std::integral<V>
 struct Sum<V> : Commutative {
   static std::int64_t create() { return 0; }
   static void add(std::int64_t& total, V value) {
@@ -59,7 +69,7 @@ struct Sum<V> : Commutative {
   static std::int64_t extract(std::int64_t total) { return total; }
 };
 
-template <class V>
+template <Numeric V>
 struct Mean : Commutative {
   using SumAndCount = std::pair<double, std::int64_t>;
 
@@ -86,7 +96,7 @@ bool is_unordered(const V& value) {
   }
 }
 
-template <class V, class Beats>
+template <class V, std::predicate<const V&, const V&> Beats>
 struct Extreme : Commutative {
   static std::optional<V> create() { return {}; }
   static void add(std::optional<V>& best, const V& value) {
@@ -126,6 +136,7 @@ template <class V>
 using Last = ByTime<V, std::greater_equal<>>;
 
 template <class V>
+  requires std::predicate<std::less<>, const V&, const V&>
 struct CountDistinct : Commutative {
   using Counts = std::map<V, std::int64_t>;
 
@@ -142,7 +153,7 @@ struct CountDistinct : Commutative {
   static std::int64_t extract(const Counts& counts) { return std::ssize(counts); }
 };
 
-template <class V>
+template <Numeric V>
 struct Quantile : Commutative {
   explicit Quantile(double fraction) : fraction_(fraction) {}
 

@@ -18,9 +18,17 @@ namespace tidemark::detail {
 /// Throws `InvalidPipeline` if no time is within the interval.
 void check_interval(const Within& within);
 
+template <class Left, class Right>
+struct JoinSides {
+  std::multimap<Timestamp, std::pair<Left, bool>> lefts;  ///< With whether each has matched.
+  std::multimap<Timestamp, Right> rights;
+
+  BOOST_DESCRIBE_CLASS(JoinSides, (), (lefts, rights), (), ())
+};
+
 /// Keeps each side's elements for as long as one that is not late could match them.
 template <class Key, class Left, class Right, bool KeepsUnmatched>
-class IntervalJoin final : public Handler {
+class IntervalJoin final : public HandlerWith<JoinSides<Left, Right>> {
  public:
   using Match = Joined<Left, std::conditional_t<KeepsUnmatched, std::optional<Right>, Right>>;
   using Output = Keyed<Decoded<Key>, Match>;
@@ -62,10 +70,7 @@ class IntervalJoin final : public Handler {
   }
 
  private:
-  struct Sides {
-    std::multimap<Timestamp, std::pair<Left, bool>> lefts;  ///< With whether each has matched.
-    std::multimap<Timestamp, Right> rights;
-  };
+  using Sides = JoinSides<Left, Right>;
 
   /// A window's elements can match no more once the watermark is past this, and the allowed lateness.
   static Timestamp last_chance(const Cell& cell) {

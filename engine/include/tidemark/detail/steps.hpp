@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -46,7 +47,10 @@ struct EncodedKeys {
   }
 };
 
-using KeyEncoder = std::function<void(Pass&, EncodedKeys&)>;
+struct KeyEncoder {
+  std::function<void(Pass&, EncodedKeys&)> encode;
+  std::string signature;
+};
 
 /// Appends a `Late<T>` to `out`, for a `T` in `values`.
 using LateWrapper = void (*)(const Column& values, std::size_t index, Timestamp time, Timestamp watermark,
@@ -55,6 +59,15 @@ using LateWrapper = void (*)(const Column& values, std::size_t index, Timestamp 
 /// Appends a `Viewed<T, V>` to `out`, for a `T` in `values` and a view that is a `V`.
 using ViewAttacher = void (*)(const Column& values, std::size_t index,
                               const std::shared_ptr<const void>& view, Column& out);
+
+/// How a checkpoint keeps a side input's views, and the elements that wait for them.
+struct ViewCodec {
+  std::string signature;
+  void (*save_view)(const void* view, Encoder& encoder);
+  std::shared_ptr<const void> (*load_view)(Decoder& decoder);
+  void (*save_element)(const Column& values, std::size_t index, Encoder& encoder);
+  void (*load_element)(Decoder& decoder, Column& out);
+};
 
 /// Whether a stateless step looks at windows. If none does, they are assigned only inside the next stage.
 enum class Sees : std::uint8_t { values, windows };
@@ -85,12 +98,13 @@ Port add_stateful(Port input, const char* kind, KeyEncoder keys, std::unique_ptr
 
 /// `views` is a stream of `std::shared_ptr<const void>`.
 Port add_side_input(Port input, Port views, std::shared_ptr<const void> empty_view, ViewAttacher attach,
-                    ColumnMaker outputs);
+                    const std::optional<ViewCodec>& codec, ColumnMaker outputs);
 
 /// For the output of a grouping, a stateful step or a side input.
 Port late_elements_of(Port output, LateWrapper wrap, ColumnMaker late);
 
 void add_sink(Port input, SinkRole role, std::unique_ptr<Writer> writer);
 void name_step(Port output, std::string name);
+void define_step(Port output, const std::string& part, std::string definition);
 
 }  // namespace tidemark::detail

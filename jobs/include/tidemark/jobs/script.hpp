@@ -11,6 +11,10 @@
 
 // The scripts of `tidemark simulate`, which docs/conformance.md describes.
 
+namespace tidemark {
+class Pipeline;
+}
+
 namespace tidemark::jobs {
 
 struct ScriptElement {
@@ -51,6 +55,9 @@ struct ScriptPane {
 
 /// Reads each YAML document of `text` as a script. Throws `InvalidPipeline`, naming `file` and the line.
 [[nodiscard]] std::vector<Script> parse_scripts(const std::string& text, const std::string& file);
+
+/// Adds a script's steps to `pipeline`, whose run then appends to `panes`.
+void build(const Script& script, Pipeline& pipeline, std::vector<ScriptPane>& panes);
 
 /// Runs a script on the engine. Throws `InvalidPipeline`, with the script's place, if the engine refuses it.
 [[nodiscard]] std::vector<ScriptPane> simulate(const Script& script);

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tidemark/time.hpp"
+
+namespace tidemark {
+
+namespace detail {
+class Store;
+}
+
+/// When the sinks of a run with state show their output.
+enum class Delivery : std::uint8_t {
+  exactly_once,  ///< At each checkpoint. A restart neither loses nor repeats any.
+  at_least_once  ///< At once. A restart repeats what came after the last checkpoint.
+};
+
+/// Where and how a run keeps its checkpoints. A run that finds one goes on from there.
+struct StateOptions {
+  std::string directory;  ///< Made if it is missing. One run at a time may use it.
+
+  /// With zero, each batch waits for a checkpoint of the one before.
+  Duration checkpoint_every = std::chrono::seconds{1};
+  Delivery delivery = Delivery::exactly_once;
+
+  /// Steps that start afresh, without what the checkpoint has for them.
+  std::vector<std::string> reset_steps;
+
+  /// In place of the directory: see `testing::state_in_memory`.
+  std::shared_ptr<detail::Store> store;
+};
+
+/// A point in a job's input: all before it has been through the graph, and nothing after it.
+struct Checkpoint {
+  std::uint64_t number = 0;  ///< From 1. One that a crash kept from being stored is numbered again.
+  bool last = false;         ///< The run ends with it, having stopped or finished.
+};
+
+/// A sink's output between two checkpoints. Its members are called in order, on a thread that may block,
+/// while the sink is already being given what follows. It is destroyed before the sink's next `cut`, and
+/// if that happens before `commit`, it may yet be committed by the next run's `recover`.
+class Transaction {
+ public:
+  virtual ~Transaction() = default;
+
+  /// Makes the output durable, but not yet visible. Returns what `recover` needs to commit it, and to go on
+  /// from there. The checkpoint stores that.
+  virtual std::string prepare() = 0;
+
+  /// Makes the output visible. The checkpoint has been stored.
+  virtual void commit() = 0;
+};
+
+/// What a sink is told when a run with state begins.
+struct Recovery {
+  std::string job_id;  ///< 32 hexadecimal digits, the same for all runs on this state and for no other.
+  std::string step;    ///< The sink's name in the pipeline.
+  Delivery delivery = Delivery::exactly_once;
+  std::uint64_t checkpoint = 0;  ///< The number of the last one, or 0.
+
+  /// What the sink's transaction gave for that checkpoint. None if the sink is new. It may be that of
+  /// another kind of sink, which had this name before the job was changed.
+  std::optional<std::string> prepared;
+
+  /// The transaction is known to have been committed. Otherwise it may or may not have been.
+  bool committed = true;
+};
+
+}  // namespace tidemark

@@ -1,0 +1,176 @@
+#include "checkpoint/checkpointer.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <random>
+
+#include "checkpoint/redeploy.hpp"
+
+namespace tidemark::detail {
+namespace {
+
+std::string new_job_id() {
+  std::random_device random;
+  return fmt::format("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random());
+}
+
+template <class Call>
+void for_each_transaction(const Graph& graph, Snapshot& snapshot, const Call& call) {
+  for (const auto& node : graph.nodes()) {
+    try {
+      if (NodeSnapshot& part = snapshot.nodes[node->index]; part.transaction) call(part);
+    } catch (...) {
+      node->throw_failed_unless_error();
+    }
+  }
+}
+
+}  // namespace
+
+Checkpointer::Checkpointer(const Graph& graph, const StateOptions& options,
+                           std::function<void(const Checkpoint&)> on_done)
+    : graph_(graph), options_(options), on_done_(std::move(on_done)), store_(options.store) {
+  if (interval() < Duration{} || interval() > max_duration) {
+    throw InvalidPipeline(
+        fmt::format("checkpoints cannot be {} apart; give 0s or more", to_string(interval())));
+  }
+  if (!store_) store_ = open_state_directory(options.directory, Access::write);
+  if (std::optional<Manifest> found = read_manifest(*store_)) {
+    last_ = std::move(*found);
+  } else {
+    // Sinks may act under this name before the first checkpoint.
+    last_.job_id = new_job_id();
+    write(last_, {});
+  }
+
+  discarded_ = steps_to_discard(graph, last_, options.reset_steps, store_->name());
+  std::erase_if(last_.steps, [this](const auto& step) { return discarded_.contains(step.first); });
+  for (const auto& [name, step] : last_.steps) {
+    if (step.has_record) records_[name] = read_record(*store_, name);
+  }
+  has_news_ = !discarded_.empty() || std::ranges::any_of(graph.nodes(), [this](const auto& node) {
+    return !node->name.empty() && !last_.steps.contains(node->name);
+  });
+  for (const Remembered& each : graph.remembered()) {
+    if (last_.remembered.contains(each.name)) each.restore(last_.remembered.at(each.name));
+  }
+}
+
+std::optional<SavedSource> Checkpointer::saved(const SourceNode& source) const {
+  const auto record = records_.find(source.name);
+  return record == records_.end() ? std::nullopt : std::optional{from_bytes<SavedSource>(record->second)};
+}
+
+bool Checkpointer::has_nothing_to_do() const {
+  return last_.finished && last_.committed && std::ranges::all_of(graph_.nodes(), [this](const auto& node) {
+           return node->role() != Role::source || records_.contains(node->name);
+         });
+}
+
+void Checkpointer::restore_stages() {
+  std::set<std::size_t> finished;
+  for (const auto& node : graph_.nodes()) {
+    const auto* source = dynamic_cast<const SourceNode*>(node.get());
+    if (source != nullptr && saved(*source).value_or(SavedSource{}).finished) finished.insert(node->index);
+  }
+  const std::vector<const Node*> flushed = graph_.stages_fed_only_by(finished);
+
+  for (const auto& node : graph_.nodes()) {
+    auto* const stage = dynamic_cast<Stage*>(node.get());
+    if (stage == nullptr) continue;
+    Segments& segments = segments_.try_emplace(stage->name, segments_prefix(stage->name)).first->second;
+    stage->log_changes();
+    try {
+      if (std::ranges::count(flushed, stage) > 0) stage->restore_flushed();
+      if (!records_.contains(stage->name) || stage->flushed()) continue;
+      stage->restore(records_.at(stage->name));
+      segments.read(*store_, [stage](const KeyRecord& record) { stage->restore_key(record); });
+    } catch (const std::exception& error) {
+      throw Error(
+          fmt::format("cannot restore step '{}' from {}: {}", stage->name, store_->name(), error.what()));
+    }
+    if (segments.keys() != last_.steps.at(stage->name).keys) {
+      throw Error(fmt::format("{} is damaged (step '{}' has lost keys); restore it from a copy",
+                              store_->name(), stage->name));
+    }
+  }
+}
+
+Recovery Checkpointer::recovery_of(const Node& sink) const {
+  const auto record = records_.find(sink.name);
+  return {.job_id = last_.job_id,
+          .step = sink.name,
+          .delivery = options_.delivery,
+          .checkpoint = last_.number,
+          .prepared = record == records_.end() ? std::nullopt : std::optional{record->second},
+          .committed = last_.committed};
+}
+
+std::unique_ptr<Snapshot> Checkpointer::begin(bool last) const {
+  auto snapshot = std::make_unique<Snapshot>(Checkpoint{last_.number + 1, last});
+  for (const auto& node : graph_.nodes())
+    snapshot->nodes.emplace_back().groups.resize(node->is_stage() ? key_groups : 0);
+  for (const Remembered& each : graph_.remembered()) snapshot->remembered[each.name] = each.save();
+  return snapshot;
+}
+
+void Checkpointer::complete(Snapshot& snapshot) {
+  for_each_transaction(graph_, snapshot,
+                       [](NodeSnapshot& part) { part.record = part.transaction->prepare(); });
+
+  Manifest manifest{.job_id = last_.job_id,
+                    .number = snapshot.checkpoint.number,
+                    .taken_at = std::chrono::floor<Duration>(std::chrono::system_clock::now()),
+                    .committed = false,
+                    .finished = snapshot.finished,
+                    .clock = snapshot.clock,
+                    .steps_taken = snapshot.steps_taken,
+                    .remembered = std::move(snapshot.remembered)};
+  Changes changes;
+  for (const std::string& name : std::exchange(discarded_, {})) {
+    changes.erase(record_key(name));
+    changes.erase_range(segments_prefix(name), end_of(segments_prefix(name)));
+  }
+  for (const auto& node : graph_.nodes()) {
+    if (!node->name.empty()) add_step(*node, snapshot.nodes[node->index], manifest, changes);
+  }
+  store_summary(snapshot.summary, manifest);
+  write(manifest, std::move(changes));
+  last_ = std::move(manifest);
+
+  for_each_transaction(graph_, snapshot,
+                       [](NodeSnapshot& part) { std::exchange(part.transaction, {})->commit(); });
+  if (snapshot.checkpoint.last) {
+    last_.committed = true;
+    write(last_, {});
+  }
+  if (on_done_) on_done_(snapshot.checkpoint);
+}
+
+void Checkpointer::add_step(const Node& node, NodeSnapshot& part, Manifest& manifest, Changes& changes) {
+  SavedStep& step = manifest.steps[node.name];
+  step = {.role = node.role(), .definition = node.definition, .has_record = part.record.has_value()};
+  if (node.is_stage()) {
+    Segments& segments = segments_.at(node.name);
+    part.flushed ? segments.erase_all(changes)
+                 : segments.append(*store_, manifest.number, part.groups, changes);
+    step.keys = segments.keys();
+    // The record of a stage begins with its watermark, which is not worth keeping a step for.
+    step.bytes = segments.bytes() + (part.record ? part.record->size() - sizeof(Timestamp) : 0);
+  }
+
+  const auto stored = records_.find(node.name);
+  if (!part.record) {
+    if (records_.erase(node.name) > 0) changes.erase(record_key(node.name));
+  } else if (stored == records_.end() || stored->second != *part.record) {
+    changes.put(record_key(node.name), records_[node.name] = std::move(*part.record));
+  }
+}
+
+void Checkpointer::write(const Manifest& manifest, Changes changes) {
+  changes.put(manifest_key, to_bytes(manifest));
+  store_->write(changes);
+}
+
+}  // namespace tidemark::detail

@@ -1,0 +1,119 @@
+#pragma once
+
+#include <boost/describe/class.hpp>
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "storage/store.hpp"
+#include "tidemark/codec.hpp"
+#include "tidemark/source.hpp"
+#include "tidemark/summary.hpp"
+
+// The stored form of a checkpoint, all but its keys. These structs are that format: a change to a member
+// needs a new format version and a migration.
+
+namespace tidemark::detail {
+
+/// What a step's state means, by part, such as `window` or `key`.
+using Definition = std::map<std::string, std::string>;
+
+struct SavedSplit {
+  bool has_position = false;
+  std::int64_t offset = 0;
+  std::int64_t count = 0;
+  std::string bookmark;
+  Timestamp watermark = min_time;
+  bool idle = false;  ///< Only a replay restores this.
+  bool ended = false;
+};
+BOOST_DESCRIBE_STRUCT(SavedSplit, (), (has_position, offset, count, bookmark, watermark, idle, ended))
+
+/// Where a replay stands among the splits that it plays.
+struct SavedReplay {
+  std::vector<SavedSplit> splits;
+  std::uint32_t current = 0;
+  Timestamp rank = min_time;
+};
+BOOST_DESCRIBE_STRUCT(SavedReplay, (), (splits, current, rank))
+
+/// The record of a source.
+struct SavedSource {
+  bool finished = false;
+  Timestamp watermark = min_time;
+  std::string own;
+  std::map<std::string, SavedSplit> splits;
+  std::optional<SavedReplay> replay;
+};
+BOOST_DESCRIBE_STRUCT(SavedSource, (), (finished, watermark, own, splits, replay))
+
+enum class Role : std::uint8_t { stateless, source, stage, sink };
+
+struct SavedStep {
+  Role role = Role::stateless;
+  Definition definition;
+  std::vector<std::uint64_t> counts;
+  bool has_record = false;  ///< Records are stored apart, so that one that stays the same is written once.
+  std::uint64_t keys = 0;
+  std::uint64_t bytes = 0;
+};
+BOOST_DESCRIBE_STRUCT(SavedStep, (), (role, definition, counts, has_record, keys, bytes))
+
+struct SavedLeap {
+  std::string split;
+  std::string unit;
+  std::int64_t number = 0;
+  Timestamp from;
+  Timestamp to;
+};
+BOOST_DESCRIBE_STRUCT(SavedLeap, (), (split, unit, number, from, to))
+
+struct Manifest {
+  std::string job_id;
+  std::uint64_t number = 0;
+  Timestamp taken_at;
+  bool committed = true;  ///< All sinks are known to have committed it.
+  bool finished = false;
+  Timestamp clock = min_time;
+  std::uint64_t steps_taken = 0;
+  std::vector<std::uint64_t> counts;
+  std::optional<SavedLeap> leap;
+  std::vector<std::string> order;  ///< Of the steps.
+  std::map<std::string, SavedStep> steps;
+  std::map<std::string, std::string> remembered;
+};
+BOOST_DESCRIBE_STRUCT(Manifest, (),
+                      (job_id, number, taken_at, committed, finished, clock, steps_taken, counts, leap, order,
+                       steps, remembered))
+
+/// The store's keys: the manifest's, that of a step's record, and the start of those of its segments.
+inline constexpr const char* manifest_key = "m";
+[[nodiscard]] std::string record_key(const std::string& step);
+[[nodiscard]] std::string segments_prefix(const std::string& step);
+
+template <class T>
+[[nodiscard]] std::string to_bytes(const T& value) {
+  Encoder out;
+  encode(value, out);
+  return std::string{out.bytes()};
+}
+
+template <class T>
+[[nodiscard]] T from_bytes(std::string_view bytes) {
+  Decoder in{bytes};
+  return decode<T>(in);
+}
+
+[[nodiscard]] std::optional<Manifest> read_manifest(const Store& store);
+
+/// For a step that `has_record`.
+[[nodiscard]] std::string read_record(const Store& store, const std::string& step);
+
+/// The manifest must already have the summary's steps.
+void store_summary(const RunSummary& summary, Manifest& manifest);
+[[nodiscard]] RunSummary summary_in(const Manifest& manifest);
+
+}  // namespace tidemark::detail

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "state/change_log.hpp"
+#include "tidemark/checkpoint.hpp"
+#include "tidemark/summary.hpp"
+
+namespace tidemark::detail {
+
+/// One node's part of a snapshot.
+struct NodeSnapshot {
+  std::optional<std::string> record;
+  std::vector<GroupChanges> groups;  ///< Of a stage, by key group.
+  bool flushed = false;              ///< The stage has no state any more.
+  std::unique_ptr<Transaction> transaction;
+};
+
+/// A checkpoint in the making. It rides with a round, and each node adds its part when it is done with that
+/// round, so nothing has to stand still.
+struct Snapshot {
+  Checkpoint checkpoint;
+  bool finished = false;
+  Timestamp clock;
+  std::uint64_t steps_taken = 0;
+  std::vector<NodeSnapshot> nodes;
+  std::map<std::string, std::string> remembered;
+  RunSummary summary;
+};
+
+}  // namespace tidemark::detail

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <memory>
+
+#include "checkpoint/checkpointer.hpp"
+#include "runtime/executor.hpp"
+#include "time/wall_time.hpp"
+
+namespace tidemark::detail {
+
+/// Says when a run takes a checkpoint, and has each completed in the background. One is under way at a time.
+class CheckpointSchedule {
+ public:
+  CheckpointSchedule(Checkpointer& checkpointer, const Graph& graph, Executor& executor)
+      : checkpointer_(checkpointer),
+        graph_(graph),
+        executor_(executor),
+        steps_(checkpointer.last().steps_taken) {}
+
+  /// When the next should begin, for a run that has taken this many steps. The executor is woken when one
+  /// ends.
+  [[nodiscard]] WallTime due(std::uint64_t steps) const {
+    if (busy_ || steps == steps_) return WallTime::max();
+    return is_urgent() ? WallTime::min() : after(begun_, checkpointer_.interval());
+  }
+
+  /// Whether input must wait for the one under way.
+  [[nodiscard]] bool holds_input() const {
+    return busy_ && (checkpointer_.interval() == Duration{} || is_urgent());
+  }
+  [[nodiscard]] bool busy() const { return busy_; }
+  [[nodiscard]] std::exception_ptr error() const { return failed_ ? error_ : nullptr; }
+
+  [[nodiscard]] std::unique_ptr<Snapshot> begin(std::uint64_t steps, bool last) {
+    begun_ = WallTime::clock::now();
+    std::unique_ptr<Snapshot> snapshot = checkpointer_.begin(last);
+    snapshot->steps_taken = steps_ = steps;
+    busy_ = true;
+    return snapshot;
+  }
+
+  /// Takes a snapshot that has been through the graph, on any thread. The last is kept for `take_last`.
+  void submit(std::unique_ptr<Snapshot> snapshot) {
+    in_hand_ = std::move(snapshot);
+    if (in_hand_->checkpoint.last) return;
+    executor_.post_blocking([this] {
+      try {
+        checkpointer_.complete(*std::exchange(in_hand_, {}));
+        busy_ = false;
+      } catch (...) {
+        error_ = std::current_exception();
+        failed_ = true;
+      }
+      executor_.wake();
+    });
+  }
+
+  [[nodiscard]] std::unique_ptr<Snapshot> take_last() { return std::move(in_hand_); }
+
+ private:
+  /// The records of keys that were evicted or erased wait in memory for the next checkpoint.
+  [[nodiscard]] bool is_urgent() const {
+    constexpr std::size_t most_unsaved = std::size_t{32} << 20U;
+    std::size_t unsaved = 0;
+    for (const auto& node : graph_.nodes()) unsaved += node->unsaved_size();
+    return unsaved > most_unsaved;
+  }
+
+  Checkpointer& checkpointer_;
+  const Graph& graph_;
+  Executor& executor_;
+  std::uint64_t steps_;
+  WallTime begun_ = WallTime::clock::now();
+  std::unique_ptr<Snapshot> in_hand_;
+  std::atomic<bool> busy_ = false;
+  std::atomic<bool> failed_ = false;
+  std::exception_ptr error_;
+};
+
+}  // namespace tidemark::detail

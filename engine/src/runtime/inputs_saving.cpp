@@ -1,0 +1,151 @@
+#include <fmt/core.h>
+
+#include "runtime/inputs.hpp"
+
+namespace tidemark::detail {
+namespace {
+
+using Kind = SourceEvent::Kind;
+
+SavedReplay replay_in(const SplitMerge& merge, std::size_t feed) {
+  const SourceWatermark& splits = merge.watermark(merge.source_of(feed));
+  SavedReplay replay{.current = merge.split_of(feed), .rank = merge.rank_of(feed)};
+  for (std::size_t split = 0; split < splits.all_splits(); ++split) {
+    replay.splits.push_back({.watermark = splits.of(split),
+                             .idle = splits.is_idle(split),
+                             .ended = !splits.is_idle(split) && !splits.is_active(split)});
+  }
+  return replay;
+}
+
+void restate_replay(const SavedReplay& replay, std::size_t feed, SplitMerge& merge, RoundBuilder& builder) {
+  const auto count = static_cast<std::uint32_t>(replay.splits.size());
+  for (std::uint32_t split = 0; split < count; ++split) {
+    builder.restate(feed, {Kind::opened, split});
+    merge.apply(feed, {Kind::items, split});
+    merge.resume_split(feed, replay.splits[split].watermark);
+  }
+  for (std::uint32_t split = 0; split < count; ++split) {
+    if (replay.splits[split].idle) builder.restate(feed, {Kind::idle, split});
+    if (replay.splits[split].ended) builder.restate(feed, {Kind::ended, split});
+  }
+  if (replay.current < count) merge.apply(feed, {Kind::items, replay.current});
+  merge.apply(feed, {Kind::resumed, 0, replay.rank.time_since_epoch().count()});
+}
+
+}  // namespace
+
+void Inputs::resume(std::size_t source, std::optional<SavedSource> saved) {
+  SourceState& state = sources_[source];
+  state.is_saved = true;
+  if (!saved) return;
+  state.earlier = std::move(*saved);
+  state.finished = state.earlier.finished;
+  merge_.resume_source(source, state.finished ? max_time : state.earlier.watermark);
+}
+
+SavedSource Inputs::save(std::size_t source) {
+  const SourceState& state = sources_[source];
+  SavedSource saved = state.earlier;
+  if (saved.finished) return saved;
+  saved.watermark = merge_.watermark(source).get();
+  try {
+    saved.own = nodes_[source]->reader->source().save();
+  } catch (...) {
+    nodes_[source]->throw_failed_unless_error();
+  }
+  for (std::size_t feed = 0; feed < feeds_.size(); ++feed) {
+    if (merge_.source_of(feed) != source) continue;
+    note_position(feed);
+    SavedSplit& split = saved.splits[feeds_[feed].saved_name] = feeds_[feed].saved;
+    if (nodes_[source]->traits.replays) {
+      saved.replay = replay_in(merge_, feed);
+    } else {
+      split.watermark = merge_.watermark(source).of(merge_.split_of(feed));
+    }
+  }
+  return saved;
+}
+
+std::string Inputs::name_to_save(std::size_t source, const SplitBase& split) {
+  const std::string name = split.name();
+  const std::size_t before = sources_[source].times_named[name]++;
+  if (name.empty()) return fmt::format("split {}", before);
+  return before == 0 ? name : fmt::format("{} ({})", name, before + 1);
+}
+
+SavedSplit Inputs::resume_split(std::size_t source, const std::string& name, SplitBase& split) try {
+  const auto found = sources_[source].earlier.splits.extract(name);
+  if (!found) return {};
+  const SavedSplit& saved = found.mapped();
+  if (saved.has_position) split.resume({saved.offset, saved.count}, saved.bookmark);
+  return saved;
+} catch (...) {
+  nodes_[source]->throw_failed_unless_error();
+}
+
+void Inputs::restate(std::size_t feed, RoundBuilder& builder) {
+  const std::size_t source = merge_.source_of(feed);
+  SourceState& state = sources_[source];
+  if (nodes_[source]->traits.replays) {
+    return restate_replay(state.earlier.replay.value_or(SavedReplay{}), feed, merge_, builder);
+  }
+  merge_.resume_split(feed, feeds_[feed].saved.watermark);
+  // What ended in a live source, such as a pipe, may have been opened anew.
+  if (nodes_[source]->traits.endless) feeds_[feed].saved.ended = false;
+}
+
+void Inputs::finish_resuming(RoundBuilder& builder, const Notify& notify) {
+  for (std::size_t feed = 0; feed < feeds_.size(); ++feed) {
+    if (!feeds_[feed].saved.ended) continue;
+    merge_.set_aside(feed);
+    builder.restate(feed, {Kind::ended, merge_.split_of(feed)});
+    --sources_[merge_.source_of(feed)].open_feeds;
+  }
+  for (std::size_t source = 0; source < nodes_.size(); ++source) {
+    if (sources_[source].finished) continue;
+    const std::string& step = nodes_[source]->name;
+    std::erase_if(sources_[source].earlier.splits, [&](const auto& each) {
+      const auto& [name, split] = each;
+      if (!is_live(source) && !split.ended) {
+        throw StateMismatch(step, fmt::format("step '{}' had not finished {}, which is no longer among its "
+                                              "inputs. Put it back, or reset the step to read all afresh",
+                                              step, name));
+      }
+      if (!split.ended) notify(fmt::format("{} is no longer among the inputs, and is forgotten", name));
+      return is_live(source);
+    });
+  }
+}
+
+/// Nothing more is read, but an input that has been replaced should not pass for done.
+void Inputs::verify_finished(std::size_t source) {
+  const SavedSource whole = sources_[source].earlier;
+  for (const auto& split : std::exchange(sources_[source].listed, {})) {
+    const std::string name = name_to_save(source, *split);
+    if (!whole.splits.contains(name)) {
+      const std::string& step = nodes_[source]->name;
+      throw StateMismatch(step,
+                          fmt::format("step '{}' has finished and closed all windows, so it cannot take up "
+                                      "{}. Use new state, or reset the step to read all afresh",
+                                      step, name));
+    }
+    static_cast<void>(resume_split(source, name, *split));
+  }
+  sources_[source].earlier = whole;
+}
+
+void Inputs::note_position(std::size_t feed) try {
+  FeedState& state = feeds_[feed];
+  if (!sources_[merge_.source_of(feed)].is_saved || !state.in_hand || state.in_hand->next_item == 0) return;
+  const std::size_t item = state.in_hand->next_item - 1;
+  const Position position = state.in_hand->chunk->position_after(item);
+  state.saved.has_position = true;
+  state.saved.offset = position.offset;
+  state.saved.count = position.count;
+  state.saved.bookmark = state.in_hand->chunk->bookmark(item);
+} catch (...) {
+  nodes_[merge_.source_of(feed)]->throw_failed_unless_error();
+}
+
+}  // namespace tidemark::detail

@@ -1,0 +1,167 @@
+#include "storage/database.hpp"
+
+#include <fmt/core.h>
+#include <rocksdb/cache.h>
+#include <rocksdb/db.h>
+#include <rocksdb/filter_policy.h>
+#include <rocksdb/table.h>
+
+#include <algorithm>
+
+#include "tidemark/error.hpp"
+
+namespace tidemark::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t megabyte = std::size_t{1} << 20U;
+
+/// RocksDB's own log would grow for as long as a job runs.
+struct NoLog final : rocksdb::Logger {
+  using Logger::Logv;
+  void Logv(const char* /*format*/, va_list /*arguments*/) override {}
+};
+
+rocksdb::Options common_options() {
+  rocksdb::Options options;
+  options.create_if_missing = true;
+  options.info_log = std::make_shared<NoLog>();
+  options.max_open_files = 256;
+  options.max_manifest_file_size = 4 * megabyte;
+  options.allow_fallocate = false;
+  // A failed write ends the run, and must not take effect later.
+  options.max_bgerror_resume_count = 0;
+  options.compression = rocksdb::kNoCompression;
+  return options;
+}
+
+rocksdb::Options durable_options() {
+  rocksdb::Options options = common_options();
+  // The default would pass over damage in the log, and so go back to a checkpoint that sinks have left
+  // behind.
+  options.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
+  options.write_buffer_size = 16 * megabyte;
+  options.max_write_buffer_number = 3;
+  options.level_compaction_dynamic_level_bytes = true;
+  options.max_bytes_for_level_base = 64 * megabyte;
+  options.target_file_size_base = 16 * megabyte;
+  rocksdb::BlockBasedTableOptions table;
+  table.no_block_cache = true;
+  options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
+  return options;
+}
+
+rocksdb::Options scratch_options(std::size_t memory) {
+  rocksdb::Options options = common_options();
+  options.avoid_flush_during_shutdown = true;
+  options.write_buffer_size = std::clamp(memory / 4, megabyte, 64 * megabyte);
+  options.level0_file_num_compaction_trigger = 8;
+  options.compaction_style = rocksdb::kCompactionStyleUniversal;
+  // Most lookups are for new keys, which the filters answer.
+  options.memtable_prefix_bloom_size_ratio = 0.05;
+  options.memtable_whole_key_filtering = true;
+  rocksdb::BlockBasedTableOptions table;
+  table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
+  table.block_cache = rocksdb::NewLRUCache(memory / 8);
+  options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
+  return options;
+}
+
+class Database final : public Store {
+ public:
+  enum class Use : std::uint8_t { read, write, scratch };
+
+  Database(fs::path path, Use use, const rocksdb::Options& options, std::string name)
+      : path_(std::move(path)), use_(use), name_(std::move(name)) {
+    rocksdb::DB* opened = nullptr;
+    const rocksdb::Status status = use == Use::read ? rocksdb::DB::OpenForReadOnly(options, path_, &opened)
+                                                    : rocksdb::DB::Open(options, path_, &opened);
+    db_.reset(opened);
+    check(status);
+    if (use == Use::read) check(db_->VerifyChecksum());
+  }
+
+  Database(const Database&) = delete;
+  Database& operator=(const Database&) = delete;
+  ~Database() override {
+    db_.reset();
+    std::error_code ignored;
+    if (use_ == Use::scratch) fs::remove_all(path_, ignored);
+  }
+
+  [[nodiscard]] std::string name() const override { return name_; }
+
+  [[nodiscard]] std::optional<std::string> get(std::string_view key) const override {
+    std::string value;
+    const rocksdb::Status status = db_->Get({}, key, &value);
+    if (status.IsNotFound()) return std::nullopt;
+    check(status);
+    return value;
+  }
+
+  void scan(std::string_view from, std::string_view to, const Visit& visit) const override {
+    const rocksdb::Slice end{to};
+    rocksdb::ReadOptions options;
+    options.iterate_upper_bound = &end;
+    options.fill_cache = false;
+    const std::unique_ptr<rocksdb::Iterator> at{db_->NewIterator(options)};
+    for (at->Seek(from); at->Valid() && visit(at->key().ToStringView(), at->value().ToStringView());)
+      at->Next();
+    check(at->status());
+  }
+
+  void write(const Changes& changes) override {
+    std::size_t size = 0;
+    for (const auto& change : changes.list) size += change.key.size() + change.value.size() + 16;
+    rocksdb::WriteBatch batch(size);
+    for (const auto& [kind, key, value] : changes.list) {
+      switch (kind) {
+        case Changes::Kind::put: check(batch.Put(key, value)); break;
+        case Changes::Kind::erase: check(batch.Delete(key)); break;
+        case Changes::Kind::erase_range: check(batch.DeleteRange(key, value)); break;
+      }
+    }
+    rocksdb::WriteOptions options;
+    options.disableWAL = use_ == Use::scratch;
+    options.sync = !options.disableWAL;
+    check(db_->Write(options, &batch));
+  }
+
+  [[nodiscard]] std::unique_ptr<Store> make_scratch(std::size_t memory) const override {
+    return make_scratch_database(path_.parent_path() / "scratch", memory);
+  }
+
+ private:
+  void check(const rocksdb::Status& status) const {
+    if (status.ok()) return;
+    if (status.IsNoSpace()) {
+      throw Error(fmt::format("cannot write {}: the disk is full; free some space and run again", name_));
+    }
+    if (status.IsCorruption() || status.IsPathNotFound() || status.IsNotFound()) {
+      throw Error(
+          fmt::format("{} is damaged ({}); restore it from a copy, or start afresh in another directory",
+                      name_, status.ToString()));
+    }
+    throw Error(fmt::format("cannot use {}: {}", name_, status.ToString()));
+  }
+
+  fs::path path_;
+  Use use_;
+  std::string name_;
+  std::unique_ptr<rocksdb::DB> db_;
+};
+
+}  // namespace
+
+std::unique_ptr<Store> open_database(const fs::path& path, Access access, std::string name) {
+  return std::make_unique<Database>(path, access == Access::read ? Database::Use::read : Database::Use::write,
+                                    durable_options(), std::move(name));
+}
+
+std::unique_ptr<Store> make_scratch_database(const fs::path& path, std::size_t memory) {
+  return std::make_unique<Database>(path, Database::Use::scratch, scratch_options(memory),
+                                    "the state spilled to " + path.string());
+}
+
+}  // namespace tidemark::detail

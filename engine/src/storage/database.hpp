@@ -1,0 +1,19 @@
+#pragma once
+
+#include <filesystem>
+
+#include "storage/store.hpp"
+
+// Stores in RocksDB. `name` is what their messages call them.
+
+namespace tidemark::detail {
+
+/// A durable one. To read, it must exist; every checksum is then verified, and no file is changed.
+[[nodiscard]] std::unique_ptr<Store> open_database(const std::filesystem::path& path, Access access,
+                                                   std::string name);
+
+/// `path` must be missing or empty. It is removed with the store.
+[[nodiscard]] std::unique_ptr<Store> make_scratch_database(const std::filesystem::path& path,
+                                                           std::size_t memory);
+
+}  // namespace tidemark::detail

@@ -1,0 +1,139 @@
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <fstream>
+#include <system_error>
+
+#include "storage/database.hpp"
+#include "tidemark/error.hpp"
+
+// A state directory has the file FORMAT, the database `checkpoints`, and while a run spills, `scratch`.
+// FORMAT is made empty first and filled last, so a crash in between leaves a directory that is known to hold
+// nothing.
+
+namespace tidemark::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view format_name = "tidemark-state";
+constexpr int format_version = 1;
+
+class File {
+ public:
+  File(const fs::path& path, int flags)
+      : path_(path), descriptor_(open(path.c_str(), flags | O_CLOEXEC, 0666)) {
+    require(descriptor_ >= 0);
+  }
+  File(const File&) = delete;
+  File& operator=(const File&) = delete;
+  ~File() { close(descriptor_); }
+
+  [[nodiscard]] bool try_lock() const { return flock(descriptor_, LOCK_EX | LOCK_NB) == 0; }
+  void sync() const { require(fsync(descriptor_) == 0); }
+  void write(std::string_view text) const {
+    require(::write(descriptor_, text.data(), text.size()) == std::ssize(text));
+  }
+
+ private:
+  void require(bool succeeded) const {
+    if (!succeeded) throw fs::filesystem_error("", path_, {errno, std::generic_category()});
+  }
+
+  fs::path path_;
+  int descriptor_;
+};
+
+/// Returns false for a directory that has no state yet.
+bool check_format(const fs::path& directory, const std::string& name) {
+  const fs::path file = directory / "FORMAT";
+  if (!fs::exists(file)) {
+    for (const fs::directory_entry& entry : fs::directory_iterator(directory)) {
+      if (entry.path().filename() == "lost+found") continue;
+      throw InvalidPipeline(fmt::format("{} has files, but no FORMAT; give a new or empty directory", name));
+    }
+    return false;
+  }
+  if (fs::file_size(file) == 0) return false;
+  std::ifstream text(file);
+  std::string word;
+  int version = 0;
+  if (!(text >> word >> version) || word != format_name || version < 1) {
+    throw Error(fmt::format("{} is damaged (its FORMAT is not Tidemark's); restore it from a copy", name));
+  }
+  if (version > format_version) {
+    throw Error(
+        fmt::format("{} has format {}, and this Tidemark reads up to {}; use the release that wrote it", name,
+                    version, format_version));
+  }
+  return true;
+}
+
+/// A database, and the lock on its directory, which ends with the process however that ends.
+class StateDirectory final : public Store {
+ public:
+  StateDirectory(const fs::path& path, const std::string& name) : directory_(path, O_RDONLY | O_DIRECTORY) {
+    if (!directory_.try_lock()) {
+      throw Error(fmt::format("{} is in use by another run; stop that, or give another directory", name));
+    }
+    const bool has_state = check_format(path, name);
+    // Opening to write would repair and rewrite, so damage must be found before.
+    if (has_state) static_cast<void>(open_database(path / "checkpoints", Access::read, name));
+    const File format(path / "FORMAT", O_WRONLY | O_CREAT);
+    if (!has_state) directory_.sync();
+    fs::remove_all(path / "scratch");
+    database_ = open_database(path / "checkpoints", Access::write, name);
+    if (has_state) return;
+    directory_.sync();
+    File(path / "..", O_RDONLY).sync();
+    format.write(fmt::format("{} {}\n", format_name, format_version));
+    format.sync();
+  }
+
+  [[nodiscard]] std::string name() const override { return database_->name(); }
+  [[nodiscard]] std::optional<std::string> get(std::string_view key) const override {
+    return database_->get(key);
+  }
+  void scan(std::string_view from, std::string_view to, const Visit& visit) const override {
+    database_->scan(from, to, visit);
+  }
+  void write(const Changes& changes) override { database_->write(changes); }
+  [[nodiscard]] std::unique_ptr<Store> make_scratch(std::size_t memory) const override {
+    return database_->make_scratch(memory);
+  }
+
+ private:
+  File directory_;
+  std::unique_ptr<Store> database_;
+};
+
+}  // namespace
+
+std::unique_ptr<Store> open_state_directory(const std::string& path, Access access) try {
+  if (path.empty()) throw InvalidPipeline("the state has no directory; name one");
+  const std::string name = "the state directory " + path;
+  if (access == Access::write) {
+    fs::create_directories(path);
+    return std::make_unique<StateDirectory>(path, name);
+  }
+  if (!check_format(path, name)) throw Error(name + " has no checkpoint yet");
+  return open_database(fs::path{path} / "checkpoints", Access::read, name);
+} catch (const fs::filesystem_error& error) {
+  throw Error(fmt::format("cannot use {} as a state directory: {}", path, error.code().message()));
+}
+
+std::unique_ptr<Store> make_temporary_store(std::size_t memory) {
+  std::error_code error;
+  std::string path = fs::temp_directory_path(error) / "tidemark-XXXXXX";
+  if (!error && mkdtemp(path.data()) == nullptr) error.assign(errno, std::generic_category());
+  if (error) {
+    throw Error(fmt::format("cannot make a temporary directory to spill state to: {}; set TMPDIR to another",
+                            error.message()));
+  }
+  return make_scratch_database(path, memory);
+}
+
+}  // namespace tidemark::detail

@@ -1,0 +1,56 @@
+#include <map>
+#include <mutex>
+
+#include "storage/store.hpp"
+#include "tidemark/testing/state.hpp"
+
+namespace tidemark {
+namespace detail {
+namespace {
+
+class MemoryStore final : public Store {
+ public:
+  [[nodiscard]] std::string name() const override { return "the state in memory"; }
+
+  [[nodiscard]] std::optional<std::string> get(std::string_view key) const override {
+    const std::scoped_lock lock{mutex_};
+    const auto found = entries_.find(key);
+    return found == entries_.end() ? std::nullopt : std::optional{found->second};
+  }
+
+  void scan(std::string_view from, std::string_view to, const Visit& visit) const override {
+    const std::scoped_lock lock{mutex_};
+    auto entry = entries_.lower_bound(from);
+    while (entry != entries_.end() && entry->first < to && visit(entry->first, entry->second)) ++entry;
+  }
+
+  void write(const Changes& changes) override {
+    const std::scoped_lock lock{mutex_};
+    for (const auto& [kind, key, value] : changes.list) {
+      switch (kind) {
+        case Changes::Kind::put: entries_[key] = value; break;
+        case Changes::Kind::erase: entries_.erase(key); break;
+        case Changes::Kind::erase_range:
+          entries_.erase(entries_.lower_bound(key), entries_.lower_bound(value));
+          break;
+      }
+    }
+  }
+
+  [[nodiscard]] std::unique_ptr<Store> make_scratch(std::size_t /*memory*/) const override {
+    return std::make_unique<MemoryStore>();
+  }
+
+ private:
+  mutable std::recursive_mutex mutex_;
+  std::map<std::string, std::string, std::less<>> entries_;
+};
+
+}  // namespace
+}  // namespace detail
+
+StateOptions testing::state_in_memory() {
+  return {.checkpoint_every = {}, .store = std::make_shared<detail::MemoryStore>()};
+}
+
+}  // namespace tidemark

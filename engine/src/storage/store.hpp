@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace tidemark::detail {
+
+/// Changes to a `Store`, which are made in order, and all or none.
+struct Changes {
+  enum class Kind : std::uint8_t { put, erase, erase_range };
+
+  struct Change {
+    Kind kind;
+    std::string key;
+    std::string value;  ///< For a range, its end.
+  };
+
+  void put(std::string key, std::string value) {
+    list.push_back({Kind::put, std::move(key), std::move(value)});
+  }
+  void erase(std::string key) { list.push_back({Kind::erase, std::move(key), {}}); }
+  void erase_range(std::string from, std::string to) {
+    list.push_back({Kind::erase_range, std::move(from), std::move(to)});
+  }
+
+  std::vector<Change> list;
+};
+
+/// The least key that is after all those with this prefix, which must have a byte below 0xFF.
+inline std::string end_of(std::string prefix) {
+  while (prefix.back() == '\xFF') prefix.pop_back();
+  ++prefix.back();
+  return prefix;
+}
+
+/// Bytes by bytes, in order. Safe on several threads at once. Its members throw `Error`.
+class Store {
+ public:
+  /// Returns whether to go on.
+  using Visit = std::function<bool(std::string_view key, std::string_view value)>;
+
+  virtual ~Store() = default;
+
+  /// For messages.
+  [[nodiscard]] virtual std::string name() const = 0;
+
+  [[nodiscard]] virtual std::optional<std::string> get(std::string_view key) const = 0;
+
+  /// Visits the keys from `from` up to, but not including, `to`. `visit` may write, but not in that range.
+  virtual void scan(std::string_view from, std::string_view to, const Visit& visit) const = 0;
+
+  /// Unless the store is a scratch one, the changes outlast a power cut once this returns.
+  virtual void write(const Changes& changes) = 0;
+
+  /// An empty store nearby that nothing outlasts, and that uses about this much memory.
+  [[nodiscard]] virtual std::unique_ptr<Store> make_scratch(std::size_t memory) const = 0;
+};
+
+enum class Access : std::uint8_t { read, write };
+
+/// To write, it makes the directory if need be, and keeps all other writers out. It refuses one that is
+/// damaged, of a newer format or not Tidemark's, and leaves that as it was.
+[[nodiscard]] std::unique_ptr<Store> open_state_directory(const std::string& path, Access access);
+
+/// A scratch store in the system's temporary directory.
+[[nodiscard]] std::unique_ptr<Store> make_temporary_store(std::size_t memory);
+
+}  // namespace tidemark::detail
