@@ -55,13 +55,15 @@ concept CombinerFor = CombinerFactory<C, T> || Combiner<C, T>;
 
 namespace detail {
 
-template <class T, CombinerFor<T> C>
-auto bind_combiner(C combiner) {
-  if constexpr (CombinerFactory<C, T>) {
-    return combiner.template bind<T>();
-  } else {
-    return combiner;
-  }
+template <class T, CombinerFactory<T> F>
+auto bind_combiner(const F& factory) {
+  return factory.template bind<T>();
+}
+
+template <class T, Combiner<T> C>
+  requires(!CombinerFactory<C, T>)
+C bind_combiner(C combiner) {
+  return combiner;
 }
 
 template <class C, class T>

@@ -80,23 +80,24 @@ class Stream {
   template <FunctionOf<T> F>
     requires Element<ValueOf<F, T>>
   [[nodiscard]] Stream<ValueOf<F, T>> map(F function) const {
-    return transform<ValueOf<F, T>>("map", [function](const T& value, detail::Pass& pass) {
-      pass.emit(0, std::invoke(function, value));
-    });
+    return transform<ValueOf<F, T>>("map",
+                                    [function = std::move(function)](const T& value, detail::Pass& pass) {
+                                      pass.emit(0, std::invoke(function, value));
+                                    });
   }
 
   /// `function` returns a range, such as a vector. Its items stay in one bundle.
   template <FunctionOf<T> F,
             Element U = std::remove_cvref_t<decltype(*std::declval<ValueOf<F, T>&>().begin())>>
   [[nodiscard]] Stream<U> flat_map(F function) const {
-    return transform<U>("flat_map", [function](const T& value, detail::Pass& pass) {
+    return transform<U>("flat_map", [function = std::move(function)](const T& value, detail::Pass& pass) {
       for (const U& item : std::invoke(function, value)) pass.emit(0, item);
     });
   }
 
   template <std::predicate<const T&> F>
   [[nodiscard]] Stream filter(F keep) const {
-    return transform<T>("filter", [keep](const T& value, detail::Pass& pass) {
+    return transform<T>("filter", [keep = std::move(keep)](const T& value, detail::Pass& pass) {
       if (std::invoke(keep, value)) pass.emit(0, value);
     });
   }
@@ -105,7 +106,7 @@ class Stream {
   /// the `Output` types: the stream itself if there is one, else a tuple.
   template <Element... Output, std::invocable<const T&, Emitter<Output...>&> F>
   [[nodiscard]] auto process(F function) const {
-    const auto run = [function](const T& value, detail::Pass& pass) {
+    const auto run = [function = std::move(function)](const T& value, detail::Pass& pass) {
       Emitter<Output...> emitter{pass};
       function(value, emitter);
     };
@@ -141,8 +142,9 @@ class Stream {
   template <FunctionOf<T> F>
     requires Encodable<ValueOf<F, T>>
   [[nodiscard]] KeyedStream<ValueOf<F, T>, T> key_by(F key_of) const {
-    return {*this,
-            [key_of](const T& value, Encoder& encoder) { encode(std::invoke(key_of, value), encoder); }};
+    return {*this, [key_of = std::move(key_of)](const T& value, Encoder& encoder) {
+              encode(std::invoke(key_of, value), encoder);
+            }};
   }
 
   /// One result for each pane of each window, over all keys. Several combiners give a tuple.
@@ -186,8 +188,9 @@ class Stream {
   /// As `with_view`, then `function(value, view)`.
   template <class V, std::invocable<const T&, const V&> F>
   [[nodiscard]] auto map(const View<V>& view, F function) const {
-    return with_view(view).map(
-        [function](const Viewed<T, V>& both) { return function(both.value, *both.view); });
+    return with_view(view).map([function = std::move(function)](const Viewed<T, V>& both) {
+      return function(both.value, *both.view);
+    });
   }
 
   /// Returns `composite(*this)`, so that a reusable chain of steps reads as one.
@@ -216,13 +219,14 @@ class Stream {
   template <class F>
     requires std::invocable<F&, const T&> || std::invocable<F&, const T&, const Stamp&>
   void for_each(F function) const {
-    write(detail::visiting_sink<T>([function](const Elements<T>& elements, std::size_t i) mutable {
-      if constexpr (std::invocable<F&, const T&, const Stamp&>) {
-        function(elements.value(i), elements.stamp(i));
-      } else {
-        function(elements.value(i));
-      }
-    }));
+    write(detail::visiting_sink<T>(
+        [function = std::move(function)](const Elements<T>& elements, std::size_t i) mutable {
+          if constexpr (std::invocable<F&, const T&, const Stamp&>) {
+            function(elements.value(i), elements.stamp(i));
+          } else {
+            function(elements.value(i));
+          }
+        }));
   }
 
   /// Prints a line for each element, with its time, window and pane, and returns this stream. `out` must

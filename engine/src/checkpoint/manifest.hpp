@@ -27,18 +27,18 @@ struct SavedSplit {
   std::int64_t count = 0;
   std::string bookmark;
   Timestamp watermark = min_time;
-  bool idle = false;  ///< Only a replay restores this.
+  Timestamp rank = min_time;  ///< In the merge of splits.
+  bool idle = false;          ///< Only a replay restores this.
   bool ended = false;
 };
-BOOST_DESCRIBE_STRUCT(SavedSplit, (), (has_position, offset, count, bookmark, watermark, idle, ended))
+BOOST_DESCRIBE_STRUCT(SavedSplit, (), (has_position, offset, count, bookmark, watermark, rank, idle, ended))
 
 /// Where a replay stands among the splits that it plays.
 struct SavedReplay {
   std::vector<SavedSplit> splits;
   std::uint32_t current = 0;
-  Timestamp rank = min_time;
 };
-BOOST_DESCRIBE_STRUCT(SavedReplay, (), (splits, current, rank))
+BOOST_DESCRIBE_STRUCT(SavedReplay, (), (splits, current))
 
 /// The record of a source.
 struct SavedSource {

@@ -9,7 +9,7 @@ using Kind = SourceEvent::Kind;
 
 SavedReplay replay_in(const SplitMerge& merge, std::size_t feed) {
   const SourceWatermark& splits = merge.watermark(merge.source_of(feed));
-  SavedReplay replay{.current = merge.split_of(feed), .rank = merge.rank_of(feed)};
+  SavedReplay replay{.current = merge.split_of(feed)};
   for (std::size_t split = 0; split < splits.all_splits(); ++split) {
     replay.splits.push_back({.watermark = splits.of(split),
                              .idle = splits.is_idle(split),
@@ -30,7 +30,6 @@ void restate_replay(const SavedReplay& replay, std::size_t feed, SplitMerge& mer
     if (replay.splits[split].ended) builder.restate(feed, {Kind::ended, split});
   }
   if (replay.current < count) merge.apply(feed, {Kind::items, replay.current});
-  merge.apply(feed, {Kind::resumed, 0, replay.rank.time_since_epoch().count()});
 }
 
 }  // namespace
@@ -58,6 +57,7 @@ SavedSource Inputs::save(std::size_t source) {
     if (merge_.source_of(feed) != source) continue;
     note_position(feed);
     SavedSplit& split = saved.splits[feeds_[feed].saved_name] = feeds_[feed].saved;
+    split.rank = merge_.rank_of(feed);
     if (nodes_[source]->traits.replays) {
       saved.replay = replay_in(merge_, feed);
     } else {
@@ -86,7 +86,8 @@ SavedSplit Inputs::resume_split(std::size_t source, const std::string& name, Spl
 
 void Inputs::restate(std::size_t feed, RoundBuilder& builder) {
   const std::size_t source = merge_.source_of(feed);
-  SourceState& state = sources_[source];
+  const SourceState& state = sources_[source];
+  merge_.resume_rank(feed, feeds_[feed].saved.rank);
   if (nodes_[source]->traits.replays) {
     return restate_replay(state.earlier.replay.value_or(SavedReplay{}), feed, merge_, builder);
   }

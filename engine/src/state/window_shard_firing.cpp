@@ -54,8 +54,13 @@ void WindowShard::file_deadlines(WindowState& state) {
 /// Returns the next window, if it shares a slice with this one and was not open before.
 WindowState* WindowShard::fill_from_slices(WindowState& state) {
   if (!std::exchange(state.awaits_slices, false)) return nullptr;
-  const Timestamp last_slice =
-      slices_->fill(state.key->view(), state.window, WindowStore::accumulator(state));
+  Timestamp last_slice;
+  try {
+    last_slice = slices_->fill(state.key->view(), state.window, WindowStore::accumulator(state));
+  } catch (const Error& error) {
+    // No one record is to blame for what slices come to together.
+    throw Error("in the window " + to_string(state.window) + ": " + error.what());
+  }
   const Window next = sliced_->next(state.window);
   return last_slice >= next.start ? await_slices(*state.key, next) : nullptr;
 }

@@ -52,12 +52,6 @@ void SplitMerge::place_at(std::size_t feed, const Entry& first) {
   sources_[source_of(feed)].watermark.advance();
 }
 
-void SplitMerge::resume_split(std::size_t feed, Timestamp watermark) {
-  Turn turn = begin_turn(feed);
-  turn.own_ = watermark;
-  store(turn, nullptr);
-}
-
 std::optional<std::size_t> SplitMerge::choose() const {
   const auto [rank, feed] = ranks_.least();
   return rank == Timestamp::max() ? std::nullopt : std::optional{feed};

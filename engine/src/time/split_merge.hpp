@@ -90,10 +90,16 @@ class SplitMerge {
   /// Stands a split that has not started at its first record.
   void place_at(std::size_t feed, const Entry& first);
 
-  /// For going on from a checkpoint. A feed's rank follows from its split, unless it replays.
+  /// For going on from a checkpoint.
   void resume_clock(Timestamp clock) { clock_ = std::max(clock_, clock); }
   void resume_source(std::size_t source, Timestamp reached) { sources_[source].watermark.resume(reached); }
-  void resume_split(std::size_t feed, Timestamp watermark);
+  void resume_split(std::size_t feed, Timestamp watermark) {
+    sources_[source_of(feed)].watermark.set(split_of(feed), watermark);
+  }
+  void resume_rank(std::size_t feed, Timestamp rank) {
+    feeds_[feed].rank = rank;
+    bring_back(feed);
+  }
   [[nodiscard]] Timestamp rank_of(std::size_t feed) const { return feeds_[feed].rank; }
 
   /// None when all feeds are set aside.

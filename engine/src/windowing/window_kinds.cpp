@@ -107,6 +107,8 @@ void assign_checked(const WindowFunction& function, Timestamp time, std::vector<
                             windows.size(), max_windows_per_element));
   }
   for (const Window& window : windows) {
+    // The pane of a window that holds the last instant can be stamped after it.
+    if (window.is_global()) continue;
     if (window.end <= time || window.end <= window.start || window.end > max_time + max_duration) {
       throw Error(
           fmt::format("{} put an element at {} in {}; a window must end after its start and its elements",
