@@ -17,11 +17,12 @@ SESSIONS = (
 )
 EARLY_FIRINGS = ("--trigger", "watermark(early=delay(1m), late=count(1))")
 TOPIC = "clicks"
-# Its queue holds the whole topic, since librdkafka before 2.2 rests for a second whenever that is full.
-BARE_TUNING = (
+# Before 2.2, librdkafka rests for a second whenever its queue is full, so this one can hold the whole topic.
+BARE_PROPERTIES = (
     *("queued.min.messages=10000000", "queued.max.messages.kbytes=2097151"),
-    *("fetch.wait.max.ms=10", "socket.nagle.disable=true"),
+    *("max.partition.fetch.bytes=4000000", "fetch.wait.max.ms=10", "socket.nagle.disable=true"),
 )
+FETCH_SIZES = (1_000_000, 2_000_000, 4_000_000, 8_000_000, 32_000_000)
 RIVAL = (sys.executable, Path(__file__).with_name("rival.py"))
 
 
@@ -35,6 +36,7 @@ class Setup:
     scratch: Path
     bare_consumer: Path
     broker: str | None = None
+    fetch_size: int = FETCH_SIZES[0]
 
     @property
     def topic(self) -> str:
@@ -133,12 +135,17 @@ class BareConsumer:
     cores: int
 
     def run(self, setup: Setup) -> Sample:
-        sample = measure(
-            [setup.bare_consumer, TOPIC, f"bootstrap.servers={setup.broker}", *BARE_TUNING], self.cores
-        )
+        properties = f"bootstrap.servers={setup.broker}", f"fetch.max.bytes={setup.fetch_size}"
+        sample = measure([setup.bare_consumer, TOPIC, *properties, *BARE_PROPERTIES], self.cores)
         if int(sample.printed) != setup.count:
             sys.exit(f"bench: the bare consumer read {int(sample.printed):,} of {setup.count:,} clicks")
         return sample
+
+    def tuned(self, setup: Setup) -> Setup:
+        """The best size of a fetch depends on the machine's caches."""
+        self.run(setup)
+        trials = (replace(setup, fetch_size=size) for size in FETCH_SIZES)
+        return min(trials, key=lambda trial: self.run(trial).seconds)
 
 
 def cost_of_waiting(setup: Setup) -> float:

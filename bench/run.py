@@ -78,7 +78,6 @@ def check(setup: Setup, contenders: Sequence[Contender], reference: DuckDB) -> d
         if isinstance(contender, Tidemark):
             rows[contender] = contender.check(setup, reference.output(setup))
         elif isinstance(contender, BareConsumer):
-            contender.run(setup)
             rows[contender] = 0
     print(f"Results  agree on all {rows[reference]:,} final sessions; no click was dropped", flush=True)
     return rows
@@ -149,6 +148,8 @@ def main() -> None:
         if "kafka" in arguments.workload:
             setup = replace(setup, broker=stack.enter_context(running_broker(setup.scratch / "kafka")))
             fill_topic(setup)
+            setup = BareConsumer(arguments.cores).tuned(setup)
+            print(f"Tuning   the bare consumer is fastest with fetches of {setup.fetch_size / 1e6:.0f} MB")
         rows = check(setup, contenders, DuckDB(arguments.cores))
         samples = race(setup, contenders, arguments.runs)
         waiting = cost_of_waiting(setup) if setup.broker else None

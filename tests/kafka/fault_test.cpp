@@ -336,6 +336,8 @@ TEST(KafkaPropertyFile, HasAPropertyALine) {
   EXPECT_THAT(read(""), IsEmpty());
   EXPECT_THAT(failure([&] { read("a=b\nhunter2\n"); }),
               AllOf(HasSubstr(path + ", line 2"), Not(HasSubstr("hunter2"))));
+  EXPECT_THAT(failure([&] { read("security.protocol=ssl\rsasl.password=hunter2\r"); }),
+              AllOf(HasSubstr("CR alone"), Not(HasSubstr("hunter2"))));
   std::filesystem::remove(path);
   EXPECT_THAT(failure([&] { static_cast<void>(read_kafka_properties(path)); }), says({path, "No such file"}));
 }

@@ -41,6 +41,10 @@ KafkaProperties read_kafka_properties(const std::string& path) {
   std::string line;
   for (int number = 1; std::getline(file, line); ++number) {
     if (number == 1 && line.starts_with(byte_order_mark)) line.erase(0, byte_order_mark.size());
+    // The next lines, with their secrets, would become part of this one's value.
+    if (trim(line).find('\r') != std::string_view::npos)
+      throw InvalidPipeline(
+          fmt::format("{}, line {}: it ends with CR alone; save it with LF or CRLF", path, number));
     if (trim(line).empty() || trim(line).starts_with('#')) continue;
     try {
       auto [name, value] = parse_kafka_property(line);
