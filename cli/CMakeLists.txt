@@ -7,6 +7,7 @@ add_executable(tidemark
   progress.cpp
   run.cpp
   simulate.cpp
+  state.cpp
   supervisor.cpp
   timeline.cpp)
 target_link_libraries(tidemark PRIVATE tidemark::jobs CLI11::CLI11 fmt::fmt)

@@ -5,8 +5,12 @@
 
 #include <boost/nowide/utf/utf.hpp>
 
+#include <cerrno>
 #include <cstdio>
 #include <mutex>
+#include <system_error>
+
+#include "tidemark/error.hpp"
 
 namespace tidemark::cli {
 namespace {
@@ -41,6 +45,12 @@ std::string printable(std::string_view text) {
     text.remove_prefix(size);
   }
   return result;
+}
+
+void print(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0) return;
+  if (errno == EPIPE) throw OutputClosed("standard output is closed");
+  throw Error("cannot write to standard output: " + std::generic_category().message(errno));
 }
 
 void say(std::string_view line) { replace_status(printable(line) + '\n', false); }

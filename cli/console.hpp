@@ -9,6 +9,9 @@ namespace tidemark::cli {
 /// orders to a terminal or forge a line of a log.
 [[nodiscard]] std::string printable(std::string_view text);
 
+/// Writes to standard output. Throws `OutputClosed` if its reader has gone, or else `Error`.
+void print(std::string_view text);
+
 /// Writes one line, made `printable`, to standard error. Safe on any thread.
 void say(std::string_view line);
 

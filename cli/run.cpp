@@ -25,13 +25,29 @@ constexpr std::string_view examples = R"(Examples:
         --window fixed:1h --agg 'count()' --top 3 --by count
   Clicks in each minute, live, from one topic to another:
     tidemark run --input kafka://localhost:9092/clicks --window fixed:1m --agg 'count()' \
-        --output kafka://localhost:9092/minutes)";
+        --output kafka://localhost:9092/minutes
+  The same, to go on where it was after a stop or a crash:
+    tidemark run --input kafka://localhost:9092/clicks --window fixed:1m --agg 'count()' \
+        --output kafka://localhost:9092/minutes --state minutes.state)";
 
 struct Request {
   jobs::JobSpec job;
   bool sets_status = false;
   std::optional<Duration> status_every;
+  bool drain = false;
+
+  [[nodiscard]] bool has_state() const { return job.run.engine.state.has_value(); }
+  [[nodiscard]] bool drains() const { return drain || !has_state(); }
 };
+
+jobs::Options state_options(Request& request) {
+  jobs::Options all = jobs::state_options(request.job.run);
+  all.push_back(
+      {"drain", "",
+       "Makes SIGINT and SIGTERM close all windows and finish the job, as they do without `--state`.",
+       [&request](std::string_view) { request.drain = true; }});
+  return all;
+}
 
 jobs::Options run_options(Request& request) {
   jobs::Options all = options(request.job.run);
@@ -77,10 +93,12 @@ void report_drops(const RunSummary& summary, const jobs::SinkSpec& sink) {
   }
 }
 
-void report(const RunSummary& summary, const jobs::SinkSpec& sink, std::chrono::duration<double> elapsed) {
+void report(const RunSummary& summary, const Request& request, std::chrono::duration<double> elapsed) {
   say(fmt::format("{} {} in {:.2f} s", summary.interrupted ? "interrupted after" : "read",
                   jobs::describe_counts(summary), elapsed.count()));
-  if (summary.late + summary.bad > 0) report_drops(summary, sink);
+  if (summary.interrupted && !request.drains())
+    say("open windows are kept; the same command goes on from here");
+  if (summary.late + summary.bad > 0) report_drops(summary, request.job.sink);
   for (const StepSummary& step : summary.steps) {
     if (step.late_in_some_windows == 0) continue;
     say(fmt::format("WARNING: {} came too late for some windows, and counted only in the others",
@@ -89,17 +107,21 @@ void report(const RunSummary& summary, const jobs::SinkSpec& sink, std::chrono::
 }
 
 RunSummary run_job(const Request& request) {
-  const std::stop_source abandoned;
+  const Interruption interruption{.has_state = request.has_state(), .drains = request.drains()};
   jobs::JobSpec job = request.job;
-  job.run.abandoned = abandoned.get_token();
+  job.run.interrupted = interruption.waits.get_token();
   Pipeline pipeline;
   jobs::build(job, pipeline);
-  Supervisor supervisor(pipeline, progress_of(pipeline, request), abandoned);
+  Supervisor supervisor(pipeline, progress_of(pipeline, request), interruption);
   job.run.engine.before_commit = supervisor.commit_gate();
   try {
     return jobs::run(pipeline, job.run);
   } catch (const BadInput& error) {
     throw BadInput(std::string(error.what()) + " (--on-bad skip goes on without such records)");
+  } catch (const StateMismatch& error) {
+    const bool has_spaces = error.step().find(' ') != std::string::npos;
+    throw InvalidPipeline(
+        fmt::format("{0} (--reset-step {1}{2}{1})", error.what(), has_spaces ? "'" : "", error.step()));
   }
 }
 
@@ -116,11 +138,12 @@ Verb run_verb() {
                      {"Shaping", options(job.step)},
                      {"Writing", options(job.sink)},
                      {"Connecting to Kafka", options(job.kafka)},
+                     {"Keeping state", state_options(*request)},
                      {"Running", run_options(*request)}},
           .run = [request] {
             const auto start = std::chrono::steady_clock::now();
             const RunSummary summary = run_job(*request);
-            report(summary, request->job.sink, std::chrono::steady_clock::now() - start);
+            report(summary, *request, std::chrono::steady_clock::now() - start);
             return ExitStatus::done;
           }};
 }

@@ -2,7 +2,6 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstdio>
 #include <fstream>
 #include <iostream>
 #include <iterator>
@@ -55,12 +54,6 @@ std::string json_lines(const jobs::Script& script, const std::vector<jobs::Scrip
     lines += '\n';
   }
   return lines;
-}
-
-void print(const std::string& text) {
-  if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0) return;
-  if (errno == EPIPE) throw OutputClosed("standard output is closed");
-  throw Error("cannot write to standard output: " + std::generic_category().message(errno));
 }
 
 ExitStatus simulate_all(const std::vector<std::string>& paths) {

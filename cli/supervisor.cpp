@@ -15,7 +15,6 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto time_to_unwind = 1s;
-constexpr std::string_view abandoned_message = "stopped by a second signal; no output file was replaced";
 
 timespec to_timespec(Duration time) {
   return {.tv_sec = time / 1s, .tv_nsec = std::chrono::nanoseconds{time % 1s}.count()};
@@ -24,8 +23,8 @@ timespec to_timespec(Duration time) {
 }  // namespace
 
 // The signals stay blocked afterwards, as all that is left is to report.
-Supervisor::Supervisor(Pipeline& pipeline, Progress progress, std::stop_source abandoned)
-    : pipeline_(pipeline), progress_(std::move(progress)), abandoned_(std::move(abandoned)) {
+Supervisor::Supervisor(Pipeline& pipeline, Progress progress, Interruption interruption)
+    : pipeline_(pipeline), progress_(std::move(progress)), interruption_(std::move(interruption)) {
   sigemptyset(&signals_);
   sigaddset(&signals_, SIGINT);
   sigaddset(&signals_, SIGTERM);
@@ -42,35 +41,47 @@ Supervisor::~Supervisor() {
 
 std::function<void(const RunSummary&)> Supervisor::commit_gate() {
   return [this](const RunSummary&) {
-    if (!settle(Fate::committing)) throw Error(std::string(abandoned_message));
+    if (!settle(Fate::committing)) throw Error(abandoned_message());
   };
 }
 
 void Supervisor::watch() {
   const timespec period = to_timespec(progress_.period().value_or(24h));
-  for (bool draining = false;;) {
+  for (bool interrupted = false;;) {
     const int signal = sigtimedwait(&signals_, nullptr, &period);
     if (finish_.wait_for(0s) == std::future_status::ready) return;
     if (signal < 0) {
       progress_.show();
-    } else if (std::exchange(draining, true)) {
+    } else if (std::exchange(interrupted, true)) {
       abandon();
       return;
     } else {
-      say("interrupted: finishing with what has been read; interrupt again to stop at once");
-      pipeline_.drain();
+      interrupt();
     }
   }
+}
+
+void Supervisor::interrupt() {
+  const std::string plan =
+      interruption_.drains ? "finishing with what has been read" : "taking a last checkpoint";
+  say("interrupted: " + plan + "; interrupt again to stop at once");
+  interruption_.drains ? pipeline_.drain() : pipeline_.stop();
+  interruption_.waits.request_stop();
 }
 
 // Unwinding lets the sinks remove their temporary files, but one that is stuck on a full pipe never would.
 void Supervisor::abandon() {
   if (!settle(Fate::abandoned)) return;
   pipeline_.stop();
-  abandoned_.request_stop();
   if (finish_.wait_for(time_to_unwind) == std::future_status::ready) return;
-  say("tidemark: " + std::string(abandoned_message));
+  say("tidemark: " + abandoned_message());
   std::_Exit(static_cast<int>(ExitStatus::failed));
+}
+
+std::string Supervisor::abandoned_message() const {
+  return std::string("stopped by a second signal; ") + (interruption_.has_state
+                                                            ? "the next run goes on from the last checkpoint"
+                                                            : "no output file was replaced");
 }
 
 bool Supervisor::settle(Fate fate) {

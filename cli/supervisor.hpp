@@ -6,6 +6,7 @@
 #include <functional>
 #include <future>
 #include <stop_token>
+#include <string>
 #include <thread>
 
 #include "progress.hpp"
@@ -17,12 +18,18 @@ class Pipeline;
 
 namespace tidemark::cli {
 
-/// Watches a pipeline for as long as this lives. The first SIGINT or SIGTERM drains it, and a second fails
-/// it. Make it before the pipeline runs, so that no worker takes a signal.
+/// How the first SIGINT or SIGTERM ends a run.
+struct Interruption {
+  bool has_state = false;
+  bool drains = true;
+  std::stop_source waits;  ///< For those that the pipeline cannot end by itself.
+};
+
+/// Watches a pipeline for as long as this lives. The first SIGINT or SIGTERM interrupts it, and a second
+/// fails it. Make it before the pipeline runs, so that no worker takes a signal.
 class Supervisor {
  public:
-  /// A second signal also requests a stop of `abandoned`.
-  Supervisor(Pipeline& pipeline, Progress progress, std::stop_source abandoned = {});
+  Supervisor(Pipeline& pipeline, Progress progress, Interruption interruption = {});
   Supervisor(const Supervisor&) = delete;
   Supervisor& operator=(const Supervisor&) = delete;
   ~Supervisor();
@@ -34,12 +41,14 @@ class Supervisor {
   enum class Fate : std::uint8_t { open, committing, abandoned };
 
   void watch();
+  void interrupt();
   void abandon();
+  [[nodiscard]] std::string abandoned_message() const;
   bool settle(Fate fate);
 
   Pipeline& pipeline_;
   Progress progress_;
-  std::stop_source abandoned_;
+  Interruption interruption_;
   sigset_t signals_{};
   std::atomic<Fate> fate_ = Fate::open;
   std::promise<void> finished_;

@@ -34,6 +34,7 @@ tidemark_library(jobs
   src/script/parse_script.cpp
   src/script/simulate.cpp
   src/script/yaml.cpp
+  src/state_report.cpp
   src/step.cpp
   src/summary.cpp
   src/windowing.cpp)

@@ -55,6 +55,7 @@ struct Aggregate {
   std::string name;
   fold::Any fold;
   std::optional<std::size_t> position;  ///< Of its argument in a row. Without one, every row counts.
+  std::string call;  ///< Such as `sum(price)`. Checkpoints compare it, so its spelling must not change.
 };
 
 /// Reads `[NAME=]FUNCTION(ARGUMENT)`, and asks `projection` for the argument. Throws `InvalidPipeline`.

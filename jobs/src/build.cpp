@@ -17,10 +17,9 @@ std::vector<std::string> message_key(const JobSpec& job) {
 
 void handle_bad(const Input<Row>& records, const JobSpec& job, const Origin& origin, const Outputs& outputs,
                 const Notify& notify) {
-  const OnBad usual = origin.has_messages() ? OnBad::skip : OnBad::stop;
   if (job.sink.bad_output) {
     write_bad(records.bad(), *job.sink.bad_output, origin, outputs);
-  } else if (job.source.on_bad.value_or(usual) == OnBad::skip) {
+  } else {
     (origin.has_messages() || is_live(job.source) ? report_each : report_first)(records.bad(), notify);
   }
 }
@@ -44,9 +43,11 @@ void build(const JobSpec& job, Pipeline& pipeline) {
   auto journal = job.source.record ? origin.journal(*job.source.record, *source) : nullptr;
   const Input<Row> records = pipeline.read(std::move(source), std::move(options)).named("read");
   if (journal) records.record(std::move(journal));
+  projection.remember_units(pipeline);
 
   const Outputs outputs(job.kafka, notify);
   const Table results = step.apply(records);
+  // Checkpoints know sinks by their order, so the only one that may be absent comes last.
   results.rows.write(outputs.sink(job.sink.output, {results.columns, job.sink.format, message_key(job)}));
   handle_bad(records, job, origin, outputs, notify);
   if (late) late->write(step.late(), records, projection, outputs);

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <filesystem>
 
 #include "checks.hpp"
@@ -65,6 +66,8 @@ void check_kafka(const JobSpec& job, const Origin& origin) {
   const SinkSpec& sink = job.sink;
   require(sink.keys.empty() || is_kafka_uri(sink.output),
           "--output-key is for messages; give --output kafka://HOST:PORT/TOPIC, or remove it");
+  require(!is_kafka_uri(sink.output) || !(sink.format.roll.size || sink.format.roll.every),
+          "--roll-size and --roll-every are for files, and a topic has its own retention; remove them");
   const bool uses_kafka = origin.has_messages() || is_kafka_uri(sink.output) ||
                           is_kafka_uri(sink.late_output.value_or("")) ||
                           is_kafka_uri(sink.bad_output.value_or(""));
@@ -87,6 +90,15 @@ void check_top(const JobSpec& job, const Origin& origin) {
           "the last");
 }
 
+bool has_delay(const Trigger& trigger) {
+  return trigger.kind() == Trigger::Kind::delay || std::ranges::any_of(trigger.children(), has_delay);
+}
+
+bool has_clock(const Origin& origin) {
+  const SourceSpec& source = origin.spec();
+  return source.time || source.arrival || source.follow || origin.has_messages() || origin.is_replay();
+}
+
 bool is_replaced_at_the_end(const std::string& output) {
   std::error_code ignored;
   const bool is_stream =
@@ -104,6 +116,8 @@ void check_options(const JobSpec& job, const Origin& origin) {
   check_reading(job.source, origin);
   check_avro(job.source, origin);
   check_kafka(job, origin);
+  require(!job.run.engine.state || !job.run.engine.state->directory.empty(),
+          "--checkpoint-every, --delivery and --reset-step need a state directory; add --state DIR");
   require(step.dedupe.has_value() == step.dedupe_within.has_value(),
           "--dedupe and --dedupe-within go together, as in --dedupe id --dedupe-within 10m");
   require(step.top.has_value() == step.by.has_value(),
@@ -132,9 +146,12 @@ void warn_of_surprises(const JobSpec& job, const Origin& origin, const Notify& n
         "a recording plays as it was taken, whatever --start, --stop, --group, --follow and the idle flags "
         "say");
   }
-  if (is_live(source) && is_replaced_at_the_end(output))
+  if (is_live(source) && !job.run.engine.state && is_replaced_at_the_end(output))
+    notify(fmt::format("{} appears when the run ends; with --state it grows at each checkpoint", output));
+  if (has_delay(job.step.windowing.firing.trigger.value_or(Trigger{})) && !has_clock(origin)) {
     notify(
-        fmt::format("{} appears when the run ends; standard output or a topic gets results at once", output));
+        "WARNING: delay() will never fire, as this input has no clock; give it one with --arrival or --time");
+  }
   if (!source.arrival && !origin.has_messages() && source.max_future &&
       source.max_future != SourceSpec{}.max_future) {
     notify(

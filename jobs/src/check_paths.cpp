@@ -27,14 +27,17 @@ std::vector<Destination> destinations_of(const JobSpec& job) {
   return all;
 }
 
+/// Empty if the path cannot be looked up.
+fs::path resolved(const fs::path& path) {
+  std::error_code error;
+  return fs::weakly_canonical(fs::absolute(path, error), error);
+}
+
 /// Devices and pipes do not count, as writing to one destroys nothing. Nor does a path that cannot be looked
 /// up: whoever opens it says why.
 bool same_file(const fs::path& a, const fs::path& b) {
   std::error_code error;
   if (fs::exists(a, error)) return fs::is_regular_file(a, error) && fs::equivalent(a, b, error);
-  const auto resolved = [&](const fs::path& path) {
-    return fs::weakly_canonical(fs::absolute(path, error), error);
-  };
   return !resolved(a).empty() && resolved(a) == resolved(b);
 }
 
@@ -83,6 +86,14 @@ void check_apart(const Destination& a, const Destination& b) {
   }
 }
 
+void check_outside(const Destination& output, const std::string& state) {
+  const fs::path file = resolved(output.file());
+  const fs::path directory = (resolved(state) / "").parent_path();
+  if (directory.empty() || std::ranges::mismatch(directory, file).in1 != directory.end()) return;
+  refuse("--{} {} is inside --state {}, which holds nothing but checkpoints; keep them apart", output.option,
+         output.path, state);
+}
+
 }  // namespace
 
 void check_paths(const JobSpec& job, const Origin& origin) {
@@ -93,8 +104,12 @@ void check_paths(const JobSpec& job, const Origin& origin) {
   if (job.source.record == "-") refuse("--record writes a directory, not a stream; give it a new path");
   if (job.source.record) outputs.push_back({"record", *job.source.record});
   if (job.run.summary) outputs.push_back({"summary", *job.run.summary});
+  const std::optional<StateOptions>& state = job.run.engine.state;
+  if (state && (state->directory == "-" || state->directory.find("://") != std::string::npos))
+    refuse("--state is a directory on this machine; give its path");
   for (auto output = outputs.begin(); output != outputs.end(); ++output) {
     require_path(output->option, output->path);
+    if (state) check_outside(*output, state->directory);
     for (auto earlier = outputs.begin(); earlier != output; ++earlier) check_apart(*earlier, *output);
     for (const std::string& input : inputs) {
       if (same_file(input, output->file())) {

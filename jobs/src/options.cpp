@@ -36,6 +36,17 @@ bool parse_formulas(std::string_view text) {
   return parse_choice<bool>(text, {{"guard", true}, {"keep", false}});
 }
 
+Delivery parse_delivery(std::string_view text) {
+  return parse_choice<Delivery>(
+      text, {{"exactly-once", Delivery::exactly_once}, {"at-least-once", Delivery::at_least_once}});
+}
+
+double parse_drop_limit(std::string_view text) {
+  const double share = parse_share(text);
+  if (share == 1 && !text.ends_with('%')) refuse("`{}` could mean one record or all; write 1% or 100%", text);
+  return share;
+}
+
 auto count_up_to(std::size_t most) {
   return [most](std::string_view text) {
     return static_cast<std::size_t>(parse_integer(text, 1, static_cast<std::int64_t>(most)));
@@ -128,7 +139,9 @@ Options options(StepSpec& spec) {
       {"dedupe", "FIELD",
        "Passes the first record with each value and filters its repeats. Nulls never match.",
        store(spec.dedupe)},
-      {"dedupe-within", "DURATION", "How near in event time a repeat must be.",
+      {"dedupe-within", "DURATION",
+       "How near in event time a repeat must be. A value is forgotten once the watermark is this plus "
+       "`--lateness` past its first record, so raise either to catch repeats that arrive later.",
        store(spec.dedupe_within, parse_duration)},
       {"key", "FIELD", "Groups by this field. Default: one group.", append_to(spec.keys), repeatable},
   };
@@ -151,7 +164,7 @@ Options options(SinkSpec& spec) {
   return {
       {"output", "URI",
        "`kafka://HOST:PORT/TOPIC`, or a `.jsonl`, `.csv`, `.tsv` or `.txt` file, perhaps with `.gz` or "
-       "`.zst`. A file is replaced only if the run succeeds. Default: `-`, standard output.",
+       "`.zst`. A file is replaced only if the run succeeds or checkpoints. Default: `-`, standard output.",
        store(spec.output)},
       {"output-key", "COLUMN", "The key of each message, which chooses its partition. Default: the `--key`.",
        append_to(spec.keys), repeatable},
@@ -161,6 +174,12 @@ Options options(SinkSpec& spec) {
        "In CSV output, `guard` (the default) puts `'` before text that a spreadsheet would run; `keep` does "
        "not.",
        store(spec.format.guard_formulas, parse_formulas)},
+      {"roll-size", "SIZE",
+       "Begins a new output file after this much, such as `100MB`: `out.csv` becomes `out-000001.csv` and so "
+       "on.",
+       store(spec.format.roll.size, parse_size)},
+      {"roll-every", "DURATION", "Begins a new output file this often, by the system's clock.",
+       store(spec.format.roll.every, parse_duration)},
       {"late-output", "URI", "Where records that came too late go, whole, to be read again.",
        store(spec.late_output)},
       {"bad-output", "URI", "Where unusable records go, with their place and the reason.",
@@ -170,8 +189,9 @@ Options options(SinkSpec& spec) {
 
 Options options(RunSpec& spec) {
   return {
-      {"max-dropped", "SHARE", "Fails the run if more of its records, such as `1%`, are late or bad.",
-       store(spec.max_dropped, parse_share)},
+      {"max-dropped", "SHARE",
+       "Fails the run if more of its records, such as `1%`, are late or bad. Default: only if all are bad.",
+       store(spec.max_dropped, parse_drop_limit)},
       {"summary", "PATH", "Where the counts of the run go, as JSON.", store(spec.summary)},
       {"rate", "N", "Reads at most this many records a second.", store(spec.engine.rate, parse_positive)},
       {"speed", "X", "Replays at this many times the pace at which the records arrived, or else happened.",
@@ -180,6 +200,28 @@ Options options(RunSpec& spec) {
        store(spec.engine.threads, count_up_to(max_threads))},
       {"batch-size", "N", "How many records move together. It never changes the output.",
        store(spec.engine.batch_size, count_up_to(max_batch_size))},
+  };
+}
+
+Options state_options(RunSpec& spec) {
+  const auto state = [&state = spec.engine.state]() -> StateOptions& {
+    return state ? *state : state.emplace();
+  };
+  return {
+      {"state", "DIR", "Keeps checkpoints there, so that the same command goes on after a stop or a crash.",
+       [state](std::string_view text) { state().directory = text; }},
+      {"checkpoint-every", "DURATION", "The time between checkpoints. Default: `1s`.",
+       [state](std::string_view text) { state().checkpoint_every = parse_duration(text); }},
+      {"delivery", "GUARANTEE",
+       "`exactly-once` (the default) shows output at each checkpoint. `at-least-once` shows it at once, and "
+       "may repeat some after a crash.",
+       [state](std::string_view text) { state().delivery = parse_delivery(text); }},
+      {"reset-step", "NAME", "Discards what the checkpoint holds for this step. Give it for one run only.",
+       [state](std::string_view text) { state().reset_steps.emplace_back(text); }, repeatable},
+      {"memory", "SIZE",
+       "Such as `512MB`: the state of keys beyond it goes to disk. It needs no `--state`, and never changes "
+       "the output.",
+       store(spec.engine.memory, parse_size)},
   };
 }
 

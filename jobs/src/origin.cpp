@@ -99,7 +99,7 @@ PayloadFormat Origin::payload_format() const {
   return avro_payloads({.registry = source.schema_registry,
                         .schema = source.format.avro_schema,
                         .key_schema = source.avro_key_schema,
-                        .stop = job_.run.abandoned,
+                        .stop = job_.run.interrupted,
                         .notify = notify_});
 }
 

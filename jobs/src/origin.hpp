@@ -40,6 +40,10 @@ class Origin {
            (recorded_ && recorded_->traits.watermark_delay);
   }
 
+  [[nodiscard]] OnBad on_bad() const {
+    return spec().on_bad.value_or(has_messages() || job_.sink.bad_output ? OnBad::skip : OnBad::stop);
+  }
+
   /// Throws `InvalidPipeline` if an option is wrong.
   [[nodiscard]] std::unique_ptr<Source<Row>> source(const std::vector<Field>& fields) const;
 

@@ -1,5 +1,7 @@
 #include "tidemark/jobs/parse.hpp"
 
+#include <boost/algorithm/string/predicate.hpp>
+
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -117,6 +119,27 @@ double parse_share(std::string_view text) {
                        (percent ? 100 : 1);
   if (share >= 0 && share <= 1) return share;
   refuse("expected a share from 0% to 100%, such as 5% or 0.05, but found `{}`", text);
+}
+
+std::size_t parse_size(std::string_view text) {
+  using Unit = std::pair<std::string_view, double>;
+  constexpr auto units = std::to_array<Unit>({{"B", 1},
+                                              {"kB", 1e3},
+                                              {"MB", 1e6},
+                                              {"GB", 1e9},
+                                              {"TB", 1e12},
+                                              {"KiB", 0x1p10},
+                                              {"MiB", 0x1p20},
+                                              {"GiB", 0x1p30},
+                                              {"TiB", 0x1p40}});
+  std::string_view suffix = text;
+  const double count = whole_text_as<double>(take(suffix, "0123456789.")).value_or(0);
+  for (const auto& [name, unit] : units) {
+    const double bytes = std::round(count * unit);
+    if (boost::iequals(suffix, name, std::locale::classic()) && bytes >= 1 && bytes < 0x1p63)
+      return static_cast<std::size_t>(bytes);
+  }
+  refuse("expected a size above zero with its unit, such as 512MB or 2GiB, but found `{}`", text);
 }
 
 Mode parse_mode(std::string_view text) {

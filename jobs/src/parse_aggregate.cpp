@@ -56,6 +56,7 @@ const Definition& definition_of(std::string_view function) {
     if (definition.name == (name == "avg" ? "mean" : name)) return definition;
     names.emplace_back(definition.name);
   }
+  if (name == "median") refuse("there is no aggregate `median`; write quantile(x, 0.5)");
   refuse("there is no aggregate `{}`; {}", name, suggest_name(name, names));
 }
 
@@ -100,6 +101,9 @@ Aggregate parse_aggregate(std::string_view text, Projection& projection) {
   Aggregate aggregate{
       start == 0 ? default_name(definition.name, arguments.value) : trimmed(text.substr(0, equals)),
       definition.make(arguments)};
+  aggregate.call = definition.name == "quantile"
+                       ? fmt::format("quantile({}, {})", arguments.value, arguments.fraction)
+                       : fmt::format("{}({})", definition.name, arguments.value);
   if (aggregate.name.empty()) refuse("`{}` lacks a name before its `=`", text);
   if (!arguments.value.empty()) aggregate.position = projection.argument(arguments.value, definition.use);
   return aggregate;

@@ -5,7 +5,9 @@
 #include "origin.hpp"
 #include "refuse.hpp"
 #include "tidemark/io/message.hpp"
+#include "tidemark/io/names.hpp"
 #include "tidemark/jobs/parse.hpp"
+#include "tidemark/pipeline.hpp"
 
 namespace tidemark::jobs {
 namespace {
@@ -108,7 +110,7 @@ ReadOptions<Row> Projection::read_options(SourceBase& source) const {
   if (event_time_) options.event_time(*event_time_);
   if (arrival_time_) options.arrival_time(*arrival_time_);
   if (spec_.watermark_delay) options.watermark_delay(*spec_.watermark_delay);
-  if (spec_.on_bad) options.on_bad(*spec_.on_bad);
+  options.on_bad(origin_.on_bad());
   if (spec_.time_range) {
     const Window range = blaming(
         "time-range", [&] { return parse_time_range(*spec_.time_range, {spec_.time_format, spec_.zone}); });
@@ -124,6 +126,16 @@ ReadOptions<Row> Projection::read_options(SourceBase& source) const {
   });
 }
 
+void Projection::remember_units(Pipeline& pipeline) const {
+  const auto remember = [&](std::string name, TimeReader reader) {
+    pipeline.remember(
+        std::move(name), [reader] { return reader.save(); },
+        [reader](std::string_view saved) mutable { reader.restore(saved); });
+  };
+  if (event_time_) remember("time", event_time_->reader);
+  if (arrival_time_) remember("arrival", arrival_time_->reader);
+}
+
 FieldNames Projection::numeric_fields() const {
   FieldNames names;
   for (const Preparation& preparation : preparations_) {
@@ -133,6 +145,12 @@ FieldNames Projection::numeric_fields() const {
 }
 
 Projection::Clock Projection::clock(const std::string& name, const std::string& format) {
+  // The run would stop at the first record, and blame that for what is more likely a misspelling.
+  const bool is_needed = origin_.on_bad() == OnBad::stop && !name.starts_with('_');
+  if (const auto& names = sample(); is_needed && names && !names->contains(name)) {
+    refuse("the first records have no field \"{}\"; {}", name,
+           suggest_name(name, std::vector<std::string>(names->begin(), names->end())));
+  }
   const auto [entry, is_new] = positions_.try_emplace({name, Use::as_read}, fields_.size());
   if (is_new) fields_.push_back({.name = name, .required = true});
   return {entry->second, TimeReader(name, {format, spec_.zone}, notify_)};

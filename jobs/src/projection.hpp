@@ -49,6 +49,9 @@ class Projection {
   /// For reading `source`, which must have been made for `fields()`.
   [[nodiscard]] ReadOptions<Row> read_options(SourceBase& source) const;
 
+  /// Has checkpoints keep the units of time that were inferred.
+  void remember_units(Pipeline& pipeline) const;
+
   /// The fields that are aggregated as numbers.
   [[nodiscard]] FieldNames numeric_fields() const;
 

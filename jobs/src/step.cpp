@@ -1,5 +1,7 @@
 #include "step.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <limits>
 
@@ -11,6 +13,7 @@
 #include "tidemark/keyed_stream.hpp"
 
 // A row of results holds its keys, its aggregates, its window's start and end, and then its rank.
+// Checkpoints store the names and definitions of the steps `dedupe`, `aggregate` and `top`.
 
 namespace tidemark::jobs {
 namespace {
@@ -22,6 +25,16 @@ const Column window_end{"window_end", From::window_end};
 
 KeyedStream<Key, Row> keyed(Stream<Row> rows, std::vector<std::size_t> positions) {
   return rows.key_by([positions = std::move(positions)](const Row& row) { return Key{&row, positions}; });
+}
+
+std::string listed(const std::vector<std::string>& items) {
+  return fmt::format("{}", fmt::join(items, ", "));
+}
+
+std::vector<std::string> calls_of(const std::vector<Aggregate>& aggregates) {
+  std::vector<std::string> calls(aggregates.size());
+  std::ranges::transform(aggregates, calls.begin(), &Aggregate::call);
+  return calls;
 }
 
 Row joined(const Keyed<Row, Row>& pane) {
@@ -41,7 +54,7 @@ Stream<Row> results_where(Stream<Keyed<Row, Row>> panes, Expression condition) {
       });
 }
 
-Stream<Row> best_of(Stream<Row> results, std::size_t count, Expression by) {
+auto best_of(Stream<Row> results, std::size_t count, Expression by) {
   // `top` skips a NaN.
   const auto score = [by = std::move(by)](const Row& row) -> long double {
     Value value = by(row);
@@ -49,14 +62,13 @@ Stream<Row> best_of(Stream<Row> results, std::size_t count, Expression by) {
     value = to_number(value, by.field());
     return value.is_null() ? std::numeric_limits<long double>::quiet_NaN() : widened(value);
   };
-  return results.combine(top(count, score))
-      .named("top")
-      .flat_map([](std::vector<Row> best) {
-        std::int64_t rank = 0;
-        for (Row& row : best) row.push_back(Value::integer(++rank));
-        return best;
-      })
-      .named("rank");
+  return results.combine(top(count, score));
+}
+
+std::vector<Row> ranked(std::vector<Row> best) {
+  std::int64_t rank = 0;
+  for (Row& row : best) row.push_back(Value::integer(++rank));
+  return best;
 }
 
 Stream<Row> exposing(const Stream<Row>& records, std::size_t whole_record, std::vector<Column> fields) {
@@ -119,18 +131,24 @@ Stream<Row> Step::deduplicate(Stream<Row> records, std::size_t id) {
     return records.filter([id, absent](const Row& row) { return is_absent(row[id]) == absent; })
         .named(std::move(name));
   };
+  const Duration within = spec_.dedupe_within.value_or(Duration{});
   const auto firsts = keyed(whose_id_is(false, "with id"), {id})
-                          .deduplicate(spec_.dedupe_within.value_or(Duration{}))
-                          .named("dedupe");
+                          .deduplicate(within)
+                          .named("dedupe")
+                          .defined_by("key", spec_.dedupe.value_or(""))
+                          .defined_by("duration", to_string(within));
   firsts_ = firsts;
   return flatten<Row>(firsts, whose_id_is(true, "without id"));
 }
 
 Step::Panes Step::combine(Stream<Row> records, std::vector<Aggregate> aggregates) {
   const auto windowed = keyed(records, keys_).window(windows_, spec_.windowing.firing);
-  const auto panes = with_combiner(std::move(aggregates), [&](auto combiner) {
-                       return windowed.combine(std::move(combiner));
-                     }).named("aggregate");
+  const std::string calls = listed(calls_of(aggregates));
+  const auto combine_with = [&](auto combiner) { return windowed.combine(std::move(combiner)); };
+  const auto panes = with_combiner(std::move(aggregates), combine_with)
+                         .named("aggregate")
+                         .defined_by("key", listed(spec_.keys))
+                         .defined_by("aggregate", calls);
   panes_ = panes;
   return panes;
 }
@@ -152,7 +170,7 @@ Table Step::pass_through(Stream<Row> records, std::size_t whole_record) {
   const auto release = [](const Keyed<Row, Row>& pane, Emitter<Row>& out) {
     for (const Value& record : pane.value[0].as_list()) out.emit({record});
   };
-  return {combine(records, {{"records", collect().bind<Value>(), whole_record}})
+  return {combine(records, {{"records", collect().bind<Value>(), whole_record, "whole records"}})
               .process<Row>(release)
               .named("release"),
           columns};
@@ -167,8 +185,15 @@ Table Step::aggregate(Stream<Row> records) {
   if (spec_.having) condition = blaming("having", [&] { return compile_for_results(*spec_.having); });
   const Stream<Row> results = results_where(panes, condition).named("results");
   if (!spec_.top || !spec_.by) return {results, columns};
-  return {best_of(results, *spec_.top, blaming("by", [&] { return compile_for_results(*spec_.by); })),
-          columns};
+  std::vector<std::string> contents = spec_.keys;
+  std::ranges::move(calls_of(aggregates_), std::back_inserter(contents));
+  const auto best =
+      best_of(results, *spec_.top, blaming("by", [&] { return compile_for_results(*spec_.by); }))
+          .named("top")
+          .defined_by("key", "")
+          .defined_by("aggregate", fmt::format("top {} by {}", *spec_.top, *spec_.by))
+          .defined_by("row", listed(contents));
+  return {best.flat_map(ranked).named("rank"), columns};
 }
 
 std::vector<Column> Step::result_columns() const {

@@ -41,15 +41,18 @@ Value to_value(const RunSummary& summary) {
   std::vector<Member> members{{"read", number(summary.read)}};
   add_fates(members, summary);
   members.insert(members.end(),
-                 {{"interrupted", Value::boolean(summary.interrupted)},
+                 {{"read_earlier", number(summary.read_earlier)},
+                  {"interrupted", Value::boolean(summary.interrupted)},
                   {"largest_leap", summary.largest_leap ? leap_to_value(*summary.largest_leap) : Value{}},
                   {"stages", Value::list(std::move(stages))}});
   return Value::object(std::move(members));
 }
 
 std::string describe_counts(const RunSummary& summary) {
-  std::string line = fmt::format("{}: {} accepted, {} filtered, {} late, {} bad",
-                                 counted(summary.read, "record"), grouped(summary.accepted),
+  const std::string resumed =
+      summary.read_earlier > 0 ? " (resumed after " + grouped(summary.read_earlier) + ')' : "";
+  std::string line = fmt::format("{}{}: {} accepted, {} filtered, {} late, {} bad",
+                                 counted(summary.read, "record"), resumed, grouped(summary.accepted),
                                  grouped(summary.filtered), grouped(summary.late), grouped(summary.bad));
   if (summary.panes > 0) line += "; " + counted(summary.panes, "pane");
   if (summary.retractions > 0) line += ", " + counted(summary.retractions, "retraction");

@@ -40,8 +40,9 @@ TEST_F(Failure, AMisspeltFieldGetsTheNearestName) {
                    {"in.csv", "\"prize\"", "did you mean \"price\""});
     expect_refusal(wrong_usage, "in.jsonl", json, flags, {"\"prize\"", "did you mean \"price\""});
   }
-  expect_refusal(failed, "in.jsonl", json, "--time tme",
-                 {"in.jsonl, line 1", "\"tme\"", "did you mean \"time\""});
+  for (const auto* flags : {"--time tme", "--arrival tme", "--time tme --on-bad skip"})
+    expect_refusal(wrong_usage, "in.jsonl", json, flags, {"\"tme\"", "did you mean \"time\""});
+  expect_refusal(failed, "in.jsonl", json + "{}\n", "--time time", {"in.jsonl, line 2", "\"time\""});
   expect_refusal(wrong_usage, "in.jsonl", json, "--where time=view", {"if you meant text, write 'view'"});
 }
 
@@ -83,6 +84,19 @@ TEST_F(Failure, TooManyDropsReplaceNoOutput) {
   EXPECT_EQ(output_of("run --input in.csv " + job + "25%").size(), 2U);
 }
 
+TEST_F(Failure, AnInputOfOnlyBadRecordsReplacesNoOutput) {
+  for (const auto* flags : {"--agg sum(v) --on-bad skip", "--agg sum(v) --bad-output bad.jsonl"})
+    expect_refusal(failed, "in.csv", "v\nx\ny\n", flags, {"every record is bad", "--max-dropped 100%"});
+  EXPECT_THAT(output_of("run --input in.csv --agg sum(v) --on-bad skip --max-dropped 100%"), IsEmpty());
+}
+
+TEST_F(Failure, ADelayWithoutAClockGetsAWarning) {
+  write("in.csv", "t\n2025-01-01\n");
+  const std::string job = "run --input in.csv --agg count() --mode discarding --trigger repeat(delay(1s))";
+  EXPECT_THAT(run(job).err, HasSubstr("delay() will never fire"));
+  EXPECT_THAT(run(job + " --time t").err, Not(HasSubstr("never fire")));
+}
+
 TEST_F(Failure, AWrongJobIsRefusedWithTheRemedy) {
   for (const auto& [flags, remedy] : std::initializer_list<std::pair<std::string, std::string>>{
            {"--time t --window fixed:0s", "--window: "},
@@ -96,6 +110,14 @@ TEST_F(Failure, AWrongJobIsRefusedWithTheRemedy) {
            {"--trigger count(2) --mode discarding --agg count()", "repeat"},
            {"--where {v >}", "--where: `v >`, column 4"},
            {"--agg summ(v)", "did you mean \"sum\""},
+           {"--agg median(v)", "quantile(x, 0.5)"},
+           {"--max-dropped 1", "1% or 100%"},
+           {"--memory 512", "512MB"},
+           {"--checkpoint-every 1s", "--state DIR"},
+           {"--delivery at-least-once", "--state DIR"},
+           {"--state s --delivery twice", "exactly-once or at-least-once"},
+           {"--state s/ --bad-output ./s/bad.csv", "inside --state"},
+           {"--state gs://bucket/s", "on this machine"},
            {"--agg sum", "count(), sum(price)"},
            {"--agg sum()", "sum(price)"},
            {"--agg quantile(v)", "0.99"},
@@ -124,14 +146,14 @@ TEST_F(Failure, AWrongJobIsRefusedWithTheRemedy) {
 }
 
 TEST_F(Failure, WhatMaySurpriseIsSaidOnce) {
-  write("in.csv", "t,v\n2025-01-01,x\n2025-01-01,y\n");
+  write("in.csv", "t,v\n2025-01-01,x\n2025-01-01,y\n2025-01-01,1\n");
   const Outcome outcome =
       run("run --input in.csv --time t --max-future 5m --agg sum(v) --on-bad skip --output o.parquet");
   EXPECT_EQ(outcome.status, 0);
   EXPECT_THAT(lines_of(outcome.err),
               ElementsAre(HasSubstr("o.parquet as JSON Lines"), HasSubstr("no effect without --arrival"),
                           HasSubstr("first in.csv, line 2: field \"v\""), HasSubstr("2 bad"),
-                          HasSubstr("DROPPED 2 of 2"), HasSubstr("--bad-output")));
+                          HasSubstr("DROPPED 2 of 3"), HasSubstr("--bad-output")));
 }
 
 TEST_F(Failure, NoOutputMayBeAnInputOrAnotherOutput) {

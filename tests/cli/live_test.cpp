@@ -167,7 +167,7 @@ TEST_F(LiveKafka, AvroMessagesAreReadAndReplayedWithTheirSchema) {
   expect_failure(wrong_usage, "run --input live.rec", {"--avro-schema"});
 }
 
-TEST_F(LiveKafka, ASecondSignalEndsTheWaitForARegistryWhosePasswordIsNeverShown) {
+TEST_F(LiveKafka, ASignalEndsTheWaitForARegistryWhosePasswordIsNeverShown) {
   const std::string topic = shared_topic();
   // A CSV line can start with the zero byte of a registry's prefix.
   output_of("run --input - --key m --agg count() --output-format csv --output " + topic,
@@ -176,13 +176,10 @@ TEST_F(LiveKafka, ASecondSignalEndsTheWaitForARegistryWhosePasswordIsNeverShown)
   Process process(*this, "run --output out.jsonl --input " + topic + " --schema-registry http://me:hunter2@" +
                              registry.address());
   process.wait_for_error(registry.address());
-  process.signal(SIGINT);
-  process.wait_for_error("interrupt again");
-  process.signal(SIGINT);
+  process.signal(SIGTERM);
   const Outcome outcome = process.finish();
-  EXPECT_EQ(outcome.status, 1);
-  EXPECT_THAT(outcome.err, Not(HasSubstr("hunter2")));
-  EXPECT_THAT(files(), ElementsAre());
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("interrupted after 0 records"), Not(HasSubstr("hunter2"))));
 }
 
 }  // namespace

@@ -155,5 +155,14 @@ TEST(ParseTrigger, RefusesEndlessNesting) {
   EXPECT_EQ(refusal([&] { return parse_trigger(text); }), "column 701: triggers nest at most 100 deep");
 }
 
+TEST(ParseSize, TakesDecimalAndBinaryUnits) {
+  EXPECT_EQ(parse_size("100B"), 100U);
+  EXPECT_EQ(parse_size("512MB"), 512'000'000U);
+  EXPECT_EQ(parse_size("1.5gb"), 1'500'000'000U);
+  EXPECT_EQ(parse_size("64KiB"), 65'536U);
+  for (const auto* text : {"", "512", "MB", "0MB", "-1MB", "1.2.3MB", "5 MB", "5M", "99999999999TB"})
+    EXPECT_THROW(static_cast<void>(parse_size(text)), InvalidPipeline) << text;
+}
+
 }  // namespace
 }  // namespace tidemark::jobs

@@ -71,7 +71,7 @@ struct RunSpec {
   RunOptions engine;
   std::optional<double> max_dropped;
   std::optional<std::string> summary;
-  std::stop_token abandoned;  ///< Request it with `Pipeline::stop`, to end any wait for a schema registry.
+  std::stop_token interrupted;  ///< Request it after `stop` or `drain`, to end a wait for a schema registry.
 };
 
 struct JobSpec {
@@ -86,6 +86,7 @@ struct JobSpec {
 [[nodiscard]] Options options(StepSpec& spec);  ///< With those of its windowing.
 [[nodiscard]] Options options(SinkSpec& spec);
 [[nodiscard]] Options options(RunSpec& spec);
+[[nodiscard]] Options state_options(RunSpec& spec);
 
 /// Whether the input goes on until the run is interrupted.
 [[nodiscard]] bool is_live(const SourceSpec& source);
@@ -96,7 +97,7 @@ struct JobSpec {
 void build(const JobSpec& job, Pipeline& pipeline);
 
 /// Runs a pipeline that was built from a job, and writes the summary if `spec` asks for it. Fails as
-/// `Pipeline::run` does, and with `Error` if more records were dropped than `spec` allows.
+/// `Pipeline::run` does, and with `Error` if more records were dropped than `spec` allows, or all were bad.
 RunSummary run(Pipeline& pipeline, const RunSpec& spec);
 
 }  // namespace tidemark::jobs

@@ -41,6 +41,9 @@ inline constexpr std::size_t max_depth = 100;
 /// `5%` or `0.05`, as a fraction from 0 to 1.
 [[nodiscard]] double parse_share(std::string_view text);
 
+/// Bytes above zero: `512MB` or `1.5GB` in powers of 1,000, `64KiB` in powers of 1,024, or `100B`.
+[[nodiscard]] std::size_t parse_size(std::string_view text);
+
 /// `global`, `fixed:1m`, `sliding:1h/1m`, `session:30m`, `days:1`, `weeks:1`, `months:1` or `years:1`. The
 /// offset of `calendar` shifts all but global and session windows, and its zone applies to the last four.
 [[nodiscard]] Windows parse_windows(std::string_view text, const Calendar& calendar = {});

@@ -6,12 +6,19 @@
 #include <vector>
 
 #include "tidemark/io/value.hpp"
+#include "tidemark/state_report.hpp"
 #include "tidemark/summary.hpp"
 
 namespace tidemark::jobs {
 
 /// The object that `--summary` writes.
 [[nodiscard]] Value to_value(const RunSummary& summary);
+
+/// The object that `tidemark state` prints.
+[[nodiscard]] Value to_value(const StateReport& report);
+
+/// The same in lines, for people.
+[[nodiscard]] std::vector<std::string> describe(const StateReport& report);
 
 /// One line with the counts so far.
 [[nodiscard]] std::string describe_counts(const RunSummary& summary);
