@@ -9,6 +9,7 @@ find_path(CCTZ_INCLUDE_DIR cctz/time_zone.h REQUIRED)
 tidemark_library(io
   src/bytes/compression.cpp
   src/bytes/encoding.cpp
+  src/bytes/fingerprint.cpp
   src/bytes/input.cpp
   src/conversions.cpp
   src/names.cpp

@@ -1,4 +1,9 @@
 tidemark_library(sinks
+  src/disk.cpp
+  src/file_series.cpp
   src/files.cpp
-  src/output.cpp)
+  src/line_output.cpp
+  src/output.cpp
+  src/piecewise_output.cpp
+  src/saved_output.cpp)
 target_link_libraries(tidemark_sinks PUBLIC tidemark::io PRIVATE fmt::fmt)

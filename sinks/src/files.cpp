@@ -8,11 +8,12 @@ namespace {
 class RowSink final : public io::detail::FileSink<Row> {
  public:
   RowSink(const std::string& path, std::vector<Column> columns, const WriteOptions& options)
-      : FileSink(path), formatter_(std::move(columns), options_for_path(path, options)) {}
+      : FileSink(path, options), formatter_(std::move(columns), options) {}
 
   void open(const StreamTraits& traits) override {
     FileSink::open(traits);
-    if (!formatter_.needs_first_row()) write_header();
+    if (!formatter_.needs_first_row() || formatter_.take_columns(output().earlier_heading().member_names))
+      write_header();
   }
 
   // Until the first row has named the columns, formatting is left to `write`.
@@ -35,14 +36,9 @@ class RowSink final : public io::detail::FileSink<Row> {
     output().write(lines);
   }
 
-  void prepare() override {
-    if (!has_header_) write_header();
-    FileSink::prepare();
-  }
-
  private:
   void write_header() {
-    output().write(formatter_.header());
+    output().set_heading({formatter_.header(), formatter_.member_names()});
     has_header_ = true;
   }
 
@@ -54,7 +50,7 @@ class RowSink final : public io::detail::FileSink<Row> {
 
 std::unique_ptr<Sink<Row>> row_file(const std::string& path, std::vector<Column> columns,
                                     const WriteOptions& options) {
-  return std::make_unique<RowSink>(path, std::move(columns), options);
+  return std::make_unique<RowSink>(path, std::move(columns), options_for_path(path, options));
 }
 
 ColumnFile jsonl(std::string path) { return {std::move(path), {.format = Format::jsonl}}; }

@@ -3,9 +3,15 @@
 #include <algorithm>
 
 #include "click_model.hpp"
+#include "tidemark/io/detail/saved.hpp"
 
 namespace tidemark::clicks {
 namespace {
+
+/// Other options would give another click in its place.
+std::string bookmark_of(const Event& last) {
+  return io::detail::to_saved({"click generator"}, spell_out(last));
+}
 
 class ClickChunk final : public Chunk<Click> {
  public:
@@ -17,6 +23,7 @@ class ClickChunk final : public Chunk<Click> {
 
   Place place(std::size_t item) const override { return {"generated clicks", "click", number(item)}; }
   Position position_after(std::size_t item) const override { return {number(item), number(item)}; }
+  std::string bookmark(std::size_t item) const override { return bookmark_of(events_.at(item)); }
 
  private:
   std::int64_t number(std::size_t item) const { return before_ + static_cast<std::int64_t>(item) + 1; }
@@ -41,6 +48,14 @@ class ClickSplit final : public Split<Click> {
     model_ = ClickModel(options_);
     for (given_ = 0; given_ < std::min(position.count, options_.count); ++given_) model_.next();
     return true;
+  }
+
+  void resume(Position position, std::string_view bookmark) override {
+    seek({.count = position.count - 1});
+    if (++given_ <= options_.count && bookmark_of(model_.next()) == bookmark) return;
+    throw Error(
+        "the generated clicks are not those of the last checkpoint; give the generator the options that it "
+        "had, or use new state");
   }
 
  private:

@@ -8,6 +8,7 @@
 
 #include <array>
 #include <atomic>
+#include <filesystem>
 #include <set>
 #include <thread>
 #include <utility>
@@ -121,6 +122,17 @@ std::vector<std::string> list_files(const std::vector<std::string>& patterns, co
     }
   }
   return paths;
+}
+
+std::vector<std::string> files_beside(const std::string& path) {
+  const std::filesystem::path directory = std::filesystem::path(path).parent_path();
+  std::set<std::string> paths;
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator(directory / ".", ignored)) {
+    if (entry.is_regular_file(ignored)) paths.insert(directory / entry.path().filename());
+  }
+  paths.erase(path);
+  return {paths.begin(), paths.end()};
 }
 
 bool is_rereadable(const std::string& path) {

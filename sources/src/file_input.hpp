@@ -21,6 +21,9 @@ namespace tidemark::io::detail {
 [[nodiscard]] std::vector<std::string> list_files(const std::vector<std::string>& patterns,
                                                   const Notify& notify);
 
+/// The other regular files in the directory of `path`, in order.
+[[nodiscard]] std::vector<std::string> files_beside(const std::string& path);
+
 /// Whether the path names a file that can be read more than once.
 [[nodiscard]] bool is_rereadable(const std::string& path);
 

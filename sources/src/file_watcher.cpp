@@ -16,13 +16,29 @@ constexpr Duration least_pause{100};
 constexpr Duration pause_for_each_file{1};
 constexpr unsigned looks_between_listings = 5;
 
+FileWatcher::Claims still_listed(const FileWatcher::Claims& claims, const std::vector<std::string>& listed) {
+  // A device may get another number when the machine starts.
+  std::map<std::pair<std::uint64_t, std::int64_t>, std::string> owners;
+  for (const auto& [file, owner] : claims) owners[{file.inode, file.born_ns}] = owner;
+  FileWatcher::Claims kept;
+  for (const std::string& path : listed) {
+    const std::optional<FileState> state = state_of(path);
+    if (!state) continue;
+    if (const auto found = owners.find({state->id.inode, state->id.born_ns}); found != owners.end())
+      kept[state->id] = found->second;
+  }
+  return kept;
+}
+
 }  // namespace
 
 FileWatcher::FileWatcher(std::vector<std::string> patterns, const std::vector<std::string>& listed,
-                         Notify notify)
+                         const Claims& left_earlier, Notify notify)
     : patterns_(std::move(patterns)),
       known_paths_(listed.begin(), listed.end()),
       notify_(std::move(notify)),
+      claims_(still_listed(left_earlier, listed)),
+      left_(claims_),
       thread_([this](const std::stop_token& stop) { run(stop); }) {}
 
 void FileWatcher::watch(const std::string& path, std::function<bool()> has_changed, Wake wake) {
@@ -46,6 +62,16 @@ bool FileWatcher::claim(const FileId& file, const std::string& path) {
   claims_.try_emplace(file, path);
   lock.unlock();
   return is_free_for(file, path);
+}
+
+void FileWatcher::leave(const FileId& file) {
+  const std::scoped_lock lock(mutex_);
+  left_[file] = claims_[file];
+}
+
+FileWatcher::Claims FileWatcher::left() {
+  const std::scoped_lock lock(mutex_);
+  return left_;
 }
 
 bool FileWatcher::is_free_for(const FileId& file, const std::string& path) {

@@ -18,9 +18,11 @@ namespace tidemark::io::detail {
 class FileWatcher {
  public:
   using Wake = std::function<void()>;
+  using Claims = std::map<FileId, std::string>;
 
-  /// `listed` is what `patterns` matched at first.
-  FileWatcher(std::vector<std::string> patterns, const std::vector<std::string>& listed, Notify notify);
+  /// `listed` is what `patterns` matched at first, and `left_earlier` what `left` gave in the last run.
+  FileWatcher(std::vector<std::string> patterns, const std::vector<std::string>& listed,
+              const Claims& left_earlier, Notify notify);
 
   /// Calls `wake` once, when `has_changed` holds, unless `path` is watched anew or forgotten before that.
   void watch(const std::string& path, std::function<bool()> has_changed, Wake wake);
@@ -31,6 +33,10 @@ class FileWatcher {
 
   /// Gives a file to the first path that asks, so that one that is renamed or linked is not read twice.
   [[nodiscard]] bool claim(const FileId& file, const std::string& path);
+
+  /// Notes that a claimed file has been read to its end. `left` gives those, for the next run to pass over.
+  void leave(const FileId& file);
+  [[nodiscard]] Claims left();
 
  private:
   struct Watch {
@@ -53,7 +59,8 @@ class FileWatcher {
   std::map<std::string, Watch> watches_;
 
   std::mutex mutex_;  // For the rest. It is never held while the file system is asked.
-  std::map<FileId, std::string> claims_;
+  Claims claims_;
+  Claims left_;
   std::set<std::string> said_;
   std::vector<std::string> new_paths_;
   Wake wake_for_new_paths_;

@@ -1,14 +1,21 @@
 #include "tidemark/sources/files.hpp"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 
+#include "bookmark.hpp"
 #include "file_input.hpp"
 #include "file_watcher.hpp"
 #include "growing_file.hpp"
+#include "tidemark/io/detail/saved.hpp"
 
 namespace tidemark {
 namespace io::detail {
 namespace {
+
+Descriptor open_for_reading(const std::string& path) {
+  return Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+}
 
 /// A file or a pipe, read to its end.
 class FileSplit final : public BlockSplit {
@@ -22,9 +29,11 @@ class FileSplit final : public BlockSplit {
     if (ended_) return {.ended = true};
     if (!framer_) {
       // Only the first opening has anything new to say.
-      framer_ = format_.open(name(), open_file(path_, request.wake), start_, std::exchange(notify_, nullptr));
+      framer_ = format_.open(name(), trail_.follow(open_file(path_, request.wake)), start_,
+                             std::exchange(notify_, nullptr));
     }
     PolledBlock polled = framer_->poll(request.max_records);
+    if (polled.block) trail_.mark(*polled.block);
     ended_ = polled.ended;
     if (ended_) framer_.reset();
     polled.backlog = while_waiting_;
@@ -39,12 +48,32 @@ class FileSplit final : public BlockSplit {
     return true;
   }
 
+  void resume(Position position, std::string_view bookmark) override {
+    if (seek(position)) return require_unchanged(Bookmark::from(bookmark));
+    if (!notify_) return;
+    notify_(name() +
+            " cannot be read again, so the job goes on with what it now gives; whatever the last "
+            "run took from it after its last checkpoint is not read");
+  }
+
  private:
+  void require_unchanged(const std::optional<Bookmark>& bookmark) const {
+    const Descriptor file = open_for_reading(path_);
+    const std::optional<FileState> state = file.is_open() ? state_of(file) : std::nullopt;
+    if (!state) fail_to("open", path_);
+    if (bookmark && bookmark->is_in(file)) return;
+    throw Error(fmt::format(
+        "{} has been {} since the last checkpoint, so the job cannot go on from there; put it back as it "
+        "was, or use new state to read it afresh",
+        path_, bookmark && state->size < bookmark->tail.end ? "shortened or replaced" : "replaced"));
+  }
+
   std::string path_;
   const InputFormat& format_;
   Notify notify_;
   Backlog while_waiting_;
   Position start_;
+  Trail trail_;
   std::unique_ptr<Framer> framer_;  // Null while the file is closed.
   bool ended_ = false;
 };
@@ -67,7 +96,10 @@ class FollowedSplit final : public BlockSplit {
       const std::optional<FileState> held = state_of(*file_);
 
       PolledBlock polled = framer_ ? framer_->poll(request.max_records) : PolledBlock{};
-      if (polled.block) return polled;
+      if (polled.block) {
+        trail_.mark(*polled.block);
+        return polled;
+      }
       if (!polled.ended) {
         const auto has_changed = [named, held, path = path_, file = file_] {
           return state_of(path) != named || state_of(*file) != held;
@@ -75,27 +107,60 @@ class FollowedSplit final : public BlockSplit {
         watcher_.watch(path_, has_changed, request.wake);
         return {.backlog = Backlog::none};
       }
+      const std::optional<FileState> successor = state_of(path_);
+      if (held && !held->deleted && successor && successor->id != held->id) watcher_.leave(held->id);
       framer_.reset();
       file_ = std::make_shared<Descriptor>();
     }
   }
 
+  void resume(Position position, std::string_view saved) override {
+    const std::optional<Bookmark> bookmark = Bookmark::from(saved);
+    if (bookmark && resume_in(path_, *bookmark, position)) return;
+    // Rotation renames a file, or copies it.
+    for (const std::string& other : bookmark ? files_beside(path_) : std::vector<std::string>{}) {
+      if (resume_in(other, *bookmark, position))
+        return say(
+            fmt::format("{} has become {} since the last checkpoint; finishing that first", path_, other));
+    }
+    say(path_ +
+        " was truncated or replaced since the last checkpoint, and no file beside it has what it "
+        "held; reading it from its start");
+  }
+
  private:
   /// Does nothing if the path has no file, or one that is another split's.
   void open() {
-    Descriptor file(::open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    Descriptor file = open_for_reading(path_);
     if (!file.is_open() && errno == ENOENT) return;
-    const std::optional<FileState> state = file.is_open() ? state_of(file) : std::nullopt;
+    if (!file.is_open()) fail_to("open", path_);
+    take(std::move(file), {});
+  }
+
+  bool resume_in(const std::string& path, const Bookmark& bookmark, Position position) {
+    Descriptor file = open_for_reading(path);
+    if (!file.is_open() && errno != ENOENT && path == path_) fail_to("open", path_);
+    return bookmark.is_in(file) && take(std::move(file), position);
+  }
+
+  bool take(Descriptor file, Position start) {
+    const std::optional<FileState> state = state_of(file);
     if (!state) fail_to("open", path_);
-    if (!watcher_.claim(state->id, path_)) return;
+    if (!watcher_.claim(state->id, path_)) return false;
     file_ = std::make_shared<Descriptor>(std::move(file));
-    framer_ = format_.open(path_, growing_file(file_, path_, notify_), {}, notify_);
+    framer_ = format_.open(path_, trail_.follow(growing_file(file_, path_, notify_)), start, notify_);
+    return true;
+  }
+
+  void say(const std::string& notice) const {
+    if (notify_) notify_(notice);
   }
 
   std::string path_;
   const InputFormat& format_;
   Notify notify_;
   FileWatcher& watcher_;
+  Trail trail_;
   std::shared_ptr<const Descriptor> file_ = std::make_shared<Descriptor>();
   std::unique_ptr<Framer> framer_;  // Null between files.
 };
@@ -115,6 +180,8 @@ class FileSource : public BlockSource {
     return splits;
   }
 
+  std::string save() const override { return format_.save(); }
+  void restore(std::string_view saved) override { format_.restore(saved); }
   void finish() override { format_.finish(); }
 
  protected:
@@ -133,7 +200,7 @@ class FollowedSource final : public FileSource {
   BlockSplits open(const Notify& notify) override {
     notify_ = notify;
     const std::vector<std::string> paths = list_files(patterns_, notify);
-    watcher_ = std::make_unique<FileWatcher>(patterns_, paths, notify);
+    watcher_ = std::make_unique<FileWatcher>(patterns_, paths, left_earlier_, notify);
     return splits_for(paths);
   }
 
@@ -141,9 +208,22 @@ class FollowedSource final : public FileSource {
     return splits_for(watcher_->take_new_paths(wake));
   }
 
+  std::string save() const override {
+    return to_saved(tag, Saved{FileSource::save(), watcher_ ? watcher_->left() : left_earlier_});
+  }
+
+  void restore(std::string_view saved) override {
+    Saved earlier = from_saved<Saved>(tag, saved).value_or(Saved{std::string(saved), {}});
+    FileSource::restore(earlier.first);
+    left_earlier_ = std::move(earlier.second);
+  }
+
   void close() noexcept override { watcher_.reset(); }
 
  private:
+  static constexpr Tag tag{"followed source"};
+  using Saved = std::pair<std::string, FileWatcher::Claims>;
+
   BlockSplits splits_for(const std::vector<std::string>& paths) {
     BlockSplits splits;
     for (const std::string& path : paths) {
@@ -157,6 +237,7 @@ class FollowedSource final : public FileSource {
   }
 
   Notify notify_;
+  FileWatcher::Claims left_earlier_;
   std::unique_ptr<FileWatcher> watcher_;
 };
 

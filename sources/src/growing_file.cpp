@@ -43,6 +43,16 @@ class GrowingFile final : public Input {
     return departure_.empty() ? std::nullopt : read(buffer);
   }
 
+  bool skip(std::int64_t count) override {
+    std::array<char, tail_size> buffer{};
+    const std::size_t kept = std::min<std::size_t>(count, tail_size);
+    const std::string_view last = read_at(offset_ + count - kept, std::span(buffer).first(kept));
+    if (last.size() < kept) return false;
+    offset_ += count - kept;
+    advance(last);
+    return true;
+  }
+
  private:
   static constexpr std::size_t tail_size = 1024;
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <boost/describe/class.hpp>
+
 #include <compare>
 #include <cstdint>
 #include <memory>
@@ -20,6 +22,7 @@ struct FileId {
 
   friend auto operator<=>(const FileId&, const FileId&) = default;
 };
+BOOST_DESCRIBE_STRUCT(FileId, (), (device, inode, born_ns))
 
 /// What changes when a file is written, truncated or deleted.
 struct FileState {

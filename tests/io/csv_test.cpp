@@ -24,6 +24,17 @@ TEST_F(Csv, EverySpellingOfATableGivesTheSameRows) {
   }
 }
 
+TEST_F(Csv, ATsvFileIsSplitAtTabsAndAWrongWidthNamesTheSeparator) {
+  EXPECT_THAT(
+      read("a.tsv", "Name, first, last\tAge\nA, B, C\t3\nD\n", named({"*"})),
+      ElementsAre(R"([{"Name, first, last":"A, B, C","Age":"3"}])", says({"--separator", R"("\t")"})));
+}
+
+TEST_F(Text, CompressedDataWithoutItsExtensionIsCalledThat) {
+  EXPECT_THAT(failure<Error>([&] { read("a.txt", compressed(".gz", "x\n"), {}); }), says({"gzip -dc"}));
+  EXPECT_THAT(failure<Error>([&] { read("a", compressed(".zst", "{}\n"), {}); }), says({"zstd -dc"}));
+}
+
 TEST_F(Csv, QuotedCellsHoldAnythingAndLinesStayExact) {
   EXPECT_THAT(read("a.csv", "a,b\r\n\"x,\"\"y\"\"\",\"1\r\n\r\n2\"\r\n5\" disk,\"\"\"\"\r\n\"\n\",\"\n\"",
                    named({"*", "_line"})),

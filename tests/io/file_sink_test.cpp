@@ -8,6 +8,7 @@
 #include <csignal>
 #include <filesystem>
 #include <map>
+#include <thread>
 
 #include "io/support.hpp"
 #include "tidemark/io/detail/descriptor.hpp"
@@ -27,15 +28,6 @@ constexpr Stamp late_retraction{.window = {Timestamp{0s}, Timestamp{60s}},
                                 .pane = {.index = 2, .timing = Timing::late},
                                 .retraction = true};
 constexpr StreamTraits all_traits{.windowed = true, .panes = true, .retracts = true};
-
-template <class T>
-void give(Sink<T>& sink, const std::vector<T>& values, const Stamp& stamp = {}) {
-  const std::vector<detail::Envelope> envelopes(values.size(), {stamp});
-  const Elements<T> elements(values, envelopes.data());
-  std::string encoded;
-  sink.encode(elements, encoded);
-  sink.write(elements, encoded);
-}
 
 template <class T>
 void run(const std::unique_ptr<Sink<T>>& sink, const std::vector<T>& values, const StreamTraits& traits = {},
@@ -150,12 +142,69 @@ TEST_F(FileSink, WholeRecordsPassThrough) {
   std::vector<Row> rows{{Value::object({{"a", one}, {"pane", one}, {"b", one}})},
                         {Value::object({{"b", one}})}};
   run(row_file(path("a.jsonl"), columns), rows);
-  EXPECT_EQ(get("a.jsonl"), "{\"a\":1,\"b\":1,\"pane\":0}\n{\"b\":1,\"pane\":0}\n");
+  EXPECT_EQ(get("a.jsonl"), "{\"a\":1,\"input_pane\":1,\"b\":1,\"pane\":0}\n{\"b\":1,\"pane\":0}\n");
   run(row_file(path("a.csv"), columns), rows);
-  EXPECT_EQ(get("a.csv"), "a,b,pane\n1,1,0\n,1,0\n");
+  EXPECT_EQ(get("a.csv"), "a,input_pane,b,pane\n1,1,1,0\n,,1,0\n");
+  run(row_file(path("a.csv"), columns), {});
+  EXPECT_EQ(get("a.csv"), "");
   rows.push_back({Value::object({{"new", one}})});
   EXPECT_THAT(failure<Error>([&] { run(row_file(path("a.csv"), columns), rows); }),
               says({"\"new\"", "JSON Lines"}));
+}
+
+TEST_F(FileSink, AFieldThatGivesWayToAColumnTakesNoOtherFieldsName) {
+  const std::vector<Column> columns{{"", From::members, 0}, {"_line", From::position, 1}};
+  const std::vector<Row> rows{
+      {Value::object({{"_line", Value::integer(2)}, {"input_line", Value::integer(1)}}), Value::integer(3)}};
+  run(row_file(path("a.jsonl"), columns), rows);
+  EXPECT_EQ(get("a.jsonl"), "{\"input_input_line\":2,\"input_line\":1,\"_line\":3}\n");
+  run(row_file(path("a.csv"), columns), rows);
+  EXPECT_EQ(get("a.csv"), "input_input_line,input_line,_line\n2,1,3\n");
+}
+
+TEST_F(FileSink, RolledFilesEndWithWholeRowsAndFollowEarlierOnes) {
+  put("a.b-000007.csv", "earlier\n");
+  const auto sink = csv(path("a.b.csv")).rolled({.size = 9}).make<std::string>();
+  sink->open({});
+  give(*sink, {"12\n3", "1", "2", "3"});
+  EXPECT_EQ(get("a.b-000010.csv"), "value\n3\n");
+  sink->prepare();
+  sink->commit();
+  EXPECT_THAT(listing(), ElementsAre("a.b-000007.csv", "a.b-000008.csv", "a.b-000009.csv", "a.b-000010.csv"));
+  EXPECT_EQ(get("a.b-000007.csv"), "earlier\n");
+  EXPECT_EQ(get("a.b-000008.csv"), "value\n\"12\n3\"\n");
+  EXPECT_EQ(get("a.b-000009.csv"), "value\n1\n2\n");
+}
+
+TEST_F(FileSink, AFileRollsWhenItsPeriodIsOver) {
+  const auto sink = text(path("a.txt.gz")).rolled({.every = 1ms}).make<std::string>();
+  sink->open({});
+  give(*sink, {"one"});
+  const auto next_period = std::chrono::system_clock::now() + 1ms;
+  while (std::chrono::system_clock::now() < next_period) std::this_thread::yield();
+  give(*sink, {"two"});
+  sink->prepare();
+  EXPECT_THAT(listing(), ElementsAre("a-000001.txt.gz", "a-000002.txt.gz"));
+  EXPECT_EQ(get("a-000002.txt.gz"), compressed(".gz", "two\n"));
+}
+
+TEST_F(FileSink, OnlyFilesRollAndNotAtZero) {
+  EXPECT_THAT(failure<InvalidPipeline>([&] { run(text("-").rolled({.size = 1}), Lines{}); }),
+              says({"standard output", "cannot roll"}));
+  EXPECT_THAT(failure<InvalidPipeline>([&] { run(text(path("a")).rolled({.every = 0s}), Lines{}); }),
+              says({"zero"}));
+}
+
+TEST_F(FileSink, WhatAKilledRunLeftIsRemovedButNotWhatALiveOneHolds) {
+  auto live = text(path("a")).make<std::string>();
+  live->open({});
+  const std::string hidden = listing().at(0);
+  write_lines(path("a"), {});
+  EXPECT_THAT(listing(), ElementsAre(hidden, "a"));
+  live.reset();
+  put(hidden, "left behind");
+  write_lines(path("a"), {});
+  EXPECT_THAT(listing(), ElementsAre("a"));
 }
 
 TEST_F(FileSink, ArchivesReadBackAndDoNotDependOnBatches) {

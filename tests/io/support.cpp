@@ -52,7 +52,7 @@ Lines WithFiles::read(std::string_view name, std::string_view bytes, const std::
     EXPECT_EQ(describe(drain(split, max_records)), lines) << "in chunks of " << max_records;
   }
   for (std::size_t i = 0; i < items.size(); i += 1 + items.size() / 8) {
-    EXPECT_TRUE(split.seek(items[i].after));
+    split.resume(items[i].after, items[i].bookmark);
     const auto rest = drain(split);
     EXPECT_EQ(describe(rest), Lines(lines.begin() + i + 1, lines.end())) << "after item " << i;
     EXPECT_TRUE(rest.empty() || rest.back().place == items.back().place) << "after item " << i;

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "tidemark/sink.hpp"
 #include "tidemark/sources/files.hpp"
 
 namespace tidemark {
@@ -57,6 +58,7 @@ struct Item {
   Place place;
   std::string bytes;
   Position after;
+  std::string bookmark;
 };
 
 template <class T>
@@ -69,8 +71,8 @@ void decode_into(Chunk<T>& chunk, std::vector<Item<T>>& items) {
   auto value = values.begin();
   auto reason = entries.reasons.begin();
   for (std::size_t i = 0; i < entries.list.size(); ++i) {
-    Item<T>& item =
-        items.emplace_back(Item<T>{{}, "", chunk.place(i), chunk.bytes(i), chunk.position_after(i)});
+    Item<T>& item = items.emplace_back(
+        Item<T>{{}, "", chunk.place(i), chunk.bytes(i), chunk.position_after(i), chunk.bookmark(i)});
     if (entries.list[i].kind == detail::Entry::Kind::bad) {
       item.reason = *reason++;
     } else {
@@ -96,6 +98,15 @@ std::vector<Item<T>> drain(const std::unique_ptr<Source<T>>& source) {
   }
   source->finish();
   return items;
+}
+
+template <class T>
+void give(Sink<T>& sink, const std::vector<T>& values, const Stamp& stamp = {}) {
+  const std::vector<detail::Envelope> envelopes(values.size(), {stamp});
+  const Elements<T> elements(values, envelopes.data());
+  std::string encoded;
+  sink.encode(elements, encoded);
+  sink.write(elements, encoded);
 }
 
 [[nodiscard]] Lines describe(const std::vector<Item<Row>>& items);

@@ -60,6 +60,17 @@ TEST(Value, RowsSurviveTheirCodec) {
   EXPECT_TRUE(decoder.at_end());
 }
 
+TEST(Value, ZeroKeepsItsSignThroughTheCodec) {
+  for (const double zero : {0.0, -0.0}) {
+    Encoder encoder;
+    encode(Value::real(zero), encoder);
+    Decoder decoder(encoder.bytes());
+    const double back = decode<Value>(decoder).as_real();
+    EXPECT_EQ(back, 0);
+    EXPECT_EQ(std::signbit(back), std::signbit(zero));
+  }
+}
+
 TEST(Value, CellsBecomeNumbersWhenUsedAsSuch) {
   EXPECT_EQ(to_number(Value::cell("08123")), Value::integer(8123));
   EXPECT_EQ(to_number(Value::cell(" +5 ")), Value::integer(5));
@@ -216,6 +227,23 @@ TEST(TimeReader, AnAmbiguousDateIsRefusedWithPatternsThatWork) {
               says({"'%m/%d/%y %I:%M:%S %p'"}));
   EXPECT_EQ(time_of(Value::cell("07-11-2017 12:00"), {"%d-%m-%Y %H:%M"}), "2017-11-07T12:00:00.000Z");
   EXPECT_EQ(time_of(Value::cell("7/11/17 1:02:03 PM"), {"%m/%d/%y %I:%M:%S %p"}), "2017-07-11T13:02:03.000Z");
+}
+
+TEST(TimeReader, WeeksAndDaysOfTheYearAreRefused) {
+  for (const char* format : {"%Y-%j", "%Y %W %u", "%Y %U", "%G-%m-%d", "%Y-W%V", "%y%-j"}) {
+    EXPECT_THAT(failure<InvalidPipeline>([&] { return TimeReader("at", {format}); }), says({"not allowed"}))
+        << format;
+  }
+  EXPECT_EQ(time_of(Value::cell("%j 2020-10-19"), {"%%j %F"}), "2020-10-19T00:00:00.000Z");
+}
+
+TEST(TimeReader, APatternWithNoYearGetsOneNote) {
+  Lines notes;
+  const Notify note = [&](std::string_view text) { notes.emplace_back(text); };
+  EXPECT_EQ(TimeReader("at", {"%Y"}, note)(Value::cell("1970")), Timestamp{});
+  const TimeReader syslog("at", {"%b %d %H:%M:%S"}, note);
+  for (int i = 0; i < 2; ++i) EXPECT_EQ(syslog(Value::cell("Jan 02 00:00:00")), Timestamp{24h});
+  EXPECT_THAT(notes, testing::ElementsAre(says({"no year", "1970"})));
 }
 
 TEST(TimeReader, PatternsAndZones) {

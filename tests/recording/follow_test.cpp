@@ -15,11 +15,20 @@ using testing::IsEmpty;
 class Follow : public WithFiles {
  protected:
   void start(const std::string& pattern, const std::vector<Field>& fields = named({"line"})) {
+    const std::string saved = source_ ? source_->save() : "";
+    splits.clear();
     source_ = row_follow({path(pattern)}, fields, format);
+    if (!saved.empty()) source_->restore(saved);
     splits = source_->open([this](std::string_view note) {
       const std::scoped_lock lock(mutex_);
       notes.emplace_back(note);
     });
+  }
+
+  /// The first split goes on after the last record that any gave.
+  void restart(const std::string& pattern) {
+    start(pattern);
+    splits.at(0)->resume(last_.after, last_.bookmark);
   }
 
   Lines available(std::size_t split = 0) {
@@ -29,6 +38,7 @@ class Follow : public WithFiles {
     while ((polled = splits.at(split)->poll({100, wake_})).chunk) io_test::decode_into(*polled.chunk, items);
     EXPECT_FALSE(polled.ended);
     EXPECT_EQ(polled.backlog, Backlog::none);
+    if (!items.empty()) last_ = items.back();
     return io_test::describe(items);
   }
 
@@ -52,6 +62,7 @@ class Follow : public WithFiles {
   }
 
  private:
+  io_test::Item<Row> last_;
   std::mutex mutex_;
   std::atomic<bool> woken_ = false;
   std::function<void()> wake_ = [this] { woken_ = true; };
@@ -78,6 +89,43 @@ TEST_F(Follow, AHalfWrittenLineWaits) {
   append(file, "\nthree\n");
   EXPECT_THAT(when_woken(), ElementsAre(R"(["two",2])", R"(["three",3])"));
   EXPECT_THAT(said(), IsEmpty());
+}
+
+TEST_F(Follow, GoesOnWhereItsCheckpointStood) {
+  const std::string file =
+      put("a.log", std::string(100'000, 'x') + "\none\n" + std::string(100'000, 'y') + "\ntw");
+  start("a.log");
+  EXPECT_EQ(available().size(), 3);
+  append(file, "o\n");
+  restart("a.log");
+  EXPECT_THAT(available(), ElementsAre(R"(["two"])"));
+  EXPECT_THAT(said(), IsEmpty());
+}
+
+TEST_F(Follow, AFileRotatedBetweenRunsIsFinishedFirstAndNeverReadAgain) {
+  const std::string file = put("a.log", "one\n");
+  start("a.log*");
+  EXPECT_THAT(available(), ElementsAre(R"(["one"])"));
+  append(file, "two\n");
+  fs::rename(file, file + ".1");
+  put("a.log", "three\n");
+  restart("a.log*");
+  EXPECT_THAT(available(1), IsEmpty());
+  EXPECT_THAT(available(), ElementsAre(R"(["two"])", R"(["three"])"));
+  EXPECT_THAT(said().at(0), says({"has become", "a.log.1"}));
+  restart("a.log*");
+  EXPECT_THAT(available(1), IsEmpty());
+  EXPECT_THAT(available(), IsEmpty());
+}
+
+TEST_F(Follow, AFileRewrittenBetweenRunsIsReadFromItsStart) {
+  put("a.log", "one\n");
+  start("a.log");
+  EXPECT_THAT(available(), ElementsAre(R"(["one"])"));
+  put("a.log", "two\nthree\n");
+  restart("a.log");
+  EXPECT_THAT(available(), ElementsAre(R"(["two"])", R"(["three"])"));
+  EXPECT_THAT(said(), ElementsAre(says({"a.log", "from its start"})));
 }
 
 TEST_F(Follow, ACsvFileMayStartEmptyAndGrowByTheByte) {

@@ -12,6 +12,7 @@
 #include "tidemark/io/detail/descriptor.hpp"
 #include "tidemark/sources/recording.hpp"
 #include "tidemark/testing/capture.hpp"
+#include "tidemark/testing/state.hpp"
 #include "tidemark/tidemark.hpp"
 
 namespace tidemark::recording_test {
@@ -202,6 +203,37 @@ TEST_F(Replay, JsonKeepsItsLinesAndItsBadRecords) {
   EXPECT_THAT(round_trip("c.jsonl.gz", io_test::compressed("c.gz", "{\"a\":3}"), named({"a", "_file"})),
               ElementsAre(says({"[3,", "/c.jsonl.gz"})));
   EXPECT_THAT(round_trip("empty.jsonl", "", fields), IsEmpty());
+}
+
+TEST_F(Replay, GoesOnFromEachCheckpointUnlessItIsAnotherRecording) {
+  put("a.jsonl", click("a", 1) + click("a", 12) + "bad\n" + click("a", 3) + click("a", 31));
+  put("b.jsonl", click("b", 2) + click("b", 25) + click("b", 14) + click("b", 47));
+  const ReadOptions<Row> options = timed().watermark_delay(1s);
+  live.count_in(record(row_files({path("*.jsonl")}, user_and_time), options), 10s);
+  live.run();
+
+  const StateOptions state = testing::state_in_memory();
+  Lines rows;
+  std::vector<testing::Captured<std::int64_t>> panes;
+  for (bool finished = false; !finished;) {
+    Job job;
+    job.count_in(job.read(row_recording(path("rec"), user_and_time), options), 10s);
+    const auto stop = [&](const Checkpoint&) { job.pipeline.stop(); };
+    job.run({.threads = 2, .batch_size = 1, .state = state, .on_checkpoint = stop});
+    finished = !job.summary.interrupted;
+    rows.insert(rows.end(), job.rows[0].begin(), job.rows[0].end());
+    panes.insert(panes.end(), job.panes->begin(), job.panes->end());
+  }
+  EXPECT_EQ(rows, live.rows[0]);
+  EXPECT_EQ(panes, *live.panes);
+
+  std::filesystem::remove_all(path("rec"));
+  Job recording_again;
+  recording_again.read(row_files({path("*.jsonl")}, user_and_time), options, recorder(path("rec"), recorded));
+  recording_again.run();
+  Job other;
+  other.count_in(other.read(row_recording(path("rec"), user_and_time), options), 10s);
+  EXPECT_THAT(failure<Error>([&] { other.run({.state = state}); }), says({"rec", "replaced"}));
 }
 
 TEST_F(Replay, CsvKeepsItsHeaderAndItsSyntax) {

@@ -69,6 +69,10 @@ class LayoutBlock final : public Block {
     return {start_.offset + items_.at(item).used_after, start_.count + items_.at(item).lines_after};
   }
 
+  std::string_view verbatim_up_to(std::size_t item) const override {
+    return {bytes_.get(), origin_->is_verbatim ? items_.at(item).used_after : 0};
+  }
+
   std::optional<FileRecord> file_record(std::size_t item) const override {
     return FileRecord{origin_->name, origin_->preamble, line_number(items_.at(item)),
                       record(items_.at(item))};

@@ -16,6 +16,7 @@ struct Origin {
   std::string preamble;
   std::shared_ptr<const Layout> layout;
   const Projection* projection;
+  bool is_verbatim;  ///< Its bytes are neither decompressed nor transcoded.
 };
 
 /// A block of the first `cut.size` of `bytes`, which begin at `start` in their input.

@@ -2,12 +2,28 @@
 
 #include <fmt/core.h>
 
+#include <boost/describe/class.hpp>
+
+#include <algorithm>
+#include <map>
 #include <numeric>
 
 #include "text.hpp"
+#include "tidemark/io/detail/saved.hpp"
 #include "tidemark/io/names.hpp"
 
 namespace tidemark::io::detail {
+namespace {
+
+constexpr Tag tag{"field census"};
+
+struct SavedCensus {
+  std::map<std::string, bool> was_seen;
+  std::optional<std::set<std::string>> sample;  ///< Kept only while a field is unseen.
+};
+BOOST_DESCRIBE_STRUCT(SavedCensus, (), (was_seen, sample))
+
+}  // namespace
 
 FieldCensus::FieldCensus(const Projection& projection)
     : projection_(projection), unseen_(projection.named.size()) {
@@ -38,6 +54,31 @@ void FieldCensus::check() const {
   throw InvalidPipeline(
       fmt::format("no record has a field {}; {}", in_quotes(name),
                   suggest_name(name, std::vector<std::string>(names_.begin(), names_.end()))));
+}
+
+std::string FieldCensus::save() const {
+  const std::scoped_lock lock(mutex_);
+  SavedCensus saved;
+  for (std::size_t field = 0; field < projection_.named.size(); ++field)
+    saved.was_seen[projection_.named[field].name] = std::ranges::count(unseen_, field) == 0;
+  if (sampled_ && !unseen_.empty()) saved.sample = names_;
+  return to_saved(tag, saved);
+}
+
+void FieldCensus::restore(std::string_view saved) {
+  const std::optional<SavedCensus> earlier = from_saved<SavedCensus>(tag, saved);
+  if (!earlier) return;
+  const std::scoped_lock lock(mutex_);
+  for (std::size_t field = 0; field < projection_.named.size(); ++field) {
+    const auto known = earlier->was_seen.find(projection_.named[field].name);
+    if (known == earlier->was_seen.end()) continue;
+    if (known->second) {
+      std::erase(unseen_, field);
+    } else if (earlier->sample) {
+      sampled_ = true;
+      names_ = *earlier->sample;
+    }
+  }
 }
 
 }  // namespace tidemark::io::detail

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "read/projection.hpp"
@@ -24,6 +25,10 @@ class FieldCensus {
 
   /// Throws `InvalidPipeline` if there was a sample, and a field is still unseen.
   void check() const;
+
+  /// Fields are known by name, so the job that restores may want others.
+  [[nodiscard]] std::string save() const;
+  void restore(std::string_view saved);
 
  private:
   const Projection& projection_;

@@ -45,11 +45,13 @@ class CsvDecoder final : public RecordDecoder {
     const std::size_t expected = std::min(cells_.size(), header_.names.size());
     if (cells_.size() >= width_ && std::all_of(cells_.begin() + expected, cells_.end(), is_empty)) return;
     const std::string separator = in_quotes({&header_.syntax.separator, 1});
-    throw BadInput(fmt::format("the row has {} {} but the header has {}; {}", cells_.size(),
-                               cells_.size() == 1 ? "cell" : "cells", width_,
-                               cells_.size() < width_ ? "complete the row"
-                                                      : "quote any cell that holds " + separator +
-                                                            ", and remove any title above the header"));
+    throw BadInput(
+        fmt::format("the row has {} {} but the header has {}; {}, or give --separator if it is not {}",
+                    cells_.size(), cells_.size() == 1 ? "cell" : "cells", width_,
+                    cells_.size() < width_
+                        ? "complete the row"
+                        : "quote any cell that holds " + separator + ", remove any title above the header",
+                    separator));
   }
 
   Value whole_record() const {

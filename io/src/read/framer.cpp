@@ -14,6 +14,16 @@ constexpr std::size_t least_read = std::size_t{16} << 10U;
 constexpr std::size_t most_read = std::size_t{256} << 10U;
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
+void refuse_if_compressed(std::string_view head) {
+  const auto refuse = [](std::string_view program, std::string_view extension) {
+    throw BadInput(fmt::format(
+        "this is {0} data; pipe it through `{0} -dc`, or read it from a file whose name ends in {1}", program,
+        extension));
+  };
+  if (head.starts_with("\x1F\x8B")) refuse("gzip", ".gz");
+  if (head.starts_with("\x28\xB5\x2F\xFD")) refuse("zstd", ".zst");
+}
+
 class BufferedFramer final : public Framer {
  public:
   explicit BufferedFramer(FramerParts parts) : parts_(std::move(parts)) {}
@@ -49,6 +59,7 @@ class BufferedFramer final : public Framer {
 
   bool read_preamble() {
     if (!ended_ && byte_order_mark.starts_with(pending_)) return false;
+    refuse_if_compressed(pending_);
     const std::size_t mark = pending_.starts_with(byte_order_mark) ? byte_order_mark.size() : 0;
     auto opening = parts_.opener(pending_.substr(mark), ended_);
     if (!opening) return false;
@@ -56,8 +67,8 @@ class BufferedFramer final : public Framer {
     consume(mark + opening->preamble.size, opening->preamble.lines);
     if (parts_.notify && !opening->note.empty())
       parts_.notify(fmt::format("{}: {}", parts_.name, opening->note));
-    origin_ = std::make_shared<Origin>(
-        Origin{parts_.name, std::move(preamble), std::move(opening->layout), parts_.projection});
+    origin_ = std::make_shared<Origin>(Origin{parts_.name, std::move(preamble), std::move(opening->layout),
+                                              parts_.projection, parts_.is_verbatim});
     return true;
   }
 

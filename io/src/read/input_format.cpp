@@ -2,6 +2,7 @@
 
 #include "avro/container.hpp"
 #include "avro/row_decoder.hpp"
+#include "paths.hpp"
 #include "read/census.hpp"
 #include "read/formats.hpp"
 #include "read/framer.hpp"
@@ -47,12 +48,14 @@ struct InputFormat::Shared {
       : options(std::move(given)), projection(fields) {}
 
   /// For the formats that are text.
-  Opener opener_for(Format format) {
+  Opener opener_for(Format format, std::string_view name) {
     if (format == Format::jsonl) {
       return [this](auto head, bool ended) { return open_json(head, ended, projection, census); };
     }
     if (format == Format::csv) {
-      return [this](auto head, bool ended) { return open_csv(head, ended, projection, options.separator); };
+      const auto separator = !options.separator && extension_of(name) == ".tsv" ? '\t' : options.separator;
+      return
+          [this, separator](auto head, bool ended) { return open_csv(head, ended, projection, separator); };
     }
     return [this](auto head, bool ended) {
       return open_text(head, ended, text ? text : text_fields(options.pattern, projection));
@@ -81,6 +84,7 @@ InputFormat::~InputFormat() = default;
 
 std::unique_ptr<Framer> InputFormat::open(const std::string& name, std::unique_ptr<Input> input,
                                           Position start, Notify notify) const {
+  const Input* const given = input.get();
   input = transformed(std::move(input), decompressor_for(name));
   const Format format = format_for(name, shared_->options);
   if (format == Format::avro) {
@@ -88,11 +92,14 @@ std::unique_ptr<Framer> InputFormat::open(const std::string& name, std::unique_p
         {name, std::move(input), shared_->avro_schema, start, &shared_->projection, &shared_->census});
   }
   input = transformed(std::move(input), transcoder_from(shared_->options.encoding));
-  return make_framer({name, std::move(input), shared_->opener_for(format), start, std::move(notify),
-                      &shared_->projection, &shared_->pool});
+  const bool is_verbatim = input.get() == given;
+  return make_framer({name, std::move(input), shared_->opener_for(format, name), start, std::move(notify),
+                      &shared_->projection, &shared_->pool, is_verbatim});
 }
 
 void InputFormat::finish() const { shared_->census.check(); }
+std::string InputFormat::save() const { return shared_->census.save(); }
+void InputFormat::restore(std::string_view saved) { shared_->census.restore(saved); }
 
 }  // namespace io::detail
 

@@ -9,6 +9,7 @@
 
 #include "conversions.hpp"
 #include "text.hpp"
+#include "tidemark/io/detail/saved.hpp"
 #include "tidemark/io/names.hpp"
 
 namespace tidemark::io::detail {
@@ -32,6 +33,9 @@ std::optional<std::int64_t> scaled(std::int64_t count, std::int64_t times, std::
 }
 
 constexpr std::string_view widen = "correct the record or change the member's type";
+
+constexpr Tag tag{"struct reader"};
+using SavedByField = std::map<std::string, std::string>;
 
 }  // namespace
 
@@ -112,6 +116,17 @@ const Value& FieldReader::member_of(const Value& object, std::string_view name, 
   if (member != members.rend()) return member->value;
   if (required) refuse_value(object, field_, "an object with " + in_quotes(name), widen);
   return null;
+}
+
+std::string save_readers(std::span<const FieldReader> readers) {
+  SavedByField saved;
+  for (const FieldReader& reader : readers) saved[reader.field_] = reader.time_.save();
+  return to_saved(tag, saved);
+}
+
+void restore_readers(std::span<FieldReader> readers, std::string_view saved) {
+  SavedByField earlier = from_saved<SavedByField>(tag, saved).value_or(SavedByField{});
+  for (FieldReader& reader : readers) reader.time_.restore(earlier[reader.field_]);
 }
 
 std::vector<Field> map_fields(std::vector<Field> members, const Mapping& mapping) {

@@ -79,6 +79,18 @@ cctz::time_zone load_zone(const std::string& name) {
       io::detail::in_quotes(name)));
 }
 
+/// The first conversion in `format` that ends in one of `letters`, or nothing.
+std::string_view conversion_in(std::string_view format, std::string_view letters) {
+  for (std::size_t start = format.find('%'); start != std::string_view::npos;) {
+    const std::size_t letter = format.find_first_not_of("-_^#*0123456789EO", start + 1);
+    if (letter == std::string_view::npos) break;
+    if (letters.find(format[letter]) != std::string_view::npos)
+      return format.substr(start, letter + 1 - start);
+    start = format.find('%', letter + 1);
+  }
+  return {};
+}
+
 /// Respells Python's `%f`, holds `%Y` to four digits, and lets `%z` have a colon.
 std::string cctz_pattern(std::string_view format) {
   if (format.find('%') == std::string_view::npos) {
@@ -86,6 +98,13 @@ std::string cctz_pattern(std::string_view format) {
         fmt::format("there is no time format {}; give --time-format s, ms, us, ns, iso or a pattern such as "
                     "'%d-%m-%Y %H:%M'",
                     io::detail::in_quotes(format)));
+  }
+  // cctz reads these, but may leave them out of the date.
+  if (const std::string_view code = conversion_in(format, "jUWVGg"); !code.empty()) {
+    throw InvalidPipeline(fmt::format(
+        "{} is not allowed in --time-format, as weeks and days of the year are not read; use a field "
+        "that has the month and the day, or convert this one first",
+        code));
   }
   std::string pattern;
   for (std::size_t i = 0; i < format.size(); ++i) {
@@ -137,6 +156,7 @@ class TimeReader::State {
       unit_ = unit;
     } else if (!format_.empty() && format_ != "iso") {
       pattern_ = cctz_pattern(format_);
+      owes_note_of_year_ = notify_ && conversion_in(format_, "YyFDcxs").empty();
     }
   }
 
@@ -225,7 +245,11 @@ class TimeReader::State {
     return zone_.lookup(cctz::civil_second{} + seconds.count()).pre + (time->local - seconds);
   }
 
-  Timestamp read_pattern(const Value& value) const {
+  Timestamp read_pattern(const Value& value) {
+    if (owes_note_of_year_.load(std::memory_order_relaxed) && owes_note_of_year_.exchange(false)) {
+      notify_(fmt::format("the time format {} has no year, so all times in {} are taken to be in 1970",
+                          io::detail::in_quotes(format_), io::detail::in_quotes(field_)));
+    }
     // A real count cannot overflow, whatever the year.
     cctz::time_point<chrono::duration<double, std::milli>> parsed;
     if (cctz::parse(pattern_, to_string(value), zone_, &parsed)) {
@@ -258,6 +282,7 @@ class TimeReader::State {
   Notify notify_;
   std::atomic<const Unit*> unit_ = nullptr;  // Given or inferred.
   std::atomic<bool> began_with_text_ = false;
+  std::atomic<bool> owes_note_of_year_ = false;
 };
 
 TimeReader::TimeReader(std::string field, const TimeOptions& options, Notify notify)

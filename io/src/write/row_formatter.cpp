@@ -36,6 +36,12 @@ std::span<const Member> members_at(const Column& column, const Row& row) {
   return value.kind() == Value::Kind::object ? value.as_object() : std::span<const Member>{};
 }
 
+std::vector<std::string> names_of(std::span<const Member> members) {
+  std::vector<std::string> names(members.size());
+  std::ranges::transform(members, names.begin(), &Member::name);
+  return names;
+}
+
 /// Text that is already guarded counts too, so that taking one apostrophe off always gives the original.
 bool looks_like_formula(std::string_view text) {
   const std::size_t first = text.find_first_not_of(" '");
@@ -88,10 +94,36 @@ bool RowFormatter::needs_first_row() const {
 void RowFormatter::take_columns_from(const Row& first) {
   for (Slot& slot : slots_) {
     if (slot.from != From::members) continue;
-    for (const Member& member : members_at(slot, first)) {
-      if (!is_hidden(member)) slot.members.push_back(member.name);
-    }
+    slot.members = names_of(members_at(slot, first));
   }
+}
+
+std::vector<std::vector<std::string>> RowFormatter::member_names() const {
+  std::vector<std::vector<std::string>> names;
+  for (const Slot& slot : slots_) {
+    if (slot.from == From::members && format_ == Format::csv) names.push_back(slot.members);
+  }
+  return names;
+}
+
+bool RowFormatter::take_columns(const std::vector<std::vector<std::string>>& names) {
+  if (std::ssize(names) != std::ranges::count(slots_, From::members, &Slot::from)) return false;
+  auto next = names.begin();
+  for (Slot& slot : slots_) {
+    if (slot.from == From::members) slot.members = *next++;
+  }
+  return true;
+}
+
+bool RowFormatter::has_column(std::string_view name) const {
+  return std::ranges::any_of(
+      slots_, [&](const Slot& slot) { return slot.from != From::members && slot.name == name; });
+}
+
+std::string RowFormatter::other_name(std::string name, const std::vector<std::string>& siblings) const {
+  while (has_column(name) || std::ranges::count(siblings, name) > 0)
+    name.insert(0, name.starts_with('_') ? "input" : "input_");
+  return name;
 }
 
 std::string RowFormatter::header() const {
@@ -99,7 +131,8 @@ std::string RowFormatter::header() const {
   if (format_ != Format::csv) return line;
   for (const Slot& slot : slots_) {
     if (slot.from != From::members) append_csv_cell(line, Value::text(slot.name));
-    for (const std::string& name : slot.members) append_csv_cell(line, Value::text(name));
+    for (const std::string& name : slot.members)
+      append_csv_cell(line, Value::text(has_column(name) ? other_name(name, slot.members) : name));
   }
   if (!line.empty()) line.back() = '\n';
   return line;
@@ -112,11 +145,6 @@ void RowFormatter::append(std::string& out, const Row& row, const Stamp& stamp) 
     case Format::text: append_text_line(out, row, stamp); break;
     case Format::avro: break;  // The constructor refuses it.
   }
-}
-
-bool RowFormatter::is_hidden(const Member& member) const {
-  return std::ranges::any_of(
-      slots_, [&](const Slot& slot) { return slot.from != From::members && slot.name == member.name; });
 }
 
 void RowFormatter::append_json_line(std::string& out, const Row& row, const Stamp& stamp) const {
@@ -132,9 +160,13 @@ void RowFormatter::append_json_line(std::string& out, const Row& row, const Stam
       with_value(slot, row, stamp, append_value);
       continue;
     }
-    for (const Member& member : members_at(slot, row)) {
-      if (is_hidden(member)) continue;
-      io::detail::append_json_name(out, member.name);
+    const auto members = members_at(slot, row);
+    for (const Member& member : members) {
+      if (has_column(member.name)) {
+        io::detail::append_json_name(out, other_name(member.name, names_of(members)));
+      } else {
+        io::detail::append_json_name(out, member.name);
+      }
       append_value(member.value);
     }
   }
@@ -163,10 +195,10 @@ void RowFormatter::append_csv_members(std::string& out, const Slot& slot, const 
     return;
   }
   for (const Member& member : members) {
-    if (is_hidden(member) || std::ranges::find(slot.members, member.name) != slot.members.end()) continue;
+    if (std::ranges::find(slot.members, member.name) != slot.members.end()) continue;
     throw Error(fmt::format(
         "a record has the field {}, but CSV took its columns from the first record, which does not; "
-        "write JSON Lines instead, or name the columns",
+        "write JSON Lines (a .jsonl file) instead, or give the first record that field too, as null",
         io::detail::in_quotes(member.name)));
   }
   for (const std::string& name : slot.members) {
@@ -201,9 +233,7 @@ void RowFormatter::append_text_line(std::string& out, const Row& row, const Stam
       with_value(slot, row, stamp, [&](const Value& value) { texts.push_back(to_string(value)); });
       continue;
     }
-    for (const Member& member : members_at(slot, row)) {
-      if (!is_hidden(member)) texts.push_back(to_string(member.value));
-    }
+    for (const Member& member : members_at(slot, row)) texts.push_back(to_string(member.value));
   }
   const std::size_t start = out.size();
   for (const std::string& text : texts) {

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "recording/playhead.hpp"
+#include "tidemark/io/detail/saved.hpp"
 #include "tidemark/sources/recording.hpp"
 
 namespace tidemark {
@@ -54,7 +55,7 @@ struct Item {
   SourceEvent event;
   const OpenOrigin* from = nullptr;
   RecordView record;
-  std::int64_t records_so_far = 0;
+  Position after;  ///< Its offset counts records, and its count all entries.
 };
 
 /// Items, and what keeps them valid.
@@ -86,7 +87,7 @@ class StretchBlock : public io::detail::ReplayBlock {
   std::string bytes(std::size_t item) const override {
     return std::string(at(item).record.payload.value_or(""));
   }
-  Position position_after(std::size_t item) const override { return {at(item).records_so_far}; }
+  Position position_after(std::size_t item) const override { return at(item).after; }
   Message message(std::size_t item) const override { return message_of(at(item)); }
 
  protected:
@@ -180,6 +181,14 @@ class Decoding {
 
   void finish() const { files_ ? files_->finish() : messages_->finish(); }
 
+  [[nodiscard]] std::string save() const { return files_ ? files_->save() : ""; }
+
+  /// Returns whether `finish` will now know of the records before the checkpoint.
+  bool restore(std::string_view saved) {
+    if (files_) files_->restore(saved);
+    return files_ != nullptr;
+  }
+
  private:
   std::unique_ptr<InputFormat> files_;  // One of the two is null.
   std::unique_ptr<MessageReader> messages_;
@@ -207,13 +216,24 @@ class ReplaySplit final : public io::detail::BlockSplit {
       play_->head.load() ? fill(stretch, std::max<std::size_t>(request.max_records, 1)) : end(stretch);
     }
     if (stretch.items.empty()) return {.ended = true};
-    return {.block = decoding_.block(std::move(stretch))};
+    PolledBlock polled{.block = decoding_.block(std::move(stretch))};
+    polled.block->bookmark_with(
+        [bookmark = bookmark()](const io::detail::Block&, std::size_t) { return bookmark; });
+    return polled;
   }
 
   bool seek(Position position) override {
     if (position != Position{}) return false;
     play_ = std::make_unique<Play>(catalog_);
     return true;
+  }
+
+  void resume(Position position, std::string_view saved) override {
+    if (saved != bookmark()) refuse_to_resume("has been replaced, or has lost its first segments,");
+    while (play_->at.count < position.count) {
+      if (!play_->head.load()) refuse_to_resume("has been shortened");
+      if (const std::optional<Entry> entry = play_->head.next()) pass(*entry);
+    }
   }
 
  private:
@@ -223,35 +243,58 @@ class ReplaySplit final : public io::detail::BlockSplit {
     Playhead head;
     std::map<std::uint32_t, std::shared_ptr<const OpenOrigin>> origins;  // By split.
     std::size_t open_splits = 0;
-    std::int64_t records = 0;
+    Position at;
     bool ended = false;
   };
 
+  [[nodiscard]] std::string bookmark() const {
+    return io::detail::to_saved({"recording position"}, std::pair{catalog_.first.id, catalog_.first.segment});
+  }
+
+  [[noreturn]] void refuse_to_resume(std::string_view why) const {
+    throw Error(
+        fmt::format("{} {} since the last checkpoint, so the job cannot go on from there; put it back as "
+                    "it was, or use new state to play it afresh",
+                    catalog_.path, why));
+  }
+
+  void pass(const Entry& entry) {
+    ++play_->at.count;
+    if (const auto* record = std::get_if<RecordEntry>(&entry)) {
+      if (record->kind == Kind::items) ++play_->at.offset;
+      return;
+    }
+    const auto& event = std::get<SourceEvent>(entry);
+    if (event.kind == Kind::opened) ++play_->open_splits;
+    if (event.kind == Kind::ended) {
+      --play_->open_splits;
+      play_->origins.erase(event.split);
+    }
+  }
+
   void fill(Stretch& stretch, std::size_t max_entries) {
     stretch.bytes = play_->head.bytes();
-    std::optional<std::uint32_t> reading;
+    constexpr std::int64_t none = -1;
+    std::int64_t reading = none;
     for (std::size_t count = 0; count < max_entries; ++count) {
       const std::optional<Entry> entry = play_->head.next();
       if (!entry) return;
       if (const auto* record = std::get_if<RecordEntry>(&*entry)) {
         const bool is_read = record->kind == Kind::items;
         if (!is_read || reading != record->split) add_event(stretch, {record->kind, record->split});
+        pass(*entry);
         add_record(stretch, *record);
-        reading = is_read ? std::optional{record->split} : std::nullopt;
+        reading = is_read ? record->split : none;
       } else {
+        pass(*entry);
         add_event(stretch, std::get<SourceEvent>(*entry));
-        reading.reset();
+        reading = none;
       }
     }
   }
 
   void add_event(Stretch& stretch, const SourceEvent& event) {
-    if (event.kind == Kind::opened) ++play_->open_splits;
-    if (event.kind == Kind::ended) {
-      --play_->open_splits;
-      play_->origins.erase(event.split);
-    }
-    stretch.items.push_back({.event = event, .records_so_far = play_->records});
+    stretch.items.push_back({.event = event, .after = play_->at});
   }
 
   void add_record(Stretch& stretch, const RecordEntry& entry) {
@@ -259,8 +302,7 @@ class ReplaySplit final : public io::detail::BlockSplit {
     if (!from || from->origin != entry.origin)
       from = std::make_shared<OpenOrigin>(decoding_.open(entry.origin));
     stretch.origins.try_emplace(from.get(), from);
-    if (entry.kind == Kind::items) ++play_->records;
-    stretch.items.push_back({.from = from.get(), .record = entry.record, .records_so_far = play_->records});
+    stretch.items.push_back({.from = from.get(), .record = entry.record, .after = play_->at});
   }
 
   void end(Stretch& stretch) {
@@ -274,7 +316,7 @@ class ReplaySplit final : public io::detail::BlockSplit {
           fmt::format("{} is cut short, since its run crashed, failed or is still going; it plays up to its "
                       "last whole block, "
                       "after record {}",
-                      *segment, play_->records));
+                      *segment, play_->at.offset));
     }
   }
 
@@ -308,12 +350,15 @@ class ReplaySource final : public io::detail::BlockSource {
     return splits;
   }
 
+  std::string save() const override { return decoding_.save(); }
+  void restore(std::string_view saved) override { has_seen_all_ = decoding_.restore(saved); }
+
   /// A run that was stopped never learnt that no record had a field, so its replay must not fail for that.
   void finish() override {
     try {
       decoding_.finish();
     } catch (const InvalidPipeline& error) {
-      if (complete_ && catalog_.first.segment == 1) throw;
+      if (complete_ && has_seen_all_ && catalog_.first.segment == 1) throw;
       if (notify_) notify_(error.what());
     }
   }
@@ -323,6 +368,7 @@ class ReplaySource final : public io::detail::BlockSource {
   Decoding decoding_;
   Notify notify_;
   bool complete_ = false;
+  bool has_seen_all_ = true;
 };
 
 }  // namespace

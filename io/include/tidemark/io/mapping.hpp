@@ -77,6 +77,9 @@ class FieldReader {
   template <class T>
   static constexpr bool is_nullable = is_a<T, std::optional> || std::same_as<T, Value>;
 
+  friend std::string save_readers(std::span<const FieldReader> readers);
+  friend void restore_readers(std::span<FieldReader> readers, std::string_view saved);
+
  private:
   /// A tick lasts `seconds / per` seconds.
   struct Clock {
@@ -98,6 +101,9 @@ class FieldReader {
   TimeReader time_;
   bool has_time_format_;
 };
+
+[[nodiscard]] std::string save_readers(std::span<const FieldReader> readers);
+void restore_readers(std::span<FieldReader> readers, std::string_view saved);
 
 /// Renames members to their fields. Throws `InvalidPipeline` if the mapping names a member that is not there.
 [[nodiscard]] std::vector<Field> map_fields(std::vector<Field> members, const Mapping& mapping);
@@ -129,6 +135,10 @@ class StructReader {
       ++index;
     });
   }
+
+  /// What has been inferred of times, for `SourceBase::save` and `restore`.
+  [[nodiscard]] std::string save() const { return io::detail::save_readers(readers_); }
+  void restore(std::string_view saved) { io::detail::restore_readers(readers_, saved); }
 
  private:
   std::vector<Field> fields_;

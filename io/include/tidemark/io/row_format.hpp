@@ -14,8 +14,8 @@ namespace tidemark {
 struct Column {
   enum class From : std::uint8_t {
     position,  ///< The row's value at `position`.
-    /// A column for each member of the object at `position`, such as a `Field::whole_record`, except members
-    /// that another column's name hides. `name` is unused. CSV takes these columns from the first row.
+    /// A column for each member of the object at `position`, such as a `Field::whole_record`. One that has
+    /// another column's name gets `input_` before it. `name` is unused. CSV takes these from the first row.
     members,
     window_start,  ///< Null in the global window.
     window_end,    ///< Null in the global window.

@@ -19,6 +19,12 @@ class RowFormatter {
   [[nodiscard]] bool needs_first_row() const;
   void take_columns_from(const Row& first);
 
+  /// What `take_columns_from` found: a list for each column of `members`. None unless it `needs_first_row`.
+  [[nodiscard]] std::vector<std::vector<std::string>> member_names() const;
+
+  /// In place of a first row, takes another formatter's `member_names`. Returns false if they do not fit.
+  bool take_columns(const std::vector<std::vector<std::string>>& names);
+
   /// CSV's header line, with the columns known so far. Other formats have none.
   [[nodiscard]] std::string header() const;
 
@@ -36,7 +42,10 @@ class RowFormatter {
   void append_text_line(std::string& out, const Row& row, const Stamp& stamp) const;
   void append_csv_members(std::string& out, const Slot& slot, const Row& row) const;
   void append_csv_cell(std::string& out, const Value& value) const;
-  [[nodiscard]] bool is_hidden(const Member& member) const;
+  [[nodiscard]] bool has_column(std::string_view name) const;
+
+  /// The name for a member whose own is a column's. It is no column's, and none of `siblings`.
+  [[nodiscard]] std::string other_name(std::string name, const std::vector<std::string>& siblings) const;
 
   std::vector<Slot> slots_;
   Format format_;

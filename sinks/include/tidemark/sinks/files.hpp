@@ -12,6 +12,9 @@
 
 // A path ending in `.gz` or `.zst` is compressed, and `-` is standard output. A regular file is replaced all
 // at once when the sink commits. Standard output, pipes and devices get each batch as it comes.
+//
+// In a run with state a regular file is written exactly once: it grows at each checkpoint, and a restart goes
+// on with it. Standard output, pipes and devices are written at least once.
 
 namespace tidemark {
 
@@ -30,6 +33,13 @@ struct ColumnFile {
     return {path, options, std::move(columns)};
   }
 
+  /// Goes on in a new file now and then: `jsonl("out.jsonl").rolled({.every = 1h})`.
+  [[nodiscard]] ColumnFile rolled(const Rolling& roll) const {
+    ColumnFile file = *this;
+    file.options.roll = roll;
+    return file;
+  }
+
   template <class T>
   [[nodiscard]] std::unique_ptr<Sink<T>> make() const {
     return std::make_unique<io::detail::ColumnSink<T>>(path, options, names);
@@ -41,12 +51,15 @@ template <class Formatter>
 struct LineFile {
   std::string path;
   Formatter formatter;
+  Rolling roll;
+
+  [[nodiscard]] LineFile rolled(const Rolling& rolling) const { return {path, formatter, rolling}; }
 
   template <class T>
     requires std::invocable<const Formatter&, const T&> ||
              std::invocable<const Formatter&, const T&, const Stamp&>
   [[nodiscard]] std::unique_ptr<Sink<T>> make() const {
-    return std::make_unique<io::detail::LineSink<T, Formatter>>(path, formatter);
+    return std::make_unique<io::detail::LineSink<T, Formatter>>(path, formatter, roll);
   }
 };
 
@@ -63,7 +76,7 @@ struct LineFile {
 /// runs on several threads at once.
 template <class Formatter>
 [[nodiscard]] LineFile<Formatter> text(std::string path, Formatter formatter) {
-  return {std::move(path), std::move(formatter)};
+  return {std::move(path), std::move(formatter), {}};
 }
 
 }  // namespace tidemark

@@ -20,6 +20,9 @@ namespace tidemark {
 ///
 /// Wrong options throw `InvalidPipeline` here. The run throws it if a path matches nothing, if a CSV file
 /// lacks a field, or, at the end, if no JSON record had one.
+///
+/// With state, a file goes on from its checkpoint, and the run throws `Error` if it has been replaced or
+/// shortened. Standard input and pipes go on with what they now give.
 [[nodiscard]] std::unique_ptr<Source<Row>> row_files(std::vector<std::string> paths,
                                                      const std::vector<Field>& fields,
                                                      const FormatOptions& options = {});
@@ -29,6 +32,8 @@ namespace tidemark {
 ///
 /// A file that is truncated or replaced is read again from its start, with a notice. A pipe and standard
 /// input end when their writer closes them, and the source ends if it has nothing else.
+///
+/// With state, a file that was rotated between runs is looked for in its directory, and finished first.
 [[nodiscard]] std::unique_ptr<Source<Row>> row_follow(std::vector<std::string> paths,
                                                       const std::vector<Field>& fields,
                                                       const FormatOptions& options = {});

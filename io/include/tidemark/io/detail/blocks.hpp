@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "tidemark/io/detail/input.hpp"
@@ -58,6 +59,20 @@ class Block : public ChunkBase, public FileChunk {
 
   /// Decodes that record into an empty row. Throws `BadInput` if it is bad.
   virtual void decode(Row& row) = 0;
+
+  /// Its bytes up to `position_after(item)`, if they and that offset are as the input has them. Else empty.
+  [[nodiscard]] virtual std::string_view verbatim_up_to(std::size_t /*item*/) const { return {}; }
+
+  /// Only its split knows what a block was cut from.
+  using Bookmarker = std::function<std::string(const Block&, std::size_t item)>;
+  void bookmark_with(Bookmarker bookmarker) { bookmarker_ = std::move(bookmarker); }
+
+  [[nodiscard]] std::string bookmark(std::size_t item) const override {
+    return bookmarker_ ? bookmarker_(*this, item) : "";
+  }
+
+ private:
+  Bookmarker bookmarker_;
 };
 
 struct PolledBlock {
@@ -94,6 +109,10 @@ class InputFormat {
 
   /// Throws `InvalidPipeline` if there were JSON records, and a field was in none of them.
   void finish() const;
+
+  /// What `finish` must know of the records that a checkpoint has behind it.
+  [[nodiscard]] std::string save() const;
+  void restore(std::string_view saved);
 
  private:
   struct Shared;

@@ -10,7 +10,7 @@
 #include "tidemark/io/row_formatter.hpp"
 #include "tidemark/io/to_row.hpp"
 #include "tidemark/sink.hpp"
-#include "tidemark/sinks/detail/output.hpp"
+#include "tidemark/sinks/detail/line_output.hpp"
 
 namespace tidemark::io::detail {
 
@@ -18,31 +18,39 @@ namespace tidemark::io::detail {
 template <class T>
 class FileSink : public Sink<T> {
  public:
-  explicit FileSink(std::string path) : path_(std::move(path)) {}
+  FileSink(std::string path, const WriteOptions& options) : path_(std::move(path)), options_(options) {}
 
-  void open(const StreamTraits& /*traits*/) override { output_ = open_output(path_); }
+  void recover(const Recovery& recovery) override { output_ = open_lines(path_, options_, recovery); }
+
+  void open(const StreamTraits& /*traits*/) override {
+    if (!output_) output_ = open_lines(path_, options_, std::nullopt);
+  }
+
   void write(const Elements<T>& /*elements*/, std::string_view encoded) override { output_->write(encoded); }
+  std::unique_ptr<Transaction> cut(const Checkpoint& checkpoint) override { return output_->cut(checkpoint); }
   void prepare() override { output_->prepare(); }
   void commit() override { output_->commit(); }
 
  protected:
-  Output& output() { return *output_; }
+  LineOutput& output() { return *output_; }
+  const WriteOptions& options() const { return options_; }
 
  private:
   std::string path_;
-  std::unique_ptr<Output> output_;
+  WriteOptions options_;
+  std::unique_ptr<LineOutput> output_;
 };
 
 template <class T>
 class ColumnSink final : public FileSink<T> {
  public:
   ColumnSink(const std::string& path, const WriteOptions& options, std::vector<std::string> names)
-      : FileSink<T>(path), options_(options_for_path(path, options)), names_(std::move(names)) {}
+      : FileSink<T>(path, options_for_path(path, options)), names_(std::move(names)) {}
 
   void open(const StreamTraits& traits) override {
-    formatter_ = std::make_unique<RowFormatter>(columns_of<T>(traits, names_), options_);
+    formatter_ = std::make_unique<RowFormatter>(columns_of<T>(traits, names_), this->options());
     FileSink<T>::open(traits);
-    this->output().write(formatter_->header());
+    this->output().set_heading({formatter_->header()});
   }
 
   void encode(const Elements<T>& elements, std::string& encoded) const override {
@@ -55,7 +63,6 @@ class ColumnSink final : public FileSink<T> {
   }
 
  private:
-  WriteOptions options_;
   std::vector<std::string> names_;
   std::unique_ptr<RowFormatter> formatter_;
 };
@@ -63,8 +70,8 @@ class ColumnSink final : public FileSink<T> {
 template <class T, class Formatter>
 class LineSink final : public FileSink<T> {
  public:
-  LineSink(std::string path, Formatter formatter)
-      : FileSink<T>(std::move(path)), formatter_(std::move(formatter)) {}
+  LineSink(std::string path, Formatter formatter, const Rolling& roll)
+      : FileSink<T>(std::move(path), {.roll = roll}), formatter_(std::move(formatter)) {}
 
   void encode(const Elements<T>& elements, std::string& encoded) const override {
     for (std::size_t i = 0; i < elements.size(); ++i) {

@@ -16,6 +16,9 @@ class Output {
   virtual void commit() {}
 };
 
+/// Whether the path is `-`, or names an open descriptor or anything else that is no regular file.
+[[nodiscard]] bool is_output_stream(const std::string& path);
+
 /// Compressed, if the path's extension says so.
 [[nodiscard]] std::unique_ptr<Output> open_output(const std::string& path);
 

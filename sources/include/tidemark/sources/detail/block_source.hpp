@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "tidemark/io/detail/blocks.hpp"
+#include "tidemark/io/detail/saved.hpp"
 #include "tidemark/io/mapping.hpp"
 #include "tidemark/source.hpp"
 
@@ -28,10 +29,12 @@ class BlockSource : public SourceBase {
   virtual BlockSplits discover(const std::function<void()>& /*wake*/) { return {}; }
 };
 
-// A `Fill` decodes a block's current record into a value.
+// A `Fill` decodes a block's current record into a value, and saves what it has inferred.
 
 struct FillRow {
   void operator()(Block& block, Row& row) const { block.decode(row); }
+  static std::string save() { return {}; }
+  static void restore(std::string_view /*saved*/) {}
 };
 
 template <class T>
@@ -41,6 +44,9 @@ struct FillStruct {
     block.decode(row);
     reader.read(row, value);
   }
+
+  std::string save() const { return reader.save(); }
+  void restore(std::string_view saved) { reader.restore(saved); }
 
   StructReader<T> reader;
 };
@@ -57,6 +63,7 @@ class BlockChunk : public Chunk<T>, public FileChunk {
   Place place(std::size_t item) const override { return block_->place(item); }
   std::string bytes(std::size_t item) const override { return block_->bytes(item); }
   Position position_after(std::size_t item) const override { return block_->position_after(item); }
+  std::string bookmark(std::size_t item) const override { return block_->bookmark(item); }
   std::optional<FileRecord> file_record(std::size_t item) const override { return block_->file_record(item); }
 
  protected:
@@ -81,10 +88,21 @@ class TypedSource final : public Source<T> {
     return typed(source_->discover(wake));
   }
 
+  std::string save() const override { return to_saved(tag, Saved{source_->save(), fill_.save()}); }
+
+  void restore(std::string_view saved) override {
+    const auto [of_source, of_fill] = from_saved<Saved>(tag, saved).value_or(Saved{});
+    source_->restore(of_source);
+    fill_.restore(of_fill);
+  }
+
   void finish() override { source_->finish(); }
   void close() noexcept override { source_->close(); }
 
  private:
+  static constexpr Tag tag{"block source"};
+  using Saved = std::pair<std::string, std::string>;
+
   class TypedSplit final : public Split<T> {
    public:
     TypedSplit(std::unique_ptr<BlockSplit> split, const Fill& fill) : split_(std::move(split)), fill_(fill) {}
@@ -97,6 +115,7 @@ class TypedSource final : public Source<T> {
 
     std::string name() const override { return split_->name(); }
     bool seek(Position position) override { return split_->seek(position); }
+    void resume(Position position, std::string_view bookmark) override { split_->resume(position, bookmark); }
 
    private:
     std::unique_ptr<BlockSplit> split_;

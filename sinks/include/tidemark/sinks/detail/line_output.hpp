@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tidemark/checkpoint.hpp"
+#include "tidemark/io/row_format.hpp"
+
+namespace tidemark::io::detail {
+
+/// What each file of an output begins with.
+struct Heading {
+  std::string line;
+  std::vector<std::vector<std::string>> member_names;  ///< See `RowFormatter::member_names`.
+};
+
+/// Where a file sink's lines go. Its members are those of a sink.
+class LineOutput {
+ public:
+  virtual ~LineOutput() = default;
+
+  /// That of the earlier run whose file this one goes on with, if there is one.
+  [[nodiscard]] virtual Heading earlier_heading() const { return {}; }
+
+  /// Called at most once, before any `write`.
+  virtual void set_heading(Heading heading) = 0;
+
+  /// Takes whole lines.
+  virtual void write(std::string_view lines) = 0;
+
+  virtual void prepare() = 0;
+  virtual void commit() = 0;
+  virtual std::unique_ptr<Transaction> cut(const Checkpoint& /*checkpoint*/) { return nullptr; }
+};
+
+/// With a `recovery`, it first completes the last checkpoint's commit, wherever that was going.
+[[nodiscard]] std::unique_ptr<LineOutput> open_lines(const std::string& path, const WriteOptions& options,
+                                                     const std::optional<Recovery>& recovery);
+
+}  // namespace tidemark::io::detail

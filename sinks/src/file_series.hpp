@@ -1,0 +1,58 @@
+#pragma once
+
+#include <boost/describe/class.hpp>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "disk.hpp"
+#include "tidemark/io/detail/fingerprint.hpp"
+
+namespace tidemark::io::detail {
+
+/// What one file gains between two checkpoints.
+struct Piece {
+  std::uint64_t file = 0;
+  std::optional<std::uint64_t> stage;  ///< The hidden file where it waits, unless it was written in place.
+  Fingerprint from;                    ///< A piece from the very start replaces any earlier file.
+  Fingerprint to;
+};
+BOOST_DESCRIBE_STRUCT(Piece, (), (file, stage, from, to))
+
+/// The files of one output, numbered from 1, and the hidden stages beside them.
+class FileSeries {
+ public:
+  /// If it does not roll, its only file is `path`. `owner` keeps its stages apart from other outputs'.
+  FileSeries(std::string path, bool rolls, const std::string& owner);
+
+  [[nodiscard]] std::string file(std::uint64_t number) const;
+  [[nodiscard]] fs::path stage(std::uint64_t number) const;
+
+  /// The highest number of a rolled file that is there, or 0.
+  [[nodiscard]] std::uint64_t last_rolled() const;
+
+  /// Throws `Error` unless a file can be written.
+  void require_writable() const;
+
+  /// Throws `Error` unless the file has `known`, and at most `most` bytes.
+  void require_intact(std::uint64_t number, const Fingerprint& known, std::uint64_t most) const;
+
+  /// Syncs a piece where it was written.
+  void make_durable(const Piece& piece) const;
+
+  /// Moves a piece from its stage to its file. It can be repeated, wherever a crash cut it short.
+  void publish(const Piece& piece) const;
+
+  void sync_names() const { sync_directory(directory_, path_); }
+  void remove_stages() const;
+
+ private:
+  std::string path_;
+  bool rolls_;
+  fs::path directory_;
+  std::string stage_prefix_;
+  std::size_t number_at_;  // In `path_`, before the extensions.
+};
+
+}  // namespace tidemark::io::detail

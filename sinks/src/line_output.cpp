@@ -1,0 +1,47 @@
+#include "tidemark/sinks/detail/line_output.hpp"
+
+#include <fmt/core.h>
+
+#include "piecewise_output.hpp"
+#include "saved_output.hpp"
+#include "tidemark/error.hpp"
+#include "tidemark/sinks/detail/output.hpp"
+
+namespace tidemark::io::detail {
+namespace {
+
+/// A stream, or a file that appears all at once.
+class WholeOutput final : public LineOutput {
+ public:
+  explicit WholeOutput(const std::string& path) : output_(open_output(path)) {}
+
+  void set_heading(Heading heading) override { output_->write(heading.line); }
+  void write(std::string_view lines) override { output_->write(lines); }
+  void prepare() override { output_->prepare(); }
+  void commit() override { output_->commit(); }
+
+ private:
+  std::unique_ptr<Output> output_;
+};
+
+void check_rolling(const std::string& path, const Rolling& roll) {
+  if (is_output_stream(path)) {
+    throw InvalidPipeline(fmt::format("{} is no regular file, so it cannot roll; write to a file",
+                                      path == "-" ? "standard output" : path));
+  }
+  if (roll.size == 0U || (roll.every && *roll.every <= Duration{}))
+    throw InvalidPipeline(fmt::format("{} cannot roll at zero; give a size or a period above that", path));
+}
+
+}  // namespace
+
+std::unique_ptr<LineOutput> open_lines(const std::string& path, const WriteOptions& options,
+                                       const std::optional<Recovery>& recovery) {
+  if (rolls(options)) check_rolling(path, options.roll);
+  if (rolls(options) || (recovery && !is_output_stream(path)))
+    return piecewise_output(path, options, recovery);
+  if (recovery) static_cast<void>(recover_output(path, false, *recovery));
+  return std::make_unique<WholeOutput>(path);
+}
+
+}  // namespace tidemark::io::detail

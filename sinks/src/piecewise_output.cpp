@@ -1,0 +1,258 @@
+#include "piecewise_output.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "saved_output.hpp"
+#include "tidemark/error.hpp"
+#include "tidemark/io/detail/transform.hpp"
+
+namespace tidemark::io::detail {
+namespace {
+
+constexpr std::uint64_t unlimited = std::numeric_limits<std::uint64_t>::max();
+
+/// Is told each byte from the start of a line on, and says which end one.
+class LineEnds {
+ public:
+  explicit LineEnds(const WriteOptions& options) : has_quotes_(options.format == Format::csv) {}
+
+  bool operator()(char byte) {
+    if (has_quotes_ && byte == '"') in_quotes_ = !in_quotes_;
+    return byte == '\n' && !in_quotes_;
+  }
+
+ private:
+  bool has_quotes_;
+  bool in_quotes_ = false;
+};
+
+/// The fewest whole lines that have `size` bytes, or else all.
+std::string_view lines_reaching(std::uint64_t size, std::string_view lines, LineEnds ends_line) {
+  for (std::size_t i = 0; size < lines.size() && i < lines.size(); ++i) {
+    if (ends_line(lines[i]) && i + 1 >= size) return lines.substr(0, i + 1);
+  }
+  return lines;
+}
+
+std::uint64_t end_of_whole_lines(const Descriptor& file, std::uint64_t start, LineEnds ends_line,
+                                 const std::string& name) {
+  std::string buffer(std::size_t{64} << 10U, '\0');
+  for (std::uint64_t at = start, end = start;;) {
+    const ssize_t count = pread(file.get(), buffer.data(), buffer.size(), static_cast<off_t>(at));
+    if (count < 0) fail_to_write(name);
+    if (count == 0) return end;
+    for (const char byte : std::string_view(buffer.data(), count)) {
+      ++at;
+      if (ends_line(byte)) end = at;
+    }
+  }
+}
+
+Fingerprint last_bytes(const DiskFile& file, const std::string& name) {
+  const std::optional<Fingerprint> last = Fingerprint::of(file.descriptor(), file.size());
+  if (!last) fail_to_write(name, EIO);
+  return *last;
+}
+
+/// Writes a piece. A compressed one is an archive by itself, and archives end to end are one archive.
+class PieceWriter {
+ public:
+  PieceWriter(const FileSeries& files, const Piece& piece)
+      : piece_(piece),
+        name_(files.file(piece.file)),
+        stage_(piece.stage ? files.stage(*piece.stage) : fs::path()),
+        file_(open_file()) {}
+  PieceWriter(const PieceWriter&) = delete;
+  PieceWriter& operator=(const PieceWriter&) = delete;
+  ~PieceWriter() {
+    if (!stage_.empty()) unlink(stage_.c_str());
+  }
+
+  void write(std::string_view bytes, bool last = false) {
+    if (!compressor_) return file_.write(bytes);
+    packed_.clear();
+    compressor_->append(packed_, bytes, last);
+    file_.write(packed_);
+  }
+
+  Piece finish() {
+    write("", true);
+    piece_.to = last_bytes(file_, name_);
+    if (piece_.stage) piece_.to.end += piece_.from.end;
+    stage_.clear();
+    return piece_;
+  }
+
+ private:
+  DiskFile open_file() const {
+    if (piece_.stage) return DiskFile::successor(stage_, name_);
+    return {name_, piece_.from.end == 0 ? O_CREAT | O_TRUNC : O_APPEND, name_};
+  }
+
+  Piece piece_;
+  std::string name_;
+  fs::path stage_;  // Empty if there is none to remove.
+  DiskFile file_;
+  std::unique_ptr<Transform> compressor_ = compressor_for(name_);
+  std::string packed_;
+};
+
+Timestamp now() { return std::chrono::floor<Duration>(std::chrono::system_clock::now()); }
+
+class PiecewiseOutput final : public LineOutput {
+ public:
+  /// Without checkpoints. No earlier file is at stake, so it writes in place.
+  PiecewiseOutput(const std::string& path, const WriteOptions& options)
+      : options_(options), files_(path, true, ""), saved_{.in_place = true} {
+    files_.require_writable();
+    saved_.last_file = files_.last_rolled();
+  }
+
+  PiecewiseOutput(const std::string& path, const WriteOptions& options, const Recovery& recovery)
+      : options_(options),
+        has_checkpoints_(true),
+        files_(path, rolls(options), owner_of(recovery)),
+        saved_(recover_output(path, rolls(options), recovery)) {
+    files_.remove_stages();
+    const bool in_place = recovery.delivery == Delivery::at_least_once;
+    const std::uint64_t last_rolled = files_.last_rolled();
+    if (std::exchange(saved_.in_place, in_place) || (in_place && saved_.has_begun)) mend(last_rolled);
+    if (last_rolled > saved_.last_file || is_over()) saved_.current.reset();
+    if (saved_.current) files_.require_intact(saved_.last_file, saved_.current->end, saved_.current->end.end);
+    saved_.last_file = std::max(saved_.last_file, last_rolled);
+    files_.require_writable();
+  }
+
+  Heading earlier_heading() const override { return saved_.heading; }
+
+  void set_heading(Heading heading) override {
+    if (saved_.current && saved_.current->size > 0 && heading.line != saved_.heading.line) {
+      if (!rolls(options_)) refuse_heading(heading.line);
+      end_file();
+    }
+    saved_.heading = std::move(heading);
+  }
+
+  void write(std::string_view lines) override {
+    while (!lines.empty()) {
+      if (is_over()) end_file();
+      const std::uint64_t size = begin_piece().size;
+      const std::uint64_t limit = options_.roll.size.value_or(unlimited);
+      const std::string_view fitting =
+          lines_reaching(limit - std::min(size, limit), lines, LineEnds(options_));
+      put(fitting);
+      lines.remove_prefix(fitting.size());
+      if (size + fitting.size() >= limit) end_file();
+    }
+  }
+
+  std::unique_ptr<Transaction> cut(const Checkpoint& checkpoint) override {
+    if (checkpoint.last && !saved_.has_begun) begin_piece();
+    end_piece();
+    std::unique_ptr<Transaction> transaction = make_transaction(files_, saved_);
+    saved_.pieces.clear();
+    return transaction;
+  }
+
+  void prepare() override {
+    if (!has_checkpoints_) cut({.last = true})->prepare();
+  }
+
+  void commit() override {}
+
+ private:
+  [[nodiscard]] bool is_over() const {
+    const std::optional<Duration> period = options_.roll.every;
+    return period && saved_.current &&
+           now().time_since_epoch() / *period != saved_.current->began.time_since_epoch() / *period;
+  }
+
+  /// Does nothing if one is under way.
+  CurrentFile& begin_piece() {
+    if (!saved_.current) {
+      saved_.current = {.began = now()};
+      saved_.has_begun = true;
+      ++saved_.last_file;
+    }
+    CurrentFile& current = *saved_.current;
+    if (writer_) return current;
+    const auto stage = saved_.in_place ? std::nullopt : std::optional{++saved_.stages};
+    if (!stage && current.end.end > 0) files_.require_intact(saved_.last_file, current.end, current.end.end);
+    writer_ = std::make_unique<PieceWriter>(files_, Piece{saved_.last_file, stage, current.end});
+    if (current.size == 0) put(saved_.heading.line);
+    return current;
+  }
+
+  void put(std::string_view bytes) {
+    writer_->write(bytes);
+    if (saved_.current) saved_.current->size += bytes.size();
+  }
+
+  void end_piece() {
+    if (!writer_ || !saved_.current) return;
+    const Piece piece = std::exchange(writer_, nullptr)->finish();
+    saved_.current->end = piece.to;
+    saved_.pieces.push_back(piece);
+  }
+
+  void end_file() {
+    end_piece();
+    saved_.current.reset();
+    // Without checkpoints nothing else would sync a file before its reader takes it away.
+    if (!has_checkpoints_) cut({})->prepare();
+  }
+
+  /// Keeps the whole lines that were written in place after the checkpoint, since they may have been seen.
+  void mend(std::uint64_t last_rolled) {
+    if (last_rolled > saved_.last_file) {
+      if (cut_back(last_rolled, 0).end == 0) unlink(files_.file(last_rolled).c_str());
+    } else if (saved_.current && !(is_over() && last_rolled < saved_.last_file)) {
+      CurrentFile& current = *saved_.current;
+      files_.require_intact(saved_.last_file, current.end, unlimited);
+      // With no heading in the checkpoint, nothing says which columns such lines have.
+      const Fingerprint end = cut_back(saved_.last_file, current.end.end, current.size > 0);
+      current.size += end.end - current.end.end;
+      current.end = end;
+    }
+  }
+
+  /// To its last whole line, which in an archive is known only at `sound`.
+  Fingerprint cut_back(std::uint64_t number, std::uint64_t sound, bool keeps_lines = true) {
+    const std::string name = files_.file(number);
+    DiskFile file(name, 0, name);
+    keeps_lines = keeps_lines && !compressor_for(name);
+    file.truncate(keeps_lines ? end_of_whole_lines(file.descriptor(), sound, LineEnds(options_), name)
+                              : sound);
+    file.sync();
+    return last_bytes(file, name);
+  }
+
+  [[noreturn]] void refuse_heading(std::string_view line) const {
+    const auto shown = [](std::string_view text) {
+      return text.empty() ? std::string("none") : fmt::format("'{}'", text.substr(0, text.size() - 1));
+    };
+    throw InvalidPipeline(
+        fmt::format("the header of {} is {}, but the job's is now {}; give the output another path",
+                    saved_.path, shown(saved_.heading.line), shown(line)));
+  }
+
+  WriteOptions options_;
+  bool has_checkpoints_ = false;
+  FileSeries files_;
+  SavedOutput saved_;
+  std::unique_ptr<PieceWriter> writer_;  // Null between pieces.
+};
+
+}  // namespace
+
+std::unique_ptr<LineOutput> piecewise_output(const std::string& path, const WriteOptions& options,
+                                             const std::optional<Recovery>& recovery) {
+  return recovery ? std::make_unique<PiecewiseOutput>(path, options, *recovery)
+                  : std::make_unique<PiecewiseOutput>(path, options);
+}
+
+}  // namespace tidemark::io::detail

@@ -1,0 +1,86 @@
+#include "saved_output.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include "tidemark/io/detail/saved.hpp"
+#include "tidemark/sinks/detail/output.hpp"
+
+namespace tidemark::io::detail {
+namespace {
+
+constexpr Tag tag{"file output"};
+
+void publish(const FileSeries& files, const std::vector<Piece>& pieces) {
+  for (const Piece& piece : pieces) files.publish(piece);
+  if (!pieces.empty() && pieces.back().from.end == 0) files.sync_names();
+}
+
+bool has_moved_to(const std::string& path, const SavedOutput& saved) {
+  if (saved.rolls || !saved.current || saved.current->end.end == 0 || is_output_stream(path)) return false;
+  return saved.current->end.is_in(Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC)));
+}
+
+class FileTransaction final : public Transaction {
+ public:
+  FileTransaction(FileSeries files, SavedOutput saved) : files_(std::move(files)), saved_(std::move(saved)) {}
+  FileTransaction(const FileTransaction&) = delete;
+  FileTransaction& operator=(const FileTransaction&) = delete;
+
+  ~FileTransaction() override {
+    for (const Piece& piece : saved_.pieces) {
+      if (piece.stage && !is_prepared_) unlink(files_.stage(*piece.stage).c_str());
+    }
+  }
+
+  std::string prepare() override {
+    for (const Piece& piece : saved_.pieces) files_.make_durable(piece);
+    if (!saved_.pieces.empty()) files_.sync_names();
+    is_prepared_ = true;
+    return to_saved(tag, saved_);
+  }
+
+  void commit() override { publish(files_, saved_.pieces); }
+
+ private:
+  FileSeries files_;
+  SavedOutput saved_;
+  bool is_prepared_ = false;
+};
+
+}  // namespace
+
+std::string owner_of(const Recovery& recovery) {
+  return fmt::format("{:.16}{:08x}", recovery.job_id, checksum(recovery.step));
+}
+
+std::unique_ptr<Transaction> make_transaction(FileSeries files, SavedOutput saved) {
+  return std::make_unique<FileTransaction>(std::move(files), std::move(saved));
+}
+
+SavedOutput recover_output(const std::string& path, bool rolls, const Recovery& recovery) {
+  std::error_code ignored;  // A pipe's name leads nowhere.
+  SavedOutput fresh{
+      .path = path, .absolute_path = fs::weakly_canonical(fs::absolute(path), ignored), .rolls = rolls};
+  auto saved = recovery.prepared ? from_saved<SavedOutput>(tag, *recovery.prepared) : std::nullopt;
+  if (recovery.prepared && !saved && !recovery.committed) {
+    throw StateMismatch(recovery.step,
+                        fmt::format("step '{}' wrote to something other than a file, and may still owe it "
+                                    "output. Run the job as it was and stop it, or reset the step",
+                                    recovery.step));
+  }
+  if (!saved) return fresh;
+
+  const bool has_same_path = saved->path == path || saved->absolute_path == fresh.absolute_path;
+  const FileSeries files(has_same_path ? path : saved->absolute_path, saved->rolls, owner_of(recovery));
+  publish(files, std::exchange(saved->pieces, {}));
+  files.remove_stages();
+
+  fresh.stages = saved->stages;
+  if (saved->rolls != rolls || !(has_same_path || has_moved_to(path, *saved))) return fresh;
+  saved->path = path;
+  saved->absolute_path = fresh.absolute_path;
+  return *saved;
+}
+
+}  // namespace tidemark::io::detail

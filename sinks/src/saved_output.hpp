@@ -1,0 +1,56 @@
+#pragma once
+
+#include <boost/describe/class.hpp>
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "file_series.hpp"
+#include "tidemark/checkpoint.hpp"
+#include "tidemark/sinks/detail/line_output.hpp"
+
+namespace tidemark::io::detail {
+
+BOOST_DESCRIBE_STRUCT(Heading, (), (line, member_names))
+
+/// The file that the next lines go to.
+struct CurrentFile {
+  Fingerprint end;
+  std::uint64_t size = 0;  ///< Before compression.
+  Timestamp began;
+};
+BOOST_DESCRIBE_STRUCT(CurrentFile, (), (end, size, began))
+
+/// How far an output has come, as a checkpoint keeps it.
+struct SavedOutput {
+  std::string path;  ///< As it was given, so that a job's directory can move.
+  std::string absolute_path;
+  bool rolls = false;
+  bool in_place = false;  ///< Its pieces are not staged.
+  Heading heading;
+
+  bool has_begun = false;
+  std::uint64_t last_file = 0;
+  std::optional<CurrentFile> current;  ///< None between files.
+
+  std::uint64_t stages = 0;   ///< So far. No number is used twice, as a checkpoint may still name it.
+  std::vector<Piece> pieces;  ///< Since the checkpoint before.
+};
+BOOST_DESCRIBE_STRUCT(SavedOutput, (),
+                      (path, absolute_path, rolls, in_place, heading, has_begun, last_file, current, stages,
+                       pieces))
+
+/// The same in each run of one job's sink, and different for any other.
+[[nodiscard]] std::string owner_of(const Recovery& recovery);
+
+/// Commits `saved.pieces`.
+[[nodiscard]] std::unique_ptr<Transaction> make_transaction(FileSeries files, SavedOutput saved);
+
+/// Completes the last checkpoint's commit, and discards what was staged after it. Returns what an output to
+/// `path` starts from: a new beginning, unless the checkpoint's output is the same.
+[[nodiscard]] SavedOutput recover_output(const std::string& path, bool rolls, const Recovery& recovery);
+
+}  // namespace tidemark::io::detail
