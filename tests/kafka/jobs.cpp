@@ -15,6 +15,44 @@ using namespace std::chrono_literals;
 
 std::string seconds_of(Timestamp time) { return std::to_string(time.time_since_epoch() / 1s); }
 
+/// A sink that only tells of its transactions' steps. Sinks take each step in the order that they were added.
+struct Bystander {
+  std::function<void(CommitStep, std::size_t)> tell;
+  CommitStep preparing;
+  CommitStep committing;
+
+  struct Cut final : Transaction {
+    Cut(const Bystander& owner, std::size_t count) : bystander(owner), panes(count) {}
+
+    std::string prepare() override {
+      if (bystander.tell) bystander.tell(bystander.preparing, panes);
+      return {};
+    }
+    void commit() override {
+      if (bystander.tell) bystander.tell(bystander.committing, panes);
+    }
+
+    const Bystander& bystander;
+    std::size_t panes;
+  };
+
+  template <class T>
+  std::unique_ptr<Sink<T>> make() const {
+    struct Counting final : Sink<T> {
+      explicit Counting(Bystander owner) : bystander(std::move(owner)) {}
+
+      void write(const Elements<T>& elements, std::string_view) override { panes += elements.size(); }
+      std::unique_ptr<Transaction> cut(const Checkpoint&) override {
+        return std::make_unique<Cut>(bystander, std::exchange(panes, 0));
+      }
+
+      Bystander bystander;
+      std::size_t panes = 0;
+    };
+    return std::make_unique<Counting>(*this);
+  }
+};
+
 }  // namespace
 
 struct CountJob::State {
@@ -40,6 +78,7 @@ struct CountJob::State {
 CountJob::CountJob(const KafkaConnection& connection, const Lines& topics, const CountOptions& options)
     : state_(std::make_unique<State>()) {
   State& state = *state_;
+  const Notify notify = [&state](std::string_view line) { state.add(state.notices, line); };
   ReadOptions<Event> reading = event_time(&Event::time);
   reading.watermark_delay(0s).max_future(options.max_future);
   reading.idle_timeout(options.idle_timeout).idle_advance(options.idle_advance);
@@ -57,14 +96,21 @@ CountJob::CountJob(const KafkaConnection& connection, const Lines& topics, const
           visit(all.value(i), all.step(i));
         }));
   }
-  if (!options.output.empty())
-    counts.write(kafka_topic(connection, options.output).named({"user", "events"}));
+  if (options.state)
+    counts.write(Bystander{options.on_commit_step, CommitStep::before_prepare, CommitStep::before_commit});
+  if (!options.output.empty()) {
+    const KafkaWriteOptions writing{.notify = notify};
+    counts.write(kafka_topic(connection, options.output, writing).named({"user", "events"}));
+  }
+  if (options.state)
+    counts.write(Bystander{options.on_commit_step, CommitStep::after_prepare, CommitStep::after_commit});
   if (!options.late_output.empty()) counts.late().write(kafka_topic(connection, options.late_output));
   if (!options.bad_output.empty()) events.bad().write(kafka_topic(connection, options.bad_output));
 
   const RunOptions running{.threads = options.threads,
                            .batch_size = options.batch_size,
-                           .on_notice = [&state](std::string_view line) { state.add(state.notices, line); }};
+                           .state = options.state,
+                           .on_notice = notify};
   state.result = std::async(std::launch::async, [&state, running] { return state.pipeline.run(running); });
 }
 

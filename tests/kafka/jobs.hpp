@@ -27,6 +27,9 @@ struct Event {
 };
 BOOST_DESCRIBE_STRUCT(Event, (), (user, time))
 
+/// Of the sink that writes `output`. The checkpoint is stored between the second and the third.
+enum class CommitStep : std::uint8_t { before_prepare, after_prepare, before_commit, after_commit };
+
 struct CountOptions {
   KafkaReadOptions read;
   Windows windows = fixed(std::chrono::seconds{10});
@@ -45,6 +48,11 @@ struct CountOptions {
   std::string output;
   std::string late_output;
   std::string bad_output;
+
+  std::optional<StateOptions> state;
+
+  /// Called in each checkpoint, with the number of panes since the one before.
+  std::function<void(CommitStep, std::size_t)> on_commit_step;
 };
 
 /// Counts each user's events, with no watermark delay, on a thread of its own.

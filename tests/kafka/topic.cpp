@@ -1,6 +1,5 @@
 #include "kafka/topic.hpp"
 
-#include <algorithm>
 #include <array>
 #include <random>
 #include <span>
@@ -102,13 +101,17 @@ Topic::Topic(std::string broker, int partitions, const KafkaProperties& settings
              const KafkaProperties& producer)
     : broker_(std::move(broker)), name_(unique_name()), partitions_(partitions), removable_(true) {
   connect(producer);
-  rd_kafka_NewTopic_t* request = rd_kafka_NewTopic_new(name_.c_str(), partitions, 1, nullptr, 0);
+  create(settings);
+  if (producer.contains("transactional.id")) check(rd_kafka_init_transactions(client_.get(), patience_ms));
+}
+
+void Topic::create(const KafkaProperties& settings) {
+  rd_kafka_NewTopic_t* request = rd_kafka_NewTopic_new(name_.c_str(), partitions_, 1, nullptr, 0);
   rd_kafka_NewTopic_set_config(request, "retention.ms", "-1");
   for (const auto& [name, value] : settings)
     rd_kafka_NewTopic_set_config(request, name.c_str(), value.c_str());
   administer(client_.get(), rd_kafka_CreateTopics, request, rd_kafka_NewTopic_destroy);
   await_leaders();
-  if (producer.contains("transactional.id")) check(rd_kafka_init_transactions(client_.get(), patience_ms));
 }
 
 Topic::Topic(const MockBroker& broker) : broker_(broker.address()), name_(unique_name()) {
@@ -137,20 +140,23 @@ void Topic::connect(KafkaProperties properties) {
   client_ = make_client(RD_KAFKA_PRODUCER, properties, &undelivered_);
 }
 
-void Topic::await_leaders() const {
-  wait_until([&] {
-    const rd_kafka_metadata_t* metadata = nullptr;
-    check(rd_kafka_metadata(client_.get(), 1, nullptr, &metadata, patience_ms));
-    const Owned<const rd_kafka_metadata_t> owner(metadata);
-    return std::ranges::any_of(std::span(metadata->topics, metadata->topic_cnt), [&](const auto& topic) {
-      return topic.topic == name_ && topic.partition_cnt == partitions_;
-    });
-  });
+std::optional<int> Topic::partitions_listed() const {
+  const rd_kafka_metadata_t* metadata = nullptr;
+  check(rd_kafka_metadata(client_.get(), 1, nullptr, &metadata, patience_ms));
+  const Owned<const rd_kafka_metadata_t> owner(metadata);
+  for (const auto& topic : std::span(metadata->topics, metadata->topic_cnt)) {
+    if (topic.topic == name_) return topic.partition_cnt;
+  }
+  return std::nullopt;
 }
 
-void Topic::send(const std::vector<StoredMessage>& messages) {
+void Topic::await_leaders() const {
+  wait_until([&] { return partitions_listed() == partitions_; });
+}
+
+void Topic::send_to(const std::string& topic, const std::vector<StoredMessage>& messages) {
   for (const auto& [payload, key, time, partition] : messages) {
-    check(rd_kafka_producev(client_.get(), RD_KAFKA_VTYPE_TOPIC, name_.c_str(), RD_KAFKA_VTYPE_PARTITION,
+    check(rd_kafka_producev(client_.get(), RD_KAFKA_VTYPE_TOPIC, topic.c_str(), RD_KAFKA_VTYPE_PARTITION,
                             partition, RD_KAFKA_VTYPE_MSGFLAGS, RD_KAFKA_MSG_F_COPY, RD_KAFKA_VTYPE_KEY,
                             key ? key->data() : nullptr, key ? key->size() : 0, RD_KAFKA_VTYPE_VALUE,
                             payload ? payload->data() : nullptr, payload ? payload->size() : 0,
@@ -219,6 +225,15 @@ void Topic::remove() {
   administer(client_.get(), rd_kafka_DeleteTopics, rd_kafka_DeleteTopic_new(name_.c_str()),
              rd_kafka_DeleteTopic_destroy);
   removable_ = false;
+}
+
+void Topic::recreate(int partitions) {
+  remove();
+  wait_until([&] { return !partitions_listed(); });
+  connect({});
+  partitions_ = partitions;
+  create({});
+  removable_ = true;
 }
 
 }  // namespace tidemark::testing

@@ -22,7 +22,7 @@ struct StoredMessage {
 /// librdkafka's own broker, for the errors that a real one cannot be made to give.
 class MockBroker {
  public:
-  enum class Request : std::uint8_t { produce = 0, fetch = 1, commit = 8 };
+  enum class Request : std::uint8_t { produce = 0, fetch = 1, commit = 8, end_transaction = 26 };
 
   MockBroker();
   MockBroker(const MockBroker&) = delete;
@@ -56,7 +56,10 @@ class Topic {
   [[nodiscard]] const std::string& broker() const { return broker_; }
   [[nodiscard]] const std::string& name() const { return name_; }
 
-  void send(const std::vector<StoredMessage>& messages);
+  void send(const std::vector<StoredMessage>& messages) { send_to(name_, messages); }
+
+  /// To another topic, with the same producer.
+  void send_to(const std::string& topic, const std::vector<StoredMessage>& messages);
 
   /// For a producer with a `transactional.id`.
   void begin();
@@ -76,8 +79,13 @@ class Topic {
   void delete_before(std::int32_t partition, std::int64_t offset);
   void remove();
 
+  /// Removes it, and makes an empty one of the same name.
+  void recreate(int partitions);
+
  private:
   void connect(KafkaProperties properties);
+  void create(const KafkaProperties& settings);
+  [[nodiscard]] std::optional<int> partitions_listed() const;
   void await_leaders() const;
 
   std::string broker_;

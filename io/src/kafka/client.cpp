@@ -123,8 +123,14 @@ void KafkaClient::connect(rd_kafka_topic_t* topic) {
     if (const auto known = trouble(); known && (is_refusal(known->code) || timeout > 1s)) break;
   }
   const Trouble cause = trouble().value_or(Trouble{RD_KAFKA_RESP_ERR__TIMED_OUT, "no broker answered"});
-  throw Error(fmt::format("cannot connect to Kafka at {}: {}; {}", abridged(brokers()), cause.reason,
-                          remedy_for(cause.code)));
+  throw KafkaError(cause.code, fmt::format("cannot connect to Kafka at {}: {}; {}", abridged(brokers()),
+                                           cause.reason, remedy_for(cause.code)));
+}
+
+std::string KafkaClient::cluster_id() const {
+  const auto release = [this](char* text) { rd_kafka_mem_free(get(), text); };
+  const std::unique_ptr<char, decltype(release)> id(rd_kafka_clusterid(get(), 0), release);
+  return id ? id.get() : "";
 }
 
 std::string KafkaClient::remedy_for(rd_kafka_resp_err_t code) const {

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <boost/endian/arithmetic.hpp>
+
 #include <algorithm>
 #include <cstring>
 
@@ -12,13 +14,14 @@ namespace {
 
 using From = Column::From;
 
-/// The key and the payload follow it.
+/// The key and the payload follow it. Checkpoints store these bytes.
 struct Header {
-  std::int64_t time = 0;
-  std::size_t key_size = 0;
-  std::size_t payload_size = 0;
-  bool has_key = false;
+  boost::endian::little_int64_t time;
+  boost::endian::little_uint40_t key_size;
+  boost::endian::little_uint40_t payload_size;
+  std::uint8_t has_key;
 };
+static_assert(sizeof(Header) == 19);
 
 Column key_column(const std::string& name, const std::vector<Column>& columns) {
   std::vector<std::string> names;
@@ -55,7 +58,7 @@ MessageEncoder::MessageEncoder(const std::vector<Column>& columns, const KafkaWr
 
 void MessageEncoder::append(std::string& out, const Row& row, const Stamp& stamp,
                             const Value& own_key) const {
-  Header header;
+  Header header{};
   if (event_timestamps_ && stamp.time > Timestamp{} && stamp.time < end_of_global_window)
     header.time = stamp.time.time_since_epoch().count();
   const std::size_t start = out.size();
@@ -63,7 +66,7 @@ void MessageEncoder::append(std::string& out, const Row& row, const Stamp& stamp
 
   const Value key = key_.empty() ? own_key : key_of(row, stamp);
   append_text(out, key);
-  header.has_key = !key.is_null();
+  header.has_key = key.is_null() ? 0 : 1;
   header.key_size = out.size() - start - sizeof header;
 
   formatter_.append(out, row, stamp);
@@ -73,12 +76,14 @@ void MessageEncoder::append(std::string& out, const Row& row, const Stamp& stamp
 }
 
 OutgoingMessage MessageEncoder::take(std::string_view& encoded) {
-  Header header;
-  std::memcpy(&header, encoded.data(), sizeof header);
+  Header header{};
+  std::memcpy(&header, encoded.data(), std::min(sizeof header, encoded.size()));
+  const std::size_t size = sizeof header + header.key_size + header.payload_size;
+  if (size > encoded.size()) throw Error("a stored message is cut short; restore the state from a copy");
   OutgoingMessage message{.payload = encoded.substr(sizeof header + header.key_size, header.payload_size),
                           .time = header.time};
-  if (header.has_key) message.key = encoded.substr(sizeof header, header.key_size);
-  encoded.remove_prefix(sizeof header + header.key_size + header.payload_size);
+  if (header.has_key != 0) message.key = encoded.substr(sizeof header, header.key_size);
+  encoded.remove_prefix(size);
   return message;
 }
 

@@ -1,50 +1,35 @@
-#include <fmt/core.h>
-
-#include "kafka/message_encoder.hpp"
-#include "tidemark/io/detail/kafka_client.hpp"
+#include "kafka/outbox.hpp"
 #include "tidemark/sinks/kafka.hpp"
 
 namespace tidemark {
 namespace io::detail {
 namespace {
 
-using namespace std::chrono_literals;
-
-std::string_view remedy_for(rd_kafka_resp_err_t error) {
-  switch (error) {
-    case RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE:
-      return "write less in a row, or raise message.max.bytes here and max.message.bytes on the topic";
-    case RD_KAFKA_RESP_ERR__MSG_TIMED_OUT: return "check the brokers, or raise message.timeout.ms";
-    case RD_KAFKA_RESP_ERR_INVALID_TIMESTAMP: return "stamp messages with the time of sending";
-    case RD_KAFKA_RESP_ERR_INVALID_RECORD: return "if the topic is compacted, give every message a key";
-    default: return "check the topic and your rights to it";
-  }
-}
-
-class Producer final : public TopicWriter {
+/// Sends through an outbox for exactly-once delivery, and otherwise straight through a producer.
+class KafkaWriter final : public TopicWriter {
  public:
-  Producer(KafkaConnection connection, std::string topic, KafkaWriteOptions options)
-      : connection_(std::move(connection)), name_(std::move(topic)), options_(std::move(options)) {
+  KafkaWriter(KafkaConnection connection, std::string topic, KafkaWriteOptions options)
+      : connection_(std::move(connection)), topic_(std::move(topic)), options_(std::move(options)) {
     check_connection(connection_);
-    if (name_.empty()) throw InvalidPipeline("a Kafka sink needs a topic; name one");
+    if (topic_.empty()) throw InvalidPipeline("a Kafka sink needs a topic; name one");
   }
 
   void set_columns(std::vector<Column> columns) override {
     encoder_ = std::make_unique<MessageEncoder>(columns, options_);
   }
 
+  void recover(const Recovery& recovery) override {
+    const bool exactly_once = recovery.delivery == Delivery::exactly_once;
+    if (!exactly_once && !Outbox::owes_output(recovery)) return;
+    outbox_ = std::make_unique<Outbox>(connection_, topic_, options_.notify, recovery);
+    if (!exactly_once) outbox_.reset();
+  }
+
   void open() override {
-    client_ = std::make_unique<KafkaClient>(
-        connection_, KafkaClient::Setup{.type = RD_KAFKA_PRODUCER,
-                                        .defaults = {{"enable.idempotence", "true"},
-                                                     {"partitioner", "murmur2_random"},
-                                                     {"queue.buffering.max.kbytes", "65536"}},
-                                        .required = {{"delivery.report.only.error", "true"}},
-                                        .notify = options_.notify,
-                                        .on_delivery = [this](const auto& message) { note(message.err); }});
-    topic_ = client_->topic(name_);
-    client_->connect(topic_.get());
-    client_->require_partitions(topic_.get(), 5s);
+    if (outbox_) return outbox_->open();
+    producer_ = std::make_unique<Producer>(connection_, options_.notify);
+    producer_->connect(topic_);
+    producer_->require(topic_);
   }
 
   void encode(const Row& row, const Stamp& stamp, const Value& key, std::string& encoded) const override {
@@ -52,62 +37,26 @@ class Producer final : public TopicWriter {
   }
 
   void write(std::string_view encoded) override {
-    while (!encoded.empty()) {
-      const OutgoingMessage message = MessageEncoder::take(encoded);
-      while (!try_send(message)) serve(10ms);
-    }
-    serve(0ms);
+    outbox_ ? outbox_->add(encoded) : producer_->send_all(topic_, encoded);
   }
 
-  // Each message is delivered or has failed within message.timeout.ms.
+  // A producer's queue might never empty while more is written, so it is flushed here, between writes.
+  std::unique_ptr<Transaction> cut(const Checkpoint& checkpoint) override {
+    flush();
+    return outbox_ ? outbox_->cut(checkpoint) : nullptr;
+  }
+
   void flush() override {
-    while (rd_kafka_flush(client_->get(), milliseconds_of(100ms)) != RD_KAFKA_RESP_ERR_NO_ERROR) check();
-    check();
+    if (producer_) producer_->flush();
   }
 
  private:
-  /// False if the queue is full, and waiting will make room.
-  bool try_send(const OutgoingMessage& message) {
-    const std::string_view key = message.key.value_or(std::string_view{});
-    const auto error = rd_kafka_producev(
-        client_->get(), RD_KAFKA_VTYPE_RKT, topic_.get(), RD_KAFKA_VTYPE_MSGFLAGS, RD_KAFKA_MSG_F_COPY,
-        RD_KAFKA_VTYPE_KEY, key.data(), key.size(), RD_KAFKA_VTYPE_VALUE, message.payload.data(),
-        message.payload.size(), RD_KAFKA_VTYPE_TIMESTAMP, message.time, RD_KAFKA_VTYPE_END);
-    const bool full = error == RD_KAFKA_RESP_ERR__QUEUE_FULL;
-    if (full && message.payload.size() <= queue_size()) return false;
-    note(full ? RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE : error);
-    check();
-    return true;
-  }
-
-  std::size_t queue_size() const {
-    return std::stoull(client_->property("queue.buffering.max.kbytes")) * 1024;
-  }
-
-  void serve(Duration timeout) {
-    client_->poll(timeout);
-    check();
-  }
-
-  void note(rd_kafka_resp_err_t error) {
-    if (failure_ == RD_KAFKA_RESP_ERR_NO_ERROR) failure_ = error;
-  }
-
-  void check() const {
-    if (failure_ == RD_KAFKA_RESP_ERR_NO_ERROR) return;
-    const auto fatal = rd_kafka_fatal_error(client_->get(), nullptr, 0);
-    const auto cause = fatal == RD_KAFKA_RESP_ERR_NO_ERROR ? failure_ : fatal;
-    throw Error(fmt::format("a message was not delivered to the topic \"{}\" of Kafka at {}: {}; {}", name_,
-                            client_->brokers(), rd_kafka_err2str(cause), remedy_for(cause)));
-  }
-
   KafkaConnection connection_;
-  std::string name_;
+  std::string topic_;
   KafkaWriteOptions options_;
   std::unique_ptr<MessageEncoder> encoder_;
-  rd_kafka_resp_err_t failure_ = RD_KAFKA_RESP_ERR_NO_ERROR;  // The first.
-  std::unique_ptr<KafkaClient> client_;
-  Owned<rd_kafka_topic_t> topic_;
+  std::unique_ptr<Outbox> outbox_;
+  std::unique_ptr<Producer> producer_;
 };
 
 class RowTopicSink final : public WriterSink<Row> {
@@ -123,7 +72,7 @@ class RowTopicSink final : public WriterSink<Row> {
 
 std::unique_ptr<TopicWriter> topic_writer(const KafkaConnection& connection, const std::string& topic,
                                           const KafkaWriteOptions& options) {
-  return std::make_unique<Producer>(connection, topic, options);
+  return std::make_unique<KafkaWriter>(connection, topic, options);
 }
 
 }  // namespace io::detail

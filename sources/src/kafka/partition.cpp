@@ -2,12 +2,27 @@
 
 #include <fmt/core.h>
 
+#include <boost/crc.hpp>
+
 #include <algorithm>
 #include <array>
 #include <utility>
 
+#include "tidemark/io/detail/saved.hpp"
+
 namespace tidemark::io::detail {
 namespace {
+
+/// librdkafka's code for something else, which no fetch gives.
+constexpr rd_kafka_resp_err_t replaced_log = RD_KAFKA_RESP_ERR__INCONSISTENT;
+
+/// A stored format.
+std::string bookmark_of(std::optional<Timestamp> time, std::string_view payload) {
+  constexpr std::size_t most_bytes = 1024;
+  boost::crc_32_type checksum;
+  checksum.process_bytes(payload.data(), std::min(payload.size(), most_bytes));
+  return to_saved(Tag{"Kafka message"}, std::pair{time, std::uint32_t{checksum.checksum()}});
+}
 
 class BufferSlice final : public MessageBatch {
  public:
@@ -17,6 +32,11 @@ class BufferSlice final : public MessageBatch {
 
   std::size_t size() const override { return size_; }
   Message message(std::size_t item) const override { return buffer_->message(first_ + item); }
+
+  std::string bookmark(std::size_t item) const override {
+    const Message marked = message(item);
+    return bookmark_of(marked.time, marked.payload.value_or(""));
+  }
 
   void processed(std::size_t count) override {
     if (count > 0) partition_.note_processed(buffer_->offset(first_ + count - 1) + 1);
@@ -48,24 +68,31 @@ bool is_permanent(rd_kafka_resp_err_t code) {
 }
 
 bool stops_fetching(rd_kafka_resp_err_t code) {
-  return code == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET || is_permanent(code);
+  return code == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET || code == replaced_log || is_permanent(code);
 }
 
 }  // namespace
 
-Partition::Partition(const Reading& reading, PartitionId id, std::int64_t start, bool exact_start)
+Partition::Partition(const Reading& reading, PartitionId id, const PartitionRange& range, bool exact_start)
+    : Partition(reading, std::move(id), SavedPartition{.range = range, .committable = range.start}) {
+  exact_position_ = exact_start;
+  start_fetching();
+}
+
+Partition::Partition(const Reading& reading, PartitionId id, const SavedPartition& saved)
     : reading_(reading),
       id_(std::move(id)),
+      range_(saved.range),
       topic_(reading.fetcher.client().topic(id_.topic)),
       queue_(rd_kafka_queue_new(reading.fetcher.client().get())),
-      position_(start),
-      start_time_(reading.start_time),
-      exact_position_(exact_start),
-      handed_offset_(start),
-      processed_(start) {
+      position_(saved.gap.skip(range_.start)),
+      start_time_(range_.start_time),
+      handed_offset_(range_.start),
+      processed_(saved.committable),
+      known_{.stop = range_.stop},
+      gap_(saved.gap) {
   rd_kafka_queue_cb_event_enable(
       queue_.get(), [](rd_kafka_t*, void* self) { static_cast<Partition*>(self)->wake(); }, this);
-  start_fetching();
 }
 
 Partition::~Partition() {
@@ -78,6 +105,7 @@ PolledBatch Partition::poll(const PollRequest& request) {
   if (known.failure) std::rethrow_exception(known.failure);
   stop_ = std::min(stop_, known.stop);
 
+  if (!fetching_ && position_ < stop_) start_fetching();
   if (!buffer_ && !error_ && position_ < stop_) drain();
   if (buffer_) return next_batch(request.max_records);
   if (const auto error = std::exchange(error_, std::nullopt); error && position_ < stop_) {
@@ -86,8 +114,7 @@ PolledBatch Partition::poll(const PollRequest& request) {
   }
   {
     const std::scoped_lock lock(mutex_);
-    gap_begin_ = handed_offset_;
-    gap_end_ = std::max(handed_offset_, std::min(position_, stop_));
+    gap_ = {handed_offset_, std::max(handed_offset_, std::min(position_, stop_))};
   }
   if (position_ < stop_) return {.backlog = backlog(known)};
   stop_fetching();
@@ -95,7 +122,7 @@ PolledBatch Partition::poll(const PollRequest& request) {
 }
 
 Backlog Partition::backlog(const Known& known) const {
-  if (!reading_.live || position_ < known.end) return Backlog::unread;
+  if (!reading_.live || witness_ || position_ < known.end) return Backlog::unread;
   if (!at_end_) {
     // Each fetch tells the end too, sooner than it is confirmed, but counts open transactions.
     std::int64_t low = 0;
@@ -123,6 +150,10 @@ void Partition::drain() {
 void Partition::take(const rd_kafka_message_t& message) {
   drained_bytes_ += message.len + message.key_len;
   if (position_ >= stop_ || (error_ && stops_fetching(error_->code))) return;
+  if (witness_ && contradicts_witness(message)) {
+    error_ = {replaced_log, ""};
+    return;
+  }
   if (message.err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
     // The last offsets may be transactions' markers, which are never delivered.
     position_ = std::max(position_, message.offset);
@@ -150,6 +181,15 @@ void Partition::take(const rd_kafka_message_t& message) {
   buffer_->add(message, time);
 }
 
+bool Partition::contradicts_witness(const rd_kafka_message_t& message) {
+  const bool at_end = message.err == RD_KAFKA_RESP_ERR__PARTITION_EOF;
+  if (!at_end && message.err != RD_KAFKA_RESP_ERR_NO_ERROR) return false;
+  const Witness witness = *std::exchange(witness_, std::nullopt);
+  if (message.offset > witness.offset) return false;  // Compaction has taken it.
+  const std::string_view payload(static_cast<const char*>(message.payload), message.len);
+  return at_end || bookmark_of(time_of(message), payload) != witness.bookmark;
+}
+
 PolledBatch Partition::next_batch(std::size_t max_records) {
   const std::size_t size = std::min(std::max<std::size_t>(max_records, 1), buffer_->size() - handed_);
   PolledBatch polled;
@@ -165,6 +205,12 @@ PolledBatch Partition::next_batch(std::size_t max_records) {
 
 void Partition::recover(const FetchError& error) {
   const std::string name = partition_name(id_.topic, id_.number);
+  if (error.code == replaced_log) {
+    throw Error(
+        fmt::format("{} no longer has the message that was read last: it was truncated or made anew; "
+                    "reset the source's step to read it afresh",
+                    name));
+  }
   if (is_permanent(error.code)) {
     throw Error(fmt::format("cannot read {} at offset {}: {}; check the topic and your rights to it", name,
                             position_, rd_kafka_err2str(error.code)));
@@ -182,7 +228,8 @@ void Partition::recover_from_lost_position() {
   const auto ends = reading_.cluster.ends({&id_, 1});
   if (ends && ends->front() < position_) {
     throw Error(fmt::format(
-        "{} ends at offset {}, before the next to read, {}: it was truncated or made anew; give --start",
+        "{} ends at offset {}, before the next to read, {}: it was truncated or made anew; give --start, "
+        "and if the job has state, reset the source's step",
         name, ends->front(), position_));
   }
   const auto beginnings = reading_.cluster.beginnings({&id_, 1});
@@ -199,23 +246,37 @@ void Partition::recover_from_lost_position() {
   }
   stop_fetching();
   position_ = std::max(position_, beginning);
+  if (witness_ && witness_->offset < beginning) witness_.reset();
   start_fetching();
 }
 
 void Partition::seek(std::int64_t offset) {
-  stop_fetching();
-  processed_ = handed_offset_ = position_ = offset;
-  stop_ = never;
-  start_time_ = min_time;
-  exact_position_ = true;
-  error_.reset();
-  buffer_.reset();
-  handed_ = 0;
+  move_to(offset);
   start_fetching();
 }
 
+void Partition::resume(std::int64_t offset, std::string_view bookmark) {
+  move_to(offset);
+  position_ = save().gap.skip(offset);
+  witness_ = {offset - 1, std::string(bookmark)};
+  start_fetching();
+}
+
+void Partition::move_to(std::int64_t offset) {
+  stop_fetching();
+  processed_ = handed_offset_ = position_ = offset;
+  stop_ = no_stop;
+  start_time_ = min_time;
+  exact_position_ = true;
+  error_.reset();
+  witness_.reset();
+  buffer_.reset();
+  handed_ = 0;
+}
+
 void Partition::start_fetching() {
-  if (rd_kafka_consume_start_queue(topic_.get(), id_.number, position_, queue_.get()) != 0) {
+  const std::int64_t from = witness_ ? witness_->offset : position_;
+  if (rd_kafka_consume_start_queue(topic_.get(), id_.number, from, queue_.get()) != 0) {
     throw Error(fmt::format("cannot read {}: {}; check the Kafka properties",
                             partition_name(id_.topic, id_.number), rd_kafka_err2str(rd_kafka_last_error())));
   }
@@ -229,7 +290,13 @@ void Partition::stop_fetching() {
 std::int64_t Partition::committable() const {
   const std::int64_t processed = processed_;
   const std::scoped_lock lock(mutex_);
-  return processed == gap_begin_ ? gap_end_ : processed;
+  return gap_.skip(processed);
+}
+
+SavedPartition Partition::save() const {
+  const std::int64_t processed = committable();
+  const std::scoped_lock lock(mutex_);
+  return {.range = range_, .gap = gap_, .committable = processed};
 }
 
 template <class Change>

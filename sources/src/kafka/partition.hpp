@@ -4,15 +4,16 @@
 #include <cstdint>
 #include <exception>
 #include <functional>
-#include <limits>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "kafka/cluster.hpp"
 #include "kafka/fetcher.hpp"
 #include "kafka/message_buffer.hpp"
+#include "kafka/saved_range.hpp"
 #include "tidemark/sources/detail/message_source.hpp"
 
 namespace tidemark::io::detail {
@@ -27,16 +28,19 @@ struct Reading {
   Fetcher& fetcher;
   Notify notify;
   bool live = false;
-  bool skips_deleted = false;       ///< Messages deleted before they were read are a warning, not an error.
-  Timestamp start_time = min_time;  ///< Messages are passed over until one is not before this.
-  Timestamp stop_time = max_time;   ///< A partition ends at the first message that is not before this.
+  bool skips_deleted = false;      ///< Messages deleted before they were read are a warning, not an error.
+  Timestamp stop_time = max_time;  ///< A partition ends at the first message that is not before this.
 };
 
 /// Reads one partition, and knows how much of it is left.
 class Partition {
  public:
-  /// Starts fetching. `exact_start` says that the message at `start` is owed, not merely the oldest.
-  Partition(const Reading& reading, PartitionId id, std::int64_t start, bool exact_start);
+  /// Starts fetching. `exact_start` says that the message at the start is owed, not merely the oldest.
+  Partition(const Reading& reading, PartitionId id, const PartitionRange& range, bool exact_start);
+
+  /// Fetches nothing yet, since it may be told to resume further on.
+  Partition(const Reading& reading, PartitionId id, const SavedPartition& saved);
+
   Partition(const Partition&) = delete;
   Partition& operator=(const Partition&) = delete;
   ~Partition();
@@ -47,6 +51,9 @@ class Partition {
 
   PolledBatch poll(const PollRequest& request);
   void seek(std::int64_t offset);
+
+  /// As `seek`, but a poll throws if the message before the offset is not the one that had this bookmark.
+  void resume(std::int64_t offset, std::string_view bookmark);
 
   /// After this it never calls `wake`.
   void detach();
@@ -65,13 +72,13 @@ class Partition {
   /// The offset before which all has been processed.
   [[nodiscard]] std::int64_t committable() const;
 
- private:
-  static constexpr std::int64_t never = std::numeric_limits<std::int64_t>::max();
+  [[nodiscard]] SavedPartition save() const;
 
+ private:
   /// What other threads have found out.
   struct Known {
-    std::int64_t end = never;
-    std::int64_t stop = never;
+    std::int64_t end = no_stop;
+    std::int64_t stop = no_stop;
     bool in_contact = false;
     std::exception_ptr failure;
 
@@ -83,15 +90,24 @@ class Partition {
     std::string reason;
   };
 
+  /// The last message of an earlier run. It is fetched again, since nothing else tells a topic from a new one
+  /// of the same name.
+  struct Witness {
+    std::int64_t offset;
+    std::string bookmark;
+  };
+
   template <class Change>
   void update(Change change);
   [[nodiscard]] Known listen(const std::function<void()>& wake);
   void wake();
 
+  void move_to(std::int64_t offset);
   void start_fetching();
   void stop_fetching();
   void drain();
   void take(const rd_kafka_message_t& message);
+  [[nodiscard]] bool contradicts_witness(const rd_kafka_message_t& message);
   [[nodiscard]] PolledBatch next_batch(std::size_t max_records);
   [[nodiscard]] Backlog backlog(const Known& known) const;
   void recover(const FetchError& error);
@@ -99,17 +115,19 @@ class Partition {
 
   const Reading& reading_;
   PartitionId id_;
+  PartitionRange range_;
   Owned<rd_kafka_topic_t> topic_;
   Owned<rd_kafka_queue_t> queue_;
 
   // The split's own.
   std::int64_t position_;  // The next offset to come from the queue.
-  std::int64_t stop_ = never;
+  std::int64_t stop_ = no_stop;
   Timestamp start_time_;
-  bool exact_position_;
+  bool exact_position_ = true;
   bool fetching_ = false;
   bool at_end_ = false;  // The queue's last word was that the log had no more.
   std::optional<FetchError> error_;
+  std::optional<Witness> witness_;
   std::shared_ptr<MessageBuffer> buffer_;
   std::size_t handed_ = 0;  // Of the buffer's messages.
   std::size_t drained_bytes_ = 0;
@@ -122,9 +140,7 @@ class Partition {
   mutable std::mutex mutex_;  // Never held while calling librdkafka, which calls `wake` under its own locks.
   std::function<void()> wake_;
   Known known_;
-  // Between these are no messages, only transactions' markers.
-  std::int64_t gap_begin_ = no_offset;
-  std::int64_t gap_end_ = no_offset;
+  Gap gap_;  // After the last message in a batch.
 };
 
 }  // namespace tidemark::io::detail

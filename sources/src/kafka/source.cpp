@@ -1,9 +1,12 @@
 #include "kafka/watcher.hpp"
+#include "tidemark/io/detail/saved.hpp"
 #include "tidemark/sources/kafka.hpp"
 
 namespace tidemark {
 namespace io::detail {
 namespace {
+
+constexpr Tag tag{"Kafka source"};
 
 class PartitionSplit final : public BatchSplit {
  public:
@@ -20,6 +23,10 @@ class PartitionSplit final : public BatchSplit {
     if (position == Position{}) return false;
     partition_.seek(position.offset);
     return true;
+  }
+
+  void resume(Position position, std::string_view bookmark) override {
+    partition_.resume(position.offset, bookmark);
   }
 
  private:
@@ -69,15 +76,31 @@ class KafkaSource final : public BatchSource {
             .on_bad = OnBad::skip};
   }
 
+  void restore(std::string_view saved) override {
+    saved_ = from_saved<SavedRange>(tag, saved).value_or(SavedRange{});
+  }
+
+  std::string save() const override {
+    SavedRange range;
+    if (!session_->reading.live) range.stop_time = session_->reading.stop_time;
+    for (const Partition* partition : session_->given)
+      range.topics[partition->id().topic].push_back(partition->save());
+    return to_saved(tag, range);
+  }
+
   BatchSplits open(const Notify& notify) override {
+    if (keeps_range() && stop_time() != time_or(options_.stop, max_time) && notify)
+      notify("Kafka: the range keeps the stop that it began with; reset the source's step to change it");
     session_ = std::make_unique<Session>(*this, notify);
     return discover(nullptr);
   }
 
   BatchSplits discover(const std::function<void()>& wake) override {
     BatchSplits splits;
-    for (Partition* partition : session_->watcher.take_new(wake))
+    for (Partition* partition : session_->watcher.take_new(wake)) {
       splits.push_back(std::make_unique<PartitionSplit>(*partition));
+      session_->given.push_back(partition);
+    }
     return splits;
   }
 
@@ -91,22 +114,27 @@ class KafkaSource final : public BatchSource {
           reading{.cluster = cluster,
                   .fetcher = fetcher,
                   .notify = notify,
-                  .live = source.live_,
+                  .live = source.live_ && !source.keeps_range(),
                   .skips_deleted = skips_deleted(source.connection_.properties),
-                  .start_time = time_or(source.options_.start, min_time),
-                  .stop_time = time_or(source.options_.stop, max_time)},
-          watcher(reading, source.options_) {}
+                  .stop_time = source.stop_time()},
+          watcher(reading, source.options_, source.saved_) {}
 
     Cluster cluster;
     Fetcher fetcher;
     Reading reading;
     Watcher watcher;
+    std::vector<const Partition*> given;  // Those that have become splits.
   };
+
+  /// A fixed range stays as it began, unless its stop is taken away.
+  bool keeps_range() const { return saved_.stop_time && options_.stop; }
+  Timestamp stop_time() const { return keeps_range() ? *saved_.stop_time : time_or(options_.stop, max_time); }
 
   KafkaConnection connection_;
   std::vector<std::string> topics_;
   KafkaReadOptions options_;
   bool live_;
+  SavedRange saved_;
   std::unique_ptr<Session> session_;
 };
 

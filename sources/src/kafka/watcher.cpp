@@ -58,9 +58,18 @@ std::string commit_failure(const std::string& group, rd_kafka_resp_err_t error) 
                      in_use ? "other consumers are in it; give another --group" : rd_kafka_err2str(error));
 }
 
+Offsets find_ends(Cluster& cluster, const std::vector<PartitionId>& ids) {
+  return insist(cluster, "where its partitions end", [&] { return cluster.ends(ids); });
+}
+
+[[noreturn]] void refuse_shrunk(std::string_view what) {
+  throw Error(
+      fmt::format("{}: it was truncated or made anew; reset the source's step to read it afresh", what));
+}
+
 /// `ends` must be found first, or a message written in between could be passed over.
-Offsets find_starts(Cluster& cluster, const KafkaReadOptions& options, const Offsets& ends) {
-  const std::vector<PartitionId>& ids = cluster.first_partitions();
+Offsets find_starts(Cluster& cluster, const std::vector<PartitionId>& ids, const KafkaReadOptions& options,
+                    const Offsets& ends) {
   if (const auto* time = std::get_if<Timestamp>(&options.start)) {
     return or_else(
         insist(cluster, "the offsets at the start time", [&] { return cluster.offsets_at(*time, ids); }),
@@ -76,12 +85,17 @@ Offsets find_starts(Cluster& cluster, const KafkaReadOptions& options, const Off
 
 }  // namespace
 
-Watcher::Watcher(const Reading& reading, const KafkaReadOptions& options)
+Watcher::Watcher(const Reading& reading, const KafkaReadOptions& options, const SavedRange& saved)
     : reading_(reading), group_(options.group) {
-  Cluster& cluster = reading.cluster;
-  const std::vector<PartitionId>& ids = cluster.first_partitions();
-  const Offsets ends = insist(cluster, "where its partitions end", [&] { return cluster.ends(ids); });
-  add(ids, find_starts(cluster, options, ends), ends, options.start == KafkaPosition{KafkaOffset::committed});
+  const std::vector<PartitionId>& all = reading.cluster.first_partitions();
+  for (auto first = all.begin(); first != all.end();) {
+    const auto last =
+        std::find_if(first, all.end(), [&](const auto& id) { return id.topic != first->topic; });
+    const auto known = saved.topics.find(first->topic);
+    known == saved.topics.end() ? start({first, last}, options)
+                                : restore({first, last}, known->second, saved.stop_time.has_value());
+    first = last;
+  }
   thread_ = std::thread([this] { watch(); });
 }
 
@@ -101,22 +115,61 @@ std::vector<Partition*> Watcher::take_new(const std::function<void()>& wake) {
   return std::exchange(new_, {});
 }
 
+void Watcher::start(const std::vector<PartitionId>& ids, const KafkaReadOptions& options) {
+  if (const auto* time = std::get_if<Timestamp>(&options.start))
+    topics_[ids.front().topic].start_time = *time;
+  const Offsets ends = find_ends(reading_.cluster, ids);
+  add(ids, find_starts(reading_.cluster, ids, options, ends), ends,
+      options.start == KafkaPosition{KafkaOffset::committed});
+}
+
+void Watcher::restore(const std::vector<PartitionId>& ids, const std::vector<SavedPartition>& saved,
+                      bool was_fixed) {
+  const std::string& topic = ids.front().topic;
+  if (ids.size() < saved.size()) {
+    refuse_shrunk(fmt::format("the Kafka topic \"{}\" had {} partitions, and now has {}", topic, saved.size(),
+                              ids.size()));
+  }
+  const Timestamp start_time = topics_[topic].start_time = saved.front().range.start_time;
+  const Offsets ends = find_ends(reading_.cluster, ids);
+  const bool keeps_stops = was_fixed && !reading_.live;
+  introduce(topic);
+  for (std::size_t i = 0; i < (keeps_stops ? saved.size() : ids.size()); ++i) {
+    // All that was ever written to a partition that has been added since is owed.
+    SavedPartition partition =
+        i < saved.size() ? saved[i] : SavedPartition{.range = {.start_time = start_time}};
+    if (!keeps_stops) {
+      partition.range.stop = stop_at(ends[i]);
+    } else if (ends[i] < partition.range.stop) {
+      refuse_shrunk(fmt::format("{} reached offset {}, and now ends at {}",
+                                partition_name(topic, ids[i].number), partition.range.stop, ends[i]));
+    }
+    admit(partitions_.emplace_back(reading_, ids[i], partition), ends[i]);
+  }
+}
+
 void Watcher::add(const std::vector<PartitionId>& ids, const Offsets& starts, const Offsets& ends,
                   bool exact_starts) {
-  const KafkaClient& fetching = reading_.fetcher.client();
-  std::vector<Partition*> added;
+  const std::string& topic = ids.front().topic;
+  introduce(topic);
   for (std::size_t i = 0; i < ids.size(); ++i) {
-    // Left to itself, the fetcher's client would hear of these partitions much later.
-    if (i == 0 || ids[i].topic != ids[i - 1].topic)
-      static_cast<void>(fetching.look_up(fetching.topic(ids[i].topic).get(), 3s));
-    const bool exact = exact_starts || starts[i] >= ends[i];
-    added.push_back(&partitions_.emplace_back(reading_, ids[i], starts[i], exact));
-    added.back()->confirm_end(ends[i], !reading_.live);
-    ids_.push_back(ids[i]);
-    ++topics_[ids[i].topic].partitions;
+    const PartitionRange range{starts[i], topics_[topic].start_time, stop_at(ends[i])};
+    admit(partitions_.emplace_back(reading_, ids[i], range, exact_starts || starts[i] >= ends[i]), ends[i]);
   }
+}
+
+// Left to itself, the fetcher's client would hear of the topic's partitions much later.
+void Watcher::introduce(const std::string& topic) const {
+  const KafkaClient& fetching = reading_.fetcher.client();
+  static_cast<void>(fetching.look_up(fetching.topic(topic).get(), 3s));
+}
+
+void Watcher::admit(Partition& partition, std::int64_t end) {
+  partition.confirm_end(end, false);
+  ids_.push_back(partition.id());
+  ++topics_[partition.id().topic].partitions;
   const std::scoped_lock lock(mutex_);
-  new_.insert(new_.end(), added.begin(), added.end());
+  new_.push_back(&partition);
   if (wake_) wake_();
 }
 

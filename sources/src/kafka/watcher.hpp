@@ -20,8 +20,9 @@ namespace tidemark::io::detail {
 /// tell: where each log ends, and whether there are new partitions. It also commits offsets.
 class Watcher {
  public:
-  /// Starts reading the partitions that there are. Throws `Error` if it cannot find where.
-  Watcher(const Reading& reading, const KafkaReadOptions& options);
+  /// Starts reading the partitions that there are: those of a saved topic as they were saved, and others as
+  /// the options say. Throws `Error` if it cannot find where, or a saved topic has shrunk.
+  Watcher(const Reading& reading, const KafkaReadOptions& options, const SavedRange& saved);
   Watcher(const Watcher&) = delete;
   Watcher& operator=(const Watcher&) = delete;
 
@@ -32,8 +33,13 @@ class Watcher {
   [[nodiscard]] std::vector<Partition*> take_new(const std::function<void()>& wake);
 
  private:
+  void start(const std::vector<PartitionId>& ids, const KafkaReadOptions& options);
+  void restore(const std::vector<PartitionId>& ids, const std::vector<SavedPartition>& saved, bool was_fixed);
   void add(const std::vector<PartitionId>& ids, const Offsets& starts, const Offsets& ends,
            bool exact_starts);
+  void introduce(const std::string& topic) const;
+  void admit(Partition& partition, std::int64_t end);
+  [[nodiscard]] std::int64_t stop_at(std::int64_t end) const { return reading_.live ? no_stop : end; }
 
   void watch();
   [[nodiscard]] bool pause();
@@ -46,6 +52,7 @@ class Watcher {
 
   struct TopicState {
     std::int32_t partitions = 0;
+    Timestamp start_time = min_time;
     std::optional<std::chrono::steady_clock::time_point> missing_since;
   };
 

@@ -15,8 +15,12 @@
 #include "tidemark/source.hpp"
 
 // An element becomes one message, whose payload is the line that a file would get, without its line break.
-// Keys choose partitions as in Java's client. Messages are visible as they are sent, and retries neither
-// repeat nor reorder them. A run succeeds only once the brokers have acknowledged all of them.
+// Keys choose partitions as in Java's client. Retries neither repeat nor reorder messages, and a run succeeds
+// only once the brokers have acknowledged all of them.
+//
+// With state and `Delivery::exactly_once`, messages wait in memory for the next checkpoint, which stores
+// them. They are then sent in transactions, so a consumer that reads only committed messages sees each once,
+// whatever crashes. Otherwise they are sent at once, and a restart repeats those after the last checkpoint.
 
 namespace tidemark {
 

@@ -24,6 +24,9 @@ struct KafkaDeleter {
   void operator()(rd_kafka_queue_t* queue) const { rd_kafka_queue_destroy(queue); }
   void operator()(rd_kafka_event_t* event) const { rd_kafka_event_destroy(event); }
   void operator()(rd_kafka_AdminOptions_t* options) const { rd_kafka_AdminOptions_destroy(options); }
+  void operator()(rd_kafka_error_t* error) const { rd_kafka_error_destroy(error); }
+  void operator()(rd_kafka_message_t* message) const { rd_kafka_message_destroy(message); }
+  void operator()(rd_kafka_NewTopic_t* request) const { rd_kafka_NewTopic_destroy(request); }
   void operator()(const rd_kafka_metadata_t* metadata) const { rd_kafka_metadata_destroy(metadata); }
   void operator()(rd_kafka_topic_partition_list_t* list) const {
     rd_kafka_topic_partition_list_destroy(list);
@@ -32,6 +35,17 @@ struct KafkaDeleter {
 
 template <class T>
 using Owned = std::unique_ptr<T, KafkaDeleter>;
+
+/// An error with librdkafka's code, by which a caller can tell whether to try again.
+class KafkaError : public Error {
+ public:
+  KafkaError(rd_kafka_resp_err_t code, const std::string& message) : Error(message), code_(code) {}
+
+  [[nodiscard]] rd_kafka_resp_err_t code() const noexcept { return code_; }
+
+ private:
+  rd_kafka_resp_err_t code_;
+};
 
 /// Throws `InvalidPipeline` if there are no brokers, or librdkafka refuses a property's name or value.
 void check_connection(const KafkaConnection& connection);
@@ -64,8 +78,11 @@ class KafkaClient {
   /// The value in force, which may be a secret.
   [[nodiscard]] std::string property(const char* name) const;
 
-  /// Waits for a broker's first answer. Throws `Error` within seconds if none comes.
+  /// Waits for a broker's first answer. Throws `KafkaError` within seconds if none comes.
   void connect(rd_kafka_topic_t* topic);
+
+  /// As the brokers gave it on connecting. Empty if they gave none.
+  [[nodiscard]] std::string cluster_id() const;
 
   [[nodiscard]] Owned<rd_kafka_topic_t> topic(const std::string& name) const;
   [[nodiscard]] TopicLookup look_up(rd_kafka_topic_t* topic, Duration timeout) const;

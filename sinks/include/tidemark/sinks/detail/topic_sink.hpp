@@ -18,15 +18,17 @@ class TopicWriter {
  public:
   virtual ~TopicWriter() = default;
 
-  /// Comes first. Throws `InvalidPipeline` if the options do not suit the columns.
+  /// Comes before `open`. Throws `InvalidPipeline` if the options do not suit the columns.
   virtual void set_columns(std::vector<Column> columns) = 0;
 
+  virtual void recover(const Recovery& recovery) = 0;
   virtual void open() = 0;
 
   /// Appends one message. `key` serves unless the options name key columns.
   virtual void encode(const Row& row, const Stamp& stamp, const Value& key, std::string& encoded) const = 0;
 
   virtual void write(std::string_view encoded) = 0;
+  virtual std::unique_ptr<Transaction> cut(const Checkpoint& checkpoint) = 0;
   virtual void flush() = 0;
 };
 
@@ -46,8 +48,10 @@ class WriterSink : public Sink<T> {
  public:
   explicit WriterSink(std::unique_ptr<TopicWriter> writer) : writer_(std::move(writer)) {}
 
+  void recover(const Recovery& recovery) override { writer_->recover(recovery); }
   void open(const StreamTraits& /*traits*/) override { writer_->open(); }
   void write(const Elements<T>& /*elements*/, std::string_view encoded) override { writer_->write(encoded); }
+  std::unique_ptr<Transaction> cut(const Checkpoint& checkpoint) override { return writer_->cut(checkpoint); }
   void prepare() override { writer_->flush(); }
 
  protected:

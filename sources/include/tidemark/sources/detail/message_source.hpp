@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -16,7 +17,8 @@ class MessageBatch : public MessageChunk {
  public:
   [[nodiscard]] virtual std::size_t size() const = 0;
 
-  /// See `ChunkBase::processed`.
+  /// See `ChunkBase`.
+  [[nodiscard]] virtual std::string bookmark(std::size_t item) const = 0;
   virtual void processed(std::size_t count) = 0;
 };
 
@@ -58,6 +60,9 @@ class MessageSource final : public Source<T> {
     return typed(source_->discover(wake));
   }
 
+  std::string save() const override { return source_->save(); }
+  void restore(std::string_view saved) override { source_->restore(saved); }
+
   void finish() override { reader_->finish(); }
   void close() noexcept override { source_->close(); }
 
@@ -80,6 +85,7 @@ class MessageSource final : public Source<T> {
     }
 
     Position position_after(std::size_t item) const override { return {message(item).offset + 1}; }
+    std::string bookmark(std::size_t item) const override { return batch_->bookmark(item); }
     void processed(std::size_t count) override { batch_->processed(count); }
 
    private:
@@ -100,6 +106,7 @@ class MessageSource final : public Source<T> {
 
     std::string name() const override { return split_->name(); }
     bool seek(Position position) override { return split_->seek(position); }
+    void resume(Position position, std::string_view bookmark) override { split_->resume(position, bookmark); }
 
    private:
     std::unique_ptr<BatchSplit> split_;

@@ -1,0 +1,106 @@
+#include "kafka/committer.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <random>
+#include <utility>
+
+namespace tidemark::io::detail {
+namespace {
+
+// A transaction must end within transaction.timeout.ms, however much a checkpoint holds.
+constexpr std::size_t part_bytes = std::size_t{4} << 20U;
+
+// A new producer cures some errors, such as a broken sequence or a transaction that has expired.
+constexpr int attempts = 3;
+
+bool is_outage(rd_kafka_resp_err_t code) {
+  constexpr std::array codes{RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN,
+                             RD_KAFKA_RESP_ERR__MSG_TIMED_OUT,
+                             RD_KAFKA_RESP_ERR__RESOLVE,
+                             RD_KAFKA_RESP_ERR__TIMED_OUT,
+                             RD_KAFKA_RESP_ERR__TIMED_OUT_QUEUE,
+                             RD_KAFKA_RESP_ERR__TRANSPORT,
+                             RD_KAFKA_RESP_ERR_COORDINATOR_NOT_AVAILABLE,
+                             RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE,
+                             RD_KAFKA_RESP_ERR_NOT_ENOUGH_REPLICAS,
+                             RD_KAFKA_RESP_ERR_NOT_ENOUGH_REPLICAS_AFTER_APPEND,
+                             RD_KAFKA_RESP_ERR_NOT_LEADER_FOR_PARTITION,
+                             RD_KAFKA_RESP_ERR_REQUEST_TIMED_OUT};
+  return std::ranges::find(codes, code) != codes.end();
+}
+
+}  // namespace
+
+Committer::Committer(KafkaConnection connection, std::string id, Notify notify)
+    : connection_(std::move(connection)),
+      id_(std::move(id)),
+      notify_(std::move(notify)),
+      run_(std::random_device{}()),
+      marker_(connect()),
+      cluster_id_(producer_->cluster_id()) {}
+
+Marker Committer::connect() {
+  Markers markers(connection_, notify_);
+  producer_ = std::make_unique<Producer>(connection_, notify_, id_);
+  producer_->connect(Markers::topic);
+  producer_->fence();
+  return markers.last_of(id_).value_or(Marker{});
+}
+
+void Committer::reconnect() {
+  const Marker found = connect();
+  if (found != marker_ && found != in_doubt_) {
+    throw Error(
+        fmt::format("the marker of {} in the topic \"{}\" is not as this run left it; check that no other "
+                    "job runs on a copy of this state, and that the topic is compacted and kept",
+                    id_, Markers::topic));
+  }
+  marker_ = found;
+}
+
+void Committer::commit(std::uint64_t checkpoint, const std::string& topic, std::string_view messages) {
+  for (int failures = 0;;) {
+    try {
+      if (!producer_) reconnect();
+      return send_missing(checkpoint, topic, messages);
+    } catch (const KafkaError& error) {
+      producer_.reset();
+      if (!is_outage(error.code()) && ++failures == attempts) {
+        throw Error(fmt::format(
+            "{}. The checkpoint keeps this output for the next run, unless the step is reset", error.what()));
+      }
+      if (notify_) notify_(fmt::format("Kafka: {}; trying again", error.what()));
+    }
+  }
+}
+
+void Committer::send_missing(std::uint64_t checkpoint, const std::string& topic, std::string_view messages) {
+  const std::uint64_t committed = marker_.checkpoint == checkpoint ? marker_.messages : 0;
+  std::uint64_t count = 0;
+  for (; count < committed && !messages.empty(); ++count) static_cast<void>(MessageEncoder::take(messages));
+  while (!messages.empty()) {
+    const std::string_view rest = messages;
+    for (; !messages.empty() && rest.size() - messages.size() < part_bytes; ++count)
+      static_cast<void>(MessageEncoder::take(messages));
+    transact(topic, rest.substr(0, rest.size() - messages.size()), {checkpoint, count, run_});
+  }
+}
+
+void Committer::rewind(std::uint64_t checkpoint) {
+  transact(Markers::topic, {}, {checkpoint, std::numeric_limits<std::uint64_t>::max(), run_});
+}
+
+void Committer::transact(const std::string& topic, std::string_view messages, const Marker& marker) {
+  in_doubt_ = marker;
+  producer_->begin();
+  producer_->send_all(topic, messages);
+  Markers::write(*producer_, id_, marker);
+  producer_->commit();
+  marker_ = marker;
+}
+
+}  // namespace tidemark::io::detail

@@ -1,0 +1,157 @@
+#include "kafka/markers.hpp"
+
+#include <fmt/core.h>
+
+#include <sstream>
+#include <thread>
+
+namespace tidemark::io::detail {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+constexpr std::int32_t partition = 0;
+constexpr std::string_view version = "v1";
+constexpr Duration patience = 30s;
+
+KafkaClient::Setup reading(const char* isolation, const Notify& notify) {
+  return {.required = {{"isolation.level", isolation},
+                       {"allow.auto.create.topics", "false"},
+                       {"auto.offset.reset", "earliest"},
+                       {"enable.auto.commit", "false"},
+                       {"enable.auto.offset.store", "false"},
+                       {"enable.partition.eof", "true"},
+                       {"fetch.min.bytes", "1"},
+                       {"fetch.wait.max.ms", "10"},
+                       {"queued.min.messages", "1000000"}},
+          .notify = notify};
+}
+
+void check(const KafkaClient& client, std::string_view action, rd_kafka_resp_err_t error) {
+  if (error == RD_KAFKA_RESP_ERR_NO_ERROR) return;
+  throw KafkaError(error,
+                   fmt::format("cannot {} the topic \"{}\" of Kafka at {}: {}; exactly-once output needs it, "
+                               "compacted, and the rights to read and write it",
+                               action, Markers::topic, client.brokers(), rd_kafka_err2str(error)));
+}
+
+rd_kafka_resp_err_t create_topic(const KafkaClient& client) {
+  constexpr int usual_replicas = -1;
+  const Owned<rd_kafka_NewTopic_t> owner(
+      rd_kafka_NewTopic_new(Markers::topic, 1, usual_replicas, nullptr, 0));
+  rd_kafka_NewTopic_t* request = owner.get();
+  rd_kafka_NewTopic_set_config(request, "cleanup.policy", "compact");
+  // Each start reads the topic whole, and its newest segment is never compacted.
+  rd_kafka_NewTopic_set_config(request, "segment.bytes", "16777216");
+
+  const Owned<rd_kafka_queue_t> queue(rd_kafka_queue_new(client.get()));
+  rd_kafka_CreateTopics(client.get(), &request, 1, nullptr, queue.get());
+  const Owned<rd_kafka_event_t> answer(rd_kafka_queue_poll(queue.get(), milliseconds_of(patience)));
+  if (!answer) return RD_KAFKA_RESP_ERR__TIMED_OUT;
+  if (const auto error = rd_kafka_event_error(answer.get()); error != RD_KAFKA_RESP_ERR_NO_ERROR)
+    return error;
+  std::size_t count = 0;
+  const auto error =
+      rd_kafka_topic_result_error(rd_kafka_CreateTopics_result_topics(answer.get(), &count)[0]);
+  return error == RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS ? RD_KAFKA_RESP_ERR_NO_ERROR : error;
+}
+
+struct Range {
+  std::int64_t begin = 0;
+  std::int64_t end = 0;
+};
+
+/// The topic's leader may be in the course of being chosen.
+Range extent(const KafkaClient& client) {
+  const auto deadline = Clock::now() + patience;
+  for (Range range;; std::this_thread::sleep_for(50ms)) {
+    const auto error = rd_kafka_query_watermark_offsets(client.get(), Markers::topic, partition, &range.begin,
+                                                        &range.end, milliseconds_of(3s));
+    if (error == RD_KAFKA_RESP_ERR_NO_ERROR) return range;
+    if (error == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED || Clock::now() > deadline)
+      check(client, "read", error);
+  }
+}
+
+std::string_view text_of(const void* data, std::size_t size) {
+  return {static_cast<const char*>(data), size};
+}
+
+struct Found {
+  std::int64_t offset = 0;
+  std::string value;
+};
+
+/// Reads at least to the range's end.
+std::optional<Found> find_last(KafkaClient& client, const std::string& key, Range range) {
+  const Owned<rd_kafka_topic_t> topic = client.topic(Markers::topic);
+  client.connect(topic.get());
+  if (rd_kafka_consume_start(topic.get(), partition, range.begin) != 0)
+    check(client, "read", rd_kafka_last_error());
+  const auto stop = [](rd_kafka_topic_t* started) { rd_kafka_consume_stop(started, partition); };
+  const std::unique_ptr<rd_kafka_topic_t, decltype(stop)> consuming(topic.get(), stop);
+
+  std::optional<Found> found;
+  while (range.begin < range.end) {
+    const Owned<rd_kafka_message_t> message(rd_kafka_consume(topic.get(), partition, milliseconds_of(3s)));
+    if (!message) {
+      client.poll();
+      client.warn(
+          fmt::format("waiting for a broker, or for another job's transaction in \"{}\"", Markers::topic));
+    } else if (message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
+      range.begin = message->offset;
+    } else {
+      check(client, "read", message->err);
+      range.begin = message->offset + 1;
+      if (text_of(message->key, message->key_len) == key)
+        found = {message->offset, std::string(text_of(message->payload, message->len))};
+    }
+  }
+  return found;
+}
+
+Marker parse(const Found& found) {
+  std::istringstream words(found.value);
+  std::string tag;
+  Marker marker;
+  if (words >> tag >> marker.checkpoint >> marker.messages >> marker.run && tag == version) return marker;
+  throw Error(
+      fmt::format("offset {} of the topic \"{}\" is no marker that this Tidemark knows; use the release "
+                  "that wrote it",
+                  found.offset, Markers::topic));
+}
+
+}  // namespace
+
+Markers::Markers(const KafkaConnection& connection, const Notify& notify)
+    : connection_(connection),
+      notify_(notify),
+      uncommitted_(connection, reading("read_uncommitted", notify)),
+      handle_(uncommitted_.topic(topic)) {
+  uncommitted_.connect(handle_.get());
+  const auto error = uncommitted_.look_up(handle_.get(), patience).error;
+  if (error == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART)
+    check(uncommitted_, "create", create_topic(uncommitted_));
+  // A producer that asked before the brokers had the topic might make them create one that is not compacted.
+  static_cast<void>(extent(uncommitted_));
+}
+
+// Any open transaction hides all that follows it from a reader of committed messages, so the end of what that
+// reader sees proves nothing. It must get past this id's last marker, and need wait for nothing beyond.
+std::optional<Marker> Markers::last_of(const std::string& id) {
+  const Range whole = extent(uncommitted_);
+  const std::optional<Found> written = find_last(uncommitted_, id, whole);
+  if (!written) return std::nullopt;
+  KafkaClient client(connection_, reading("read_committed", notify_));
+  const std::optional<Found> committed = find_last(client, id, {whole.begin, written->offset + 1});
+  return committed ? std::optional{parse(*committed)} : std::nullopt;
+}
+
+void Markers::write(Producer& producer, const std::string& id, const Marker& marker) {
+  const std::string value =
+      fmt::format("{} {} {} {}", version, marker.checkpoint, marker.messages, marker.run);
+  producer.send_to(topic, partition, {.key = id, .payload = value});
+}
+
+}  // namespace tidemark::io::detail

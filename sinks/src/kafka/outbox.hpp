@@ -1,0 +1,47 @@
+#pragma once
+
+#include <condition_variable>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+
+#include "kafka/committer.hpp"
+#include "tidemark/checkpoint.hpp"
+
+namespace tidemark::io::detail {
+
+/// Keeps a sink's messages back until a checkpoint has stored them, and then has them committed.
+class Outbox {
+ public:
+  /// Whether the last checkpoint has messages that may not have been committed. Throws `StateMismatch` if it
+  /// may have output that this sink cannot commit.
+  [[nodiscard]] static bool owes_output(const Recovery& recovery);
+
+  /// Commits what is owed, to the topic that it was meant for.
+  Outbox(const KafkaConnection& connection, std::string topic, const Notify& notify,
+         const Recovery& recovery);
+
+  void open() { committer_.require(topic_); }
+
+  /// Takes what a `MessageEncoder` made. Waits if it holds much, and the last cut is still being committed.
+  void add(std::string_view messages);
+
+  /// The transaction must not outlive the outbox.
+  [[nodiscard]] std::unique_ptr<Transaction> cut(const Checkpoint& checkpoint);
+
+ private:
+  class Cut;
+
+  void set_cut_under_way(bool under_way);
+
+  std::string topic_;
+  Committer committer_;
+  std::string messages_;
+
+  std::mutex mutex_;
+  std::condition_variable cut_ended_;
+  bool cut_under_way_ = false;
+};
+
+}  // namespace tidemark::io::detail

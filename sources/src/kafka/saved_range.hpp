@@ -1,0 +1,52 @@
+#pragma once
+
+#include <boost/describe/class.hpp>
+
+#include <cstdint>
+#include <limits>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kafka/cluster.hpp"
+#include "tidemark/time.hpp"
+
+// What a checkpoint keeps of a Kafka source beside its splits' positions. These are stored formats.
+
+namespace tidemark::io::detail {
+
+inline constexpr std::int64_t no_stop = std::numeric_limits<std::int64_t>::max();
+
+/// Offsets that are known to have no message to read, only such things as transactions' markers.
+struct Gap {
+  std::int64_t begin = no_offset;
+  std::int64_t end = no_offset;
+
+  /// Where the next message can be, for a reader at `offset`.
+  [[nodiscard]] std::int64_t skip(std::int64_t offset) const { return offset == begin ? end : offset; }
+};
+BOOST_DESCRIBE_STRUCT(Gap, (), (begin, end))
+
+/// What a partition's start and stop came to when it was first read.
+struct PartitionRange {
+  std::int64_t start = 0;
+  Timestamp start_time = min_time;  ///< Messages are passed over until one is not before this.
+  std::int64_t stop = no_stop;
+};
+BOOST_DESCRIBE_STRUCT(PartitionRange, (), (start, start_time, stop))
+
+struct SavedPartition {
+  PartitionRange range;
+  Gap gap;                       ///< So that retention may delete it without alarm.
+  std::int64_t committable = 0;  ///< So that the group's offset does not go back to the start.
+};
+BOOST_DESCRIBE_STRUCT(SavedPartition, (), (range, gap, committable))
+
+struct SavedRange {
+  std::map<std::string, std::vector<SavedPartition>> topics;
+  std::optional<Timestamp> stop_time;  ///< Only a fixed range has one: `max_time` if it stops at `latest`.
+};
+BOOST_DESCRIBE_STRUCT(SavedRange, (), (topics, stop_time))
+
+}  // namespace tidemark::io::detail
