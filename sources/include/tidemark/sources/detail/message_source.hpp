@@ -18,7 +18,7 @@ class MessageBatch : public MessageChunk {
   [[nodiscard]] virtual std::size_t size() const = 0;
 
   /// See `ChunkBase`.
-  [[nodiscard]] virtual std::string bookmark(std::size_t item) const = 0;
+  [[nodiscard]] virtual std::string bookmark(std::size_t /*item*/) const { return {}; }
   virtual void processed(std::size_t count) = 0;
 };
 
