@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import shutil
 import sys
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -100,6 +101,7 @@ class Tidemark:
     early: bool = False
     writes: bool = True
     from_topic: bool = False
+    checkpoints: bool = False
 
     def output(self, setup: Setup) -> Path:
         return setup.scratch / "tidemark.jsonl"
@@ -113,6 +115,9 @@ class Tidemark:
         command += ["--output", self.output(setup), "--threads", str(self.threads)]
         if self.early:
             command += EARLY_FIRINGS
+        if self.checkpoints:
+            shutil.rmtree(setup.scratch / "state", ignore_errors=True)
+            command += ["--state", setup.scratch / "state", "--checkpoint-every", "1s"]
         if not self.writes:
             command += ["--having", "false"]
         return measure(command, self.threads)

@@ -24,8 +24,9 @@ from contenders import (
     generate_clicks,
 )
 from measure import CORES, Sample, describe_machine, measure, median_seconds
+from state import STATE_WORKLOADS
 
-WORKLOADS = ("sessions", "early", "threads", "kafka")
+RACES = ("sessions", "early", "threads", "checkpoints", "kafka")
 ROW = "  {:<16}{:>9}{:>17}{:>9}{:>11}{:>11}{:>12}"
 
 
@@ -61,6 +62,12 @@ def comparisons(cores: int) -> list[Comparison]:
             "Threads, with a core for each",
             {"two threads": Tidemark(2), "one thread": Tidemark(1)},
             "Two threads are {:.2f} times as fast as one.",
+        ),
+        Comparison(
+            "checkpoints",
+            "A checkpoint every second",
+            {"checkpoints": Tidemark(cores, checkpoints=True), "plain": Tidemark(cores)},
+            "Checkpoints leave {:.0%} of the throughput.",
         ),
         Comparison(
             "kafka",
@@ -115,7 +122,8 @@ def positive(text: str) -> int:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     add = parser.add_argument
-    add("--workload", choices=WORKLOADS, action="append", help="repeatable (default: all)")
+    usual = f"repeatable (default: {', '.join(RACES)})"
+    add("--workload", choices=[*RACES, *STATE_WORKLOADS], action="append", help=usual)
     add("--count", type=positive, default=10_000_000, help="clicks (default: %(default)s)")
     add("--runs", type=positive, default=5, help="timed runs of each (default: %(default)s)")
     add("--cores", type=positive, default=len(CORES), help="for both programs (default: %(default)s)")
@@ -123,7 +131,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--program", type=Path, required=True, help=argparse.SUPPRESS)
     add("--bare-consumer", type=Path, required=True, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
-    arguments.workload = arguments.workload or WORKLOADS
+    arguments.workload = arguments.workload or RACES
     if arguments.cores > len(CORES):
         parser.error(f"--cores can be at most {len(CORES)} on this machine")
     if "threads" in arguments.workload and len(CORES) < 2:
@@ -131,38 +139,43 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
-def main() -> None:
-    arguments = parse_arguments()
-    chosen = [each for each in comparisons(arguments.cores) if each.workload in arguments.workload]
+def compare(setup: Setup, chosen: Sequence[Comparison], cores: int, runs: int) -> None:
     contenders = list(dict.fromkeys(one for each in chosen for one in each.contenders.values()))
-
-    print(f"Machine  {describe_machine()}")
-    tidemark_version = measure([arguments.program, "--version"]).printed.strip()
-    print(f"Programs {tidemark_version}, DuckDB {version('duckdb')}, on {arguments.cores} cores", flush=True)
-    arguments.directory.mkdir(parents=True, exist_ok=True)
-    clicks = generate_clicks(arguments.program, arguments.count, arguments.directory)
-    print(f"Input    {arguments.count:,} clicks, {clicks.stat().st_size / 1e6:,.0f} MB", flush=True)
-
-    with tempfile.TemporaryDirectory(dir=arguments.directory) as scratch, ExitStack() as stack:
-        setup = Setup(arguments.program, clicks, arguments.count, Path(scratch), arguments.bare_consumer)
-        if "kafka" in arguments.workload:
+    print(f"Input    {setup.count:,} clicks, {setup.clicks.stat().st_size / 1e6:,.0f} MB", flush=True)
+    with ExitStack() as stack:
+        if any(each.workload == "kafka" for each in chosen):
             setup = replace(setup, broker=stack.enter_context(running_broker(setup.scratch / "kafka")))
             fill_topic(setup)
-            setup = BareConsumer(arguments.cores).tuned(setup)
-            print(f"Tuning   the bare consumer is fastest with fetches of {setup.fetch_size / 1e6:.0f} MB")
-        rows = check(setup, contenders, DuckDB(arguments.cores))
-        samples = race(setup, contenders, arguments.runs)
+        rows = check(setup, contenders, DuckDB(cores))
+        samples = race(setup, contenders, runs)
         waiting = cost_of_waiting(setup) if setup.broker else None
 
     for comparison in chosen:
         print(f"\n{comparison.title}")
         print(ROW.format("", "median", "range", "CPU", "clicks/s", "memory", "panes"))
         for name, contender in comparison.contenders.items():
-            print(format_row(name, samples[contender], arguments.count, rows[contender]))
+            print(format_row(name, samples[contender], setup.count, rows[contender]))
         first, second = (median_seconds(samples[each]) for each in comparison.contenders.values())
         print(f"  {comparison.verdict.format(second / first)}")
     if waiting is not None:
         print(f"  With nothing to read, the job uses {waiting:.2%} of a core.")
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    print(f"Machine  {describe_machine()}")
+    tidemark_version = measure([arguments.program, "--version"]).printed.strip()
+    print(f"Programs {tidemark_version}, DuckDB {version('duckdb')}, on {arguments.cores} cores", flush=True)
+    arguments.directory.mkdir(parents=True, exist_ok=True)
+    clicks = generate_clicks(arguments.program, arguments.count, arguments.directory)
+
+    with tempfile.TemporaryDirectory(dir=arguments.directory) as scratch:
+        setup = Setup(arguments.program, clicks, arguments.count, Path(scratch), arguments.bare_consumer)
+        if chosen := [each for each in comparisons(arguments.cores) if each.workload in arguments.workload]:
+            compare(setup, chosen, arguments.cores, arguments.runs)
+        for name, workload in STATE_WORKLOADS.items():
+            if name in arguments.workload:
+                workload(setup)
 
 
 if __name__ == "__main__":

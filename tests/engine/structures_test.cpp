@@ -40,7 +40,8 @@ TEST(TimerWheel, GivesExactlyTheTimersThatAreDue) {
 
 TEST(KeyTable, AgreesWithAMapThoughHashesCollide) {
   std::mt19937_64 random{2};
-  KeyTable<StoredKey> table;
+  ChangeLog log;
+  KeyTable<StoredKey> table{log};
   std::map<std::string, StoredKey*> model;
   for (int step = 0; step < 50'000; ++step) {
     const std::uint64_t number = random() % 600;
