@@ -279,6 +279,27 @@ TEST_F(KafkaRestart, RefusesATopicThatWasMadeAnewUntilTheSourceIsReset) {
   EXPECT_THAT(job.panes(), ElementsAre("a [0,10)=5"));
 }
 
+TEST_F(KafkaRestart, RemembersWhichFieldsHaveBeenSeen) {
+  Topic topic(broker);
+  topic.send({{R"({"rare":1})"}, {"{}"}});
+  const auto read_from = [&](std::int64_t offset, const std::string& saved) {
+    auto source = row_kafka(broker, {topic.name()}, {{"rare"}}, to_the_end);
+    if (!saved.empty()) source->restore(saved);
+    const auto splits = source->open(nullptr);
+    splits.at(0)->seek({offset});
+    std::unique_ptr<Chunk<Row>> chunk;
+    testing::wait_until([&] { return (chunk = splits[0]->poll({.max_records = 1}).chunk) != nullptr; });
+    const ReadOptions<Row> options;
+    std::vector<Row> rows;
+    detail::Entries entries;
+    Records<Row> records(options, rows, entries);
+    chunk->decode(records);
+    return source;
+  };
+  EXPECT_THAT(failure([&] { read_from(1, "")->finish(); }), HasSubstr("no record has a field"));
+  EXPECT_NO_THROW(read_from(1, read_from(0, "")->save())->finish());
+}
+
 /// A sink that the test takes through the protocol, as a run does.
 class Protocol {
  public:

@@ -53,7 +53,7 @@ Place place_of(const Message& message) {
 struct MessageReader::State {
   std::vector<Part> parts;
   std::vector<Field> payload_fields;
-  std::optional<MessageDecoder> plain;  // Only ever copied.
+  std::optional<MessageDecoder> plain;  // Its copies do the decoding.
   PayloadFormat format;
 
   std::mutex mutex;
@@ -78,6 +78,15 @@ MessageReader::~MessageReader() = default;
 
 void MessageReader::finish() const {
   if (const auto& plain = state_->plain) plain->finish();
+}
+
+std::string MessageReader::save() const {
+  const auto& plain = state_->plain;
+  return plain ? plain->save() : "";
+}
+
+void MessageReader::restore(std::string_view saved) {
+  if (auto& plain = state_->plain) plain->restore(saved);
 }
 
 MessageReader::Decoder::Decoder(State& state) : state_(state) {

@@ -168,5 +168,7 @@ void MessageDecoder::decode(std::string_view message, Row& row) {
 }
 
 void MessageDecoder::finish() const { state_->shared->census.check(); }
+std::string MessageDecoder::save() const { return state_->shared->census.save(); }
+void MessageDecoder::restore(std::string_view saved) { state_->shared->census.restore(saved); }
 
 }  // namespace tidemark

@@ -119,6 +119,10 @@ class MessageReader {
   /// For `SourceBase::finish`: throws `InvalidPipeline` if there were JSON payloads, and a field was in none.
   void finish() const;
 
+  /// Which fields have been seen, for `SourceBase::save` and `restore`.
+  [[nodiscard]] std::string save() const;
+  void restore(std::string_view saved);
+
  private:
   std::unique_ptr<State> state_;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -28,6 +29,10 @@ class MessageDecoder {
 
   /// Throws `InvalidPipeline` if there were JSON messages, and a field was in none of them.
   void finish() const;
+
+  /// Which fields have been seen, for `SourceBase::save` and `restore`. Restore before making copies.
+  [[nodiscard]] std::string save() const;
+  void restore(std::string_view saved);
 
  private:
   struct State;

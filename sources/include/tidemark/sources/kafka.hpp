@@ -79,9 +79,7 @@ template <detail::Described T>
   return io::detail::message_source<T>(
       io::detail::kafka_batches(connection, topics, options),
       std::make_unique<MessageReader>(reader.fields(), options.format, options.payload_format),
-      [reader](MessageReader::Decoder& decoder, const Message& message, Records<T>& records) {
-        decoder.add(message, records, reader);
-      });
+      io::detail::AddStruct<T>{reader});
 }
 
 template <detail::Described T, std::convertible_to<std::string> Topic>

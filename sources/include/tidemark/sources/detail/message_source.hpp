@@ -4,9 +4,12 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
 
+#include "tidemark/io/detail/saved.hpp"
+#include "tidemark/io/mapping.hpp"
 #include "tidemark/io/message.hpp"
 #include "tidemark/source.hpp"
 
@@ -43,7 +46,20 @@ class BatchSource : public SourceBase {
   virtual BatchSplits discover(const std::function<void()>& wake) = 0;
 };
 
+template <class T>
+struct AddStruct {
+  void operator()(MessageReader::Decoder& decoder, const Message& message, Records<T>& records) const {
+    decoder.add(message, records, reader);
+  }
+
+  std::string save() const { return reader.save(); }
+  void restore(std::string_view saved) { reader.restore(saved); }
+
+  StructReader<T> reader;
+};
+
 /// Gives batches their type: `add(MessageReader::Decoder&, const Message&, Records<T>&)` adds one item.
+/// If `add` infers anything, it has `save` and `restore` too.
 template <class T, class Add>
 class MessageSource final : public Source<T> {
  public:
@@ -60,13 +76,27 @@ class MessageSource final : public Source<T> {
     return typed(source_->discover(wake));
   }
 
-  std::string save() const override { return source_->save(); }
-  void restore(std::string_view saved) override { source_->restore(saved); }
+  std::string save() const override {
+    std::string of_add;
+    if constexpr (add_infers) of_add = add_.save();
+    return to_saved(tag, Saved{source_->save(), reader_->save(), of_add});
+  }
+
+  void restore(std::string_view saved) override {
+    const auto [of_source, of_reader, of_add] = from_saved<Saved>(tag, saved).value_or(Saved{});
+    source_->restore(of_source);
+    reader_->restore(of_reader);
+    if constexpr (add_infers) add_.restore(of_add);
+  }
 
   void finish() override { reader_->finish(); }
   void close() noexcept override { source_->close(); }
 
  private:
+  static constexpr bool add_infers = requires(const Add& add) { add.save(); };
+  static constexpr Tag tag{"message source"};
+  using Saved = std::tuple<std::string, std::string, std::string>;
+
   class TypedChunk final : public Chunk<T>, public MessageChunk {
    public:
     TypedChunk(std::unique_ptr<MessageBatch> batch, const MessageSource& source)
