@@ -13,7 +13,7 @@ constexpr Tag tag{"file output"};
 
 void publish(const FileSeries& files, const std::vector<Piece>& pieces) {
   for (const Piece& piece : pieces) files.publish(piece);
-  if (!pieces.empty() && pieces.back().from.end == 0) files.sync_names();
+  if (!pieces.empty()) files.sync_names();
 }
 
 bool has_moved_to(const std::string& path, const SavedOutput& saved) {

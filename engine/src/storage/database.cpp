@@ -27,6 +27,7 @@ rocksdb::Options common_options() {
   rocksdb::Options options;
   options.create_if_missing = true;
   options.info_log = std::make_shared<NoLog>();
+  options.db_host_id.clear();
   options.max_open_files = 256;
   options.max_manifest_file_size = 4 * megabyte;
   options.allow_fallocate = false;

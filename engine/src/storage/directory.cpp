@@ -72,6 +72,24 @@ bool check_format(const fs::path& directory, const std::string& name) {
   return true;
 }
 
+/// RocksDB would take a missing log for an empty one, and go back to an earlier checkpoint.
+std::unique_ptr<Store> open_to_read(const fs::path& directory, const std::string& name) {
+  std::unique_ptr<Store> database = open_database(directory / "checkpoints", Access::read, name);
+  for (const fs::directory_entry& entry : fs::directory_iterator(directory / "checkpoints")) {
+    if (entry.path().extension() == ".log") return database;
+  }
+  throw Error(
+      fmt::format("{} is damaged (checkpoints/ has lost its .log file); restore it from a copy", name));
+}
+
+/// Any of them may be new, made by this run or by one that crashed.
+void sync_ancestors(const fs::path& directory) {
+  for (fs::path at = fs::canonical(directory); at.has_relative_path();) {
+    at = at.parent_path();
+    if (access(at.c_str(), R_OK | W_OK) == 0) File(at, O_RDONLY).sync();
+  }
+}
+
 /// A database, and the lock on its directory, which ends with the process however that ends.
 class StateDirectory final : public Store {
  public:
@@ -81,14 +99,15 @@ class StateDirectory final : public Store {
     }
     const bool has_state = check_format(path, name);
     // Opening to write would repair and rewrite, so damage must be found before.
-    if (has_state) static_cast<void>(open_database(path / "checkpoints", Access::read, name));
+    if (has_state) static_cast<void>(open_to_read(path, name));
     const File format(path / "FORMAT", O_WRONLY | O_CREAT);
     if (!has_state) directory_.sync();
     fs::remove_all(path / "scratch");
     database_ = open_database(path / "checkpoints", Access::write, name);
     if (has_state) return;
+    File(path / "checkpoints", O_RDONLY).sync();
     directory_.sync();
-    File(path / "..", O_RDONLY).sync();
+    sync_ancestors(path);
     format.write(fmt::format("{} {}\n", format_name, format_version));
     format.sync();
   }
@@ -120,7 +139,7 @@ std::unique_ptr<Store> open_state_directory(const std::string& path, Access acce
     return std::make_unique<StateDirectory>(path, name);
   }
   if (!check_format(path, name)) throw Error(name + " has no checkpoint yet");
-  return open_database(fs::path{path} / "checkpoints", Access::read, name);
+  return open_to_read(path, name);
 } catch (const fs::filesystem_error& error) {
   throw Error(fmt::format("cannot use {} as a state directory: {}", path, error.code().message()));
 }
