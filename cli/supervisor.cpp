@@ -16,6 +16,9 @@ using namespace std::chrono_literals;
 
 constexpr auto time_to_unwind = 1s;
 
+// `timeout` sends SIGTERM to the process and then to its group, which is one request.
+constexpr auto echo_time = 1s;
+
 timespec to_timespec(Duration time) {
   return {.tv_sec = time / 1s, .tv_nsec = std::chrono::nanoseconds{time % 1s}.count()};
 }
@@ -47,16 +50,16 @@ std::function<void(const RunSummary&)> Supervisor::commit_gate() {
 
 void Supervisor::watch() {
   const timespec period = to_timespec(progress_.period().value_or(24h));
-  for (bool interrupted = false;;) {
+  for (std::optional<std::chrono::steady_clock::time_point> first;;) {
     const int signal = sigtimedwait(&signals_, nullptr, &period);
     if (finish_.wait_for(0s) == std::future_status::ready) return;
     if (signal < 0) {
       progress_.show();
-    } else if (std::exchange(interrupted, true)) {
-      abandon();
-      return;
-    } else {
+    } else if (!first) {
+      first = std::chrono::steady_clock::now();
       interrupt();
+    } else if (signal == SIGINT || std::chrono::steady_clock::now() > *first + echo_time) {
+      return abandon();
     }
   }
 }
