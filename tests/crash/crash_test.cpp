@@ -1,0 +1,190 @@
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <iostream>
+
+#include "cli/broker.hpp"
+#include "crash/rig.hpp"
+
+// scripts/crash runs the long form of these tests, by the settings in the environment.
+
+namespace tidemark::testing {
+namespace {
+
+using Kind = Fault::Kind;
+using Lines = std::vector<std::string>;
+
+std::int64_t setting(const char* name, std::int64_t otherwise) {
+  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing sets it
+  return value ? std::stoll(value) : otherwise;
+}
+
+const std::int64_t seed = setting("TIDEMARK_CRASH_SEED", 1);
+const std::int64_t kills = setting("TIDEMARK_CRASH_KILLS", 40);
+const std::int64_t stride = setting("TIDEMARK_CRASH_STRIDE", 7);
+
+#ifdef NDEBUG
+constexpr bool is_optimised = true;
+#else
+constexpr bool is_optimised = false;
+#endif
+
+const std::string files = "--input a.jsonl --input b.jsonl.gz ";
+const std::string drops = " --late-output disk/out/late.jsonl --bad-output disk/out/bad.jsonl";
+const std::string sessions =
+    "--time timestamp --arrival arrival --watermark-delay 2s --key userId --window session:5s --lateness 10s "
+    "--trigger watermark(early=delay(3s),late=count(1)) --mode retracting --agg count() --agg last(page)";
+
+const std::array jobs{
+    files + sessions + " --output disk/out/sessions.jsonl" + drops,
+    files +
+        "--time timestamp --watermark-delay 1s --dedupe page --dedupe-within 5s --key country --window "
+        "sliding:20s/5s --agg count_distinct(userId) --agg n=count() --top 3 --by n --output "
+        "disk/out/top.csv "
+        "--roll-size 4kB" +
+        drops,
+    files +
+        "--time timestamp --key userId --window fixed:1m --agg quantile(click,0.5) --agg collect(type) "
+        "--output disk/out/batch.csv --bad-output disk/out/bad.csv"};
+
+/// Flags that must not change the output.
+std::string any_tuning(Rig& rig) {
+  const auto one_of = [&](std::initializer_list<const char*> choices) {
+    return std::string(std::data(choices)[rig.draw(0, std::ssize(choices) - 1)]);
+  };
+  std::string flags = "--threads " + one_of({"1", "2", "3", "8"});
+  flags += " --batch-size " + one_of({"17", "100", "256", "1000"});
+  flags += " --checkpoint-every " + one_of({"0", "0", "1ms", "10ms"});
+  return flags + one_of({"", "", " --memory 1kB", " --memory 50kB"});
+}
+
+Fault any_kill(Rig& rig, std::int64_t last_step) {
+  constexpr std::array kinds{Kind::kill, Kind::kill_torn, Kind::kill_later, Kind::kill_later};
+  return {kinds.at(rig.draw(0, 3)), rig.draw(1, last_step), rig.draw(0, 3000)};
+}
+
+/// Kills one run after another, until the job finishes. Returns how many it killed.
+std::int64_t kill_to_the_end(Rig& rig, std::int64_t last_step) {
+  std::int64_t killed = 0;
+  for (;; ++killed) {
+    const Fault fault = any_kill(rig, last_step + killed);
+    if (rig.run(fault, any_tuning(rig))) return killed;
+    if (rig.draw(0, 2) == 0) rig.lose_power(rig.draw(0, 3) * rig.draw(1, 1000));
+  }
+}
+
+TEST(Crash, KillsAtRandomChangeNoFile) {
+  Rig rig(seed, 2000);
+  std::int64_t killed = 0;
+  std::size_t finished = 0;
+  for (; killed < kills || finished < jobs.size(); ++finished) {
+    rig.take_job(jobs.at(finished % jobs.size()));
+    killed += kill_to_the_end(rig, 200);
+    rig.lose_power(0);
+  }
+  std::cout << "seed " << seed << ": " << killed << " kills in " << finished << " jobs\n";
+}
+
+/// Faults a new job of a few checkpoints at one step after another, and has a second run finish it.
+void sweep(Kind kind, bool loses_power, std::int64_t every) {
+  Rig rig(seed, 150);
+  rig.take_job(jobs.front());
+  std::int64_t faults = 0;
+  for (Fault fault{kind, rig.draw(1, every)};; fault.step += every, ++faults) {
+    rig.run(fault, "--threads 1 --checkpoint-every 0 --batch-size 150");
+    if (!rig.reached_fault()) break;
+    if (loses_power) rig.lose_power(kind == Kind::kill ? 0 : fault.step);
+    rig.run({}, "--threads 2");
+    rig.lose_power(0);
+    rig.start_afresh();
+  }
+  std::cout << "seed " << seed << ": " << faults << " faults\n";
+  EXPECT_GT(faults * every, 50) << "the shim sees too few of the program's calls";
+}
+
+TEST(EachStep, CanBeKilled) { sweep(Kind::kill, false, is_optimised ? 1 : stride); }
+TEST(EachStep, CanLoseAllUnsyncedWrites) { sweep(Kind::kill, true, stride); }
+TEST(EachStep, CanLoseSomeUnsyncedWrites) { sweep(Kind::kill_torn, true, stride); }
+TEST(EachStep, CanFillTheDisk) { sweep(Kind::full, false, stride); }
+TEST(EachStep, CanFindTheDiskFullForAMoment) { sweep(Kind::full_once, false, stride); }
+
+const std::string read_committed = "run --stop latest --kafka-option isolation.level=read_committed --input ";
+
+Lines sorted(const std::string& text) {
+  Lines lines = lines_of(text);
+  std::ranges::sort(lines);
+  return lines;
+}
+
+class KafkaCrash : public ::testing::Test {
+ protected:
+  void SetUp() override {
+    if (!shared_broker()) GTEST_SKIP() << "TIDEMARK_TEST_KAFKA is not set, so a broker may not be at hand";
+  }
+
+  std::string new_topic() {
+    return "kafka://" + shared_broker().value_or("") + '/' + rig.workspace().name() + '-' +
+           std::to_string(++topics_);
+  }
+
+  std::string output_of(const std::string& arguments) const {
+    const Outcome outcome = rig.workspace().run(arguments);
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+    return outcome.out;
+  }
+
+  /// A broker confirms a commit before each partition shows it.
+  Lines committed(const std::string& topic, std::size_t at_least) const {
+    Lines lines;
+    wait_until([&] { return (lines = sorted(output_of(read_committed + topic))).size() >= at_least; });
+    return lines;
+  }
+
+  Rig rig{static_cast<std::uint64_t>(seed), 500};
+
+ private:
+  int topics_ = 0;
+};
+
+TEST_F(KafkaCrash, AConsumerSeesEachPaneOnce) {
+  const std::string clicks = new_topic();
+  output_of("run " + files + "--on-bad skip --output-key userId --output " + clicks);
+  const std::array flags{files + sessions + drops,
+                         "--stop latest --input " + clicks +
+                             " --time timestamp --key userId --window session:5s "
+                             "--watermark-delay 2s --agg count() --late-output disk/out/late.jsonl"};
+  std::int64_t killed = 0;
+  std::size_t finished = 0;
+  for (; killed < kills / 5 || finished < flags.size(); ++finished) {
+    const std::string& job = flags.at(finished % flags.size());
+    const std::string topic = new_topic();
+    rig.take_job(job + " --output panes.jsonl", job + " --output " + topic);
+    const Lines panes = sorted(rig.workspace().read("panes.jsonl"));
+    ASSERT_GT(panes.size(), 100U);
+    killed += kill_to_the_end(rig, 120);
+    ASSERT_EQ(committed(topic, panes.size()), panes) << rig.history();
+  }
+  std::cout << "seed " << seed << ": " << killed << " kills in " << finished << " jobs\n";
+}
+
+TEST_F(KafkaCrash, EachStepCanBeKilled) {
+  const std::string job = "--input a.jsonl --on-bad skip " + sessions;
+  const Lines panes = sorted(output_of("run " + job));
+  const std::int64_t every = stride == 1 ? 1 : 3 * stride;
+  std::int64_t faults = 0;
+  for (Fault fault{Kind::kill, rig.draw(1, every)};; fault.step += every, ++faults) {
+    const std::string topic = new_topic();
+    rig.take_job(job, job + " --output " + topic);
+    rig.run(fault, "--threads 1 --checkpoint-every 0 --batch-size 250");
+    if (!rig.reached_fault()) break;
+    rig.run({}, "--threads 2");
+    ASSERT_EQ(committed(topic, panes.size()), panes) << rig.history();
+  }
+  std::cout << "seed " << seed << ": " << faults << " faults\n";
+  EXPECT_GT(faults * every, 50) << "the shim sees too few of the program's calls";
+}
+
+}  // namespace
+}  // namespace tidemark::testing
