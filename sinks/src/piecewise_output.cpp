@@ -208,9 +208,10 @@ class PiecewiseOutput final : public LineOutput {
 
   /// Keeps the whole lines that were written in place after the checkpoint, since they may have been seen.
   void mend(std::uint64_t last_rolled) {
+    const bool was_taken_away = is_over() && last_rolled < saved_.last_file;
     if (last_rolled > saved_.last_file) {
       if (cut_back(last_rolled, 0).end == 0) unlink(files_.file(last_rolled).c_str());
-    } else if (saved_.current && !(is_over() && last_rolled < saved_.last_file)) {
+    } else if (saved_.current && !was_taken_away) {
       CurrentFile& current = *saved_.current;
       files_.require_intact(saved_.last_file, current.end, unlimited);
       // With no heading in the checkpoint, nothing says which columns such lines have.

@@ -115,13 +115,14 @@ class FollowedSplit final : public BlockSplit {
   }
 
   void resume(Position position, std::string_view saved) override {
-    const std::optional<Bookmark> bookmark = Bookmark::from(saved);
-    if (bookmark && resume_in(path_, *bookmark, position)) return;
-    // Rotation renames a file, or copies it.
-    for (const std::string& other : bookmark ? files_beside(path_) : std::vector<std::string>{}) {
-      if (resume_in(other, *bookmark, position))
+    if (const std::optional<Bookmark> bookmark = Bookmark::from(saved)) {
+      if (resume_in(path_, *bookmark, position)) return;
+      // Rotation renames a file, or copies it.
+      for (const std::string& other : files_beside(path_)) {
+        if (!resume_in(other, *bookmark, position)) continue;
         return say(
             fmt::format("{} has become {} since the last checkpoint; finishing that first", path_, other));
+      }
     }
     say(path_ +
         " was truncated or replaced since the last checkpoint, and no file beside it has what it "

@@ -18,7 +18,7 @@ Fingerprint Fingerprint::of(std::string_view bytes, std::uint64_t end) {
 
 std::optional<Fingerprint> Fingerprint::of(const Descriptor& file, std::uint64_t end, std::size_t count) {
   std::array<char, most_bytes> bytes{};
-  count = std::min<std::uint64_t>(std::min(count, most_bytes), end);
+  count = std::min<std::uint64_t>({count, most_bytes, end});
   const ssize_t found =
       uninterrupted([&] { return pread(file.get(), bytes.data(), count, static_cast<off_t>(end - count)); });
   if (found != static_cast<ssize_t>(count)) return std::nullopt;
