@@ -120,8 +120,8 @@ class FollowedSplit final : public BlockSplit {
       // Rotation renames a file, or copies it.
       for (const std::string& other : files_beside(path_)) {
         if (!resume_in(other, *bookmark, position)) continue;
-        return say(
-            fmt::format("{} has become {} since the last checkpoint; finishing that first", path_, other));
+        say(fmt::format("{} has become {} since the last checkpoint; finishing that first", path_, other));
+        return;
       }
     }
     say(path_ +
