@@ -1,5 +1,6 @@
 #include <atomic>
 #include <future>
+#include <stdexcept>
 
 #include "kafka/support.hpp"
 #include "tidemark/testing/state.hpp"
@@ -18,6 +19,11 @@ const std::string marker_topic = "_tidemark_commits";
 CountOptions with_state(CountOptions options = {}) {
   options.state = testing::state_in_memory();
   return options;
+}
+
+StateOptions& state_of(CountOptions& options) {
+  if (!options.state) throw std::logic_error("the job has no state");
+  return *options.state;
 }
 
 /// Fails the first checkpoint that has panes at this step.
@@ -116,7 +122,7 @@ TEST_F(KafkaRestart, AtLeastOnceHasSentAllThatACheckpointCovers) {
   Topic topic(broker);
   const Topic output(broker);
   CountOptions options = with_state({.output = output.name()});
-  options.state->delivery = Delivery::at_least_once;
+  state_of(options).delivery = Delivery::at_least_once;
   topic.send(ten_users());
   const CountOptions failing = crashing(options, CommitStep::before_prepare);
   EXPECT_EQ(failure([&] { CountJob({broker, {{"linger.ms", "60000"}}}, {topic.name()}, failing).finish(); }),
@@ -135,7 +141,7 @@ TEST_F(KafkaRestart, OwedOutputGoesToItsOwnTopicWhenTheTopicAndTheDeliveryChange
   EXPECT_EQ(failure_of(topic, crashing(options, CommitStep::before_commit)), "crash");
 
   options.output = second.name();
-  options.state->delivery = Delivery::at_least_once;
+  state_of(options).delivery = Delivery::at_least_once;
   read_and_drain(broker, {topic.name()}, options, 11);
   EXPECT_THAT(payloads_of(first), are_ten_results());
   EXPECT_THAT(payloads_of(second), ElementsAre(HasSubstr("last")));
@@ -270,7 +276,7 @@ TEST_F(KafkaRestart, RefusesATopicThatWasMadeAnewUntilTheSourceIsReset) {
   }
   EXPECT_THAT(failure_of(topic, options), says({topic.name() + "[0]", "made anew", "reset"}));
 
-  options.state->reset_steps = {"read"};
+  state_of(options).reset_steps = {"read"};
   std::atomic<int> seen = 0;
   options.on_event = [&](const Event&, std::uint64_t) { ++seen; };
   CountJob job(broker, {topic.name()}, options);

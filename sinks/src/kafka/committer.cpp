@@ -66,7 +66,8 @@ void Committer::commit(std::uint64_t checkpoint, const std::string& topic, std::
   for (int failures = 0;;) {
     try {
       if (!producer_) reconnect();
-      return send_missing(checkpoint, topic, messages);
+      send_missing(checkpoint, topic, messages);
+      return;
     } catch (const KafkaError& error) {
       producer_.reset();
       if (!is_outage(error.code()) && ++failures == attempts) {

@@ -150,7 +150,7 @@ void Partition::drain() {
 void Partition::take(const rd_kafka_message_t& message) {
   drained_bytes_ += message.len + message.key_len;
   if (position_ >= stop_ || (error_ && stops_fetching(error_->code))) return;
-  if (witness_ && contradicts_witness(message)) {
+  if (contradicts_witness(message)) {
     error_ = {replaced_log, ""};
     return;
   }
@@ -183,8 +183,9 @@ void Partition::take(const rd_kafka_message_t& message) {
 
 bool Partition::contradicts_witness(const rd_kafka_message_t& message) {
   const bool at_end = message.err == RD_KAFKA_RESP_ERR__PARTITION_EOF;
-  if (!at_end && message.err != RD_KAFKA_RESP_ERR_NO_ERROR) return false;
-  const Witness witness = *std::exchange(witness_, std::nullopt);
+  if (!witness_ || (!at_end && message.err != RD_KAFKA_RESP_ERR_NO_ERROR)) return false;
+  const Witness witness = std::move(*witness_);
+  witness_.reset();
   if (message.offset > witness.offset) return false;  // Compaction has taken it.
   const std::string_view payload(static_cast<const char*>(message.payload), message.len);
   return at_end || bookmark_of(time_of(message), payload) != witness.bookmark;

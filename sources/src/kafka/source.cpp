@@ -128,7 +128,9 @@ class KafkaSource final : public BatchSource {
 
   /// A fixed range stays as it began, unless its stop is taken away.
   bool keeps_range() const { return saved_.stop_time && options_.stop; }
-  Timestamp stop_time() const { return keeps_range() ? *saved_.stop_time : time_or(options_.stop, max_time); }
+  Timestamp stop_time() const {
+    return options_.stop ? saved_.stop_time.value_or(time_or(options_.stop, max_time)) : max_time;
+  }
 
   KafkaConnection connection_;
   std::vector<std::string> topics_;

@@ -77,9 +77,7 @@ class MessageSource final : public Source<T> {
   }
 
   std::string save() const override {
-    std::string of_add;
-    if constexpr (add_infers) of_add = add_.save();
-    return to_saved(tag, Saved{source_->save(), reader_->save(), of_add});
+    return to_saved(tag, Saved{source_->save(), reader_->save(), inferred()});
   }
 
   void restore(std::string_view saved) override {
@@ -142,6 +140,14 @@ class MessageSource final : public Source<T> {
     std::unique_ptr<BatchSplit> split_;
     const MessageSource& source_;
   };
+
+  std::string inferred() const {
+    if constexpr (add_infers) {
+      return add_.save();
+    } else {
+      return {};
+    }
+  }
 
   std::vector<std::unique_ptr<Split<T>>> typed(BatchSplits untyped) const {
     std::vector<std::unique_ptr<Split<T>>> splits;
