@@ -54,6 +54,11 @@ std::string failure_of(const Topic& topic, const CountOptions& options) {
   return failure([&] { CountJob(topic.broker(), {topic.name()}, options).finish(); });
 }
 
+Lines results_in(const Topic& topic) {
+  topic.settle();
+  return payloads_of(topic);
+}
+
 /// One event for each of ten users, and one that closes their window.
 std::vector<StoredMessage> ten_users() {
   std::vector<StoredMessage> messages;
@@ -83,8 +88,8 @@ TEST_F(KafkaRestart, RemembersTheWatermark) {
   CountJob job(broker, {topic.name()}, options);
   job.await_read(3);
   EXPECT_EQ(job.stop().late, 1);
-  EXPECT_THAT(payloads_of(output), ElementsAre(HasSubstr(R"("events":1,)")));
-  EXPECT_THAT(payloads_of(late), ElementsAre(HasSubstr("00:00:02")));
+  EXPECT_THAT(results_in(output), ElementsAre(HasSubstr(R"("events":1,)")));
+  EXPECT_THAT(results_in(late), ElementsAre(HasSubstr("00:00:02")));
 }
 
 TEST_F(KafkaRestart, CarriesASessionToANewInstance) {
@@ -97,7 +102,7 @@ TEST_F(KafkaRestart, CarriesASessionToANewInstance) {
   topic.send(events(0, {3}));
   options.threads = 1;
   EXPECT_THAT(read_and_drain(broker, {topic.name()}, options, 3), ElementsAre("a [1,13)=3"));
-  EXPECT_THAT(payloads_of(output), ElementsAre(HasSubstr(R"("events":3,)")));
+  EXPECT_THAT(results_in(output), ElementsAre(HasSubstr(R"("events":3,)")));
 }
 
 TEST_F(KafkaRestart, ShowsEachResultOnceWhereverACommitFails) {
@@ -112,9 +117,9 @@ TEST_F(KafkaRestart, ShowsEachResultOnceWhereverACommitFails) {
 
     topic.send(ten_users());
     EXPECT_EQ(failure_of(topic, crashing(options, step)), "crash");
-    EXPECT_EQ(output.messages().size(), step == CommitStep::after_commit ? 10 : 0);
+    EXPECT_EQ(results_in(output).size(), step == CommitStep::after_commit ? 10 : 0);
     read_and_stop(topic, options, 11);
-    EXPECT_THAT(payloads_of(output), are_ten_results());
+    EXPECT_THAT(results_in(output), are_ten_results());
   }
 }
 
@@ -127,9 +132,9 @@ TEST_F(KafkaRestart, AtLeastOnceHasSentAllThatACheckpointCovers) {
   const CountOptions failing = crashing(options, CommitStep::before_prepare);
   EXPECT_EQ(failure([&] { CountJob({broker, {{"linger.ms", "60000"}}}, {topic.name()}, failing).finish(); }),
             "crash");
-  EXPECT_THAT(payloads_of(output), are_ten_results());
+  EXPECT_THAT(results_in(output), are_ten_results());
   read_and_stop(topic, options, 11);
-  EXPECT_EQ(output.messages().size(), 20);
+  EXPECT_EQ(results_in(output).size(), 20);
 }
 
 TEST_F(KafkaRestart, OwedOutputGoesToItsOwnTopicWhenTheTopicAndTheDeliveryChange) {
@@ -143,8 +148,8 @@ TEST_F(KafkaRestart, OwedOutputGoesToItsOwnTopicWhenTheTopicAndTheDeliveryChange
   options.output = second.name();
   state_of(options).delivery = Delivery::at_least_once;
   read_and_drain(broker, {topic.name()}, options, 11);
-  EXPECT_THAT(payloads_of(first), are_ten_results());
-  EXPECT_THAT(payloads_of(second), ElementsAre(HasSubstr("last")));
+  EXPECT_THAT(results_in(first), are_ten_results());
+  EXPECT_THAT(results_in(second), ElementsAre(HasSubstr("last")));
 }
 
 TEST_F(KafkaRestart, WaitsOutABrokerThatIsDownDuringACommit) {
@@ -173,8 +178,8 @@ TEST_F(KafkaRestart, WaitsOutABrokerThatIsDownDuringACommit) {
   own.start();
   job.stop();
   hasty.stop();
-  EXPECT_THAT(payloads_of(output), are_ten_results());
-  EXPECT_THAT(payloads_of(hasty_output), are_ten_results());
+  EXPECT_THAT(results_in(output), are_ten_results());
+  EXPECT_THAT(results_in(hasty_output), are_ten_results());
 }
 
 TEST_F(KafkaRestart, KeepsWhereLatestWasEvenInAPartitionWithNoRecordYet) {
@@ -352,7 +357,7 @@ class Protocol {
 
 Lines texts_in(const Topic& topic) {
   constexpr std::size_t before = std::string_view(R"({"n":")").size();
-  Lines texts = payloads_of(topic);
+  Lines texts = results_in(topic);
   for (std::string& text : texts) text = text.substr(before, text.size() - before - 2);
   return texts;
 }
@@ -395,7 +400,7 @@ TEST_F(KafkaCommits, RecoverySendsOnlyThePartsThatAreMissing) {
   const Recovery crashed = run(job).prepare(job, 1, texts);
   EXPECT_THAT(failure([&] { run(crashed, {{"message.max.bytes", "100000"}}); }),
               says({output->name(), "too large", "raise message.max.bytes", "checkpoint keeps this output"}));
-  EXPECT_THAT(output->messages().size(), ::testing::AllOf(::testing::Gt(0), ::testing::Lt(1000)));
+  EXPECT_THAT(results_in(*output).size(), ::testing::AllOf(::testing::Gt(0), ::testing::Lt(1000)));
 
   run(crashed);
   EXPECT_TRUE(texts_in(*output) == texts);

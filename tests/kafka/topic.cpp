@@ -170,6 +170,15 @@ void Topic::begin() { check(rd_kafka_begin_transaction(client_.get())); }
 void Topic::commit() { check(rd_kafka_commit_transaction(client_.get(), patience_ms)); }
 void Topic::abort() { check(rd_kafka_abort_transaction(client_.get(), patience_ms)); }
 
+void Topic::settle() const {
+  const auto reader = [&](const char* isolation) {
+    return make_client(RD_KAFKA_CONSUMER, {{"bootstrap.servers", broker_}, {"isolation.level", isolation}});
+  };
+  const auto committed = reader("read_committed");
+  const auto uncommitted = reader("read_uncommitted");
+  wait_until([&] { return ends_for(committed.get()) == ends_for(uncommitted.get()); });
+}
+
 std::vector<StoredMessage> Topic::messages() const {
   const auto client = make_client(RD_KAFKA_CONSUMER, {{"bootstrap.servers", broker_},
                                                       {"enable.auto.commit", "false"},
@@ -192,9 +201,11 @@ std::vector<StoredMessage> Topic::messages() const {
   return messages;
 }
 
-std::vector<std::int64_t> Topic::ends() const {
+std::vector<std::int64_t> Topic::ends() const { return ends_for(client_.get()); }
+
+std::vector<std::int64_t> Topic::ends_for(rd_kafka_t* client) const {
   const auto list = list_of(name_, 0, partitions_ - 1, RD_KAFKA_OFFSET_END);
-  check(rd_kafka_offsets_for_times(client_.get(), list.get(), patience_ms));
+  check(rd_kafka_offsets_for_times(client, list.get(), patience_ms));
   return offsets_in(*list);
 }
 

@@ -66,6 +66,9 @@ class Topic {
   void commit();
   void abort();
 
+  /// Waits until no transaction is open in it. A commit returns a little before its messages are visible.
+  void settle() const;
+
   /// All that is committed, by partition.
   [[nodiscard]] std::vector<StoredMessage> messages() const;
 
@@ -85,6 +88,7 @@ class Topic {
  private:
   void connect(KafkaProperties properties);
   void create(const KafkaProperties& settings);
+  [[nodiscard]] std::vector<std::int64_t> ends_for(rd_kafka_t* client) const;
   [[nodiscard]] std::optional<int> partitions_listed() const;
   void await_leaders() const;
 

@@ -69,8 +69,9 @@ void Committer::commit(std::uint64_t checkpoint, const std::string& topic, std::
       send_missing(checkpoint, topic, messages);
       return;
     } catch (const KafkaError& error) {
-      producer_.reset();
+      const std::unique_ptr<Producer> failed = std::move(producer_);
       if (!is_outage(error.code()) && ++failures == attempts) {
+        if (failed) failed->abandon();
         throw Error(fmt::format(
             "{}. The checkpoint keeps this output for the next run, unless the step is reset", error.what()));
       }

@@ -108,6 +108,10 @@ void Producer::begin() {
 
 void Producer::commit() { await("commit", rd_kafka_commit_transaction); }
 
+void Producer::abandon() {
+  rd_kafka_error_destroy(rd_kafka_abort_transaction(client_.get(), milliseconds_of(5s)));
+}
+
 // A second at a time, so that warnings get out. The same call takes up a request that has timed out.
 void Producer::await(std::string_view action, rd_kafka_error_t* (*request)(rd_kafka_t*, int)) {
   const auto deadline = Clock::now() + Duration{std::stoll(client_.property("transaction.timeout.ms"))};

@@ -10,7 +10,7 @@
 
 namespace tidemark::io::detail {
 
-/// Sends messages in order. After a member has thrown `KafkaError` it is of no more use. For one thread at a
+/// Sends messages in order. After a member has thrown `KafkaError` it can only `abandon`. For one thread at a
 /// time.
 class Producer {
  public:
@@ -39,6 +39,9 @@ class Producer {
 
   /// If it throws, the transaction may or may not have been committed.
   void commit();
+
+  /// Tries to end a transaction that has failed, which would hold up readers until it expired.
+  void abandon();
 
  private:
   struct Failure {
