@@ -114,9 +114,16 @@ class Database final : public Store {
 
   void write(const Changes& changes) override {
     std::size_t size = 0;
-    for (const auto& change : changes.list) size += change.key.size() + change.value.size() + 16;
+    std::vector<const Changes::Change*> order;
+    for (const auto& change : changes.list) {
+      size += change.key.size() + change.value.size() + 16;
+      order.push_back(&change);
+    }
+    // In order, each key is inserted beside the last. A scratch store erases no ranges, so it means the same.
+    if (use_ == Use::scratch) std::ranges::stable_sort(order, {}, &Changes::Change::key);
     rocksdb::WriteBatch batch(size);
-    for (const auto& [kind, key, value] : changes.list) {
+    for (const Changes::Change* change : order) {
+      const auto& [kind, key, value] = *change;
       switch (kind) {
         case Changes::Kind::put: check(batch.Put(key, value)); break;
         case Changes::Kind::erase: check(batch.Delete(key)); break;
@@ -125,6 +132,7 @@ class Database final : public Store {
     }
     rocksdb::WriteOptions options;
     options.disableWAL = use_ == Use::scratch;
+    options.memtable_insert_hint_per_batch = true;
     options.sync = !options.disableWAL;
     check(db_->Write(options, &batch));
   }

@@ -59,7 +59,7 @@ class Store {
   /// Unless the store is a scratch one, the changes outlast a power cut once this returns.
   virtual void write(const Changes& changes) = 0;
 
-  /// An empty store nearby that nothing outlasts, and that uses about this much memory.
+  /// An empty store nearby that nothing outlasts, and that uses about this much memory. It erases no ranges.
   [[nodiscard]] virtual std::unique_ptr<Store> make_scratch(std::size_t memory) const = 0;
 };
 
