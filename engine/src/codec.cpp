@@ -89,6 +89,10 @@ std::string Decoder::get_text() {
   std::string text;
   while (true) {
     std::size_t plain = 0;
+    for (std::uint64_t word = 0; rest_.size() - plain >= sizeof word; plain += sizeof word) {
+      std::memcpy(&word, &rest_[plain], sizeof word);
+      if (has_byte_to_escape(word)) break;
+    }
     while (plain < rest_.size() && static_cast<std::uint8_t>(rest_[plain]) > escape) ++plain;
     text.append(rest_.data(), plain);
     rest_.remove_prefix(plain);

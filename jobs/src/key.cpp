@@ -39,7 +39,7 @@ std::optional<std::int64_t> whole_number(const Value& value) {
   return static_cast<std::int64_t>(real);
 }
 
-Spelling put_other_identity(const Value& value, std::uint8_t flags, Encoder& encoder) {
+Spelling put_identity(const Value& value, std::uint8_t flags, Encoder& encoder) {
   if (value.is_null()) {
     encoder.put_byte(null_tag | flags);
     return Spelling::as_identity;
@@ -60,13 +60,29 @@ Spelling put_other_identity(const Value& value, std::uint8_t flags, Encoder& enc
   return Spelling::other;
 }
 
-/// Most keys are text that starts with a letter, which no number does.
-inline Spelling put_identity(const Value& value, std::uint8_t flags, Encoder& encoder) {
+/// Most keys are one text that starts with a letter, which no number does.
+bool put_if_word(const Value& value, Encoder& encoder) {
   const std::string_view text = value.is_text() ? value.as_text() : "";
-  if (text.empty() || text[0] <= '9') return put_other_identity(value, flags, encoder);
-  encoder.put_byte(text_tag | flags);
+  if (text.empty() || text[0] <= '9') return false;
+  encoder.put_byte(text_tag);
   encoder.put_text(text);
-  return Spelling::as_identity;
+  encoder.end_identity();
+  return true;
+}
+
+[[gnu::noinline]] void put_fields(const Key& key, Encoder& encoder) {
+  const std::size_t count = key.positions.size();
+  boost::container::small_vector<Spelling, 8> spellings;
+  bool respelled = false;
+  for (std::size_t i = 0; i < count; ++i) {
+    spellings.push_back(put_identity((*key.row)[key.positions[i]], i + 1 < count ? more_follow : 0, encoder));
+    respelled = respelled || spellings.back() != Spelling::as_identity;
+  }
+  encoder.end_identity();
+  for (std::size_t i = 0; respelled && i < count; ++i) {
+    encoder.put_byte(static_cast<std::uint8_t>(spellings[i]));
+    if (spellings[i] == Spelling::other) encode((*key.row)[key.positions[i]], encoder);
+  }
 }
 
 Value get_identity(std::uint8_t tag, Decoder& decoder) {
@@ -86,19 +102,8 @@ namespace tidemark {
 using jobs::Spelling;
 
 void Codec<jobs::Key>::encode(const jobs::Key& key, Encoder& encoder) {
-  const std::size_t count = key.positions.size();
-  boost::container::small_vector<Spelling, 8> spellings;
-  bool respelled = false;
-  for (std::size_t i = 0; i < count; ++i) {
-    spellings.push_back(
-        jobs::put_identity((*key.row)[key.positions[i]], i + 1 < count ? jobs::more_follow : 0, encoder));
-    respelled = respelled || spellings.back() != Spelling::as_identity;
-  }
-  encoder.end_identity();
-  for (std::size_t i = 0; respelled && i < count; ++i) {
-    encoder.put_byte(static_cast<std::uint8_t>(spellings[i]));
-    if (spellings[i] == Spelling::other) tidemark::encode((*key.row)[key.positions[i]], encoder);
-  }
+  if (key.positions.size() != 1 || !jobs::put_if_word((*key.row)[key.positions[0]], encoder))
+    jobs::put_fields(key, encoder);
 }
 
 Row Codec<jobs::Key>::decode(Decoder& decoder) {

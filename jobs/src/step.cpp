@@ -38,8 +38,10 @@ std::vector<std::string> calls_of(const std::vector<Aggregate>& aggregates) {
 }
 
 Row joined(const Keyed<Row, Row>& pane) {
-  Row row = pane.key;
-  row.insert(row.end(), pane.value.begin(), pane.value.end());
+  // For a few values this is much quicker than a copy and an insertion.
+  Row row;
+  for (const Value& value : pane.key) row.push_back(value);
+  for (const Value& value : pane.value) row.push_back(value);
   return row;
 }
 

@@ -57,8 +57,8 @@ def _add_to_sessions(sessions: list[_Session], new: _Session) -> None:
 
 
 def _timer_of_merged_away_session(script: Script) -> bool:
-    """In Beam such a timer, if it comes due between the session's end and expiry, sets an expiry timer for the
-    session that no longer exists. That holds the watermark, and can erase the hold of the one that replaced it.
+    """In Beam such a timer, if it comes due between the session's end and expiry, sets an expiry timer for
+    the session that no longer exists. That holds the watermark, and can erase the hold of its successor.
     """
     never_held = script.trigger.name == "watermark" and script.options.get("timestamp", "end") == "end"
     if script.windows.kind != "session" or never_held:

@@ -125,8 +125,7 @@ Emission& Shard::emitted(const Stamp& stamp, std::string_view key) {
   return emission;
 }
 
-inline void Shard::note_holds() {
-  if (holds_.earliest() == noted_hold_) return;
+void Shard::note_new_hold() {
   noted_hold_ = holds_.earliest();
   output_->hold_changes.push_back({moment_.step(), noted_hold_});
 }

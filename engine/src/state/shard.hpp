@@ -113,7 +113,10 @@ class Shard : public KeyHolder {
 
   void fire_timers_before(Moment limit, const Timeline& timeline);
   void enter_timers(Moment moment, Timestamp watermark, Timestamp clock);
-  void note_holds();
+  void note_holds() {
+    if (holds_.earliest() != noted_hold_) note_new_hold();
+  }
+  void note_new_hold();
   void sort_output();
 
   TimerWheel event_timers_;

@@ -5,10 +5,6 @@
 namespace tidemark::detail {
 namespace {
 
-constexpr Timestamp before_time = min_time - tick;
-
-Timestamp deadline_in(TriggerSlot slot) { return before_time + Duration{slot.value}; }
-
 bool finished_in_all(TriggerMachine::Sources sources, std::size_t node) {
   return std::ranges::all_of(sources, [&](const TriggerSlot* source) { return source[node].finished; });
 }
@@ -39,6 +35,8 @@ void merge_delay(std::size_t node, TriggerSlot* slots, TriggerMachine::Sources s
 TriggerMachine::TriggerMachine(const Trigger& trigger, bool merging)
     : merging_(merging), stateless_(trigger.kind() == Kind::default_trigger) {
   add_node(trigger);
+  early_by_delay_ = nodes_[0].kind == Kind::early_late && nodes_[1].kind == Kind::delay &&
+                    (nodes_.size() == 2 || nodes_[2].kind == Kind::count);
 }
 
 TriggerMachine::Index TriggerMachine::add_node(const Trigger& trigger) {

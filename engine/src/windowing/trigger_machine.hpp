@@ -16,6 +16,10 @@ struct [[gnu::packed]] TriggerSlot {
   bool finished;
 };
 
+inline constexpr Timestamp before_time = min_time - tick;
+
+inline Timestamp deadline_in(TriggerSlot slot) { return before_time + Duration{slot.value}; }
+
 /// What a trigger may know of its window, and what it may ask for.
 struct TriggerContext {
   bool past = false;  ///< The watermark has passed the window's end.
@@ -53,13 +57,17 @@ class TriggerMachine {
   void on_element(TriggerSlot* slots, TriggerContext& context) const {
     if (stateless_) {
       context.arm = true;
+    } else if (is_waiting(slots)) {
+      context.arm = true;
+      if (merging_ && nodes_.size() > 2) ++slots[2].value;
     } else {
       element(0, slots, context);
     }
   }
 
   [[nodiscard]] bool should_fire(const TriggerSlot* slots, const TriggerContext& context) const {
-    return stateless_ ? context.past : ready(0, slots, context);
+    if (stateless_) return context.past;
+    return is_waiting(slots) ? context.past || context.now > deadline_in(slots[1]) : ready(0, slots, context);
   }
 
   void on_fire(TriggerSlot* slots, const TriggerContext& context) const { fire(0, slots, context); }
@@ -79,6 +87,11 @@ class TriggerMachine {
     std::vector<Index> children;
     Trigger leaf;
   };
+
+  /// The usual case of the usual trigger: it is early, and its delay is running.
+  [[nodiscard]] bool is_waiting(const TriggerSlot* slots) const {
+    return early_by_delay_ && !slots[1].finished && slots[1].value != 0;
+  }
 
   Index add_node(const Trigger& trigger);
 
@@ -105,6 +118,7 @@ class TriggerMachine {
   std::vector<Node> nodes_;
   bool merging_;
   bool stateless_;
+  bool early_by_delay_ = false;  ///< It is `watermark(early=delay(…))`, perhaps with `late=count(…)`.
   bool ignores_spare_visits_ = true;
 };
 
