@@ -82,7 +82,8 @@ def changes(setup: Setup) -> None:
                 time.sleep(1)
             wait_until_quiet(process)
             cpu, written = cpu_seconds_of(process) - cpu, process_figure(process, "io", "wchar") - written
-        print(f"  of {keys:>9,} keys: {cpu / seconds * 1e3:.0f} ms of CPU, {written / seconds / 1e3:,.0f} kB written")
+        cost = f"{cpu / seconds * 1e3:.0f} ms of CPU, {written / seconds / 1e3:,.0f} kB written"
+        print(f"  of {keys:>9,} keys: {cost}")
 
 
 def spill(setup: Setup) -> None:
@@ -100,7 +101,8 @@ def spill(setup: Setup) -> None:
             sys.exit(f"bench: expected {count:,} sessions, but got {panes:,}")
         digests.add(measure(["cksum", output]).printed)
         output.unlink()
-        print(f"  {' '.join(limit) or 'no limit':<16}{sample.seconds:>7.1f} s{sample.peak_bytes / 1e6:>8,.0f} MB")
+        name = " ".join(limit) or "no limit"
+        print(f"  {name:<16}{sample.seconds:>7.1f} s{sample.peak_bytes / 1e6:>8,.0f} MB")
     if len(digests) > 1:
         sys.exit("bench: the memory limit changed the output")
     print("  The outputs are the same.")

@@ -94,7 +94,7 @@ std::string Decoder::get_text() {
       if (has_byte_to_escape(word)) break;
     }
     while (plain < rest_.size() && static_cast<std::uint8_t>(rest_[plain]) > escape) ++plain;
-    text.append(rest_.data(), plain);
+    text.append(rest_.substr(0, plain));
     rest_.remove_prefix(plain);
     if (get_byte() != escape) return text;
     text.push_back(static_cast<char>(get_byte() - 1));

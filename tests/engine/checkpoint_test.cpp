@@ -240,6 +240,21 @@ TEST(TwoPhaseSinks, ShowEachPaneOnceWhicheverStepFails) {
   EXPECT_GT(failures, 24);
 }
 
+TEST(TwoPhaseSinks, CanBeRemovedOnlyOnceTheirLastCommitIsSure) {
+  Outside outside{.steps_until_failure = 1};
+  Job job = three_records();
+  const auto sink = [&] { return std::make_unique<TwoPhaseSink>(outside); };
+  job.sink = sink;
+  EXPECT_THROW(job.run(), Error);
+  job.sink = nullptr;
+  EXPECT_TRUE(refuses<StateMismatch>("may have output to commit", [&] { job.run(); }));
+  job.sink = sink;
+  job.run(1);
+  job.sink = nullptr;
+  job.run();
+  EXPECT_THAT(job.counts, ElementsAre(3));
+}
+
 TEST(Checkpoints, KeepARememberedValue) {
   const RunOptions options{.state = testing::state_in_memory()};
   std::string restored = "nothing";

@@ -17,8 +17,9 @@ std::string differences(const Definition& was, const Definition& is) {
   Definition parts = was;
   parts.insert(is.begin(), is.end());
   std::vector<std::string> lines;
-  for (const auto& [part, ignored] : parts) {
-    const auto value_in = [&part = part](const Definition& definition) {
+  for (const auto& each : parts) {
+    const std::string& part = each.first;
+    const auto value_in = [&part](const Definition& definition) {
       return definition.contains(part) && !definition.at(part).empty() ? definition.at(part) : "none";
     };
     if (value_in(was) != value_in(is))
@@ -28,8 +29,11 @@ std::string differences(const Definition& was, const Definition& is) {
 }
 
 /// Empty if the step's state can be used, or nothing is lost with it.
-std::string objection(const SavedStep& saved, const Node* node) {
+std::string objection(const SavedStep& saved, const Node* node, bool committed) {
   if (node != nullptr && node->role() == saved.role) return differences(saved.definition, node->definition);
+  if (saved.role == Role::sink && saved.has_record && !committed)
+    return "the job no longer has it, and it may have output to commit, which a run that stops cleanly will "
+           "do";
   const bool holds_nothing = saved.role == Role::stateless || saved.role == Role::sink ||
                              (saved.role == Role::stage && saved.bytes == 0);
   return holds_nothing ? "" : "the job no longer has it";
@@ -54,7 +58,7 @@ std::set<std::string> steps_to_discard(const Graph& graph, const Manifest& manif
   for (const auto& [name, saved] : manifest.steps) {
     const Node* node = node_named(graph, name);
     const bool is_reset = std::ranges::count(resets, name) > 0;
-    if (const std::string why = is_reset ? "" : objection(saved, node); !why.empty()) {
+    if (const std::string why = is_reset ? "" : objection(saved, node, manifest.committed); !why.empty()) {
       throw StateMismatch(name,
                           fmt::format("step '{}' does not match {}: {}. Undo the change, or reset the step "
                                       "to start it afresh",

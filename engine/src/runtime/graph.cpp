@@ -57,8 +57,8 @@ void Graph::check_not_started() const {
 
 void Graph::mark_read_lines() {
   std::vector<bool> read(line_count_);
-  for (auto each = nodes_.rbegin(); each != nodes_.rend(); ++each) {
-    Node& node = **each;
+  for (std::size_t left = nodes_.size(); left > 0; --left) {
+    Node& node = *nodes_[left - 1];
     node.line_is_read = !node.outputs.empty() && read[node.outputs.front().line];
     if (!node.is_stage() && !node.line_is_read) continue;
     for (const Wire& input : node.inputs) read[input.line] = true;

@@ -89,7 +89,8 @@ void Inputs::restate(std::size_t feed, RoundBuilder& builder) {
   const SourceState& state = sources_[source];
   merge_.resume_rank(feed, feeds_[feed].saved.rank);
   if (nodes_[source]->traits.replays) {
-    return restate_replay(state.earlier.replay.value_or(SavedReplay{}), feed, merge_, builder);
+    restate_replay(state.earlier.replay.value_or(SavedReplay{}), feed, merge_, builder);
+    return;
   }
   merge_.resume_split(feed, feeds_[feed].saved.watermark);
   // What ended in a live source, such as a pipe, may have been opened anew.

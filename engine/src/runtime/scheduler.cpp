@@ -113,11 +113,12 @@ void Scheduler::drain(std::size_t task, Jobs& ready, bool may_block) {
     }
     while (Round* const round = lane.arrived[lane.next_slot]) {
       if (work.kind == Task::Kind::blocking && !may_block && !work.is_idle(*round)) {
-        return executor_.post_blocking([this, task] {
+        executor_.post_blocking([this, task] {
           Jobs after;
           drain(task, after, true);
           work_through(std::move(after));
         });
+        return;
       }
       // What the last round made ready should not wait for this one.
       if (may_block) {
@@ -139,7 +140,8 @@ void Scheduler::execute(const Job& job, Jobs& ready) {
   if (job.task + 1 == plan_.tasks.size()) {
     task.run(round);
     ++retired_;
-    return executor_.wake();
+    executor_.wake();
+    return;
   }
 
   // A lane skips all rounds after one in which it did not succeed, since that one has failed by then.

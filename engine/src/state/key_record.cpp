@@ -3,6 +3,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include <memory>
+
 #include "tidemark/error.hpp"
 
 namespace tidemark::detail {
@@ -12,9 +14,9 @@ KeyRecord KeyRecord::read(Decoder& in) {
   const std::string_view bytes = in.get_blob();
   if (spelling_size > bytes.size()) throw Error("a stored key is shorter than its parts");
   const auto identity_size = static_cast<std::uint32_t>(bytes.size() - spelling_size);
-  return {{XXH3_64bits(bytes.data(), identity_size), bytes.data(), static_cast<std::uint32_t>(bytes.size()),
-           identity_size},
-          in.get_blob()};
+  const char* const data = std::to_address(bytes.begin());
+  const auto size = static_cast<std::uint32_t>(bytes.size());
+  return {{XXH3_64bits(data, identity_size), data, size, identity_size}, in.get_blob()};
 }
 
 }  // namespace tidemark::detail

@@ -38,7 +38,7 @@ void Shard::run(const Timeline& timeline, const Batch& input, std::span<const Ro
     cause_ = first.bundle;
     watermark_ = watermark;
     clock_ = clock;
-    for (std::size_t i = 0; spill() != nullptr && i < count; ++i) spill_->fetch(routes[i].key);
+    for (std::size_t i = 0; spill() != nullptr && i < count; ++i) spill()->fetch(routes[i].key);
     take_bundle(routes.first(count), routes);
     note_holds();
     routes = routes.subspan(count);

@@ -22,7 +22,8 @@ class SpilledClosings {
     encode(window.end, order_);
     encode(window.start, order_);
     added_.put(space_.key(order_.bytes()).append(key), std::string{bytes});
-    if ((added_size_ += entry_overhead + bytes.size()) >= batch_size) write();
+    added_size_ += entry_overhead + bytes.size();
+    if (added_size_ >= batch_size) write();
   }
 
   std::optional<std::string> take() {

@@ -75,9 +75,10 @@ class StatefulShard final : public Shard, private Cell {
 
   void flush() override {
     if (spill() != nullptr) {
-      return spill()->finish_each([this](StoredKey& key) {
+      spill()->finish_each([this](StoredKey& key) {
         while (key.alive) visit(*static_cast<CellKey&>(key).cells.begin()->second);
       });
+      return;
     }
     cells_.for_each([this](CellState& cell) {
       if (cell.key != nullptr) visit(cell);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <set>
 #include <span>
@@ -44,6 +45,7 @@ class WindowShard final : public Shard {
 
   // Sessions: window_shard_merging.cpp.
   void merge_placements();
+  static void give_window(std::span<Placement*> placements, WindowState& result);
   WindowState& merge(KeyState& key, const Window& span);
   void merge_triggers(WindowState& result, bool new_bounds);
   void absorb(WindowState& result, WindowState& source);
@@ -148,7 +150,7 @@ class WindowShard final : public Shard {
   const std::optional<Duration> reach_;  ///< Set if elements can take the short way, `join_last_window`.
 
   WindowStore store_;
-  std::optional<Slices> slices_;
+  std::unique_ptr<Slices> slices_;
   std::multiset<std::pair<const KeyState*, Timestamp>> holds_by_key_;
   /// The pending visits by the clock, for a trigger to which each matters. Another's follow from its slots.
   std::set<std::pair<const WindowState*, Timestamp>> deadlines_;

@@ -37,7 +37,7 @@ WindowShard::WindowShard(const Grouping& grouping, bool holds_output)
       sliced_(windows_to_slice(grouping)),
       reach_(assigns_windows_ && !keeps_holds_ ? reach_of(*strategy_.windows) : std::nullopt),
       store_(aggregator_, trigger_.slot_count(), log()) {
-  if (sliced_ != nullptr) slices_.emplace(aggregator_);
+  if (sliced_ != nullptr) slices_ = std::make_unique<Slices>(aggregator_);
 }
 
 void WindowShard::take_bundle(std::span<const Route> bundle, std::span<const Route> ahead) {

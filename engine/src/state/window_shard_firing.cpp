@@ -97,7 +97,8 @@ void WindowShard::close_one() {
   if (spilled_closings_) {
     fire(state, true);
     discard(state);
-    return load_next_closing();
+    load_next_closing();
+    return;
   }
   if (const Closing* soon = closing_.upcoming(8)) {
     store_.prefetch_window(static_cast<const WindowState*>(soon->state));

@@ -39,11 +39,18 @@ void WindowShard::merge_placements() {
     }
 
     WindowState& result = all_alike ? store_.find_or_open(key, span) : merge(key, span);
-    // An element counts once in the result, however many of its windows went into that.
-    if (end - first > 1) std::sort(first, end, std::less{});
-    for (const Placement* previous = nullptr; first != end; previous = *first++) {
-      if (previous == nullptr || previous->element != (*first)->element) (*first)->state = &result;
-    }
+    give_window({first, end}, result);
+    first = end;
+  }
+}
+
+/// An element counts once in the result, however many of its windows went into that.
+void WindowShard::give_window(std::span<Placement*> placements, WindowState& result) {
+  if (placements.size() > 1) std::ranges::sort(placements);
+  const Placement* previous = nullptr;
+  for (Placement* placement : placements) {
+    if (previous == nullptr || previous->element != placement->element) placement->state = &result;
+    previous = placement;
   }
 }
 

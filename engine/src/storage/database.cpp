@@ -120,7 +120,9 @@ class Database final : public Store {
       order.push_back(&change);
     }
     // In order, each key is inserted beside the last. A scratch store erases no ranges, so it means the same.
-    if (use_ == Use::scratch) std::ranges::stable_sort(order, {}, &Changes::Change::key);
+    if (use_ == Use::scratch)
+      std::ranges::sort(order, {},
+                        [](const auto* change) { return std::pair{std::string_view{change->key}, change}; });
     rocksdb::WriteBatch batch(size);
     for (const Changes::Change* change : order) {
       const auto& [kind, key, value] = *change;

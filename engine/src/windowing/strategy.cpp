@@ -55,7 +55,7 @@ Strategy Strategy::changed_by(Windows new_windows, const Firing& firing) const {
                                       to_string(asked)));
   }
   const bool keeps_windows = new_windows == nullptr;
-  return {.windows = keeps_windows ? windows : std::move(new_windows),
+  return {.windows = keeps_windows ? Windows{windows} : std::move(new_windows),
           .already_merged = keeps_windows && already_merged,
           .trigger = firing.trigger.value_or(trigger),
           .lateness = std::max(asked, lateness),
