@@ -40,3 +40,6 @@ target_include_directories(tidemark_io SYSTEM PRIVATE ${CCTZ_INCLUDE_DIR})
 target_link_libraries(tidemark_io
   PUBLIC tidemark::engine
   PRIVATE fmt::fmt ICU::uc PkgConfig::re2 PkgConfig::zstd simdjson::simdjson ZLIB::ZLIB ${CCTZ_LIBRARY})
+
+add_subdirectory(src/avro)
+add_subdirectory(src/kafka)

@@ -7,3 +7,5 @@ tidemark_library(sinks
   src/piecewise_output.cpp
   src/saved_output.cpp)
 target_link_libraries(tidemark_sinks PUBLIC tidemark::io PRIVATE fmt::fmt)
+
+add_subdirectory(src/kafka)
