@@ -59,7 +59,8 @@ void Supervisor::watch() {
       first = std::chrono::steady_clock::now();
       interrupt();
     } else if (signal == SIGINT || std::chrono::steady_clock::now() > *first + echo_time) {
-      return abandon();
+      abandon();
+      return;
     }
   }
 }

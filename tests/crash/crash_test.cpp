@@ -112,6 +112,10 @@ TEST(EachStep, CanFindTheDiskFullForAMoment) { sweep(Kind::full_once, false, str
 
 const std::string read_committed = "run --stop latest --kafka-option isolation.level=read_committed --input ";
 
+std::string writing_to(const std::string& output, const std::string& job) {
+  return job + " --output " + output;
+}
+
 Lines sorted(const std::string& text) {
   Lines lines = lines_of(text);
   std::ranges::sort(lines);
@@ -160,7 +164,7 @@ TEST_F(KafkaCrash, AConsumerSeesEachPaneOnce) {
   for (; killed < kills / 5 || finished < flags.size(); ++finished) {
     const std::string& job = flags.at(finished % flags.size());
     const std::string topic = new_topic();
-    rig.take_job(job + " --output panes.jsonl", job + " --output " + topic);
+    rig.take_job(writing_to("panes.jsonl", job), writing_to(topic, job));
     const Lines panes = sorted(rig.workspace().read("panes.jsonl"));
     ASSERT_GT(panes.size(), 100U);
     killed += kill_to_the_end(rig, 120);
@@ -176,7 +180,7 @@ TEST_F(KafkaCrash, EachStepCanBeKilled) {
   std::int64_t faults = 0;
   for (Fault fault{Kind::kill, rig.draw(1, every)};; fault.step += every, ++faults) {
     const std::string topic = new_topic();
-    rig.take_job(job, job + " --output " + topic);
+    rig.take_job(job, writing_to(topic, job));
     rig.run(fault, "--threads 1 --checkpoint-every 0 --batch-size 250");
     if (!rig.reached_fault()) break;
     rig.run({}, "--threads 2");

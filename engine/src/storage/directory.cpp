@@ -35,6 +35,7 @@ class File {
   [[nodiscard]] bool try_lock() const { return flock(descriptor_, LOCK_EX | LOCK_NB) == 0; }
   void sync() const { require(fsync(descriptor_) == 0); }
   void write(std::string_view text) const {
+    errno = ENOSPC;  // A short write sets none.
     require(::write(descriptor_, text.data(), text.size()) == std::ssize(text));
   }
 
@@ -100,7 +101,7 @@ class StateDirectory final : public Store {
     const bool has_state = check_format(path, name);
     // Opening to write would repair and rewrite, so damage must be found before.
     if (has_state) static_cast<void>(open_to_read(path, name));
-    const File format(path / "FORMAT", O_WRONLY | O_CREAT);
+    static_cast<void>(File(path / "FORMAT", O_WRONLY | O_CREAT));
     if (!has_state) directory_.sync();
     fs::remove_all(path / "scratch");
     database_ = open_database(path / "checkpoints", Access::write, name);
@@ -108,8 +109,11 @@ class StateDirectory final : public Store {
     File(path / "checkpoints", O_RDONLY).sync();
     directory_.sync();
     sync_ancestors(path);
+    const File format(path / "FORMAT.new", O_WRONLY | O_CREAT | O_TRUNC);
     format.write(fmt::format("{} {}\n", format_name, format_version));
     format.sync();
+    fs::rename(path / "FORMAT.new", path / "FORMAT");
+    directory_.sync();
   }
 
   [[nodiscard]] std::string name() const override { return database_->name(); }
