@@ -24,8 +24,8 @@ struct Bag {
     bag.erase(found);
   }
   static void merge(Values& into, const Values& from) {
-    const auto added = into.insert(into.end(), from.begin(), from.end());
-    std::ranges::inplace_merge(into, added);
+    into.insert(into.end(), from.begin(), from.end());
+    std::ranges::sort(into);
   }
   static Values extract(const Values& bag) { return bag; }
   static bool commutative() { return true; }

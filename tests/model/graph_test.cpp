@@ -220,7 +220,10 @@ TEST(AnyThreadsAndBatches, CoGroupKeepsWhatAGroupingOfBothSidesKeeps) {
     const Inputs inputs = random_inputs(random);
     Output expected = run(grouped, inputs, {}).first;
     for (auto& pane : expected) {
-      std::ranges::stable_partition(pane.value.value, [](std::int64_t value) { return value % 3 != 0; });
+      const auto is_right = [](std::int64_t value) { return value % 3 == 0; };
+      const Values both = pane.value.value;
+      std::erase_if(pane.value.value, is_right);
+      std::ranges::copy_if(both, std::back_inserter(pane.value.value), is_right);
     }
     EXPECT_THAT(run_in_several_ways(random, co_grouped, inputs), ElementsAreArray(expected));
   });

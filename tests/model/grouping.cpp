@@ -15,7 +15,7 @@ void append(std::vector<T>& to, const std::vector<T>& more) {
 /// The spans of overlapping windows, each with the windows that it joins, earliest first.
 std::vector<std::pair<Window, std::vector<Window>>> join_overlapping(const std::set<Window>& distinct) {
   std::vector<Window> windows(distinct.begin(), distinct.end());
-  std::ranges::stable_sort(windows, {}, &Window::start);
+  std::ranges::sort(windows, {}, [](const Window& window) { return std::pair{window.start, window.end}; });
   std::vector<std::pair<Window, std::vector<Window>>> groups;
   for (const Window& window : windows) {
     if (groups.empty() || window.start >= groups.back().first.end) groups.push_back({window, {}});

@@ -107,7 +107,7 @@ Trigger Random::once_trigger(std::int64_t span, int depth) {
   }
   if (percent(45)) return after_count(between(1, 4));
   if (percent(20)) return percent(75) ? after_watermark() : never();
-  const Trigger delay = after_delay(milliseconds(0, span));
+  Trigger delay = after_delay(milliseconds(0, span));
   if (percent(70)) return delay;
   const std::int64_t period = between(1, span);
   return delay.aligned_to(Duration{period}, milliseconds(0, period - 1));
