@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <functional>
 
 namespace tidemark::detail {
@@ -12,6 +13,10 @@ class Executor {
   virtual ~Executor() = default;
 
   virtual void post(Work work) = 0;
+
+  /// That worker takes it up as soon as it is free, unless another runs out of work first.
+  virtual void post_to(std::size_t worker, Work work) = 0;
+  [[nodiscard]] virtual bool is_on(std::size_t worker) const = 0;
 
   /// For work that may wait, and so must not take up a worker.
   virtual void post_blocking(Work work) = 0;

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "runtime/round.hpp"
@@ -23,6 +24,9 @@ struct Task {
 
   /// For a blocking task: whether it has nothing to do for a round, which then wakes no thread.
   std::function<bool(const Round&)> is_idle;
+
+  /// The worker that should run it if it can, because that core's cache has its state.
+  std::optional<std::size_t> home;
 };
 
 /// The graph as the scheduler sees it. A task comes later in the list than those it waits for.

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cstring>
+
 namespace tidemark::detail {
 namespace {
 
@@ -12,6 +14,16 @@ bool is_worth_a_notice(std::uint64_t count) {
   if (count <= 10) return true;
   while (count % 10 == 0) count /= 10;
   return count == 1;
+}
+
+/// Takes the cache lines of the next envelopes from the cores that last read them. One wide fill does that
+/// several times faster than the narrow stores that are about to follow.
+void claim_room(std::vector<Envelope>& envelopes, std::size_t count) {
+  count = std::min(count, envelopes.capacity() - envelopes.size());
+  if (count == 0) return;
+  void* const room = envelopes.data() + envelopes.size();
+  std::memset(room, 0, count * sizeof(Envelope));
+  asm volatile("" : : "r"(room) : "memory");
 }
 
 /// Filled in place: a copy of one that was just written, field by field, would stall the processor.
@@ -95,6 +107,9 @@ RoundBuilder::Taken RoundBuilder::take_turn(std::size_t feed, DecodedChunk& chun
   std::vector<Timestamp>& clocks = round_->clocks;
   std::vector<Envelope>& envelopes = round_->batches[source.outputs.front().batch].envelopes;
   const std::span<const Entry> entries = chunk.entries.list;
+
+  if (envelopes.empty())
+    claim_room(envelopes, std::min<std::size_t>(entries.size() - chunk.next_item, step_limit));
 
   SplitMerge::Turn turn = merge_.begin_turn(feed);
   Taken taken;

@@ -81,7 +81,10 @@ void Scheduler::launch() {
 }
 
 void Scheduler::work_through(Jobs jobs) {
-  while (!jobs.empty()) {
+  for (bool first = true; !jobs.empty(); first = false) {
+    // The first has been brought here on purpose, even if from another worker.
+    if (!first && !is_small(*jobs.back().round)) send_home(jobs);
+    if (jobs.empty()) return;
     const Job job = jobs.back();
     jobs.pop_back();
     if (!is_small(*job.round)) share(jobs);
@@ -96,9 +99,24 @@ void Scheduler::work_through(Jobs jobs) {
   }
 }
 
+void Scheduler::send_home(Jobs& jobs) {
+  std::erase_if(jobs, [this](const Job& job) {
+    const std::optional<std::size_t> home = plan_.tasks[job.task].home;
+    const bool away = home && !executor_.is_on(*home);
+    if (away) post(job);
+    return away;
+  });
+}
+
 void Scheduler::share(Jobs& jobs) {
-  for (const Job& job : jobs) executor_.post([this, job] { work_through({job}); });
+  for (const Job& job : jobs) post(job);
   jobs.clear();
+}
+
+void Scheduler::post(const Job& job) {
+  const auto work = [this, job] { work_through({job}); };
+  const std::optional<std::size_t> home = plan_.tasks[job.task].home;
+  home ? executor_.post_to(*home, work) : executor_.post(work);
 }
 
 void Scheduler::drain(std::size_t task, Jobs& ready, bool may_block) {

@@ -51,7 +51,9 @@ class Scheduler {
   using Jobs = std::vector<Job>;
 
   void work_through(Jobs jobs);
+  void send_home(Jobs& jobs);
   void share(Jobs& jobs);
+  void post(const Job& job);
   void drain(std::size_t task, Jobs& ready, bool may_block);
   void execute(const Job& job, Jobs& ready);
   bool attempt(const Job& job);

@@ -6,6 +6,7 @@
 #include <boost/asio/as_tuple.hpp>
 #include <boost/asio/awaitable.hpp>
 #include <boost/asio/co_spawn.hpp>
+#include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
@@ -15,7 +16,9 @@
 
 #include <atomic>
 #include <cstddef>
+#include <deque>
 #include <exception>
+#include <mutex>
 #include <thread>
 #include <vector>
 
@@ -32,10 +35,20 @@ namespace asio = boost::asio;
 class Workers final : public Executor {
  public:
   Workers(std::size_t threads, std::size_t blocking_threads)
-      : threads_(threads), blocking_(blocking_threads) {}
+      : threads_(threads), inboxes_(threads), blocking_(blocking_threads) {}
 
   void post(Work work) override { asio::post(context_, std::move(work)); }
   void post_blocking(Work work) override { asio::post(blocking_, std::move(work)); }
+
+  void post_to(std::size_t worker, Work work) override {
+    Inbox& inbox = inboxes_[worker];
+    inbox.add(std::move(work));
+    post([&inbox] { inbox.run_next(); });
+  }
+
+  [[nodiscard]] bool is_on(std::size_t worker) const override {
+    return inboxes_[worker].owner.load(std::memory_order_relaxed) == std::this_thread::get_id();
+  }
 
   void wake() override {
     if (!woken_.exchange(true)) asio::post(strand_, [this] { alarm_.cancel(); });
@@ -57,15 +70,50 @@ class Workers final : public Executor {
                    [&error](std::exception_ptr thrown) { error = std::move(thrown); });
     {
       std::vector<std::jthread> helpers;
-      while (helpers.size() + 1 < threads_) helpers.emplace_back([this] { context_.run(); });
-      context_.run();
+      while (helpers.size() + 1 < threads_)
+        helpers.emplace_back([this, worker = helpers.size() + 1] { work_as(worker); });
+      work_as(0);
     }
     blocking_.join();
     if (error) std::rethrow_exception(error);
   }
 
  private:
+  /// Work that one worker is asked to do.
+  struct alignas(64) Inbox {
+    void add(Work work) {
+      const std::scoped_lock lock{mutex};
+      waiting.push_back(std::move(work));
+    }
+
+    bool run_next() {
+      std::unique_lock lock{mutex};
+      if (waiting.empty()) return false;
+      const Work work = std::move(waiting.front());
+      waiting.pop_front();
+      lock.unlock();
+      work();
+      return true;
+    }
+
+    std::atomic<std::thread::id> owner;
+    std::mutex mutex;
+    std::deque<Work> waiting;
+  };
+
+  void work_as(std::size_t worker) {
+    Inbox& inbox = inboxes_[worker];
+    inbox.owner = std::this_thread::get_id();
+    while (context_.run_one() > 0) {
+      // Without the guard, the others could find no work left while this one is about to post more.
+      const auto guard = asio::make_work_guard(context_);
+      while (inbox.run_next()) {
+      }
+    }
+  }
+
   std::size_t threads_;
+  std::vector<Inbox> inboxes_;
   asio::io_context context_;
   asio::strand<asio::io_context::executor_type> strand_{context_.get_executor()};
   asio::steady_timer alarm_{strand_};

@@ -31,8 +31,10 @@ class KeyedStage final : public Stage {
     std::vector<std::size_t> running;
     for (std::size_t i = 0; i < plan.shards; ++i) {
       shards_.push_back({parts_.make_shard(line_is_read)});
-      running.push_back(
-          plan.add({Task::Kind::ordered, {routing}, [this, i](Round& round) { run(round, i); }}));
+      running.push_back(plan.add({.kind = Task::Kind::ordered,
+                                  .after = {routing},
+                                  .run = [this, i](Round& round) { run(round, i); },
+                                  .home = i}));
     }
     return plan.add({Task::Kind::ordered, running, [this](Round& round) { gather(round); }});
   }
@@ -42,7 +44,7 @@ class KeyedStage final : public Stage {
   [[nodiscard]] Timestamp next_clock_timer() const override {
     Timestamp next = Timestamp::max();
     for (const Owned& owned : shards_) {
-      if (owned.shard) next = std::min(next, owned.shard->next_clock_timer());
+      if (!owned.flush_begun) next = std::min(next, owned.shard->next_clock_timer());
     }
     return next;
   }
@@ -85,7 +87,7 @@ class KeyedStage final : public Stage {
 
   struct Owned {
     std::unique_ptr<Shard> shard;
-    bool flush_begun = false;  ///< From then on only `gather` uses the shard.
+    bool flush_begun = false;  ///< From then on only `gather` uses the shard, until all is flushed.
     std::size_t unsaved_size = 0;
   };
 
@@ -119,6 +121,7 @@ class KeyedStage final : public Stage {
     Lane& lane = exchanges_[round.slot].lanes[number];
     lane.output.clear();
     auto& [shard, flush_begun, unsaved_size] = shards_[number];
+    if (flush_begun && flushed_) shard.reset();
     if (flush_begun) return;
     try {
       if (round.flushing == this) {
@@ -146,9 +149,7 @@ class KeyedStage final : public Stage {
     for (Lane& lane : lanes) lane.output.clear();
     const bool finished = close_windows(round, lanes.front().output);
     merge_emissions(round, lanes);
-    if (!finished) return;
-    flushed_ = true;
-    for (Owned& owned : shards_) owned.shard.reset();
+    flushed_ = finished;
   }
 
   void save(NodeSnapshot& part) const {
