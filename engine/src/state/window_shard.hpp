@@ -52,6 +52,7 @@ class WindowShard final : public Shard {
 
   // Timers and panes: window_shard_firing.cpp.
   void fire_timers(std::span<const Timer> event_timers, std::span<const Timer> clock_timers) override;
+  void file_event_timer(WindowState& state, Timestamp time);
   void file_deadlines(WindowState& state);
   void flush() override;
   void close_one() override;
@@ -92,10 +93,7 @@ class WindowShard final : public Shard {
 
   /// A timer that has moved later is left where it is filed, and filed again when it comes due.
   void schedule(WindowState& state) {
-    if (const Timestamp time = next_timer(state); time < state.filed) {
-      state.filed = time;
-      timers(Domain::event_time).file({.time = time, .owner = &state, .key = state.key});
-    }
+    if (const Timestamp time = next_timer(state); time < state.filed) file_event_timer(state, time);
   }
 
   static bool is_stale_deadline(const Timer& timer) {

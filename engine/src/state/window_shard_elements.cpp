@@ -40,7 +40,7 @@ WindowShard::WindowShard(const Grouping& grouping, bool holds_output)
   if (sliced_ != nullptr) slices_ = std::make_unique<Slices>(aggregator_);
 }
 
-void WindowShard::take_bundle(std::span<const Route> bundle, std::span<const Route> ahead) {
+[[gnu::flatten]] void WindowShard::take_bundle(std::span<const Route> bundle, std::span<const Route> ahead) {
   const KeyState* key = lookahead_.advance(slices_ ? slices_->store() : store_, ahead);
   if (reach_ && bundle.size() == 1) {
     if (key == nullptr) key = store_.find(bundle.front().key);
@@ -70,7 +70,7 @@ inline bool WindowShard::join_last_window(const KeyState& key, Duration reach, s
   return true;
 }
 
-void WindowShard::place_bundle(std::span<const Route> bundle) {
+[[gnu::noinline]] void WindowShard::place_bundle(std::span<const Route> bundle) {
   ++batch_;
   placements_.clear();
   for (const Route& route : bundle) sliced_ != nullptr ? place_in_slice(route) : place(route);

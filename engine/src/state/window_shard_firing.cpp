@@ -41,6 +41,11 @@ void WindowShard::fire_timers(std::span<const Timer> event_timers, std::span<con
   touched_.clear();
 }
 
+void WindowShard::file_event_timer(WindowState& state, Timestamp time) {
+  state.filed = time;
+  timers(Domain::event_time).file({.time = time, .owner = &state, .key = state.key});
+}
+
 void WindowShard::file_deadlines(WindowState& state) {
   for (const Timestamp deadline : context_.deadlines) {
     timers(Domain::clock).file({deadline, &state, state.epoch, state.key});

@@ -12,7 +12,12 @@ static_assert(file_record_padding >= record_padding);
 inline void decode_record(const Origin& origin, RecordDecoder& decoder, std::string_view bytes,
                           std::int64_t line, Row& row) {
   const Projection& projection = *origin.projection;
-  row.resize(projection.size);
+  if (projection.size <= Row::static_capacity) {
+    // Quicker than `resize`, which is not inlined.
+    while (row.size() < projection.size) row.emplace_back();
+  } else {
+    row.resize(projection.size);
+  }
   decoder.decode(bytes, row);
   if (projection.file) row[*projection.file] = Value::text(origin.name);
   if (projection.line_number) row[*projection.line_number] = Value::integer(line);
@@ -56,7 +61,7 @@ class LayoutBlock final : public Block {
     return false;
   }
 
-  void decode(Row& row) override {
+  [[gnu::flatten]] void decode(Row& row) override {
     decode_record(*origin_, *decoder_, record(items_.back()), line_number(items_.back()), row);
   }
 

@@ -77,6 +77,10 @@ inline std::size_t scan_digits(const char* at, std::uint64_t& number) {
 
 /// Takes up to 18 digits and a fraction. An exponent is left behind, where it matches nothing.
 inline const char* scan_number(const char* begin, const char* end, Value* value) {
+  if (is_digit(*begin) && begin[1] == ',' && begin + 1 < end) {
+    if (value) *value = Value::integer(*begin - '0');
+    return begin + 1;
+  }
   const bool negative = *begin == '-';
   const char* digits = negative ? begin + 1 : begin;
   std::uint64_t number = 0;
@@ -206,6 +210,12 @@ bool JsonShape::match(std::string_view record, Row& row) const {
 bool ShapeCache::is_worth_trying() const { return misses_ < 32 || misses_ % 64 == 0; }
 
 bool ShapeCache::decode(std::string_view record, Row& row) {
+  if (misses_ == 0 && !shapes_.empty() && shapes_.front().match(record, row)) return true;
+  return decode_by_any(record, row);
+}
+
+[[gnu::noinline]] bool ShapeCache::decode_by_any(std::string_view record, Row& row) {
+  std::ranges::fill(row, Value{});
   for (auto shape = shapes_.begin(); shape != shapes_.end() && is_worth_trying(); ++shape) {
     if (shape->match(record, row)) {
       if (shape != shapes_.begin()) std::iter_swap(shape, shape - 1);
