@@ -128,6 +128,10 @@ RunOptions Random::durable_options(const Input& input) {
 }
 
 void for_each_seed(std::uint64_t count, const std::function<void(Random&)>& property) {
+#ifdef __SANITIZE_THREAD__
+  // Each run is some thirty times slower here, and races do not need many kinds of input.
+  count = (count + 2) / 3;
+#endif
   const std::uint64_t first = from_environment("TIDEMARK_SEED", 1);
   const std::uint64_t end = first + from_environment("TIDEMARK_CASES", count);
   for (std::uint64_t seed = first; seed < end && !::testing::Test::HasFailure(); ++seed) {
