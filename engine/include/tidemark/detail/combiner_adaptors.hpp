@@ -124,11 +124,12 @@ class Together {
 };
 
 template <class T, class... C>
-auto bind_together(C... combiners) {
+auto bind_together(C&&... combiners) {
   if constexpr (sizeof...(C) == 1) {
-    return bind_combiner<T>(std::move(combiners)...);
+    return bind_combiner<T>(std::forward<C>(combiners)...);
   } else {
-    return Together<T, decltype(bind_combiner<T>(combiners))...>{bind_combiner<T>(std::move(combiners))...};
+    return Together<T, decltype(bind_combiner<T>(std::forward<C>(combiners)))...>{
+        bind_combiner<T>(std::forward<C>(combiners))...};
   }
 }
 
