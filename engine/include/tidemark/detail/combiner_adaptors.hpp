@@ -124,12 +124,12 @@ class Together {
 };
 
 template <class T, class... C>
-auto bind_together(C&&... combiners) {
+// NOLINTNEXTLINE(performance-unnecessary-value-param): a factory is only read, but a combiner is moved.
+auto bind_together(C... combiners) {
   if constexpr (sizeof...(C) == 1) {
-    return bind_combiner<T>(std::forward<C>(combiners)...);
+    return bind_combiner<T>(std::move(combiners)...);
   } else {
-    return Together<T, decltype(bind_combiner<T>(std::forward<C>(combiners)))...>{
-        bind_combiner<T>(std::forward<C>(combiners))...};
+    return Together<T, decltype(bind_combiner<T>(combiners))...>{bind_combiner<T>(std::move(combiners))...};
   }
 }
 
