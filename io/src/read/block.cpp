@@ -12,12 +12,7 @@ static_assert(file_record_padding >= record_padding);
 inline void decode_record(const Origin& origin, RecordDecoder& decoder, std::string_view bytes,
                           std::int64_t line, Row& row) {
   const Projection& projection = *origin.projection;
-  if (projection.size <= Row::static_capacity) {
-    // Quicker than `resize`, which is not inlined.
-    while (row.size() < projection.size) row.emplace_back();
-  } else {
-    row.resize(projection.size);
-  }
+  row.resize(projection.size);
   decoder.decode(bytes, row);
   if (projection.file) row[*projection.file] = Value::text(origin.name);
   if (projection.line_number) row[*projection.line_number] = Value::integer(line);

@@ -210,12 +210,6 @@ bool JsonShape::match(std::string_view record, Row& row) const {
 bool ShapeCache::is_worth_trying() const { return misses_ < 32 || misses_ % 64 == 0; }
 
 bool ShapeCache::decode(std::string_view record, Row& row) {
-  if (misses_ == 0 && !shapes_.empty() && shapes_.front().match(record, row)) return true;
-  return decode_by_any(record, row);
-}
-
-[[gnu::noinline]] bool ShapeCache::decode_by_any(std::string_view record, Row& row) {
-  std::ranges::fill(row, Value{});
   for (auto shape = shapes_.begin(); shape != shapes_.end() && is_worth_trying(); ++shape) {
     if (shape->match(record, row)) {
       if (shape != shapes_.begin()) std::iter_swap(shape, shape - 1);

@@ -60,7 +60,6 @@ class ShapeCache {
 
  private:
   [[nodiscard]] bool is_worth_trying() const;
-  bool decode_by_any(std::string_view record, Row& row);
 
   const Projection& projection_;
   std::vector<JsonShape> shapes_;  // Those that match most drift to the front.
