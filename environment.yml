@@ -11,12 +11,14 @@ dependencies:
   - cli11
   - fmt
   - icu
+  - isa-l
   - libboost-devel >=1.81
   - libcurl
   - liblzma-devel
   - libpq
   - librdkafka
   - libsqlite
+  - lz4-c
   - openssl
   - re2
   - rocksdb

@@ -3,6 +3,7 @@ tidemark_library(io
   src/bytes/encoding.cpp
   src/bytes/fingerprint.cpp
   src/bytes/input.cpp
+  src/bytes/unpack.cpp
   src/conversions.cpp
   src/names.cpp
   src/paths.cpp
@@ -31,7 +32,8 @@ tidemark_library(io
   src/write/to_row.cpp)
 target_link_libraries(tidemark_io
   PUBLIC tidemark::engine
-  PRIVATE fmt::fmt ICU::uc PkgConfig::re2 PkgConfig::zstd simdjson::simdjson ZLIB::ZLIB cctz::cctz)
+  PRIVATE BZip2::BZip2 cctz::cctz fmt::fmt ICU::uc LibLZMA::LibLZMA PkgConfig::lz4 PkgConfig::re2 PkgConfig::zstd
+          simdjson::simdjson Snappy::snappy ZLIB::ZLIB)
 
 add_subdirectory(src/avro)
 add_subdirectory(src/http)

@@ -18,6 +18,8 @@ build_packages=(
   'libcurl4-openssl-dev | libcurl-dev'
   libfmt-dev
   libicu-dev
+  libisal-dev
+  liblz4-dev
   liblzma-dev
   libmimalloc-dev
   libpq-dev

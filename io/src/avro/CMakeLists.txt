@@ -2,4 +2,3 @@
 # data claims; Debian 12 lacks the C++ one. So the decoding is here, and the tests hold it to fastavro's.
 target_sources(tidemark_io PRIVATE codecs.cpp container.cpp datum.cpp defaults.cpp logical.cpp payloads.cpp
                                    registry.cpp resolution.cpp row_decoder.cpp schema.cpp)
-target_link_libraries(tidemark_io PRIVATE BZip2::BZip2 LibLZMA::LibLZMA Snappy::snappy)

@@ -55,6 +55,17 @@ bool is_refusal(rd_kafka_resp_err_t code) {
   return code == RD_KAFKA_RESP_ERR__AUTHENTICATION || code == RD_KAFKA_RESP_ERR__SSL;
 }
 
+std::map<std::int32_t, BrokerAddress> leaders_in(const rd_kafka_metadata_t& of_one_topic) {
+  const std::span brokers(of_one_topic.brokers, of_one_topic.broker_cnt);
+  const rd_kafka_metadata_topic_t& topic = of_one_topic.topics[0];
+  std::map<std::int32_t, BrokerAddress> leaders;
+  for (const auto& partition : std::span(topic.partitions, topic.partition_cnt)) {
+    const auto leader = std::ranges::find(brokers, partition.leader, &rd_kafka_metadata_broker_t::id);
+    if (leader != brokers.end()) leaders[partition.id] = {leader->host, leader->port};
+  }
+  return leaders;
+}
+
 }  // namespace
 
 void check_connection(const KafkaConnection& connection) {
@@ -163,7 +174,7 @@ TopicLookup KafkaClient::look_up(rd_kafka_topic_t* topic, Duration timeout) cons
   const Owned<const rd_kafka_metadata_t> owner(metadata);
   if (error != RD_KAFKA_RESP_ERR_NO_ERROR) return {error};
   if (metadata->topic_cnt == 0) return {RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART};
-  return {metadata->topics[0].err, metadata->topics[0].partition_cnt};
+  return {metadata->topics[0].err, metadata->topics[0].partition_cnt, leaders_in(*metadata)};
 }
 
 std::int32_t KafkaClient::require_partitions(rd_kafka_topic_t* topic, Duration patience) const {

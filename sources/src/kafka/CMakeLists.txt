@@ -3,6 +3,16 @@ if(NOT TIDEMARK_WITH_KAFKA)
   return()
 endif()
 
-target_sources(tidemark_sources PRIVATE cluster.cpp fetcher.cpp message_buffer.cpp partition.cpp source.cpp
-                                        watcher.cpp)
-target_link_libraries(tidemark_sources PRIVATE PkgConfig::rdkafka)
+target_sources(tidemark_sources PRIVATE
+  cluster.cpp
+  direct/connections.cpp
+  direct/fetch_protocol.cpp
+  direct/fetcher.cpp
+  direct/reader.cpp
+  direct/record_batches.cpp
+  fetcher.cpp
+  message_buffer.cpp
+  partition.cpp
+  source.cpp
+  watcher.cpp)
+target_link_libraries(tidemark_sources PRIVATE PkgConfig::isal PkgConfig::rdkafka)

@@ -11,17 +11,17 @@ void MessageBuffer::begin(const PartitionId& partition, std::optional<Timestamp>
   bytes_.clear();
 }
 
-void MessageBuffer::add(const rd_kafka_message_t& message, std::optional<Timestamp> time) {
+void MessageBuffer::add(const FetchedMessage& message) {
   const std::size_t begin = bytes_.size();
-  const std::int32_t key_size = append(message.key, message.key_len);
-  const std::int32_t payload_size = append(message.payload, message.len);
-  items_.push_back({message.offset, time.value_or(min_time), begin, key_size, payload_size});
+  const std::int32_t key_size = append(message.key);
+  const std::int32_t payload_size = append(message.payload);
+  items_.push_back({message.offset, message.time.value_or(min_time), begin, key_size, payload_size});
 }
 
-std::int32_t MessageBuffer::append(const void* data, std::size_t size) {
-  if (data == nullptr) return absent;
-  bytes_.append(static_cast<const char*>(data), size);
-  return static_cast<std::int32_t>(size);
+std::int32_t MessageBuffer::append(std::optional<std::string_view> bytes) {
+  if (!bytes) return absent;
+  bytes_ += *bytes;
+  return static_cast<std::int32_t>(bytes->size());
 }
 
 Message MessageBuffer::message(std::size_t index) const {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <librdkafka/rdkafka.h>
-
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -10,6 +8,7 @@
 #include <vector>
 
 #include "kafka/cluster.hpp"
+#include "kafka/fetched_message.hpp"
 #include "tidemark/io/message.hpp"
 
 namespace tidemark::io::detail {
@@ -21,7 +20,7 @@ class MessageBuffer {
   /// Empties it. No message arrives later than `now`, if there is one.
   void begin(const PartitionId& partition, std::optional<Timestamp> now);
 
-  void add(const rd_kafka_message_t& message, std::optional<Timestamp> time);
+  void add(const FetchedMessage& message);
 
   [[nodiscard]] std::size_t size() const { return items_.size(); }
   [[nodiscard]] std::int64_t offset(std::size_t index) const { return items_[index].offset; }
@@ -38,7 +37,7 @@ class MessageBuffer {
     std::int32_t payload_size;
   };
 
-  std::int32_t append(const void* data, std::size_t size);
+  std::int32_t append(std::optional<std::string_view> bytes);
 
   const PartitionId* partition_ = nullptr;
   std::optional<Timestamp> now_;

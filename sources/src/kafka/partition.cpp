@@ -16,6 +16,9 @@ namespace {
 /// librdkafka's code for something else, which no fetch gives.
 constexpr rd_kafka_resp_err_t replaced_log = RD_KAFKA_RESP_ERR__INCONSISTENT;
 
+/// Fewer offsets than this are not worth a change of client.
+constexpr std::int64_t least_direct_backlog = 10'000;
+
 /// A stored format.
 std::string bookmark_of(std::optional<Timestamp> time, std::string_view payload) {
   constexpr std::size_t most_bytes = 1024;
@@ -49,10 +52,14 @@ class BufferSlice final : public MessageBatch {
   std::size_t size_;
 };
 
-std::optional<Timestamp> time_of(const rd_kafka_message_t& message) {
-  const Duration since_1970{rd_kafka_message_timestamp(&message, nullptr)};
-  if (since_1970 < Duration{}) return std::nullopt;
-  return Timestamp{std::min(since_1970, max_duration - tick)};
+FetchedMessage view_of(const rd_kafka_message_t& message) {
+  const auto bytes = [](const void* data, std::size_t size) {
+    return data ? std::optional{std::string_view(static_cast<const char*>(data), size)} : std::nullopt;
+  };
+  return {.offset = message.offset,
+          .time = kafka_time(rd_kafka_message_timestamp(&message, nullptr)),
+          .key = bytes(message.key, message.key_len),
+          .payload = bytes(message.payload, message.len)};
 }
 
 /// librdkafka tries again after any error, but these would only come again, or it would pass over messages.
@@ -73,13 +80,14 @@ bool stops_fetching(rd_kafka_resp_err_t code) {
 
 }  // namespace
 
-Partition::Partition(const Reading& reading, PartitionId id, const PartitionRange& range, bool exact_start)
-    : Partition(reading, std::move(id), SavedPartition{.range = range, .committable = range.start}) {
+Partition::Partition(const Reading& reading, PartitionId id, std::int64_t end, const PartitionRange& range,
+                     bool exact_start)
+    : Partition(reading, std::move(id), end, SavedPartition{.range = range, .committable = range.start}) {
   exact_position_ = exact_start;
   start_fetching();
 }
 
-Partition::Partition(const Reading& reading, PartitionId id, const SavedPartition& saved)
+Partition::Partition(const Reading& reading, PartitionId id, std::int64_t end, const SavedPartition& saved)
     : reading_(reading),
       id_(std::move(id)),
       range_(saved.range),
@@ -89,7 +97,7 @@ Partition::Partition(const Reading& reading, PartitionId id, const SavedPartitio
       start_time_(range_.start_time),
       handed_offset_(range_.start),
       processed_(saved.committable),
-      known_{.stop = range_.stop},
+      known_{.end = end, .stop = range_.stop, .in_contact = true},
       gap_(saved.gap) {
   rd_kafka_queue_cb_event_enable(
       queue_.get(), [](rd_kafka_t*, void* self) { static_cast<Partition*>(self)->wake(); }, this);
@@ -106,7 +114,7 @@ PolledBatch Partition::poll(const PollRequest& request) {
   stop_ = std::min(stop_, known.stop);
 
   if (!fetching_ && position_ < stop_) start_fetching();
-  if (!buffer_ && !error_ && position_ < stop_) drain();
+  if (!buffer_ && !error_ && position_ < stop_) fill_buffer(request.max_records);
   if (buffer_) return next_batch(request.max_records);
   if (const auto error = std::exchange(error_, std::nullopt); error && position_ < stop_) {
     recover(*error);
@@ -122,7 +130,7 @@ PolledBatch Partition::poll(const PollRequest& request) {
 }
 
 Backlog Partition::backlog(const Known& known) const {
-  if (!reading_.live || witness_ || position_ < known.end) return Backlog::unread;
+  if (!reading_.live || direct_ || witness_ || position_ < known.end) return Backlog::unread;
   if (!at_end_) {
     // Each fetch tells the end too, sooner than it is confirmed, but counts open transactions.
     std::int64_t low = 0;
@@ -134,57 +142,84 @@ Backlog Partition::backlog(const Known& known) const {
   return known.in_contact ? Backlog::none : Backlog::unknown;
 }
 
+void Partition::fill_buffer(std::size_t wanted) {
+  if (direct_) read_directly(wanted);
+  if (direct_ || buffer_ || error_ || position_ >= stop_) return;
+  drain();
+  if (error_ || !direct_goal()) return;
+  stop_fetching();
+  drain();  // What librdkafka left in the queue would count against its next fetch.
+  start_fetching();
+}
+
+void Partition::read_directly(std::size_t wanted) {
+  while (const std::optional<FetchedMessage> message = direct_->next()) {
+    take(*message);
+    if (error_ || position_ >= stop_ || (buffer_ && buffer_->size() >= wanted)) return;
+  }
+  position_ = std::max(position_, direct_->position());
+  if (direct_->state() == DirectReader::State::reading) return;
+  if (direct_->state() == DirectReader::State::given_up) {
+    // Ever longer, if this is a broker or a log that it can do nothing with.
+    direct_pause_ = least_direct_backlog + (direct_->has_advanced() ? 0 : 2 * direct_pause_);
+    direct_again_at_ = position_ + direct_pause_;
+  }
+  stop_fetching();
+  if (position_ < stop_) start_fetching();
+}
+
 // Takes the whole queue under one lock, and frees each message while it is in the cache.
 void Partition::drain() {
   const auto take_one = [](rd_kafka_message_t* message, void* self) noexcept {
-    static_cast<Partition*>(self)->take(*message);
+    static_cast<Partition*>(self)->take_queued(*message);
   };
   drained_bytes_ = 0;
   const int count = rd_kafka_consume_callback_queue(queue_.get(), 0, take_one, this);
   reading_.fetcher.drained(count, drained_bytes_);
 }
 
-void Partition::take(const rd_kafka_message_t& message) {
-  drained_bytes_ += message.len + message.key_len;
+void Partition::take_queued(const rd_kafka_message_t& queued) {
+  drained_bytes_ += queued.len + queued.key_len;
   if (position_ >= stop_ || (error_ && stops_fetching(error_->code))) return;
-  if (contradicts_witness(message)) {
+  if (queued.err == RD_KAFKA_RESP_ERR_NO_ERROR) {
+    take(view_of(queued));
+  } else if (queued.err != RD_KAFKA_RESP_ERR__PARTITION_EOF) {
+    error_ = {queued.err, rd_kafka_message_errstr(&queued)};
+  } else if (witness_ && !passes_witness(queued.offset, std::nullopt)) {
     error_ = {replaced_log, ""};
-    return;
-  }
-  if (message.err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
+  } else {
     // The last offsets may be transactions' markers, which are never delivered.
-    position_ = std::max(position_, message.offset);
+    position_ = std::max(position_, queued.offset);
     exact_position_ = at_end_ = true;
-    return;
   }
-  if (message.err != RD_KAFKA_RESP_ERR_NO_ERROR) {
-    error_ = {message.err, rd_kafka_message_errstr(&message)};
+}
+
+void Partition::take(const FetchedMessage& message) {
+  if (witness_ && !passes_witness(message.offset, bookmark_of(message.time, message.payload.value_or("")))) {
+    error_ = {replaced_log, ""};
     return;
   }
   if (message.offset < position_) return;
 
-  const std::optional<Timestamp> time = time_of(message);
-  if (time >= reading_.stop_time) stop_ = std::min(stop_, message.offset);
+  if (message.time >= reading_.stop_time) stop_ = std::min(stop_, message.offset);
   position_ = std::min(message.offset + 1, stop_);
   exact_position_ = true;
   at_end_ = false;
-  if (message.offset >= stop_ || time.value_or(min_time) < start_time_) return;
+  if (message.offset >= stop_ || message.time.value_or(min_time) < start_time_) return;
   start_time_ = min_time;
   if (!buffer_) {
     buffer_ = reading_.buffers->take();
     buffer_->begin(id_, reading_.live ? std::optional{system_time()} : std::nullopt);
   }
-  buffer_->add(message, time);
+  buffer_->add(message);
 }
 
-bool Partition::contradicts_witness(const rd_kafka_message_t& message) {
-  const bool at_end = message.err == RD_KAFKA_RESP_ERR__PARTITION_EOF;
-  if (!witness_ || (!at_end && message.err != RD_KAFKA_RESP_ERR_NO_ERROR)) return false;
+/// Is given the first that a fetch finds: a message, or the log's end, which has no bookmark.
+bool Partition::passes_witness(std::int64_t offset, const std::optional<std::string>& bookmark) {
   const Witness witness = std::move(*witness_);
   witness_.reset();
-  if (message.offset > witness.offset) return false;  // Compaction has taken it.
-  const std::string_view payload(static_cast<const char*>(message.payload), message.len);
-  return at_end || bookmark_of(time_of(message), payload) != witness.bookmark;
+  // If it is further on, compaction has taken the witness.
+  return offset > witness.offset || bookmark == witness.bookmark;
 }
 
 PolledBatch Partition::next_batch(std::size_t max_records) {
@@ -278,7 +313,9 @@ void Partition::move_to(std::int64_t offset) {
 
 void Partition::start_fetching() {
   const std::int64_t from = witness_ ? witness_->offset : position_;
-  if (rd_kafka_consume_start_queue(topic_.get(), id_.number, from, queue_.get()) != 0) {
+  if (const std::optional<std::int64_t> goal = direct_goal()) {
+    direct_.emplace(reading_.direct, id_, from, *goal, [this] { wake(); });
+  } else if (rd_kafka_consume_start_queue(topic_.get(), id_.number, from, queue_.get()) != 0) {
     throw Error(fmt::format("cannot read {}: {}; check the Kafka properties",
                             partition_name(id_.topic, id_.number), rd_kafka_err2str(rd_kafka_last_error())));
   }
@@ -286,7 +323,17 @@ void Partition::start_fetching() {
 }
 
 void Partition::stop_fetching() {
-  if (std::exchange(fetching_, false)) rd_kafka_consume_stop(topic_.get(), id_.number);
+  if (std::exchange(fetching_, false) && !direct_) rd_kafka_consume_stop(topic_.get(), id_.number);
+  direct_.reset();
+}
+
+/// How far to read directly, if at all.
+std::optional<std::int64_t> Partition::direct_goal() const {
+  std::unique_lock lock(mutex_);
+  const std::int64_t goal = std::min({known_.end, known_.stop, stop_});
+  lock.unlock();
+  const bool worthwhile = position_ >= direct_again_at_ && goal - position_ >= least_direct_backlog;
+  return worthwhile && reading_.direct.can_fetch(id_) ? std::optional{goal} : std::nullopt;
 }
 
 std::int64_t Partition::committable() const {

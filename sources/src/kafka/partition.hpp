@@ -11,6 +11,7 @@
 #include <string_view>
 
 #include "kafka/cluster.hpp"
+#include "kafka/direct/reader.hpp"
 #include "kafka/fetcher.hpp"
 #include "kafka/message_buffer.hpp"
 #include "kafka/saved_range.hpp"
@@ -26,6 +27,7 @@ namespace tidemark::io::detail {
 struct Reading {
   Cluster& cluster;
   Fetcher& fetcher;
+  DirectFetcher& direct;
   Notify notify;
   bool live = false;
   bool skips_deleted = false;      ///< Messages deleted before they were read are a warning, not an error.
@@ -33,14 +35,17 @@ struct Reading {
   std::shared_ptr<MessageBufferPool> buffers = std::make_shared<MessageBufferPool>();
 };
 
-/// Reads one partition, and knows how much of it is left.
+/// Reads one partition, and knows how much of it is left. While it is far behind it is read directly, and
+/// otherwise through librdkafka, which so has the last messages and every fault.
 class Partition {
  public:
-  /// Starts fetching. `exact_start` says that the message at the start is owed, not merely the oldest.
-  Partition(const Reading& reading, PartitionId id, const PartitionRange& range, bool exact_start);
+  /// Starts fetching. A broker has just said that the log reaches `end`. `exact_start` says that the message
+  /// at the start is owed, not merely the oldest.
+  Partition(const Reading& reading, PartitionId id, std::int64_t end, const PartitionRange& range,
+            bool exact_start);
 
   /// Fetches nothing yet, since it may be told to resume further on.
-  Partition(const Reading& reading, PartitionId id, const SavedPartition& saved);
+  Partition(const Reading& reading, PartitionId id, std::int64_t end, const SavedPartition& saved);
 
   Partition(const Partition&) = delete;
   Partition& operator=(const Partition&) = delete;
@@ -109,9 +114,13 @@ class Partition {
   void move_to(std::int64_t offset);
   void start_fetching();
   void stop_fetching();
+  [[nodiscard]] std::optional<std::int64_t> direct_goal() const;
+  void fill_buffer(std::size_t wanted);
+  void read_directly(std::size_t wanted);
   void drain();
-  void take(const rd_kafka_message_t& message);
-  [[nodiscard]] bool contradicts_witness(const rd_kafka_message_t& message);
+  void take_queued(const rd_kafka_message_t& queued);
+  void take(const FetchedMessage& message);
+  [[nodiscard]] bool passes_witness(std::int64_t offset, const std::optional<std::string>& bookmark);
   [[nodiscard]] PolledBatch next_batch(std::size_t max_records);
   [[nodiscard]] Backlog backlog(const Known& known) const;
   void recover(const FetchError& error);
@@ -124,18 +133,21 @@ class Partition {
   Owned<rd_kafka_queue_t> queue_;
 
   // The split's own.
-  std::int64_t position_;  // The next offset to come from the queue.
+  std::int64_t position_;  // The next offset to take.
   std::int64_t stop_ = no_stop;
   Timestamp start_time_;
   bool exact_position_ = true;
-  bool fetching_ = false;
-  bool at_end_ = false;  // The queue's last word was that the log had no more.
+  bool fetching_ = false;  // In either way.
+  bool at_end_ = false;    // The queue's last word was that the log had no more.
   std::optional<FetchError> error_;
   std::optional<Witness> witness_;
   std::shared_ptr<MessageBuffer> buffer_;
   std::size_t handed_ = 0;  // Of the buffer's messages.
   std::size_t drained_bytes_ = 0;
   std::int64_t handed_offset_;  // After the last message in a batch.
+  std::optional<DirectReader> direct_;
+  std::int64_t direct_again_at_ = 0;  // Once a direct reader has given up.
+  std::int64_t direct_pause_ = 0;
 
   std::atomic<std::int64_t> processed_;
 

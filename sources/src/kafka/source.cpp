@@ -117,8 +117,10 @@ class KafkaSource final : public BatchSource {
     Session(const KafkaSource& source, const Notify& notify)
         : cluster(source.connection_, source.topics_, notify),
           fetcher(source.connection_, cluster.first_partitions().size()),
+          direct(fetcher.client()),
           reading{.cluster = cluster,
                   .fetcher = fetcher,
+                  .direct = direct,
                   .notify = notify,
                   .live = source.live_ && !source.keeps_range(),
                   .skips_deleted = skips_deleted(source.connection_.properties),
@@ -127,6 +129,7 @@ class KafkaSource final : public BatchSource {
 
     Cluster cluster;
     Fetcher fetcher;
+    DirectFetcher direct;
     Reading reading;
     Watcher watcher;
     std::vector<const Partition*> given;  // Those that have become splits.

@@ -159,7 +159,7 @@ void Watcher::restore(const std::vector<PartitionId>& ids, const std::vector<Sav
       refuse_shrunk(fmt::format("{} reached offset {}, and now ends at {}",
                                 partition_name(topic, ids[i].number), partition.range.stop, ends[i]));
     }
-    admit(partitions_.emplace_back(reading_, ids[i], partition), ends[i]);
+    admit(partitions_.emplace_back(reading_, ids[i], ends[i], partition));
   }
 }
 
@@ -169,18 +169,17 @@ void Watcher::add(const std::vector<PartitionId>& ids, const Offsets& starts, co
   introduce(topic);
   for (std::size_t i = 0; i < ids.size(); ++i) {
     const PartitionRange range{starts[i], topics_[topic].start_time, stop_at(ends[i])};
-    admit(partitions_.emplace_back(reading_, ids[i], range, exact_starts || starts[i] >= ends[i]), ends[i]);
+    admit(partitions_.emplace_back(reading_, ids[i], ends[i], range, exact_starts || starts[i] >= ends[i]));
   }
 }
 
 // Left to itself, the fetcher's client would hear of the topic's partitions much later.
 void Watcher::introduce(const std::string& topic) const {
   const KafkaClient& fetching = reading_.fetcher.client();
-  static_cast<void>(fetching.look_up(fetching.topic(topic).get(), 3s));
+  reading_.direct.note_leaders(topic, fetching.look_up(fetching.topic(topic).get(), 3s));
 }
 
-void Watcher::admit(Partition& partition, std::int64_t end) {
-  partition.confirm_end(end, false);
+void Watcher::admit(Partition& partition) {
   ids_.push_back(partition.id());
   ++topics_[partition.id().topic].partitions;
   const std::scoped_lock lock(mutex_);
@@ -221,6 +220,7 @@ void Watcher::confirm_ends() {
 void Watcher::discover() {
   for (auto& [topic, state] : topics_) {
     const TopicLookup found = reading_.cluster.look_up(topic);
+    reading_.direct.note_leaders(topic, found);
     if (found.error != RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART) {
       state.missing_since.reset();
     } else if (!state.missing_since) {

@@ -17,7 +17,7 @@
 namespace tidemark::io::detail {
 
 /// Owns a source's partitions, and on a thread of its own keeps asking the brokers what a fetch does not
-/// tell: where each log ends, and whether there are new partitions. It also commits offsets.
+/// tell: where each log ends, who leads it, and whether there are new partitions. It also commits offsets.
 class Watcher {
  public:
   /// Starts reading the partitions that there are: those of a saved topic as they were saved, and others as
@@ -38,7 +38,7 @@ class Watcher {
   void add(const std::vector<PartitionId>& ids, const Offsets& starts, const Offsets& ends,
            bool exact_starts);
   void introduce(const std::string& topic) const;
-  void admit(Partition& partition, std::int64_t end);
+  void admit(Partition& partition);
   [[nodiscard]] std::int64_t stop_at(std::int64_t end) const { return reading_.live ? no_stop : end; }
 
   void watch();

@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -50,10 +51,18 @@ class KafkaError : public Error {
 /// Throws `InvalidPipeline` if there are no brokers, or librdkafka refuses a property's name or value.
 void check_connection(const KafkaConnection& connection);
 
+struct BrokerAddress {
+  std::string host;
+  int port = 0;
+
+  friend auto operator<=>(const BrokerAddress&, const BrokerAddress&) = default;
+};
+
 /// What a broker said of a topic.
 struct TopicLookup {
   rd_kafka_resp_err_t error = RD_KAFKA_RESP_ERR_NO_ERROR;
   std::int32_t partitions = 0;
+  std::map<std::int32_t, BrokerAddress> leaders;  ///< Of the partitions that have one.
 };
 
 /// A librdkafka handle that prints nothing, and keeps secrets out of what it says. Safe on several threads.

@@ -1,0 +1,78 @@
+#include "kafka/direct/reader.hpp"
+
+#include <mutex>
+#include <utility>
+
+namespace tidemark::io::detail {
+
+/// Where the connections' thread leaves a response. It may outlive the reader.
+struct DirectReader::Mailbox {
+  void deliver(std::optional<Frame> delivered) {
+    const std::scoped_lock lock(mutex);
+    failed = !delivered;
+    response = std::move(delivered);
+    if (wake) wake();
+  }
+
+  std::optional<Frame> collect() {
+    const std::scoped_lock lock(mutex);
+    expect(!failed, "the connection has failed");
+    return std::exchange(response, std::nullopt);
+  }
+
+  std::mutex mutex;
+  std::function<void()> wake;
+  std::optional<Frame> response;
+  bool failed = false;
+};
+
+DirectReader::DirectReader(DirectFetcher& fetcher, PartitionId partition, std::int64_t from,
+                           std::int64_t until, std::function<void()> wake)
+    : fetcher_(fetcher),
+      partition_(std::move(partition)),
+      from_(from),
+      until_(until),
+      position_(from),
+      mailbox_(std::make_shared<Mailbox>()) {
+  mailbox_->wake = std::move(wake);
+  ask_for(from);
+}
+
+DirectReader::~DirectReader() {
+  const std::scoped_lock lock(mailbox_->mutex);
+  mailbox_->wake = nullptr;
+}
+
+std::optional<FetchedMessage> DirectReader::next() try {
+  while (state_ == State::reading && (batches_ || open_response())) {
+    while (std::optional<FetchedMessage> message = batches_->next()) {
+      if (message->offset < position_) continue;
+      position_ = message->offset + 1;
+      return message;
+    }
+    position_ = batches_->end_offset();
+    batches_.reset();
+    if (position_ >= until_) state_ = State::finished;
+  }
+  return std::nullopt;
+} catch (const BadInput&) {
+  state_ = State::given_up;
+  return std::nullopt;
+}
+
+void DirectReader::ask_for(std::int64_t offset) {
+  request_ = fetcher_.fetch(partition_, offset, std::bind_front(&Mailbox::deliver, mailbox_));
+}
+
+bool DirectReader::open_response() {
+  std::optional<Frame> collected = mailbox_->collect();
+  if (!collected) return false;
+  response_ = std::move(*collected);
+  FetchResponse response = decode_response(request_, {response_.data(), response_.size()});
+  const std::int64_t end = batches_.emplace(response.log, std::move(response.aborted)).end_offset();
+  expect(end > position_, "the log has no more");
+  if (end < until_) ask_for(end);
+  return true;
+}
+
+}  // namespace tidemark::io::detail

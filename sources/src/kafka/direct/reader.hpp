@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "kafka/direct/fetcher.hpp"
+#include "kafka/direct/record_batches.hpp"
+
+namespace tidemark::io::detail {
+
+/// Reads a range of one partition, always one fetch ahead. It never waits and never tries again: at any
+/// trouble it gives up, and librdkafka can meet that trouble at the same offset.
+class DirectReader {
+ public:
+  enum class State : std::uint8_t { reading, finished, given_up };
+
+  /// The log must reach `until`, and the last fetch may bring messages beyond it. `wake` is called on any
+  /// thread when there is news, but not once the reader is gone.
+  DirectReader(DirectFetcher& fetcher, PartitionId partition, std::int64_t from, std::int64_t until,
+               std::function<void()> wake);
+  DirectReader(const DirectReader&) = delete;
+  DirectReader& operator=(const DirectReader&) = delete;
+  ~DirectReader();
+
+  /// Nothing if there is none for now, or it is no longer reading. It is valid until the next call.
+  [[nodiscard]] std::optional<FetchedMessage> next();
+
+  [[nodiscard]] State state() const { return state_; }
+
+  /// Each message before this offset has been given.
+  [[nodiscard]] std::int64_t position() const { return position_; }
+
+  /// Whether it has got any further than where it began.
+  [[nodiscard]] bool has_advanced() const { return position_ > from_; }
+
+ private:
+  struct Mailbox;
+
+  void ask_for(std::int64_t offset);
+  [[nodiscard]] bool open_response();
+
+  DirectFetcher& fetcher_;
+  PartitionId partition_;
+  std::int64_t from_;
+  std::int64_t until_;
+  std::int64_t position_;
+  State state_ = State::reading;
+
+  FetchRequest request_;
+  std::shared_ptr<Mailbox> mailbox_;
+  Frame response_;
+  std::optional<RecordBatches> batches_;  // In `response_`.
+};
+
+}  // namespace tidemark::io::detail

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "kafka/direct/wire.hpp"
+#include "kafka/fetched_message.hpp"
+
+namespace tidemark::io::detail {
+
+struct AbortedTransaction {
+  std::int64_t producer = 0;
+  std::int64_t first_offset = 0;
+};
+
+/// Reads the messages in a stretch of a log, in version 2 of Kafka's format. It leaves out transactions'
+/// markers, what was aborted, and a last batch that is cut short, as that of most fetches is.
+///
+/// It throws `BadInput` at damage or another version, and is of no use after that.
+class RecordBatches {
+ public:
+  /// `log` must outlive it.
+  RecordBatches(std::string_view log, std::vector<AbortedTransaction> aborted);
+  RecordBatches(const RecordBatches&) = delete;
+  RecordBatches& operator=(const RecordBatches&) = delete;
+
+  /// Where the log goes on after its whole batches: 0 if there are none. Only once `next` has given all its
+  /// messages have the checksums vouched for this.
+  [[nodiscard]] std::int64_t end_offset() const { return end_offset_; }
+
+  /// The message is valid until the next call.
+  [[nodiscard]] std::optional<FetchedMessage> next();
+
+ private:
+  struct Batch {
+    std::int64_t first_offset = 0;
+    std::int64_t end_offset = 0;
+    std::uint32_t checksum = 0;
+    std::string_view checked;
+    std::uint16_t attributes = 0;
+    std::int64_t first_time = 0;
+    std::int64_t latest_time = 0;
+    std::int64_t producer = 0;
+    std::uint32_t count = 0;
+    std::string_view records;
+  };
+
+  static std::optional<Batch> take_batch(WireReader& log);
+  void enter(const Batch& batch);
+  FetchedMessage take_record();
+
+  WireReader log_;
+  std::int64_t end_offset_ = 0;
+
+  std::vector<AbortedTransaction> aborted_ahead_;  // The next is last.
+  std::set<std::int64_t> aborting_producers_;
+
+  Batch batch_;
+  std::string unpacked_;
+  WireReader records_;
+  std::uint32_t records_left_ = 0;
+};
+
+}  // namespace tidemark::io::detail

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <boost/endian/conversion.hpp>
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "tidemark/error.hpp"
+
+// The primitive types of Kafka's protocol.
+
+namespace tidemark::io::detail {
+
+inline void expect(bool met, const char* otherwise) {
+  if (!met) throw BadInput(otherwise);
+}
+
+/// Trusts no length that it reads, and throws `BadInput` where the bytes run out.
+class WireReader {
+ public:
+  explicit WireReader(std::string_view bytes = {}) : rest_(bytes) {}
+
+  [[nodiscard]] std::string_view rest() const { return rest_; }
+
+  std::string_view take(std::size_t size) {
+    expect(size <= rest_.size(), "it ends in the middle of a value");
+    const std::string_view taken(rest_.data(), size);
+    rest_.remove_prefix(size);
+    return taken;
+  }
+
+  template <std::integral T>
+  T fixed() {
+    const auto* bytes = reinterpret_cast<const unsigned char*>(take(sizeof(T)).data());
+    return boost::endian::endian_load<T, sizeof(T), boost::endian::order::big>(bytes);
+  }
+
+  /// Passes over a field of each of these types.
+  template <std::integral... T>
+  void skip() {
+    take((sizeof(T) + ...));
+  }
+
+  template <std::signed_integral Length>
+  std::string_view sized() {
+    return take(fixed<Length>());
+  }
+
+  std::int64_t varint() {
+    std::uint64_t zigzag = 0;
+    for (unsigned shift = 0; shift < 64; shift += 7) {
+      const std::uint64_t byte = fixed<std::uint8_t>();
+      zigzag |= (byte & 0x7FU) << shift;
+      if (byte < 0x80) return static_cast<std::int64_t>(zigzag >> 1U ^ -(zigzag & 1U));
+    }
+    throw BadInput("a number has over 64 bits");
+  }
+
+  /// A record's key or value.
+  std::optional<std::string_view> nullable() {
+    const std::int64_t size = varint();
+    return size == -1 ? std::nullopt : std::optional{take(size)};
+  }
+
+ private:
+  std::string_view rest_;
+};
+
+class WireWriter {
+ public:
+  [[nodiscard]] const std::string& bytes() const { return bytes_; }
+
+  template <std::integral T>
+  void fixed(std::type_identity_t<T> number) {
+    boost::endian::native_to_big_inplace(number);
+    bytes_.append(reinterpret_cast<const char*>(&number), sizeof number);
+  }
+
+  template <std::signed_integral Length>
+  void sized(std::string_view text) {
+    fixed<Length>(static_cast<Length>(text.size()));
+    bytes_ += text;
+  }
+
+ private:
+  std::string bytes_;
+};
+
+}  // namespace tidemark::io::detail
