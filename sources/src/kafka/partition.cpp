@@ -153,7 +153,7 @@ void Partition::fill_buffer(std::size_t wanted) {
 }
 
 void Partition::read_directly(std::size_t wanted) {
-  while (const std::optional<FetchedMessage> message = direct_->next()) {
+  while (const FetchedMessage* message = direct_->next()) {
     take(*message);
     if (error_ || position_ >= stop_ || (buffer_ && buffer_->size() >= wanted)) return;
   }

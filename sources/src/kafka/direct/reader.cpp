@@ -43,9 +43,9 @@ DirectReader::~DirectReader() {
   mailbox_->wake = nullptr;
 }
 
-std::optional<FetchedMessage> DirectReader::next() try {
+const FetchedMessage* DirectReader::next() try {
   while (state_ == State::reading && (batches_ || open_response())) {
-    while (std::optional<FetchedMessage> message = batches_->next()) {
+    while (const FetchedMessage* message = batches_->next()) {
       if (message->offset < position_) continue;
       position_ = message->offset + 1;
       return message;
@@ -54,10 +54,10 @@ std::optional<FetchedMessage> DirectReader::next() try {
     batches_.reset();
     if (position_ >= until_) state_ = State::finished;
   }
-  return std::nullopt;
+  return nullptr;
 } catch (const BadInput&) {
   state_ = State::given_up;
-  return std::nullopt;
+  return nullptr;
 }
 
 void DirectReader::ask_for(std::int64_t offset) {

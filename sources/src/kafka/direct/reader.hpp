@@ -24,8 +24,8 @@ class DirectReader {
   DirectReader& operator=(const DirectReader&) = delete;
   ~DirectReader();
 
-  /// Nothing if there is none for now, or it is no longer reading. It is valid until the next call.
-  [[nodiscard]] std::optional<FetchedMessage> next();
+  /// Null if there is none for now, or it is no longer reading. It is valid until the next call.
+  [[nodiscard]] const FetchedMessage* next();
 
   [[nodiscard]] State state() const { return state_; }
 

@@ -71,14 +71,14 @@ RecordBatches::RecordBatches(std::string_view log, std::vector<AbortedTransactio
   }
 }
 
-std::optional<FetchedMessage> RecordBatches::next() {
+bool RecordBatches::enter_next_batch() {
   while (records_left_ == 0) {
     expect(records_.rest().empty(), "a batch has more records than it says");
     const std::optional<Batch> batch = take_batch(log_);
-    if (!batch) return std::nullopt;
+    if (!batch) return false;
     enter(*batch);
   }
-  return take_record();
+  return true;
 }
 
 std::optional<RecordBatches::Batch> RecordBatches::take_batch(WireReader& log) {
@@ -129,18 +129,18 @@ void RecordBatches::enter(const Batch& batch) {
   }
 }
 
-FetchedMessage RecordBatches::take_record() {
+[[gnu::flatten]] const FetchedMessage& RecordBatches::take_record() {
   --records_left_;
   WireReader record(records_.take(records_.varint()));
   record.skip<std::int8_t>();  // Attributes, of which none is defined.
   const std::int64_t own_time = plus(batch_.first_time, record.varint());
   const std::int64_t offset = plus(batch_.first_offset, record.varint());
   expect(batch_.first_offset <= offset && offset < batch_.end_offset, "a record lies outside its batch");
-  // Its headers follow, and are not read.
-  return {.offset = offset,
-          .time = kafka_time((batch_.attributes & stamped_by_broker) != 0 ? batch_.latest_time : own_time),
-          .key = record.nullable(),
-          .payload = record.nullable()};
+  message_.offset = offset;
+  message_.time = kafka_time((batch_.attributes & stamped_by_broker) != 0 ? batch_.latest_time : own_time);
+  message_.key = record.nullable();
+  message_.payload = record.nullable();
+  return message_;  // Its headers follow, and are not read.
 }
 
 }  // namespace tidemark::io::detail

@@ -32,8 +32,10 @@ class RecordBatches {
   /// messages have the checksums vouched for this.
   [[nodiscard]] std::int64_t end_offset() const { return end_offset_; }
 
-  /// The message is valid until the next call.
-  [[nodiscard]] std::optional<FetchedMessage> next();
+  /// Null at the end. The message is valid until the next call.
+  [[nodiscard]] const FetchedMessage* next() {
+    return records_left_ > 0 || enter_next_batch() ? &take_record() : nullptr;
+  }
 
  private:
   struct Batch {
@@ -50,8 +52,9 @@ class RecordBatches {
   };
 
   static std::optional<Batch> take_batch(WireReader& log);
+  [[nodiscard]] bool enter_next_batch();
   void enter(const Batch& batch);
-  FetchedMessage take_record();
+  const FetchedMessage& take_record();
 
   WireReader log_;
   std::int64_t end_offset_ = 0;
@@ -63,6 +66,7 @@ class RecordBatches {
   std::string unpacked_;
   WireReader records_;
   std::uint32_t records_left_ = 0;
+  FetchedMessage message_;
 };
 
 }  // namespace tidemark::io::detail

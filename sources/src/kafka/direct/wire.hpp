@@ -15,8 +15,10 @@
 
 namespace tidemark::io::detail {
 
+[[noreturn, gnu::noinline]] inline void refuse_bytes(const char* cause) { throw BadInput(cause); }
+
 inline void expect(bool met, const char* otherwise) {
-  if (!met) throw BadInput(otherwise);
+  if (!met) refuse_bytes(otherwise);
 }
 
 /// Trusts no length that it reads, and throws `BadInput` where the bytes run out.
@@ -57,7 +59,7 @@ class WireReader {
       zigzag |= (byte & 0x7FU) << shift;
       if (byte < 0x80) return static_cast<std::int64_t>(zigzag >> 1U ^ -(zigzag & 1U));
     }
-    throw BadInput("a number has over 64 bits");
+    refuse_bytes("a number has over 64 bits");
   }
 
   /// A record's key or value.
