@@ -45,4 +45,8 @@ ClosedPort::ClosedPort() : socket_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0
 
 ClosedPort::~ClosedPort() { close(socket_); }
 
+void ClosedPort::fall_silent() const {
+  if (listen(socket_, SOMAXCONN) != 0) throw std::system_error(errno, std::generic_category(), "listening");
+}
+
 }  // namespace tidemark::testing

@@ -48,6 +48,9 @@ class ClosedPort {
 
   [[nodiscard]] const std::string& address() const { return address_; }
 
+  /// From now on it takes connections, and says nothing on them.
+  void fall_silent() const;
+
  private:
   int socket_;
   std::string address_;

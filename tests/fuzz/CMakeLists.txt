@@ -1,4 +1,5 @@
-add_library(fuzz_targets STATIC documents.cpp formats.cpp fuzzer.cpp options.cpp recording.cpp state.cpp target.cpp)
+add_library(fuzz_targets STATIC documents.cpp formats.cpp fuzzer.cpp kafka.cpp options.cpp recording.cpp state.cpp
+                                target.cpp)
 target_include_directories(fuzz_targets PUBLIC ${PROJECT_SOURCE_DIR}/tests
                            PRIVATE ${PROJECT_SOURCE_DIR}/engine/src ${PROJECT_SOURCE_DIR}/sources/src)
 target_compile_definitions(fuzz_targets PRIVATE TIDEMARK_SOURCE="${PROJECT_SOURCE_DIR}")
@@ -30,8 +31,9 @@ endfunction()
 
 fuzz_in(engine codec.cpp checkpoint/manifest.cpp state/key_record.cpp state/window_shard_saving.cpp)
 fuzz_in(io avro/container.cpp avro/datum.cpp avro/defaults.cpp avro/logical.cpp avro/resolution.cpp
-        avro/row_decoder.cpp avro/schema.cpp conversions.cpp read/csv_*.cpp read/framer.cpp read/json_*.cpp
-        read/layout.cpp read/text_layout.cpp text.cpp time/*.cpp value.cpp)
-fuzz_in(sources recording/entries.cpp recording/segment.cpp)
+        avro/row_decoder.cpp avro/schema.cpp bytes/unpack.cpp conversions.cpp read/csv_*.cpp read/framer.cpp
+        read/json_*.cpp read/layout.cpp read/text_layout.cpp text.cpp time/*.cpp value.cpp)
+fuzz_in(sources kafka/direct/fetch_protocol.cpp kafka/direct/record_batches.cpp recording/entries.cpp
+        recording/segment.cpp)
 fuzz_in(jobs expression/*.cpp file/document.cpp file/read_job.cpp parse*.cpp script/parse_script.cpp
         yaml_documents.cpp)

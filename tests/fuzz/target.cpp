@@ -27,9 +27,9 @@ struct TemporaryDirectory {
 }  // namespace
 
 std::span<const Target* const> all_targets() {
-  static constexpr std::array all{&avro_file, &avro_message, &csv,          &expression, &job_file,
-                                  &json,      &lines,        &option_value, &recording,  &script,
-                                  &state,     &time,         &trigger};
+  static constexpr std::array all{&avro_file, &avro_message, &csv,   &expression,   &job_file,
+                                  &json,      &kafka_fetch,  &lines, &option_value, &recording,
+                                  &script,    &state,        &time,  &trigger};
   return all;
 }
 

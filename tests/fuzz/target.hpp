@@ -29,6 +29,7 @@ extern const Target csv;
 extern const Target expression;
 extern const Target job_file;
 extern const Target json;
+extern const Target kafka_fetch;
 extern const Target lines;
 extern const Target option_value;
 extern const Target recording;

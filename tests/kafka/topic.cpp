@@ -114,9 +114,10 @@ void Topic::create(const KafkaProperties& settings) {
   await_leaders();
 }
 
-Topic::Topic(const MockBroker& broker) : broker_(broker.address()), name_(unique_name()) {
+Topic::Topic(const MockBroker& broker, const KafkaProperties& producer)
+    : broker_(broker.address()), name_(unique_name()) {
   broker.create(name_);
-  connect({});
+  connect(producer);
 }
 
 Topic::~Topic() {
@@ -155,12 +156,15 @@ void Topic::await_leaders() const {
 }
 
 void Topic::send_to(const std::string& topic, const std::vector<StoredMessage>& messages) {
-  for (const auto& [payload, key, time, partition] : messages) {
+  for (const auto& [payload, key, time, partition, has_header] : messages) {
+    rd_kafka_headers_t* headers = has_header ? rd_kafka_headers_new(1) : nullptr;
+    if (headers) check(rd_kafka_header_add(headers, "trace", -1, "0af7", -1));
     check(rd_kafka_producev(client_.get(), RD_KAFKA_VTYPE_TOPIC, topic.c_str(), RD_KAFKA_VTYPE_PARTITION,
                             partition, RD_KAFKA_VTYPE_MSGFLAGS, RD_KAFKA_MSG_F_COPY, RD_KAFKA_VTYPE_KEY,
                             key ? key->data() : nullptr, key ? key->size() : 0, RD_KAFKA_VTYPE_VALUE,
                             payload ? payload->data() : nullptr, payload ? payload->size() : 0,
-                            RD_KAFKA_VTYPE_TIMESTAMP, time.time_since_epoch().count(), RD_KAFKA_VTYPE_END));
+                            RD_KAFKA_VTYPE_TIMESTAMP, time.time_since_epoch().count(), RD_KAFKA_VTYPE_HEADERS,
+                            headers, RD_KAFKA_VTYPE_END));
   }
   check(rd_kafka_flush(client_.get(), patience_ms));
   check(undelivered_);

@@ -17,6 +17,7 @@ struct StoredMessage {
   std::optional<std::string> key;
   Timestamp time;  ///< When sending, 1970 stands for now.
   std::int32_t partition = 0;
+  bool has_header = false;
 };
 
 /// librdkafka's own broker, for the errors that a real one cannot be made to give.
@@ -47,7 +48,7 @@ class Topic {
                  const KafkaProperties& producer = {});
 
   /// With one partition.
-  explicit Topic(const MockBroker& broker);
+  explicit Topic(const MockBroker& broker, const KafkaProperties& producer = {});
 
   Topic(const Topic&) = delete;
   Topic& operator=(const Topic&) = delete;

@@ -113,7 +113,7 @@ void RecordBatches::enter(const Batch& batch) {
     aborting_producers_.insert(aborted_ahead_.back().producer);
 
   // Compaction can leave a batch with no records.
-  if (batch.count == 0) return;
+  if (batch.count == 0) return expect(batch.records.empty(), "a batch has more records than it says");
   const bool is_marker = (batch.attributes & control) != 0;
   const bool is_aborted =
       (batch.attributes & transactional) != 0 && aborting_producers_.contains(batch.producer);
@@ -136,6 +136,7 @@ void RecordBatches::enter(const Batch& batch) {
   const std::int64_t own_time = plus(batch_.first_time, record.varint());
   const std::int64_t offset = plus(batch_.first_offset, record.varint());
   expect(batch_.first_offset <= offset && offset < batch_.end_offset, "a record lies outside its batch");
+  expect(offset > message_.offset, "its records are out of order");
   message_.offset = offset;
   message_.time = kafka_time((batch_.attributes & stamped_by_broker) != 0 ? batch_.latest_time : own_time);
   message_.key = record.nullable();

@@ -66,7 +66,7 @@ class RecordBatches {
   std::string unpacked_;
   WireReader records_;
   std::uint32_t records_left_ = 0;
-  FetchedMessage message_;
+  FetchedMessage message_{.offset = -1};
 };
 
 }  // namespace tidemark::io::detail
