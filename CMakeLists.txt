@@ -5,7 +5,7 @@ option(TIDEMARK_BUILD_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVE
 option(TIDEMARK_INSTALL "Make the rules for installing" ${PROJECT_IS_TOP_LEVEL})
 option(TIDEMARK_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 option(TIDEMARK_WITH_CURL "Cloud Storage, BigQuery and schema registries, through libcurl and OpenSSL" ON)
-option(TIDEMARK_WITH_KAFKA "Kafka topics, through librdkafka" ON)
+option(TIDEMARK_WITH_KAFKA "Kafka topics, through librdkafka and ISA-L" ON)
 option(TIDEMARK_WITH_MIMALLOC "Give the program mimalloc in place of the C library's allocator" ON)
 option(TIDEMARK_WITH_POSTGRESQL "PostgreSQL tables, through libpq" ON)
 option(TIDEMARK_WITH_SQLITE "SQLite tables" ON)

@@ -111,29 +111,60 @@ TEST_F(KafkaBacklog, GivesTheRowsThatLibrdkafkaGivesInTheSameOrder) {
   }
 }
 
+/// Polls the one partition of a live source by hand.
+class LiveSplit {
+ public:
+  LiveSplit(const Topic& topic, const KafkaProperties& properties)
+      : source_(row_kafka({topic.broker(), properties}, {topic.name()}, {{"time"}})),
+        splits_(source_->open(nullptr)) {}
+
+  /// Once the source has heard of this end, reads up to it. Gives the number of messages in each chunk.
+  std::vector<std::size_t> chunks_up_to(std::int64_t end) {
+    testing::wait_until([&] { return source_->progress().value_or(ReadProgress{}).total == end; });
+    std::vector<std::size_t> sizes;
+    testing::wait_until([&] {
+      Polled<Row> polled;
+      while ((polled = splits_.at(0)->poll({.max_records = 1'000'000})).chunk)
+        sizes.push_back(follow(*polled.chunk));
+      return polled.backlog == Backlog::none;
+    });
+    EXPECT_EQ(next_, end);
+    return sizes;
+  }
+
+ private:
+  std::size_t follow(Chunk<Row>& chunk) {
+    const ReadOptions<Row> options;
+    std::vector<Row> rows;
+    detail::Entries entries;
+    Records<Row> records(options, rows, entries);
+    chunk.decode(records);
+    for (std::size_t item = 0; item < entries.list.size(); ++item)
+      EXPECT_EQ(chunk.place(item).number, next_++);
+    return entries.list.size();
+  }
+
+  std::unique_ptr<Source<Row>> source_;
+  std::vector<std::unique_ptr<Split<Row>>> splits_;
+  std::int64_t next_ = 0;
+};
+
 TEST_F(KafkaBacklog, FlowsIntoLiveReadingAndCanFallBehindAgain) {
   Topic topic(broker, 1, {}, many_batches);
   topic.send(backlog());
-  const auto source = row_kafka({broker, many_fetches}, {topic.name()}, {{"time"}});
-  const auto splits = source->open(nullptr);
-  Offsets read;
-  const auto read_to_the_end = [&](std::int64_t end) {
-    testing::wait_until([&] { return source->progress().value_or(ReadProgress{}).total == end; });
-    testing::wait_until([&] {
-      Polled<Row> polled;
-      while ((polled = splits.at(0)->poll({.max_records = 1})).chunk)
-        read.push_back(polled.chunk->place(0).number);
-      return polled.backlog == Backlog::none;
-    });
-    Offsets all(end);
-    std::iota(all.begin(), all.end(), 0);
-    EXPECT_TRUE(read == all) << end;
-  };
-  read_to_the_end(many);
+  LiveSplit split(topic, small_fetches);
+  // librdkafka gives a batch of 500 at once, and a direct reader only its share.
+  EXPECT_LT(split.chunks_up_to(many).back(), 50);
   topic.send(backlog(many, many));
-  read_to_the_end(2 * many);
+  EXPECT_LT(split.chunks_up_to(2 * many).back(), 50);
   topic.send(backlog(2 * many, 1));
-  read_to_the_end(2 * many + 1);
+  EXPECT_THAT(split.chunks_up_to(2 * many + 1), ::testing::ElementsAre(1));
+}
+
+TEST_F(KafkaBacklog, ComesInChunksOfFewBytesHoweverWellItIsCompressed) {
+  Topic topic(broker, 1, {}, {{"compression.type", "zstd"}});
+  topic.send(std::vector(many, StoredMessage{event(1, std::string(1000, 'x'))}));
+  EXPECT_THAT(LiveSplit(topic, many_fetches).chunks_up_to(many), ::testing::Each(::testing::Le(20)));
 }
 
 TEST_F(KafkaBacklog, EndsAfterAbortedMessagesThatFillManyFetches) {

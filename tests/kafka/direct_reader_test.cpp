@@ -33,9 +33,12 @@ class Readers {
                                                             {"enable.partition.eof", "true"},
                                                             {"fetch.wait.max.ms", "1"}}}),
         name_(topic.name()),
-        topic_(client_.topic(name_)) {
+        topic_(client_.topic(name_)),
+        fetcher_(client_, properties) {
     fetcher_.note_leaders(name_, client_.look_up(topic_.get(), 1min));
   }
+
+  DirectFetcher& fetcher() { return fetcher_; }
 
   Log by_librdkafka(std::int64_t from) {
     const auto copy = [](const void* data, std::size_t size) {
@@ -78,7 +81,7 @@ class Readers {
   KafkaClient client_;
   std::string name_;
   Owned<rd_kafka_topic_t> topic_;
-  DirectFetcher fetcher_{client_};
+  DirectFetcher fetcher_;
 };
 
 class RandomLog {
@@ -207,6 +210,28 @@ TEST_F(KafkaDirectReader, GivesUpWhereTheLogHasNothing) {
     EXPECT_EQ(read.end, end);
     EXPECT_EQ(read.messages.size(), end - from);
   }
+}
+
+TEST_F(KafkaDirectReader, AsksForNoMoreWhileItHasOverItsShare) {
+  Topic topic(broker, 1, {}, {{"linger.ms", "1000"}});
+  topic.send(std::vector(10, StoredMessage{std::string(1000, 'x')}));
+  topic.send({{"last"}});
+  Readers readers(topic, {{"max.partition.fetch.bytes", "2000"}});
+  DirectReader reader(readers.fetcher(), {topic.name(), 0}, 0, 11, nullptr);
+  testing::wait_until([&] { return reader.next() != nullptr; });
+  topic.delete_before(0, 11);
+  testing::wait_until([&] { return reader.next() == nullptr && reader.state() != State::reading; });
+  EXPECT_EQ(reader.state(), State::given_up);
+}
+
+TEST_F(KafkaDirectReader, FetchesMoreThanASmallShareUnlessTheUserChoseIt) {
+  const KafkaProperties small{{"max.partition.fetch.bytes", "32768"}};
+  const KafkaClient client({broker, small}, {});
+  const auto fetch_size = [&](const KafkaProperties& given) {
+    return DirectFetcher(client, given).fetch({"clicks", 0}, 0, [](const auto&) {}).max_bytes;
+  };
+  EXPECT_EQ(fetch_size({}), 262'144);
+  EXPECT_EQ(fetch_size(small), 32'768);
 }
 
 }  // namespace

@@ -23,6 +23,7 @@ class MessageBuffer {
   void add(const FetchedMessage& message);
 
   [[nodiscard]] std::size_t size() const { return items_.size(); }
+  [[nodiscard]] std::size_t byte_size() const { return bytes_.size(); }
   [[nodiscard]] std::int64_t offset(std::size_t index) const { return items_[index].offset; }
   [[nodiscard]] Message message(std::size_t index) const;
 

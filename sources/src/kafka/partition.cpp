@@ -146,7 +146,10 @@ void Partition::fill_buffer(std::size_t wanted) {
   if (direct_) read_directly(wanted);
   if (direct_ || buffer_ || error_ || position_ >= stop_) return;
   drain();
-  if (error_ || !direct_goal()) return;
+  if (!error_ && direct_goal()) leave_librdkafka();
+}
+
+void Partition::leave_librdkafka() {
   stop_fetching();
   drain();  // What librdkafka left in the queue would count against its next fetch.
   start_fetching();
@@ -155,7 +158,8 @@ void Partition::fill_buffer(std::size_t wanted) {
 void Partition::read_directly(std::size_t wanted) {
   while (const FetchedMessage* message = direct_->next()) {
     take(*message);
-    if (error_ || position_ >= stop_ || (buffer_ && buffer_->size() >= wanted)) return;
+    if (error_ || position_ >= stop_) return;
+    if (buffer_ && (buffer_->size() >= wanted || buffer_->byte_size() >= reading_.direct.share())) return;
   }
   position_ = std::max(position_, direct_->position());
   if (direct_->state() == DirectReader::State::reading) return;

@@ -116,6 +116,7 @@ class Partition {
   void stop_fetching();
   [[nodiscard]] std::optional<std::int64_t> direct_goal() const;
   void fill_buffer(std::size_t wanted);
+  void leave_librdkafka();
   void read_directly(std::size_t wanted);
   void drain();
   void take_queued(const rd_kafka_message_t& queued);

@@ -117,7 +117,7 @@ class KafkaSource final : public BatchSource {
     Session(const KafkaSource& source, const Notify& notify)
         : cluster(source.connection_, source.topics_, notify),
           fetcher(source.connection_, cluster.first_partitions().size()),
-          direct(fetcher.client()),
+          direct(fetcher.client(), source.connection_.properties),
           reading{.cluster = cluster,
                   .fetcher = fetcher,
                   .direct = direct,

@@ -1,5 +1,6 @@
 #include "kafka/direct/fetcher.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace tidemark::io::detail {
@@ -14,12 +15,20 @@ bool suits(const KafkaClient& client) {
          client.property("broker.address.family") == "any" && client.property("plugin.library.paths").empty();
 }
 
+/// Among very many partitions a share is too small to be worth a request of its own to a broker.
+std::int32_t fetch_size(std::int32_t share, const KafkaProperties& given) {
+  const bool is_given =
+      given.contains("max.partition.fetch.bytes") || given.contains("fetch.message.max.bytes");
+  return is_given ? share : std::max(share, 256 * 1024);
+}
+
 }  // namespace
 
-DirectFetcher::DirectFetcher(const KafkaClient& client)
+DirectFetcher::DirectFetcher(const KafkaClient& client, const KafkaProperties& given)
     : suits_settings_(suits(client)),
+      share_(std::stoi(client.property("max.partition.fetch.bytes"))),
       model_{.client = client.property("client.id"),
-             .max_bytes = std::stoi(client.property("max.partition.fetch.bytes")),
+             .max_bytes = fetch_size(share_, given),
              .committed_only = client.property("isolation.level") == "read_committed"},
       connections_({std::stoul(client.property("receive.message.max.bytes")), patience}) {}
 

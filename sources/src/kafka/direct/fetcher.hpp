@@ -17,8 +17,11 @@ namespace tidemark::io::detail {
 /// several threads at once.
 class DirectFetcher {
  public:
-  /// Takes its settings from the client that it stands in for.
-  explicit DirectFetcher(const KafkaClient& client);
+  /// Takes its settings from the client that it stands in for. The user has `given` some of them.
+  DirectFetcher(const KafkaClient& client, const KafkaProperties& given);
+
+  /// The bytes of messages that a partition should have at hand.
+  [[nodiscard]] std::size_t share() const { return share_; }
 
   void note_leaders(const std::string& topic, const TopicLookup& found);
 
@@ -33,6 +36,7 @@ class DirectFetcher {
   [[nodiscard]] std::optional<BrokerAddress> leader_of(const PartitionId& partition) const;
 
   bool suits_settings_;
+  std::int32_t share_;
   FetchRequest model_;
   std::atomic<std::int32_t> next_id_ = 0;
 

@@ -48,11 +48,10 @@ const FetchedMessage* DirectReader::next() try {
     while (const FetchedMessage* message = batches_->next()) {
       if (message->offset < position_) continue;
       position_ = message->offset + 1;
+      if (must_ask_ && batches_->unread() <= fetcher_.share()) ask_for(batches_->end_offset());
       return message;
     }
-    position_ = batches_->end_offset();
-    batches_.reset();
-    if (position_ >= until_) state_ = State::finished;
+    close_response();
   }
   return nullptr;
 } catch (const BadInput&) {
@@ -61,6 +60,7 @@ const FetchedMessage* DirectReader::next() try {
 }
 
 void DirectReader::ask_for(std::int64_t offset) {
+  must_ask_ = false;
   request_ = fetcher_.fetch(partition_, offset, std::bind_front(&Mailbox::deliver, mailbox_));
 }
 
@@ -71,8 +71,16 @@ bool DirectReader::open_response() {
   FetchResponse response = decode_response(request_, {response_.data(), response_.size()});
   const std::int64_t end = batches_.emplace(response.log, std::move(response.aborted)).end_offset();
   expect(end > position_, "the log has no more");
-  if (end < until_) ask_for(end);
+  must_ask_ = end < until_;
   return true;
+}
+
+void DirectReader::close_response() {
+  position_ = batches_->end_offset();
+  batches_.reset();
+  response_ = Frame();
+  if (must_ask_) ask_for(position_);
+  if (position_ >= until_) state_ = State::finished;
 }
 
 }  // namespace tidemark::io::detail

@@ -10,8 +10,8 @@
 
 namespace tidemark::io::detail {
 
-/// Reads a range of one partition, always one fetch ahead. It never waits and never tries again: at any
-/// trouble it gives up, and librdkafka can meet that trouble at the same offset.
+/// Reads a range of one partition, and asks for more when no more than its share is left. It never waits and
+/// never tries again: at any trouble it gives up, and librdkafka can meet that trouble at the same offset.
 class DirectReader {
  public:
   enum class State : std::uint8_t { reading, finished, given_up };
@@ -40,6 +40,7 @@ class DirectReader {
 
   void ask_for(std::int64_t offset);
   [[nodiscard]] bool open_response();
+  void close_response();
 
   DirectFetcher& fetcher_;
   PartitionId partition_;
@@ -48,6 +49,7 @@ class DirectReader {
   std::int64_t position_;
   State state_ = State::reading;
 
+  bool must_ask_ = false;  // For what follows `batches_`.
   FetchRequest request_;
   std::shared_ptr<Mailbox> mailbox_;
   Frame response_;

@@ -63,12 +63,14 @@ std::int64_t plus(std::int64_t base, std::int64_t delta) {
 }  // namespace
 
 RecordBatches::RecordBatches(std::string_view log, std::vector<AbortedTransaction> aborted)
-    : log_(log), aborted_ahead_(std::move(aborted)) {
+    : aborted_ahead_(std::move(aborted)) {
   std::ranges::sort(aborted_ahead_, std::greater{}, &AbortedTransaction::first_offset);
-  for (WireReader ahead(log); const std::optional<Batch> batch = take_batch(ahead);) {
+  WireReader ahead(log);
+  while (const std::optional<Batch> batch = take_batch(ahead)) {
     expect(batch->first_offset >= end_offset_, "its batches are out of order");
     end_offset_ = batch->end_offset;
   }
+  log_ = WireReader(log.substr(0, log.size() - ahead.rest().size()));
 }
 
 bool RecordBatches::enter_next_batch() {

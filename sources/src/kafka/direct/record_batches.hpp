@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <set>
@@ -28,9 +29,11 @@ class RecordBatches {
   RecordBatches(const RecordBatches&) = delete;
   RecordBatches& operator=(const RecordBatches&) = delete;
 
-  /// Where the log goes on after its whole batches: 0 if there are none. Only once `next` has given all its
-  /// messages have the checksums vouched for this.
+  /// Where the log goes on after its whole batches: 0 if there are none. `next` may yet find them damaged.
   [[nodiscard]] std::int64_t end_offset() const { return end_offset_; }
+
+  /// In bytes, of which those of later batches may be compressed.
+  [[nodiscard]] std::size_t unread() const { return records_.rest().size() + log_.rest().size(); }
 
   /// Null at the end. The message is valid until the next call.
   [[nodiscard]] const FetchedMessage* next() {
