@@ -49,8 +49,13 @@ def backlog(setup: Setup) -> Iterator[Result]:
         floor = counter(
             "a bare consumer", [setup.tool("bare_consumer"), broker, "clicks", *BARE_PROPERTIES], setup
         )
+        # A rack leaves the fetching to librdkafka, as TLS does, but adds no work.
+        indirect = task.tidemark(
+            "Tidemark through librdkafka", ("--stop", "latest", "--kafka-option", "client.rack=any"), topic
+        )
         contenders = [
             task.tidemark(source=topic, flags=("--stop", "latest")),
+            indirect,
             task.peer("Flink", "flink-kafka", topics),
             task.peer("Kafka Streams", "streams-kafka", topics),
             floor,
@@ -60,6 +65,7 @@ def backlog(setup: Setup) -> Iterator[Result]:
             [setup.program, "run", "--input", topic, "--start", "latest", *SESSIONS.flags()], setup.seconds
         )
     result.lead_over("Flink", "Kafka Streams", target=5).cost_against(floor.name, 1 / 0.7)
+    result.cost_against(indirect.name)
     result.verdicts.append(Verdict("share", "a core with nothing to read", idle, 0.01))
     yield result
 
