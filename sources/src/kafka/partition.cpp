@@ -189,7 +189,7 @@ void Partition::take_queued(const rd_kafka_message_t& queued) {
     take(view_of(queued));
   } else if (queued.err != RD_KAFKA_RESP_ERR__PARTITION_EOF) {
     error_ = {queued.err, rd_kafka_message_errstr(&queued)};
-  } else if (witness_ && !passes_witness(queued.offset, std::nullopt)) {
+  } else if (!passes_witness(queued.offset, std::nullopt)) {
     error_ = {replaced_log, ""};
   } else {
     // The last offsets may be transactions' markers, which are never delivered.
@@ -220,10 +220,9 @@ void Partition::take(const FetchedMessage& message) {
 
 /// Is given the first that a fetch finds: a message, or the log's end, which has no bookmark.
 bool Partition::passes_witness(std::int64_t offset, const std::optional<std::string>& bookmark) {
-  const Witness witness = std::move(*witness_);
-  witness_.reset();
+  const std::optional<Witness> witness = std::exchange(witness_, std::nullopt);
   // If it is further on, compaction has taken the witness.
-  return offset > witness.offset || bookmark == witness.bookmark;
+  return !witness || offset > witness->offset || bookmark == witness->bookmark;
 }
 
 PolledBatch Partition::next_batch(std::size_t max_records) {
@@ -318,7 +317,7 @@ void Partition::move_to(std::int64_t offset) {
 void Partition::start_fetching() {
   const std::int64_t from = witness_ ? witness_->offset : position_;
   if (const std::optional<std::int64_t> goal = direct_goal()) {
-    direct_.emplace(reading_.direct, id_, from, *goal, [this] { wake(); });
+    direct_ = std::make_unique<DirectReader>(reading_.direct, id_, from, *goal, [this] { wake(); });
   } else if (rd_kafka_consume_start_queue(topic_.get(), id_.number, from, queue_.get()) != 0) {
     throw Error(fmt::format("cannot read {}: {}; check the Kafka properties",
                             partition_name(id_.topic, id_.number), rd_kafka_err2str(rd_kafka_last_error())));

@@ -146,7 +146,7 @@ class Partition {
   std::size_t handed_ = 0;  // Of the buffer's messages.
   std::size_t drained_bytes_ = 0;
   std::int64_t handed_offset_;  // After the last message in a batch.
-  std::optional<DirectReader> direct_;
+  std::unique_ptr<DirectReader> direct_;
   std::int64_t direct_again_at_ = 0;  // Once a direct reader has given up.
   std::int64_t direct_pause_ = 0;
 

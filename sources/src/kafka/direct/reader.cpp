@@ -69,9 +69,9 @@ bool DirectReader::open_response() {
   if (!collected) return false;
   response_ = std::move(*collected);
   FetchResponse response = decode_response(request_, {response_.data(), response_.size()});
-  const std::int64_t end = batches_.emplace(response.log, std::move(response.aborted)).end_offset();
-  expect(end > position_, "the log has no more");
-  must_ask_ = end < until_;
+  batches_ = std::make_unique<RecordBatches>(response.log, std::move(response.aborted));
+  expect(batches_->end_offset() > position_, "the log has no more");
+  must_ask_ = batches_->end_offset() < until_;
   return true;
 }
 

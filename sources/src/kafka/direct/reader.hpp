@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <optional>
 
 #include "kafka/direct/fetcher.hpp"
 #include "kafka/direct/record_batches.hpp"
@@ -53,7 +52,7 @@ class DirectReader {
   FetchRequest request_;
   std::shared_ptr<Mailbox> mailbox_;
   Frame response_;
-  std::optional<RecordBatches> batches_;  // In `response_`.
+  std::unique_ptr<RecordBatches> batches_;  // In `response_`.
 };
 
 }  // namespace tidemark::io::detail

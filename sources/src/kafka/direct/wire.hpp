@@ -30,7 +30,7 @@ class WireReader {
 
   std::string_view take(std::size_t size) {
     expect(size <= rest_.size(), "it ends in the middle of a value");
-    const std::string_view taken(rest_.data(), size);
+    const std::string_view taken = rest_.substr(0, size);
     rest_.remove_prefix(size);
     return taken;
   }
