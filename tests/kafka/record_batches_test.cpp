@@ -102,6 +102,7 @@ TEST(KafkaRecordBatches, RefuseWhatNoSoundLogHas) {
       {{{.offsets = 2, .records = made_record(0) + made_record(1)}}, "more records"},
       {{{.offsets = 2, .count = 2, .records = made_record(1) + made_record(0)}}, "out of order"},
       {{{.records = testing::varint(-2)}}, "ends in the middle"},
+      {{{.records = std::string(9, '\x80') + '\2'}}, "over 64 bits"},
       {{{.records = std::string(11, '\x80')}}, "over 64 bits"}};
   for (const auto& [batches, cause] : cases) EXPECT_THAT(refusal_of(log_of(batches)), HasSubstr(cause));
 }

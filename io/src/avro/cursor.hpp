@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "tidemark/error.hpp"
+#include "tidemark/io/detail/varint.hpp"
 #include "tidemark/io/format.hpp"
 
 namespace tidemark::io::detail::avro {
@@ -37,15 +38,11 @@ class Cursor {
     return taken;
   }
 
-  /// An int or a long: seven bits a byte, the lowest first, with the sign in the very lowest.
+  /// An int or a long.
   std::int64_t integer() {
-    std::uint64_t bits = 0;
-    for (unsigned shift = 0;; shift += 7) {
-      const std::uint64_t byte = static_cast<std::uint8_t>(take(1).front());
-      if (shift == 63 && byte > 1) throw Malformed("a number has over 64 bits");
-      bits |= (byte & 0x7FU) << shift;
-      if (byte < 0x80) return static_cast<std::int64_t>(bits >> 1U ^ -(bits & 1U));
-    }
+    const auto number = read_varint([this] { return static_cast<std::uint8_t>(take(1).front()); });
+    if (!number) throw Malformed("a number has over 64 bits");
+    return *number;
   }
 
   template <class Real>

@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "tidemark/error.hpp"
+#include "tidemark/io/detail/varint.hpp"
 
 // The primitive types of Kafka's protocol.
 
@@ -53,13 +54,9 @@ class WireReader {
   }
 
   std::int64_t varint() {
-    std::uint64_t zigzag = 0;
-    for (unsigned shift = 0; shift < 64; shift += 7) {
-      const std::uint64_t byte = fixed<std::uint8_t>();
-      zigzag |= (byte & 0x7FU) << shift;
-      if (byte < 0x80) return static_cast<std::int64_t>(zigzag >> 1U ^ -(zigzag & 1U));
-    }
-    refuse_bytes("a number has over 64 bits");
+    const auto number = read_varint([this] { return fixed<std::uint8_t>(); });
+    if (!number) refuse_bytes("a number has over 64 bits");
+    return *number;
   }
 
   /// A record's key or value.
