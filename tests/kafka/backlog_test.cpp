@@ -65,7 +65,7 @@ TEST(KafkaBacklogFetchError, IsLeftToLibrdkafkaToJudge) {
   EXPECT_EQ(roll.count(), many);
 
   refuse_fetches(broker, 2);
-  EXPECT_THAT(failure([&] { CountJob(broker.address(), {topic.name()}, {.read = to_the_end}).finish(); }),
+  EXPECT_THAT(failure_of(broker.address(), topic.name()),
               says({"cannot read " + topic.name() + "[0] at offset 0", "authorization failed"}));
 }
 
@@ -76,10 +76,7 @@ TEST(KafkaBacklogFetchError, IsLibrdkafkasFromTheStartWithASettingThatOnlyItHono
   for (const KafkaProperties& setting :
        {KafkaProperties{{"client.rack", "west"}}, KafkaProperties{{"broker.address.family", "v4"}}}) {
     refuse_fetches(broker, 1);
-    EXPECT_THAT(failure([&] {
-                  CountJob({broker.address(), setting}, {topic.name()}, {.read = to_the_end}).finish();
-                }),
-                says({"authorization failed"}));
+    EXPECT_THAT(failure_of({broker.address(), setting}, topic.name()), says({"authorization failed"}));
   }
 }
 
@@ -202,7 +199,7 @@ TEST_F(KafkaBacklog, IsResumedOnlyInTheSameLog) {
 
   topic.recreate(1);
   topic.send(backlog(1, 3 * many));
-  EXPECT_THAT(failure([&] { CountJob(broker, {topic.name()}, options).finish(); }),
+  EXPECT_THAT(failure_of(broker, topic.name(), options),
               says({"no longer has the message that was read last"}));
   EXPECT_EQ(roll.count(), 2 * many);
 }
@@ -215,7 +212,7 @@ TEST_F(KafkaBacklog, ThatRetentionOvertakesIsAnError) {
     if (second == 0) topic.delete_before(0, many - 10);
   };
   const CountOptions options = roll.calling({.read = to_the_end}, overtake);
-  EXPECT_THAT(failure([&] { CountJob({broker, many_fetches}, {topic.name()}, options).finish(); }),
+  EXPECT_THAT(failure_of({broker, many_fetches}, topic.name(), options),
               says({"to 29989 of " + topic.name() + "[0] were deleted before they were read"}));
   EXPECT_GT(roll.count(), 0);
 }
@@ -244,9 +241,8 @@ TEST_F(KafkaBacklog, OutlastsARestartAndStopsAtDamage) {
   const auto place = static_cast<std::streamoff>(testing::read_file(log).find(":15000}"));
   std::fstream(log, std::ios::in | std::ios::out).seekp(place + 1).put('2');
   Roll damaged;
-  EXPECT_THAT(
-      failure([&] { CountJob(connection, {topic.name()}, damaged.calling({.read = to_the_end})).finish(); }),
-      says({topic.name() + "[0] is damaged at or after offset "}));
+  EXPECT_THAT(failure_of(connection, topic.name(), damaged.calling({.read = to_the_end})),
+              says({topic.name() + "[0] is damaged at or after offset "}));
   EXPECT_THAT(damaged.count(), ::testing::AllOf(::testing::Gt(0), ::testing::Le(15'000)));
 }
 

@@ -40,17 +40,15 @@ class Readers {
 
   DirectFetcher& fetcher() { return fetcher_; }
 
-  Log by_librdkafka(std::int64_t from) {
-    const auto copy = [](const void* data, std::size_t size) {
-      return data ? std::optional{std::string(static_cast<const char*>(data), size)} : std::nullopt;
-    };
+  Log by_librdkafka() {
     Log log;
-    rd_kafka_consume_start(topic_.get(), 0, from);
+    rd_kafka_consume_start(topic_.get(), 0, 0);
     while (const Owned<rd_kafka_message_t> message{rd_kafka_consume(topic_.get(), 0, 60'000)}) {
       log.end = message->offset;
       if (message->err != RD_KAFKA_RESP_ERR_NO_ERROR) break;
       log.messages.emplace_back(message->offset, rd_kafka_message_timestamp(message.get(), nullptr),
-                                copy(message->key, message->key_len), copy(message->payload, message->len));
+                                testing::copy_of(message->key, message->key_len),
+                                testing::copy_of(message->payload, message->len));
     }
     rd_kafka_consume_stop(topic_.get(), 0);
     return log;
@@ -162,7 +160,7 @@ class KafkaDirectReader : public WithBroker {
       for (const char* fetch_size : {"1", "5000", "1000000"}) {
         SCOPED_TRACE(std::string(isolation) + ", fetching " + fetch_size);
         Readers readers(topic, {{"isolation.level", isolation}, {"max.partition.fetch.bytes", fetch_size}});
-        const Log expected = readers.by_librdkafka(0);
+        const Log expected = readers.by_librdkafka();
         ASSERT_GT(expected.messages.size(), 50);
         expect_from_anywhere(readers, expected, random);
       }

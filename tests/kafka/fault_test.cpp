@@ -16,12 +16,6 @@ using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 using ::testing::Not;
 
-template <class E = Error>
-std::string failure_of(const KafkaConnection& connection, const std::string& topic,
-                       const CountOptions& options = {.read = to_the_end}) {
-  return failure<E>([&] { CountJob(connection, {topic}, options).finish(); });
-}
-
 TEST(KafkaOutage, AtTheStartIsAnErrorThatNamesTheBroker) {
   const testing::ClosedPort broker;
   const auto explains =

@@ -51,7 +51,7 @@ Lines read_and_drain(const KafkaConnection& connection, const Lines& topics, con
 }
 
 std::string failure_of(const Topic& topic, const CountOptions& options) {
-  return failure([&] { CountJob(topic.broker(), {topic.name()}, options).finish(); });
+  return kafka_test::failure_of(topic.broker(), topic.name(), options);
 }
 
 Lines results_in(const Topic& topic) {

@@ -68,6 +68,12 @@ std::string failure(const std::function<void()>& action) {
   return "nothing was thrown";
 }
 
+template <class E = Error>
+std::string failure_of(const KafkaConnection& connection, const std::string& topic,
+                       const CountOptions& options = {.read = to_the_end}) {
+  return failure<E>([&] { CountJob(connection, {topic}, options).finish(); });
+}
+
 /// Matches text that has all these parts.
 inline ::testing::Matcher<std::string> says(std::initializer_list<std::string> parts) {
   std::vector<::testing::Matcher<std::string>> matchers;

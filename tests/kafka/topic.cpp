@@ -71,13 +71,13 @@ Owned<rd_kafka_event_t> administer(rd_kafka_t* client, Send send, Request* reque
   return event;
 }
 
-std::optional<std::string> copy_of(const void* data, std::size_t size) {
-  return data ? std::optional{std::string(static_cast<const char*>(data), size)} : std::nullopt;
-}
-
 std::string unique_name() { return "test-" + std::to_string(std::random_device{}()); }
 
 }  // namespace
+
+std::optional<std::string> copy_of(const void* data, std::size_t size) {
+  return data ? std::optional{std::string(static_cast<const char*>(data), size)} : std::nullopt;
+}
 
 MockBroker::MockBroker()
     : host_(make_client(RD_KAFKA_PRODUCER, {})), cluster_(rd_kafka_mock_cluster_new(host_.get(), 1)) {}

@@ -20,6 +20,9 @@ struct StoredMessage {
   bool has_header = false;
 };
 
+/// Of a key or a payload from librdkafka.
+[[nodiscard]] std::optional<std::string> copy_of(const void* data, std::size_t size);
+
 /// librdkafka's own broker, for the errors that a real one cannot be made to give.
 class MockBroker {
  public:
