@@ -35,8 +35,8 @@ struct Reading {
   std::shared_ptr<MessageBufferPool> buffers = std::make_shared<MessageBufferPool>();
 };
 
-/// Reads one partition, and knows how much of it is left. While it is far behind it is read directly, and
-/// otherwise through librdkafka, which so has the last messages and every fault.
+/// Reads one partition, and knows how much of it is left. A long backlog is read directly, up to the end that
+/// was known. librdkafka has the rest, and every fault.
 class Partition {
  public:
   /// Starts fetching. A broker has just said that the log reaches `end`. `exact_start` says that the message
