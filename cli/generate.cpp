@@ -20,11 +20,16 @@ using jobs::store;
 constexpr std::string_view generate_examples = R"(Examples:
   A million clicks, of which 5% arrive late by 20 minutes on average:
     tidemark generate --count 1000000 --users 50000 --late 5% --late-by 20m --output clicks.jsonl
+  Events as a web tracker sends them:
+    tidemark generate --shape tracker --count 100000 --output events.jsonl
   A thousand clicks a second into a topic, as they happen:
     tidemark generate --count 1000000 --rate 1000 --speed 1 --start now --output kafka://localhost:9092/clicks)";
 
+enum class ClickShape : std::uint8_t { flat, tracker };
+
 struct GenerateRequest {
   clicks::Options clicks;
+  ClickShape shape = ClickShape::flat;
   bool with_arrival = false;
   bool drain = false;
   std::optional<double> speed;
@@ -37,10 +42,16 @@ Timestamp parse_start(std::string_view text) {
                        : jobs::parse_time(text);
 }
 
+ClickShape parse_shape(std::string_view text) {
+  return jobs::parse_choice<ClickShape>(text, {{"flat", ClickShape::flat}, {"tracker", ClickShape::tracker}});
+}
+
 jobs::Options options(GenerateRequest& request) {
   clicks::Options& clicks = request.clicks;
   const auto natural = [](std::string_view text) { return jobs::parse_integer(text, 0); };
   return {
+      {"shape", "SHAPE", "`flat` (the default) for six short fields, or `tracker` for nested events.",
+       store(request.shape, parse_shape)},
       {"count", "N", "How many clicks. Default: `10000`.", store(clicks.count, natural)},
       {"users", "N", "How many users. All have come after about 20 clicks for each. Default: `1000`.",
        store(clicks.users, parse_users)},
@@ -59,7 +70,7 @@ jobs::Options options(GenerateRequest& request) {
       {"late-by", "DELAY",
        "A mean such as `20m`, with a long tail, or an even spread such as `1s..10m`. Default: `1m`.",
        store(clicks.late_by, parse_delay)},
-      {"arrival", "", "Adds the field `arrival`.",
+      {"arrival", "", "Adds the field `arrival`, or a tracker's `receivedAt`.",
        [&request](std::string_view) { request.with_arrival = true; }},
       {"output", "URI",
        "`kafka://HOST:PORT/TOPIC`, keyed by user, or a `.jsonl` or `.csv` file, perhaps with `.gz` or "
@@ -70,10 +81,10 @@ jobs::Options options(GenerateRequest& request) {
   };
 }
 
-KafkaTopic<> topic_of(const GenerateRequest& request) {
+KafkaTopic<> topic_of(const GenerateRequest& request, const std::string& key) {
   const KafkaUri uri = jobs::parse_output_topic(request.output);
   return kafka_topic(request.kafka.connection_to(uri.brokers), uri.topics.front(),
-                     {.key = {"userId"}, .notify = say});
+                     {.key = {key}, .notify = say});
 }
 
 template <class Destination>
@@ -88,17 +99,37 @@ void write_clicks(const Stream<clicks::Click>& all, bool with_arrival, const Des
   }
 }
 
-ExitStatus generate(const GenerateRequest& request) {
-  Pipeline pipeline;
+void add_clicks(Pipeline& pipeline, const GenerateRequest& request) {
   const auto all = pipeline.read(clicks::generate(request.clicks));
   if (is_kafka_uri(request.output)) {
-    write_clicks(all, request.with_arrival, topic_of(request));
-  } else if (request.kafka.empty() && request.output.find("://") == std::string::npos) {
-    write_clicks(all, request.with_arrival, ColumnFile{request.output});
+    write_clicks(all, request.with_arrival, topic_of(request, "userId"));
   } else {
+    write_clicks(all, request.with_arrival, ColumnFile{request.output});
+  }
+}
+
+void add_tracker_events(Pipeline& pipeline, const GenerateRequest& request) {
+  const auto all = pipeline.read(clicks::generate_tracked(request.clicks, request.with_arrival));
+  const std::vector<Column> members{{.from = Column::From::members}};
+  if (is_kafka_uri(request.output)) {
+    const KafkaTopic<> to = topic_of(request, "anonymousId");
+    all.write(row_kafka_topic(to.connection, to.topic, members, to.options));
+  } else if (format_of(request.output).value_or(Format::jsonl) == Format::jsonl) {
+    all.write(row_output_file(request.output, members));
+  } else {
+    throw InvalidPipeline(
+        "a tracker's events are nested, so only JSON holds them; give --output a .jsonl file");
+  }
+}
+
+ExitStatus generate(const GenerateRequest& request) {
+  if (!is_kafka_uri(request.output) &&
+      (!request.kafka.empty() || request.output.find("://") != std::string::npos)) {
     throw InvalidPipeline(
         "--output is no topic; write one as kafka://HOST:PORT/TOPIC, or give a path and no Kafka flags");
   }
+  Pipeline pipeline;
+  (request.shape == ClickShape::tracker ? add_tracker_events : add_clicks)(pipeline, request);
   const auto describe = [&pipeline] {
     return "generated " + jobs::counted(pipeline.progress().read, "click");
   };

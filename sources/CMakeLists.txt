@@ -7,7 +7,8 @@ tidemark_library(sources
   src/file_state.cpp
   src/files.cpp
   src/glob.cpp
-  src/held_file.cpp)
+  src/held_file.cpp
+  src/tracker_event.cpp)
 target_link_libraries(tidemark_sources PUBLIC tidemark::io PRIVATE fmt::fmt Threads::Threads)
 
 add_subdirectory(src/cloud_storage)

@@ -4,6 +4,7 @@
 
 #include "click_model.hpp"
 #include "tidemark/io/detail/saved.hpp"
+#include "tracker_event.hpp"
 
 namespace tidemark::clicks {
 namespace {
@@ -13,12 +14,17 @@ std::string bookmark_of(const Event& last) {
   return io::detail::to_saved({"click generator"}, spell_out(last));
 }
 
-class ClickChunk final : public Chunk<Click> {
- public:
-  ClickChunk(std::vector<Event> events, std::int64_t before) : events_(std::move(events)), before_(before) {}
+template <class T>
+using Spelling = T (*)(const Event&);
 
-  void decode(Records<Click>& records) override {
-    for (const Event& event : events_) records.add(spell_out(event), event.time, event.arrival);
+template <class T>
+class ClickChunk final : public Chunk<T> {
+ public:
+  ClickChunk(std::vector<Event> events, std::int64_t before, Spelling<T> spell)
+      : events_(std::move(events)), before_(before), spell_(spell) {}
+
+  void decode(Records<T>& records) override {
+    for (const Event& event : events_) records.add(spell_(event), event.time, event.arrival);
   }
 
   Place place(std::size_t item) const override { return {"generated clicks", "click", number(item)}; }
@@ -30,18 +36,20 @@ class ClickChunk final : public Chunk<Click> {
 
   std::vector<Event> events_;
   std::int64_t before_;
+  Spelling<T> spell_;
 };
 
-class ClickSplit final : public Split<Click> {
+template <class T>
+class ClickSplit final : public Split<T> {
  public:
-  explicit ClickSplit(const Options& options) : options_(options), model_(options) {}
+  ClickSplit(const Options& options, Spelling<T> spell) : options_(options), spell_(spell), model_(options) {}
 
-  Polled<Click> poll(const PollRequest& request) override {
+  Polled<T> poll(const PollRequest& request) override {
     if (given_ == options_.count) return {.ended = true};
     std::vector<Event> events(std::min<std::size_t>(request.max_records, options_.count - given_));
     for (Event& event : events) event = model_.next();
     const std::int64_t before = std::exchange(given_, given_ + std::ssize(events));
-    return {.chunk = std::make_unique<ClickChunk>(std::move(events), before)};
+    return {.chunk = std::make_unique<ClickChunk<T>>(std::move(events), before, spell_)};
   }
 
   bool seek(Position position) override {
@@ -60,24 +68,27 @@ class ClickSplit final : public Split<Click> {
 
  private:
   Options options_;
+  Spelling<T> spell_;
   ClickModel model_;
   std::int64_t given_ = 0;
 };
 
-class ClickSource final : public Source<Click> {
+template <class T>
+class ClickSource final : public Source<T> {
  public:
-  explicit ClickSource(const Options& options) : options_(options) {}
+  ClickSource(const Options& options, Spelling<T> spell) : options_(options), spell_(spell) {}
 
   SourceTraits traits() const override { return {.event_times = true}; }
 
-  std::vector<std::unique_ptr<Split<Click>>> open(const Notify& /*notify*/) override {
-    std::vector<std::unique_ptr<Split<Click>>> splits;
-    splits.push_back(std::make_unique<ClickSplit>(options_));
+  std::vector<std::unique_ptr<Split<T>>> open(const Notify& /*notify*/) override {
+    std::vector<std::unique_ptr<Split<T>>> splits;
+    splits.push_back(std::make_unique<ClickSplit<T>>(options_, spell_));
     return splits;
   }
 
  private:
   Options options_;
+  Spelling<T> spell_;
 };
 
 bool is_sound(const Delay& delay) {
@@ -93,9 +104,15 @@ void require(bool holds, const char* rule) {
   if (!holds) throw InvalidPipeline(rule);
 }
 
-}  // namespace
+template <bool WithArrival>
+Row tracked(const Event& event) {
+  Row row;
+  row.push_back(tracker_event(event, WithArrival));
+  return row;
+}
 
-std::unique_ptr<Source<Click>> generate(const Options& options) {
+template <class T>
+std::unique_ptr<Source<T>> click_source(const Options& options, Spelling<T> spell) {
   require(options.count >= 0, "the count of clicks must be zero or more");
   require(options.users >= 1 && options.users <= max_users,
           "the number of users must be from 1 to a billion");
@@ -105,7 +122,15 @@ std::unique_ptr<Source<Click>> generate(const Options& options) {
   require(
       is_sound(options.late_by),
       "late clicks need a mean delay above zero, or a range with the shorter delay first, within 100 years");
-  return std::make_unique<ClickSource>(options);
+  return std::make_unique<ClickSource<T>>(options, spell);
+}
+
+}  // namespace
+
+std::unique_ptr<Source<Click>> generate(const Options& options) { return click_source(options, spell_out); }
+
+std::unique_ptr<Source<Row>> generate_tracked(const Options& options, bool with_arrival) {
+  return click_source(options, with_arrival ? tracked<true> : tracked<false>);
 }
 
 }  // namespace tidemark::clicks

@@ -63,6 +63,44 @@ TEST_F(GenerateVerb, HasSkewedUsersWhoComeInBursts) {
   EXPECT_FALSE(output_of(by_user + "--having count>1000").empty());
 }
 
+TEST_F(GenerateVerb, GivesTheseEventsOfATrackerOnEveryPlatform) {
+  const std::string command = "generate --shape tracker --count 2000 --late 10% --arrival --seed ";
+  output_of(command + "7 --output clicks.jsonl");
+  EXPECT_EQ(read("clicks.jsonl").size(), 1'251'030U);
+  EXPECT_EQ(lines_of(read("clicks.jsonl")).back(),
+            R"j({"event":"view","messageId":"6d2e52fd-45bc-4d15-ada5-22bf97220675","timestamp":"2025-01-01)j"
+            R"j(T00:00:07.851Z","anonymousId":"e451f0bd-0473-4ab1-b557-ff96af460417","properties":{"sku":")j"
+            R"j(P-4698","price":8.99,"loadMs":718,"experiments":["exp-53","exp-98","exp-170"]},"context":{)j"
+            R"j("ip":"10.244.132.66","country":"US","locale":"en-US","page":{"path":"/products/4698","url")j"
+            R"j(:"https://shop.example/products/4698","title":"walking | The Shop","referrer":"android-app)j"
+            R"j(://example.mail/"},"userAgent":"Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.)j"
+            R"j(36 (KHTML, like Gecko) Chrome/129.0.0.0 Safari/537.36","screen":{"width":1408,"height":880)j"
+            R"j(,"density":2.25}},"receivedAt":"2025-01-01T00:07:28.680Z"})j");
+  EXPECT_TRUE(output_of(command + "7") == lines_of(read("clicks.jsonl")));
+  EXPECT_FALSE(output_of(command + "8") == lines_of(read("clicks.jsonl")));
+}
+
+TEST_F(GenerateVerb, ATrackerSendsTheSameClicks) {
+  const std::string generate = "generate --count 3000 --late 30% --arrival --output clicks.jsonl";
+  const std::string list = "run --input clicks.jsonl --output-format text --time timestamp --select _time ";
+  output_of(generate);
+  const Lines flat = output_of(list + "--select type --select page --select country");
+  output_of(generate + " --shape tracker");
+  EXPECT_TRUE(output_of(list + "--select event --select context.page.path --select context.country") == flat);
+}
+
+TEST_F(GenerateVerb, ATrackersEventsAreIrregular) {
+  output_of("generate --shape tracker --count 20000 --users 5000 --output clicks.jsonl");
+  EXPECT_NEAR(static_cast<double>(read("clicks.jsonl").size()) / 20'000, 600, 30);
+  EXPECT_EQ(measure("--agg count_distinct(messageId)"), 20'000);
+  EXPECT_NEAR(measure("--agg count(userId)"), 8000, 1500);
+  EXPECT_NEAR(measure("--where {context.userAgent ilike '%bot%'} --agg count()"), 1200, 500);
+  EXPECT_GT(measure("--agg max(length(properties.feedback))"), 1000);
+  for (const auto* sign : {R"(\")", R"(\\)", R"(\n)", R"(\u000b)", "🎁", "+05:30", R"("userId":null)", "[]",
+                           "?q=", "%C3%A9", ".99,", R"({"anonymousId")"})
+    EXPECT_NE(read("clicks.jsonl").find(sign), std::string::npos) << sign;
+}
+
 TEST_F(GenerateVerb, WritesCsvByExtension) {
   output_of("generate --count 0 --output clicks.csv");
   EXPECT_THAT(lines_of(read("clicks.csv")), ElementsAre("userId,timestamp,click,type,page,country"));
@@ -71,6 +109,8 @@ TEST_F(GenerateVerb, WritesCsvByExtension) {
 TEST_F(GenerateVerb, RefusesOptionsThatMakeNoSense) {
   expect_failure(2, "generate --late 5", {"--late", "5%"});
   expect_failure(2, "generate --late-by 10m..1s", {"shorter delay first"});
+  expect_failure(2, "generate --shape round", {"--shape", "tracker"});
+  expect_failure(2, "generate --shape tracker --output clicks.csv", {"nested", ".jsonl"});
   expect_failure(2, "generate --users 0", {"--users"});
   expect_failure(2, "generate --rate 0", {"rate"});
   expect_failure(2, "generate --start soon", {"--start", "2025-01-31"});

@@ -163,6 +163,11 @@ TEST_F(Kafka, GeneratedClicksAreKeyedByUserAndTimedByKafka) {
   EXPECT_THAT(query("--window days:1 --agg count()"), Not(IsEmpty()));
 }
 
+TEST_F(Kafka, ATrackersEventsAreKeyedByTheirAnonymousId) {
+  output_of("generate --shape tracker --count 500 --output " + topic());
+  EXPECT_THAT(query("--where {_key = anonymousId} --agg count()"), ElementsAre("\t\t500\ton_time\t0"));
+}
+
 TEST_F(Kafka, SeveralTopicsAreOneStream) {
   send("{\"t\":1}\n{\"t\":21}\n", "a");
   send("{\"t\":2}\n{\"t\":12}\n", "b");

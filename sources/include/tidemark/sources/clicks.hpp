@@ -8,6 +8,7 @@
 #include <string>
 #include <variant>
 
+#include "tidemark/io/value.hpp"
 #include "tidemark/source.hpp"
 #include "tidemark/time.hpp"
 
@@ -56,5 +57,10 @@ struct Options {
 /// clicks, and a few come far more often than the rest. Equal options give equal clicks on every platform.
 /// Throws `InvalidPipeline` for options that make no sense.
 [[nodiscard]] std::unique_ptr<Source<Click>> generate(const Options& options);
+
+/// The same clicks as a web tracker sends them: nested objects of about 600 bytes in JSON, whose members
+/// vary. Each is the only value of its row. `with_arrival` adds the member `receivedAt`.
+[[nodiscard]] std::unique_ptr<Source<Row>> generate_tracked(const Options& options,
+                                                            bool with_arrival = false);
 
 }  // namespace tidemark::clicks
