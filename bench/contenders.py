@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import filecmp
-import json
 import shutil
 import sys
 import tempfile
@@ -11,9 +10,10 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-from context import RIVAL, Setup
+from context import ROOT, Setup
 from jvm import java
 from measure import Command, Sample, Watcher, measure
+from query import Query
 from race import Contender
 
 MINUTE = 60_000
@@ -40,6 +40,10 @@ class Job:
             *(("--mode", "accumulating") if self.lateness else ()),
         )
 
+    def query(self) -> Query:
+        text = (ROOT / f"bench/sql/{self.window}.sql").read_text().format(**asdict(self))
+        return Query(text, {self.key: "VARCHAR", "timestamp": "BIGINT", "click": "INTEGER"}, self.key)
+
 
 SESSIONS = Job("userId", "session", 30 * MINUTE)
 
@@ -57,18 +61,14 @@ class Task:
     def check(self, _: Sample | None = None) -> None:
         if not self.reference.exists():
             self.query()
-        measure([*RIVAL, "compare", self.panes / "*.jsonl", self.reference, self.job.key])
+        self.job.query().check(self.clicks, self.reference, self.panes / "*.jsonl")
 
     def clear(self) -> None:
         shutil.rmtree(self.panes, ignore_errors=True)
         self.panes.mkdir()
 
     def query(self) -> Sample:
-        self.reference.unlink(missing_ok=True)
-        job, cores = self.job, self.setup.cores
-        numbers = map(str, (cores, job.key, job.window, job.size, job.slide))
-        sample = measure([*RIVAL, "aggregate", self.clicks, self.reference, *numbers], cores)
-        return replace(sample, **json.loads(sample.printed))
+        return self.job.query().run(self.clicks, self.reference, self.setup.cores)
 
     def writer(self, name: str, run: Callable[[], Sample]) -> Contender:
         def afresh() -> Sample:

@@ -22,6 +22,8 @@ class Clicks:
     users: int
     rate: float
     late: str = "5%"
+    late_by: str = "20m"
+    more: tuple[str, ...] = ()
 
     @staticmethod
     def usual(count: int) -> Clicks:
@@ -29,10 +31,10 @@ class Clicks:
         return Clicks(count, max(count // 20, 1), count / SPAN_SECONDS)
 
     def shape(self) -> Command:
-        return "--users", str(self.users), "--late", self.late, "--late-by", "20m"
+        return "--users", str(self.users), "--late", self.late, "--late-by", self.late_by
 
     def flags(self) -> Command:
-        return "--count", str(self.count), "--rate", str(self.rate), *self.shape()
+        return "--count", str(self.count), "--rate", str(self.rate), *self.shape(), *self.more
 
 
 @dataclass(frozen=True)
@@ -58,11 +60,11 @@ class Setup:
         print(f"Generating {output}", file=sys.stderr)
         measure([self.program, "generate", *clicks.flags(), *flags, "--output", output])
 
-    def file_of(self, clicks: Clicks) -> Path:
+    def file_of(self, clicks: Clicks, extension: str = ".jsonl") -> Path:
         """It is kept until the generator changes."""
-        sample = measure([self.program, "generate", *Clicks.usual(10_000).flags()]).printed
+        sample = measure([self.program, "generate", *Clicks.usual(10_000).flags(), *clicks.more]).printed
         digest = hashlib.sha256(f"{clicks}{sample}".encode()).hexdigest()
-        path = self.directory / f"clicks-{clicks.count}-{digest[:8]}.jsonl"
+        path = self.directory / f"clicks-{clicks.count}-{digest[:8]}{extension}"
         if not path.exists():
             self.generate(clicks, path)
         return path

@@ -10,39 +10,63 @@ from pathlib import Path
 
 import duckdb
 
-SQL = Path(__file__).with_name("sql")
-CLICKS = """
-FROM read_json($input, format = 'newline_delimited',
-               columns = {{{key}: 'VARCHAR', timestamp: 'BIGINT', click: 'INTEGER'}})
-"""
-PANES = """
-FROM read_json($path, format = 'newline_delimited', columns = {{
-  {key}: 'VARCHAR', window_start: 'TIMESTAMP', window_end: 'TIMESTAMP', clicks: 'BIGINT'}})
-"""
+STANDING = Path(__file__).with_name("sql") / "standing.sql"
 
 
-def aggregate(clicks: str, output: str, cores: str, key: str, window: str, size: str, slide: str) -> None:
+def statement(query: str, clicks: str) -> str:
+    """Of a `Query` as JSON. DuckDB is told the format and the types, so that it need not sniff them."""
+    given = json.loads(query)
+    path, columns = clicks.replace("'", "''"), given["columns"]
+    if clicks.endswith(".csv"):
+        table = f"read_csv('{path}', header = true, auto_detect = false, columns = {columns})"
+    else:
+        table = f"read_json('{path}', format = 'newline_delimited', columns = {columns})"
+    return f"WITH clicks AS (FROM {table}) FROM ({given['text']})"
+
+
+def run(query: str, clicks: str, rows: str, cores: str) -> None:
     """Prints the wall and CPU seconds of the query alone, without the start of Python or of DuckDB."""
     database = duckdb.connect(config={"threads": cores, "preserve_insertion_order": False})
-    query = (SQL / f"{window}.sql").read_text().format(key=key, size=int(size), slide=int(slide))
     began, cpu_began = time.perf_counter(), time.process_time()
-    database.execute(
-        f"COPY (WITH clicks AS ({CLICKS.format(key=key)}) FROM ({query})) TO $output (FORMAT json)",
-        {"input": clicks, "output": output},
-    )
+    database.execute(f"COPY ({statement(query, clicks)}) TO $rows (FORMAT json)", {"rows": rows})
     print(
         json.dumps({"seconds": time.perf_counter() - began, "cpu_seconds": time.process_time() - cpu_began})
     )
 
 
-def compare(panes: str, batch: str, key: str) -> None:
-    """Exits with some windows that differ, if any do."""
-    database = duckdb.connect()
-    for table, path in ("panes", panes), ("batch", batch):
-        database.execute(f"CREATE TABLE {table} AS {PANES.format(key=key)}", {"path": path})
-    if differences := database.execute((SQL / "differences.sql").read_text().format(key=key)).fetchall():
-        rows = ("  ".join(map(str, row)) for row in differences)
-        sys.exit("\n".join([f"The final results in {panes} differ from the batch's, first in these:", *rows]))
+def differences(columns: list[str], tolerances: dict[str, float]) -> str:
+    """Between the tables `final` and `batch`. Rows with inexact columns are told apart by their others."""
+    exact = ", ".join(name for name in columns if name not in tolerances)
+    near = [f"abs(a.{name} - b.{name}) <= {share} * abs(b.{name})" for name, share in tolerances.items()]
+    final, batch = (f"SELECT {exact} FROM {table}" for table in ("final", "batch"))
+    parts = [
+        f"SELECT 'only in the panes', * FROM ({final} EXCEPT ALL {batch})",
+        f"SELECT 'only in the batch', * FROM ({batch} EXCEPT ALL {final})",
+    ]
+    if near:
+        pairs = f"final AS a JOIN batch AS b USING ({exact})"
+        parts.append(f"SELECT 'too far apart', {exact} FROM {pairs} WHERE ({' AND '.join(near)}) IS NOT TRUE")
+    return f"{' UNION ALL '.join(parts)} ORDER BY {exact} LIMIT 10"
+
+
+def compare(query: str, clicks: str, rows: str, panes: str) -> None:
+    """Exits with some rows that differ, if any do, or if there are none. Only the query's columns count."""
+    given, database = json.loads(query), duckdb.connect()
+    columns = {
+        name: kind for name, kind, *_ in database.sql(f"DESCRIBE {statement(query, clicks)}").fetchall()
+    }
+    for table, path in ("panes", panes), ("batch", rows):
+        read = f"read_json($path, format = 'newline_delimited', columns = {columns})"
+        database.execute(f"CREATE TABLE {table} AS FROM {read}", {"path": path})
+    key = given["replaced_by_key"]
+    database.execute(f"CREATE TABLE final AS {STANDING.read_text().format(key=key) if key else 'FROM panes'}")
+    if not database.sql("FROM batch LIMIT 1").fetchall():
+        sys.exit(f"The batch has no rows to check {panes} by.")
+    if found := database.execute(differences(list(columns), given["tolerances"])).fetchall():
+        lines = ("  ".join(map(str, row)) for row in found)
+        sys.exit(
+            "\n".join([f"The final results in {panes} differ from the batch's, first in these:", *lines])
+        )
 
 
 def select(query: str, output: str, clicks: str) -> None:
@@ -52,7 +76,7 @@ def select(query: str, output: str, clicks: str) -> None:
     database.execute(f"COPY ({query}) TO $output (FORMAT json)", {"output": output})
 
 
-VERBS: dict[str, Callable[..., None]] = {"aggregate": aggregate, "compare": compare, "select": select}
+VERBS: dict[str, Callable[..., None]] = {"run": run, "compare": compare, "select": select}
 
 if __name__ == "__main__":
     VERBS[sys.argv[1]](*sys.argv[2:])

@@ -22,6 +22,7 @@ import results
 import threads
 import throughput
 from context import ROOT, Setup
+from everyday import EVERYDAY
 from measure import CORES, describe_machine, measure
 from state import STATE_WORKLOADS
 
@@ -29,6 +30,7 @@ WORKLOADS: dict[str, Callable[[Setup], Iterator[results.Result]]] = {
     "sessions": throughput.sessions,
     "fixed": throughput.fixed,
     "sliding": throughput.sliding,
+    **EVERYDAY,
     "nexmark": throughput.nexmark,
     "kafka": broker.backlog,
     "cluster": cluster.sessions,
