@@ -1,5 +1,6 @@
 #include "tidemark/io/detail/vector.hpp"
 
+#include <algorithm>
 #include <limits>
 
 namespace tidemark::io::detail {
@@ -17,6 +18,68 @@ void Vector::push_text(Kind kind, std::string_view text) {
     heap_size_ += text.copy(&heap_[heap_size_], text.size());
   }
   ++size_;
+}
+
+void Vector::push_integers(std::span<const std::int64_t> numbers) {
+  if (numbers.empty() || (kind_ != Kind::integer && !adopt(Kind::integer))) {
+    for (const std::int64_t number : numbers) push_integer(number);
+    return;
+  }
+  words_.insert(words_.end(), numbers.begin(), numbers.end());
+  size_ += numbers.size();
+}
+
+void Vector::push_padded_texts(Kind kind, std::span<const std::string_view> texts) {
+  const auto is_null = [](std::string_view text) { return text.data() == nullptr; };
+  const auto push_each = [&] {
+    for (const std::string_view text : texts) is_null(text) ? push_null() : push_text(kind, text);
+  };
+  if (std::ranges::all_of(texts, is_null) || (kind_ != kind && !adopt(kind))) return push_each();
+
+  // Nulls, and lengths on both sides of the inline limit, come in any order, so no branch tells them apart.
+  // First all are taken to be short.
+  static constexpr std::array<std::uint64_t, 4> masks{~std::uint64_t{}, ~std::uint64_t{}, 0, 0};
+  const char* const zeros = reinterpret_cast<const char*>(&masks[2]);
+  const auto bytes_of = [&](std::string_view text) { return is_null(text) ? zeros : text.data(); };
+  views_.resize(size_ + texts.size());
+  std::size_t total = 0;
+  std::size_t longest = 0;
+  bool has_nulls = false;
+  for (View* view = &views_[size_]; const std::string_view text : texts) {
+    const char* const mask = zeros - std::min(text.size(), padding);
+    *view++ = {text.size() | (word_at(bytes_of(text)) & word_at(mask)) << 32U,
+               word_at(bytes_of(text) + 4) & word_at(mask + 4)};
+    total += text.size();
+    longest = std::max(longest, text.size());
+    has_nulls |= is_null(text);
+  }
+
+  if (longest > View::inline_size) {
+    constexpr std::size_t stride = 64;
+    const std::size_t room = heap_size_ + total + stride;
+    if (room > std::numeric_limits<std::int32_t>::max()) {
+      views_.resize(size_);
+      return push_each();
+    }
+    if (heap_.size() < room) heap_.resize(room + room / 2);
+    char* const heap = heap_.data();
+    std::size_t offset = heap_size_;
+    for (View* view = &views_[size_]; const std::string_view text : texts) {
+      const std::uint64_t outside = text.size() <= View::inline_size ? 0 : ~std::uint64_t{};
+      view->high ^= (view->high ^ offset << 32U) & outside;
+      ++view;
+      std::memcpy(heap + offset, bytes_of(text), padding);
+      for (std::size_t at = padding; at < text.size(); at += stride)
+        std::memcpy(heap + offset + at, &text[at], stride);
+      offset += text.size() & outside;
+    }
+    heap_size_ = offset;
+  }
+
+  if (has_nulls) validity_.resize((views_.size() + 63) / 64, ~std::uint64_t{});
+  for (std::size_t i = 0, row = size_; has_nulls && i < texts.size(); ++i, ++row)
+    validity_[row / 64] &= ~(std::uint64_t{is_null(texts[i])} << row % 64);
+  size_ = views_.size();
 }
 
 void Vector::push_null() {

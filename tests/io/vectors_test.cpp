@@ -114,6 +114,33 @@ TEST(Vectors, ChangeSomeFieldsAndKeepTheRest) {
   }
 }
 
+TEST(Vector, TakesManyTextsOrIntegersAsItTakesEach) {
+  std::mt19937 random(1);
+  std::string source(400, ' ');
+  for (char& byte : source) byte = static_cast<char>(random());
+  for (int round = 0; round < 300; ++round) {
+    Vector at_once;
+    std::vector<Value> expected;
+    for (int turn = 0; turn < 4; ++turn) {
+      std::vector<std::string_view> texts(random() % 90);
+      const std::size_t longest = random() % 2 == 0 ? 14 : 200;
+      const std::size_t nulls = random() % 4;
+      for (std::string_view& text : texts) {
+        const std::size_t begin = random() % 100;
+        if (random() % 3 >= nulls) text = std::string_view(source).substr(begin, random() % longest);
+        expected.push_back(text.data() == nullptr ? Value{} : Value::cell(text));
+      }
+      at_once.push_padded_texts(Value::Kind::cell, texts);
+      const std::vector<std::int64_t> numbers(round % 3 == 0 ? random() % 3 : 0, turn);
+      at_once.push_integers(numbers);
+      expected.insert(expected.end(), numbers.size(), Value::integer(turn));
+    }
+    ASSERT_EQ(at_once.size(), expected.size());
+    for (std::size_t row = 0; row < expected.size(); ++row)
+      ASSERT_TRUE(at_once.take(row) == expected[row]) << round;
+  }
+}
+
 TEST(Vector, TakesPaddedTextOfEveryLengthAndForgetsWhatIsTruncated) {
   const std::string line = "abcdefghijklmnopqrstuvwxyz0123456789 and sixteen bytes more";
   Vector vector;

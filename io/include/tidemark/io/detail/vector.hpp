@@ -86,6 +86,11 @@ class Vector {
     std::memcpy(spare, text, padding);
   }
 
+  void push_integers(std::span<const std::int64_t> numbers);
+
+  /// Of text or cells, each followed by at least 64 bytes that can be read. One without data is null.
+  void push_padded_texts(Kind kind, std::span<const std::string_view> texts);
+
   void push_text(Kind kind, std::string_view text);
   void push_null();
 
