@@ -11,6 +11,7 @@ tidemark_library(io
   src/read/block.cpp
   src/read/buffers.cpp
   src/read/census.cpp
+  src/read/csv_cells.cpp
   src/read/csv_header.cpp
   src/read/csv_layout.cpp
   src/read/csv_numbers.cpp
@@ -18,11 +19,16 @@ tidemark_library(io
   src/read/framer.cpp
   src/read/input_format.cpp
   src/read/json_decoder.cpp
+  src/read/json_envelope.cpp
+  src/read/json_graph.cpp
   src/read/json_layout.cpp
-  src/read/json_shape.cpp
-  src/read/layout.cpp
+  src/read/json_scalars.cpp
+  src/read/json_scanner.cpp
+  src/read/json_tokens.cpp
+  src/read/lines.cpp
   src/read/mapping.cpp
   src/read/projection.cpp
+  src/read/record_decoder.cpp
   src/read/text_layout.cpp
   src/text.cpp
   src/time/iso.cpp
@@ -36,8 +42,8 @@ tidemark_library(io
   src/write/to_row.cpp)
 target_link_libraries(tidemark_io
   PUBLIC tidemark::engine
-  PRIVATE BZip2::BZip2 cctz::cctz fmt::fmt ICU::uc LibLZMA::LibLZMA PkgConfig::lz4 PkgConfig::re2 PkgConfig::zstd
-          simdjson::simdjson Snappy::snappy ZLIB::ZLIB)
+  PRIVATE BZip2::BZip2 cctz::cctz fmt::fmt ICU::uc LibLZMA::LibLZMA PkgConfig::lz4 PkgConfig::re2
+          PkgConfig::zstd simdjson::simdjson Snappy::snappy ZLIB::ZLIB)
 
 add_subdirectory(src/avro)
 add_subdirectory(src/http)

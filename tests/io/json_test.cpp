@@ -218,33 +218,33 @@ std::string random_record(std::mt19937& random) {
 }
 
 // A decoder that is asked for the whole record never takes the short cut.
-TEST(JsonShapes, AgreeWithSimdjson) {
+TEST(JsonScanner, AgreesWithSimdjsonOnSingleRecords) {
   std::mt19937 random(3);
   std::size_t bad = 0;
   for (int round = 0; round < 1000; ++round) {
-    MessageDecoder with_shapes(named({"a", "b", "n.x"}));
+    MessageDecoder scanning(named({"a", "b", "n.x"}));
     MessageDecoder parser_only(named({"a", "b", "n.x", "*"}));
     for (int i = 0; i < 40; ++i) {
       const std::string record = random_record(random);
       const std::string expected = outcome(parser_only, record, 3);
-      ASSERT_EQ(outcome(with_shapes, record, 3), expected) << record;
+      ASSERT_EQ(outcome(scanning, record, 3), expected) << record;
       bad += expected == "bad" ? 1 : 0;
     }
   }
   EXPECT_THAT(bad, testing::AllOf(testing::Gt(5000), testing::Lt(20'000)));
 }
 
-TEST(JsonShapes, ThatHaveKeptTheirWidthsStillSeeAnyChangedByte) {
+TEST(JsonScanner, SeesAnyChangedByteOfARecordThatItKnows) {
   const std::string usual =
       R"({"a":1603112520123,"skipped":"ab","b":"user-0000000000000042","n":{"x":7,"y":10}})";
   for (std::size_t at = 0; at < usual.size(); ++at) {
     for (int byte = 0; byte < 256; ++byte) {
-      MessageDecoder with_shapes(named({"a", "b", "n.x"}));
+      MessageDecoder scanning(named({"a", "b", "n.x"}));
       MessageDecoder parser_only(named({"a", "b", "n.x", "*"}));
-      ASSERT_NE(outcome(with_shapes, usual, 3), "bad");
+      ASSERT_NE(outcome(scanning, usual, 3), "bad");
       std::string changed = usual;
       changed[at] = static_cast<char>(byte);
-      ASSERT_EQ(outcome(with_shapes, changed, 3), outcome(parser_only, changed, 3)) << changed;
+      ASSERT_EQ(outcome(scanning, changed, 3), outcome(parser_only, changed, 3)) << changed;
     }
   }
 }

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <mutex>
 #include <utility>
 
+#include "tidemark/detail/assert.hpp"
 #include "tidemark/io/message_decoder.hpp"
 
 namespace tidemark {
@@ -15,6 +17,9 @@ enum class Part : std::uint8_t { topic, partition, offset, key, time, payload };
 
 constexpr std::array envelope_fields{Message::topic_field, Message::partition_field, Message::offset_field,
                                      Message::key_field, Message::time_field};
+
+constexpr const char* tombstone_reason =
+    "the message is a tombstone, which deletes its key and has no value; skip bad records";
 
 Part part_of(const Field& field) {
   return static_cast<Part>(std::ranges::find(envelope_fields, field.name) - envelope_fields.begin());
@@ -35,6 +40,7 @@ class PlainDecoder final : public PayloadDecoder {
   explicit PlainDecoder(const MessageDecoder& model) : decoder_(model) {}
 
   void decode(std::string_view payload, Row& row) override { decoder_.decode(payload, row); }
+  MessageDecoder& decoder() { return decoder_; }
 
  private:
   MessageDecoder decoder_;
@@ -103,9 +109,7 @@ MessageReader::Decoder::~Decoder() {
 }
 
 void MessageReader::Decoder::decode(const Message& message, Row& row) {
-  if (!message.payload) {
-    throw BadInput("the message is a tombstone, which deletes its key and has no value; skip bad records");
-  }
+  if (!message.payload) throw BadInput(tombstone_reason);
   std::size_t decoded = state_.payload_fields.size();
   row.resize(decoded);
   payloads_->decode(*message.payload, row);
@@ -116,6 +120,47 @@ void MessageReader::Decoder::decode(const Message& message, Row& row) {
   for (std::size_t slot = row.size(); slot-- > 0;) {
     const Part part = state_.parts[slot];
     row[slot] = part == Part::payload ? std::move(row[--decoded]) : envelope_value(part, message, *payloads_);
+  }
+}
+
+void MessageReader::Decoder::add_all(std::span<const Message> messages, Records<Row>& records) {
+  if (!state_.plain) {
+    for (const Message& message : messages) add(message, records);
+    return;
+  }
+  const std::size_t first_row = records.values().size();
+  const std::span<io::detail::Vector> fields = records.values().begin_rows(state_.parts.size());
+  std::vector<std::string_view> payloads(messages.size());
+  std::ranges::transform(messages, payloads.begin(),
+                         [](const Message& message) { return message.payload.value_or(""); });
+
+  // The payloads' decoder borrows the vectors of its own fields, which need not be next to each other.
+  std::vector<io::detail::Vector> borrowed(state_.payload_fields.size());
+  const auto swap_borrowed = [&] {
+    for (std::size_t slot = 0, next = 0; slot < fields.size(); ++slot) {
+      if (state_.parts[slot] == Part::payload) std::swap(fields[slot], borrowed[next++]);
+    }
+  };
+  swap_borrowed();
+  auto reasons = detail::downcast<PlainDecoder>(*payloads_).decoder().decode_all(payloads, borrowed);
+  swap_borrowed();
+  for (std::size_t slot = 0; slot < fields.size(); ++slot) {
+    if (state_.parts[slot] == Part::payload) continue;
+    for (const Message& message : messages)
+      fields[slot].push_back(envelope_value(state_.parts[slot], message, *payloads_));
+  }
+  records.values().end_rows(fields.size(), messages.size());
+
+  detail::Entries& entries = records.entries();
+  for (std::size_t i = 0; i < messages.size(); ++i) {
+    const Message& message = messages[i];
+    if (!message.payload) reasons[i] = tombstone_reason;
+    if (const auto reason = reasons.find(i); reason != reasons.end()) {
+      entries.add_record(first_row + i, min_time, max_time);
+      entries.reject(entries.size() - 1, std::move(reason->second));
+    } else {
+      entries.add_record(first_row + i, message.time.value_or(min_time), message.arrival.value_or(max_time));
+    }
   }
 }
 

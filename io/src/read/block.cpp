@@ -1,7 +1,6 @@
 #include "read/block.hpp"
 
 #include <cstdint>
-#include <map>
 #include <utility>
 #include <vector>
 
@@ -30,9 +29,9 @@ class LayoutDecoder final : public FileDecoder {
 
 class LayoutBlock final : public Block {
  public:
-  LayoutBlock(std::shared_ptr<const Origin> origin, std::shared_ptr<const char> bytes, Cut cut,
-              Position start)
-      : origin_(std::move(origin)), bytes_(std::move(bytes)), cut_(cut), start_(start) {}
+  LayoutBlock(std::shared_ptr<const Origin> origin, std::shared_ptr<const char> bytes,
+              std::vector<Located> records, Position start)
+      : origin_(std::move(origin)), bytes_(std::move(bytes)), start_(start), items_(std::move(records)) {}
 
   void decode(Records<Row>& records) override {
     const std::size_t width = origin_->projection->size;
@@ -40,7 +39,7 @@ class LayoutBlock final : public Block {
     const std::size_t first_item = records.entries().size();
     const std::span<Vector> fields = records.values().begin_rows(width);
     std::unique_ptr<RecordDecoder> decoder = take_decoder();
-    const std::map<std::size_t, std::string> reasons = decode_all(*decoder, fields);
+    const auto reasons = decoder->decode_all(*origin_->projection, bytes_.get(), items_, fields);
     give_back(std::move(decoder));
     fill_own_fields(fields, first_row);
     records.values().end_rows(width, items_.size());
@@ -67,44 +66,6 @@ class LayoutBlock final : public Block {
   }
 
  private:
-  /// Returns why each bad record is so. Its row is all null.
-  std::map<std::size_t, std::string> decode_all(RecordDecoder& decoder, std::span<Vector> fields) {
-    const Projection& projection = *origin_->projection;
-    const std::string_view text{bytes_.get(), cut_.size};
-    std::map<std::size_t, std::string> reasons;
-    items_.reserve(cut_.records);
-    Row row;
-    for (Consumed consumed;;) {
-      decoder.decode_run(text, consumed, fields, items_);
-      if (!locate_next(text, consumed)) return reasons;
-      row.assign(projection.size, {});
-      try {
-        decoder.decode(record(items_.back()), row);
-      } catch (const BadInput& error) {
-        reasons.emplace(items_.size() - 1, error.what());
-        row.assign(projection.size, {});
-      }
-      for (const Projection::Wanted& wanted : projection.named)
-        fields[wanted.slot].push_back(std::move(row[wanted.slot]));
-      if (const auto whole = projection.whole_record) fields[*whole].push_back(std::move(row[*whole]));
-    }
-  }
-
-  /// Adds the next record that is not blank to `items_`, if there is one.
-  bool locate_next(std::string_view text, Consumed& consumed) {
-    while (const Extent extent = origin_->layout->find(text.substr(consumed.size), true)) {
-      const auto lines_before = static_cast<std::uint32_t>(consumed.lines + extent.lines_before);
-      consumed.size += static_cast<std::uint32_t>(extent.size);
-      consumed.lines += static_cast<std::uint32_t>(extent.lines);
-      if (extent.blank) continue;
-      items_.emplace_back(static_cast<std::uint32_t>(extent.record.data() - text.data()),
-                          static_cast<std::uint32_t>(extent.record.size()), lines_before, consumed.size,
-                          consumed.lines);
-      return true;
-    }
-    return false;
-  }
-
   /// Those that are not in the records, and those that were listed again.
   void fill_own_fields(std::span<Vector> fields, std::size_t first_row) const {
     const Projection& projection = *origin_->projection;
@@ -115,9 +76,7 @@ class LayoutBlock final : public Block {
     if (const auto slot = projection.line_number) {
       for (const Located& item : items_) fields[*slot].push_integer(line_number(item));
     }
-    for (const auto& [first, again] : projection.repeats) {
-      for (std::size_t i = 0; i < items_.size(); ++i) fields[again].copy_from(fields[first], first_row + i);
-    }
+    projection.fill_repeats(fields, first_row);
   }
 
   std::unique_ptr<RecordDecoder> take_decoder() const {
@@ -137,12 +96,11 @@ class LayoutBlock final : public Block {
     origin_->spare->list.push_back(std::move(decoder));
   }
 
-  std::string_view record(const Located& item) const { return {bytes_.get() + item.begin, item.size}; }
+  std::string_view record(const Located& item) const { return item.in(bytes_.get()); }
   std::int64_t line_number(const Located& item) const { return start_.count + item.lines_before + 1; }
 
   std::shared_ptr<const Origin> origin_;
   std::shared_ptr<const char> bytes_;
-  Cut cut_;
   Position start_;
   std::vector<Located> items_;
 };
@@ -150,8 +108,8 @@ class LayoutBlock final : public Block {
 }  // namespace
 
 std::unique_ptr<Block> make_block(std::shared_ptr<const Origin> origin, std::shared_ptr<const char> bytes,
-                                  Cut cut, Position start) {
-  return std::make_unique<LayoutBlock>(std::move(origin), std::move(bytes), cut, start);
+                                  std::vector<Located> records, Position start) {
+  return std::make_unique<LayoutBlock>(std::move(origin), std::move(bytes), std::move(records), start);
 }
 
 std::unique_ptr<FileDecoder> make_file_decoder(std::shared_ptr<const Origin> origin) {

@@ -28,9 +28,10 @@ struct Origin {
   std::unique_ptr<SpareDecoders> spare = std::make_unique<SpareDecoders>();
 };
 
-/// A block of the first `cut.size` of `bytes`, which begin at `start` in their input.
+/// A block of some records of `bytes`, which begin at `start` in their input.
 [[nodiscard]] std::unique_ptr<Block> make_block(std::shared_ptr<const Origin> origin,
-                                                std::shared_ptr<const char> bytes, Cut cut, Position start);
+                                                std::shared_ptr<const char> bytes,
+                                                std::vector<Located> records, Position start);
 
 /// Decodes records as the blocks of `origin` do.
 [[nodiscard]] std::unique_ptr<FileDecoder> make_file_decoder(std::shared_ptr<const Origin> origin);

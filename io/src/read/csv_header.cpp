@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "read/formats.hpp"
+#include "read/lines.hpp"
 #include "text.hpp"
 #include "tidemark/io/detail/names.hpp"
 

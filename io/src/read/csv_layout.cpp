@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <set>
 
+#include "read/csv_cells.hpp"
 #include "read/csv_header.hpp"
 #include "read/csv_numbers.hpp"
 #include "read/formats.hpp"
+#include "read/lines.hpp"
 #include "text.hpp"
 
 namespace tidemark::io::detail {
@@ -28,7 +30,8 @@ class CsvDecoder final : public RecordDecoder {
         width_(width),
         projection_(projection),
         numbers_(numbers),
-        plain_numbers_(numbers.size()) {}
+        plain_numbers_(numbers.size()),
+        scanned_(header) {}
 
   void decode(std::string_view record, Row& row) override {
     require_utf8(record);
@@ -48,6 +51,14 @@ class CsvDecoder final : public RecordDecoder {
   }
 
  private:
+  void scan(const char* text, std::span<const Located> records, std::span<bool> taken) override {
+    if (!header_.may_be_title && numbers_.empty()) scanned_.scan(text, records, taken);
+  }
+
+  void push_scanned(std::size_t field, std::size_t first, std::size_t count, Vector& values) override {
+    values.push_padded_texts(Value::Kind::cell, scanned_.column(field).subspan(first, count));
+  }
+
   void check_single_cell(std::string_view record) const {
     const std::size_t at = record.find_first_of(usual_separators);
     if (at == std::string_view::npos || (cells_.size() == 1 && record.starts_with('"'))) return;
@@ -94,6 +105,7 @@ class CsvDecoder final : public RecordDecoder {
   const NumberColumns& numbers_;
   std::vector<CsvSyntax::Cell> cells_;
   std::vector<std::string> plain_numbers_;  // What the cells of `numbers_` view.
+  CsvCells scanned_;
 };
 
 class CsvLayout final : public Layout {
@@ -107,12 +119,15 @@ class CsvLayout final : public Layout {
     header_.names = distinct(std::move(header_.names));
   }
 
-  Extent find(std::string_view text, bool ended) const override { return header_.syntax.find(text, ended); }
-
-  Cut cut(std::string_view text, std::size_t max_records, bool ended) const override {
-    const Cut lines = cut_lines(text, max_records, ended, header_.syntax.newline);
-    const bool has_quotes = text.substr(0, lines.size).find('"') != std::string_view::npos;
-    return has_quotes ? Layout::cut(text, max_records, ended) : lines;
+  Cut cut(std::string_view text, std::size_t max_records, bool ended,
+          std::vector<Located>& records) const override {
+    const CsvSyntax& syntax = header_.syntax;
+    const Cut lines = cut_lines(text, max_records, ended, syntax.newline, records,
+                                [&](std::string_view row) { return syntax.is_blank(row); });
+    if (text.substr(0, lines.size).find('"') == std::string_view::npos) return lines;
+    records.clear();
+    return cut_each(text, max_records, records,
+                    [&](std::string_view rest) { return syntax.find(rest, ended); });
   }
 
   std::unique_ptr<RecordDecoder> decoder() const override {

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "read/words.hpp"
+#include "read/lines.hpp"
+#include "words.hpp"
 
 namespace tidemark::io::detail {
 namespace {
@@ -59,10 +60,6 @@ Extent follow_quotes(std::string_view text, const Extent& first_line, bool ended
   return row;
 }
 
-bool is_blank(std::string_view row, char separator) {
-  return std::ranges::all_of(row, [&](char c) { return c == separator || c == ' ' || c == '\t'; });
-}
-
 /// As an empty row is written by a program that quotes every cell. A lone `""` is a record with no value.
 bool is_blank_in_quotes(std::string_view row, char separator) {
   std::size_t at = 0;
@@ -72,18 +69,21 @@ bool is_blank_in_quotes(std::string_view row, char separator) {
 
 }  // namespace
 
-Value CsvSyntax::Cell::undoubled() const {
+std::string CsvSyntax::undouble(std::string_view cell) {
   std::string plain;
-  for (std::size_t at = 0; at < text.size(); at += text[at] == '"' ? 2 : 1) plain += text[at];
-  return Value::cell(plain);
+  for (std::size_t at = 0; at < cell.size(); at += cell[at] == '"' ? 2 : 1) plain += cell[at];
+  return plain;
+}
+
+bool CsvSyntax::has_no_value(std::string_view row) const {
+  return std::ranges::all_of(row, [&](char c) { return c == separator || c == ' ' || c == '\t'; }) ||
+         is_blank_in_quotes(row, separator);
 }
 
 Extent CsvSyntax::find(std::string_view text, bool ended) const {
   Extent line = find_line(text, ended, newline);
-  line.blank = is_blank(line.record, separator);
-  if (line.record.find('"') == std::string_view::npos) return line;
-  line.blank = is_blank_in_quotes(line.record, separator);
-  return follow_quotes(text, line, ended, *this);
+  line.blank = is_blank(line.record);
+  return line.record.find('"') == std::string_view::npos ? line : follow_quotes(text, line, ended, *this);
 }
 
 bool CsvSyntax::split(std::string_view row, std::vector<Cell>& cells) const {

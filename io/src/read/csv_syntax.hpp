@@ -15,9 +15,18 @@ struct CsvSyntax {
     std::string_view text;
     bool has_doubled_quotes = false;
 
-    [[nodiscard]] Value value() const { return has_doubled_quotes ? undoubled() : Value::cell(text); }
-    [[nodiscard]] Value undoubled() const;
+    [[nodiscard]] Value value() const {
+      return has_doubled_quotes ? Value::cell(undouble(text)) : Value::cell(text);
+    }
   };
+
+  [[nodiscard]] static std::string undouble(std::string_view cell);
+
+  /// Whether a row is to be passed over. Its first byte mostly tells.
+  [[nodiscard]] bool is_blank(std::string_view row) const {
+    return row.empty() || ((row.front() <= '"' || row.front() == separator) && has_no_value(row));
+  }
+  [[nodiscard]] bool has_no_value(std::string_view row) const;
 
   /// The first row. One whose quotes are wrong ends with its first line, so it takes no good rows with it.
   [[nodiscard]] Extent find(std::string_view text, bool ended) const;

@@ -17,8 +17,7 @@ class FieldCensus;
 [[nodiscard]] std::optional<Opening> open_json(std::string_view head, bool ended,
                                                const Projection& projection, FieldCensus& census);
 
-[[nodiscard]] std::unique_ptr<RecordDecoder> json_decoder(const Projection& projection, FieldCensus& census,
-                                                          bool has_lines = false);
+[[nodiscard]] std::unique_ptr<RecordDecoder> json_decoder(const Projection& projection, FieldCensus& census);
 
 /// Throws `InvalidPipeline` if the header lacks a wanted field.
 [[nodiscard]] std::optional<Opening> open_csv(std::string_view head, bool ended, const Projection& projection,

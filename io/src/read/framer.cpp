@@ -47,8 +47,10 @@ class BufferedFramer final : public Framer {
   PolledBlock next_block(std::size_t max_records) {
     do {
       if ((!origin_ && !read_preamble()) || !reach_start()) continue;
-      const Cut cut = origin_->layout->cut(pending_, max_records, ended_);
-      if (cut.records > 0) return lend(cut);
+      std::vector<Located> records;
+      records.reserve(std::min(max_records, pending_.size() / record_size_ * 9 / 8));
+      const Cut cut = origin_->layout->cut(pending_, max_records, ended_, records);
+      if (cut.records > 0) return lend(cut, std::move(records));
       if (ended_) {
         origin_->layout->check_end(pending_);
         return {.ended = true};
@@ -89,9 +91,9 @@ class BufferedFramer final : public Framer {
     return false;
   }
 
-  PolledBlock lend(const Cut& cut) {
+  PolledBlock lend(const Cut& cut, std::vector<Located> records) {
     PolledBlock polled;
-    polled.block = make_block(origin_, {buffer_.bytes, &pending_.front()}, cut, at_);
+    polled.block = make_block(origin_, {buffer_.bytes, &pending_.front()}, std::move(records), at_);
     consume(cut.size, cut.lines);
     polled.after = at_;
     record_size_ = cut.size / cut.records;

@@ -128,9 +128,27 @@ struct MessageDecoder::State {
         decoder(shared->text ? io::detail::text_decoder(shared->text)
                              : io::detail::json_decoder(shared->projection, shared->census)) {}
 
+  /// Adds a message to `padded`, as UTF-8. Throws `BadInput` if it is not in the encoding.
+  io::detail::Located append(std::string_view message) {
+    const std::size_t begin = padded.size();
+    const bool is_plain = message.empty() || shared->encoding.empty();
+    if (const auto transcoder = is_plain ? nullptr : io::detail::transcoder_from(shared->encoding)) {
+      transcoder->append(padded, message, true);
+    } else {
+      padded += message;
+    }
+    // It keeps the bytes of two messages from passing for one character, and ends any scan.
+    padded += '\0';
+    return {.begin = static_cast<std::uint32_t>(begin),
+            .size = static_cast<std::uint32_t>(padded.size() - 1 - begin)};
+  }
+
+  const char* pad() { return padded.append(io::detail::record_padding, '\0').data(); }
+
   std::shared_ptr<Shared> shared;
   std::unique_ptr<io::detail::RecordDecoder> decoder;
   std::string padded;
+  std::vector<io::detail::Located> records;
 };
 
 MessageDecoder::MessageDecoder(const std::vector<Field>& fields, const FormatOptions& options) {
@@ -158,22 +176,39 @@ Row MessageDecoder::decode(std::string_view message) {
 }
 
 void MessageDecoder::decode(std::string_view message, Row& row) {
-  const std::string& encoding = state_->shared->encoding;
-  std::string& padded = state_->padded;
-  if (const auto transcoder =
-          message.empty() || encoding.empty() ? nullptr : io::detail::transcoder_from(encoding)) {
-    padded.clear();
-    transcoder->append(padded, message, true);
-    const std::size_t size = padded.size();
-    padded.append(io::detail::record_padding, '\0');
-    message = {padded.data(), size};
-  } else {
-    if (const std::size_t room = message.size() + io::detail::record_padding; padded.size() < room)
-      padded.resize(room);
-    message = {padded.data(), message.copy(padded.data(), message.size())};
-  }
-  state_->decoder->decode(message, row);
+  state_->padded.clear();
+  const io::detail::Located record = state_->append(message);
+  state_->decoder->decode(record.in(state_->pad()), row);
   state_->shared->projection.fill_repeats(row);
+}
+
+std::map<std::size_t, std::string> MessageDecoder::decode_all(std::span<const std::string_view> messages,
+                                                              std::span<io::detail::Vector> fields) {
+  // So many stay in the cache from being copied until they are decoded.
+  constexpr std::size_t enough_bytes = std::size_t{256} << 10U;
+  const io::detail::Projection& projection = state_->shared->projection;
+  const std::size_t first_row = fields.empty() ? 0 : fields.front().size();
+  std::vector<io::detail::Located>& records = state_->records;
+  std::map<std::size_t, std::string> reasons;
+  for (std::size_t first = 0; first < messages.size(); first += records.size()) {
+    state_->padded.clear();
+    records.clear();
+    for (std::size_t i = first; i < messages.size() && state_->padded.size() < enough_bytes; ++i) {
+      try {
+        records.push_back(state_->append(messages[i]));
+      } catch (const BadInput& error) {
+        reasons.emplace(i, error.what());
+        records.push_back(state_->append({}));
+      }
+    }
+    for (auto& [index, reason] : state_->decoder->decode_all(projection, state_->pad(), records, fields))
+      reasons.emplace(first + index, std::move(reason));
+  }
+  for (const auto slot : {projection.file, projection.line_number}) {
+    for (std::size_t left = slot ? messages.size() : 0; left > 0; --left) fields[*slot].push_null();
+  }
+  projection.fill_repeats(fields, first_row);
+  return reasons;
 }
 
 void MessageDecoder::finish() const { state_->shared->census.check(); }

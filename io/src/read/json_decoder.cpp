@@ -2,16 +2,16 @@
 #include <simdjson.h>
 
 #include <algorithm>
-#include <charconv>
 #include <limits>
 
-#include "conversions.hpp"
 #include "read/census.hpp"
 #include "read/formats.hpp"
-#include "read/json_shape.hpp"
-#include "read/words.hpp"
+#include "read/json_graph.hpp"
+#include "read/json_scalars.hpp"
+#include "read/json_scanner.hpp"
 #include "text.hpp"
 #include "tidemark/io/detail/names.hpp"
+#include "words.hpp"
 
 namespace tidemark::io::detail {
 namespace {
@@ -19,14 +19,6 @@ namespace {
 namespace json = simdjson::ondemand;
 
 static_assert(record_padding >= simdjson::SIMDJSON_PADDING);
-
-/// Of a token that simdjson has found to be a finite number. Its own value is not used, since version 3.0
-/// misreads a real of over 19 digits.
-Value fractional_token(std::string_view token) {
-  double nearest = 0;  // It stays if the number is too small for a double.
-  std::from_chars(token.data(), token.data() + token.size(), nearest);
-  return fractional_of(token, nearest);
-}
 
 /// Reads a number, a boolean or null.
 Value read_atom(json::value& value, json::json_type type) {
@@ -37,7 +29,8 @@ Value read_atom(json::value& value, json::json_type type) {
   }
   const std::string_view token = trim(value.raw_json_token());
   if (json::number number; value.get_number().get(number) == simdjson::SUCCESS && !number.is_uint64()) {
-    return number.is_int64() ? Value::integer(number.get_int64()) : fractional_token(token);
+    // Version 3.0 of simdjson misreads a real of over 19 digits, so its own value is not used.
+    return number.is_int64() ? Value::integer(number.get_int64()) : value_of_fraction(token);
   }
   const std::string_view digits = token.substr(token.starts_with('-') ? 1 : 0);
   if (digits.empty() || digits.starts_with('0') || !std::ranges::all_of(digits, is_digit)) {
@@ -129,24 +122,16 @@ void list_names(const Value& object, const std::string& prefix, std::vector<std:
 
 class JsonDecoder final : public RecordDecoder {
  public:
-  JsonDecoder(const Projection& projection, FieldCensus& census, bool has_lines)
-      : projection_(projection),
-        census_(census),
-        has_lines_(has_lines),
-        shapes_(projection),
-        unseen_(census.unseen()) {
+  JsonDecoder(const Projection& projection, FieldCensus& census)
+      : projection_(projection), census_(census), unseen_(census.unseen()), graph_(projection) {
     for (std::size_t i = 0; i < projection.named.size(); ++i) {
       paths_.push_back({projection.named[i].name, i});
+      if (projection.named[i].required) required_.push_back(i);
     }
   }
 
   void decode(std::string_view record, Row& row) override {
-    if (!shapes_.decode(record, row)) decode_any(record, row);
-  }
-
-  void decode_run(std::string_view text, Consumed& consumed, std::span<Vector> fields,
-                  std::vector<Located>& records) override {
-    if (has_lines_) shapes_.decode_lines(text, consumed, fields, records);
+    if (!may_scan() || !decode_by_scan(record, row)) decode_declined(record, row);
   }
 
  private:
@@ -159,7 +144,45 @@ class JsonDecoder final : public RecordDecoder {
 
   static constexpr std::size_t absent = std::numeric_limits<std::size_t>::max();
 
-  [[gnu::noinline]] void decode_any(std::string_view record, Row& row) {
+  /// While a field is unseen, the census needs one record's names to suggest.
+  [[nodiscard]] bool may_scan() const { return !projection_.whole_record && (unseen_.empty() || sampled_); }
+
+  void scan(const char* text, std::span<const Located> records, std::span<bool> taken) override {
+    if (!may_scan()) return;
+    for (JsonTokens& tokens : graph_.tokens()) tokens.unset(0, records.size());
+    scanner_.scan(text, records, taken);
+    decline_by_fields(0, taken);
+    if (is_utf8(span_of(text, records))) return;
+    for (std::size_t i = 0; i < records.size(); ++i) taken[i] = taken[i] && is_utf8(records[i].in(text));
+  }
+
+  void push_scanned(std::size_t field, std::size_t first, std::size_t count, Vector& values) override {
+    graph_.tokens()[field].push(first, count, values);
+  }
+
+  bool decode_by_scan(std::string_view record, Row& row) {
+    for (JsonTokens& tokens : graph_.tokens()) tokens.unset(JsonTokens::spare_row, 1);
+    bool is_taken = is_utf8(record) && scanner_.scan(record);
+    decline_by_fields(JsonTokens::spare_row, {&is_taken, 1});
+    for (std::size_t i = 0; is_taken && i < paths_.size(); ++i)
+      row[projection_.named[i].slot] = graph_.tokens()[i].value(JsonTokens::spare_row);
+    return is_taken;
+  }
+
+  /// The parser says what a record lacks, and tells the census what is new in one.
+  void decline_by_fields(std::size_t first_row, std::span<bool> taken) {
+    const auto expect = [&](std::size_t field, bool is_there) {
+      const JsonTokens& tokens = graph_.tokens()[field];
+      if (is_there && tokens.has_all(first_row, taken.size())) return;
+      for (std::size_t i = 0; i < taken.size(); ++i) {
+        if (tokens.has(first_row + i) != is_there) taken[i] = false;
+      }
+    };
+    for (const std::size_t field : required_) expect(field, true);
+    for (const std::size_t field : unseen_) expect(field, false);
+  }
+
+  [[gnu::noinline]] void decode_declined(std::string_view record, Row& row) override {
     found_at_.assign(paths_.size(), absent);
     parse(record, [&](json::object object) {
       if (const auto whole = projection_.whole_record) {
@@ -174,7 +197,6 @@ class JsonDecoder final : public RecordDecoder {
       const auto& [name, slot, required] = projection_.named[i];
       if (required && found_at_[i] == absent) refuse_missing(name, record);
     }
-    shapes_.learn(record);
   }
 
   template <class Visit>
@@ -265,24 +287,26 @@ class JsonDecoder final : public RecordDecoder {
 
   const Projection& projection_;
   FieldCensus& census_;
-  bool has_lines_;
-  ShapeCache shapes_;
   json::parser parser_;
   std::vector<Path> paths_;
   std::vector<std::size_t> found_at_;  // For each named field, its depth in this record.
+  std::vector<std::size_t> required_;
   std::vector<std::size_t> unseen_;
   bool sampled_ = false;
+  JsonGraph graph_;
+  JsonScanner scanner_{graph_};
 };
 
 }  // namespace
 
-std::unique_ptr<RecordDecoder> json_decoder(const Projection& projection, FieldCensus& census,
-                                            bool has_lines) {
-  return std::make_unique<JsonDecoder>(projection, census, has_lines);
+std::unique_ptr<RecordDecoder> json_decoder(const Projection& projection, FieldCensus& census) {
+  return std::make_unique<JsonDecoder>(projection, census);
 }
 
 bool is_utf8(std::string_view text) {
-  return is_surely_ascii(text) || simdjson::validate_utf8(text.data(), text.size());
+  constexpr std::size_t worth_a_call = 256;
+  return (text.size() < worth_a_call && is_surely_ascii(text)) ||
+         simdjson::validate_utf8(text.data(), text.size());
 }
 
 void require_utf8(std::string_view text) {

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "read/formats.hpp"
+#include "read/lines.hpp"
 #include "text.hpp"
 
 namespace tidemark::io::detail {
@@ -15,12 +16,7 @@ class JsonLayout : public Layout {
  public:
   JsonLayout(const Projection& projection, FieldCensus& census) : projection_(projection), census_(census) {}
 
-  std::unique_ptr<RecordDecoder> decoder() const override { return make_decoder(false); }
-
- protected:
-  std::unique_ptr<RecordDecoder> make_decoder(bool has_lines) const {
-    return json_decoder(projection_, census_, has_lines);
-  }
+  std::unique_ptr<RecordDecoder> decoder() const override { return json_decoder(projection_, census_); }
 
  private:
   const Projection& projection_;
@@ -32,17 +28,11 @@ class JsonLines final : public JsonLayout {
   JsonLines(const Projection& projection, FieldCensus& census, char newline)
       : JsonLayout(projection, census), newline_(newline) {}
 
-  Extent find(std::string_view text, bool ended) const override {
-    auto line = find_line(text, ended, newline_);
-    if (line && !line.record.starts_with('{')) line.blank = trim(line.record).empty();
-    return line;
+  Cut cut(std::string_view text, std::size_t max_records, bool ended,
+          std::vector<Located>& records) const override {
+    return cut_lines(text, max_records, ended, newline_, records,
+                     [](std::string_view line) { return trim_front(line).empty(); });
   }
-
-  Cut cut(std::string_view text, std::size_t max_records, bool ended) const override {
-    return cut_lines(text, max_records, ended, newline_);
-  }
-
-  std::unique_ptr<RecordDecoder> decoder() const override { return make_decoder(newline_ == '\n'); }
 
  private:
   char newline_;
@@ -53,7 +43,20 @@ class JsonArray final : public JsonLayout {
  public:
   using JsonLayout::JsonLayout;
 
-  Extent find(std::string_view text, bool ended) const override {
+  Cut cut(std::string_view text, std::size_t max_records, bool ended,
+          std::vector<Located>& records) const override {
+    return cut_each(text, max_records, records, [=](std::string_view rest) { return find(rest, ended); });
+  }
+
+  void check_end(std::string_view rest) const override {
+    if (trim(rest).empty()) throw BadInput("the JSON array is never closed; get a whole copy of the file");
+    if (trim(rest) != "]") {
+      throw BadInput("there is more after the JSON array; write one array a file, or one object a line");
+    }
+  }
+
+ private:
+  static Extent find(std::string_view text, bool ended) {
     const std::size_t begin = text.find_first_not_of(spaces);
     if (begin == nowhere || text[begin] == ']') return {};
     const std::size_t end = end_of_item(text, begin);
@@ -66,14 +69,6 @@ class JsonArray final : public JsonLayout {
                   .blank = begin == end};
   }
 
-  void check_end(std::string_view rest) const override {
-    if (trim(rest).empty()) throw BadInput("the JSON array is never closed; get a whole copy of the file");
-    if (trim(rest) != "]") {
-      throw BadInput("there is more after the JSON array; write one array a file, or one object a line");
-    }
-  }
-
- private:
   static std::size_t end_of_item(std::string_view text, std::size_t at) {
     for (std::size_t depth = 0; at < text.size(); ++at) {
       const char c = text[at];

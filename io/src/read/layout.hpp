@@ -1,22 +1,17 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "tidemark/io/value.hpp"
+#include "read/record_decoder.hpp"
 
 namespace tidemark::io::detail {
-
-/// Layouts and decoders may read this many bytes beyond a record.
-inline constexpr std::size_t record_padding = 64;
 
 /// The first record of a text, or none. An optional would cost a copy for every record.
 struct Extent {
@@ -29,41 +24,30 @@ struct Extent {
   explicit operator bool() const { return size > 0; }
 };
 
-/// Where a record is in a text, and how much of the text it ends.
-struct Located {
-  std::uint32_t begin;
-  std::uint32_t size;
-  std::uint32_t lines_before;
-  std::uint32_t used_after;
-  std::uint32_t lines_after;
-};
-
-/// How far into a text its records have been taken.
-struct Consumed {
-  std::uint32_t size = 0;
-  std::uint32_t lines = 0;
-};
-
-/// Decodes records one after another, on one thread.
-class RecordDecoder {
- public:
-  virtual ~RecordDecoder() = default;
-
-  /// Fills the slots of the named fields and of the whole record, which are null. Throws `BadInput`.
-  virtual void decode(std::string_view record, Row& row) = 0;
-
-  /// Decodes the next records of a text straight into the vectors of those slots, for as long as it knows how
-  /// to, and notes where each was. They are all good.
-  virtual void decode_run(std::string_view /*text*/, Consumed& /*consumed*/, std::span<Vector> /*fields*/,
-                          std::vector<Located>& /*records*/) {}
-};
-
 /// The first records of a text.
 struct Cut {
   std::size_t size = 0;
-  std::size_t records = 0;
+  std::size_t records = 0;  ///< Blank ones too.
   std::int64_t lines = 0;
 };
+
+/// `Layout::cut` by a function that finds the first record of a text, or none unless it is whole.
+template <class Find>
+[[nodiscard]] Cut cut_each(std::string_view text, std::size_t max_records, std::vector<Located>& records,
+                           Find find) {
+  Cut cut;
+  while (cut.records < max_records) {
+    const Extent extent = find(text.substr(cut.size));
+    if (!extent) break;
+    const auto lines_before = static_cast<std::uint32_t>(cut.lines + extent.lines_before);
+    cut = {cut.size + extent.size, cut.records + 1, cut.lines + extent.lines};
+    if (extent.blank) continue;
+    records.push_back({static_cast<std::uint32_t>(extent.record.data() - text.data()),
+                       static_cast<std::uint32_t>(extent.record.size()), lines_before,
+                       static_cast<std::uint32_t>(cut.size), static_cast<std::uint32_t>(cut.lines)});
+  }
+  return cut;
+}
 
 /// How one input divides into records, and how those decode. Texts start where a record does, and `ended`
 /// says that nothing follows them. Safe to share between threads.
@@ -71,11 +55,10 @@ class Layout {
  public:
   virtual ~Layout() = default;
 
-  /// Nothing unless a whole record is there.
-  [[nodiscard]] virtual Extent find(std::string_view text, bool ended) const = 0;
-
-  /// Up to `max_records` whole records. This is the sequential part of reading.
-  [[nodiscard]] virtual Cut cut(std::string_view text, std::size_t max_records, bool ended) const;
+  /// Up to `max_records` whole records, of which those that are not blank are added to `records`. This is the
+  /// sequential part of reading.
+  [[nodiscard]] virtual Cut cut(std::string_view text, std::size_t max_records, bool ended,
+                                std::vector<Located>& records) const = 0;
 
   /// Throws `BadInput` if the input may not end with what is left after its records.
   virtual void check_end(std::string_view /*rest*/) const {}
@@ -92,23 +75,5 @@ struct Opening {
 
 /// Looks at the start of an input. Nothing if it must see more, which it never does once `ended`.
 using Opener = std::function<std::optional<Opening>(std::string_view head, bool ended)>;
-
-[[nodiscard]] std::size_t count_byte(std::string_view text, char byte);
-
-/// A line feed, unless the input starts with carriage returns alone, as files from old Macs do. Nothing if it
-/// must see more.
-[[nodiscard]] std::optional<char> newline_of(std::string_view head, bool ended);
-
-/// The first line, without its `newline` or a carriage return before that.
-[[nodiscard]] inline Extent find_line(std::string_view text, bool ended, char newline) {
-  const std::size_t end = std::min(text.find(newline), text.size());
-  const bool closed = end < text.size();
-  if (!closed && !ended) return {};
-  const std::size_t length = end > 0 && text[end - 1] == '\r' ? end - 1 : end;
-  return {.record = text.substr(0, length), .size = closed ? end + 1 : end, .lines = closed ? 1 : 0};
-}
-
-/// As many calls of `find_line` would, but without visiting each line.
-[[nodiscard]] Cut cut_lines(std::string_view text, std::size_t max_lines, bool ended, char newline);
 
 }  // namespace tidemark::io::detail

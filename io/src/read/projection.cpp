@@ -23,4 +23,11 @@ Projection::Projection(const std::vector<Field>& fields) : size(fields.size()) {
   }
 }
 
+void Projection::fill_repeats(std::span<Vector> fields, std::size_t first_row) const {
+  for (const auto& [first, again] : repeats) {
+    for (std::size_t row = first_row; row < fields[first].size(); ++row)
+      fields[again].copy_from(fields[first], row);
+  }
+}
+
 }  // namespace tidemark::io::detail

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -25,6 +26,9 @@ struct Projection {
   void fill_repeats(Row& row) const {
     for (const auto& [first, again] : repeats) row[again] = row[first];
   }
+
+  /// The same for the rows of vectors from `first_row` on.
+  void fill_repeats(std::span<Vector> fields, std::size_t first_row) const;
 
   std::size_t size;
   std::vector<Wanted> named;  ///< Each name once.

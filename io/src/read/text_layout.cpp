@@ -2,9 +2,12 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <array>
+#include <span>
 #include <utility>
 
 #include "read/formats.hpp"
+#include "read/lines.hpp"
 #include "text.hpp"
 #include "tidemark/io/detail/names.hpp"
 
@@ -29,19 +32,28 @@ class TextFields {
     return pattern_ && trim_front(line).empty() && !RE2::PartialMatch({line.data(), line.size()}, *pattern_);
   }
 
-  /// `matches` is scratch space.
-  void decode(std::string_view line, Row& row, Matches& matches) const {
-    require_utf8(line);
+  /// Whether a line of UTF-8 has the pattern, and if so its groups.
+  [[nodiscard]] bool match(std::string_view line, Matches& matches) const {
     matches.resize(last_group_ + 1);
     // RE2 is fastest when it need not say where anything is.
     const int count = last_group_ == 0 ? 0 : static_cast<int>(matches.size());
     const re2::StringPiece text(line.data(), line.size());
-    if (pattern_ && !pattern_->Match(text, 0, line.size(), RE2::UNANCHORED, matches.data(), count)) {
+    if (pattern_ && !pattern_->Match(text, 0, line.size(), RE2::UNANCHORED, matches.data(), count))
+      return false;
+    matches.front() = text;
+    return true;
+  }
+
+  /// For each named field, its group.
+  [[nodiscard]] std::span<const std::size_t> picked() const { return picked_; }
+
+  /// `matches` is scratch space.
+  void decode(std::string_view line, Row& row, Matches& matches) const {
+    require_utf8(line);
+    if (!match(line, matches)) {
       throw BadInput(
           fmt::format("{} does not match the pattern; correct it or change --pattern", in_quotes(line)));
     }
-    matches.front() = text;
-
     for (std::size_t i = 0; i < picked_.size(); ++i)
       row[projection_.named[i].slot] = cell_of(matches[picked_[i]]);
     if (projection_.whole_record) {
@@ -88,8 +100,8 @@ class TextFields {
 
   const Projection& projection_;
   std::unique_ptr<RE2> pattern_;
-  std::vector<Group> groups_;        // By rising number.
-  std::vector<std::size_t> picked_;  // For each named field, its group.
+  std::vector<Group> groups_;  // By rising number.
+  std::vector<std::size_t> picked_;
   std::size_t last_group_ = 0;
 };
 
@@ -102,7 +114,23 @@ class TextDecoder final : public RecordDecoder {
   void decode(std::string_view line, Row& row) override { fields_->decode(line, row, matches_); }
 
  private:
+  void scan(const char* text, std::span<const Located> records, std::span<bool> taken) override {
+    columns_.resize(fields_->picked().size());
+    const bool is_all_utf8 = is_utf8(span_of(text, records));
+    for (std::size_t row = 0; row < records.size(); ++row) {
+      const std::string_view line = records[row].in(text);
+      taken[row] = (is_all_utf8 || is_utf8(line)) && fields_->match(line, matches_);
+      for (auto cells = columns_.begin(); const std::size_t group : fields_->picked())
+        (*cells++)[row] = taken[row] ? std::string_view(matches_[group].data(), matches_[group].size()) : "";
+    }
+  }
+
+  void push_scanned(std::size_t field, std::size_t first, std::size_t count, Vector& values) override {
+    values.push_padded_texts(Value::Kind::cell, std::span(columns_[field]).subspan(first, count));
+  }
+
   std::shared_ptr<const TextFields> fields_;
+  std::vector<std::array<std::string_view, scan_size>> columns_;
   TextFields::Matches matches_;
 };
 
@@ -111,14 +139,10 @@ class TextLayout final : public Layout {
   TextLayout(std::shared_ptr<const TextFields> fields, char newline)
       : fields_(std::move(fields)), newline_(newline) {}
 
-  Extent find(std::string_view text, bool ended) const override {
-    Extent line = find_line(text, ended, newline_);
-    line.blank = fields_->passes_over(line.record);
-    return line;
-  }
-
-  Cut cut(std::string_view text, std::size_t max_records, bool ended) const override {
-    return cut_lines(text, max_records, ended, newline_);
+  Cut cut(std::string_view text, std::size_t max_records, bool ended,
+          std::vector<Located>& records) const override {
+    return cut_lines(text, max_records, ended, newline_, records,
+                     [this](std::string_view line) { return fields_->passes_over(line); });
   }
 
   std::unique_ptr<RecordDecoder> decoder() const override { return text_decoder(fields_); }

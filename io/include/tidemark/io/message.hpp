@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -96,6 +97,9 @@ class MessageReader {
       records.build([&](Row& row) { decode(message, row); }, message.time.value_or(min_time),
                     message.arrival);
     }
+
+    /// As `add` for each. JSON and text go straight into vectors.
+    void add_all(std::span<const Message> messages, Records<Row>& records);
 
     /// As `add`, for the records that a `StructReader` fills from rows of its `fields()`.
     template <class T, class Reader>

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <cstddef>
+#include <map>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,6 +29,11 @@ class MessageDecoder {
 
   /// The same, into a row that has a null for each field.
   void decode(std::string_view message, Row& row);
+
+  /// Adds a value for each message to the vector of each field. Returns why those that are bad are so, by
+  /// their index. Their values mean nothing.
+  [[nodiscard]] std::map<std::size_t, std::string> decode_all(std::span<const std::string_view> messages,
+                                                              std::span<io::detail::Vector> fields);
 
   /// Throws `InvalidPipeline` if there were JSON messages, and a field was in none of them.
   void finish() const;

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <concepts>
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -46,6 +48,13 @@ class BatchSource : public SourceBase {
   virtual BatchSplits discover(const std::function<void()>& wake) = 0;
 };
 
+struct AddRows {
+  void operator()(MessageReader::Decoder& decoder, std::span<const Message> messages,
+                  Records<Row>& records) const {
+    decoder.add_all(messages, records);
+  }
+};
+
 template <class T>
 struct AddStruct {
   void operator()(MessageReader::Decoder& decoder, const Message& message, Records<T>& records) const {
@@ -58,8 +67,9 @@ struct AddStruct {
   StructReader<T> reader;
 };
 
-/// Gives batches their type: `add(MessageReader::Decoder&, const Message&, Records<T>&)` adds one item.
-/// If `add` infers anything, it has `save` and `restore` too.
+/// Gives batches their type: `add(MessageReader::Decoder&, const Message&, Records<T>&)` adds one item,
+/// or else takes a span of messages and adds one for each. If `add` infers anything, it has `save` and
+/// `restore` too.
 template <class T, class Add>
 class MessageSource final : public Source<T> {
  public:
@@ -108,8 +118,16 @@ class MessageSource final : public Source<T> {
 
     void decode(Records<T>& records) override {
       auto decoder = source_.reader_->decoder();
-      for (std::size_t i = 0, size = batch_->size(); i < size; ++i)
-        source_.add_(decoder, message(i), records);
+      const std::size_t size = batch_->size();
+      if constexpr (std::invocable<const Add&, MessageReader::Decoder&, std::span<const Message>,
+                                   Records<T>&>) {
+        std::vector<Message> messages;
+        messages.reserve(size);
+        for (std::size_t i = 0; i < size; ++i) messages.push_back(message(i));
+        source_.add_(decoder, messages, records);
+      } else {
+        for (std::size_t i = 0; i < size; ++i) source_.add_(decoder, message(i), records);
+      }
     }
 
     Message message(std::size_t item) const override { return batch_->message(item); }

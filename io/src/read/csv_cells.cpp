@@ -1,0 +1,66 @@
+#include "read/csv_cells.hpp"
+
+#include <algorithm>
+
+#include "read/formats.hpp"
+#include "read/strides.hpp"
+
+namespace tidemark::io::detail {
+
+CsvCells::CsvCells(const CsvHeader& header)
+    : header_(header), columns_(header.picked.size()), starts_(header.names.size() + stride_size + 1) {}
+
+template <class Strides>
+bool CsvCells::note_bare(std::string_view record, std::size_t row) {
+  const char separator = header_.syntax.separator;
+  std::uint32_t* const starts = starts_.data();
+  const std::size_t width = header_.names.size();
+  std::size_t count = 1;
+  for (std::size_t at = 0; at < record.size() && count <= width; at += stride_size) {
+    Word found = Strides::equal(&record[at], separator);
+    if (const std::size_t left = record.size() - at; left < stride_size) found &= (Word{1} << left) - 1;
+    for (; found != 0; found &= found - 1)
+      starts[count++] = static_cast<std::uint32_t>(at + 1 + lowest_bit(found));
+  }
+  if (count != width) return false;
+  starts[width] = static_cast<std::uint32_t>(record.size() + 1);
+  for (auto cells = columns_.begin(); const std::size_t column : header_.picked)
+    (*cells++)[row] = {record.data() + starts[column], starts[column + 1] - starts[column] - 1};
+  return true;
+}
+
+[[gnu::noinline]] bool CsvCells::note_any(std::string_view record, std::size_t row) {
+  if (!header_.syntax.split(record, cells_) || cells_.size() != header_.names.size()) return false;
+  for (auto cells = columns_.begin(); const std::size_t column : header_.picked) {
+    std::string_view cell = cells_[column].text;
+    if (cells_[column].has_doubled_quotes) {
+      std::string& plain = undoubled_.emplace_back(CsvSyntax::undouble(cell)).append(record_padding, '\0');
+      cell = {plain.data(), plain.size() - record_padding};
+    }
+    (*cells++)[row] = cell;
+  }
+  return true;
+}
+
+void CsvCells::scan(const char* text, std::span<const Located> records, std::span<bool> taken) {
+  undoubled_.clear();
+  with_best_strides([&](auto strides) { note_rows(strides, text, records, taken); });
+}
+
+template <class Strides>
+void CsvCells::note_rows(Strides /*strides*/, const char* text, std::span<const Located> records,
+                         std::span<bool> taken) {
+  const std::string_view all = span_of(text, records);
+  const bool is_all_utf8 = is_utf8(all);
+  const char* quote = all.data();  // No row has one before this.
+  for (std::size_t row = 0; row < records.size(); ++row) {
+    const std::string_view record = records[row].in(text);
+    if (quote <= record.data())
+      quote = all.data() + std::min(all.find('"', record.data() - all.data()), all.size());
+    const bool is_bare = !header_.syntax.spaced && quote >= record.data() + record.size();
+    taken[row] = (is_bare ? note_bare<Strides>(record, row) : note_any(record, row)) &&
+                 record != header_.text && (is_all_utf8 || is_utf8(record));
+  }
+}
+
+}  // namespace tidemark::io::detail

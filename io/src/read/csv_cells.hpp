@@ -1,0 +1,44 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "read/csv_header.hpp"
+#include "read/record_decoder.hpp"
+
+namespace tidemark::io::detail {
+
+/// The wanted cells of many rows, a column at a time, as views of their text.
+class CsvCells {
+ public:
+  explicit CsvCells(const CsvHeader& header);
+
+  /// See `RecordDecoder`. It takes the rows that are well quoted and have a cell for each column.
+  void scan(const char* text, std::span<const Located> records, std::span<bool> taken);
+
+  /// Of one of `CsvHeader::picked`. They have padding.
+  [[nodiscard]] std::span<const std::string_view> column(std::size_t field) const { return columns_[field]; }
+
+ private:
+  template <class Strides>
+  void note_rows(Strides strides, const char* text, std::span<const Located> records, std::span<bool> taken);
+
+  /// For a row with no quotes or spaces to skip, which is split wherever it has a separator.
+  template <class Strides>
+  bool note_bare(std::string_view record, std::size_t row);
+  bool note_any(std::string_view record, std::size_t row);
+
+  const CsvHeader& header_;
+  std::vector<std::array<std::string_view, RecordDecoder::scan_size>> columns_;
+  std::vector<std::uint32_t> starts_;  // Of each cell of a row, and of one more.
+  std::vector<CsvSyntax::Cell> cells_;
+  std::deque<std::string> undoubled_;  // What some of the columns view.
+};
+
+}  // namespace tidemark::io::detail

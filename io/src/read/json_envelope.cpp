@@ -1,0 +1,66 @@
+#include "read/json_envelope.hpp"
+
+#include <cstring>
+#include <string_view>
+
+#include "read/json_scalars.hpp"
+
+namespace tidemark::io::detail {
+
+bool JsonEnvelope::extend() {
+  if (known_ == capacity) return false;
+  const char* const text = text_ + known_;
+  Lanes lowest = ~Lanes{};
+  Lanes highest{};
+#pragma GCC unroll 4
+  for (const JsonCursor cursor : cursors_) {
+    const Lanes bytes = load_lanes(text + cursor.at());
+    lowest = bytes < lowest ? bytes : lowest;
+    highest = bytes > highest ? bytes : highest;
+  }
+  // What lies beyond is read with the last of these, and must pass no test.
+  const std::array<Lanes, 2> lows{lowest, Lanes{}};
+  const std::array<Lanes, 2> highs{highest, Lanes{}};
+  std::memcpy(&lowest_[known_], lows.data(), sizeof lows);
+  std::memcpy(&highest_[known_], highs.data(), sizeof highs);
+  known_ += lane_count;
+  return true;
+}
+
+template <class Test>
+std::optional<std::size_t> JsonEnvelope::count_while(std::size_t offset, Test test) {
+  for (std::size_t at = offset; at < known_ || extend();) {
+    const std::size_t count =
+        lowest_bit(~Word{bits_of(test(load_lanes(&lowest_[at]), load_lanes(&highest_[at])))});
+    at += count;
+    if (count < lane_count && at < known_) return at - offset;
+  }
+  return std::nullopt;
+}
+
+bool JsonEnvelope::has(const JsonGraph::Edge& edge, std::size_t offset) {
+  if (edge.size > JsonGraph::Edge::Head::size) return false;
+  while (known_ < offset + edge.size) {
+    if (!extend()) return false;
+  }
+  const std::string_view text(reinterpret_cast<const char*>(edge.head.lanes.data()), edge.size);
+  return std::string_view(&lowest_[offset], edge.size) == text &&
+         std::string_view(&highest_[offset], edge.size) == text;
+}
+
+std::optional<std::size_t> JsonEnvelope::integer_size(std::size_t offset) {
+  const auto size =
+      count_while(offset, [](Lanes lowest, Lanes highest) { return (lowest >= '0') & (highest <= '9'); });
+  const bool is_usual = size && lowest_[offset + *size] == highest_[offset + *size] && *size > 0 &&
+                        size_of_usual_integer(&lowest_[offset]) == *size;
+  return is_usual ? size : std::nullopt;
+}
+
+std::optional<std::size_t> JsonEnvelope::text_size(std::size_t offset) {
+  const auto size = count_while(offset, [](Lanes lowest, Lanes highest) {
+    return ((lowest > '"') | ((lowest >= ' ') & (highest < '"'))) & ((lowest > '\\') | (highest < '\\'));
+  });
+  return size && lowest_[offset + *size] == '"' && highest_[offset + *size] == '"' ? size : std::nullopt;
+}
+
+}  // namespace tidemark::io::detail

@@ -1,0 +1,186 @@
+#include "read/json_graph.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "text.hpp"
+
+namespace tidemark::io::detail {
+namespace {
+
+// Names may be data, as in an object keyed by ids, so every way in which the graph grows has a limit.
+constexpr std::size_t most_edges = 16;
+constexpr std::size_t longest_edge = 512;
+constexpr std::size_t most_members = 256;
+constexpr std::size_t most_named_nodes = 1024;
+constexpr std::size_t most_nodes = 2 * most_named_nodes;
+
+}  // namespace
+
+/// JSON's grammar, without its scalars. Each step gives the place that it has come to, or null to decline.
+class JsonGraph::EdgeParser {
+ public:
+  EdgeParser(JsonGraph& graph, std::string_view text) : graph_(graph), rest_(text) {}
+
+  [[nodiscard]] std::string_view rest() const { return rest_; }
+  [[nodiscard]] Edge::Before before() const { return before_; }
+
+  /// The place of the next scalar, or the start again at the record's end.
+  Node* parse_from(Node& from) {
+    Node* place = &from;
+    is_after_value_ = from.parent != nullptr;
+    while (place != nullptr && before_ == Edge::Before::end) {
+      if (is_after_value_ && place->parent == nullptr) break;
+      place = is_after_value_ ? leave_value(*place) : enter_value(*place);
+    }
+    return place;
+  }
+
+ private:
+  Node* leave_value(Node& place) {
+    if (accept(place.is_item ? "]" : "}")) return place.parent;
+    if (!accept(",")) return nullptr;
+    is_after_value_ = false;
+    return place.is_item ? &place : member_of(*place.parent);
+  }
+
+  Node* enter_value(Node& place) {
+    const bool is_object = accept("{");
+    if (!is_object && place.parent == nullptr) return nullptr;
+    if (!is_object && !accept("[")) {
+      before_ = accept("\"")      ? Edge::Before::string
+                : accept("null")  ? Edge::Before::null
+                : accept("true")  ? Edge::Before::truth
+                : accept("false") ? Edge::Before::falsehood
+                                  : Edge::Before::number;
+      return &place;
+    }
+    if (place.field || place.depth == max_nesting) return nullptr;
+    is_after_value_ = accept(is_object ? "}" : "]");
+    if (is_after_value_) return &place;
+    return is_object ? member_of(place) : graph_.items_of(place);
+  }
+
+  Node* member_of(Node& object) {
+    if (!accept("\"")) return nullptr;
+    const auto* const end = std::ranges::find_if(
+        rest_, [](char c) { return c == '"' || c == '\\' || static_cast<unsigned char>(c) < ' '; });
+    const std::string_view name(rest_.begin(), end);
+    rest_.remove_prefix(name.size());
+    if (!rest_.starts_with('"')) return nullptr;
+    rest_.remove_prefix(1);
+    return accept(":") ? graph_.member_of(object, name) : nullptr;
+  }
+
+  bool accept(std::string_view token) {
+    rest_ = trim_front(rest_);
+    if (!rest_.starts_with(token)) return false;
+    rest_.remove_prefix(token.size());
+    return true;
+  }
+
+  JsonGraph& graph_;
+  std::string_view rest_;
+  bool is_after_value_ = false;
+  Edge::Before before_ = Edge::Before::end;
+};
+
+JsonGraph::JsonGraph(const Projection& projection)
+    : projection_(projection), tokens_(projection.named.size()), depths_(projection.named.size()) {
+  nodes_.push_back({.prefix = ""});
+}
+
+JsonGraph::Edge* JsonGraph::parse_edge(Node& from, std::string_view text) {
+  EdgeParser parser(*this, text);
+  Node* const to = parser.parse_from(from);
+  if (to == nullptr) return nullptr;
+  text.remove_suffix(parser.rest().size());
+  constexpr std::size_t head_size = Edge::Head::size;
+  std::memcpy(parsed_.head.lanes.data(), &text.front(), head_size);
+  parsed_.head.unused = text.size() < head_size ? ~0U << text.size() : 0;
+  parsed_.tail = text.substr(std::min(text.size(), head_size));
+  parsed_.size = static_cast<std::uint32_t>(text.size());
+  parsed_.to = to;
+  parsed_.tokens = to->field ? &tokens_[*to->field] : nullptr;
+  parsed_.before = parser.before();
+  return &parsed_;
+}
+
+void JsonGraph::keep_parsed_edge(Node& from) {
+  if (from.edges.size() < most_edges && parsed_.size <= longest_edge) from.edges.push_back(parsed_);
+}
+
+void JsonGraph::reorder() {
+  constexpr std::size_t longest_interval = 16'384;
+  next_reordering_ = records_ + std::min(records_, longest_interval);
+  for (Node& node : nodes_) {
+    if (!std::ranges::is_sorted(node.edges, std::greater{}, &Edge::uses))
+      std::ranges::sort(node.edges, std::greater{}, &Edge::uses);
+    if (node.edges.size() == most_edges)
+      std::erase_if(node.edges, [](const Edge& edge) { return edge.uses == 0; });
+    for (Edge& edge : node.edges) edge.uses /= 2;
+  }
+  rank_nodes();
+}
+
+// In reverse postorder, as a compiler orders the blocks of a function.
+void JsonGraph::rank_nodes() {
+  constexpr std::size_t unvisited = 0;
+  for (Node& node : nodes_) node.rank = unvisited;
+  std::size_t rank = nodes_.size();
+  std::vector<std::pair<Node*, std::size_t>> path{{&start(), 0}};
+  start().rank = rank;
+  while (!path.empty()) {
+    auto& [node, next_edge] = path.back();
+    if (next_edge == node->edges.size()) {
+      node->rank = rank--;
+      path.pop_back();
+    } else if (Node* const to = node->edges[next_edge++].to; to->rank == unvisited) {
+      to->rank = rank;
+      path.emplace_back(to, 0);
+    }
+  }
+}
+
+JsonGraph::Node* JsonGraph::member_of(Node& object, std::string_view name) {
+  if (const auto known = object.members.find(name); known != object.members.end()) return known->second;
+
+  std::optional<std::size_t> field;
+  std::optional<std::string> prefix;
+  if (object.prefix) {
+    const std::string path = *object.prefix + std::string(name);
+    for (std::size_t i = 0; i < projection_.named.size(); ++i) {
+      const std::string& wanted = projection_.named[i].name;
+      if (wanted == path) field = i;
+      if (wanted.starts_with(path) && wanted[path.size()] == '.') prefix = path + '.';
+    }
+  }
+  if (!field && !prefix && (object.members.size() >= most_members || nodes_.size() >= most_named_nodes)) {
+    if (object.other_members == nullptr) object.other_members = add_node(object);
+    return object.other_members;
+  }
+  // A name with dots in it wins over a path, whichever comes first. The parser sees to that.
+  if (field && depths_[*field] == 0) depths_[*field] = object.depth + 1;
+  if (field && depths_[*field] != object.depth + 1) return nullptr;
+
+  Node* const member = add_node(object);
+  if (member == nullptr) return nullptr;
+  member->field = field;
+  member->prefix = std::move(prefix);
+  object.members.emplace(name, member);
+  return member;
+}
+
+JsonGraph::Node* JsonGraph::items_of(Node& list) {
+  if (list.items == nullptr) list.items = add_node(list);
+  if (list.items != nullptr) list.items->is_item = true;
+  return list.items;
+}
+
+JsonGraph::Node* JsonGraph::add_node(Node& parent) {
+  if (nodes_.size() == most_nodes) return nullptr;
+  return &nodes_.emplace_back(Node{.parent = &parent, .depth = parent.depth + 1});
+}
+
+}  // namespace tidemark::io::detail
