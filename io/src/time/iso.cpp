@@ -1,6 +1,7 @@
 #include "time/iso.hpp"
 
 #include "text.hpp"
+#include "words.hpp"
 
 namespace tidemark::io::detail {
 namespace {
@@ -66,9 +67,12 @@ Duration read_date(Cursor& in) {
 }
 
 Duration read_fraction(Cursor& in) {
+  if (!in.accept('.') && !in.accept(',')) return 0ms;
   in.require(in.at_digit());
   int milliseconds = 0;
-  for (int weight = 100; in.at_digit(); weight /= 10) milliseconds += weight * in.digit();
+#pragma GCC unroll 3
+  for (int place = 0; place < 3; ++place) milliseconds = 10 * milliseconds + (in.at_digit() ? in.digit() : 0);
+  while (in.at_digit()) in.digit();
   return Duration{milliseconds};
 }
 
@@ -79,11 +83,46 @@ Duration read_time_of_day(Cursor& in) {
   Duration second{};
   if (colons ? in.accept(':') : in.at_digit()) {
     second = chrono::seconds{in.number<2>()};
-    if (in.accept('.') || in.accept(',')) second += read_fraction(in);
+    second += read_fraction(in);
   }
   // Second 60 is a leap second, and 24:00 is the end of the day.
   in.require(minute < 60min && second < 61s && (hour < 24h || hour + minute + second == 24h));
   return hour + minute + second;
+}
+
+/// The two digits from a byte of a word on.
+constexpr int pair_at(Word word, unsigned byte) {
+  return static_cast<int>((word >> 8 * byte & 0xFU) * 10 + (word >> (8 * byte + 8) & 0xFU));
+}
+
+/// Whether eight bytes are spelled as a model is, in which `0` stands for any digit.
+[[gnu::always_inline]] inline bool is_like(Word word, const char* model) {
+  // A byte that differs from a digit by ten or more, or from anything else at all, overflows into its top
+  // bit.
+  Word margins = 0;
+#pragma GCC unroll 8
+  for (std::size_t i = 0; i < sizeof word; ++i)
+    margins |= Word{model[i] == '0' ? 0x80U - 10 : 0x7FU} << 8 * i;
+  const Word difference = word ^ load_word(model);
+  return ((difference | (difference + margins)) & all_marks) == 0;
+}
+
+/// `2020-10-19T13:02:00`, or with a space, which is how nearly all times begin. Its numbers are at fixed
+/// places.
+std::optional<Duration> read_usual_start(const char* text) {
+  const Word month = load_word(text);
+  const Word day = load_word(text + 8);
+  const Word time = load_word(text + 11);
+  if (!is_like(month, "0000-00-") || !is_like(time, "00:00:00") || !is_digit(text[8]) || !is_digit(text[9]) ||
+      (text[10] != 'T' && text[10] != ' '))
+    return std::nullopt;
+  const auto date =
+      chrono::year{100 * pair_at(month, 0) + pair_at(month, 2)} / pair_at(month, 5) / pair_at(day, 0);
+  const chrono::hours hour{pair_at(time, 0)};
+  const chrono::minutes minute{pair_at(time, 3)};
+  const chrono::seconds second{pair_at(time, 6)};
+  if (!date.ok() || hour >= 24h || minute >= 60min || second >= 60s) return std::nullopt;
+  return chrono::sys_days{date}.time_since_epoch() + hour + minute + second;
 }
 
 }  // namespace
@@ -99,18 +138,20 @@ std::optional<chrono::minutes> parse_offset(std::string_view text) {
   return west ? -(hour + minute) : hour + minute;
 }
 
-std::optional<WrittenTime> parse_iso(std::string_view text) {
-  Cursor in(text);
-  WrittenTime time{.local = read_date(in)};
-  if (in.accept('T') || in.accept(' ') || in.accept('t')) {
+[[gnu::flatten]] std::optional<WrittenTime> parse_iso(std::string_view text) {
+  constexpr std::size_t usual_size = 19;
+  const auto start = text.size() >= usual_size ? read_usual_start(&text.front()) : std::nullopt;
+  Cursor in(text.substr(start ? usual_size : 0));
+  WrittenTime time{.local = start ? *start + read_fraction(in) : read_date(in)};
+  if (!start && (in.accept('T') || in.accept(' ') || in.accept('t'))) {
     time.local += read_time_of_day(in);
-    if (!in.rest().empty()) {
-      in.accept(' ');
-      time.offset = parse_offset(in.rest());
-      in.require(time.offset.has_value());
-    }
-  } else {
+  } else if (!start) {
     in.require(in.rest().empty());
+  }
+  if (!in.rest().empty()) {
+    in.accept(' ');
+    time.offset = parse_offset(in.rest());
+    in.require(time.offset.has_value());
   }
   return in.failed() ? std::nullopt : std::optional{time};
 }

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <charconv>
 #include <cmath>
 #include <optional>
 #include <utility>
@@ -16,6 +17,7 @@
 #include "tidemark/io/detail/saved.hpp"
 #include "time/iso.hpp"
 #include "time/time_pattern.hpp"
+#include "words.hpp"
 
 namespace tidemark {
 namespace {
@@ -92,6 +94,24 @@ const Unit* plausible_unit(const Value& number) {
   return unit == units.end() ? nullptr : unit;
 }
 
+/// Whether a text is plainly no number.
+bool is_dated(std::string_view text) { return text.size() > 4 && text[4] == '-'; }
+
+/// Returns false unless all of the text is a whole number.
+bool read_count(std::string_view text, std::int64_t& count) {
+  using io::detail::are_digits;
+  using io::detail::load_word;
+  const char* const begin = text.data();
+  const char* const end = begin + text.size();
+  if (text.size() > 8 && text.size() <= 16 && are_digits(load_word(begin)) &&
+      are_digits(load_word(end - 8))) {
+    count = io::detail::value_of_digits(begin, text.size());
+    return true;
+  }
+  const auto [stop, error] = std::from_chars(begin, end, count);
+  return stop == end && error == std::errc{};
+}
+
 cctz::time_zone load_zone(const std::string& name) {
   if (const auto offset = io::detail::parse_offset(name)) return cctz::fixed_time_zone(*offset);
   // cctz would also take a file's path, or the machine's own zone.
@@ -153,6 +173,13 @@ class TimeReader::State {
                            : unit->from_integers(numbers, times, min_time, end_of_global_window);
   }
 
+  [[nodiscard]] bool read_all(const io::detail::Vector& values, std::span<Timestamp> times) {
+    if (values.holds_only(Value::Kind::integer)) return read_all(values.words(), times);
+    if (times.empty() || !(values.holds_only(Value::Kind::text) || values.holds_only(Value::Kind::cell)))
+      return false;
+    return is_dated(values.text(0)) ? read_all_iso(values, times) : read_all_counts(values, times);
+  }
+
   [[nodiscard]] std::string save() const {
     if (pattern_) return pattern_->save();
     const Unit* unit = unit_;
@@ -174,13 +201,37 @@ class TimeReader::State {
   static constexpr io::detail::Tag tag{"time reader"};
   using Inferred = std::tuple<std::string, std::string, bool>;
 
+  [[nodiscard]] bool read_all_counts(const io::detail::Vector& texts, std::span<Timestamp> times) const {
+    std::array<std::int64_t, 256> counts{};
+    for (std::size_t first = 0; first < times.size(); first += counts.size()) {
+      const std::size_t size = std::min(counts.size(), times.size() - first);
+      for (std::size_t i = 0; i < size; ++i) {
+        if (!read_count(texts.text(first + i), counts[i])) return false;
+      }
+      if (!read_all(std::span(counts).first(size), times.subspan(first, size))) return false;
+    }
+    return true;
+  }
+
+  [[nodiscard]] bool read_all_iso(const io::detail::Vector& texts, std::span<Timestamp> times) {
+    if (!format_.empty() && format_ != "iso") return false;
+    for (std::size_t row = 0; row < times.size(); ++row) {
+      const std::string_view text = texts.text(row);
+      const auto time = is_dated(text) ? io::detail::parse_iso(text) : std::nullopt;
+      if (!time) return false;
+      times[row] = instant_of(*time);
+    }
+    if (!began_with_text_.load(std::memory_order_relaxed)) began_with_text_ = true;
+    return true;
+  }
+
   [[gnu::noinline]] Timestamp read_any(const Value& value, const Unit* unit) {
     if (value.kind() == Value::Kind::time) return value.as_time();
     if (is_missing(value)) refuse(value, "a time", "every record needs one");
     if (pattern_) return pattern_->read(value);
     if (format_ == "iso") return read_iso(value);
 
-    const bool dated = value.is_text() && value.as_text().size() > 4 && value.as_text()[4] == '-';
+    const bool dated = value.is_text() && is_dated(value.as_text());
     if (!dated && value.kind() != Value::Kind::boolean) {
       const Value number = to_number_or_null(value);
       if (!number.is_null()) return unit ? read_number(number, *unit) : read_without_unit(number);
@@ -239,9 +290,13 @@ class TimeReader::State {
         value.is_text() ? io::detail::parse_iso(io::detail::trim(value.as_text())) : std::nullopt;
     if (!time) refuse_text(value);
     if (!began_with_text_.load(std::memory_order_relaxed)) began_with_text_ = true;
-    if (time->offset || utc_) return Timestamp{time->local - time->offset.value_or(0min)};
-    const auto seconds = chrono::floor<chrono::seconds>(time->local);
-    return zone_.lookup(cctz::civil_second{} + seconds.count()).pre + (time->local - seconds);
+    return instant_of(*time);
+  }
+
+  [[nodiscard]] Timestamp instant_of(const io::detail::WrittenTime& time) const {
+    if (time.offset || utc_) return Timestamp{time.local - time.offset.value_or(0min)};
+    const auto seconds = chrono::floor<chrono::seconds>(time.local);
+    return zone_.lookup(cctz::civil_second{} + seconds.count()).pre + (time.local - seconds);
   }
 
   [[noreturn]] void refuse_unitless(const Value& number) const {
@@ -281,6 +336,11 @@ TimeReader::TimeReader(std::string field, const TimeOptions& options, Notify not
 bool TimeReader::read_all(std::span<const std::int64_t> numbers, std::span<Timestamp> times) const {
   TIDEMARK_ASSERT(numbers.size() == times.size());
   return state_->read_all(numbers, times);
+}
+
+bool TimeReader::read_all(const io::detail::Vector& values, std::span<Timestamp> times) const {
+  TIDEMARK_ASSERT(values.size() == times.size());
+  return state_->read_all(values, times);
 }
 
 std::string TimeReader::save() const { return state_->save(); }

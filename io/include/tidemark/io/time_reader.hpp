@@ -39,6 +39,9 @@ class TimeReader {
   /// be read by itself.
   [[nodiscard]] bool read_all(std::span<const std::int64_t> numbers, std::span<Timestamp> times) const;
 
+  /// The same for a vector of such numbers, of cells or text that spell them, or of ISO 8601 times.
+  [[nodiscard]] bool read_all(const io::detail::Vector& values, std::span<Timestamp> times) const;
+
   /// What has been inferred, for `Pipeline::remember`. Safe to call while others read.
   [[nodiscard]] std::string save() const;
 
