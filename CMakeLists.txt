@@ -8,7 +8,7 @@ option(TIDEMARK_PRECOMPILE "Precompile the headers of the standard library and G
 option(TIDEMARK_UNITY "Compile the sources of each folder as one unit" ON)
 option(TIDEMARK_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 option(TIDEMARK_WITH_CURL "Cloud Storage, BigQuery and schema registries, through libcurl and OpenSSL" ON)
-option(TIDEMARK_WITH_KAFKA "Kafka topics, through librdkafka and ISA-L" ON)
+option(TIDEMARK_WITH_KAFKA "Kafka topics, through librdkafka" ON)
 option(TIDEMARK_WITH_MIMALLOC "Give the program mimalloc in place of the C library's allocator" ON)
 option(TIDEMARK_WITH_POSTGRESQL "PostgreSQL tables, through libpq" ON)
 option(TIDEMARK_WITH_SQLITE "SQLite tables" ON)

@@ -42,7 +42,7 @@ tidemark_library(io
   src/write/to_row.cpp)
 target_link_libraries(tidemark_io
   PUBLIC tidemark::engine
-  PRIVATE BZip2::BZip2 cctz::cctz fmt::fmt ICU::uc LibLZMA::LibLZMA PkgConfig::lz4 PkgConfig::re2
+  PRIVATE BZip2::BZip2 cctz::cctz fmt::fmt ICU::uc LibLZMA::LibLZMA PkgConfig::isal PkgConfig::lz4 PkgConfig::re2
           PkgConfig::zstd simdjson::simdjson Snappy::snappy ZLIB::ZLIB)
 
 add_subdirectory(src/avro)

@@ -1,8 +1,9 @@
-// Calls zlib and zstd directly, as Boost.Iostreams takes a cut-off zstd archive for a whole one.
+// Calls the libraries directly, as Boost.Iostreams takes a cut-off zstd archive for a whole one.
 
 #define ZLIB_CONST
 #include <bzlib.h>
 #include <fmt/core.h>
+#include <isa-l/igzip_lib.h>
 #include <lzma.h>
 #include <zlib.h>
 #include <zstd.h>
@@ -43,31 +44,62 @@ int run_zlib(int (*function)(z_streamp, int), z_stream& stream, std::string_view
   return status;
 }
 
+/// ISA-L inflates several times as fast as zlib. But zlib reads each member's header, since ISA-L 2.30 loses
+/// its place in one that comes in pieces.
 class Gunzip final : public Transform {
  public:
   Gunzip() {
-    if (inflateInit2(&stream_, gzip_window) != Z_OK) throw std::bad_alloc();
+    if (inflateInit2(&header_, gzip_window) != Z_OK) throw std::bad_alloc();
   }
-  ~Gunzip() override { inflateEnd(&stream_); }
+  ~Gunzip() override { inflateEnd(&header_); }
 
   bool step(std::string_view& in, std::span<char>& out, bool last) override {
-    if (between_members_) {
+    if (part_ == Part::between_members) {
       if (in.empty()) return last;
-      inflateReset(&stream_);
+      inflateReset(&header_);
+      part_ = Part::header;
     }
-    const int status = run_zlib(inflate, stream_, in, out, Z_NO_FLUSH);
-    between_members_ = status == Z_STREAM_END;
-    if (status == Z_BUF_ERROR) {
-      if (last) refuse_cut_off("gzip");
-    } else if (status != Z_OK && status != Z_STREAM_END) {
-      refuse_damaged("gzip", stream_.msg ? stream_.msg : zError(status));
-    }
+    const std::size_t before = in.size() + out.size();
+    if (part_ == Part::header) read_header(in, out);
+    if (part_ == Part::body) read_body(in, out);
+    if (last && part_ != Part::between_members && in.size() + out.size() == before) refuse_cut_off("gzip");
     return false;
   }
 
  private:
-  z_stream stream_{};
-  bool between_members_ = false;
+  enum class Part : std::uint8_t { header, body, between_members };
+
+  void read_header(std::string_view& in, std::span<char>& out) {
+    const int status = run_zlib(inflate, header_, in, out, Z_BLOCK);
+    if (status != Z_OK && status != Z_BUF_ERROR)
+      refuse_damaged("gzip", header_.msg ? header_.msg : zError(status));
+    constexpr int before_a_block = 128;
+    if ((header_.data_type & before_a_block) == 0) return;
+    isal_inflate_init(&body_);
+    body_.crc_flag = ISAL_GZIP_NO_HDR_VER;
+    part_ = Part::body;
+  }
+
+  void read_body(std::string_view& in, std::span<char>& out) {
+    constexpr std::size_t most = std::numeric_limits<std::int32_t>::max();
+    const auto given = static_cast<std::uint32_t>(std::min(most, in.size()));
+    const auto room = static_cast<std::uint32_t>(std::min(most, out.size()));
+    body_.next_in = reinterpret_cast<std::uint8_t*>(const_cast<char*>(in.data()));
+    body_.avail_in = given;
+    body_.next_out = reinterpret_cast<std::uint8_t*>(out.data());
+    body_.avail_out = room;
+    const int status = isal_inflate(&body_);
+    if (status < 0)
+      refuse_damaged("gzip",
+                     status == ISAL_INCORRECT_CHECKSUM ? "incorrect data check" : "it cannot be decoded");
+    in.remove_prefix(given - body_.avail_in);
+    out = out.subspan(room - body_.avail_out);
+    if (body_.block_state == ISAL_BLOCK_FINISH) part_ = Part::between_members;
+  }
+
+  z_stream header_{};
+  inflate_state body_{};
+  Part part_ = Part::header;
 };
 
 class Gzip final : public Transform {
