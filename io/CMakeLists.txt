@@ -15,6 +15,7 @@ tidemark_library(io
   src/read/csv_header.cpp
   src/read/csv_layout.cpp
   src/read/csv_numbers.cpp
+  src/read/csv_quotes.cpp
   src/read/csv_syntax.cpp
   src/read/framer.cpp
   src/read/input_format.cpp

@@ -4,6 +4,7 @@
 #include <random>
 
 #include "io/support.hpp"
+#include "read/csv_quotes.hpp"
 #include "read/json_scanner.hpp"
 #include "read/strides.hpp"
 #include "tidemark/io/message.hpp"
@@ -265,11 +266,12 @@ TEST_F(Scan, CsvIsReadAsItIsRowByRow) {
                     "twelve bytes",
                     "thirteen byte",
                     "é",
-                    "5\" disk",
+
                     std::string(70, 'y'),
                     R"("")",
                     R"("a,;b")",
                     R"("say ""hi""")",
+                    "5\" disk",
                     "\"two\nlines\""};
   std::size_t bad = 0;
   for (std::uint32_t seed = 0; seed < 60 && !HasFailure(); ++seed) {
@@ -277,6 +279,7 @@ TEST_F(Scan, CsvIsReadAsItIsRowByRow) {
     Chance chance(seed);
     const std::string separator = Lines{",", ";", "\t", ", "}[seed % 4];
     const std::string newline = Lines{"\n", "\r\n", "\r"}[seed % 3];
+    const std::size_t usual_choices = newline != "\r" && seed >= 30 ? cells.size() - 2 : 6;
     const std::size_t width = 2 + chance.below(seed % 5 == 0 ? 90 : 5);
     const auto row_of = [&](const auto& cell) {
       std::string row = cell(0);
@@ -286,7 +289,8 @@ TEST_F(Scan, CsvIsReadAsItIsRowByRow) {
     const std::string header = row_of([](std::size_t i) { return fmt::format("c{}", i); });
     std::string table = header + newline;
     for (int i = 0; i < 700; ++i) {
-      const std::size_t choices = chance.one_in(1 + seed % 7 * 20) && newline != "\r" ? cells.size() : 6;
+      const std::size_t choices =
+          chance.one_in(1 + seed % 7 * 20) && newline != "\r" ? cells.size() : usual_choices;
       std::string row =
           chance.one_in(300) ? header : row_of([&](std::size_t) { return cells[chance.below(choices)]; });
       if (chance.one_in(20) && newline != "\r") chance.damage(row);
@@ -295,6 +299,26 @@ TEST_F(Scan, CsvIsReadAsItIsRowByRow) {
     bad += expect_as_parsed("a.csv", table, {{fmt::format("c{}", width - 1)}, {"c0"}, {"C0"}, {"_line"}});
   }
   EXPECT_THAT(bad, testing::AllOf(testing::Gt(200), testing::Lt(10'000)));
+}
+
+TEST(CsvQuotes, LinesAreTakenForRowsOnlyIfTheyAre) {
+  Chance chance(1);
+  const io::detail::CsvSyntax syntax;
+  const Lines pieces{"a", "bcdefghij", ",", ",", "\n", "\r\n", R"(,"x,y",)", R"(,"""",)", "\""};
+  std::size_t taken = 0;
+  for (int round = 0; round < 20'000; ++round) {
+    std::string padded;
+    for (std::size_t left = chance.below(50); left > 0; --left) padded += chance.pick(pieces);
+    const std::size_t size = padded.size();
+    std::string_view text = std::string_view(padded.append(io::detail::record_padding, '"')).substr(0, size);
+    if (!io::detail::has_a_row_a_line(text, syntax)) continue;
+    ++taken;
+    for (std::size_t line = 0; !text.empty(); text.remove_prefix(line)) {
+      line = std::min(text.find('\n'), text.size() - 1) + 1;
+      ASSERT_EQ(syntax.find(text, true).size, line) << padded;
+    }
+  }
+  EXPECT_GT(taken, 3000U);
 }
 
 TEST_F(Scan, TextIsReadAsItIsLineByLine) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "read/csv_quotes.hpp"
 #include "read/formats.hpp"
 #include "read/strides.hpp"
 
@@ -10,22 +11,37 @@ namespace tidemark::io::detail {
 CsvCells::CsvCells(const CsvHeader& header)
     : header_(header), columns_(header.picked.size()), starts_(header.names.size() + stride_size + 1) {}
 
-template <class Strides>
-bool CsvCells::note_bare(std::string_view record, std::size_t row) {
+template <class Strides, bool HasQuotes>
+bool CsvCells::note_simple(std::string_view record, std::size_t row) {
   const char separator = header_.syntax.separator;
   std::uint32_t* const starts = starts_.data();
   const std::size_t width = header_.names.size();
   std::size_t count = 1;
+  QuotedBytes quoted;
+  NextBytes cell_starts(true);
+  NextBytes closed(false);
   for (std::size_t at = 0; at < record.size() && count <= width; at += stride_size) {
-    Word found = Strides::equal(&record[at], separator);
-    if (const std::size_t left = record.size() - at; left < stride_size) found &= (Word{1} << left) - 1;
-    for (; found != 0; found &= found - 1)
-      starts[count++] = static_cast<std::uint32_t>(at + 1 + lowest_bit(found));
+    const Word own = first_bits(record.size() - at);
+    Word separators = Strides::equal(&record[at], separator) & own;
+    if constexpr (HasQuotes) {
+      const Word quotes = Strides::equal(&record[at], '"') & own;
+      const Word inside = quoted.in_next_stride(quotes);
+      separators &= ~inside;
+      const Word opened_within = quotes & inside & ~cell_starts.after(separators);
+      const Word closed_early = closed.after(quotes & ~inside) & own & ~separators;
+      if ((opened_within | closed_early) != 0) return false;
+    }
+    for (; separators != 0; separators &= separators - 1)
+      starts[count++] = static_cast<std::uint32_t>(at + 1 + lowest_bit(separators));
   }
-  if (count != width) return false;
+  if (count != width || quoted.is_open()) return false;
   starts[width] = static_cast<std::uint32_t>(record.size() + 1);
-  for (auto cells = columns_.begin(); const std::size_t column : header_.picked)
-    (*cells++)[row] = {record.data() + starts[column], starts[column + 1] - starts[column] - 1};
+  for (auto cells = columns_.begin(); const std::size_t column : header_.picked) {
+    const char* const begin = record.data() + starts[column];
+    const std::size_t size = starts[column + 1] - starts[column] - 1;
+    const std::size_t quotes = HasQuotes && size > 0 && *begin == '"' ? 1 : 0;
+    (*cells++)[row] = {begin + quotes, size - 2 * quotes};
+  }
   return true;
 }
 
@@ -44,6 +60,7 @@ bool CsvCells::note_bare(std::string_view record, std::size_t row) {
 
 void CsvCells::scan(const char* text, std::span<const Located> records, std::span<bool> taken) {
   undoubled_.clear();
+  for (auto& cells : columns_) cells.resize(std::max(cells.size(), records.size()));
   with_best_strides([&](auto strides) { note_rows(strides, text, records, taken); });
 }
 
@@ -57,9 +74,11 @@ void CsvCells::note_rows(Strides /*strides*/, const char* text, std::span<const 
     const std::string_view record = records[row].in(text);
     if (quote <= record.data())
       quote = all.data() + std::min(all.find('"', record.data() - all.data()), all.size());
-    const bool is_bare = !header_.syntax.spaced && quote >= record.data() + record.size();
-    taken[row] = (is_bare ? note_bare<Strides>(record, row) : note_any(record, row)) &&
-                 record != header_.text && (is_all_utf8 || is_utf8(record));
+    const bool is_bare = quote >= record.data() + record.size();
+    const bool is_simple = !header_.syntax.spaced && (is_bare ? note_simple<Strides, false>(record, row)
+                                                              : note_simple<Strides, true>(record, row));
+    taken[row] =
+        (is_simple || note_any(record, row)) && record != header_.text && (is_all_utf8 || is_utf8(record));
   }
 }
 

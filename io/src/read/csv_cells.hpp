@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
@@ -29,13 +28,13 @@ class CsvCells {
   template <class Strides>
   void note_rows(Strides strides, const char* text, std::span<const Located> records, std::span<bool> taken);
 
-  /// For a row with no quotes or spaces to skip, which is split wherever it has a separator.
-  template <class Strides>
-  bool note_bare(std::string_view record, std::size_t row);
+  /// For a row whose only quotes are round whole cells, which is split without looking at each.
+  template <class Strides, bool HasQuotes>
+  bool note_simple(std::string_view record, std::size_t row);
   bool note_any(std::string_view record, std::size_t row);
 
   const CsvHeader& header_;
-  std::vector<std::array<std::string_view, RecordDecoder::scan_size>> columns_;
+  std::vector<std::vector<std::string_view>> columns_;
   std::vector<std::uint32_t> starts_;  // Of each cell of a row, and of one more.
   std::vector<CsvSyntax::Cell> cells_;
   std::deque<std::string> undoubled_;  // What some of the columns view.

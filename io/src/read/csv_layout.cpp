@@ -6,6 +6,7 @@
 #include "read/csv_cells.hpp"
 #include "read/csv_header.hpp"
 #include "read/csv_numbers.hpp"
+#include "read/csv_quotes.hpp"
 #include "read/formats.hpp"
 #include "read/lines.hpp"
 #include "text.hpp"
@@ -124,7 +125,7 @@ class CsvLayout final : public Layout {
     const CsvSyntax& syntax = header_.syntax;
     const Cut lines = cut_lines(text, max_records, ended, syntax.newline, records,
                                 [&](std::string_view row) { return syntax.is_blank(row); });
-    if (text.substr(0, lines.size).find('"') == std::string_view::npos) return lines;
+    if (has_a_row_a_line(text.substr(0, lines.size), syntax)) return lines;
     records.clear();
     return cut_each(text, max_records, records,
                     [&](std::string_view rest) { return syntax.find(rest, ended); });

@@ -149,9 +149,8 @@ class JsonDecoder final : public RecordDecoder {
 
   void scan(const char* text, std::span<const Located> records, std::span<bool> taken) override {
     if (!may_scan()) return;
-    for (JsonTokens& tokens : graph_.tokens()) tokens.unset(0, records.size());
     scanner_.scan(text, records, taken);
-    decline_by_fields(0, taken);
+    decline_by_fields(taken);
     if (is_utf8(span_of(text, records))) return;
     for (std::size_t i = 0; i < records.size(); ++i) taken[i] = taken[i] && is_utf8(records[i].in(text));
   }
@@ -161,21 +160,21 @@ class JsonDecoder final : public RecordDecoder {
   }
 
   bool decode_by_scan(std::string_view record, Row& row) {
-    for (JsonTokens& tokens : graph_.tokens()) tokens.unset(JsonTokens::spare_row, 1);
-    bool is_taken = is_utf8(record) && scanner_.scan(record);
-    decline_by_fields(JsonTokens::spare_row, {&is_taken, 1});
+    if (!is_utf8(record)) return false;
+    bool is_taken = scanner_.scan(record);
+    decline_by_fields({&is_taken, 1});
     for (std::size_t i = 0; is_taken && i < paths_.size(); ++i)
-      row[projection_.named[i].slot] = graph_.tokens()[i].value(JsonTokens::spare_row);
+      row[projection_.named[i].slot] = graph_.tokens()[i].value(0);
     return is_taken;
   }
 
   /// The parser says what a record lacks, and tells the census what is new in one.
-  void decline_by_fields(std::size_t first_row, std::span<bool> taken) {
+  void decline_by_fields(std::span<bool> taken) {
     const auto expect = [&](std::size_t field, bool is_there) {
       const JsonTokens& tokens = graph_.tokens()[field];
-      if (is_there && tokens.has_all(first_row, taken.size())) return;
+      if (is_there && tokens.has_all()) return;
       for (std::size_t i = 0; i < taken.size(); ++i) {
-        if (tokens.has(first_row + i) != is_there) taken[i] = false;
+        if (tokens.has(i) != is_there) taken[i] = false;
       }
     };
     for (const std::size_t field : required_) expect(field, true);

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <utility>
 
+#include "read/json_scalars.hpp"
 #include "text.hpp"
 
 namespace tidemark::io::detail {
@@ -15,6 +16,11 @@ constexpr std::size_t longest_edge = 512;
 constexpr std::size_t most_members = 256;
 constexpr std::size_t most_named_nodes = 1024;
 constexpr std::size_t most_nodes = 2 * most_named_nodes;
+
+constexpr std::array<std::pair<std::string_view, JsonGraph::Edge::Before>, 3> json_words{
+    {{"null", JsonGraph::Edge::Before::null},
+     {"true", JsonGraph::Edge::Before::truth},
+     {"false", JsonGraph::Edge::Before::falsehood}}};
 
 }  // namespace
 
@@ -39,45 +45,51 @@ class JsonGraph::EdgeParser {
 
  private:
   Node* leave_value(Node& place) {
-    if (accept(place.is_item ? "]" : "}")) return place.parent;
-    if (!accept(",")) return nullptr;
+    if (accept(place.is_item ? ']' : '}')) return place.parent;
+    if (!accept(',')) return nullptr;
     is_after_value_ = false;
     return place.is_item ? &place : member_of(*place.parent);
   }
 
   Node* enter_value(Node& place) {
-    const bool is_object = accept("{");
+    const bool is_object = accept('{');
     if (!is_object && place.parent == nullptr) return nullptr;
-    if (!is_object && !accept("[")) {
-      before_ = accept("\"")      ? Edge::Before::string
-                : accept("null")  ? Edge::Before::null
-                : accept("true")  ? Edge::Before::truth
-                : accept("false") ? Edge::Before::falsehood
-                                  : Edge::Before::number;
+    if (!is_object && !accept('[')) {
+      before_ = accept_scalar_start();
       return &place;
     }
     if (place.field || place.depth == max_nesting) return nullptr;
-    is_after_value_ = accept(is_object ? "}" : "]");
+    is_after_value_ = accept(is_object ? '}' : ']');
     if (is_after_value_) return &place;
     return is_object ? member_of(place) : graph_.items_of(place);
   }
 
   Node* member_of(Node& object) {
-    if (!accept("\"")) return nullptr;
-    const auto* const end = std::ranges::find_if(
-        rest_, [](char c) { return c == '"' || c == '\\' || static_cast<unsigned char>(c) < ' '; });
-    const std::string_view name(rest_.begin(), end);
+    if (!accept('"')) return nullptr;
+    const char* const end = rest_.data() + rest_.size();
+    const std::string_view name(rest_.data(), std::min(skip_plain_text(rest_.data(), end), end));
     rest_.remove_prefix(name.size());
     if (!rest_.starts_with('"')) return nullptr;
     rest_.remove_prefix(1);
-    return accept(":") ? graph_.member_of(object, name) : nullptr;
+    return accept(':') ? graph_.member_of(object, name) : nullptr;
   }
 
-  bool accept(std::string_view token) {
+  bool accept(char mark) {
     rest_ = trim_front(rest_);
-    if (!rest_.starts_with(token)) return false;
-    rest_.remove_prefix(token.size());
-    return true;
+    const bool is_there = rest_.starts_with(mark);
+    rest_.remove_prefix(is_there ? 1 : 0);
+    return is_there;
+  }
+
+  Edge::Before accept_scalar_start() {
+    if (accept('"')) return Edge::Before::string;
+    for (const auto& [word, before] : json_words) {
+      if (rest_.starts_with(word.front()) && rest_.starts_with(word)) {
+        rest_.remove_prefix(word.size());
+        return before;
+      }
+    }
+    return Edge::Before::number;
   }
 
   JsonGraph& graph_;
@@ -149,11 +161,13 @@ JsonGraph::Node* JsonGraph::member_of(Node& object, std::string_view name) {
   std::optional<std::size_t> field;
   std::optional<std::string> prefix;
   if (object.prefix) {
-    const std::string path = *object.prefix + std::string(name);
     for (std::size_t i = 0; i < projection_.named.size(); ++i) {
-      const std::string& wanted = projection_.named[i].name;
-      if (wanted == path) field = i;
-      if (wanted.starts_with(path) && wanted[path.size()] == '.') prefix = path + '.';
+      std::string_view rest = projection_.named[i].name;
+      if (!rest.starts_with(*object.prefix)) continue;
+      rest.remove_prefix(object.prefix->size());
+      if (rest == name) field = i;
+      if (rest.size() > name.size() && rest[name.size()] == '.' && rest.starts_with(name))
+        prefix = *object.prefix + std::string(name) + '.';
     }
   }
   if (!field && !prefix && (object.members.size() >= most_members || nodes_.size() >= most_named_nodes)) {
@@ -168,7 +182,8 @@ JsonGraph::Node* JsonGraph::member_of(Node& object, std::string_view name) {
   if (member == nullptr) return nullptr;
   member->field = field;
   member->prefix = std::move(prefix);
-  object.members.emplace(name, member);
+  member->name = name;
+  object.members.emplace(member->name, member);
   return member;
 }
 

@@ -1,11 +1,11 @@
 #pragma once
 
+#include <boost/unordered/unordered_flat_map.hpp>
+
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
-#include <functional>
-#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -82,7 +82,8 @@ class JsonGraph {
     std::optional<std::size_t> field;   ///< In `Projection::named`.
     std::optional<std::string> prefix;  ///< Of the names of its members, if some wanted field has it.
 
-    std::map<std::string, Node*, std::less<>> members;
+    std::string name;
+    boost::unordered_flat_map<std::string_view, Node*> members;  ///< By views of their names.
     Node* other_members = nullptr;  ///< Shared by those that are not wanted, once there are too many.
     Node* items = nullptr;
   };
@@ -103,8 +104,9 @@ class JsonGraph {
   /// Adds the edge that was last parsed to its node, if there is room.
   void keep_parsed_edge(Node& from);
 
-  /// Comes before records walk, so that now and then the graph can fit itself to how it is used.
-  void count_records(std::size_t count) {
+  /// Makes room for the tokens of so many records, and now and then fits the graph to how it has been used.
+  void prepare(std::size_t count) {
+    for (JsonTokens& tokens : tokens_) tokens.reset(count);
     records_ += count;
     if (records_ >= next_reordering_) reorder();
   }

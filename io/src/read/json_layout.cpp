@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "read/formats.hpp"
+#include "read/json_scalars.hpp"
 #include "read/lines.hpp"
 #include "text.hpp"
 
@@ -87,7 +88,11 @@ class JsonArray final : public JsonLayout {
 
   // No string holds a line break, so a lost quote does no harm beyond its line.
   static std::size_t end_of_string(std::string_view text, std::size_t at) {
-    while (at < text.size() && text[at] != '"' && text[at] != '\n') at += text[at] == '\\' ? 2 : 1;
+    while (at < text.size()) {
+      at = static_cast<std::size_t>(skip_plain_text(&text[at], text.data() + text.size()) - text.data());
+      if (at >= text.size() || text[at] == '"' || text[at] == '\n') break;
+      at += text[at] == '\\' ? 2 : 1;
+    }
     return at;
   }
 };

@@ -20,16 +20,28 @@ struct Escape {
   std::uint32_t code_point = 0;
 };
 
+constexpr std::uint32_t no_code_unit = 0x10000;
+
+/// A table, since no branch could guess between digits and letters.
+constexpr auto hex_values = [] {
+  std::array<std::uint32_t, 256> values{};
+  values.fill(no_code_unit);
+  for (std::uint32_t digit = 0; digit < 16; ++digit)
+    values.at("0123456789abcdef"[digit]) = values.at("0123456789ABCDEF"[digit]) = digit;
+  return values;
+}();
+
 /// Of `\uXXXX`.
-std::optional<std::uint32_t> code_unit_at(const char* at) {
-  std::uint32_t unit = 0;
-  if (at[0] != '\\' || at[1] != 'u' || std::from_chars(at + 2, at + 6, unit, 16).ptr != at + 6)
-    return std::nullopt;
-  return unit;
+inline std::optional<std::uint32_t> code_unit_at(const char* at) {
+  const auto digit = [at](std::size_t place) {
+    return hex_values[static_cast<unsigned char>(at[2 + place])];
+  };
+  const std::uint32_t unit = digit(0) << 12U | digit(1) << 8U | digit(2) << 4U | digit(3);
+  return at[0] == '\\' && at[1] == 'u' && unit < no_code_unit ? std::optional{unit} : std::nullopt;
 }
 
-Escape escape_at(const char* at) {
-  for (std::size_t i = 0; i < escape_letters.size(); ++i) {
+inline Escape escape_at(const char* at) {
+  for (std::size_t i = 0; at[1] != 'u' && i < escape_letters.size(); ++i) {
     if (at[1] == escape_letters[i]) return {2, static_cast<std::uint32_t>(escaped_bytes[i])};
   }
   const auto first = code_unit_at(at);
@@ -51,7 +63,9 @@ void append_code_point(std::string& text, std::uint32_t code_point) {
 
 ScalarEnd find_closing_quote(const char* at, const char* end) {
   Scalar kind = Scalar::plain_text;
-  for (at = skip_plain_text(at, end); at < end; at = skip_plain_text(at, end)) {
+  while (true) {
+    if (*at != '\\') at = skip_plain_text(at, end);
+    if (at >= end) break;
     if (*at == '"') return {at, kind};
     const std::size_t size = *at == '\\' ? escape_at(at).size : 0;
     if (size == 0) break;

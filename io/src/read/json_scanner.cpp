@@ -25,7 +25,8 @@ std::pair<Scalar, std::string_view> word_of(Before before) {
 }
 
 /// Notes a token that lies as far from each cursor as `first` does from the start of the text.
-void note_all(JsonTokens& tokens, Scalar kind, std::string_view first, std::span<const JsonCursor> cursors) {
+void note_all(JsonTokens::Writer tokens, Scalar kind, std::string_view first,
+              std::span<const JsonCursor> cursors) {
   for (const JsonCursor cursor : cursors)
     tokens.set(cursor.row(), kind, {first.data() + cursor.at(), first.size()});
 }
@@ -43,11 +44,11 @@ void note_all(JsonTokens& tokens, Scalar kind, std::string_view first, std::span
     if (stop.at == at) stop = find_number_end(at, end);
   } else {
     if (edge.tokens != nullptr)
-      edge.tokens->set(row, word_of(edge.before).first, word_of(edge.before).second);
+      edge.tokens->writer().set(row, word_of(edge.before).first, word_of(edge.before).second);
     return at <= end ? at : nullptr;
   }
   if (stop.kind == Scalar::none || stop.at >= end) return nullptr;
-  if (edge.tokens != nullptr) edge.tokens->set(row, stop.kind, {at, stop.at});
+  if (edge.tokens != nullptr) edge.tokens->writer().set(row, stop.kind, {at, stop.at});
   return edge.before == Before::string ? stop.at + 1 : stop.at;
 }
 
@@ -69,7 +70,7 @@ class JsonScanner::Crossing {
     } else {
       const auto [kind, token] = word_of(edge_.before);
       for (const Cursor cursor : cursors) {
-        if constexpr (IsWanted) edge_.tokens->set(cursor.row(), kind, token);
+        if constexpr (IsWanted) edge_.tokens->writer().set(cursor.row(), kind, token);
         to_.cursors[to_.size++] = cursor.after(edge_.size);
       }
     }
@@ -83,18 +84,18 @@ class JsonScanner::Crossing {
     /// It has arrived once `arrived` moves on.
     void write(Cursor cursor, Scalar kind, std::size_t size) const {
       *arrived = cursor.after(size + framing);
-      if constexpr (IsWanted) tokens->set(cursor.row(), kind, {scalar_of(cursor), size});
+      if constexpr (IsWanted) tokens.set(cursor.row(), kind, {scalar_of(cursor), size});
     }
 
     const char* past_edge;
     std::size_t framing;  ///< The edge, and a closing quote.
-    JsonTokens* tokens;
+    JsonTokens::Writer tokens;
     Cursor* arrived;
   };
 
   [[nodiscard]] Loop begin_loop() const {
     return {scanner_.text_ + edge_.size, edge_.size + (edge_.before == Before::string ? 1U : 0U),
-            edge_.tokens, &to_.cursors[to_.size]};
+            IsWanted ? edge_.tokens->writer() : JsonTokens::Writer{}, &to_.cursors[to_.size]};
   }
 
   void end_loop(Cursor* arrived) { to_.size = static_cast<std::size_t>(arrived - to_.cursors.data()); }
@@ -188,15 +189,16 @@ class JsonScanner::Crossing {
 };
 
 bool JsonScanner::scan(std::string_view record) {
-  graph_.count_records(1);
-  return walk_alone(&graph_.start(), record.data(), record.data() + record.size(), JsonTokens::spare_row);
+  graph_.prepare(1);
+  return walk_alone(&graph_.start(), record.data(), record.data() + record.size(), 0);
 }
 
 void JsonScanner::scan(const char* text, std::span<const Located> records, std::span<bool> taken) {
-  graph_.count_records(records.size());
+  graph_.prepare(records.size());
   text_ = text;
   records_ = records;
   taken_ = taken;
+  for (Group* group : {&selected_, &unfinished_}) group->make_room(records.size());
   Group& all = group_at(graph_.start());
   for (std::size_t row = 0; row < records.size(); ++row) all.cursors[row] = {row, records[row].begin};
   all.size = records.size();
@@ -221,6 +223,7 @@ JsonScanner::Group& JsonScanner::group_at(Node& node) {
   spare_.pop_back();
   group.node = &node;
   group.size = 0;
+  group.make_room(records_.size());
   return group;
 }
 
@@ -254,8 +257,8 @@ JsonScanner::Edge* JsonScanner::pass_common_text(Group& group) {
     const auto size = is_string ? envelope.text_size(scalar) : envelope.integer_size(scalar);
     if (!size) break;
     if (edge->tokens != nullptr)
-      note_all(*edge->tokens, is_string ? Scalar::plain_text : Scalar::short_integer, {text_ + scalar, *size},
-               group.all());
+      note_all(edge->tokens->writer(), is_string ? Scalar::plain_text : Scalar::short_integer,
+               {text_ + scalar, *size}, group.all());
     edge->uses += static_cast<std::uint32_t>(group.size);
     passed = scalar + *size + (is_string ? 1 : 0);
     group.node = edge->to;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <array>
+#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <span>
@@ -30,7 +30,7 @@ class JsonScanner {
   /// Notes each record's tokens in the row of its index, and sets `taken` unless it is declined.
   void scan(const char* text, std::span<const Located> records, std::span<bool> taken);
 
-  /// Notes its tokens in the spare row. Returns false to decline.
+  /// Notes its tokens in the first row. Returns false to decline.
   [[nodiscard]] bool scan(std::string_view record);
 
  private:
@@ -38,13 +38,16 @@ class JsonScanner {
   using Edge = JsonGraph::Edge;
   using Cursor = JsonCursor;
 
-  /// The records that wait at a node. A loop may write one beyond them.
+  /// The records that wait at a node.
   struct Group {
     [[nodiscard]] std::span<Cursor> all() { return {cursors.data(), size}; }
 
+    /// A loop may write one beyond them.
+    void make_room(std::size_t records) { cursors.resize(std::max(cursors.size(), records + 1)); }
+
     Node* node = nullptr;
     std::size_t size = 0;
-    std::array<Cursor, RecordDecoder::scan_size + 1> cursors;
+    std::vector<Cursor> cursors;
   };
 
   template <bool IsWanted>

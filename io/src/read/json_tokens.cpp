@@ -1,9 +1,11 @@
 #include "read/json_tokens.hpp"
 
 #include <algorithm>
+#include <array>
 #include <span>
 
 #include "conversions.hpp"
+#include "read/record_decoder.hpp"
 #include "text.hpp"
 
 namespace tidemark::io::detail {
@@ -41,7 +43,8 @@ void JsonTokens::push(std::size_t first, std::size_t count, Vector& values) {
     return (kinds & ~(static_cast<unsigned>(allowed) | ...)) == 0;
   };
   if (are_all(Scalar::short_integer)) {
-    std::array<std::int64_t, spare_row> numbers;  // NOLINT(*-member-init): those that are used are set.
+    std::array<std::int64_t, RecordDecoder::scan_size>
+        numbers;  // NOLINT(*-member-init): those that are used are set.
     for (std::size_t i = 0; i < count; ++i) numbers[i] = value_of_short_integer(tokens_[first + i]);
     values.push_integers(std::span(numbers).first(count));
   } else if (are_all(Scalar::plain_text)) {

@@ -1,14 +1,12 @@
 #pragma once
 
-#include <algorithm>
-#include <array>
 #include <cstddef>
 #include <cstring>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "read/json_scalars.hpp"
-#include "read/record_decoder.hpp"
 #include "tidemark/io/value.hpp"
 
 namespace tidemark::io::detail {
@@ -17,19 +15,29 @@ namespace tidemark::io::detail {
 /// to take back if it declines a record. They become values a column at a time.
 class JsonTokens {
  public:
-  /// The row of a record that is scanned by itself.
-  static constexpr std::size_t spare_row = RecordDecoder::scan_size;
+  /// Sets tokens, until the next `reset`. A loop keeps a copy in registers.
+  struct Writer {
+    /// Text is without its quotes. The token must have padding.
+    void set(std::size_t row, Scalar kind, std::string_view token) const {
+      kinds[row] = kind;
+      tokens[row] = token;
+    }
 
-  /// Text is without its quotes. The token must have padding.
-  void set(std::size_t row, Scalar kind, std::string_view token) {
-    kinds_[row] = kind;
-    tokens_[row] = token;
+    Scalar* kinds = nullptr;
+    std::string_view* tokens = nullptr;
+  };
+
+  /// Makes so many rows, of which none is set.
+  void reset(std::size_t rows) {
+    kinds_.assign(rows, Scalar::none);
+    if (tokens_.size() < rows) tokens_.resize(rows);
   }
 
-  void unset(std::size_t first, std::size_t count) { std::fill_n(&kinds_[first], count, Scalar::none); }
+  [[nodiscard]] Writer writer() { return {kinds_.data(), tokens_.data()}; }
+
   [[nodiscard]] bool has(std::size_t row) const { return kinds_[row] != Scalar::none; }
-  [[nodiscard]] bool has_all(std::size_t first, std::size_t count) const {
-    return std::memchr(&kinds_[first], static_cast<int>(Scalar::none), count) == nullptr;
+  [[nodiscard]] bool has_all() const {
+    return std::memchr(kinds_.data(), static_cast<int>(Scalar::none), kinds_.size()) == nullptr;
   }
 
   /// Null if it is not set.
@@ -40,8 +48,8 @@ class JsonTokens {
  private:
   void push_texts(std::size_t first, std::size_t count, Vector& values);
 
-  std::array<Scalar, spare_row + 1> kinds_{};
-  std::array<std::string_view, spare_row + 1> tokens_{};
+  std::vector<Scalar> kinds_;
+  std::vector<std::string_view> tokens_;
   std::string plain_;
 };
 

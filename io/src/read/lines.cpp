@@ -1,11 +1,16 @@
 #include "read/lines.hpp"
 
+#include <bit>
+
 #include "read/strides.hpp"
 
 namespace tidemark::io::detail {
 
 std::size_t count_byte(std::string_view text, char byte) {
-  return static_cast<std::size_t>(std::ranges::count(text, byte));
+  std::size_t count = 0;
+  for (; text.size() >= stride_size; text.remove_prefix(stride_size))
+    count += static_cast<std::size_t>(std::popcount(PlainStrides::equal(&text.front(), byte)));
+  return count + static_cast<std::size_t>(std::ranges::count(text, byte));
 }
 
 std::optional<char> newline_of(std::string_view head, bool ended) {

@@ -16,6 +16,11 @@ namespace tidemark::io::detail {
 
 inline constexpr std::size_t stride_size = 64;
 
+/// The bits of a stride's first bytes, which may be all of them.
+constexpr Word first_bits(std::size_t count) {
+  return count < stride_size ? (Word{1} << count) - 1 : ~Word{};
+}
+
 /// What ends the plain text of a JSON string: a quote, a backslash or a control character.
 inline std::uint32_t string_stops_in(Lanes bytes) {
   // Flipping that bit swaps a quote with a space, and so puts it next to the control characters.

@@ -2,7 +2,6 @@
 #include <re2/re2.h>
 
 #include <algorithm>
-#include <array>
 #include <span>
 #include <utility>
 
@@ -116,6 +115,7 @@ class TextDecoder final : public RecordDecoder {
  private:
   void scan(const char* text, std::span<const Located> records, std::span<bool> taken) override {
     columns_.resize(fields_->picked().size());
+    for (auto& cells : columns_) cells.resize(std::max(cells.size(), records.size()));
     const bool is_all_utf8 = is_utf8(span_of(text, records));
     for (std::size_t row = 0; row < records.size(); ++row) {
       const std::string_view line = records[row].in(text);
@@ -130,7 +130,7 @@ class TextDecoder final : public RecordDecoder {
   }
 
   std::shared_ptr<const TextFields> fields_;
-  std::vector<std::array<std::string_view, scan_size>> columns_;
+  std::vector<std::vector<std::string_view>> columns_;
   TextFields::Matches matches_;
 };
 
