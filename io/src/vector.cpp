@@ -4,6 +4,20 @@
 #include <limits>
 
 namespace tidemark::io::detail {
+namespace {
+
+bool is_null_text(std::string_view text) { return text.data() == nullptr; }
+
+void mark_null_texts(std::vector<std::uint64_t>& validity, std::size_t row,
+                     std::span<const std::string_view> texts) {
+  validity.resize((row + texts.size() + 63) / 64, ~std::uint64_t{});
+  for (const std::string_view text : texts) {
+    validity[row / 64] &= ~(std::uint64_t{is_null_text(text)} << row % 64);
+    ++row;
+  }
+}
+
+}  // namespace
 
 void Vector::push_text(Kind kind, std::string_view text) {
   const bool fits = heap_size_ + text.size() <= std::numeric_limits<std::int32_t>::max();
@@ -30,17 +44,16 @@ void Vector::push_integers(std::span<const std::int64_t> numbers) {
 }
 
 void Vector::push_padded_texts(Kind kind, std::span<const std::string_view> texts) {
-  const auto is_null = [](std::string_view text) { return text.data() == nullptr; };
   const auto push_each = [&] {
-    for (const std::string_view text : texts) is_null(text) ? push_null() : push_text(kind, text);
+    for (const std::string_view text : texts) is_null_text(text) ? push_null() : push_text(kind, text);
   };
-  if (std::ranges::all_of(texts, is_null) || (kind_ != kind && !adopt(kind))) return push_each();
+  if (std::ranges::all_of(texts, is_null_text) || (kind_ != kind && !adopt(kind))) return push_each();
 
   // Nulls, and lengths on both sides of the inline limit, come in any order, so no branch tells them apart.
   // First all are taken to be short.
   static constexpr std::array<std::uint64_t, 4> masks{~std::uint64_t{}, ~std::uint64_t{}, 0, 0};
   const char* const zeros = reinterpret_cast<const char*>(&masks[2]);
-  const auto bytes_of = [&](std::string_view text) { return is_null(text) ? zeros : text.data(); };
+  const auto bytes_of = [&](std::string_view text) { return is_null_text(text) ? zeros : text.data(); };
   views_.resize(size_ + texts.size());
   std::size_t total = 0;
   std::size_t longest = 0;
@@ -51,7 +64,7 @@ void Vector::push_padded_texts(Kind kind, std::span<const std::string_view> text
                word_at(bytes_of(text) + 4) & word_at(mask + 4)};
     total += text.size();
     longest = std::max(longest, text.size());
-    has_nulls |= is_null(text);
+    has_nulls |= is_null_text(text);
   }
 
   if (longest > View::inline_size) {
@@ -59,7 +72,8 @@ void Vector::push_padded_texts(Kind kind, std::span<const std::string_view> text
     const std::size_t room = heap_size_ + total + stride;
     if (room > std::numeric_limits<std::int32_t>::max()) {
       views_.resize(size_);
-      return push_each();
+      push_each();
+      return;
     }
     if (heap_.size() < room) heap_.resize(room + room / 2);
     char* const heap = heap_.data();
@@ -76,9 +90,7 @@ void Vector::push_padded_texts(Kind kind, std::span<const std::string_view> text
     heap_size_ = offset;
   }
 
-  if (has_nulls) validity_.resize((views_.size() + 63) / 64, ~std::uint64_t{});
-  for (std::size_t i = 0, row = size_; has_nulls && i < texts.size(); ++i, ++row)
-    validity_[row / 64] &= ~(std::uint64_t{is_null(texts[i])} << row % 64);
+  if (has_nulls) mark_null_texts(validity_, size_, texts);
   size_ = views_.size();
 }
 

@@ -188,9 +188,10 @@ class EventWriter {
   }
 
   [[nodiscard]] std::string local_time() const {
-    const auto [offset, spelling] = click_.country == "IN"   ? std::pair{330min, "+05:30"}
-                                    : click_.country == "US" ? std::pair{-300min, "-05:00"}
-                                                             : std::pair{60min, "+01:00"};
+    std::pair zone{60min, "+01:00"};
+    if (click_.country == "IN") zone = {330min, "+05:30"};
+    if (click_.country == "US") zone = {-300min, "-05:00"};
+    const auto [offset, spelling] = zone;
     std::string text = to_string(event_.time + offset);
     text.pop_back();
     return text + spelling;

@@ -50,7 +50,8 @@ TEST(UsualIsoTimes, AreReadAsOtherSpellingsAre) {
   EXPECT_THAT(good, testing::AllOf(testing::Gt(10'000), testing::Lt(30'000)));
 }
 
-std::vector<Value> random_times(std::mt19937& random, int sort) {
+/// Cells in each of the four units, or integers, or ISO times. One may be of another sort.
+std::vector<Value> random_times(std::mt19937& random, std::size_t sort) {
   static const std::vector<Value> odd{Value{},
                                       Value::cell(""),
                                       Value::cell("NA"),
@@ -67,9 +68,8 @@ std::vector<Value> random_times(std::mt19937& random, int sort) {
   for (Value& value : values) {
     const std::string count =
         std::to_string(1'000'000'000 + random() % 1'000'000'000) + std::string(3 * (sort % 4), '7');
-    value = sort < 4    ? Value::cell(count)
-            : sort == 4 ? Value::integer(std::stoll(count))
-                        : Value::cell(random_iso_time(random, false));
+    value = sort == 4 ? Value::integer(std::stoll(count)) : Value::cell(count);
+    if (sort == 5) value = Value::cell(random_iso_time(random, false));
   }
   if (const std::size_t at = random() % (3 * values.size()); at > 0 && at < values.size())
     values[at] = odd[random() % odd.size()];

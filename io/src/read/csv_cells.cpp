@@ -17,9 +17,11 @@ bool CsvCells::note_simple(std::string_view record, std::size_t row) {
   std::uint32_t* const starts = starts_.data();
   const std::size_t width = header_.names.size();
   std::size_t count = 1;
+  // NOLINTBEGIN(misc-const-correctness): they change in a row that has quotes.
   QuotedBytes quoted;
   NextBytes cell_starts(true);
   NextBytes closed(false);
+  // NOLINTEND(misc-const-correctness)
   for (std::size_t at = 0; at < record.size() && count <= width; at += stride_size) {
     const Word own = first_bits(record.size() - at);
     Word separators = Strides::equal(&record[at], separator) & own;

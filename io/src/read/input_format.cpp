@@ -205,7 +205,8 @@ std::map<std::size_t, std::string> MessageDecoder::decode_all(std::span<const st
       reasons.emplace(first + index, std::move(reason));
   }
   for (const auto slot : {projection.file, projection.line_number}) {
-    for (std::size_t left = slot ? messages.size() : 0; left > 0; --left) fields[*slot].push_null();
+    if (!slot) continue;
+    for (std::size_t left = messages.size(); left > 0; --left) fields[*slot].push_null();
   }
   projection.fill_repeats(fields, first_row);
   return reasons;

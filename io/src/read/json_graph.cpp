@@ -66,8 +66,9 @@ class JsonGraph::EdgeParser {
 
   Node* member_of(Node& object) {
     if (!accept('"')) return nullptr;
-    const char* const end = rest_.data() + rest_.size();
-    const std::string_view name(rest_.data(), std::min(skip_plain_text(rest_.data(), end), end));
+    const char* const begin = rest_.data();
+    const char* const end = begin + rest_.size();
+    const std::string_view name(begin, std::min(skip_plain_text(begin, end), end));
     rest_.remove_prefix(name.size());
     if (!rest_.starts_with('"')) return nullptr;
     rest_.remove_prefix(1);

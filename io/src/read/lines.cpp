@@ -29,15 +29,14 @@ std::size_t ByteFinder::find_some(Strides /*strides*/) {
   std::size_t count = 0;
   for (; at < text.size() && count < enough; at += stride_size) {
     Word found = Strides::equal(&text[at], byte);
-    // No branch can foresee whether a stride has none, one or two, so that many are written in any case.
-    const auto take = [&] {
-      places_[count] = static_cast<std::uint32_t>(at + lowest_bit(found | Word{1} << (stride_size - 1)));
-      count += found != 0 ? 1 : 0;
-      found &= found - 1;
+    const auto take_first = [&](Word bits) {
+      places_[count] = static_cast<std::uint32_t>(at + lowest_bit(bits | Word{1} << (stride_size - 1)));
+      count += bits != 0 ? 1 : 0;
+      return bits & (bits - 1);
     };
-    take();
-    take();
-    while (found != 0) take();
+    // No branch can foresee whether a stride has none, one or two, so that many are written in any case.
+    found = take_first(take_first(found));
+    while (found != 0) found = take_first(found);
   }
   at_ = at;
   return count;
