@@ -66,6 +66,21 @@ TEST_F(Json, RealsOfAnyLengthAreReadAsTheCLibraryReadsThem) {
   EXPECT_THROW(std::ignore = decoder.decode(R"({"n":0.95000000000000000000e999})"), BadInput);
 }
 
+TEST_F(Json, ShortFractionsAreReadAsTheCLibraryReadsThem) {
+  std::mt19937_64 random(2);
+  MessageDecoder decoder(named({"n"}));
+  const auto digits = [&] { return std::to_string(1'000'000'000 + random() % 1'000'000'000).substr(1); };
+  for (int round = 0; round < 20'000; ++round) {
+    std::string token = round % 2 == 0 ? "-" : "";
+    token += std::to_string(std::stoi(digits().substr(round % 9))) + '.';
+    token += digits().substr(round / 9 % 9);
+    const Row row = decoder.decode(fmt::format(R"({{"n":{}}})", token));
+    ASSERT_EQ(to_string(Value::real(row[0].as_real())),
+              to_string(Value::real(std::strtod(token.c_str(), nullptr))))
+        << token;
+  }
+}
+
 TEST_F(Json, DamageAnywhereSpoilsOnlyItsOwnLine) {
   const std::string good = R"({"a":1,"b":"x"})";
   for (const std::string bad : {R"({"a":1,"b":"x")",

@@ -59,6 +59,23 @@ void append_code_point(std::string& text, std::uint32_t code_point) {
   text.append(bytes.begin(), bytes.begin() + size);
 }
 
+/// Of a number such as a price, with up to seven digits on each side of its point. Those digits and the power
+/// of ten are exact as doubles, so their quotient is the nearest.
+std::optional<double> short_fraction(std::string_view token) {
+  static constexpr std::array<Word, 8> powers{1, 10, 100, 1000, 10'000, 100'000, 1'000'000, 10'000'000};
+  const bool is_negative = token.starts_with('-');
+  const char* const digits = &token[is_negative ? 1 : 0];
+  const std::size_t whole = count_digits(digits);
+  if (whole >= powers.size() || digits[whole] != '.') return std::nullopt;
+  const char* const fraction = digits + whole + 1;
+  const std::size_t places = count_digits(fraction);
+  if (places >= powers.size() || fraction + places != token.data() + token.size()) return std::nullopt;
+  const Word all = value_of_digits(load_word(digits), whole) * powers[places] +
+                   value_of_digits(load_word(fraction), places);
+  const double size = static_cast<double>(all) / static_cast<double>(powers[places]);
+  return is_negative ? -size : size;
+}
+
 }  // namespace
 
 ScalarEnd find_closing_quote(const char* at, const char* end) {
@@ -105,6 +122,7 @@ ScalarEnd find_number_end(const char* at, const char* end) {
 }
 
 Value value_of_fraction(std::string_view token) {
+  if (const auto real = short_fraction(token)) return fractional_of(token, *real);
   double nearest = 0;  // It stays if the number is too small for a double.
   std::from_chars(token.data(), token.data() + token.size(), nearest);
   return fractional_of(token, nearest);
