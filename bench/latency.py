@@ -15,7 +15,7 @@ from context import Clicks, Setup
 from jvm import Peer, resident_java
 from measure import Command, measure
 from report import digits, duration
-from results import Entry, Result
+from results import Entry, Result, Verdict
 from turns import take_turns
 
 LATE_SHARES = ("30%", "10%", "1%", "0%")
@@ -26,6 +26,8 @@ SKIPPED_MS = 1000
 MOST_HALVINGS = 3
 WARM_UP_SECONDS = 4
 PLAIN = "the plain run"
+FLOOR = "a bare timer"
+LEAD = 10
 
 
 @dataclass(frozen=True)
@@ -122,6 +124,23 @@ def against_flink(setup: Setup, load: Load, peer: Peer | None) -> tuple[list[Tri
     return ours, theirs
 
 
+def against_flink_and_floor(title: str, timing: str, ours: list[Trial], theirs: list[Trial]) -> Result:
+    """The floor is the bare timer of Tidemark's runs. An engine that sleeps must also parse and write."""
+    sides = ("Tidemark", ours), ("Flink", theirs)
+    entries = [entry(name, runs, timing) for name, runs in sides if runs]
+    result = Result(title, entries).lead_over(entries[-1].name if theirs else "Flink", target=LEAD)
+    if not all("floor" in trial.figures for trial in ours):
+        return result
+    floor = entry(FLOOR, ours, "floor")
+    if theirs:
+        share = floor.median / entries[-1].median
+        reach = "within" if share * LEAD < 1 else "out of"
+        words = f"Flink's time goes to {FLOOR} alone, so the target is {reach} its reach"
+        result.verdicts.append(Verdict("share", words, share))
+    result.entries.append(floor)
+    return result.cost_against(FLOOR)
+
+
 def latency(setup: Setup) -> Iterator[Result]:
     """The rate is halved until both sustain it. The hardest share comes first, so that it sets the rate."""
     rates = [setup.count // 100 >> halvings for halvings in range(MOST_HALVINGS + 1)]
@@ -139,10 +158,8 @@ def latency(setup: Setup) -> Iterator[Result]:
                     break
                 del rates[0]
             for timing in ours[0].counts:
-                sides = ("Tidemark", ours), ("Flink", theirs)
-                entries = [entry(name, runs, timing) for name, runs in sides if runs]
                 title = f"p99 of {TIMINGS[timing]} panes, {digits(rates[0])} clicks a second, {late} late"
-                yield Result(title, entries).lead_over(entries[-1].name if theirs else "Flink", target=10)
+                yield against_flink_and_floor(title, timing, ours, theirs)
 
 
 def against_plain(load: Load, runs: dict[str, list[Trial]]) -> Iterator[Result]:
@@ -165,7 +182,7 @@ def tail(setup: Setup) -> Iterator[Result]:
     if not all("floor" in trial.figures for trial in runs[PLAIN]):
         sys.exit("bench: `tidemark bench` gave no floor; it needs a kernel with /proc/PID/schedstat")
     ours = entry("Tidemark", runs[PLAIN], "on_time", "p99.9")
-    floor = entry("a bare timer", runs[PLAIN], "floor", "p99.9")
+    floor = entry(FLOOR, runs[PLAIN], "floor", "p99.9")
     title = f"p99.9 of on-time panes, {digits(load.rate)} clicks a second"
     yield Result(title, [ours, floor]).cost_against(floor.name, 4)
     yield from against_plain(load, runs)

@@ -45,6 +45,7 @@ tidemark_library(engine
   src/runtime/round_builder.cpp
   src/runtime/scheduler.cpp
   src/runtime/stamps.cpp
+  src/runtime/work_queues.cpp
   src/source.cpp
   src/spill/external_sorter.cpp
   src/spill/hash_index.cpp
@@ -59,7 +60,6 @@ tidemark_library(engine
   src/state/pages.cpp
   src/state/router.cpp
   src/state/shard.cpp
-  src/state/shard_output.cpp
   src/state/spill.cpp
   src/state/stateful_operator.cpp
   src/state/stored_key.cpp

@@ -20,6 +20,10 @@ class TimedSink final : public Sink<Row> {
     sink_->encode(elements, encoded);
   }
 
+  bool writes_promptly() const override {
+    return watch_.stall == decltype(watch_.stall){} && sink_->writes_promptly();
+  }
+
   void write(const Elements<Row>& elements, std::string_view encoded) override {
     if (clock_at(elements, elements.size() - 1) > watch_.stalls_at)
       std::this_thread::sleep_for(std::exchange(watch_.stall, {}));

@@ -1,7 +1,6 @@
 #include "key.hpp"
 
 #include <algorithm>
-#include <array>
 #include <charconv>
 #include <cmath>
 #include <cstdint>
@@ -94,21 +93,19 @@ bool put_if_word(std::string_view text, Encoder& encoder) {
 /// Encodes short words from `first` on, 16 bytes at a time, and returns the first element that is not one.
 std::size_t put_short_words(const io::detail::Vector& field, tidemark::detail::Selection selection,
                             std::size_t first, tidemark::detail::EncodedKeys& keys) {
-  constexpr std::size_t longest = 16;
-  static constexpr std::array<std::uint64_t, 4> beyond{0, 0, ~std::uint64_t{}, ~std::uint64_t{}};
+  using tidemark::detail::ShortBytes;
+  constexpr std::size_t longest = sizeof(ShortBytes);
   char* out = keys.encoder.room((selection.size - first) * (longest + 2));
   const char* const start = keys.encoder.bytes().data();
   tidemark::detail::EncodedKeys::Ends* const ends = keys.ends.data();
   for (; first < selection.size; ++first) {
     const std::size_t size = field.text(selection[first]).size();
     if (size == 0 || size > longest) break;
-    const std::array<std::uint64_t, 2> head = field.head(selection[first]);
-    std::array<std::uint64_t, 2> unused{};
-    std::memcpy(unused.data(), reinterpret_cast<const char*>(beyond.data()) + (longest - size),
-                sizeof unused);
+    const ShortBytes head = field.head(selection[first]);
+    const ShortBytes used = tidemark::detail::mask_of_first(size);
     if (may_start_number(static_cast<char>(head[0])) ||
-        tidemark::detail::has_byte_to_escape(head[0] | unused[0]) ||
-        tidemark::detail::has_byte_to_escape(head[1] | unused[1])) {
+        tidemark::detail::has_byte_to_escape(head[0] | ~used[0]) ||
+        tidemark::detail::has_byte_to_escape(head[1] | ~used[1])) {
       break;
     }
     out[0] = text_tag;
@@ -116,7 +113,7 @@ std::size_t put_short_words(const io::detail::Vector& field, tidemark::detail::S
     std::memcpy(out + 1 + sizeof(std::uint64_t), &head[1], sizeof(std::uint64_t));
     out[size + 1] = 0;
     out += size + 2;
-    ends[first] = {0, static_cast<std::size_t>(out - start)};
+    ends[first] = {0, static_cast<std::uint32_t>(out - start)};
   }
   keys.encoder.keep(out);
   return first;

@@ -20,6 +20,7 @@ class WholeOutput final : public LineOutput {
 
   void set_heading(Heading heading) override { output_->write(heading.line); }
   void write(std::string_view lines) override { output_->write(lines); }
+  bool writes_promptly() const override { return output_->writes_promptly(); }
   void prepare() override { output_->prepare(); }
 
   void commit() override {

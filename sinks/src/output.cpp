@@ -80,6 +80,7 @@ class Replacement final : public Output {
   }
 
   void write(std::string_view bytes) override { file_.write(bytes); }
+  bool writes_promptly() const override { return true; }
 
   void prepare() override {
     file_.sync();

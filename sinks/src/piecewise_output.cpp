@@ -74,6 +74,8 @@ class PieceWriter {
     if (!stage_.empty()) unlink(stage_.c_str());
   }
 
+  [[nodiscard]] bool compresses() const { return compressor_ != nullptr; }
+
   void write(std::string_view bytes, bool last = false) {
     if (!compressor_) return file_.write(bytes);
     packed_.clear();
@@ -185,6 +187,8 @@ class PiecewiseOutput final : public LineOutput {
       if (size + fitting.size() >= limit) end_file();
     }
   }
+
+  bool writes_promptly() const override { return writer_ && !writer_->compresses() && !rolls(options_); }
 
   std::unique_ptr<Transaction> cut(const Checkpoint& checkpoint) override {
     take_place();

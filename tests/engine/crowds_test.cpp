@@ -5,6 +5,7 @@
 #include "tidemark/testing/script.hpp"
 #include "tidemark/testing/state.hpp"
 #include "tidemark/tidemark.hpp"
+#include "tidemark/trace.hpp"
 
 namespace tidemark::engine_test {
 namespace {
@@ -18,6 +19,9 @@ constexpr std::size_t small_batch = 20;
 struct Deliveries {
   std::vector<std::tuple<int, std::int64_t, Timestamp>> results;
   std::size_t largest = 0;
+  std::vector<
+      std::tuple<std::string, TraceEvent::Kind, TraceEvent::Cause, std::uint64_t, Timestamp, Timestamp>>
+      story;
 };
 
 using Result = Keyed<int, std::int64_t>;
@@ -48,18 +52,34 @@ testing::Script<int> two_leaps() {
   return script;
 }
 
+/// The same for the clock.
+testing::Script<int> two_leaps_of_the_clock() {
+  testing::Script<int> script;
+  for (const Duration start : {0s, 100s}) {
+    for (int i = 0; i < crowd_size; ++i) script.add(i * 7 % crowd_size, testing::at(Duration{i % 3}));
+    script.advance_clock(testing::at(start + 99s));
+  }
+  script.add(1, testing::at(0s));
+  return script;
+}
+
 template <class Steps>
-void expect_a_few_at_a_time(const Steps& steps) {
-  const auto run = [&](const RunOptions& options) {
+void expect_a_few_at_a_time(const Steps& steps, const testing::Script<int>& script = two_leaps()) {
+  const auto run = [&](RunOptions options) {
     Deliveries deliveries;
     Pipeline pipeline;
-    steps(pipeline.read(testing::Script<int>::source_of({two_leaps()})).key_by(std::identity{}))
+    steps(pipeline.read(script.source()).key_by(std::identity{}))
         .write(std::make_unique<DeliverySink>(deliveries));
+    options.trace = trace_key(crowd_size / 2, [&](const TraceEvent& event) {
+      deliveries.story.emplace_back(event.step, event.kind, event.cause, event.sequence, event.watermark,
+                                    event.clock);
+    });
     pipeline.run(options);
     return deliveries;
   };
   const Deliveries at_once = run({.threads = 1, .batch_size = std::size_t{4} * crowd_size});
   ASSERT_GE(at_once.largest, std::size_t{crowd_size});
+  ASSERT_FALSE(at_once.story.empty());
   for (const std::optional<std::size_t> memory : {std::optional<std::size_t>{}, {20'000}}) {
     for (const std::size_t threads : {1, 3}) {
       RunOptions options{.threads = threads, .batch_size = small_batch};
@@ -67,6 +87,7 @@ void expect_a_few_at_a_time(const Steps& steps) {
       const Deliveries spread = run(options);
       EXPECT_LE(spread.largest, small_batch) << threads << " threads, memory " << memory.value_or(0);
       EXPECT_TRUE(spread.results == at_once.results) << threads << " threads, memory " << memory.value_or(0);
+      EXPECT_TRUE(spread.story == at_once.story) << threads << " threads, memory " << memory.value_or(0);
     }
   }
 }
@@ -88,6 +109,41 @@ TEST(Crowds, OfAJoinsUnmatchedElementsLeaveAFewAtATime) {
     return keyed.left_join(keyed, {5s, 10s}).map([](const auto& match) {
       return Result{match.key, match.value.left};
     });
+  });
+}
+
+TEST(Crowds, ThatTheClockFiresLeaveAFewAtATime) {
+  expect_a_few_at_a_time(
+      [](const auto& keyed) {
+        return keyed.window(fixed(10s), {.trigger = repeat(after_delay(30s)), .mode = Mode::accumulating, .empty_on_time = EmptyPane::skip})
+            .combine(count());
+      },
+      two_leaps_of_the_clock());
+}
+
+TEST(Crowds, PassTwoStagesAFewAtATime) {
+  expect_a_few_at_a_time([](const auto& keyed) {
+    return keyed.window(sliding(10s, 5s))
+        .combine(count())
+        .key_by(&Result::key)
+        .window(fixed(10s))
+        .combine(count());
+  });
+}
+
+TEST(Crowds, LeaveAUnionThatNamesItsLaterStageFirstAFewAtATime) {
+  expect_a_few_at_a_time([](const auto& keyed) {
+    const auto earlier = keyed.window(fixed(10s)).combine(count());
+    const auto later = keyed.window(fixed(10s)).combine(sum([](int key) { return std::int64_t{key}; }));
+    return flatten(later, earlier);
+  });
+}
+
+TEST(Crowds, SeeTheirViewAFewAtATime) {
+  expect_a_few_at_a_time([](const auto& keyed) {
+    const auto counts = keyed.window(fixed(10s)).combine(count());
+    const auto total = keyed.window(fixed(10s)).combine(count()).combine(sum(&Result::value)).as_view();
+    return counts.map(total, [](const Result& result, std::int64_t all) { return Result{result.key, all}; });
   });
 }
 

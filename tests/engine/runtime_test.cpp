@@ -1,6 +1,7 @@
 #include <atomic>
 #include <numeric>
 #include <random>
+#include <set>
 #include <thread>
 
 #include "engine/support.hpp"
@@ -50,6 +51,30 @@ TEST(Runtime, ASlowSinkBoundsWhatIsRead) {
   pipeline.run({.threads = 2, .batch_size = 100});
   EXPECT_EQ(decoded, 20'000);
   EXPECT_LE(furthest_ahead, 1200);
+}
+
+class ThreadSink final : public Sink<int> {
+ public:
+  ThreadSink(bool is_prompt, std::set<std::thread::id>& writers) : is_prompt_(is_prompt), writers_(writers) {}
+  [[nodiscard]] bool writes_promptly() const override { return is_prompt_; }
+  void write(const Elements<int>& /*elements*/, std::string_view /*encoded*/) override {
+    writers_.insert(std::this_thread::get_id());
+  }
+
+ private:
+  bool is_prompt_;
+  std::set<std::thread::id>& writers_;
+};
+
+TEST(Runtime, OnlyASinkThatWritesPromptlyTakesUpAWorker) {
+  for (const bool is_prompt : {false, true}) {
+    std::set<std::thread::id> writers;
+    Pipeline pipeline;
+    pipeline.from_values(up_to(1000)).write(std::make_unique<ThreadSink>(is_prompt, writers));
+    pipeline.run({.threads = 1, .batch_size = 100});
+    EXPECT_EQ(writers.size(), 1U);
+    EXPECT_EQ(writers.contains(std::this_thread::get_id()), is_prompt);
+  }
 }
 
 TEST(Runtime, AFailureNamesItsStepAndRecordAndCommitsNothing) {

@@ -82,7 +82,7 @@ class CheckedSpill {
       return rank < times_.size() ? *std::next(times_.begin(), static_cast<std::ptrdiff_t>(rank))
                                   : Timestamp::max();
     };
-    const Timestamp time = keys.crowded_at(count);
+    const Timestamp time = keys.crowded_at(count).event_time;
     EXPECT_LE(time, time_of(count));
     EXPECT_GE(time, time_of(count) == Timestamp::max() ? Timestamp::max() : time_of(count / 4));
   }

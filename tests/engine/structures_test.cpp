@@ -1,7 +1,9 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <array>
 #include <map>
+#include <numeric>
 #include <random>
 #include <set>
 
@@ -10,6 +12,7 @@
 #include "state/key_hash.hpp"
 #include "state/key_table.hpp"
 #include "state/stamp_codec.hpp"
+#include "steps/word_sorter.hpp"
 #include "tidemark/testing/state.hpp"
 #include "time/pacer.hpp"
 #include "time/source_watermark.hpp"
@@ -84,6 +87,39 @@ TEST(TimerWheel, GivesCrowdsOfTimersWhenTheyAreDue) {
   }
 }
 
+/// Two words, and a third number that breaks ties.
+struct Triples {
+  static constexpr std::size_t levels = 2;
+
+  [[nodiscard]] std::uint64_t word(std::uint32_t item, std::size_t level) const { return items[item][level]; }
+  [[nodiscard]] bool breaks_tie(std::uint32_t a, std::uint32_t b) const { return items[a][2] < items[b][2]; }
+
+  std::vector<std::array<std::uint64_t, 3>> items;
+};
+
+TEST(WordSorter, AgreesWithAStableSortHoweverWordsAreSpread) {
+  std::mt19937_64 random{5};
+  WordSorter sorter;
+  for (int trial = 0; trial < 400; ++trial) {
+    Triples triples;
+    triples.items.resize(random() % (1U << (random() % 12)));
+    for (std::size_t level = 0; level < 3; ++level) {
+      const std::uint64_t mask = random() % 3 == 0 ? random() % 4 : ~0ULL >> (random() % 64);
+      const std::uint64_t skew = 1 + random() % 64;
+      for (auto& item : triples.items) {
+        const std::uint64_t number = random() & mask;
+        item[level] = number >> (random() % skew);
+      }
+    }
+    std::vector<std::uint32_t> expected(triples.items.size());
+    std::iota(expected.begin(), expected.end(), 0);
+    std::ranges::sort(expected, {}, [&](std::uint32_t item) { return std::pair{triples.items[item], item}; });
+    ASSERT_TRUE(
+        std::ranges::equal(sorter.sort(expected.size(), triples), expected, {}, &WordSorter::Entry::item))
+        << "trial " << trial;
+  }
+}
+
 TEST(Keys, DifferInAnyByteAtAnyLength) {
   for (std::uint32_t size = 1; size < 40; ++size) {
     const std::string plain(size, 'a');
@@ -138,7 +174,7 @@ TEST(KeyTable, KeepsItsKeysWhileItsSegmentsSplit) {
       model[name] = &table.add(key);
       continue;
     }
-    const Route route{.hash = key.hash};
+    const Route route{.tag = tag_of(key.hash)};
     StoredKey* guess = nullptr;
     table.guess({&route, 1}, {&guess, 1});
     ASSERT_EQ(guess, model[name]);

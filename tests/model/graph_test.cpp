@@ -198,6 +198,24 @@ TEST(AnyThreadsAndBatches, EveryKindOfStatefulStepInOneGraph) {
   });
 }
 
+TEST(AnyThreadsAndBatches, StagesThatTakeTheirTurnsInACrowdOutOfOrder) {
+  for_each_seed(30, [](Random& random) {
+    const std::array windows{random.fixed_or_sliding_windows(time_span), random.windows(time_span),
+                             random.windows(time_span), fixed(random.milliseconds(1, 2 * time_span))};
+    const std::array firings{firing_without_retractions(random), firing_without_retractions(random),
+                             firing_without_retractions(random)};
+    const auto graph = [&](const Stream<Entry>& left, const Stream<Entry>& right) {
+      const auto panes = [&](const Stream<Entry>& input, std::size_t kind, const Windows& next) {
+        return totals(collected(input, windows[kind], firings[kind])).window(next, firings[0]);
+      };
+      const Stream<Entry> earlier = panes(left, 1, windows[0]);
+      const Stream<Entry> later = panes(right, 2, windows[0]);
+      return beside_total(flatten(later, earlier), panes(left, 2, windows[3]));
+    };
+    run_in_several_ways(random, graph, random_inputs(random));
+  });
+}
+
 TEST(AnyThreadsAndBatches, CoGroupKeepsWhatAGroupingOfBothSidesKeeps) {
   for_each_seed(30, [](Random& random) {
     const Windows windows = random.windows(time_span);

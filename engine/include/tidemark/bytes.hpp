@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -17,6 +18,24 @@ template <class Word>
 constexpr bool has_byte_to_escape(Word word) {
   constexpr Word ones = ~Word{0} / 0xFF;
   return ((word - ones * (text_escape + 1)) & ~word & ones * 0x80) != 0;
+}
+
+/// Sixteen bytes, which a short text or key is handled as so that no branch depends on its length.
+using ShortBytes = std::array<std::uint64_t, 2>;
+
+inline ShortBytes short_bytes_at(const char* bytes) {
+  const auto word_at = [bytes](std::size_t at) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, bytes + at, sizeof word);
+    return word;
+  };
+  return {word_at(0), word_at(sizeof(std::uint64_t))};
+}
+
+/// Ones in the first `count` bytes, and zeros in the rest.
+inline ShortBytes mask_of_first(std::size_t count) {
+  static constexpr std::array<std::uint64_t, 4> slide{~std::uint64_t{}, ~std::uint64_t{}, 0, 0};
+  return short_bytes_at(reinterpret_cast<const char*>(slide.data()) + (sizeof(ShortBytes) - count));
 }
 
 }  // namespace detail

@@ -66,6 +66,10 @@ class SinkBase {
   /// Called before any input is read.
   virtual void open(const StreamTraits& /*traits*/) {}
 
+  /// True if `write` only copies bytes, as to a file, and waits for no reader or server. A worker then calls
+  /// it, which saves waking the sink's own thread. Asked before each write.
+  [[nodiscard]] virtual bool writes_promptly() const { return false; }
+
   /// Makes all that was written durable, but not yet visible. All sinks prepare before any commits.
   virtual void prepare() {}
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -9,6 +8,7 @@
 
 #include "grouping/grouping.hpp"
 #include "grouping/window_store.hpp"
+#include "time/order.hpp"
 
 namespace tidemark::detail {
 
@@ -33,7 +33,7 @@ class KeyWindows {
   /// The event time of the window's next visit.
   [[nodiscard]] Timestamp next_timer(const WindowState& state) const {
     const Timestamp expiry = strategy.expiry(state.window);
-    return state.armed ? std::min(state.window.last(), expiry) : expiry;
+    return state.armed ? earlier(state.window.last(), expiry) : expiry;
   }
 
   /// Elements reach their accumulators many at a time, so call `finish_adding` before any is looked at.

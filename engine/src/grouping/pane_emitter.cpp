@@ -1,6 +1,6 @@
 #include "grouping/pane_emitter.hpp"
 
-#include <algorithm>
+#include "time/order.hpp"
 
 namespace tidemark::detail {
 
@@ -18,16 +18,16 @@ PaneEmitter::PaneEmitter(KeyWindows& windows)
 std::optional<Pane> PaneEmitter::pane_of(StoredKey& key, WindowState& state, bool last) const {
   const ShardContext& shard = windows_.shard;
   const Timestamp own =
-      keeps_holds() ? key_watermark(key) : std::min(shard.watermark, windows_.next_timer(state));
+      keeps_holds() ? key_watermark(key) : earlier(shard.watermark, windows_.next_timer(state));
   // An interruption closes every window, but completes none.
   return next_pane(windows_.strategy, state.window, history(state),
-                   {std::min(shard.watermark, shard.complete_before), std::min(own, shard.complete_before),
+                   {earlier(shard.watermark, shard.complete_before), earlier(own, shard.complete_before),
                     state.has_new_data, last});
 }
 
-void PaneEmitter::fire(StoredKey& key, WindowState& state, bool last) {
+[[gnu::flatten]] void PaneEmitter::fire(StoredKey& key, WindowState& state, bool last) {
   const std::optional<Pane> pane = pane_of(key, state, last);
-  const Timestamp time = std::min(hold(state), state.window.last());
+  const Timestamp time = earlier(hold(state), state.window.last());
   if (keeps_holds()) set_hold(key, state, no_hold);
   if (!pane) return;
 
@@ -54,7 +54,7 @@ void PaneEmitter::fire(StoredKey& key, WindowState& state, bool last) {
   if (mode_ == Mode::discarding && !last) aggregator.clear(accumulator);
 }
 
-bool PaneEmitter::retract_owed(StoredKey& key, WindowState& state) {
+[[gnu::noinline]] bool PaneEmitter::retract_owed(StoredKey& key, WindowState& state) {
   ShardContext& shard = windows_.shard;
   OwedPanes& panes = owed_.of(state);
   bool any = false;
@@ -90,7 +90,7 @@ void PaneEmitter::absorb(StoredKey& key, WindowState& result, WindowState& sourc
   discard(key, source);
 }
 
-void PaneEmitter::set_hold(StoredKey& key, WindowState& state, Timestamp time) {
+[[gnu::noinline]] void PaneEmitter::set_hold(StoredKey& key, WindowState& state, Timestamp time) {
   const Timestamp old = std::exchange(hold_.of(state), time);
   if (time == old) return;
   if (old != no_hold) {
@@ -116,12 +116,12 @@ Timestamp& PaneEmitter::read_watermark(StoredKey& key) {
   const Timestamp watermark = windows_.shard.watermark;
   const auto earliest = holds_by_key_.lower_bound({&key, Timestamp::min()});
   const bool held = earliest != holds_by_key_.end() && earliest->first == &key;
-  return time = held ? std::min(watermark, earliest->second) : watermark;
+  return time = held ? earlier(watermark, earliest->second) : watermark;
 }
 
 void PaneEmitter::hold_by_timer(StoredKey& key, const WindowState& state) {
   Timestamp& time = read_watermark(key);
-  time = std::min(time, windows_.next_timer(state));
+  time = earlier(time, windows_.next_timer(state));
 }
 
 }  // namespace tidemark::detail

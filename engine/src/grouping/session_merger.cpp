@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include "time/order.hpp"
 
 namespace tidemark::detail {
 
@@ -22,7 +23,7 @@ std::size_t SessionMerger::merge_first(Placements by_start) {
   Window span = proposed;
   bool all_alike = true;
   const auto join = [&](const Window& window) {
-    span = {std::min(span.start, window.start), std::max(span.end, window.end)};
+    span = {earlier(span.start, window.start), later(span.end, window.end)};
     all_alike = all_alike && window == proposed;
   };
 

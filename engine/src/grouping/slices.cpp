@@ -1,6 +1,7 @@
 #include "grouping/slices.hpp"
 
 #include "state/stamp_codec.hpp"
+#include "time/order.hpp"
 
 namespace tidemark::detail {
 
@@ -51,7 +52,7 @@ WindowState* Slices::fill(StoredKey& key, WindowState& state) {
 
 void Slices::fill_past(StoredKey& key) {
   const auto is_due = [this](const Window& window) {
-    return std::min(window.last(), windows_.strategy.expiry(window)) < windows_.shard.watermark;
+    return earlier(window.last(), windows_.strategy.expiry(window)) < windows_.shard.watermark;
   };
   for (WindowState* state = windows_.of(key).first_armed; state != nullptr && is_due(state->window);
        state = state->next) {

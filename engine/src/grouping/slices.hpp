@@ -1,6 +1,7 @@
 #pragma once
 
 #include "grouping/trigger_runner.hpp"
+#include "time/prefetch.hpp"
 #include "windowing/window_kinds.hpp"
 
 namespace tidemark::detail {
@@ -25,6 +26,19 @@ class Slices {
 
   /// Fills all the key's windows that are past.
   void fill_past(StoredKey& key);
+
+  /// Whether a window after this one has some of the key's slices.
+  [[nodiscard]] bool outlast(StoredKey& key, const Window& window) const {
+    const WindowState* const last = list_.of(key).last;
+    return last != nullptr && last->window.start >= sliding_.next(window).start;
+  }
+
+  /// See `KeyedOperator::prefetch_timers`.
+  void prefetch(StoredKey& far, StoredKey& near) const {
+    prefetch_object(list_.of(far).first, store_.pool().stride());
+    prefetch_line(list_.of(far).last);
+    if (const WindowState* first = list_.of(near).first) prefetch_object(first->next, store_.pool().stride());
+  }
 
   void drop_before(StoredKey& key, Timestamp time);
   void save(StoredKey& key, Encoder& out) const;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "tidemark/error.hpp"
+#include "time/order.hpp"
 
 namespace tidemark::detail {
 
@@ -68,7 +69,7 @@ Wakes TriggerRunner::first_timers(StoredKey& key) {
   while (list.first_armed != nullptr && !list.first_armed->armed) list.first_armed = list.first_armed->next;
   Wakes wakes{windows_.strategy.expiry(list.first->window)};
   if (list.first_armed != nullptr)
-    wakes.event_time = std::min(wakes.event_time, list.first_armed->window.last());
+    wakes.event_time = earlier(wakes.event_time, list.first_armed->window.last());
   if (deadlines_) wakes.clock = deadlines_.of(key).first(is_stale());
   return wakes;
 }

@@ -7,6 +7,7 @@
 #include "grouping/session_merger.hpp"
 #include "grouping/slices.hpp"
 #include "grouping/window_codec.hpp"
+#include "time/order.hpp"
 
 namespace tidemark::detail {
 namespace {
@@ -36,43 +37,61 @@ class WindowOperator final : public KeyedOperator {
       slices_ = std::make_unique<Slices>(*sliding, windows_, trigger_);
   }
 
+  void prefetch_elements(std::span<StoredKey* const> keys) const override {
+    const Part<WindowList> lists = slices_ ? slices_->lists() : windows_.lists();
+    for (StoredKey* const key : keys) {
+      if (key != nullptr) prefetch_line(lists.of(*key).last);
+    }
+  }
+
   /// The usual element is on time, and inside its key's latest window or slice. It needs no assignment and no
   /// merge, and none of its key's timers can concern it.
   std::size_t take_usual(std::span<const Route> routes, std::span<StoredKey*> keys) override {
+    const Timestamp* const times = shard_.input->times.data();
     if (slices_) {
       return take_while(routes, keys, slices_->lists(),
-                        [this](WindowState& slice, Timestamp time, Timestamp watermark, Moment) {
-                          return joins_slice(slice, time, watermark);
+                        [this, times](WindowState& slice, std::uint32_t element, Timestamp watermark) {
+                          return joins_slice(slice, times[element], watermark);
                         });
+    }
+    const bool is_default = trigger_.machine().slot_count() == 0;
+    if (!assigns_windows_ && !merges_ && !panes_.keeps_holds() && is_default) {
+      return take_while(
+          routes, keys, windows_.lists(),
+          [&own = shard_.input->windows](WindowState& state, std::uint32_t element, Timestamp watermark) {
+            return state.window == own[element] && state.window.end > watermark && state.armed &&
+                   state.has_new_data;
+          });
     }
     if (!reach_) return 0;
     const auto joins = [reach = *reach_, merges = merges_](const WindowState& state, Timestamp time,
                                                            Timestamp watermark) {
       // A session's element may be late by its own window, though the session is open.
-      const Timestamp end = merges ? std::min(time + reach, state.window.end) : state.window.end;
+      const Timestamp end = merges ? earlier(time + reach, state.window.end) : state.window.end;
       return time >= state.window.start && time < state.window.end && end > watermark && state.armed &&
              state.has_new_data;
     };
-    if (trigger_.machine().slot_count() == 0) {
+    if (is_default) {
       return take_while(
           routes, keys, windows_.lists(),
-          [joins, reach = *reach_](WindowState& state, Timestamp time, Timestamp watermark, Moment) {
-            if (!joins(state, time, watermark)) return false;
-            state.window.end = std::max(state.window.end, time + reach);
+          [joins, times, reach = *reach_](WindowState& state, std::uint32_t element, Timestamp watermark) {
+            if (!joins(state, times[element], watermark)) return false;
+            state.window.end = later(state.window.end, times[element] + reach);
             return true;
           });
     }
-    return take_while(
-        routes, keys, windows_.lists(),
-        [this, joins, reach = *reach_](WindowState& state, Timestamp time, Timestamp watermark,
-                                       Moment moment) {
-          if (!joins(state, time, watermark) ||
-              !trigger_.machine().takes_quietly(trigger_.slots(state), shard_.timeline.clock(moment)))
-            return false;
-          if (time + reach > state.window.end) panes_.set_history(state, {});
-          state.window.end = std::max(state.window.end, time + reach);
-          return true;
-        });
+    return take_while(routes, keys, windows_.lists(),
+                      [this, joins, times, reach = *reach_](WindowState& state, std::uint32_t element,
+                                                            Timestamp watermark) {
+                        const Timestamp time = times[element];
+                        const Timestamp clock = shard_.timeline.clock(shard_.input->moments[element]);
+                        if (!joins(state, time, watermark) ||
+                            !trigger_.machine().takes_quietly(trigger_.slots(state), clock))
+                          return false;
+                        if (time + reach > state.window.end) panes_.set_history(state, {});
+                        state.window.end = later(state.window.end, time + reach);
+                        return true;
+                      });
   }
 
   void take_bundle(std::span<const Route> bundle, std::span<StoredKey*> keys) override {
@@ -105,18 +124,17 @@ class WindowOperator final : public KeyedOperator {
     settle(key);
   }
 
-  void prefetch_timers(std::span<const Timer> due) const override {
-    const auto list_of = [this](const Timer& timer) -> WindowList& {
-      return windows_.of(*static_cast<StoredKey*>(timer.owner));
-    };
-    for (const Timer& timer : due) {
-      prefetch_line(list_of(timer).first);
-      prefetch_object(list_of(timer).first_armed, windows_.store.pool().stride());
-    }
-    // A window that expires is unlinked from the next.
-    for (const Timer& timer : due) {
-      if (const WindowState* first = list_of(timer).first) prefetch_line(first->next);
-    }
+  void prefetch_timers(StoredKey& far, StoredKey& near) const override {
+    const std::size_t size = windows_.store.pool().stride();
+    prefetch_line(windows_.of(far).first);
+    prefetch_object(windows_.of(far).first_armed, size);
+    if (slices_) slices_->prefetch(far, near);
+    // A window that expires is unlinked from the next, or else may take its key with it.
+    const WindowState* const first = windows_.of(near).first;
+    if (first == nullptr || strategy_.expiry(first->window) > near.alarm.at) return;
+    prefetch_line(first->next);
+    if (first->next == nullptr && !(slices_ && slices_->outlast(near, first->window)))
+      shard_.keys.prefetch_slot(near);
   }
 
   void settle(StoredKey& key) override {
@@ -198,38 +216,28 @@ class WindowOperator final : public KeyedOperator {
   template <class Joins>
   [[gnu::flatten]] std::size_t take_while(std::span<const Route> routes, std::span<StoredKey*> keys,
                                           const Part<WindowList> lists, const Joins joins) {
-    constexpr std::size_t key_distance = 16;
-    constexpr std::size_t window_distance = 8;
     // Copies, since to the compiler any store might change the members.
-    const Timestamp* const times = shard_.input->times.data();
     const Moment* const moments = shard_.input->moments.data();
     const Timestamp* const watermarks = shard_.timeline.watermarks.data();
     const Selection rows = shard_.input->selection();
-    const char* const key_bytes = shard_.routes.keys;
+    const Routes all = shard_.routes;
     const Part<std::byte> accumulators = windows_.store.accumulators();
-    const std::size_t last = routes.size() - 1;
 
-    for (std::size_t i = 0; i <= last;) {
+    for (std::size_t i = 0; i < routes.size();) {
       const std::span<Additions::Addition> room = windows_.room();
       const std::size_t first = i;
       const std::size_t end = std::min(routes.size(), i + room.size());
       for (; i < end; ++i) {
-        prefetch_line(keys[std::min(i + key_distance, last)]);
-        if (StoredKey* const soon = keys[std::min(i + window_distance, last)])
-          prefetch_line(lists.of(*soon).last);
-
         const Route& route = routes[i];
         StoredKey* key = keys[i];
-        if (key == nullptr || !key->has_identity(key_bytes + route.key_start, route.identity_size))
-            [[unlikely]] {
-          key = keys[i] = shard_.keys.find(shard_.routes.key_of(route));
+        if (key == nullptr || !all.is_for(route, *key)) {
+          key = keys[i] = shard_.keys.find(all, route);
           if (key == nullptr) break;
         }
         shard_.log.note_change(*key);
         const std::uint32_t element = route.element;
-        const Moment moment = moments[element];
         WindowState* const state = lists.of(*key).last;
-        if (state == nullptr || !joins(*state, times[element], watermarks[moment.step()], moment)) break;
+        if (state == nullptr || !joins(*state, element, watermarks[moments[element].step()])) break;
         room[i - first] = {&accumulators.of(*state), element, static_cast<std::uint32_t>(rows[element])};
       }
       windows_.note_added(i - first);

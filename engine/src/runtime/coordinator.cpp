@@ -132,10 +132,11 @@ class Coordinator {
       co_await begin_round();
       for (std::size_t source = 0; source < inputs_.sources().size(); ++source)
         builder_.limit_watermark(source, crowds_.limit(source));
+      builder_.limit_clock(crowds_.clock_limit());
       inputs_.add_new_feeds(builder_, control_);
       const WallTime review_at = quiet_.review(WallTime::clock::now());
       const Pause pause = fill_round();
-      if (builder_.is_crowded()) co_await close_crowd();
+      if (builder_.begins_in_crowd() || builder_.ends_in_crowd()) co_await close_crowds();
       if (pause.ended_source) co_await end_source(*pause.ended_source);
       if (checkpoint_due() <= WallTime::clock::now() && !all_ended()) co_await checkpoint(false);
       launch();
@@ -229,6 +230,7 @@ class Coordinator {
         if (!next.chunk) return wait_for(*feed, next);
         take_up(*feed, std::move(next.chunk));
       }
+      if (!builder_.has_room_for(*feed, *chunk)) break;
       if (const std::optional<WallTime> due = take_from(*feed, chunk)) return {due};
       if (chunk->is_taken()) {
         inputs_.drop_chunk(*feed);
@@ -250,6 +252,7 @@ class Coordinator {
     if (!next) return std::nullopt;
     if (const std::optional<WallTime> due = held_back_until(feed, *next)) return due;
     if (std::exchange(has_rested_, false)) tick(feed);
+    if (builder_.is_full()) return std::nullopt;
     const auto in_hand = [this](std::size_t other) -> auto& { return inputs_.chunk_in_hand(other); };
     pacer_.is_on() ? builder_.take(feed, chunk, true) : builder_.take_many(feed, in_hand);
     return std::nullopt;
@@ -351,24 +354,36 @@ class Coordinator {
     if (half_flushed_) control_.note_interrupted();
   }
 
-  /// Ends the open round, and gives each stage its turn at the timers of that round's last step. It goes on
-  /// though a checkpoint fails, as no shard can take an ordinary round while its windows are being closed.
-  asio::awaitable<void> close_crowd() {
-    const std::uint64_t step = builder_.steps_taken() - 1;
-    builder_.defer_timers();
+  /// Ends the open round, and spreads the timers of its first step or its last over rounds of their own.
+  asio::awaitable<void> close_crowds() {
+    if (builder_.begins_in_crowd()) {
+      Round& held = builder_.round();
+      scheduler_.hold(held);
+      co_await take_turns(builder_.hold_round());
+      builder_.reopen(held);
+    }
+    if (builder_.ends_in_crowd()) {
+      const Crowd crowd = builder_.defer_timers();
+      launch();
+      co_await take_turns(crowd);
+      co_await begin_round();
+      builder_.repeat_step(nullptr);
+    }
     launch();
+    // The stages then say where their next crowds are.
+    while (!scheduler_.idle()) co_await workers_.woken();
+  }
+
+  /// It goes on though a checkpoint fails, as no shard can take an ordinary round while its windows are being
+  /// closed.
+  asio::awaitable<void> take_turns(Crowd crowd) {
     for (const Stage* stage : crowds_.stages()) {
-      while (!stage->flushed() && !stage->keyed_state()->has_closed(step) && !scheduler_.failed()) {
+      while (!stage->flushed() && !stage->has_closed(crowd) && !scheduler_.failed()) {
         co_await begin_round();
         builder_.repeat_step(stage);
         launch();
       }
     }
-    co_await begin_round();
-    builder_.repeat_step(nullptr);
-    launch();
-    // The stages then say where their next crowds are.
-    while (!scheduler_.idle()) co_await workers_.woken();
   }
 
   asio::awaitable<void> begin_round() {

@@ -3,38 +3,59 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <utility>
 
 namespace tidemark::detail {
 namespace {
 
-/// Whether stages that fire one after another, in the graph's order, give each step its input in the order of
-/// one round. There a union takes all of its first input before any of its second.
-bool can_take_turns(const Graph& graph) {
-  std::map<std::size_t, std::set<std::size_t>>
-      fired_by;  // For each batch, the stages whose timers can fill it.
+using Stages = std::set<const Stage*>;
+
+/// For each stage, those whose turns must come before its own, so that every step has its input in the order
+/// of one round. There a union takes all of its first input before any of its second. A side input's stage
+/// takes its views, then lets go of what waited for them, and only then takes new elements.
+std::map<const Stage*, Stages> precedence(const Graph& graph) {
+  std::map<const Stage*, Stages> before;
+  const auto order = [&before](const Stages& first, const Stages& second) {
+    for (const Stage* stage : second) before[stage].insert(first.begin(), first.end());
+  };
+  std::map<std::size_t, Stages> filled_by;  // For each batch, the stages in whose turns it can get elements.
   for (const auto& node : graph.nodes()) {
     const auto* stage = dynamic_cast<const Stage*>(node.get());
-    if (stage != nullptr && (stage->keyed_state() == nullptr || stage->tracer)) return false;
-    std::set<std::size_t> upstream;
-    for (const Wire& input : node->inputs) {
-      const std::set<std::size_t>& more = fired_by[input.batch];
-      if (!upstream.empty() && !more.empty() && *more.begin() <= *upstream.rbegin()) return false;
-      upstream.insert(more.begin(), more.end());
+    const bool has_views = stage != nullptr && stage->keyed_state() == nullptr;
+    Stages upstream;
+    for (const Wire& input : std::span{node->inputs}.first(has_views ? 1 : node->inputs.size())) {
+      order(upstream, filled_by[input.batch]);
+      upstream.merge(Stages{filled_by[input.batch]});
     }
-    for (const Wire& output : node->outputs) fired_by[output.batch] = upstream;
-    if (stage != nullptr && stage->gives_results())
-      fired_by[stage->outputs.front().batch].insert(stage->index);
+    for (const Wire& output : node->outputs) filled_by[output.batch] = upstream;
+    if (stage == nullptr) continue;
+    order(has_views ? filled_by[stage->inputs.back().batch] : upstream, {stage});
+    if (has_views) order({stage}, upstream);
+    if (has_views || stage->gives_results()) filled_by[stage->outputs.front().batch].insert(stage);
   }
-  return true;
+  return before;
+}
+
+/// As near to the graph's own order as can be. Empty if there is no such order.
+std::vector<const Stage*> order_of_turns(const Graph& graph) {
+  std::map<const Stage*, Stages> waiting = precedence(graph);
+  std::vector<const Stage*> turns;
+  while (!waiting.empty()) {
+    const auto next = std::ranges::min_element(
+        waiting, {}, [](const auto& entry) { return std::pair{!entry.second.empty(), entry.first->index}; });
+    if (!next->second.empty()) return {};
+    turns.push_back(next->first);
+    waiting.erase(next);
+    for (auto& [stage, before] : waiting) before.erase(turns.back());
+  }
+  return turns;
 }
 
 }  // namespace
 
-Crowds::Crowds(const Graph& graph, std::span<const SourceNode* const> sources) : sources_(sources.size()) {
-  if (!can_take_turns(graph)) return;
-  for (const auto& node : graph.nodes()) {
-    if (node->is_stage()) stages_.push_back(&downcast<const Stage>(*node));
-  }
+Crowds::Crowds(const Graph& graph, std::span<const SourceNode* const> sources)
+    : stages_(order_of_turns(graph)), sources_(sources.size()) {
+  if (stages_.empty()) return;
   for (auto upstream = sources_.begin(); const SourceNode* source : sources) {
     upstream->line = source->outputs.front().line;
     std::set<std::size_t> reached{source->index};
@@ -50,10 +71,14 @@ Crowds::Crowds(const Graph& graph, std::span<const SourceNode* const> sources) :
 
 void Crowds::review(const Round& round) {
   if (round.defers_timers) return;
+  Timestamp clock_limit = Timestamp::max();
+  for (const Stage* stage : stages_)
+    clock_limit = std::min(clock_limit, round.notes[stage->index].crowded_at.clock);
+  clock_limit_.store(clock_limit, std::memory_order_relaxed);
   for (Upstream& source : sources_) {
     Timestamp limit = Timestamp::max();
     for (const Stage* stage : source.stages) {
-      const Timestamp crowded_at = round.notes[stage->index].crowded_at;
+      const Timestamp crowded_at = round.notes[stage->index].crowded_at.event_time;
       if (crowded_at == Timestamp::max()) continue;
       // A stage that something holds back is taken to stay as far behind. If it does not move at all, it is
       // looked at ever more seldom.

@@ -11,11 +11,13 @@
 namespace tidemark::detail {
 
 /// Foresees the steps at which a crowd of timers comes due, as when half a million keys share an hour's end.
-/// All their panes in one round would need more memory than their windows do. So the round ends with that
-/// step and defers its timers, and each stage in turn then fires its own over as many rounds as it takes.
+/// All their panes in one round would need more memory than their windows do, so each stage in turn fires its
+/// own over as many rounds as it takes. For the watermark, a round ends with that step and leaves its timers
+/// to those that follow. The clock moves first in a step, so there the round begins with it, and waits for
+/// them.
 ///
-/// That gives the same output, unless a later step would interleave the panes of two stages in another order.
-/// A graph with such a step has no crowds.
+/// That gives the same output, unless a step meets the panes of one stage on two inputs, or the like. A graph
+/// that has no fitting order of turns has no crowds.
 class Crowds {
  public:
   Crowds(const Graph& graph, std::span<const SourceNode* const> sources);
@@ -31,6 +33,9 @@ class Crowds {
     return sources_[source].limit.load(std::memory_order_relaxed);
   }
 
+  /// The same for the clock.
+  [[nodiscard]] Timestamp clock_limit() const { return clock_limit_.load(std::memory_order_relaxed); }
+
  private:
   struct Upstream {
     std::size_t line = 0;
@@ -40,6 +45,7 @@ class Crowds {
 
   std::vector<const Stage*> stages_;
   std::deque<Upstream> sources_;
+  std::atomic<Timestamp> clock_limit_ = Timestamp::max();
 };
 
 }  // namespace tidemark::detail

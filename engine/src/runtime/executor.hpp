@@ -1,10 +1,14 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <functional>
 #include <optional>
 
 namespace tidemark::detail {
+
+/// About how long it takes to wake a thread.
+inline constexpr std::chrono::microseconds time_to_wake{25};
 
 /// The threads of a run. Work must not throw.
 class Executor {
@@ -26,6 +30,10 @@ class Executor {
 
   /// Makes the coordinator look again at all that it waits for.
   virtual void wake() = 0;
+
+  // As `post` and `wake`, for a worker that will be free sooner than another could be woken.
+  virtual void post_next(Work work) = 0;
+  virtual void wake_next() = 0;
 };
 
 }  // namespace tidemark::detail

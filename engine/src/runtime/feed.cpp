@@ -162,17 +162,19 @@ void Feed::drop_chunks() {
   dropped.swap(queue_);
 }
 
-void Feed::poll_if_below(std::size_t queued) {
+void Feed::poll_if_below(std::size_t queued, bool is_urgent) {
   if (state_ != State::resting || closed_ || queue_.size() >= queued) return;
   state_ = State::polling;
   woken_ = false;
   // A peek needs one record and those that have a say on it, but may have to pass many bad ones.
   const std::size_t for_a_peek = 1 + stray_lookahead + queue_.size() * queue_.size();
   request_.max_records = started_ ? chunk_size_ : std::min(chunk_size_, for_a_peek);
-  group_.executor_.post([this] { read(); });
+  const auto work = [this] { read(); };
+  trickles_ && !is_urgent ? group_.executor_.post_next(work) : group_.executor_.post(work);
 }
 
 void Feed::read() {
+  const WallTime began = WallTime::clock::now();
   const std::shared_ptr<DecodedChunk> chunk = group_.take_spare();
   bool ended = true;
   Backlog backlog = Backlog::unread;
@@ -197,9 +199,10 @@ void Feed::read() {
     lock.lock();
     queued->decoded = true;
     queued->decoded_at = WallTime::clock::now();
+    trickles_ = queued->decoded_at - began < time_to_wake;
   }
   lock.unlock();
-  group_.executor_.wake();
+  group_.executor_.wake_next();
 }
 
 void Feed::decode(DecodedChunk& chunk) {
@@ -216,8 +219,9 @@ void Feed::wake() {
   woken_ = true;
   if (state_ != State::starved) return;
   state_ = State::resting;
-  if (started_) poll_if_below(group_.read_ahead());
-  group_.executor_.wake();
+  if (started_) poll_if_below(group_.read_ahead(), true);
+  // A poll wakes the coordinator as it ends.
+  if (state_ != State::polling) group_.executor_.wake();
 }
 
 }  // namespace tidemark::detail

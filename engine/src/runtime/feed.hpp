@@ -88,7 +88,8 @@ class Feed {
   [[nodiscard]] Next without_chunk();
   [[nodiscard]] bool find_strays(std::size_t index, bool is_overdue);
   [[nodiscard]] Sequel sequel_of(std::size_t index, bool is_overdue);
-  void poll_if_below(std::size_t queued);
+  /// `is_urgent` if the caller may not be free soon.
+  void poll_if_below(std::size_t queued, bool is_urgent = false);
   void read();
   void decode(DecodedChunk& chunk);
   void wake();
@@ -103,6 +104,7 @@ class Feed {
   bool woken_ = false;    ///< The split called `wake` during the poll in hand.
   bool started_ = false;  ///< The merge has chosen it, so it reads ahead.
   bool closed_ = false;
+  bool trickles_ = false;  ///< Its last chunk was read so quickly that the next poll need not wake a worker.
   bool seeks_strays_;
   bool has_writer_;
   ClockHistory history_;         ///< Up to the first chunk that is not marked.

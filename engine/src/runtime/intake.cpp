@@ -1,10 +1,13 @@
 #include "runtime/intake.hpp"
 
+#include <boost/iterator/counting_iterator.hpp>
+
 #include <algorithm>
-#include <numeric>
 
 namespace tidemark::detail {
 namespace {
+
+using Counter = boost::counting_iterator<std::uint32_t, std::random_access_iterator_tag>;
 
 bool has_only_kept_records(const Entries& entries) {
   return entries.kinds.empty() && entries.bundled.empty();
@@ -15,12 +18,10 @@ void unpack_plain(const Ledger::Run& run, Batch& batch) {
   batch.times.assign(times.begin(), times.end());
   batch.moments.resize(run.count);
   for (std::uint32_t step = run.first_step; Moment & moment : batch.moments) moment = {step++, Phase::record};
-  const std::span<std::uint32_t> items = batch.items.dense(run.count);
-  std::iota(items.begin(), items.end(), run.first_item);
+  batch.items.assign(Counter{run.first_item}, Counter{run.first_item + run.count});
   batch.selected = run.chunk->values.get();
-  if (run.first_in_chunk == 0) return;
-  batch.rows.resize(run.count);
-  std::iota(batch.rows.begin(), batch.rows.end(), run.first_in_chunk);
+  if (run.first_in_chunk > 0)
+    batch.rows.assign(Counter{run.first_in_chunk}, Counter{run.first_in_chunk + run.count});
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <exception>
@@ -89,9 +90,6 @@ class KeyedState {
 
   /// Only if it does not spill, and while no round is under way.
   virtual void save_keys(const std::function<void(const KeyRecord&)>& visit) = 0;
-
-  /// Whether it has fired all the timers that were deferred from this step. Safe on any thread.
-  [[nodiscard]] virtual bool has_closed(std::uint64_t step) const = 0;
 };
 
 /// A stage that can find an element late.
@@ -109,6 +107,9 @@ class Stage : public Node {
 
   /// Whether its outputs are worked out from several inputs, and not those inputs themselves.
   [[nodiscard]] virtual bool gives_results() const { return false; }
+
+  /// Whether it has had all of its turn in that crowd. Safe on any thread.
+  [[nodiscard]] bool has_closed(const Crowd& crowd) const { return last_closed_ >= crowd.number; }
 
   /// If not empty, the part of its state that has no `Codec` to give it back, and so cannot be stored.
   std::string unstorable;
@@ -128,6 +129,11 @@ class Stage : public Node {
  protected:
   /// Counts an element of the first input as late, and sends it to the late output.
   void drop_late(Round& round, std::size_t element, Timestamp watermark) const;
+
+  void note_closed(const Crowd& crowd) { last_closed_ = crowd.number; }
+
+ private:
+  std::atomic<std::uint64_t> last_closed_ = 0;
 };
 
 }  // namespace tidemark::detail

@@ -26,8 +26,15 @@ struct Task {
   /// For a blocking task: whether it has nothing to do for a round, which then wakes no thread.
   std::function<bool(const Round&)> is_idle;
 
+  /// For a blocking task: whether it is sure not to wait in a round, so that a worker can run it.
+  std::function<bool(const Round&)> is_prompt;
+
   /// The worker that should run it if it can, because that core's cache has its state.
   std::optional<std::size_t> home;
+
+  [[nodiscard]] bool may_block_on(const Round& round) const {
+    return kind == Kind::blocking && !is_idle(round) && !(is_prompt && is_prompt(round));
+  }
 };
 
 /// The graph as the scheduler sees it. A task comes later in the list than those it waits for.

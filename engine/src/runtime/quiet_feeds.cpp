@@ -48,10 +48,10 @@ WallTime QuietFeeds::review(WallTime now) {
   // A step that makes a crowd of timers due must be its round's last, so the rest then waits for the next.
   for (const std::size_t feed : due) {
     set_idle(feed, true);
-    if (builder_.is_crowded()) return now;
+    if (builder_.ends_in_crowd()) return now;
   }
   catch_up(due);
-  for (const std::size_t feed : due) next = builder_.is_crowded() ? now : std::min(next, gain(feed, now));
+  for (const std::size_t feed : due) next = builder_.ends_in_crowd() ? now : std::min(next, gain(feed, now));
   if (feeds_.size() > few_feeds) {
     const WallTime done = WallTime::clock::now();
     next_review_ = done + std::min<WallTime::duration>(pause_to_review * (done - now), longest_pause);

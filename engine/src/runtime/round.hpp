@@ -28,6 +28,11 @@ enum class FlushCause : std::uint8_t {
   interruption  ///< More input was to come, so a window that the watermark had not passed is incomplete.
 };
 
+struct Crowd {
+  std::uint64_t number = 0;  ///< From 1.
+  Phase phase = Phase::watermark;
+};
+
 /// Consecutive steps of a run, which go through the graph together. Each part has one task that writes it,
 /// and is read only by tasks that come after that one. Rounds are few, and are used again and again.
 struct Round {
@@ -40,9 +45,10 @@ struct Round {
   FlushCause flush_cause = FlushCause::end_of_input;
 
   // A step at which a crowd of windows is due is spread over several rounds: see `Crowds`.
-  bool defers_timers = false;     ///< Those of its last step's watermark are left to later rounds.
-  bool repeats_step = false;      ///< Its one step is the watermark's move in the last step before it.
+  bool defers_timers = false;  ///< Those from the crowd's phase of its last step on are left to later rounds.
+  bool repeats_step = false;   ///< Its one step is only the crowd's phase of another round's.
   const Node* closing = nullptr;  ///< The stage whose turn it is to fire some of the deferred timers.
+  Crowd crowd;
 
   /// It is launched only so that the shards copy more of their keys for a checkpoint.
   bool copies_state = false;
@@ -71,9 +77,9 @@ struct Round {
   [[nodiscard]] Timeline timeline(std::size_t line) const { return {lines[line], clocks}; }
 
   /// Timers fire from the first of these moments up to, but not at, the second.
-  [[nodiscard]] Moment timers_begin() const { return {0, repeats_step ? Phase::watermark : Phase::clock}; }
+  [[nodiscard]] Moment timers_begin() const { return {0, repeats_step ? crowd.phase : Phase::clock}; }
   [[nodiscard]] Moment timers_end() const {
-    return defers_timers ? Moment{steps() - 1, Phase::watermark} : Moment{steps(), Phase::clock};
+    return defers_timers ? Moment{steps() - 1, crowd.phase} : Moment{steps(), Phase::clock};
   }
 };
 

@@ -40,28 +40,46 @@ void RoundBuilder::limit_watermark(std::size_t source, Timestamp highest) {
   highest_[source] = std::max(highest, merge_.watermark(source).get());
 }
 
-bool RoundBuilder::is_crowded() const {
+bool RoundBuilder::ends_in_crowd() const {
   for (std::size_t source = 0; round_->steps() > 0 && source < sources_.size(); ++source) {
     if (merge_.watermark(source).get() > highest_[source]) return true;
   }
   return false;
 }
 
-void RoundBuilder::defer_timers() {
+Crowd RoundBuilder::defer_timers() {
+  note_crowd(Phase::watermark, round_->steps() - 1);
   round_->defers_timers = true;
-  before_deferred_.clear();
-  for (std::size_t source = 0; source < sources_.size(); ++source)
-    before_deferred_.push_back(line_up_to_date(source)[round_->steps() - 1]);
+  return round_->crowd = crowded_.crowd;
+}
+
+Crowd RoundBuilder::hold_round() {
+  note_crowd(Phase::clock, 0);
+  round_ = nullptr;
+  return crowded_.crowd;
+}
+
+/// Only the time that moves in that phase differs between before and after.
+void RoundBuilder::note_crowd(Phase phase, std::uint32_t step) {
+  const bool is_clock = phase == Phase::clock;
+  crowded_ = {{crowded_.crowd.number + 1, phase},
+              round_->first_step + step,
+              {round_->clocks[is_clock ? step : step + 1], round_->clocks[step + 1]}};
+  for (std::size_t source = 0; source < sources_.size(); ++source) {
+    const std::vector<Timestamp>& line = line_up_to_date(source);
+    crowded_.watermarks.push_back({line[step], line[is_clock ? step : step + 1]});
+  }
 }
 
 void RoundBuilder::repeat_step(const Node* closing) {
   round_->repeats_step = true;
   round_->defers_timers = closing != nullptr;
   round_->closing = closing;
-  --round_->first_step;
-  round_->clocks.push_back(merge_.clock());
+  round_->crowd = crowded_.crowd;
+  round_->first_step = crowded_.number;
+  round_->clocks.assign(crowded_.clocks.begin(), crowded_.clocks.end());
   for (std::size_t source = 0; source < sources_.size(); ++source)
-    line_up_to_date(source).front() = before_deferred_[source];
+    line_up_to_date(source).assign(crowded_.watermarks[source].begin(), crowded_.watermarks[source].end());
 }
 
 Round& RoundBuilder::finish() {
@@ -109,6 +127,7 @@ RoundBuilder::Taken RoundBuilder::take_turn(std::size_t feed, DecodedChunk& chun
   std::vector<Timestamp>& line = line_up_to_date(merge_.source_of(feed));
   std::vector<Timestamp>& clocks = round_->clocks;
   const Entries& entries = chunk.entries;
+  const TimeRules& rules = merge_.rules(merge_.source_of(feed));
   const Timestamp highest = highest_[merge_.source_of(feed)];
 
   SplitMerge::Turn turn = merge_.begin_turn(feed);
@@ -122,7 +141,8 @@ RoundBuilder::Taken RoundBuilder::take_turn(std::size_t feed, DecodedChunk& chun
       clocks.pop_back();
       line.pop_back();
     } else if (steps < step_limit && turn.admits(entry) &&
-               (at == chunk.next_item || line.back() <= highest)) {
+               (at == chunk.next_item ||
+                (line.back() <= highest && rules.clock_of(entry) <= highest_clock_))) {
       ++steps;
     } else {
       break;
@@ -153,17 +173,20 @@ RoundBuilder::Taken RoundBuilder::take_turn(std::size_t feed, DecodedChunk& chun
 }
 
 void RoundBuilder::take_many(std::size_t feed, const InHand& in_hand) {
-  if (!can_race(feed, in_hand(feed).get())) return take(feed, in_hand(feed), false);
+  SplitRace::Records records = records_to_race(feed, in_hand(feed).get());
+  if (records.times.empty()) return take(feed, in_hand(feed), false);
 
   const std::size_t source = merge_.source_of(feed);
   merge_.begin_race(race_, source, std::max(highest_[source], merge_.watermark(source).get()));
   racing_.clear();
-  do {
-    DecodedChunk& chunk = *racing_.emplace_back(in_hand(feed).get());
-    merge_.enter(race_, feed, chunk.plain_records());
+  while (!records.times.empty()) {
+    racing_.push_back(in_hand(feed).get());
+    merge_.enter(race_, feed, records);
     if (!race_.run(max_steps_ - round_->steps(), largest_leap_)) break;
     feed = merge_.choose().value_or(feed);
-  } while (merge_.source_of(feed) == source && can_race(feed, in_hand(feed).get()));
+    if (merge_.source_of(feed) != source) break;
+    records = records_to_race(feed, in_hand(feed).get());
+  }
   merge_.end_race(race_);
 
   add_race_steps(source);
@@ -173,8 +196,16 @@ void RoundBuilder::take_many(std::size_t feed, const InHand& in_hand) {
   }
 }
 
-bool RoundBuilder::can_race(std::size_t feed, DecodedChunk* chunk) const {
-  return chunk != nullptr && merge_.can_race(feed) && !chunk->plain_records().times.empty();
+SplitRace::Records RoundBuilder::records_to_race(std::size_t feed, DecodedChunk* chunk) const {
+  if (chunk == nullptr || !merge_.can_race(feed)) return {};
+  const auto [times, arrivals] = chunk->plain_records();
+  const TimeRules& rules = merge_.rules(merge_.source_of(feed));
+  std::size_t count = highest_clock_ == Timestamp::max() ? times.size() : 0;
+  while (count < times.size() &&
+         rules.clock_of({times[count], arrivals == nullptr ? max_time : arrivals[count]}) <= highest_clock_) {
+    ++count;
+  }
+  return {times.first(count), arrivals};
 }
 
 void RoundBuilder::add_race_steps(std::size_t source) {

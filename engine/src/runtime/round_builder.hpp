@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -31,7 +32,9 @@ class RoundBuilder {
     return round_->steps() == 0 && round_->chunks.empty() && !has_events_ && !round_->snapshot &&
            !round_->copies_state;
   }
-  [[nodiscard]] bool is_full() const { return round_->steps() >= max_steps_ || is_crowded(); }
+  [[nodiscard]] bool is_full() const {
+    return round_->steps() >= max_steps_ || ends_in_crowd() || begins_in_crowd();
+  }
   [[nodiscard]] std::uint64_t records_read() const { return records_read_; }
 
   /// Those of the open round too.
@@ -46,10 +49,26 @@ class RoundBuilder {
 
   /// The round is full once a step takes a source's watermark past this.
   void limit_watermark(std::size_t source, Timestamp highest);
-  [[nodiscard]] bool is_crowded() const;
+  [[nodiscard]] bool ends_in_crowd() const;
 
-  /// Leaves the timers of the last step's watermark to rounds that `repeat_step`.
-  void defer_timers();
+  /// A step that takes the clock past this should be the first of its round.
+  void limit_clock(Timestamp highest) { highest_clock_ = std::max(highest, merge_.clock()); }
+  [[nodiscard]] bool has_room_for(std::size_t feed, const DecodedChunk& chunk) const {
+    const std::optional<Entry> next = chunk.next();
+    return round_->steps() == 0 || !next ||
+           merge_.rules(merge_.source_of(feed)).clock_of(*next) <= highest_clock_;
+  }
+  [[nodiscard]] bool begins_in_crowd() const {
+    return round_->steps() > 0 && round_->clocks[1] > highest_clock_;
+  }
+
+  /// Leaves the timers of the last step's watermark to later rounds that `repeat_step`.
+  Crowd defer_timers();
+
+  /// Leaves those of the first step's clock to rounds that go before this one, which is no longer open.
+  Crowd hold_round();
+  void reopen(Round& held) { round_ = &held; }
+  [[nodiscard]] Round& round() const { return *round_; }
 
   /// Makes an empty round one for a stage to fire some of those timers; or, with no stage, the last of all.
   void repeat_step(const Node* closing);
@@ -95,7 +114,8 @@ class RoundBuilder {
   };
 
   Taken take_turn(std::size_t feed, DecodedChunk& chunk, std::uint32_t step_limit);
-  [[nodiscard]] bool can_race(std::size_t feed, DecodedChunk* chunk) const;
+  [[nodiscard]] SplitRace::Records records_to_race(std::size_t feed, DecodedChunk* chunk) const;
+  void note_crowd(Phase phase, std::uint32_t step);
   void add_race_steps(std::size_t source);
   void note_items(std::size_t feed, const DecodedChunk& chunk, std::size_t first, std::size_t count,
                   std::uint32_t step);
@@ -126,7 +146,15 @@ class RoundBuilder {
   std::uint64_t strays_ = 0;
   Duration largest_leap_{};
   std::vector<Timestamp> highest_ = std::vector(sources_.size(), Timestamp::max());  ///< By source.
-  std::vector<Timestamp> before_deferred_;  ///< The sources' watermarks before the step whose timers wait.
+  Timestamp highest_clock_ = Timestamp::max();
+
+  /// The last step that was spread over rounds.
+  struct CrowdedStep {
+    Crowd crowd;
+    std::uint64_t number = 0;
+    std::array<Timestamp, 2> clocks;                   ///< Before and after it.
+    std::vector<std::array<Timestamp, 2>> watermarks;  ///< The same, by source.
+  } crowded_;
 
   // Scratch, kept for its capacity.
   SplitRace race_;

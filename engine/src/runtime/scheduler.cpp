@@ -74,8 +74,14 @@ Round& Scheduler::free_round(std::optional<std::size_t> worker) {
   return round;
 }
 
+void Scheduler::hold(const Round& round) {
+  flights_[round.slot]->free_from = no_round;
+  ++held_;
+}
+
 void Scheduler::launch(Round& round) {
   Flight& flight = *flights_[round.slot];
+  if (flight.free_from == no_round) --held_;
   round.number = launched_++;
   flight.free_from = launched_;
   flight.home = round.home;
@@ -139,7 +145,7 @@ void Scheduler::drain(std::size_t task, Jobs& ready, bool may_block) {
       lane.arrived[round->number % lane.arrived.size()] = round;
     }
     while (Round* const round = lane.arrived[lane.next]) {
-      if (work.kind == Task::Kind::blocking && !may_block && !work.is_idle(*round)) {
+      if (!may_block && work.may_block_on(*round)) {
         executor_.post_blocking([this, task] {
           Jobs after;
           drain(task, after, true);

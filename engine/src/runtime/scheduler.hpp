@@ -25,12 +25,15 @@ class Scheduler {
             Executor& executor);
   ~Scheduler();
 
-  [[nodiscard]] bool has_free_round() const { return launched_ - retired_ < flights_.size(); }
+  [[nodiscard]] bool has_free_round() const { return launched_ - retired_ + held_ < flights_.size(); }
 
   /// A round to fill, of which there must be one. If it can be, it is one whose buffers that worker last
   /// wrote.
   [[nodiscard]] Round& free_round(std::optional<std::size_t> worker);
   void launch(Round& round);
+
+  /// Keeps a round that has been filled from being given out again until it is launched.
+  void hold(const Round& round);
 
   [[nodiscard]] bool idle() const { return retired_ == launched_; }
   [[nodiscard]] bool failed() const { return first_failed_round_ != no_round; }
@@ -68,6 +71,7 @@ class Scheduler {
   std::vector<std::unique_ptr<Lane>> lanes_;  ///< Null for a parallel task.
   std::vector<std::unique_ptr<Flight>> flights_;
   std::uint64_t launched_ = 0;
+  std::size_t held_ = 0;
   std::atomic<std::uint64_t> retired_ = 0;
 
   std::atomic<std::uint64_t> first_failed_round_ = no_round;

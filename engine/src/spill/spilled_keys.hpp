@@ -42,10 +42,12 @@ class SpilledKeys {
   /// Any key that has a wake before `now`. Once there is none, `first_wakes` is no earlier than `now`.
   [[nodiscard]] std::optional<KeyRecord> take_due(const Wakes& now);
 
-  /// An event time before which at most `count` keys wake, and at or before which over a quarter as many do.
-  /// Any number may wake at that very time. It is the maximum if no more than `count` have an event timer.
-  /// Cheap on average, if `count` is steady; now and then it takes 16 bytes for each of `count`.
-  [[nodiscard]] Timestamp crowded_at(std::size_t count) { return by_event_time_.crowded_at(count); }
+  /// On each clock, a time before which at most `count` keys wake, and at or before which over a quarter as
+  /// many do. Any number may wake at that very time. It is the maximum if no more than `count` have a timer
+  /// on it. Cheap on average, if `count` is steady; now and then it takes 16 bytes for each of `count`.
+  [[nodiscard]] Wakes crowded_at(std::size_t count) {
+    return {by_event_time_.crowded_at(count), by_clock_.crowded_at(count)};
+  }
 
   /// Takes the keys in their order on disk.
   [[nodiscard]] std::optional<KeyRecord> take_any();

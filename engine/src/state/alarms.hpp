@@ -36,7 +36,9 @@ class Alarms {
   /// No alarm is earlier.
   [[nodiscard]] Wakes first() const { return {by_event_time_.earliest(), by_clock_.earliest()}; }
 
-  [[nodiscard]] Timestamp crowded_at(std::size_t count) const { return by_event_time_.crowded_at(count); }
+  [[nodiscard]] Wakes crowded_at(std::size_t count) const {
+    return {by_event_time_.crowded_at(count), by_clock_.crowded_at(count)};
+  }
 
   /// Appends each key with an alarm before `now`, among some that have none or are gone, and some twice.
   void take_due(const Wakes& now, std::vector<Timer>& due) {

@@ -2,11 +2,12 @@
 
 #include <boost/endian/conversion.hpp>
 
-#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
+
+#include "tidemark/bytes.hpp"
 
 namespace tidemark::detail {
 
@@ -15,6 +16,9 @@ inline constexpr std::size_t key_groups = 256;
 
 constexpr std::size_t group_of(std::uint64_t hash) { return hash >> 56U; }
 
+/// The part of a hash by which a shard finds the key.
+constexpr std::uint32_t tag_of(std::uint64_t hash) { return static_cast<std::uint32_t>(hash); }
+
 constexpr std::size_t shard_of(std::uint64_t hash, std::size_t shards) {
   return group_of(hash) * shards / key_groups;
 }
@@ -22,11 +26,15 @@ constexpr std::size_t shard_of(std::uint64_t hash, std::size_t shards) {
 /// A key's first bytes as numbers that sort as they do, and so settle most comparisons.
 using KeyPrefix = std::array<std::uint64_t, 2>;
 
+inline KeyPrefix prefix_at(const char* padded) {
+  const ShortBytes words = short_bytes_at(padded);
+  return {boost::endian::big_to_native(words[0]), boost::endian::big_to_native(words[1])};
+}
+
 inline KeyPrefix prefix_of(std::string_view key) {
-  std::array<unsigned char, sizeof(KeyPrefix)> bytes{};
-  std::ranges::copy(key.substr(0, bytes.size()), bytes.begin());
-  return {boost::endian::load_big_u64(bytes.data()),
-          boost::endian::load_big_u64(&bytes[sizeof(std::uint64_t)])};
+  std::array<char, sizeof(KeyPrefix)> padded{};
+  key.copy(padded.data(), padded.size());
+  return prefix_at(padded.data());
 }
 
 /// An encoded key. Only its identity is hashed and compared; the rest is its spelling.

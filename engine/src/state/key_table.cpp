@@ -16,17 +16,15 @@ KeyTable::KeyTable(unsigned segment_bits) : segment_bits_(segment_bits) {
 }
 
 void KeyTable::guess(std::span<const Route> routes, std::span<StoredKey*> keys) const {
-  constexpr std::size_t distance = 24;
   // Copies, since to the compiler any store of a pointer might change the members.
   const Entry* const directory = directory_.data();
   const unsigned shift = 32 - depth_;
   const Pool<StoredKey>::Index pool = pool_.index();
   const auto slots_of = [&](std::uint32_t tag) { return directory[std::uint64_t{tag} >> shift].slots; };
+  for (const Route& route : routes)
+    prefetch_line(&slots_of(route.tag).first[route.tag & slots_of(route.tag).mask]);
   for (std::size_t i = 0; i < routes.size(); ++i) {
-    const auto soon = static_cast<std::uint32_t>(routes[std::min(i + distance, routes.size() - 1)].hash);
-    prefetch_line(&slots_of(soon).first[soon & slots_of(soon).mask]);
-
-    const auto tag = static_cast<std::uint32_t>(routes[i].hash);
+    const std::uint32_t tag = routes[i].tag;
     const auto [slots, mask] = slots_of(tag);
     std::uint32_t at = tag & mask;
     while (slots[at].tag != tag && slots[at].number != 0) at = (at + 1) & mask;
@@ -35,12 +33,8 @@ void KeyTable::guess(std::span<const Route> routes, std::span<StoredKey*> keys) 
 }
 
 StoredKey* KeyTable::find(const KeyView& key) const {
-  const auto [slots, mask] = slots_for(key.hash);
-  const auto tag = static_cast<std::uint32_t>(key.hash);
-  for (std::uint32_t at = tag & mask; slots[at].number != 0; at = (at + 1) & mask) {
-    if (slots[at].tag == tag && key_in(slots[at]).identity() == key.identity()) return &key_in(slots[at]);
-  }
-  return nullptr;
+  return find_if(tag_of(key.hash),
+                 [&key](const StoredKey& stored) { return stored.identity() == key.identity(); });
 }
 
 StoredKey& KeyTable::add(const KeyView& key) {
@@ -57,7 +51,7 @@ StoredKey& KeyTable::add(const KeyView& key) {
     pool_.append();
     spare_.push_back(static_cast<std::uint32_t>(pool_.size()));
   }
-  const Slot slot{static_cast<std::uint32_t>(key.hash), spare_.back()};
+  const Slot slot{tag_of(key.hash), spare_.back()};
   StoredKey& added = key_in(slot);
   added.assign(key);
   spare_.pop_back();
@@ -72,7 +66,7 @@ StoredKey& KeyTable::add(const KeyView& key) {
 void KeyTable::erase(StoredKey& key, std::uint64_t hash) {
   Segment& segment = *directory_[entry_of(hash)].segment;
   const auto [slots, mask] = segment.slots;
-  std::uint32_t hole = static_cast<std::uint32_t>(hash) & mask;
+  std::uint32_t hole = tag_of(hash) & mask;
   while (&key_in(slots[hole]) != &key) hole = (hole + 1) & mask;
   spare_.push_back(slots[hole].number);
   // Later keys move back over the hole, so that no tombstones gather.
@@ -84,6 +78,12 @@ void KeyTable::erase(StoredKey& key, std::uint64_t hash) {
   key.clear();
   --segment.size;
   --size_;
+}
+
+void KeyTable::prefetch_slot(const StoredKey& key) const {
+  const std::uint64_t hash = key.view().hash;
+  const auto [slots, mask] = slots_for(hash);
+  prefetch_line(&slots[tag_of(hash) & mask]);
 }
 
 StoredKey& KeyTable::next_in_turn() {

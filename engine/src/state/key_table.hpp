@@ -34,16 +34,24 @@ class KeyTable {
 
   [[nodiscard]] StoredKey* find(const KeyView& key) const;
 
+  /// Quicker, since the keys of routes can be read past their end.
+  [[nodiscard]] StoredKey* find(const Routes& routes, const Route& route) const {
+    return find_if(route.tag, [&](const StoredKey& stored) { return routes.is_for(route, stored); });
+  }
+
   /// The key must not be there.
   StoredKey& add(const KeyView& key);
   void erase(StoredKey& key, std::uint64_t hash);
+
+  /// A hint that the key may soon be erased.
+  void prefetch_slot(const StoredKey& key) const;
 
   /// Goes round and round the keys, of which there must be one.
   StoredKey& next_in_turn();
 
  private:
   struct Slot {
-    std::uint32_t tag = 0;     ///< The low half of the hash.
+    std::uint32_t tag = 0;
     std::uint32_t number = 0;  ///< The key's index in the pool, plus one.
   };
 
@@ -70,6 +78,15 @@ class KeyTable {
   }
   [[nodiscard]] Slots slots_for(std::uint64_t hash) const { return directory_[entry_of(hash)].slots; }
   [[nodiscard]] StoredKey& key_in(Slot slot) const { return pool_.at(slot.number - 1); }
+
+  template <class IsIt>
+  [[nodiscard]] StoredKey* find_if(std::uint32_t tag, const IsIt& is_it) const {
+    const auto [slots, mask] = slots_for(tag);
+    for (std::uint32_t at = tag & mask; slots[at].number != 0; at = (at + 1) & mask) {
+      if (slots[at].tag == tag && is_it(key_in(slots[at]))) return &key_in(slots[at]);
+    }
+    return nullptr;
+  }
 
   static std::shared_ptr<Segment> make_segment(std::size_t slots, unsigned depth);
   static void put(Segment& segment, Slot slot);

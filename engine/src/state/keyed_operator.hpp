@@ -20,6 +20,9 @@ class KeyedOperator {
  public:
   virtual ~KeyedOperator() = default;
 
+  /// A hint that these keys, of which any may be null, are about to have elements.
+  virtual void prefetch_elements(std::span<StoredKey* const> /*keys*/) const {}
+
   /// Takes a run of elements for as long as they need no timer to have fired, and returns how many. `keys`
   /// has a guess for each, which may be null or wrong. This is the exception to all that is said above.
   virtual std::size_t take_usual(std::span<const Route> /*routes*/, std::span<StoredKey*> /*keys*/) {
@@ -35,8 +38,9 @@ class KeyedOperator {
   /// Fires the key's due timers, and then `settle`s it.
   virtual void fire_timers(StoredKey& key) = 0;
 
-  /// A hint that these keys, which are in the cache, are about to have timers fired.
-  virtual void prefetch_timers(std::span<const Timer> /*due*/) const {}
+  /// A hint that two keys, which may be spare, are about to have timers fired. `far` is in the cache, and
+  /// `near` has been `far` before.
+  virtual void prefetch_timers(StoredKey& /*far*/, StoredKey& /*near*/) const {}
 
   /// Sets the key's alarms for its first timers, or erases it.
   virtual void settle(StoredKey& key) = 0;

@@ -1,17 +1,21 @@
 #include "state/router.hpp"
 
 #include <limits>
+#include <memory>
 
 #include "state/key_hash.hpp"
-#include "state/stored_key.hpp"
 #include "tidemark/error.hpp"
 
 namespace tidemark::detail {
 
+KeyView Routes::key_of(const Route& route) const {
+  return hashed_key({keys + route.key_start, keys + ends[route.element].key}, route.identity_size);
+}
+
 void Router::route(const KeyEncoder& encoder, Pass& pass, std::size_t shards) {
   const std::size_t size = pass.input().size();
   lanes_.resize(shards);
-  counts_.assign(shards, 0);
+  for (Lane& lane : lanes_) lane.next = lane.room.data();
   if (size == 0) return;
   keys_.encoder.clear();
   if (keys_.ends.size() < size) keys_.ends.resize(size);
@@ -21,38 +25,31 @@ void Router::route(const KeyEncoder& encoder, Pass& pass, std::size_t shards) {
   if (keys_.encoder.size() > std::numeric_limits<std::uint32_t>::max())
     throw Error("the keys of one batch are over 4 GB long; lower the batch size");
 
-  hash_keys(size);
-  if (shards == 1) {
-    lanes_.front().swap(all_);
-    counts_.front() = size;
-    return;
-  }
-
-  const std::span<const Route> all{all_.data(), size};
-  for (const Route& route : all) {
-    const std::size_t shard = shard_of(route.hash, shards);
-    std::vector<Route>& lane = lanes_[shard];
-    const std::size_t at = counts_[shard]++;
-    if (at == lane.size()) [[unlikely]]
-      lane.resize(at + at / 2 + 16);
-    lane[at] = route;
-  }
+  deal(size);
 }
 
-/// A loop of its own, in which no hash waits for the one before.
-[[gnu::flatten]] void Router::hash_keys(std::size_t size) {
-  if (all_.size() < size) all_.resize(size);
-  Route* const routes = all_.data();
+[[gnu::flatten]] void Router::deal(std::size_t size) {
+  // Copies, since to the compiler any store might change the members.
+  const std::span<Lane> lanes = lanes_;
   const char* const bytes = keys_.encoder.bytes().data();
   const EncodedKeys::Ends* const ends = keys_.ends.data();
-  std::size_t start = 0;
+  std::uint32_t start = 0;
   for (std::uint32_t element = 0; element < size; ++element) {
     const auto [identity_end, end] = ends[element];
     const KeyView key =
         hashed_key({bytes + start, end - start}, (identity_end > start ? identity_end : end) - start);
-    routes[element] = {key.hash, element, static_cast<std::uint32_t>(start), key.size, key.identity_size};
+    Lane& lane = lanes[shard_of(key.hash, lanes.size())];
+    if (lane.next == std::to_address(lane.room.end())) [[unlikely]]
+      lane.grow();
+    *lane.next++ = {tag_of(key.hash), element, start, key.identity_size};
     start = end;
   }
+}
+
+[[gnu::noinline]] void Router::Lane::grow() {
+  const std::size_t full = room.size();
+  room.resize(full + full / 2 + 16);
+  next = &room[full];
 }
 
 }  // namespace tidemark::detail

@@ -5,17 +5,17 @@
 #include <span>
 #include <vector>
 
-#include "state/key.hpp"
+#include "state/stored_key.hpp"
 #include "tidemark/detail/encoded_keys.hpp"
 
 namespace tidemark::detail {
 
-/// An element of a batch on its way to the shard that owns its key.
+/// An element of a batch on its way to the shard that owns its key. It is small, since it goes to another
+/// core.
 struct Route {
-  std::uint64_t hash;
+  std::uint32_t tag;
   std::uint32_t element;
   std::uint32_t key_start;
-  std::uint32_t key_size;
   std::uint32_t identity_size;
 };
 
@@ -23,9 +23,12 @@ struct Route {
 struct Routes {
   std::span<const Route> list;
   const char* keys = nullptr;  ///< With `StoredKey::short_size` bytes to spare at their end.
+  const EncodedKeys::Ends* ends = nullptr;
 
-  [[nodiscard]] KeyView key_of(const Route& route) const {
-    return {route.hash, keys + route.key_start, route.key_size, route.identity_size};
+  [[nodiscard]] KeyView key_of(const Route& route) const;
+
+  [[nodiscard]] bool is_for(const Route& route, const StoredKey& key) const {
+    return key.has_identity(keys + route.key_start, route.identity_size);
   }
 };
 
@@ -38,16 +41,21 @@ class Router {
   /// Valid until the next batch is routed.
   [[nodiscard]] Routes routes(std::size_t shard) const {
     const char* const keys = keys_.encoder.bytes().data();
-    return {std::span{lanes_[shard]}.first(counts_[shard]), keys};
+    return {{lanes_[shard].room.data(), lanes_[shard].next}, keys, keys_.ends.data()};
   }
 
  private:
-  void hash_keys(std::size_t size);
+  struct Lane {
+    std::vector<Route> room;  ///< It never shrinks, so that a round need not fill it twice.
+    Route* next = nullptr;
+
+    void grow();
+  };
+
+  void deal(std::size_t size);
 
   EncodedKeys keys_;
-  std::vector<Route> all_;
-  std::vector<std::vector<Route>> lanes_;  ///< They never shrink, so that a round need not fill them twice.
-  std::vector<std::size_t> counts_;
+  std::vector<Lane> lanes_;
 };
 
 }  // namespace tidemark::detail

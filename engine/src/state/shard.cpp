@@ -1,7 +1,6 @@
 #include "state/shard.hpp"
 
 #include <algorithm>
-#include <array>
 #include <tuple>
 
 #include "time/prefetch.hpp"
@@ -25,7 +24,6 @@ void Shard::run(const Work& work, ShardOutput& output) {
   } catch (...) {
     throw_earliest_failure();
   }
-  output.sort();
   context_.holds.report(output.hold_changes);
   spill_ ? spill_->trim(work.routes.list.size()) : context_.alarms.sweep();
 }
@@ -52,13 +50,27 @@ void Shard::throw_earliest_failure() {
 void Shard::take_elements() {
   const std::span<const Route> routes = context_.routes.list;
   keys_.resize(routes.size());
-  context_.keys.guess(routes, keys_);
   const bool are_plain = context_.input->bundled.empty() && context_.input->retractions.empty();
   for (std::size_t next = 0; next < routes.size();) {
-    if (are_plain && overdue_.empty())
-      next += operator_->take_usual(routes.subspan(next), std::span{keys_}.subspan(next));
-    if (next < routes.size()) next = take_bundle(next);
+    const std::size_t end = look_ahead(next);
+    while (next < end) {
+      if (are_plain && overdue_.empty())
+        next += operator_->take_usual(routes.subspan(next, end - next), std::span{keys_}.subspan(next));
+      if (next < end) next = take_bundle(next);
+    }
   }
+}
+
+/// Guesses the keys of as many elements as the first-level cache has room for, and starts to load their
+/// state. Each loop is so short that many of its misses are under way at once. Returns the end of those
+/// elements.
+std::size_t Shard::look_ahead(std::size_t first) {
+  constexpr std::size_t most = 128;
+  const std::span<StoredKey*> keys = std::span{keys_}.subspan(first, std::min(most, keys_.size() - first));
+  context_.keys.guess(context_.routes.list.subspan(first, keys.size()), keys);
+  for (const StoredKey* key : keys) prefetch_line(key);
+  operator_->prefetch_elements(keys);
+  return first + keys.size();
 }
 
 /// Returns the end of the bundle.
@@ -90,10 +102,10 @@ std::size_t Shard::take_bundle(std::size_t first) {
 
 /// Returns the route's key, or null if it is not there once its timers have fired.
 StoredKey* Shard::bring_up_to(Moment moment, const Route& route, StoredKey* guess) {
-  const KeyView view = context_.routes.key_of(route);
-  const bool is_right = guess != nullptr && guess->has_identity(view.data, view.identity_size);
-  StoredKey* key = is_right ? guess : context_.keys.find(view);
-  if (key == nullptr && has_spilled()) key = spill_->fetch(view);
+  const Routes& routes = context_.routes;
+  StoredKey* key =
+      guess != nullptr && routes.is_for(route, *guess) ? guess : context_.keys.find(routes, route);
+  if (key == nullptr && has_spilled()) key = spill_->fetch(routes.key_of(route));
   if (key == nullptr) return nullptr;
   context_.log.note_change(*key);
   // An earlier element of the same moment has already brought an overdue key this far.
@@ -128,24 +140,35 @@ void Shard::fire_all_before(Moment limit) {
   }
 }
 
-/// It takes a few keys at a time through each step, so that their cache misses and their searches overlap.
+/// While one key's timers fire, what those after it will need is on its way into the cache.
 void Shard::fire_due_keys(Moment limit) {
-  std::array<Moment, 32> moments;
   const Timeline timeline = context_.timeline;
+  due_times_.clear();
+  for (const Timer& timer : due_) {
+    if (due_times_.empty() || timer.time != due_times_.back()) due_times_.push_back(timer.time);
+  }
+  due_steps_.resize(due_times_.size());
+  timeline.find_steps(due_times_, due_steps_);
+
+  const auto key_at = [this](std::size_t distance) -> StoredKey& {
+    return *static_cast<StoredKey*>(due_[due_.size() - 1 - std::min(distance, due_.size() - 1)].owner);
+  };
+  constexpr std::size_t stride = 6;
+  for (std::size_t distance = 0; distance < std::min(3 * stride, due_.size()); ++distance)
+    prefetch_line(&key_at(distance));
   while (!due_.empty()) {
-    const std::size_t count = std::min(due_.size(), moments.size());
-    const std::span<const Timer> soon = std::span{due_}.last(std::min(due_.size(), 2 * moments.size()));
-    for (const Timer& timer : soon.first(soon.size() - count)) prefetch_line(timer.owner);
-    operator_->prefetch_timers(soon.last(count));
-    for (std::size_t i = 0; i < count; ++i) {
-      auto& key = *static_cast<StoredKey*>(soon.last(count)[i].owner);
-      moments[i] = key.alive ? timeline.first_due(context_.alarms.of(key), timers_begin_, limit) : limit;
-    }
-    for (std::size_t left = count; left > 0; --left) {
-      auto& key = *static_cast<StoredKey*>(due_.back().owner);
-      due_.pop_back();
-      fire_timers_of(key, moments[left - 1], limit);
-    }
+    prefetch_object(&key_at(3 * stride), context_.keys.pool().stride());
+    operator_->prefetch_timers(key_at(2 * stride), key_at(stride));
+    StoredKey& key = key_at(0);
+    if (due_.back().time != due_times_.back()) due_times_.pop_back();
+    due_.pop_back();
+    if (!key.alive) continue;
+    const Wakes wakes = context_.alarms.of(key);
+    // A stale timer says nothing of an alarm that is earlier.
+    const bool is_found = wakes.event_time >= due_times_.back();
+    const Moment from =
+        std::max(timers_begin_, {is_found ? due_steps_[due_times_.size() - 1] : 0, Phase::clock});
+    fire_timers_of(key, timeline.clock_passes(wakes.clock, timers_begin_, from), limit);
   }
 }
 
@@ -168,9 +191,9 @@ void Shard::enter_timers(Moment moment, Timestamp watermark, Timestamp clock) {
   context_.clock = clock;
 }
 
-void Shard::begin_closing(Timestamp watermark, Timestamp clock, ShardOutput& output) {
+void Shard::begin_closing(const Timeline& timeline, Moment moment, ShardOutput& output) {
   context_.output = &output;
-  enter_timers({0, Phase::watermark}, watermark, clock);
+  enter_timers(moment, timeline.watermark_for_timers(moment), timeline.clock(moment));
   closer_.emplace(context_, *operator_, spill_.get());
 }
 
@@ -179,7 +202,10 @@ void Shard::begin_flush(Timestamp clock, Timestamp complete_before, ShardOutput&
   // A stage that has been flushed has no state, and its holds no longer count.
   context_.log.turn_off();
   context_.holds = HoldLog{false};
-  if (operator_->windows_per_alarm() > 0) begin_closing(max_time, clock, output);
+  if (operator_->windows_per_alarm() == 0) return;
+  context_.output = &output;
+  enter_timers({0, Phase::watermark}, max_time, clock);
+  closer_.emplace(context_, *operator_, spill_.get());
 }
 
 void Shard::close_next(ShardOutput& output) {
@@ -187,12 +213,11 @@ void Shard::close_next(ShardOutput& output) {
   if (closer_) closer_->close_next();
 }
 
-Timestamp Shard::crowded_at(std::size_t count) {
+Wakes Shard::crowded_at(std::size_t count) {
   const std::size_t windows = operator_->windows_per_alarm();
-  if (windows == 0) return Timestamp::max();
+  if (windows == 0) return {};
   count = count / windows + 1;
-  return std::min(context_.alarms.crowded_at(count),
-                  has_spilled() ? spill_->crowded_at(count) : Timestamp::max());
+  return earliest(context_.alarms.crowded_at(count), has_spilled() ? spill_->crowded_at(count) : Wakes{});
 }
 
 Wakes Shard::first_wakes() const {

@@ -21,7 +21,7 @@ namespace tidemark::detail {
 /// Its results are those of a watermark after every record, yet it looks at no timer between records. Keys
 /// are independent, so each goes through a round by itself: its timers fire when an element needs them to
 /// have, or else at the round's end. Each fires at the moment when it came due, which a search of the round's
-/// watermarks finds, and the output is then sorted by moment.
+/// watermarks finds, and the stage then sorts the output by moment.
 class Shard {
  public:
   /// A stage's part of a round.
@@ -37,8 +37,8 @@ class Shard {
 
   void run(const Work& work, ShardOutput& output);
 
-  /// Moves the watermark, and leaves the timers that are then due to `close_next`.
-  void begin_closing(Timestamp watermark, Timestamp clock, ShardOutput& output);
+  /// Goes to that moment, and leaves the timers that are then due to `close_next`.
+  void begin_closing(const Timeline& timeline, Moment moment, ShardOutput& output);
 
   /// The same, to the end of time. The input may lack elements from `complete_before` on.
   void begin_flush(Timestamp clock, Timestamp complete_before, ShardOutput& output);
@@ -46,8 +46,8 @@ class Shard {
   [[nodiscard]] const Closing* next_closing() const { return closer_ ? closer_->next() : nullptr; }
   void close_next(ShardOutput& output);
 
-  /// A watermark up to which no more than about `count` windows come due.
-  [[nodiscard]] Timestamp crowded_at(std::size_t count);
+  /// Times up to which no more than about `count` windows come due.
+  [[nodiscard]] Wakes crowded_at(std::size_t count);
   [[nodiscard]] Timestamp next_clock_timer() const { return first_wakes().clock; }
   [[nodiscard]] std::size_t key_count() const { return context_.keys.size(); }
 
@@ -73,6 +73,7 @@ class Shard {
   [[nodiscard]] bool has_spilled() const { return spill_ && !spill_->empty(); }
 
   void take_elements();
+  std::size_t look_ahead(std::size_t first);
   std::size_t take_bundle(std::size_t first);
   StoredKey* bring_up_to(Moment moment, const Route& route, StoredKey* guess);
 
@@ -96,6 +97,8 @@ class Shard {
 
   std::vector<StoredKey*> keys_;  ///< For each route.
   std::vector<Timer> due_;
+  std::vector<Timestamp> due_times_;      ///< One for each run of `due_` that shares a time.
+  std::vector<std::uint32_t> due_steps_;  ///< For each of those.
 };
 
 }  // namespace tidemark::detail

@@ -70,9 +70,14 @@ struct ShardContext {
   /// Announces the value just appended to the output's.
   Emission& emitted(const Stamp& stamp, const StoredKey& key) {
     const std::string_view bytes = key.bytes();
-    output->order.emplace_back(moment, cause, static_cast<std::uint32_t>(output->emissions.size()));
-    Emission& emission = output->emissions.emplace_back(
-        stamp, stamp.window, key.prefix(), output->keys.size(), static_cast<std::uint32_t>(bytes.size()));
+    // In place, since a copy of what has only just been stored in parts must wait for those stores.
+    Emission& emission = output->emissions.emplace_back();
+    emission.when = {moment, cause};
+    emission.fired = stamp.window;
+    emission.key_prefix = key.prefix();
+    emission.stamp = stamp;
+    emission.key_start = output->keys.size();
+    emission.key_size = static_cast<std::uint32_t>(bytes.size());
     output->keys += bytes;
     return emission;
   }

@@ -17,7 +17,7 @@ class Spill {
 
   [[nodiscard]] bool empty() const { return spilled_.empty(); }
   [[nodiscard]] Wakes first_wakes() const { return spilled_.first_wakes(); }
-  [[nodiscard]] Timestamp crowded_at(std::size_t count) { return spilled_.crowded_at(count); }
+  [[nodiscard]] Wakes crowded_at(std::size_t count) { return spilled_.crowded_at(count); }
 
   // Each brings back a key, or gives null if there is no such key.
   StoredKey* fetch(const KeyView& key) { return bring_back(spilled_.take(key)); }

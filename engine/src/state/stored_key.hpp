@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "state/key.hpp"
+#include "tidemark/bytes.hpp"
 #include "tidemark/time.hpp"
 
 namespace tidemark::detail {
@@ -20,7 +21,7 @@ struct Alarm {
 /// A key in a shard. What the shard keeps for it follows in memory, most often in the same cache line.
 class StoredKey {
  public:
-  static constexpr std::size_t short_size = 16;
+  static constexpr std::size_t short_size = sizeof(ShortBytes);
 
   StoredKey() = default;
   StoredKey(const StoredKey&) = delete;
@@ -45,17 +46,16 @@ class StoredKey {
   /// False if it is spare. It reads `short_size` bytes at least, so that no branch depends on a short length.
   [[nodiscard]] bool has_identity(const char* other, std::size_t size) const {
     if (size > short_size) return identity() == std::string_view{other, size};
-    static constexpr std::array<std::uint64_t, 4> masks{~std::uint64_t{}, ~std::uint64_t{}, 0, 0};
-    const char* const mask = reinterpret_cast<const char*>(masks.data()) + (short_size - size);
-    const auto differences = [&](std::size_t at) {
-      return (word_at(other + at) ^ word_at(&near_[at])) & word_at(mask + at);
-    };
-    return (differences(0) | differences(sizeof(std::uint64_t)) | (size ^ identity_size_)) == 0;
+    const ShortBytes own = short_bytes_at(near_.data());
+    const ShortBytes theirs = short_bytes_at(other);
+    const ShortBytes mask = mask_of_first(size);
+    return (((own[0] ^ theirs[0]) & mask[0]) | ((own[1] ^ theirs[1]) & mask[1]) | (size ^ identity_size_)) ==
+           0;
   }
 
   /// Its first bytes, without a copy of uneven length.
   [[nodiscard]] KeyPrefix prefix() const {
-    return size_ == elsewhere ? prefix_of(bytes()) : prefix_of({near_.data(), sizeof(KeyPrefix)});
+    return size_ == elsewhere ? prefix_of(bytes()) : prefix_at(near_.data());
   }
 
  private:
@@ -67,12 +67,6 @@ class StoredKey {
 
   /// In place of both sizes, for bytes that are on the heap; and of the identity's, for no key at all.
   static constexpr std::uint8_t elsewhere = 0xFF;
-
-  static std::uint64_t word_at(const char* bytes) {
-    std::uint64_t word = 0;
-    std::memcpy(&word, bytes, sizeof word);
-    return word;
-  }
 
   [[nodiscard]] Far far() const {
     Far place{};

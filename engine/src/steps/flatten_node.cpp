@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "steps/nodes.hpp"
+#include "time/order.hpp"
 
 namespace tidemark::detail {
 namespace {
@@ -45,7 +46,7 @@ class FlattenNode final : public Node {
     std::vector<Timestamp>& line = round.lines[outputs.front().line];
     line.assign(round.clocks.size(), max_time);
     for (const Wire& input : inputs) {
-      std::ranges::transform(line, round.lines[input.line], line.begin(), std::ranges::min);
+      std::ranges::transform(line, round.lines[input.line], line.begin(), earlier);
     }
   }
 };

@@ -87,7 +87,7 @@ class KeyedStage final : public Stage {
   struct alignas(64) Lane {
     ShardOutput output;
     std::size_t keys = 0;  ///< In the shard, after the round.
-    Timestamp crowded_at;
+    Wakes crowded_at;
   };
 
   struct Exchange {
@@ -99,7 +99,7 @@ class KeyedStage final : public Stage {
   /// What a shard's own task keeps. Once closing has begun, only `gather` uses the shard, until it is done.
   struct alignas(64) Owner {
     bool flush_begun = false;
-    std::optional<std::uint64_t> closing_step;
+    std::uint64_t last_crowd = 0;
     std::size_t unsaved_size = 0;
     StageProgress progress;  ///< Each catches up by itself, as shards run ahead of `gather`.
     std::optional<std::uint64_t> caught_up_at;  ///< The step, which a crowd may spread over many rounds.
@@ -146,11 +146,11 @@ class KeyedStage final : public Stage {
     Lane& lane = exchanges_[round.slot].lanes[number];
     lane.output.clear();
     lane.keys = 0;
-    lane.crowded_at = Timestamp::max();
+    lane.crowded_at = {};
     Owner& owner = owners_[number];
     std::unique_ptr<Shard>& shard = state_->shards[number];
     if (owner.flush_begun && flushed()) shard.reset();
-    if (owner.flush_begun || (closes_in(round) && owner.closing_step == round.first_step)) return;
+    if (owner.flush_begun || (closes_in(round) && owner.last_crowd == round.crowd.number)) return;
     try {
       run(round, *shard, owner, number);
     } catch (...) {
@@ -171,8 +171,8 @@ class KeyedStage final : public Stage {
     }
     const Timeline timeline = next_timeline(round, owner);
     if (closes_in(round)) {
-      owner.closing_step = round.first_step;
-      shard.begin_closing(timeline.watermarks.back(), round.clocks.back(), lane.output);
+      owner.last_crowd = round.crowd.number;
+      shard.begin_closing(timeline, round.timers_end(), lane.output);
       return;
     }
 
@@ -193,17 +193,20 @@ class KeyedStage final : public Stage {
     Exchange& exchange = exchanges_[round.slot];
     account(round, exchange.lanes);
     if (progress_.is_catching_up()) progress_.catch_up(round.counts[index].in);
-    const bool closes = (round.flushing == this && !flushed()) ||
-                        (round.closing == this && !state_->has_closed(round.first_step));
+    const bool closes =
+        (round.flushing == this && !flushed()) || (round.closing == this && !has_closed(round.crowd));
     const bool has_finished = closes && close_windows(round, exchange.lanes.front().output);
+    merger_.collect(exchange.outputs);
+    if (!closes) merger_.sort();
     if (tracer) {
-      const std::size_t shard = closes ? 0 : shard_of(tracer->key_hash(), owners_.size());
-      tracer->follow(round, exchange.router.routes(shard), exchange.lanes[shard].output);
+      const std::size_t shard = shard_of(tracer->key_hash(), owners_.size());
+      tracer->follow(round, exchange.router.routes(shard), exchange.lanes[shard].output.refused,
+                     merger_.list());
     }
     if (line_is_read) advance_watermark(round, exchange.lanes);
 
     Batch& output = round.batches[outputs.front().batch];
-    merger_.merge(exchange.outputs, progress_, output);
+    merger_.move_to(output, progress_);
     if (groups) {
       StepSummary& counts = round.counts[index];
       counts.retractions = std::ranges::count(output.retractions.stored(), 1);
@@ -211,7 +214,7 @@ class KeyedStage final : public Stage {
     }
     if (round.snapshot) save(round);
     if (has_finished && round.flushing == this) state_->is_flushed = true;
-    if (has_finished && round.closing == this) state_->closed_steps = round.first_step + 1;
+    if (has_finished && round.closing == this) note_closed(round.crowd);
   }
 
   void save(const Round& round) const {
@@ -226,11 +229,11 @@ class KeyedStage final : public Stage {
     refused_.clear();
     Notes& notes = round.notes[index];
     std::uint64_t keys = 0;
-    notes.crowded_at = Timestamp::max();
+    notes.crowded_at = {};
     for (const Lane& lane : lanes) {
       refused_.insert(refused_.end(), lane.output.refused.begin(), lane.output.refused.end());
       keys += lane.keys;
-      notes.crowded_at = std::min(notes.crowded_at, lane.crowded_at);
+      notes.crowded_at = earliest(notes.crowded_at, lane.crowded_at);
     }
     notes.keys = keys_ = closes_in(round) ? keys_ : keys;
     std::ranges::sort(refused_, {}, &Refused::element);

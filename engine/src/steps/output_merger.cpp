@@ -1,40 +1,56 @@
 #include "steps/output_merger.hpp"
 
-#include <algorithm>
-#include <utility>
+#include "time/order.hpp"
+#include "time/prefetch.hpp"
 
 namespace tidemark::detail {
+namespace {
 
-void OutputMerger::merge(std::span<ShardOutput* const> outputs, StageProgress& progress, Batch& batch) {
-  const auto comes_before = [](const Cursor& a, const Cursor& b) {
-    return std::is_lt(a.output->compare(*a.next, *b.output, *b.next));
-  };
-  heap_.clear();
-  for (ShardOutput* output : outputs) {
-    if (!output->order.empty())
-      heap_.push_back({output, output->order.data(), output->order.data() + output->order.size()});
+struct EmissionOrder {
+  static constexpr std::size_t levels = 5;
+
+  [[nodiscard]] std::uint64_t word(std::uint32_t item, std::size_t level) const {
+    const Emission& emission = *list[item].emission;
+    if (level == 0) return emission.when.ordinal();
+    if (level <= 2) return ordinal(level == 1 ? emission.fired.end : emission.fired.start);
+    return emission.key_prefix[level - 3];
   }
-  std::ranges::sort(heap_, comes_before);
 
+  [[nodiscard]] bool breaks_tie(std::uint32_t a, std::uint32_t b) const {
+    return list[a].key() < list[b].key();
+  }
+
+  std::span<const Emitted> list;
+};
+
+}  // namespace
+
+void OutputMerger::collect(std::span<ShardOutput* const> outputs) {
+  list_.clear();
+  for (ShardOutput* output : outputs) {
+    for (const Emission& emission : output->emissions) {
+      // Most are in another core's cache.
+      prefetch_object(&emission, sizeof emission);
+      list_.emplace_back(output, &emission);
+    }
+  }
+}
+
+void OutputMerger::sort() {
+  unsorted_.swap(list_);
+  list_.clear();
+  for (const WordSorter::Entry& entry : sorter_.sort(unsorted_.size(), EmissionOrder{unsorted_}))
+    list_.push_back(unsorted_[entry.item]);
+}
+
+[[gnu::flatten]] void OutputMerger::move_to(Batch& batch, StageProgress& progress) {
   picks_.clear();
-  while (!heap_.empty()) {
-    Cursor& first = heap_.front();
-    const OutputRank& rank = *first.next++;
-    const Emission& emission = first.output->emissions[rank.emission];
-    if (emission.fired.last() >= progress.closed_before) {
-      batch.push_back(emission.stamp, rank.moment, emission.item, !emission.starts_bundle);
-      picks_.emplace_back(first.output->values.get(), rank.emission);
-      progress.given_before = std::max(progress.given_before, emission.fired.end);
-    }
-    if (first.next == first.end) {
-      first = heap_.back();
-      heap_.pop_back();
-    }
-    for (std::size_t at = 0, child = 1; child < heap_.size(); at = child, child = 2 * at + 1) {
-      if (child + 1 < heap_.size() && comes_before(heap_[child + 1], heap_[child])) ++child;
-      if (!comes_before(heap_[child], heap_[at])) break;
-      std::swap(heap_[child], heap_[at]);
-    }
+  for (const Emitted& emitted : list_) {
+    const Emission& emission = *emitted.emission;
+    if (emission.fired.last() < progress.closed_before) continue;
+    batch.push_back(emission.stamp, emission.when.moment, emission.item, !emission.starts_bundle);
+    picks_.emplace_back(emitted.output->values.get(), emitted.row());
+    progress.given_before = later(progress.given_before, emission.fired.end);
   }
   if (!picks_.empty()) batch.own->move_picked(picks_);
 }

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <cstddef>
 #include <span>
 #include <vector>
 
 #include "state/shard_output.hpp"
+#include "steps/word_sorter.hpp"
 #include "tidemark/detail/batch.hpp"
 #include "time/stage_progress.hpp"
 
@@ -13,18 +13,24 @@ namespace tidemark::detail {
 /// Gathers what a stage's shards emitted into one batch, in the model's order.
 class OutputMerger {
  public:
-  /// Appends to `batch`, and moves the values. It leaves out the panes that `progress` says were given before
-  /// the stage started empty, and notes those that it gives.
-  void merge(std::span<ShardOutput* const> outputs, StageProgress& progress, Batch& batch);
+  /// Lists their emissions, one shard after another.
+  void collect(std::span<ShardOutput* const> outputs);
+
+  /// By occurrence, then window, then key. Ties stay as they were emitted.
+  void sort();
+
+  [[nodiscard]] std::span<const Emitted> list() const { return list_; }
+
+  /// Appends the list to `batch`, and moves the values. It leaves out the panes that `progress` says were
+  /// given before the stage started empty, and notes those that it gives.
+  void move_to(Batch& batch, StageProgress& progress);
 
  private:
-  struct Cursor {
-    ShardOutput* output;
-    const OutputRank* next;
-    const OutputRank* end;
-  };
+  std::vector<Emitted> list_;
 
-  std::vector<Cursor> heap_;
+  // Scratch, kept for its capacity.
+  WordSorter sorter_;
+  std::vector<Emitted> unsorted_;
   std::vector<Column::Pick> picks_;
 };
 

@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <cstddef>
-#include <cstdint>
 #include <memory>
 #include <vector>
 
@@ -38,11 +37,8 @@ class ShardSet final : public KeyedState {
     for (std::size_t i = 0; !is_flushed && i < shards.size(); ++i) shards[i]->save_keys(visit);
   }
 
-  [[nodiscard]] bool has_closed(std::uint64_t step) const override { return closed_steps > step; }
-
   std::vector<std::unique_ptr<Shard>> shards;  ///< Each is freed some time after the flush.
   std::atomic<bool> is_flushed = false;
-  std::atomic<std::uint64_t> closed_steps = 0;
 
  private:
   KeyEncoder keys_;

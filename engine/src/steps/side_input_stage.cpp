@@ -61,7 +61,7 @@ class SideInputStage final : public Stage {
     note_holds(0);
     if (round.flushing == this) {
       moment_ = {0, Phase::watermark};
-      release_empty(max_time);
+      release_due(max_time);
       flushed_ = true;
     } else {
       walk(round);
@@ -77,7 +77,8 @@ class SideInputStage final : public Stage {
     line = round.lines[inputs.front().line];
     if (flushed_ && round.flushing == nullptr) watermark_.release_holds();
     watermark_.hold(0, hold_changes_, line);
-    round.flushing == nullptr ? watermark_.finish(line) : watermark_.stand_still(line);
+    if (round.flushing != nullptr) return watermark_.stand_still(line);
+    round.defers_timers ? watermark_.finish_all_but_last(line) : watermark_.finish(line);
   }
 
   void note_holds(std::uint32_t step) {
@@ -117,13 +118,11 @@ class SideInputStage final : public Stage {
     for (std::uint32_t step = 0; step < round.steps(); ++step) {
       for (const Phase phase : {Phase::clock, Phase::record, Phase::watermark}) {
         moment_ = {step, phase};
-        const std::size_t first_pane = next_side;
         for (; next_side < side.size() && side.moments[next_side] == moment_; ++next_side) {
           replace_view(side, next_side);
         }
-        for (std::size_t pane = first_pane; pane < next_side; ++pane) release(side.windows[pane]);
         const Timestamp side_watermark = side_time.watermark_for_timers(moment_);
-        release_empty(side_watermark);
+        if (has_all_views(round)) release_due(side_watermark);
         for (; next_main < main.size() && main.moments[next_main] == moment_; ++next_main) {
           take(main, next_main, main_time.watermark_for_inputs(moment_), side_watermark);
         }
@@ -131,16 +130,28 @@ class SideInputStage final : public Stage {
       note_holds(step);
     }
 
-    // A main window ends no later than the side window that it sees.
-    while (!views_.empty() && main_time.watermarks.back() > parts_.main.expiry(views_.begin()->first)) {
-      views_.erase(views_.begin());
-    }
+    if (round.closing == this) note_closed(round.crowd);
+    if (!round.defers_timers) forget_views(main_time.watermarks.back());
     StepSummary& counts = round.counts[index];
     counts.in = main.size();
     counts.accepted = counts.in - counts.late;
   }
 
+  /// In a crowd, the side's panes of one moment come over many rounds, of which this stage's turn is the
+  /// last.
+  [[nodiscard]] bool has_all_views(const Round& round) const {
+    return round.closing == this ? moment_ == round.timers_end()
+                                 : moment_ >= round.timers_begin() && moment_ < round.timers_end();
+  }
+
+  /// A main window ends no later than the side window that it sees.
+  void forget_views(Timestamp main_watermark) {
+    while (!views_.empty() && main_watermark > parts_.main.expiry(views_.begin()->first))
+      views_.erase(views_.begin());
+  }
+
   void replace_view(const Batch& side, std::size_t pane) {
+    if (waiting_.contains(side.windows[pane])) renewed_.push_back(side.windows[pane]);
     round_->ledger.mark_taken(side.items[pane]);
     views_[side.windows[pane]] =
         side.retractions[pane] != 0 ? parts_.empty_view : copy_of<SharedView>(side.values(), side.row(pane));
@@ -173,7 +184,10 @@ class SideInputStage final : public Stage {
     return *waiting.elements.own;
   }
 
-  void release_empty(Timestamp side_watermark) {
+  /// Those that have a view now, and then those that can get none.
+  void release_due(Timestamp side_watermark) {
+    for (const Window& window : renewed_) release(window);
+    renewed_.clear();
     while (!waiting_.empty() && side_watermark > parts_.side.fired_by(waiting_.begin()->first)) {
       release(waiting_.begin()->first);
     }
@@ -203,6 +217,7 @@ class SideInputStage final : public Stage {
   SideInputParts parts_;
   std::map<Window, SharedView> views_;
   std::map<Window, Waiting> waiting_;
+  std::vector<Window> renewed_;  ///< Those of them whose views have come in this moment.
   Holds holds_;
   Timestamp noted_hold_ = max_time;
   StageProgress progress_;

@@ -15,7 +15,9 @@ class SinkNode final : public Node {
         {.kind = Task::Kind::blocking,
          .after = {encoding},
          .run = [this](Round& round) { write(round); },
-         .is_idle = [this](const Round& round) { return input(round).size() == 0 && !round.snapshot; }});
+         .is_idle = [this](const Round& round) { return input(round).size() == 0 && !round.snapshot; },
+         .is_prompt =
+             [this](const Round& round) { return !round.snapshot && writer_->sink().writes_promptly(); }});
   }
 
   [[nodiscard]] Role role() const override { return Role::sink; }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "time/order.hpp"
 namespace tidemark::detail {
 
 void SplitRace::begin(const TimeRules& rules, Timestamp reached, Timestamp clock, Timestamp highest) {
@@ -39,28 +40,42 @@ bool SplitRace::run_alone(std::size_t most, Duration largest_leap) {
   const Timestamp rival{Duration{static_cast<std::int64_t>(rival_ >> 64U)}};
   const Timestamp leads_until = rank(rival, feed, 0) < rival_ ? rival : rival - tick;
   const Timestamp last =
-      others_ > highest_ ? std::min(leads_until, std::max(highest_, runner.watermark)) : leads_until;
+      others_ > highest_ ? earlier(leads_until, later(highest_, runner.watermark)) : leads_until;
   const auto [times, arrivals] = runner.records;
-  const TimeRules rules = rules_;
-  const Timestamp others = others_;
-  Timestamp* const clocks = clocks_.data() + taken_;
-  Timestamp* const watermarks = watermarks_.data() + taken_;
   const std::size_t first = runner.taken;
   const std::size_t count = std::min(times.size() - first, most - taken_);
+  Timestamp* const watermarks = watermarks_.data() + taken_;
+
+  // The split's own watermarks first. Each loop has so little to do that it stays in registers.
   Timestamp own = runner.watermark;
-  Timestamp clock = clock_;
-  const Timestamp reached = reached_;
   std::size_t i = 0;
+  const Timestamp* const bounds = arrivals != nullptr ? arrivals : times.data();
+  const bool has_delay = rules_.delay.has_value();
+  const Duration delay = rules_.delay.value_or(Duration{});
   for (; i < count && own <= last; ++i) {
-    const Entry entry{times[first + i], arrivals == nullptr ? max_time : arrivals[first + i]};
-    const Timestamp after = std::max(own, rules.watermark_of(entry));
-    if (after - own > largest_leap && own != min_time) [[unlikely]] {
-      largest_leap = after - own;
-      leap_ = {0, first + i, own, after};
+    const Timestamp time = earlier(times[first + i], bounds[first + i]);
+    const Timestamp reach = has_delay ? time - delay : min_time;
+    if (reach - own > largest_leap && own != min_time) [[unlikely]] {
+      largest_leap = reach - own;
+      leap_ = {0, first + i, own, reach};
     }
-    own = after;
-    clocks[i] = clock = std::max(clock, rules.clock_of(entry));
-    watermarks[i] = std::max(reached, std::min(own, others));
+    watermarks[i] = own = later(own, reach);
+  }
+  // They rise, so the source's differ only at the two ends.
+  const std::span<Timestamp> line{watermarks, i};
+  std::fill(std::ranges::upper_bound(line, others_), line.end(), others_);
+  std::fill(line.begin(), std::ranges::lower_bound(line, reached_), reached_);
+
+  Timestamp clock = clock_;
+  const TimeRules rules = rules_;
+  Timestamp* const clocks = clocks_.data() + taken_;
+  if (arrivals == nullptr && !rules.own_clock) {
+    for (std::size_t step = 0; step < i; ++step) clocks[step] = clock = later(clock, times[first + step]);
+  } else {
+    for (std::size_t step = 0; step < i; ++step) {
+      const Entry entry{times[first + step], arrivals == nullptr ? max_time : arrivals[first + step]};
+      clocks[step] = clock = later(clock, rules.clock_of(entry));
+    }
   }
   std::fill_n(steps_.begin() + static_cast<std::ptrdiff_t>(taken_), i, 0);
   taken_ += i;
@@ -94,7 +109,7 @@ bool SplitRace::run_together(std::size_t most, Duration largest_leap) {
     const Entry entry{times[record], arrivals == nullptr ? max_time : arrivals[record]};
 
     const Timestamp before = runner.watermark;
-    const Timestamp after = std::max(before, rules.watermark_of(entry));
+    const Timestamp after = later(before, rules.watermark_of(entry));
     if (after - before > largest_leap && before != min_time) [[unlikely]] {
       largest_leap = after - before;
       leap_ = {number, record, before, after};
@@ -105,8 +120,8 @@ bool SplitRace::run_together(std::size_t most, Duration largest_leap) {
     const Timestamp least{Duration{static_cast<std::int64_t>(leader >> 64U)}};
 
     steps[taken] = number;
-    clocks[taken] = clock = std::max(clock, rules.clock_of(entry));
-    watermarks[taken] = reached = std::max(reached, std::min(least, others));
+    clocks[taken] = clock = later(clock, rules.clock_of(entry));
+    watermarks[taken] = reached = later(reached, earlier(least, others));
   }
   reached_ = reached;
   clock_ = clock;

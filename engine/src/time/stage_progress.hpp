@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "tidemark/time.hpp"
+#include "time/order.hpp"
 
 namespace tidemark::detail {
 
@@ -33,7 +34,7 @@ struct StageProgress {
 
   /// A window whose last instant is before this has expired.
   [[nodiscard]] Timestamp horizon(Timestamp now, Duration lateness) const {
-    return std::max({now - lateness, expired_before, now >= closed_from ? closed_before : min_time});
+    return later(later(now - lateness, expired_before), now >= closed_from ? closed_before : min_time);
   }
 
   [[nodiscard]] StageProgress advanced_to(Timestamp now, Duration lateness) const {

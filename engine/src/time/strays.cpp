@@ -4,6 +4,8 @@
 #include <chrono>
 #include <vector>
 
+#include "time/order.hpp"
+
 namespace tidemark::detail {
 namespace {
 
@@ -157,16 +159,20 @@ std::size_t pass_steady_records(const Entries& entries, std::size_t first, Clock
   const std::span<const Timestamp> known = entries.arrivals.stored();
   const std::span<const Entry::Kind> kinds = entries.kinds.stored();
   std::size_t item = first;
+  if (known.empty() && kinds.empty()) {
+    for (; item < times.size() && times[item] - event <= least_leap; ++item)
+      event = later(event, times[item]);
+  }
   for (; item < times.size() && (item >= kinds.size() || kinds[item] <= Entry::Kind::filtered); ++item) {
     const Timestamp arrived = item < known.size() ? known[item] : max_time;
-    const Timestamp time = std::min(times[item], arrived);
+    const Timestamp time = earlier(times[item], arrived);
     if (time - event > least_leap) break;
     if (arrived != max_time) {
       if (arrived - arrival > least_leap) break;
-      arrival = std::max(arrival, arrived);
+      arrival = later(arrival, arrived);
       ++arrivals;
     }
-    event = std::max(event, time);
+    event = later(event, time);
   }
   if (item > first) history.strays_in_a_row = 0;
   history.event.highest = event;

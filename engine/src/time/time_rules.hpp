@@ -1,9 +1,9 @@
 #pragma once
 
-#include <algorithm>
 #include <optional>
 
 #include "tidemark/detail/entries.hpp"
+#include "time/order.hpp"
 
 namespace tidemark::detail {
 
@@ -23,7 +23,7 @@ struct TimeRules {
   /// How far an item that is not ignored moves its split's watermark, and the clock.
   [[nodiscard]] Timestamp watermark_of(const Entry& entry) const {
     if (entry.kind == Entry::Kind::watermark) return entry.time;
-    return delay ? std::min(entry.time, entry.arrival) - *delay : min_time;
+    return delay ? earlier(entry.time, entry.arrival) - *delay : min_time;
   }
   [[nodiscard]] Timestamp clock_of(const Entry& entry) const {
     if (entry.arrival != max_time) return entry.arrival;

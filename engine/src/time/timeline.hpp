@@ -42,6 +42,19 @@ struct Timeline {
     return passes(clocks, Phase::clock, time, from, limit);
   }
 
+  /// For each time, the last step before which the watermark has not passed it, or else the first. The
+  /// searches go side by side, since each alone would only wait for its loads.
+  void find_steps(std::span<const Timestamp> times, std::span<std::uint32_t> found) const {
+    std::ranges::fill(found, 0);
+    const Timestamp* const values = watermarks.data();
+    for (std::uint32_t count = steps(); count > 1; count -= count / 2) {
+      for (std::size_t i = 0; i < times.size(); ++i) {
+        const std::uint32_t middle = found[i] + count / 2;
+        found[i] = values[middle] <= times[i] ? middle : found[i];
+      }
+    }
+  }
+
  private:
   static Moment passes(std::span<const Timestamp> values, Phase moves_in, Timestamp time, Moment from,
                        Moment limit) {

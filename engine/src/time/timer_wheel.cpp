@@ -1,5 +1,8 @@
 #include "time/timer_wheel.hpp"
 
+#include <span>
+#include <utility>
+
 #include "tidemark/detail/assert.hpp"
 
 namespace tidemark::detail {
@@ -18,9 +21,6 @@ void TimerWheel::take_due(Timestamp now, std::vector<Timer>& due) {
 
 /// Empties the first bucket of all, which is in this level.
 void TimerWheel::open(Level& level, Timestamp now, std::vector<Timer>& due) {
-  // Buckets take turns to be large, and would in time all keep the largest size.
-  constexpr std::size_t most_kept_capacity = 1024;
-
   const auto shift = static_cast<unsigned>(&level - levels_.data()) * digit_bits;
   const auto digit = static_cast<std::uint64_t>(std::countr_zero(level.occupied));
   const std::uint64_t start = ((base_ >> shift) / digits * digits + digit) << shift;
@@ -28,19 +28,26 @@ void TimerWheel::open(Level& level, Timestamp now, std::vector<Timer>& due) {
   base_ = start;
   level.occupied &= level.occupied - 1;
 
-  Bucket& bucket = level.buckets[digit];
-  const bool is_all_due = bucket.latest < now;
-  moving_.swap(bucket.timers);
-  bucket.earliest = Timestamp::max();
-  bucket.latest = Timestamp::min();
-  if (is_all_due) {
-    due.insert(due.end(), moving_.begin(), moving_.end());
-  } else {
-    for (const Timer& timer : moving_)
-      timer.time < now ? due.push_back(timer) : place(timer.time, timer.owner);
+  const Bucket bucket = std::exchange(level.buckets[digit], {});
+  std::size_t count = (bucket.size - 1) % block_size + 1;
+  for (Block* block = bucket.last; block != nullptr; count = block_size) {
+    prefetch_object(block->previous, sizeof(Block));
+    const std::span<const Timer> timers = std::span{block->timers}.first(count);
+    if (bucket.latest < now) {
+      due.insert(due.end(), timers.begin(), timers.end());
+    } else {
+      for (const Timer& timer : timers)
+        timer.time < now ? due.push_back(timer) : place(timer.time, timer.owner);
+    }
+    Block* const previous = std::exchange(block->previous, spare_);
+    spare_ = std::exchange(block, previous);
   }
-  moving_.clear();
-  if (moving_.capacity() > most_kept_capacity) moving_.shrink_to_fit();
+}
+
+void TimerWheel::add_block(Bucket& bucket) {
+  if (spare_ == nullptr) spare_ = blocks_.emplace_back(std::make_unique<Block>()).get();
+  Block* const block = std::exchange(spare_, spare_->previous);
+  block->previous = std::exchange(bucket.last, block);
 }
 
 Timestamp TimerWheel::crowded_at(std::size_t count) const {
@@ -49,7 +56,7 @@ Timestamp TimerWheel::crowded_at(std::size_t count) const {
   for (const Level& level : levels_) {
     for (std::uint64_t left = level.occupied; left != 0; left &= left - 1) {
       const Bucket& bucket = level.buckets[std::countr_zero(left)];
-      so_far += bucket.timers.size();
+      so_far += bucket.size;
       if (so_far > count) return bucket.earliest;
     }
   }
@@ -58,6 +65,8 @@ Timestamp TimerWheel::crowded_at(std::size_t count) const {
 
 void TimerWheel::clear() {
   levels_ = {};
+  blocks_.clear();
+  spare_ = nullptr;
   size_ = 0;
   earliest_ = Timestamp::max();
 }

@@ -5,9 +5,11 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "tidemark/time.hpp"
+#include "time/order.hpp"
 #include "time/prefetch.hpp"
 
 namespace tidemark::detail {
@@ -24,7 +26,7 @@ struct Timer {
 class TimerWheel {
  public:
   void file(Timestamp time, void* owner) {
-    earliest_ = std::min(earliest_, time);
+    earliest_ = earlier(earliest_, time);
     ++size_;
     place(time, owner);
   }
@@ -46,9 +48,17 @@ class TimerWheel {
   static constexpr unsigned digit_bits = 6;
   static constexpr std::size_t digits = 1U << digit_bits;
   static constexpr std::size_t levels = 11;
+  static constexpr std::size_t block_size = 63;  ///< A block then fits in 1 KiB.
+
+  /// Buckets take turns to be large, so they are chains of blocks that they pass on to each other.
+  struct Block {
+    std::array<Timer, block_size> timers;
+    Block* previous = nullptr;
+  };
 
   struct Bucket {
-    std::vector<Timer> timers;
+    Block* last = nullptr;  ///< All before it are full.
+    std::size_t size = 0;
     Timestamp earliest = Timestamp::max();
     Timestamp latest = Timestamp::min();
   };
@@ -58,10 +68,6 @@ class TimerWheel {
     std::array<Bucket, digits> buckets;
   };
 
-  static std::uint64_t ordinal(Timestamp time) {
-    return static_cast<std::uint64_t>(time.time_since_epoch().count()) ^ (1ULL << 63U);
-  }
-
   void place(Timestamp time, void* owner) {
     // A timer in the past joins the very first bucket.
     const std::uint64_t number = std::max(ordinal(time), base_);
@@ -69,18 +75,23 @@ class TimerWheel {
     const std::uint64_t digit = (number >> (level * digit_bits)) % digits;
     levels_[level].occupied |= 1ULL << digit;
     Bucket& bucket = levels_[level].buckets[digit];
-    prefetch_line(&bucket.timers.emplace_back(time, owner) + 4);
-    bucket.earliest = std::min(bucket.earliest, time);
-    bucket.latest = std::max(bucket.latest, time);
+    const std::size_t at = bucket.size++ % block_size;
+    if (at == 0) add_block(bucket);
+    bucket.last->timers[at] = {time, owner};
+    prefetch_line(&bucket.last->timers[std::min(at + 4, block_size - 1)]);
+    bucket.earliest = earlier(bucket.earliest, time);
+    bucket.latest = later(bucket.latest, time);
   }
 
+  void add_block(Bucket& bucket);
   void open(Level& level, Timestamp now, std::vector<Timer>& due);
 
   std::size_t size_ = 0;
   std::uint64_t base_ = 0;
   Timestamp earliest_ = Timestamp::max();
   std::array<Level, levels> levels_;
-  std::vector<Timer> moving_;
+  std::vector<std::unique_ptr<Block>> blocks_;
+  Block* spare_ = nullptr;  ///< A chain.
 };
 
 }  // namespace tidemark::detail

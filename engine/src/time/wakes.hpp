@@ -1,8 +1,7 @@
 #pragma once
 
-#include <algorithm>
-
 #include "tidemark/time.hpp"
+#include "time/order.hpp"
 
 namespace tidemark::detail {
 
@@ -17,7 +16,7 @@ struct Wakes {
 };
 
 [[nodiscard]] inline Wakes earliest(const Wakes& a, const Wakes& b) {
-  return {std::min(a.event_time, b.event_time), std::min(a.clock, b.clock)};
+  return {earlier(a.event_time, b.event_time), earlier(a.clock, b.clock)};
 }
 
 }  // namespace tidemark::detail

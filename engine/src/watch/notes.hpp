@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "runtime/ledger.hpp"
+#include "time/wakes.hpp"
 
 namespace tidemark::detail {
 
@@ -19,9 +20,9 @@ struct Drop {
 
 /// What a node leaves in a round for those who watch.
 struct Notes {
-  Timestamp crowded_at = Timestamp::max();  ///< The watermark past which a crowd of its timers is due.
   static constexpr std::size_t most_drops = 8;
 
+  Wakes crowded_at;                       ///< The times past which a crowd of its timers is due.
   std::vector<Drop> drops;                ///< The first few.
   std::vector<std::uint64_t> dropped_at;  ///< Of each drop, its position among the node's inputs.
   std::optional<std::uint64_t> keys;

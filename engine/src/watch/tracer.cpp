@@ -16,9 +16,11 @@ using Kind = TraceEvent::Kind;
 /// How often the watermark is told as it crosses a window, and again as it crosses the lateness.
 constexpr int marks_per_window = 16;
 
-Cause cause_of(const OutputRank& rank, const Stamp& emitted, const Trigger& trigger) {
-  if (rank.cause != caused_by_timer) return Cause::element;
-  if (rank.moment.phase() != Phase::watermark) return Cause::clock;
+bool is_mid_crowd(const Round& round) { return round.closing != nullptr; }
+
+Cause cause_of(const Occurrence& when, const Stamp& emitted, const Trigger& trigger) {
+  if (when.cause != caused_by_timer) return Cause::element;
+  if (when.moment.phase() != Phase::watermark) return Cause::clock;
   using Root = Trigger::Kind;
   const Root root = trigger.kind();
   const bool fires_on_time =
@@ -42,22 +44,24 @@ Tracer::Tracer(const Trace& trace, const Stage& stage, std::size_t slots)
       hash_(XXH3_64bits(trace.key.data(), trace.key.size())),
       events_(slots) {}
 
-void Tracer::follow(const Round& round, const Routes& routes, const ShardOutput& output) {
+void Tracer::follow(const Round& round, const Routes& routes, std::span<const Refused> refusals,
+                    std::span<const Emitted> output) {
   const Batch& input = round.batches[stage_.inputs.front().batch];
-  marked_until_ = {};
-  auto rank = output.order.begin();
+  marked_until_ = round.timers_begin();
+  if (!is_mid_crowd(round)) events(round) = std::exchange(in_crowd_, {});
+  auto next = output.begin();
   for (const Route& route : routes.list) {
-    if (route.hash != hash_ || routes.key_of(route).identity() != trace_.key) continue;
-    const OutputRank own{input.moments[route.element], input.bundle(route.element)};
-    for (; rank != output.order.end() && rank->when() < own.when(); ++rank)
-      tell_emission(round, *rank, output);
-    tell_element(round, route.element, output);
+    if (route.tag != tag_of(hash_) || routes.key_of(route).identity() != trace_.key) continue;
+    const Occurrence own{input.moments[route.element], input.bundle(route.element)};
+    for (; next != output.end() && next->emission->when.ordinal() < own.ordinal(); ++next)
+      tell_emission(round, *next);
+    tell_element(round, route.element, refusals);
   }
-  for (; rank != output.order.end(); ++rank) tell_emission(round, *rank, output);
-  tell_watermarks_before(round, timeline(round).end());
+  for (; next != output.end(); ++next) tell_emission(round, *next);
+  tell_watermarks_before(round, round.timers_end());
 }
 
-void Tracer::tell_element(const Round& round, std::uint32_t element, const ShardOutput& output) {
+void Tracer::tell_element(const Round& round, std::uint32_t element, std::span<const Refused> refusals) {
   const Batch& input = round.batches[stage_.inputs.front().batch];
   const Moment moment = input.moments[element];
   tell_watermarks_before(round, moment);
@@ -68,8 +72,8 @@ void Tracer::tell_element(const Round& round, std::uint32_t element, const Shard
   event.value = origin.bytes();
   if (event.value.empty()) event.value = text_of(input.values(), input.row(element), event.kind);
 
-  const auto refused = std::ranges::find(output.refused, element, &Refused::element);
-  if (refused != output.refused.end() && refused->why != Refusal::late_in_some_windows)
+  const auto refused = std::ranges::find(refusals, element, &Refused::element);
+  if (refused != refusals.end() && refused->why != Refusal::late_in_some_windows)
     event.kind = refused->why == Refusal::late ? Kind::late : Kind::filtered;
 
   std::vector<Window> assigned{event.stamp.window};
@@ -99,21 +103,22 @@ void Tracer::join_session(Window& window, TraceEvent& event) {
   sessions_.insert(std::ranges::upper_bound(sessions_, window), window);
 }
 
-void Tracer::tell_emission(const Round& round, const OutputRank& rank, const ShardOutput& output) {
-  const Emission& emission = output.emissions[rank.emission];
+void Tracer::tell_emission(const Round& round, const Emitted& emitted) {
+  const Emission& emission = *emitted.emission;
+  const Occurrence when = emission.when;
   const bool was_passed_on = emission.item != no_item;
-  if (was_passed_on || !has_key(emission, output)) return;
+  if (was_passed_on || !is_traced(emitted.key())) return;
   const bool flushing = round.flushing == &stage_;
-  tell_watermarks_before(round, rank.moment);
+  tell_watermarks_before(round, when.moment);
   const Timeline times = timeline(round);
-  const Timestamp watermark = rank.cause == caused_by_timer ? times.watermark_for_timers(rank.moment)
-                                                            : times.watermark_for_inputs(rank.moment);
+  const Timestamp watermark = when.cause == caused_by_timer ? times.watermark_for_timers(when.moment)
+                                                            : times.watermark_for_inputs(when.moment);
 
   TraceEvent& event =
-      tell(round, rank.moment, stage_.groups ? Kind::pane : Kind::output, flushing ? max_time : watermark);
+      tell(round, when.moment, stage_.groups ? Kind::pane : Kind::output, flushing ? max_time : watermark);
   event.stamp = emission.stamp;
-  event.value = text_of(*output.values, rank.emission, event.kind);
-  event.cause = flushing ? Cause::end_of_input : cause_of(rank, emission.stamp, strategy_.trigger);
+  event.value = text_of(*emitted.output->values, emitted.row(), event.kind);
+  event.cause = flushing ? Cause::end_of_input : cause_of(when, emission.stamp, strategy_.trigger);
   if (!stage_.groups && event.cause == Cause::expiry) event.cause = Cause::watermark;
   if (stage_.groups && !emission.stamp.retraction && event.cause < Cause::expiry)
     event.trigger = part_that_fired(strategy_.trigger, emission.stamp.pane.timing);
@@ -139,7 +144,7 @@ void Tracer::plan_next_mark(Timestamp watermark) {
 }
 
 TraceEvent& Tracer::tell(const Round& round, Moment moment, Kind kind, Timestamp watermark) {
-  return events(round)
+  return (is_mid_crowd(round) ? in_crowd_ : events(round))
       .emplace_back(moment, TraceEvent{.kind = kind,
                                        .step = stage_.name,
                                        .sequence = round.first_step + moment.step(),
@@ -150,8 +155,7 @@ TraceEvent& Tracer::tell(const Round& round, Moment moment, Kind kind, Timestamp
 }
 
 /// An emission's key goes on with its spelling. Within one stage, no identity is the start of another.
-bool Tracer::has_key(const Emission& emission, const ShardOutput& output) const {
-  const std::string_view key = output.key_of(emission);
+bool Tracer::is_traced(std::string_view key) const {
   return key == trace_.key || (latest_ && key.starts_with(trace_.key));
 }
 

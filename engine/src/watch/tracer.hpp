@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -22,20 +24,21 @@ class Tracer {
   [[nodiscard]] std::uint64_t key_hash() const { return hash_; }
 
   /// Rounds must come in order, and before the output's values have been moved.
-  void follow(const Round& round, const Routes& routes, const ShardOutput& output);
+  void follow(const Round& round, const Routes& routes, std::span<const Refused> refusals,
+              std::span<const Emitted> output);
 
   /// What it has found in a round, for the caller to empty.
   [[nodiscard]] Events& events(const Round& round) { return events_[round.slot]; }
 
  private:
-  void tell_element(const Round& round, std::uint32_t element, const ShardOutput& output);
-  void tell_emission(const Round& round, const OutputRank& rank, const ShardOutput& output);
+  void tell_element(const Round& round, std::uint32_t element, std::span<const Refused> refusals);
+  void tell_emission(const Round& round, const Emitted& emitted);
   void tell_watermarks_before(const Round& round, Moment limit);
   TraceEvent& tell(const Round& round, Moment moment, TraceEvent::Kind kind, Timestamp watermark);
 
   void join_session(Window& window, TraceEvent& event);
   void plan_next_mark(Timestamp watermark);
-  [[nodiscard]] bool has_key(const Emission& emission, const ShardOutput& output) const;
+  [[nodiscard]] bool is_traced(std::string_view key) const;
   [[nodiscard]] std::string text_of(const Column& values, std::size_t row, TraceEvent::Kind kind) const;
   [[nodiscard]] Timeline timeline(const Round& round) const {
     return round.timeline(stage_.inputs.front().line);
@@ -46,6 +49,7 @@ class Tracer {
   const Strategy& strategy_;
   std::uint64_t hash_;
   std::vector<Events> events_;  ///< By slot.
+  Events in_crowd_;             ///< They wait for the crowd's end, to be told in the order of one round.
   std::vector<Window> sessions_;
   std::optional<Window> latest_;  ///< Of the key's windows, the one that closes last.
   Timestamp next_mark_ = Timestamp::max();

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <algorithm>
 #include <optional>
 
 #include "tidemark/windows.hpp"
+#include "time/order.hpp"
 
 namespace tidemark::detail {
 
@@ -23,7 +23,7 @@ struct Strategy {
 
   /// The window has expired once the watermark is past this.
   [[nodiscard]] Timestamp expiry(const Window& window) const {
-    return std::min(window.last() + lateness, end_of_global_window);
+    return earlier(window.last() + lateness, end_of_global_window);
   }
 
   /// A batch's watermark moves once, so nothing in it is late.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <string>
@@ -14,15 +15,19 @@ namespace tidemark::detail {
 
 /// The keys of a batch, end to end.
 struct EncodedKeys {
+  /// They mean nothing once there are over 4 GB of keys, which the router refuses.
   struct Ends {
-    std::size_t identity;  ///< Where an identity last ended, perhaps that of an earlier key.
-    std::size_t key;
+    std::uint32_t identity;  ///< Where an identity last ended, perhaps that of an earlier key.
+    std::uint32_t key;
   };
 
   Encoder encoder;
   std::vector<Ends> ends;  ///< Made as long as the batch beforehand.
 
-  void end_key(std::size_t element) { ends[element] = {encoder.identity_end(), encoder.size()}; }
+  void end_key(std::size_t element) {
+    ends[element] = {static_cast<std::uint32_t>(encoder.identity_end()),
+                     static_cast<std::uint32_t>(encoder.size())};
+  }
 };
 
 using EncodeKeys = std::function<void(Pass&, EncodedKeys&)>;

@@ -36,6 +36,11 @@ class Sparse {
     }
   }
 
+  template <class Iterator>
+  void assign(Iterator first, Iterator last) {
+    values_.assign(first, last);
+  }
+
   /// Stores at least `size` values, so that a loop can go through them.
   std::span<T> dense(std::size_t size) {
     if (size > values_.size()) grow_with(values_, size, absent_);

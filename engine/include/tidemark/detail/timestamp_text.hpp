@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <string_view>
 
 #include "tidemark/time.hpp"
 
@@ -22,7 +23,7 @@ class TimestampWriter {
     std::memcpy(out, date_.data(), date_.size());
     out += date_size_;
     const auto of_day = static_cast<std::uint32_t>((time - day_start_).count());
-    constexpr std::array<char, 13> pattern{'0', '0', ':', '0', '0', ':', '0', '0', '.', '0', '0', '0', 'Z'};
+    constexpr std::string_view pattern = "00:00:00.000Z";
     std::memcpy(out, pattern.data(), pattern.size());
     put_pair(out, of_day / 3'600'000);
     put_pair(out + 3, of_day / 60'000 % 60);

@@ -29,6 +29,7 @@ class FileSink : public Sink<T> {
     output_ = open_lines(path_, options_, std::exchange(recovery_, {}), traits.endless);
   }
 
+  [[nodiscard]] bool writes_promptly() const override { return output_->writes_promptly(); }
   void write(const Elements<T>& /*elements*/, std::string_view encoded) override { output_->write(encoded); }
   std::unique_ptr<Transaction> cut(const Checkpoint& checkpoint) override { return output_->cut(checkpoint); }
   void prepare() override { output_->prepare(); }

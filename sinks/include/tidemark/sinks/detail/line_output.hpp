@@ -30,6 +30,7 @@ class LineOutput {
 
   /// Takes whole lines.
   virtual void write(std::string_view lines) = 0;
+  [[nodiscard]] virtual bool writes_promptly() const = 0;
 
   virtual void prepare() = 0;
   virtual void commit() = 0;

@@ -12,6 +12,7 @@ class Output {
   virtual ~Output() = default;
 
   virtual void write(std::string_view bytes) = 0;
+  [[nodiscard]] virtual bool writes_promptly() const { return false; }
   virtual void prepare() {}
   virtual void commit() {}
 };
