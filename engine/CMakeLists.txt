@@ -19,6 +19,7 @@ tidemark_library(engine
   src/fragment/source_fragment.cpp
   src/fragment/stage_fragment.cpp
   src/fragment/tally.cpp
+  src/grouping/gap_filler.cpp
   src/grouping/pane_emitter.cpp
   src/grouping/retractable.cpp
   src/grouping/session_merger.cpp
@@ -53,11 +54,14 @@ tidemark_library(engine
   src/spill/scratch_file.cpp
   src/spill/spilled_keys.cpp
   src/spill/wake_queue.cpp
+  src/state/byte_log.cpp
   src/state/change_log.cpp
   src/state/closer.cpp
   src/state/key_record.cpp
   src/state/key_table.cpp
+  src/state/log_store.cpp
   src/state/pages.cpp
+  src/state/patch.cpp
   src/state/router.cpp
   src/state/shard.cpp
   src/state/spill.cpp

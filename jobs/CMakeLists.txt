@@ -1,65 +1,94 @@
 find_package(pegtl 3 CONFIG REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 tidemark_library(jobs
-  src/aggregates.cpp
+  src/bind/aggregate_call.cpp
+  src/bind/aggregation.cpp
+  src/bind/context.cpp
+  src/bind/expression.cpp
+  src/bind/field_sample.cpp
+  src/bind/flow.cpp
+  src/bind/gather.cpp
+  src/bind/job.cpp
+  src/bind/join.cpp
+  src/bind/late.cpp
+  src/bind/lineage.cpp
+  src/bind/lookup.cpp
+  src/bind/ranking.cpp
+  src/bind/relation.cpp
+  src/bind/select.cpp
+  src/bind/sink.cpp
+  src/bind/source.cpp
+  src/bind/step.cpp
   src/blame.cpp
   src/build.cpp
-  src/check_options.cpp
-  src/check_paths.cpp
-  src/dropped_files.cpp
-  src/expression/expression.cpp
-  src/expression/logic_functions.cpp
-  src/expression/number_functions.cpp
-  src/expression/syntax.cpp
-  src/expression/text_functions.cpp
-  src/expression/time_functions.cpp
-  src/expression/values.cpp
-  src/field_sample.cpp
-  src/field_watch.cpp
-  src/file/document.cpp
-  src/file/read_job.cpp
-  src/file/schema.cpp
-  src/folds.cpp
-  src/google.cpp
-  src/kafka.cpp
+  src/exec/aggregator.cpp
+  src/exec/dropped_files.cpp
+  src/exec/drops.cpp
+  src/exec/field_watch.cpp
+  src/exec/outputs.cpp
+  src/exec/pipeline.cpp
+  src/exec/projection.cpp
+  src/exec/scan.cpp
+  src/exec/screen.cpp
+  src/exec/stages.cpp
+  src/exec/stateless.cpp
+  src/exec/whole_records.cpp
+  src/functions/aggregates/aggregate.cpp
+  src/functions/aggregates/counting.cpp
+  src/functions/aggregates/distinct.cpp
+  src/functions/aggregates/distinct_set.cpp
+  src/functions/aggregates/distinct_sketch.cpp
+  src/functions/aggregates/picking.cpp
+  src/functions/aggregates/sequence.cpp
+  src/functions/aggregates/statistical.cpp
+  src/functions/cast.cpp
+  src/functions/catalog.cpp
+  src/functions/comparison.cpp
+  src/functions/conversions.cpp
+  src/functions/exact.cpp
+  src/functions/expression.cpp
+  src/functions/frame.cpp
+  src/functions/hash.cpp
+  src/functions/logic.cpp
+  src/functions/nested.cpp
+  src/functions/number.cpp
+  src/functions/operand.cpp
+  src/functions/order.cpp
+  src/functions/pattern.cpp
+  src/functions/predicate.cpp
+  src/functions/text.cpp
+  src/functions/time.cpp
+  src/functions/url.cpp
   src/key.cpp
-  src/options.cpp
   src/origin.cpp
-  src/outline.cpp
-  src/outputs.cpp
-  src/parse.cpp
-  src/parse_aggregate.cpp
-  src/parse_trigger.cpp
-  src/parse_windows.cpp
-  src/plan/aggregation.cpp
-  src/plan/drops.cpp
-  src/plan/flow.cpp
-  src/plan/formulas.cpp
-  src/plan/gather.cpp
-  src/plan/join.cpp
-  src/plan/lookup.cpp
-  src/plan/projection.cpp
-  src/plan/ranking.cpp
-  src/plan/relation.cpp
-  src/plan/select.cpp
-  src/plan/shaping.cpp
-  src/plan/sink.cpp
-  src/plan/source.cpp
-  src/plan/spellings.cpp
-  src/plan/step.cpp
-  src/plan/whole_records.cpp
+  src/parse/option_values.cpp
+  src/parse/step_syntax.cpp
+  src/parse/syntax.cpp
+  src/parse/trigger.cpp
+  src/parse/windows.cpp
   src/refuse.cpp
   src/run.cpp
   src/script/expect.cpp
   src/script/parse_script.cpp
   src/script/simulate.cpp
   src/script/yaml.cpp
+  src/spec/addresses.cpp
+  src/spec/check_options.cpp
+  src/spec/check_paths.cpp
+  src/spec/document.cpp
+  src/spec/google.cpp
+  src/spec/kafka.cpp
+  src/spec/options.cpp
+  src/spec/read_job.cpp
+  src/spec/schema.cpp
+  src/spec/table.cpp
+  src/spec/windowing.cpp
+  src/spec/yaml_documents.cpp
   src/state_report.cpp
   src/summary.cpp
-  src/table.cpp
-  src/trace.cpp
-  src/windowing.cpp
-  src/yaml_documents.cpp)
+  src/trace.cpp)
+target_include_directories(tidemark_jobs SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(tidemark_jobs PUBLIC tidemark::sources tidemark::sinks
-                      PRIVATE fmt::fmt $<BUILD_INTERFACE:taocpp::pegtl> ICU::uc PkgConfig::re2 PkgConfig::yaml_cpp
-                              cctz::cctz)
+                      PRIVATE fmt::fmt $<BUILD_INTERFACE:taocpp::pegtl> ICU::uc OpenSSL::Crypto PkgConfig::re2
+                              PkgConfig::yaml_cpp cctz::cctz)

@@ -8,6 +8,7 @@
 
 #include "text.hpp"
 #include "tidemark/error.hpp"
+#include "tidemark/io/detail/reasons.hpp"
 
 namespace tidemark {
 namespace {
@@ -44,11 +45,20 @@ Value io::detail::parse_number(std::string_view text) {
   return stop == end && error == std::errc{} ? fractional_of({begin, end}, real) : Value{};
 }
 
+std::string io::detail::why_not(const Value& value, std::string_view field, std::string_view expected,
+                                std::string_view remedy) {
+  if (field.empty()) return fmt::format("{} is not {}; {}", excerpt(value), expected, remedy);
+  return fmt::format("field {} is {}, which is not {}; {}", in_quotes(field), excerpt(value), expected,
+                     remedy);
+}
+
+std::string io::detail::why_not_a_number(const Value& value, std::string_view field) {
+  return why_not(value, field, "a number", remedy_for_number(value));
+}
+
 void io::detail::refuse_value(const Value& value, std::string_view field, std::string_view expected,
                               std::string_view remedy) {
-  if (field.empty()) throw BadInput(fmt::format("{} is not {}; {}", excerpt(value), expected, remedy));
-  throw BadInput(
-      fmt::format("field {} is {}, which is not {}; {}", in_quotes(field), excerpt(value), expected, remedy));
+  throw BadInput(why_not(value, field, expected, remedy));
 }
 
 bool is_missing(const Value& value) {
@@ -66,9 +76,7 @@ Value to_number_or_null(const Value& value) {
 
 Value to_number(const Value& value, std::string_view field) {
   Value number = to_number_or_null(value);
-  if (number.is_null() && !is_missing(value)) {
-    io::detail::refuse_value(value, field, "a number", remedy_for_number(value));
-  }
+  if (number.is_null() && !is_missing(value)) throw BadInput(io::detail::why_not_a_number(value, field));
   return number;
 }
 

@@ -68,11 +68,7 @@ Value Value::object(std::vector<Member> members) {
   return {Kind::object, heap, std::bit_cast<Word>(new Members(std::move(members)))};
 }
 
-double Value::as_real() const {
-  if (kind() == Kind::real) return std::bit_cast<double>(first_);
-  if (kind() == Kind::integer) return static_cast<double>(as_integer());
-  return nearest_real(as_text());
-}
+double Value::real_of_digits() const { return nearest_real(as_text()); }
 
 std::span<const Value> Value::as_list() const { return *std::bit_cast<const Items*>(first_); }
 std::span<const Member> Value::as_object() const { return *std::bit_cast<const Members*>(first_); }

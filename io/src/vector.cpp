@@ -123,15 +123,43 @@ bool Vector::adopt(Kind kind) {
   return true;
 }
 
-void Vector::truncate(std::size_t size) {
-  if (size >= size_) return;
-  if (kind_ == mixed) values_.resize(size);
-  if (is_word(kind_)) words_.resize(size);
-  if (is_text(kind_)) views_.resize(size);
-  for (; size_ > size; --size_) {
-    const std::size_t row = size_ - 1;
-    if (row / 64 < validity_.size()) validity_[row / 64] |= std::uint64_t{1} << row % 64;
+std::span<std::int64_t> Vector::fill_words(Kind kind, std::size_t size) {
+  TIDEMARK_ASSERT(size_ == 0 && is_word(kind));
+  kind_ = kind;
+  size_ = size;
+  words_.resize(size);
+  return words_;
+}
+
+void Vector::gather(const Vector& other, tidemark::detail::Selection rows) {
+  TIDEMARK_ASSERT(size_ == 0);
+  if (!is_word(other.kind_) || !other.validity_.empty()) {
+    for (std::size_t i = 0; i < rows.size; ++i) copy_from(other, rows[i]);
+    return;
   }
+  const std::span<std::int64_t> words = fill_words(other.kind_, rows.size);
+  for (std::size_t i = 0; i < rows.size; ++i) words[i] = other.words_[rows[i]];
+}
+
+void Vector::spread(tidemark::detail::Selection places, std::size_t size) {
+  TIDEMARK_ASSERT(places.size == size_ && size_ <= size);
+  if (size == size_) return;
+  const auto spread_array = [&](auto& array) {
+    array.resize(size);
+    for (std::size_t i = places.size; i-- > 0 && places[i] != i;) array[places[i]] = std::move(array[i]);
+  };
+  if (kind_ == mixed) spread_array(values_);
+  if (is_word(kind_)) spread_array(words_);
+  if (is_text(kind_)) spread_array(views_);
+  if (kind_ == Kind::null) {
+    while (size_ < size) push_null();
+  } else if (!validity_.empty()) {
+    std::vector<std::uint64_t> validity(size / 64 + 1, ~std::uint64_t{});
+    for (std::size_t i = 0; i < places.size; ++i)
+      validity[places[i] / 64] &= ~(std::uint64_t{is_valid(i) ? 0U : 1U} << places[i] % 64);
+    validity_ = std::move(validity);
+  }
+  size_ = size;
 }
 
 void Vector::clear() {

@@ -37,31 +37,13 @@ void ColumnOf<Row>::change_each(const Change& change) {
   *this = std::move(changed);
 }
 
-void ColumnOf<Row>::change_fields(std::span<const std::size_t> positions, const Change& change) {
-  TIDEMARK_ASSERT(widths_.empty());
-  if (size_ == 0) return;
-  changed_.resize(positions.size());
-  for (Vector& field : changed_) field.clear();
-  Loan loan;
-  const auto keep_changes = [&] {
-    for (std::size_t i = 0; i < positions.size(); ++i) {
-      changed_[i].push_back(std::move(loan.row[positions[i]]));
-      loan.row[positions[i]] = {};
-    }
-  };
-  for (std::size_t row = 0; row < size_; ++row) {
-    lend(row, loan);
-    for (const std::size_t position : positions)
-      std::construct_at(&loan.row[position], fields_[position].take(row));
-    try {
-      change(loan.row, row);
-    } catch (...) {
-      keep_changes();
-      throw;
-    }
-    keep_changes();
-  }
-  for (std::size_t i = 0; i < positions.size(); ++i) std::swap(fields_[positions[i]], changed_[i]);
+std::span<io::detail::Vector> ColumnOf<Row>::rearrange(std::span<const std::size_t> positions,
+                                                       std::size_t width) {
+  TIDEMARK_ASSERT(widths_.empty() && positions.size() == width_ && width_ <= width);
+  if (width > fields_.size()) fields_.resize(width);
+  for (std::size_t i = width_; i-- > 0 && positions[i] != i;) std::swap(fields_[i], fields_[positions[i]]);
+  width_ = width;
+  return {fields_.data(), width};
 }
 
 void ColumnOf<Row>::Borrower::lend_all() const {

@@ -43,7 +43,7 @@ std::optional<std::int64_t> whole_number(const Value& value) {
   return static_cast<std::int64_t>(real);
 }
 
-Spelling put_identity(const Value& value, std::uint8_t flags, Encoder& encoder) {
+[[gnu::noinline]] Spelling put_identity(const Value& value, std::uint8_t flags, Encoder& encoder) {
   if (value.is_null()) {
     encoder.put_byte(null_tag | flags);
     return Spelling::as_identity;
@@ -66,9 +66,14 @@ Spelling put_identity(const Value& value, std::uint8_t flags, Encoder& encoder) 
 
 bool may_start_number(char first) { return first == '-' || (first >= '0' && first <= '9'); }
 
-/// Most keys are one text that starts as no number does.
+/// Whether text is its own identity and its own spelling.
+bool is_word(std::string_view text) {
+  return text.empty() || !may_start_number(text[0]) || !whole_number(text);
+}
+
+/// Most keys are one such text.
 bool put_if_word(std::string_view text, Encoder& encoder) {
-  if (text.empty() || may_start_number(text[0])) return false;
+  if (!is_word(text)) return false;
   encoder.put_byte(text_tag);
   encoder.put_text(text);
   encoder.end_identity();
@@ -90,55 +95,94 @@ bool put_if_word(std::string_view text, Encoder& encoder) {
   }
 }
 
-/// Encodes short words from `first` on, 16 bytes at a time, and returns the first element that is not one.
-std::size_t put_short_words(const io::detail::Vector& field, tidemark::detail::Selection selection,
-                            std::size_t first, tidemark::detail::EncodedKeys& keys) {
-  using tidemark::detail::ShortBytes;
-  constexpr std::size_t longest = sizeof(ShortBytes);
-  char* out = keys.encoder.room((selection.size - first) * (longest + 2));
+using io::detail::Vector;
+using tidemark::detail::EncodedKeys;
+using tidemark::detail::Selection;
+using tidemark::detail::ShortBytes;
+
+/// Writes a text of up to 16 bytes without a branch on its length. Returns null unless it is a word, and has
+/// nothing to escape.
+[[gnu::always_inline]] inline char* put_short_word(const Vector& field, std::size_t row, std::uint8_t tag,
+                                                   char* out) {
+  const std::size_t size = field.text(row).size();
+  if (size == 0 || size > sizeof(ShortBytes)) return nullptr;
+  const ShortBytes head = field.head(row);
+  const ShortBytes used = tidemark::detail::mask_of_first(size);
+  if (may_start_number(static_cast<char>(head[0])) ||
+      tidemark::detail::has_byte_to_escape(head[0] | ~used[0]) ||
+      tidemark::detail::has_byte_to_escape(head[1] | ~used[1])) {
+    return nullptr;
+  }
+  out[0] = static_cast<char>(tag);
+  std::memcpy(out + 1, head.data(), sizeof(std::uint64_t));
+  std::memcpy(out + 1 + sizeof(std::uint64_t), &head[1], sizeof(std::uint64_t));
+  out[size + 1] = 0;
+  return out + size + 2;
+}
+
+/// Encodes keys of such words from `first` on, and returns the first element that has another.
+std::size_t put_short_words(std::span<const Vector* const> fields, Selection selection, std::size_t first,
+                            EncodedKeys& keys) {
+  char* kept = keys.encoder.room((selection.size - first) * fields.size() * (sizeof(ShortBytes) + 2));
   const char* const start = keys.encoder.bytes().data();
-  tidemark::detail::EncodedKeys::Ends* const ends = keys.ends.data();
+  EncodedKeys::Ends* const ends = keys.ends.data();
+  const Vector& last = *fields.back();
   for (; first < selection.size; ++first) {
-    const std::size_t size = field.text(selection[first]).size();
-    if (size == 0 || size > longest) break;
-    const ShortBytes head = field.head(selection[first]);
-    const ShortBytes used = tidemark::detail::mask_of_first(size);
-    if (may_start_number(static_cast<char>(head[0])) ||
-        tidemark::detail::has_byte_to_escape(head[0] | ~used[0]) ||
-        tidemark::detail::has_byte_to_escape(head[1] | ~used[1])) {
-      break;
-    }
-    out[0] = text_tag;
-    std::memcpy(out + 1, head.data(), sizeof(std::uint64_t));
-    std::memcpy(out + 1 + sizeof(std::uint64_t), &head[1], sizeof(std::uint64_t));
-    out[size + 1] = 0;
-    out += size + 2;
+    char* out = kept;
+    for (std::size_t i = 0; i + 1 < fields.size() && out != nullptr; ++i)
+      out = put_short_word(*fields[i], selection[first], text_tag | more_follow, out);
+    if (out != nullptr) out = put_short_word(last, selection[first], text_tag, out);
+    if (out == nullptr) break;
+    kept = out;
     ends[first] = {0, static_cast<std::uint32_t>(out - start)};
   }
-  keys.encoder.keep(out);
+  keys.encoder.keep(kept);
   return first;
 }
 
-/// Encodes keys of one field, and returns true, if that is all text or all integers.
-bool put_vector(const tidemark::detail::Batch& batch, std::size_t position,
-                tidemark::detail::EncodedKeys& keys) {
-  const io::detail::Vectors& rows = tidemark::detail::values_of<Row>(batch.values());
-  const io::detail::Vector& field = rows.field(position);
-  const tidemark::detail::Selection selection = batch.selection();
-  if (field.holds_only(Kind::integer)) {
-    for (std::size_t i = 0; i < selection.size; keys.end_key(i++)) {
-      keys.encoder.put_byte(whole_tag);
-      keys.encoder.put_signed(field.words()[selection[i]]);
+bool holds_texts(const Vector* field) {
+  return field->holds_only(Kind::text) || field->holds_only(Kind::cell);
+}
+
+/// Returns false, having written nothing, unless each field is its own spelling: an integer, a word or null.
+bool put_if_plain(std::span<const Vector* const> fields, std::size_t row, Encoder& encoder) {
+  for (const Vector* field : fields) {
+    if (field->holds(Kind::integer)) continue;
+    if (!field->holds(Kind::text) && !field->holds(Kind::cell)) return false;
+    if (!field->is_null(row) && !is_word(field->text(row))) return false;
+  }
+  for (const Vector* const& field : fields) {
+    const std::uint8_t flags = &field == &fields.back() ? 0 : more_follow;
+    if (field->is_null(row)) {
+      encoder.put_byte(null_tag | flags);
+    } else if (field->holds(Kind::integer)) {
+      encoder.put_byte(whole_tag | flags);
+      encoder.put_signed(field->words()[row]);
+    } else {
+      encoder.put_byte(text_tag | flags);
+      encoder.put_text(field->text(row));
     }
-    return true;
   }
-  if (!field.holds_only(Kind::text) && !field.holds_only(Kind::cell)) return false;
-  for (std::size_t i = 0; (i = put_short_words(field, selection, i, keys)) < selection.size;
-       keys.end_key(i++)) {
-    if (!put_if_word(field.text(selection[i]), keys.encoder))
-      rows.with(selection[i], [&](const Row& row) { put_fields({&row, {&position, 1}}, keys.encoder); });
-  }
+  encoder.end_identity();
   return true;
+}
+
+/// Each key takes the quickest of the three ways that it can.
+void put_keys(const tidemark::detail::Batch& batch, std::span<const std::size_t> positions,
+              EncodedKeys& keys) {
+  if (batch.size() == 0) return;
+  const io::detail::Vectors& rows = tidemark::detail::values_of<Row>(batch.values());
+  const Selection selection = batch.selection();
+  boost::container::small_vector<const Vector*, 4> vectors;
+  for (const std::size_t position : positions) vectors.push_back(&rows.field(position));
+  const std::span<const Vector* const> fields{vectors.data(), vectors.size()};
+  const bool are_texts = !fields.empty() && std::ranges::all_of(fields, holds_texts);
+  for (std::size_t i = 0; i < selection.size; keys.end_key(i++)) {
+    if (are_texts) i = put_short_words(fields, selection, i, keys);
+    if (i == selection.size) return;
+    if (!put_if_plain(fields, selection[i], keys.encoder))
+      rows.with(selection[i], [&](const Row& row) { put_fields({&row, positions}, keys.encoder); });
+  }
 }
 
 Value get_identity(std::uint8_t tag, Decoder& decoder) {
@@ -149,23 +193,21 @@ Value get_identity(std::uint8_t tag, Decoder& decoder) {
 
 }  // namespace
 
-void encode_identity(const Value& value, Encoder& encoder) { put_identity(value, 0, encoder); }
+[[gnu::flatten]] void encode_identity(const Value& value, Encoder& encoder) {
+  if (!value.is_text() || !put_if_word(value.as_text(), encoder)) put_identity(value, 0, encoder);
+}
 
 tidemark::detail::KeyFunctions<Row> keys_at(const std::vector<std::size_t>& positions) {
   const auto one = [positions](const Row& row, Encoder& encoder) { encode(Key{&row, positions}, encoder); };
-  tidemark::detail::KeyFunctions<Row> functions = tidemark::detail::key_functions<Row>(one);
-  if (positions.size() != 1) return functions;
-  functions.all = [position = positions.front(), any = std::move(functions.all)](
-                      tidemark::detail::Pass& pass, tidemark::detail::EncodedKeys& keys) {
-    if (!put_vector(pass.input(), position, keys)) any(pass, keys);
-  };
-  return functions;
+  return {one, [positions](tidemark::detail::Pass& pass, tidemark::detail::EncodedKeys& keys) {
+            put_keys(pass.input(), positions, keys);
+          }};
 }
 
 void append_key(std::string_view key, std::span<io::detail::Vector> fields) {
-  const bool is_word = key.size() > 2 && key.front() == text_tag && key.back() == 0;
-  if (const std::string_view text = is_word ? key.substr(1, key.size() - 2) : "";
-      is_word && std::ranges::all_of(text, [](char byte) {
+  const bool is_one_text = key.size() > 2 && key.front() == text_tag && key.back() == 0;
+  if (const std::string_view text = is_one_text ? key.substr(1, key.size() - 2) : "";
+      is_one_text && std::ranges::all_of(text, [](char byte) {
         return static_cast<std::uint8_t>(byte) > tidemark::detail::text_escape;
       })) {
     fields.front().push_text(Kind::text, text);

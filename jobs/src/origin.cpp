@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <chrono>
 
-#include "outputs.hpp"
 #include "refuse.hpp"
+#include "spec/addresses.hpp"
 #include "tidemark/io/avro.hpp"
 #include "tidemark/jobs/parse.hpp"
 #include "tidemark/sources/cloud_storage.hpp"

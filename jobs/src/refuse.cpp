@@ -1,5 +1,8 @@
 #include "refuse.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 namespace tidemark::jobs {
@@ -8,6 +11,10 @@ namespace {
 bool starts_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80U; }
 
 }  // namespace
+
+std::string listed(const std::vector<std::string>& items) {
+  return fmt::format("{}", fmt::join(items, ", "));
+}
 
 void refuse_at(std::string_view text, std::size_t offset, std::string_view problem) {
   constexpr std::size_t longest_shown = 200;

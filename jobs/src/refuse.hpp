@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "tidemark/error.hpp"
 
@@ -16,6 +17,9 @@ template <class... Args>
 [[noreturn]] void refuse(fmt::format_string<Args...> message, Args&&... args) {
   throw InvalidPipeline(fmt::format(message, std::forward<Args>(args)...));
 }
+
+/// `a, b`.
+[[nodiscard]] std::string listed(const std::vector<std::string>& items);
 
 /// Throws the `InvalidPipeline` that points at byte `offset` of a trigger or an expression.
 [[noreturn]] void refuse_at(std::string_view text, std::size_t offset, std::string_view problem);

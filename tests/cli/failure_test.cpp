@@ -64,13 +64,12 @@ TEST_F(Failure, AnAmbiguousDateGetsBothPatterns) {
 }
 
 TEST_F(Failure, AnAggregateNeverWrapsOrGuesses) {
-  expect_refusal(failed, "in.csv", "v\n9223372036854775807\n1\n", "--agg sum(v)",
-                 {"in.csv, line 3", "\"v\"", "overflows", "1.0"});
-  expect_refusal(failed, "in.csv", "v\n1\n18446744073709551616\n", "--agg sum(v)",
-                 {"in.csv, line 3", "\"v\"", "overflows", "1.0"});
-  expect_refusal(failed, "in.csv", "v\n1e308\n1e308\n", "--agg sum(v)", {"sum_v", "too large"});
-  expect_refusal(failed, "in.csv", "v\n1\nmany\n", "--agg max(v)",
-                 {"in.csv, line 3", "many", "number(v) or text(v)"});
+  expect_refusal(failed, "in.csv", "v\n1\n1" + std::string(38, '0') + '\n', "--agg sum(v)",
+                 {"in.csv, line 3", "\"v\"", "overflows", "double"});
+  expect_refusal(failed, "in.jsonl", "{\"v\":1}\n{\"v\":1" + std::string(400, '0') + "}\n", "--agg mean(v)",
+                 {"in.jsonl, line 2", "too large"});
+  expect_refusal(failed, "in.csv", "k;v\na;1\na;9,5\n", "--agg max(v)",
+                 {"in.csv, line 3", "9,5", "--decimal-comma"});
 }
 
 TEST_F(Failure, TooManyDropsReplaceNoOutput) {

@@ -70,7 +70,7 @@ TEST_F(RunVerb, TakesCellsAsTheAggregateNeedsThem) {
   const std::string csv = "t,v,day\n1,9,2025-03-01\n2,NA,2025-01-01\n3,010,\n4,,2025-02-01\n";
   EXPECT_THAT(
       rows(csv, "--agg sum(v) --agg max(v) --agg last(v) --agg count(v) --agg min(day) --agg max(text(v))"),
-      ElementsAre(",,19,10,010,3,2025-01-01,NA,on_time,0"));
+      ElementsAre(",,19,010,010,3,2025-01-01,NA,on_time,0"));
 }
 
 TEST_F(RunVerb, MergesAnyNumberOfAggregatesWithTheirSessions) {

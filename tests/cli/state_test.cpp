@@ -349,6 +349,54 @@ TEST_F(State, TheFirstFormatStillResumes) {
   EXPECT_GT(read("out.csv").size(), earlier.size());
 }
 
+/// Its second step has kept rows with rounded products, which are retracted as exact ones.
+TEST_F(State, TheFirstFormatResumesWithItsRoundedSums) {
+  fs::copy(TIDEMARK_SOURCE "/tests/cli/states/format-1-sums", path("."), fs::copy_options::recursive);
+  std::ofstream(path("in.csv"), std::ios::app) << read("more.csv");
+  EXPECT_THAT(interrupt_after(9, "run job.yaml --drain").err, HasSubstr("resumed after 5"));
+  EXPECT_THAT(lines_of(read("out.csv")),
+              ElementsAre("users,gross,zip,items,retract", "2,3.3,8123,2,false", "2,3.3,8123,2,true",
+                          "2,7.7,08124,3,false", "2,7.7,08124,3,true", "2,15.4,08124,3,false",
+                          "1,2.2,08123,2,false", "1,1.1,9,1,false"));
+}
+
+TEST_F(State, ACheckpointStoresOnlyWhatALongListHasGained) {
+  const auto add_values = [&](int first, int count) {
+    std::string records;
+    for (int i = first; i < first + count; ++i) records += record("value number " + std::to_string(i), 1);
+    append(records);
+  };
+  const auto bytes_logged = [&] {
+    std::uintmax_t bytes = 0;
+    for (const fs::directory_entry& entry : fs::directory_iterator(path("state/checkpoints")))
+      bytes += entry.path().extension() == ".log" ? entry.file_size() : 0;
+    return bytes;
+  };
+  const std::string job =
+      following +
+      "--window fixed:10s --agg n=count_distinct(k) --agg all=collect(k) --select n --select length(all) ";
+  constexpr int many = 10'000;
+  add_values(0, many);
+  {
+    Process process(*this, job + "--checkpoint-every 10ms");
+    wait_for_checkpoint_of(many);
+    add_values(many, 1);
+    wait_for_checkpoint_of(many + 1);
+    const std::uintmax_t before = bytes_logged();
+    for (int more = 1; more < 10; ++more) {
+      add_values(many + more, 1);
+      wait_for_checkpoint_of(many + more + 1);
+    }
+    EXPECT_LT(bytes_logged() - before, before / 4);
+  }
+  add_values(many, 11);
+  Process last(*this, job + "--drain");
+  wait_for_checkpoint_of(many + 21);
+  last.signal(SIGTERM);
+  EXPECT_EQ(last.finish().status, 0);
+  EXPECT_THAT(results(), ElementsAre(R"json({"n":10011,"length(all)":10021})json"));
+}
+
 TEST_F(State, ItsTablesHaveAFormatThatEverySupportedRocksDbReads) {
   append(record("a", 1));
   interrupt_after(1, following + sessions);

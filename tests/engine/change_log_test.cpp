@@ -51,7 +51,7 @@ struct LoggedShard {
   void evict(const std::string& name) {
     StoredKey* key = table.find(view_of(name));
     if (key == nullptr) return;
-    log.note_evicted(*key, {view_of(name), contents.at(name)});
+    log.note_evicted(*key);
     table.erase(*key, view_of(name).hash);
   }
 

@@ -115,7 +115,10 @@ TEST(Crowds, OfAJoinsUnmatchedElementsLeaveAFewAtATime) {
 TEST(Crowds, ThatTheClockFiresLeaveAFewAtATime) {
   expect_a_few_at_a_time(
       [](const auto& keyed) {
-        return keyed.window(fixed(10s), {.trigger = repeat(after_delay(30s)), .mode = Mode::accumulating, .empty_on_time = EmptyPane::skip})
+        return keyed
+            .window(fixed(10s), {.trigger = repeat(after_delay(30s)),
+                                 .mode = Mode::accumulating,
+                                 .empty_on_time = EmptyPane::skip})
             .combine(count());
       },
       two_leaps_of_the_clock());

@@ -1,7 +1,8 @@
 add_library(fuzz_targets STATIC documents.cpp formats.cpp fuzzer.cpp kafka.cpp options.cpp recording.cpp state.cpp
                                 target.cpp)
 tidemark_test_code(fuzz_targets)
-target_include_directories(fuzz_targets PRIVATE ${PROJECT_SOURCE_DIR}/engine/src ${PROJECT_SOURCE_DIR}/sources/src)
+target_include_directories(fuzz_targets PRIVATE ${PROJECT_SOURCE_DIR}/engine/src ${PROJECT_SOURCE_DIR}/jobs/src
+                           ${PROJECT_SOURCE_DIR}/sources/src)
 target_link_libraries(fuzz_targets PUBLIC tidemark::jobs)
 
 tidemark_test(fuzz SOURCES seeds_test.cpp LIBRARIES fuzz_targets)
@@ -28,11 +29,12 @@ function(fuzz_in layer)
   target_sources(fuzzer PRIVATE $<TARGET_OBJECTS:fuzzed_${layer}>)
 endfunction()
 
-fuzz_in(engine codec.cpp checkpoint/manifest.cpp state/key_record.cpp state/window_shard_saving.cpp)
+fuzz_in(engine codec.cpp checkpoint/manifest.cpp checkpoint/segments.cpp grouping/window_codec.cpp
+        state/key_record.cpp state/patch.cpp)
 fuzz_in(io avro/container.cpp avro/datum.cpp avro/defaults.cpp avro/logical.cpp avro/resolution.cpp
         avro/row_decoder.cpp avro/schema.cpp bytes/unpack.cpp conversions.cpp read/csv_*.cpp read/framer.cpp
         read/json_*.cpp read/layout.cpp read/text_layout.cpp text.cpp time/*.cpp value.cpp)
 fuzz_in(sources kafka/direct/fetch_protocol.cpp kafka/direct/record_batches.cpp recording/entries.cpp
         recording/segment.cpp)
-fuzz_in(jobs expression/*.cpp file/document.cpp file/read_job.cpp parse*.cpp script/parse_script.cpp
-        yaml_documents.cpp)
+fuzz_in(jobs bind/expression.cpp functions/*.cpp parse/*.cpp script/parse_script.cpp spec/document.cpp
+        spec/read_job.cpp spec/yaml_documents.cpp)

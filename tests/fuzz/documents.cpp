@@ -14,7 +14,7 @@ using namespace jobs;
 void confine(JobSpec& job) {
   static const std::string records = scratch_file(
       "in.jsonl",
-      R"({"ts":"2025-01-01","user":"a","ad":1,"id":1,"impression":1,"order":1,"page":"/","type":"view"})");
+      R"({"ts":"2025-01-01","user":"a","ad":1,"id":1,"impression":1,"order":1,"total":1,"page":"/","type":"view"})");
   static const std::string table = scratch_file("table.csv", "ad,campaign,price\n1,spring,2\n");
   for (SourceSpec& source : job.sources) {
     source.inputs = {records};

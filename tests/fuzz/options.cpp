@@ -2,8 +2,8 @@
 #include <cmath>
 #include <limits>
 
+#include "bind/expression.hpp"
 #include "fuzz/target.hpp"
-#include "tidemark/jobs/expression.hpp"
 #include "tidemark/jobs/parse.hpp"
 
 // The languages of flags.
@@ -38,12 +38,13 @@ bool run_expression(std::string_view input) {
   const Scope scope{.field =
                         [&](const std::string& name) {
                           const std::size_t letter = name.empty() ? 0 : name.front() - 'a';
-                          return Expression::at(letter % row.size(), name);
+                          return Expression::column(letter % row.size(), name);
                         },
                     .zone = "Europe/Berlin"};
   std::optional<Expression> compiled;
-  return accepts<InvalidPipeline>([&] { compiled = compile(input, scope); }) &&
-         accepts([&] { return to_string((*compiled)(row)); });
+  return accepts<InvalidPipeline>(
+             [&] { compiled = bind_expression(parse_phrase(std::string(input)), scope); }) &&
+         accepts([&] { return to_string(compiled->evaluate(row)); });
 }
 
 Inputs expression_seeds() {
@@ -55,6 +56,9 @@ Inputs expression_seeds() {
       R"(regexp_replace(regexp_extract(i, '(\pL+), (\w+)', 1), '(.)', '\1\1') != '' or regexp_like(i, 'a*'))",
       R"(regexp_extract_all(i, '\w*'))",
       "format_time(time(j) + 1h30m, '%Y-%m-%d %H:%M') || seconds(l - k) || (k >= '2025-01-01')",
+      "case when b then try(m[1] + n.a) when c > 1 then cast(c as decimal(9, 2)) else find(m, 'a', 1).b end",
+      "concat(url_host(i), url_parameter('?a=%C3%A4', 'a'), md5(i), json('[1]')[-1]::text, contains(m, 'x'))",
+      "date_trunc('week', k) < time(j) and extract(hour from l) + week(l) > epoch_ms(k) % 0.3",
       "time('01/02/2025', '%d/%m/%Y') < time(d, 's')"};
 }
 

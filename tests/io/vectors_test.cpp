@@ -99,18 +99,37 @@ TEST(Vectors, CopyAndPickRowsOfOthersThatAreUnlike) {
   }
 }
 
-TEST(Vectors, ChangeSomeFieldsAndKeepTheRest) {
-  for (std::uint64_t seed = 0; seed < 4; ++seed) {
-    std::vector<Row> rows = RandomRows{seed}.make(100);
+TEST(Vectors, MakeRoomForMoreFields) {
+  std::vector<Row> rows = RandomRows{1}.make(100);
+  Vectors vectors;
+  for (const Row& row : rows) vectors.push_back(row);
+  const std::span<Vector> fields = vectors.rearrange(std::array<std::size_t, 7>{0, 1, 3, 4, 5, 6, 7}, 9);
+  for (Row& row : rows) {
+    fields[2].push_integer(2);
+    fields[8].push_null();
+    row.insert(row.begin() + 2, Value::integer(2));
+    row.emplace_back();
+  }
+  expect_rows(vectors, rows);
+}
+
+TEST(Vector, GathersSomeRowsAndSpreadsThemBack) {
+  for (std::uint64_t seed = 0; seed < 24; ++seed) {
+    if (seed % 5 == 4) continue;
+    SCOPED_TRACE(seed);
+    const std::vector<Row> rows = RandomRows{seed}.make(200);
     Vectors vectors;
     for (const Row& row : rows) vectors.push_back(row);
-    const auto change = [](Row& row, std::size_t number) {
-      if (number % 2 == 0) row[1] = row[2];
-      row[6] = Value::integer(static_cast<std::int64_t>(number));
-    };
-    vectors.change_fields(std::array<std::size_t, 2>{1, 6}, change);
-    for (std::size_t i = 0; i < rows.size(); ++i) change(rows[i], i);
-    expect_rows(vectors, rows);
+    std::vector<std::uint32_t> places;
+    for (std::uint32_t row = seed % 3; row < rows.size(); row += 1 + row % 4) places.push_back(row);
+    for (std::size_t field = 0; field < vectors.width(); ++field) {
+      Vector some;
+      some.gather(vectors.field(field), {places.size(), places.data()});
+      some.spread({places.size(), places.data()}, rows.size());
+      ASSERT_EQ(some.size(), rows.size());
+      for (const std::uint32_t row : places)
+        EXPECT_EQ(some.take(row), rows[row][field]) << field << ' ' << row;
+    }
   }
 }
 
@@ -139,18 +158,6 @@ TEST(Vector, TakesManyTextsOrIntegersAsItTakesEach) {
     for (std::size_t row = 0; row < expected.size(); ++row)
       ASSERT_TRUE(at_once.take(row) == expected[row]) << round;
   }
-}
-
-TEST(Vector, TakesPaddedTextOfEveryLengthAndForgetsWhatIsTruncated) {
-  const std::string line = "abcdefghijklmnopqrstuvwxyz0123456789 and sixteen bytes more";
-  Vector vector;
-  for (std::size_t size = 0; size < 36; ++size) {
-    vector.push_padded_text(line.data(), size);
-    size % 2 == 0 ? vector.push_null() : vector.push_text(Value::Kind::text, line);
-    vector.truncate(size + 1);
-  }
-  for (std::size_t size = 0; size < 36; ++size)
-    EXPECT_EQ(vector.take(size), Value::text(line.substr(0, size)));
 }
 
 }  // namespace

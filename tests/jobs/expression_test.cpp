@@ -1,58 +1,9 @@
-#include "tidemark/jobs/expression.hpp"
+#include <random>
 
-#include <gmock/gmock.h>
-
-#include <algorithm>
-
-#include "jobs/refusal.hpp"
+#include "jobs/evaluate.hpp"
 
 namespace tidemark::jobs {
 namespace {
-
-using ::testing::HasSubstr;
-using tidemark::testing::refusal;
-
-using Cases = std::initializer_list<std::pair<std::string, std::string>>;
-
-/// The result, as JSON, for one record that has a field of every kind.
-std::string evaluate(std::string_view text) {
-  const std::vector<Member> record{
-      {"n", Value::integer(7)},
-      {"nothing", {}},
-      {"page", Value::text("/products/42?from=mail&to=shop")},
-      {"repo.name", Value::text("Straße")},
-      {"odd \"field\"", Value::boolean(true)},
-      {"größe", Value::real(2.5)},
-      {"zip", Value::cell("08123")},
-      {"nine", Value::cell("9")},
-      {"yes", Value::cell("TRUE")},
-      {"na", Value::cell("NA")},
-      {"empty", Value::cell("")},
-      {"at", Value::time(Timestamp{std::chrono::hours{24}})},
-      {"tags", Value::list({Value::integer(1)})},
-  };
-  const auto field = [&](const std::string& name) {
-    const auto found = std::ranges::find(record, name, &Member::name);
-    if (found == record.end()) throw InvalidPipeline("no field " + name);
-    return Expression::at(found - record.begin(), name);
-  };
-  Row row;
-  for (const Member& member : record) row.push_back(member.value);
-  std::string json;
-  append_json(json, compile(text, {field, "Asia/Kolkata"})(row));
-  return json;
-}
-
-void expect_results(Cases cases) {
-  for (const auto& [text, result] : cases) EXPECT_EQ(evaluate(text), result) << text;
-}
-
-template <class Expected>
-void expect_refusals(Cases cases) {
-  for (const auto& [text, why] : cases) {
-    EXPECT_THAT(refusal<Expected>([&] { return evaluate(text); }), HasSubstr(why)) << text;
-  }
-}
 
 TEST(Expression, ReadsLiteralsAndNames) {
   expect_results({{" 12 ", "12"},
@@ -95,6 +46,173 @@ TEST(Expression, CalculatesExactly) {
                   {"round(größe)", "3"},
                   {"round(2 / 3, 2)", "0.67"},
                   {"number(zip)", "8123"}});
+}
+
+TEST(Expression, KeepsThirtyEightDigits) {
+  expect_results({{"19.99 + 4.99 + 0.99 + 1.99 + 9.99", "37.95"},
+                  {"19.99 + 5.01 - 25.00 > 0", "false"},
+                  {"0.1 + 0.2 = 0.3", "true"},
+                  {"1.1 * 1.1", "1.21"},
+                  {"0.3 % 0.1", "0.0"},
+                  {"1714557600.123456 - 1714557500.1", "100.023456"},
+                  {"id2 - id1", "1e-10"},
+                  {"12345678901234567890.123456789012345678 + 0.000000000000000001",
+                   "12345678901234567890.123456789012345679"},
+                  {"9223372036854775807 + n", "9223372036854775814"},
+                  {"4294967296 * 4294967296", "18446744073709551616"},
+                  {"abs(-9223372036854775807 - 1)", "9223372036854775808"},
+                  {"18446744073709551616 - 18446744073709551615", "1"},
+                  {"round(2.675, 2)", "2.68"},
+                  {"round(-0.5)", "-1"},
+                  {"floor(99999999999999999999.9)", "99999999999999999999"},
+                  {"ceil(id1)", "1234567891"}});
+}
+
+TEST(Expression, RoundsOnlyWhatHasBeenRoundedOrIsTooLong) {
+  expect_results({{"1 / 3 * 3", "1.0"},
+                  {"n / 3 + 100 / 7", "16.61904761904762"},
+                  {"cast(0.1 as double) + 0.2", "0.30000000000000004"},
+                  {"round(n / 3, 2) * 3", "6.99"},
+                  {"1e30 + 1e-30", "1e+30"},
+                  {"json('1e-400') + 1", "1.0"}});
+}
+
+TEST(Expression, OrdersFieldsByOneRule) {
+  expect_results({{"id1 = id2", "false"},
+                  {"id1 < id2", "true"},
+                  {"nine < ten", "true"},
+                  {"n < ten", "true"},
+                  {"ten < beta and n < beta", "true"},
+                  {"n = beta", "false"},
+                  {"na > beta", "null"},
+                  {"ten < '9'", "true"},
+                  {"text(nine) < ten", "false"},
+                  {"greatest(n, beta, ten)", "\"3.1-beta\""},
+                  {"least(id2, id1)", "\"1234567890.1700000001\""}});
+}
+
+TEST(Expression, ChoosesAmongCases) {
+  expect_results({{"case when n > 9 then 'a' when n > 5 then 'b' else 'c' end", "\"b\""},
+                  {"CASE WHEN nothing THEN 1 END", "null"},
+                  {"case n when 1 then 'one' when 7 then 'seven' end", "\"seven\""},
+                  {"case nothing when nothing then 1 else 2 end", "2"},
+                  {"case when true then 1 else page + 1 end", "1"},
+                  {"case when end > n then end else n end - 1", "9"},
+                  {"case = 'upper' and case in ('upper')", "true"},
+                  {"try(page + 1)", "null"},
+                  {"coalesce(try(number(page)), try(number(nine)))", "9"}});
+  expect_refusals<BadInput>({{"try(n) + page", "page"}, {"try_cast(page + 1 as int)", "page"}});
+  expect_refusals<InvalidPipeline>({{"case when n > 1 'a' end", "column 17: expected an operator or `then`"},
+                                    {"case when n > 1 then 2", "`end`"},
+                                    {"case n then 2 end", "expected `when`"}});
+}
+
+TEST(Expression, ReachesIntoListsAndObjects) {
+  const std::string items = R"(json('[{"k":"a","v":{"n":1}},{"k":2,"v":{"n":2}},{"k":"a"},7]'))";
+  expect_results({{"tags[1]", "1"},
+                  {"tags[2]", "null"},
+                  {"nothing[1]", "null"},
+                  {"split(page, '/')[-2]", "\"products\""},
+                  {items + "[2].v.n", "2"},
+                  {items + "[n - 6]['v'].\"n\"", "1"},
+                  {"find(" + items + ", 'k', 'a').v.n", "1"},
+                  {"find(" + items + ", 'v.n', 2).k", "2"},
+                  {"find(" + items + ", 'k', 'z').v", "null"},
+                  {"contains(tags, 1) and not contains(tags, 'x')", "true"},
+                  {"json(empty)", "null"},
+                  {"json('1.50') + json(nine)", "10.5"}});
+  expect_refusals<BadInput>({{"page[1]", "json(x)"}, {"json(page)", "not JSON"}, {"tags[größe]", "whole"}});
+  expect_refusals<InvalidPipeline>({{"tags[0]", "first item of a list is [1]"},
+                                    {"tags[1", "expected an operator or `]`"},
+                                    {"tags [1]", "expected an operator or the end"},
+                                    {"tags[1].", "member's name"},
+                                    {"find(tags, 1)", "find is written like"}});
+}
+
+TEST(Expression, CastsOrSaysWhyNot) {
+  expect_results({{"zip::int", "8123"},
+                  {"cast(na as double)", "null"},
+                  {"cast(n AS Decimal(4, 1)) / 2", "3.5"},
+                  {"try_cast(page as bigint)", "null"},
+                  {"cast(at as date)", "\"1970-01-01T18:30:00.000Z\""},
+                  {"cast(zip as varchar) < '1'", "true"}});
+  expect_refusals<BadInput>(
+      {{"cast(id1 * 10 as integer)", "range of integer"}, {"end::decimal(2, 1)", "range"}});
+  expect_refusals<InvalidPipeline>({{"cast(n as dobule)", "did you mean \"double\""},
+                                    {"cast(n, int)", "expected `as`"},
+                                    {"n::decimal(39, 2)", "1 to 38 digits"},
+                                    {"date_trunc('huor', at)", "did you mean \"hour\""}});
+}
+
+TEST(Expression, SplitsAddresses) {
+  const std::string url =
+      "('HTTPS://ann:pw@Shop.Example:8443/a%20b/c?q=gr%C3%BC%C3%9F+dich&e&q=2&a%20b=%E4#top%21')";
+  const auto parameter = [&](const std::string& name) {
+    return "url_parameter(" + url + ", '" + name + "')";
+  };
+  expect_results({{"url_scheme" + url, "\"https\""},
+                  {"url_host" + url, "\"shop.example\""},
+                  {"url_port" + url, "8443"},
+                  {"url_path" + url, "\"/a b/c\""},
+                  {"url_fragment" + url, "\"top!\""},
+                  {parameter("q"), "\"grüß dich\""},
+                  {parameter("e"), "\"\""},
+                  {parameter("a b"), "\"%E4\""},
+                  {parameter("z"), "null"},
+                  {"url_query(page)", "\"from=mail&to=shop\""},
+                  {"url_host(page)", "null"},
+                  {"url_path(page)", "\"/products/42\""},
+                  {"url_host('http://[::1]:80')", "\"[::1]\""},
+                  {"url_port('http://a:x/')", "null"},
+                  {"url_path('')", "\"\""}});
+  expect_refusals<BadInput>({{"url_decode('%E4')", "UTF-8"}});
+}
+
+/// Columns that keep to one kind take other loops than those that mix them, and a branch sees only some rows.
+TEST(Expression, GivesABatchWhatItGivesEachRowAlone) {
+  const std::vector<Row> kinds{
+      {Value::integer(0), Value::integer(3), Value::integer(-7), Value::integer(std::int64_t{1} << 62U)},
+      {Value::real(0.1), Value::real(3), Value::real(-2.5)},
+      {Value::text("3"), Value::text("abc"), Value::text("A text that is too long to be inline"),
+       Value::text("")},
+      {Value::cell("03"), Value::cell("NA"), Value::cell(""), Value::cell("true")},
+      {Value::boolean(true), Value::boolean(false)},
+      {Value::time(Timestamp{}), Value::time(Timestamp{Duration{5}})},
+      {Value::list({Value::integer(3), Value::text("abc")}), Value::object({{"m", Value::integer(1)}})}};
+  const Scope scope{[](const std::string& name) { return Expression::column(name[0] - 'a', name); }};
+  std::mt19937 random{18};
+  for (const char* text :
+       {"a + b * c", "a % b - c / 2", "a < b", "a = 'abc' or b >= '3' and not c", "a in (b, c, 3)",
+        "a in ('3', 'abc')", "a between b and c", "if(a = b, c, a + 1)", "coalesce(a, b, 'z')",
+        "case a when b then 1 when 3 then c + 1 else b end", "try(a + b) is null", "nullif(a, b)",
+        "greatest(a, b, c)", "concat(a, b) || upper(c) like '%A%'", "coalesce(a[2], b.m, c::text)",
+        "if(a is null, try(if(b, c * 2, round(c))), abs(a))"}) {
+    const Expression expression = bind_expression(parse_phrase(text), scope);
+    for (int batch = 0; batch < 60; ++batch) {
+      const std::array kind_of{random() % 5 == 0 ? random() : batch, random() % 3 == 0 ? random() : batch,
+                               random()};
+      std::vector<Row> rows(24);
+      Vectors values;
+      for (Row& row : rows) {
+        for (const auto usual : kind_of) {
+          const Row& choices = kinds[(batch % 4 == 3 ? random() : usual) % kinds.size()];
+          row.push_back(batch % 2 == 1 && random() % 5 == 0 ? Value{} : choices[random() % choices.size()]);
+        }
+        values.push_back(row);
+      }
+      const Rows picked{1, 2, 3, 5, 8, 9, 10, 13, 17, 21, 22, 23};
+      Failures failures;
+      const Operand results = expression(Frame(values, {picked.size(), picked.data()}, failures));
+      for (std::size_t i = 0; i < picked.size(); ++i) {
+        const auto alone = [&] { return expression.evaluate(rows[picked[i]]); };
+        if (failures.has(i)) {
+          EXPECT_EQ(testing::refusal<BadInput>(alone), failures.reason(i)) << text;
+        } else {
+          EXPECT_EQ(alone(), Cursor{results}[i]) << text << ", batch " << batch;
+        }
+      }
+    }
+  }
 }
 
 TEST(Expression, HasThreeTruthValues) {
@@ -157,19 +275,23 @@ TEST(Expression, MovesAndComparesTimes) {
 }
 
 TEST(Expression, WorksOnText) {
-  expect_results({{"page like '/products/__?%'", "true"},
-                  {"page like '/products'", "false"},
-                  {"'a.c' like 'a.c' and 'abc' not like 'a.c'", "true"},
-                  {R"('5%' like '5\%' and '55' not like '5\%')", "true"},
-                  {"repo.name like 'Stra_e' and repo.name ilike 'sTRAß%'", "true"},
-                  {"lower('ÀB') || upper(repo.name)", "\"àbSTRASSE\""},
-                  {"length(repo.name)", "6"},
-                  {"text(n)", "\"7\""},
-                  {R"(regexp_extract(page, '/(\d+)'))", "\"42\""},
-                  {R"(regexp_extract(page, '/(\d+)', 0))", "\"/42\""},
-                  {"regexp_extract(page, 'absent')", "null"},
-                  {R"(regexp_extract_all(page, '=(\w+)'))", R"(["mail","shop"])"},
-                  {"regexp_extract_all('ßx', 'x?')", R"(["","x",""])"}});
+  expect_results(
+      {{"page like '/products/__?%'", "true"},
+       {"page like '/products'", "false"},
+       {"page like '/products/42?fro%' and zip like '081%' and zip like '%'", "true"},
+       {"page like '/products/42?fre%' or zip like '081230%' or page = '/products/42?fro'", "false"},
+       {"zip in ('0812', '08123') and empty = '' and zip != '081230'", "true"},
+       {"'a.c' like 'a.c' and 'abc' not like 'a.c'", "true"},
+       {R"('5%' like '5\%' and '55' not like '5\%')", "true"},
+       {"repo.name like 'Stra_e' and repo.name ilike 'sTRAß%'", "true"},
+       {"lower('ÀB') || upper(repo.name)", "\"àbSTRASSE\""},
+       {"length(repo.name)", "6"},
+       {"text(n)", "\"7\""},
+       {R"(regexp_extract(page, '/(\d+)'))", "\"42\""},
+       {R"(regexp_extract(page, '/(\d+)', 0))", "\"/42\""},
+       {"regexp_extract(page, 'absent')", "null"},
+       {R"(regexp_extract_all(page, '=(\w+)'))", R"(["mail","shop"])"},
+       {"regexp_extract_all('ßx', 'x?')", R"(["","x",""])"}});
 }
 
 TEST(Expression, ComparesAFieldWithLiteralsAsItDoesAnyValue) {
@@ -216,22 +338,24 @@ TEST(Expression, ReadsAndWritesTimesInItsZone) {
                   {"at - empty", "null"},
                   {"format_time(at, '%a %H:%M')", "\"Fri 05:30\""}});
   expect_refusals<BadInput>({{"time(page)", "page"}});
-  const Expression hour = compile("format_time('2025-01-01T00:00:00Z', '%H:%M')", {{}, "-03:30"});
-  EXPECT_EQ(to_string(hour({})), "20:30");
+  const Expression hour =
+      bind_expression(parse_phrase("format_time('2025-01-01T00:00:00Z', '%H:%M')"), {{}, "-03:30"});
+  EXPECT_EQ(to_string(hour.evaluate({})), "20:30");
 }
 
 TEST(Expression, MakesARecordBadRatherThanGuess) {
-  expect_refusals<BadInput>({{"page > 1", "page"},
-                             {"not page", "page"},
-                             {"tags = 1", "cannot be compared"},
-                             {"at > 5", "cannot be compared"},
-                             {"at * 2", "no meaning"},
-                             {"at + 9223372036854775807", "ends of time"},
-                             {"9223372036854775807 + n", "7 (field \"n\") overflows"},
-                             {"4294967296 * 4294967296", "overflows"},
-                             {"abs(-9223372036854775807 - 1)", "overflows"},
-                             {"18446744073709551616 - 1", "overflows"},
-                             {"1e308 * 10", "too large"}});
+  expect_refusals<BadInput>(
+      {{"page > 1", "page"},
+       {"not page", "page"},
+       {"tags = 1", "cannot be compared"},
+       {"at > 5", "cannot be compared"},
+       {"at * 2", "no meaning"},
+       {"at + 9223372036854775807", "ends of time"},
+       {"99999999999999999999999999999999999999 + n", "7 (field \"n\") overflows 38 digits"},
+       {"18446744073709551616 * 18446744073709551616", "overflows"},
+       {"nine < comma", "a comma could mark decimals"},
+       {"beta > 3", "beta"},
+       {"1e308 * 10", "too large"}});
 }
 
 TEST(Expression, PointsAtTheMistake) {

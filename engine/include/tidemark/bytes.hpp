@@ -11,6 +11,9 @@
 namespace tidemark {
 namespace detail {
 
+class LogStore;
+class LogWriter;
+
 /// Encoded text ends with 0, so 0 and 1 inside it become this byte, and then themselves plus one.
 inline constexpr std::uint8_t text_escape = 1;
 
@@ -99,6 +102,8 @@ class Encoder {
   [[nodiscard]] std::string_view bytes() const { return {buffer_.data(), size_}; }
   void clear() { size_ = identity_end_ = 0; }
 
+  detail::LogWriter* log_writer = nullptr;  ///< For the library itself.
+
  private:
   /// Copies text that is at least a word long, unless it has a byte to escape.
   template <class Word>
@@ -146,6 +151,8 @@ class Decoder {
   std::string_view get_blob();
 
   [[nodiscard]] bool at_end() const { return rest_.empty(); }
+
+  detail::LogStore* log_store = nullptr;  ///< For the library itself.
 
  private:
   std::string_view rest_;

@@ -4,35 +4,59 @@
 
 #include <algorithm>
 #include <bit>
+#include <map>
 #include <numeric>
 
+#include "state/patch.hpp"
 #include "tidemark/error.hpp"
 
 namespace tidemark::detail {
 namespace {
 
-/// The last record of each key that is not gone, in the order they were written. Returns how many were read.
+bool is_same_key(const KeyView& a, const KeyView& b) {
+  return a.hash == b.hash && a.identity() == b.identity();
+}
+
+std::string concatenated(const Pieces& pieces) {
+  std::string bytes;
+  for (const std::string_view piece : pieces) bytes += piece;
+  return bytes;
+}
+
+/// The last record of each key that is not gone, whole, in the order they were written. Returns how many were
+/// read.
 std::size_t visit_latest(std::string_view bytes, const std::function<void(const KeyRecord&)>& visit) {
   std::vector<KeyRecord> records;
   for (Decoder in{bytes}; !in.at_end();) records.push_back(KeyRecord::read(in));
 
   std::vector<KeyRecord*> latest(std::bit_ceil(2 * records.size() + 1));
+  std::map<const KeyRecord*, Pieces> patched_bodies;
   for (KeyRecord& record : records) {
-    std::size_t at = record.key.hash;
-    for (; KeyRecord* earlier = latest[at &= latest.size() - 1]; ++at) {
-      if (earlier->key.hash != record.key.hash || earlier->key.identity() != record.key.identity()) continue;
-      earlier->body = {};
-      break;
-    }
-    latest[at] = &record;
+    std::size_t at = record.key.hash & (latest.size() - 1);
+    while (latest[at] != nullptr && !is_same_key(latest[at]->key, record.key))
+      at = (at + 1) & (latest.size() - 1);
+    KeyRecord* const earlier = std::exchange(latest[at], &record);
+    const auto pieces = patched_bodies.extract(earlier);
+    const std::string_view body = earlier == nullptr ? "" : std::exchange(earlier->body, {});
+    if (record.is_patch)
+      patched_bodies[&record] = patched(pieces ? pieces.mapped() : Pieces{body}, record.body);
   }
   for (const KeyRecord& record : records) {
-    if (!record.body.empty()) visit(record);
+    if (record.body.empty()) continue;
+    record.is_patch ? visit({record.key, concatenated(patched_bodies.at(&record))}) : visit(record);
   }
   return records.size();
 }
 
 }  // namespace
+
+bool Segments::Group::is_stale() const {
+  constexpr std::size_t most_segments = 4096;
+  constexpr std::uint64_t few_bytes = 1U << 16U;
+  // A patch leaves most of the record before it in use, so there only the size can tell.
+  return segments.size() > most_segments ||
+         (has_patches ? bytes > 2 * live_bytes + few_bytes : records > 3 * keys);
+}
 
 void Segments::read(const Store& store, const std::function<void(const KeyRecord&)>& visit) {
   std::string bytes;
@@ -42,6 +66,7 @@ void Segments::read(const Store& store, const std::function<void(const KeyRecord
     group.bytes = bytes.size();
     group.records = visit_latest(bytes, [&](const KeyRecord& record) {
       ++group.keys;
+      group.live_bytes += record.body.size();
       visit(record);
     });
     bytes.clear();
@@ -62,7 +87,6 @@ void Segments::read(const Store& store, const std::function<void(const KeyRecord
 void Segments::append(const Store& store, std::uint64_t checkpoint, std::span<GroupChanges> groups,
                       Changes& changes) {
   // All groups grow stale together. Spreading their rewriting keeps a checkpoint's cost near its changes'.
-  constexpr std::size_t most_segments = 4096;
   std::int64_t allowance = 1 << 20;
   for (const GroupChanges& each : groups) allowance += 2 * static_cast<std::int64_t>(each.records.size());
 
@@ -73,10 +97,10 @@ void Segments::append(const Store& store, std::uint64_t checkpoint, std::span<Gr
     Group& group = groups_[number];
     group.keys += news.keys_gained;
     group.records += news.count;
-    const bool is_stale = group.records > 3 * group.keys || group.segments.size() > most_segments;
+    group.has_patches = group.has_patches || news.has_patches;
     if (group.keys == 0) {
       erase(number, changes);
-    } else if (is_stale && allowance > 0) {
+    } else if (group.is_stale() && allowance > 0) {
       allowance -= static_cast<std::int64_t>(group.bytes);
       next_to_compact_ = number + 1;
       Encoder kept;
@@ -84,6 +108,7 @@ void Segments::append(const Store& store, std::uint64_t checkpoint, std::span<Gr
                    [&](const KeyRecord& record) { record.write(kept); });
       erase(number, changes);
       put(number, checkpoint, kept.bytes(), changes);
+      group.live_bytes = kept.size();
     } else if (news.count > 0) {
       put(number, checkpoint, news.records.bytes(), changes);
     }
@@ -132,7 +157,8 @@ void Segments::put(std::size_t group, std::uint64_t checkpoint, std::string_view
 /// What is then put has one record for each key.
 void Segments::erase(std::size_t group, Changes& changes) {
   for (const std::uint64_t checkpoint : groups_[group].segments) changes.erase(key_of(group, checkpoint));
-  groups_[group] = {.keys = groups_[group].keys, .records = groups_[group].keys};
+  const std::uint64_t keys = groups_[group].keys;
+  groups_[group] = {.keys = keys, .records = keys, .has_patches = groups_[group].has_patches && keys > 0};
 }
 
 }  // namespace tidemark::detail

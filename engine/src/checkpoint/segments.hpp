@@ -35,6 +35,10 @@ class Segments {
     std::uint64_t keys = 0;
     std::uint64_t records = 0;
     std::uint64_t bytes = 0;
+    std::uint64_t live_bytes = 0;  ///< When it was last read or rewritten.
+    bool has_patches = false;
+
+    [[nodiscard]] bool is_stale() const;
   };
 
   [[nodiscard]] std::string key_of(std::size_t group, std::uint64_t checkpoint) const;

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "state/keyed_operator.hpp"
-#include "tidemark/detail/aggregator.hpp"
+#include "tidemark/detail/steps.hpp"
 #include "windowing/strategy.hpp"
 
 namespace tidemark::detail {
@@ -13,6 +13,7 @@ struct Grouping {
   Strategy strategy;
   std::shared_ptr<const Aggregator> aggregator;
   bool assigns_windows = false;  ///< Else each element brings its own.
+  Gaps gaps = Gaps::left;
 };
 
 /// Whether its overlapping windows share slices.

@@ -18,6 +18,7 @@ class KeyWindows {
   KeyWindows(const Grouping& grouping, ShardContext& context)
       : strategy(grouping.strategy),
         aggregator(*grouping.aggregator),
+        gaps(grouping.gaps),
         shard(context),
         store(aggregator),
         list_(context.keys.pool().add_part<WindowList>()) {}
@@ -68,6 +69,7 @@ class KeyWindows {
 
   const Strategy& strategy;
   const Aggregator& aggregator;
+  const Gaps gaps;
   ShardContext& shard;
   WindowStore store;
 

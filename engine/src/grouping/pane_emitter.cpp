@@ -37,7 +37,7 @@ std::optional<Pane> PaneEmitter::pane_of(StoredKey& key, WindowState& state, boo
   void* const accumulator = windows_.store.accumulator(state);
   const bool retracted = owed_ && retract_owed(key, state);
   state.has_new_data = false;
-  if (owed_ && aggregator.withdrawn(accumulator)) return;
+  if (owed_ && windows_.gaps == Gaps::left && aggregator.withdrawn(accumulator)) return;
 
   const Stamp stamp{time, state.window, *pane};
   std::any* kept = nullptr;

@@ -118,12 +118,15 @@ class Keeping final : public Adaptor {
   }
   void retract(void* memory, const Column& values, std::size_t row, Timestamp time) const override {
     auto& elements = static_cast<Kept*>(memory)->sequence_of;
-    const auto [first, end] = elements.equal_range(encoded(values, row, time));
-    if (first == end) {
+    const std::string bytes = encoded(values, row, time);
+    auto found = elements.lower_bound(bytes);
+    if (found == elements.end() || found->first != bytes) found = find_nearest(elements, bytes);
+    if (found == elements.end()) {
       throw Error(
-          "a retraction matches no element; make the steps before this one give the same answer twice");
+          "a retraction matches no element; make the steps before this one give the same answer twice, "
+          "or reset this step if they have changed");
     }
-    elements.erase(first);
+    elements.erase(found);
   }
 
   [[nodiscard]] bool withdrawn(const void* memory) const override {
@@ -158,15 +161,33 @@ class Keeping final : public Adaptor {
     encode(static_cast<const Kept*>(memory)->added, encoder);
   }
   void load(void* memory, Decoder& decoder) const override {
-    *static_cast<Kept*>(memory) = {decode<decltype(Kept::sequence_of)>(decoder),
-                                   decode<std::uint64_t>(decoder)};
+    *static_cast<Kept*>(memory) = {decode<Elements>(decoder), decode<std::uint64_t>(decoder)};
   }
 
  private:
+  using Elements = std::multimap<std::string, std::uint64_t>;
+
   struct Kept {
-    std::multimap<std::string, std::uint64_t> sequence_of;
+    Elements sequence_of;
     std::uint64_t added = 0;
   };
+
+  /// Among those of the same time, which is the start of each.
+  [[nodiscard]] Elements::iterator find_nearest(Elements& elements, std::string_view bytes) const {
+    const std::string time{bytes.substr(0, sizeof(Timestamp))};
+    auto nearest = elements.end();
+    double least = 1;
+    for (auto each = elements.lower_bound(time); each != elements.end() && each->first.starts_with(time);
+         ++each) {
+      const std::string_view stored = each->first;
+      const double distance =
+          inner().distance(Decoder{stored.substr(time.size())}, Decoder{bytes.substr(time.size())});
+      if (distance >= least) continue;
+      least = distance;
+      nearest = each;
+    }
+    return nearest;
+  }
 
   [[nodiscard]] std::string encoded(const Column& values, std::size_t row, Timestamp time) const {
     Encoder encoder;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "grouping/gap_filler.hpp"
 #include "grouping/session_merger.hpp"
 #include "grouping/slices.hpp"
 #include "grouping/window_codec.hpp"
@@ -19,7 +20,7 @@ const SlidingWindows* windows_to_slice(const Grouping& grouping) {
   const bool fires_only_when_past =
       strategy.trigger.kind() == Trigger::Kind::default_trigger && strategy.timestamp == PaneTime::end;
   return sliding != nullptr && sliding->overlap() && grouping.assigns_windows && fires_only_when_past &&
-                 grouping.aggregator->traits().commutative
+                 grouping.aggregator->traits().commutative && grouping.gaps == Gaps::left
              ? sliding
              : nullptr;
 }
@@ -35,6 +36,7 @@ class WindowOperator final : public KeyedOperator {
         reach_(assigns_windows_ && !panes_.keeps_holds() ? reach_of(*strategy_.windows) : std::nullopt) {
     if (const SlidingWindows* sliding = windows_to_slice(grouping))
       slices_ = std::make_unique<Slices>(*sliding, windows_, trigger_);
+    if (grouping.gaps == Gaps::filled) gaps_ = std::make_unique<GapFiller>(windows_, trigger_, panes_);
   }
 
   void prefetch_elements(std::span<StoredKey* const> keys) const override {
@@ -108,6 +110,8 @@ class WindowOperator final : public KeyedOperator {
         placement.state = &windows_.store.find_or_open(windows_.of(*placement.key), placement.window);
       if (placement.state != nullptr) add(*placement.key, *placement.state, *placement.route);
     }
+    for (std::size_t i = 0; gaps_ && i < placements_.size(); ++i)
+      gaps_->cover(*placements_[i].key, placements_[i].window);
     for (const Placement& placement : placements_) {
       if (placement.state == nullptr || !placement.state->touched) continue;
       placement.state->touched = false;
@@ -140,6 +144,7 @@ class WindowOperator final : public KeyedOperator {
   void settle(StoredKey& key) override {
     if (windows_.of(key).first != nullptr)
       return shard_.alarms.set(key, trigger_.first_timers(key), shard_.now());
+    if (gaps_ && gaps_->remembers(key)) return shard_.alarms.set(key, {}, shard_.now());
     if (slices_) slices_->drop_before(key, Timestamp::max());
     shard_.erase(key);
   }
@@ -195,15 +200,18 @@ class WindowOperator final : public KeyedOperator {
   void save(StoredKey& key, Encoder& body) override {
     codec_.save_all(key, body);
     if (slices_) slices_->save(key, body);
+    if (gaps_) gaps_->save(key, body);
   }
 
   void load(StoredKey& key, Decoder& body) override {
     codec_.load_all(key, body);
     if (slices_) slices_->load(key, body);
+    if (gaps_) gaps_->load(key, body);
   }
 
   void drop(StoredKey& key) override {
     while (WindowState* state = windows_.of(key).last) panes_.discard(key, *state);
+    if (gaps_) gaps_->forget(key);
   }
 
   [[nodiscard]] std::size_t key_overhead() const override {
@@ -346,6 +354,7 @@ class WindowOperator final : public KeyedOperator {
   SessionMerger merger_{windows_, trigger_, panes_};
   WindowCodec codec_{windows_, trigger_, panes_};
   std::unique_ptr<Slices> slices_;
+  std::unique_ptr<GapFiller> gaps_;
   const std::optional<Duration> reach_;  ///< Set if an element can join its key's latest window as it is.
   Window recent_slice_{min_time, min_time};
 

@@ -28,6 +28,7 @@ struct StreamInfo {
   bool merges_repeats = false;  ///< The later one may be of a merged window.
   bool in_parts = false;        ///< It has discarding panes, of which a window may have several.
   bool bars_state = false;      ///< It repeats data, and the user has not said that the next stage copes.
+  bool has_late_gaps = false;   ///< It has panes of empty windows, which may come after the watermark.
 };
 
 /// A source. The coordinator fills its second output, the bad records, and lists the good ones for its task.

@@ -24,12 +24,40 @@ void unpack_plain(const Ledger::Run& run, Batch& batch) {
     batch.rows.assign(Counter{run.first_in_chunk}, Counter{run.first_in_chunk + run.count});
 }
 
+/// A filter keeps records in no pattern, so each is written, and only those that are kept are counted.
+void unpack_filtered(const Ledger::Run& run, Batch& batch) {
+  const Entries& entries = run.chunk->entries;
+  std::vector<std::uint32_t>& rows = batch.rows;
+  rows.resize(run.count);
+  std::size_t count = 0;
+  for (std::uint32_t i = 0; i < run.count; ++i) {
+    rows[count] = i;
+    count += entries.kinds[run.first_in_chunk + i] == Entry::Kind::record ? 1 : 0;
+  }
+  rows.resize(count);
+  if (count == 0) return;
+  batch.selected = run.chunk->values.get();
+  batch.times.resize(count);
+  batch.moments.resize(count);
+  const std::span<std::uint32_t> items = batch.items.dense(count);
+  for (std::size_t element = 0; element < count; ++element) {
+    const std::uint32_t i = rows[element];
+    batch.times[element] = entries.times[run.first_in_chunk + i];
+    batch.moments[element] = {run.first_step + i, Phase::record};
+    items[element] = run.first_item + i;
+    rows[element] = static_cast<std::uint32_t>(entries.row(run.first_in_chunk + i));
+  }
+}
+
 }  // namespace
 
 void Intake::unpack(const Ledger& ledger, std::size_t source, Batch& batch) {
   const std::span<const Ledger::Run> runs = ledger.runs();
-  if (runs.size() == 1 && runs.front().source == source && has_only_kept_records(runs.front().chunk->entries))
-    return unpack_plain(runs.front(), batch);
+  if (runs.size() == 1 && runs.front().source == source) {
+    const Entries& entries = runs.front().chunk->entries;
+    if (has_only_kept_records(entries)) return unpack_plain(runs.front(), batch);
+    if (entries.bundled.empty()) return unpack_filtered(runs.front(), batch);
+  }
 
   picks_.clear();
   for (const Ledger::Run& run : runs) {

@@ -13,6 +13,7 @@ void add_record(std::span<GroupChanges> groups, const KeyRecord& record, int key
   record.write(group.records);
   ++group.count;
   group.keys_gained += keys_gained;
+  group.has_patches = group.has_patches || record.is_patch;
 }
 
 }  // namespace
@@ -42,9 +43,9 @@ void ChangeLog::note_gone(StoredKey& key, const KeyView& view) {
   key.logged = false;
 }
 
-void ChangeLog::note_evicted(StoredKey& key, const KeyRecord& record) {
-  if (is_owed(key)) add_record(owed_to_, record, key.logged ? 0 : 1);
-  if (period_ != 0 && key.changed == period_) append(record, key.logged ? 0 : 1);
+void ChangeLog::note_evicted(StoredKey& key) {
+  if (is_owed(key)) copy_key(key);
+  if (period_ != 0 && key.changed == period_) append(record_of(key), key.logged ? 0 : 1);
   key.changed = 0;
   key.logged = false;
 }
@@ -73,10 +74,14 @@ void ChangeLog::copy(std::size_t most) {
   if (owed_.empty()) --*std::exchange(copying_, nullptr);
 }
 
+KeyRecord ChangeLog::record_of(StoredKey& key) {
+  save_key_(key, body_.begin());
+  const auto [bytes, is_patch] = body_.finish();
+  return {key.view(), bytes, is_patch};
+}
+
 void ChangeLog::copy_key(StoredKey& key) {
-  body_.clear();
-  save_key_(key, body_);
-  add_record(owed_to_, {key.view(), body_.bytes()}, key.logged ? 0 : 1);
+  add_record(owed_to_, record_of(key), key.logged ? 0 : 1);
   key.logged = true;
   key.changed = 0;
 }

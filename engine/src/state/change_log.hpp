@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "state/key_record.hpp"
+#include "state/patch.hpp"
 #include "state/stored_key.hpp"
 
 namespace tidemark::detail {
@@ -18,6 +19,7 @@ struct GroupChanges {
   Encoder records;
   std::uint64_t count = 0;
   std::int64_t keys_gained = 0;
+  bool has_patches = false;
 };
 
 /// Knows which of a shard's keys have changed, so that a checkpoint costs only those. It is off at first.
@@ -43,7 +45,7 @@ class ChangeLog {
   void note_gone(StoredKey& key, const KeyView& view);
 
   /// For one that is about to leave memory, and to the log is not gone.
-  void note_evicted(StoredKey& key, const KeyRecord& record);
+  void note_evicted(StoredKey& key);
 
   /// Ends the period. `copying` counts it until it has given `groups` all that it owes them.
   void begin_copying(std::span<GroupChanges> groups, std::atomic<std::size_t>& copying);
@@ -59,6 +61,7 @@ class ChangeLog {
     return key.changed != 0 && key.changed != period_;
   }
   void note_first_change(StoredKey& key);
+  [[nodiscard]] KeyRecord record_of(StoredKey& key);
   void copy_key(StoredKey& key);
   void append(const KeyRecord& record, int keys_gained);
 
@@ -71,7 +74,7 @@ class ChangeLog {
   std::vector<StoredKey*> owed_;
   std::span<GroupChanges> owed_to_;
   std::atomic<std::size_t>* copying_ = nullptr;
-  Encoder body_;
+  PatchWriter body_;
 };
 
 }  // namespace tidemark::detail

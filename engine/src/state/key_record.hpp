@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string_view>
 
 #include "state/key.hpp"
@@ -11,9 +12,13 @@ namespace tidemark::detail {
 struct KeyRecord {
   KeyView key;
   std::string_view body;
+  bool is_patch = false;  ///< See `patch.hpp`. Only a checkpoint's segments have such records.
+
+  /// It is stored above the size of the key's spelling.
+  static constexpr std::uint64_t patch_flag = std::uint64_t{1} << 32U;
 
   void write(Encoder& out) const {
-    out.put_count(key.size - key.identity_size);
+    out.put_count((key.size - key.identity_size) | (is_patch ? patch_flag : 0));
     out.put_blob(key.bytes());
     out.put_blob(body);
   }

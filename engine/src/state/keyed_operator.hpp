@@ -76,12 +76,14 @@ class KeyedOperator {
   [[nodiscard]] virtual std::size_t key_overhead() const = 0;
 };
 
-/// Adds a key as a checkpoint or a spill has it.
-inline StoredKey& load_key(ShardContext& shard, KeyedOperator& keys, const KeyRecord& record) {
+/// Adds a key as a checkpoint has it, or a spill with its `logs`.
+inline StoredKey& load_key(ShardContext& shard, KeyedOperator& keys, const KeyRecord& record,
+                           LogStore* logs = nullptr) {
   if (shard.keys.find(record.key) != nullptr) throw Error("a key is stored twice");
   StoredKey& key = shard.keys.add(record.key);
   key.logged = true;
   Decoder in{record.body};
+  in.log_store = logs;
   keys.load(key, in);
   if (!in.at_end()) throw Error("a key has more bytes than were read: a Codec reads less than it wrote");
   keys.settle(key);

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 
 #include "state/alarms.hpp"
 #include "state/change_log.hpp"
 #include "state/hold_log.hpp"
 #include "state/key_table.hpp"
+#include "state/log_store.hpp"
 #include "state/router.hpp"
 #include "state/shard_output.hpp"
 #include "tidemark/detail/batch.hpp"
@@ -18,6 +20,7 @@ namespace tidemark::detail {
 struct ShardContext {
   explicit ShardContext(bool holds_output) : holds(holds_output) {}
 
+  std::unique_ptr<LogStore> logs;  ///< If the shard spills. Accumulators refer to it.
   KeyTable keys;
   Alarms alarms{keys};
   ChangeLog log;

@@ -3,14 +3,26 @@
 #include <algorithm>
 
 namespace tidemark::detail {
+namespace {
+
+/// Counts what long logs have in memory, without copying it.
+struct LogScales final : LogWriter {
+  void put(const ByteLog& log, Encoder& /*out*/) override { size += log.tail().size(); }
+
+  std::size_t size = 0;
+};
+
+}  // namespace
 
 Spill::Spill(ShardContext& shard, KeyedOperator& keys, const ScratchSpace& space, std::size_t memory)
-    : shard_(shard), operator_(keys), space_(space), memory_(memory), spilled_(space, memory / 4) {}
+    : shard_(shard), operator_(keys), space_(space), memory_(memory), spilled_(space, memory / 4) {
+  shard.logs = std::make_unique<LogStore>(space);
+}
 
 StoredKey* Spill::bring_back(const std::optional<KeyRecord>& record) {
   if (!record) return nullptr;
   const HoldLog::Pause pause{shard_.holds};
-  StoredKey& key = load_key(shard_, operator_, *record);
+  StoredKey& key = load_key(shard_, operator_, *record, shard_.logs.get());
   key.recent = true;
   return &key;
 }
@@ -33,21 +45,26 @@ void Spill::sample(std::size_t work) {
   sampling_credit_ = std::min<std::int64_t>(sampling_credit_ + static_cast<std::int64_t>(work), 1 << 16);
   while (sampling_credit_ > 0 && shard_.keys.size() > 0) {
     StoredKey& key = shard_.keys.next_in_turn();
-    body_.clear();
-    operator_.save(key, body_);
-    const std::size_t size = body_.size() + key.bytes().size() / 2;
+    LogScales logs;
+    const std::size_t encoded = save(key, logs).size() + key.bytes().size() / 2;
+    const std::size_t size = encoded + logs.size;
     samples_ = std::min({samples_ + 1, shard_.keys.size(), std::size_t{256}});
     mean_size_ += (static_cast<double>(size) - mean_size_) / static_cast<double>(samples_);
-    sampling_credit_ -= static_cast<std::int64_t>(256 + size);
+    sampling_credit_ -= static_cast<std::int64_t>(256 + encoded);
   }
 }
 
-void Spill::evict(StoredKey& key) {
+std::string_view Spill::save(StoredKey& key, LogWriter& logs) {
   body_.clear();
+  body_.log_writer = &logs;
   operator_.save(key, body_);
-  const KeyRecord record{key.view(), body_.bytes()};
-  shard_.log.note_evicted(key, record);
-  spilled_.put(record, shard_.alarms.of(key));
+  body_.log_writer = nullptr;
+  return body_.bytes();
+}
+
+void Spill::evict(StoredKey& key) {
+  shard_.log.note_evicted(key);
+  spilled_.put({key.view(), save(key, *shard_.logs)}, shard_.alarms.of(key));
 
   const HoldLog::Pause pause{shard_.holds};
   operator_.drop(key);

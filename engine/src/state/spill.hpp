@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string_view>
 
 #include "spill/spilled_keys.hpp"
 #include "state/keyed_operator.hpp"
@@ -34,6 +35,7 @@ class Spill {
  private:
   StoredKey* bring_back(const std::optional<KeyRecord>& record);
   void sample(std::size_t work);
+  std::string_view save(StoredKey& key, LogWriter& logs);
   void evict(StoredKey& key);
 
   ShardContext& shard_;

@@ -40,6 +40,14 @@ void refuse_repeats(const StreamInfo& input, std::string_view step, bool takes_r
                           "before it, or let that fire once"));
 }
 
+void refuse_late_gaps(const StreamInfo& input) {
+  if (!input.has_late_gaps) return;
+  throw InvalidPipeline(
+      "a step that keeps state cannot take the empty windows of a stream, since they are known only from a "
+      "later "
+      "record, and would be late; ask for them in the last step, or read the input as a batch");
+}
+
 /// The same stream, with its windows in its stamps.
 Port with_windows_assigned(Port port) {
   if (info(port).windows_assigned) return port;
@@ -74,7 +82,8 @@ Definition definition_of(const Grouping& grouping, const KeyEncoder& keys, bool 
           {"timestamp", timestamps.at(static_cast<std::size_t>(strategy.timestamp))},
           {"aggregate", grouping.aggregator->storage().signature},
           {"input", takes_retractions ? "with retractions" : "without retractions"},
-          {"layout", is_sliced(grouping) ? "slices" : "windows"}};
+          {"layout", is_sliced(grouping) ? "slices" : "windows"},
+          {"filling", grouping.gaps == Gaps::filled ? "empty windows" : ""}};
 }
 
 std::string unstorable_part(const Grouping& grouping) {
@@ -105,6 +114,22 @@ void check_policy(const Reader& reader) {
 }
 
 }  // namespace
+
+Windowing windowing_of(Port stream) {
+  const StreamInfo& known = stream.graph->stream(stream.stream);
+  const Strategy& strategy = known.strategy;
+  return {.traits = {.windowed = !strategy.is_global(),
+                     .panes = known.panes,
+                     .retracts = known.retracts,
+                     .endless = known.endless,
+                     .in_parts = known.in_parts,
+                     .updates = known.repeats_data,
+                     .merges = known.merges_repeats,
+                     .zone = strategy.windows->zone()},
+          .has_sessions = strategy.windows->merges(),
+          .can_fire_twice = strategy.can_fire_twice(known.batch),
+          .mode = strategy.mode};
+}
 
 Port add_source(Graph& graph, std::unique_ptr<Reader> reader, ColumnMaker records) {
   check_policy(*reader);
@@ -170,6 +195,7 @@ Port add_flatten(std::span<const Port> inputs) {
     stream.merges_repeats = stream.merges_repeats || other.merges_repeats;
     stream.in_parts = stream.in_parts || other.in_parts;
     stream.bars_state = stream.bars_state || other.bars_state;
+    stream.has_late_gaps = stream.has_late_gaps || other.has_late_gaps;
   }
 
   std::vector<Wire> wires;
@@ -213,16 +239,22 @@ Port add_element_sessions(Port input, Transform assign, const Firing& firing) {
 }
 
 Port add_grouping(Port input, const char* kind, KeyEncoder keys, std::unique_ptr<Aggregator> aggregator,
-                  ColumnMaker panes) {
+                  ColumnMaker panes, Gaps gaps) {
   StreamInfo stream = info(input);
   const Strategy strategy = stream.strategy;
   strategy.check_for_grouping(stream.batch, stream.endless);
   refuse_repeats(stream, strategy.merges() ? "a grouping in sessions" : "a grouping", !strategy.merges());
   if (strategy.merges()) refuse_retractions(stream, "a grouping in sessions");
   if (strategy.mode == Mode::discarding) refuse_retractions(stream, "a grouping in discarding mode");
+  refuse_late_gaps(stream);
+  if (gaps == Gaps::filled && (strategy.is_global() || strategy.windows->merges())) {
+    throw InvalidPipeline(
+        fmt::format("there are no empty windows among {}; use fixed, sliding or calendar windows",
+                    strategy.is_global() ? "global ones" : "sessions"));
+  }
   if (stream.retracts) aggregator = make_retractable(std::move(aggregator));
 
-  const Grouping grouping{strategy, std::move(aggregator), !stream.windows_assigned};
+  const Grouping grouping{strategy, std::move(aggregator), !stream.windows_assigned, gaps};
   const auto make_operator = [grouping](ShardContext& shard) {
     return make_window_operator(grouping, shard);
   };
@@ -241,6 +273,7 @@ Port add_grouping(Port input, const char* kind, KeyEncoder keys, std::unique_ptr
   stream.retracts = strategy.mode == Mode::retracting;
   stream.repeats_data = strategy.mode == Mode::accumulating && strategy.can_fire_twice(stream.batch);
   stream.bars_state = strategy.repeats_data(stream.batch);
+  stream.has_late_gaps = gaps == Gaps::filled && !stream.batch;
   stream.merges_repeats = stream.repeats_data && strategy.merges();
   stream.in_parts = strategy.mode == Mode::discarding && strategy.can_fire_twice(stream.batch);
   return graph.add_stream(std::move(stream));
@@ -250,6 +283,7 @@ Port add_stateful(Port input, const char* kind, KeyEncoder keys, std::unique_ptr
                   ColumnMaker outputs) {
   refuse_retractions(info(input), fmt::format("{}()", kind));
   refuse_repeats(info(input), fmt::format("{}()", kind), false);
+  refuse_late_gaps(info(input));
   if (info(input).strategy.windows->merges()) {
     throw InvalidPipeline(
         fmt::format("{}() keeps state for each window, which sessions cannot merge; put it before the "
@@ -323,15 +357,7 @@ void add_sink(Port input, SinkRole role, std::unique_ptr<Writer> writer, const s
   Node& node = input.graph->add(make_sink_node(role, std::move(writer)),
                                 role == SinkRole::tap ? "log" : "write", {stream.wire});
   if (!name.empty()) input.graph->rename(node, name);
-  input.graph->add_sink(sink, node,
-                        {.windowed = !stream.strategy.is_global(),
-                         .panes = stream.panes,
-                         .retracts = stream.retracts,
-                         .endless = stream.endless,
-                         .in_parts = stream.in_parts,
-                         .updates = stream.repeats_data,
-                         .merges = stream.merges_repeats,
-                         .zone = stream.strategy.windows->zone()});
+  input.graph->add_sink(sink, node, windowing_of(input).traits);
 }
 
 void name_step(Port output, std::string name) { output.graph->rename(maker_of(output), std::move(name)); }

@@ -40,6 +40,13 @@ class TransformNode final : public Node {
     round.counts[index].bad = rejected.size();
     round.counts[index].accepted -= rejected.size();
     round.notes[index].dropped_at.assign(rejected.begin(), rejected.end());
+    std::vector<BadRecord>& bad = values_of<BadRecord>(*results[1].batch->own).values;
+    for (std::size_t i = 0; i < bad.size(); ++i) {
+      if (!bad[i].bytes.empty()) continue;
+      const Origin origin = round.ledger.origin(input.items[rejected[i]]);
+      bad[i].place = origin.place();
+      bad[i].bytes = origin.bytes();
+    }
   }
 
   static void complete(const Batch& input, const Pass::Output& result) {

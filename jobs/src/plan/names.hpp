@@ -8,6 +8,9 @@
 
 namespace tidemark::jobs {
 
+/// The field that has a row's event time.
+inline constexpr std::string_view time_field = "_time";
+
 /// Names the pipeline's steps that make up one part of a job. Checkpoints store them, so none may change.
 class Names {
  public:

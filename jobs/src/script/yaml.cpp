@@ -4,8 +4,8 @@
 #include <set>
 
 #include "refuse.hpp"
+#include "spec/yaml_documents.hpp"
 #include "tidemark/io/detail/names.hpp"
-#include "yaml_documents.hpp"
 
 namespace tidemark::jobs {
 namespace {

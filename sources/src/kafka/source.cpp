@@ -211,10 +211,7 @@ std::unique_ptr<Source<Row>> row_kafka(const KafkaConnection& connection,
                                        const std::vector<Field>& fields, const KafkaReadOptions& options) {
   return io::detail::message_source<Row>(
       io::detail::kafka_batches(connection, topics, options),
-      std::make_unique<MessageReader>(fields, options.format, options.payload_format),
-      [](MessageReader::Decoder& decoder, const Message& message, Records<Row>& records) {
-        decoder.add(message, records);
-      });
+      std::make_unique<MessageReader>(fields, options.format, options.payload_format), io::detail::AddRows{});
 }
 
 }  // namespace tidemark

@@ -89,6 +89,10 @@ class Aggregator {
   virtual void encode_element(const Column& values, std::size_t row, Encoder& encoder) const = 0;
   virtual void add_encoded(void* accumulator, Decoder& decoder, Timestamp time) const = 0;
 
+  /// How unlike two encoded elements are. Below one, they may be one element as two versions of the program
+  /// have computed it.
+  [[nodiscard]] virtual double distance(Decoder /*stored*/, Decoder /*retracted*/) const { return 1; }
+
   /// `load` fills an accumulator that has just been created.
   [[nodiscard]] virtual Storage storage() const = 0;
   virtual void save(const void* accumulator, Encoder& encoder) const = 0;

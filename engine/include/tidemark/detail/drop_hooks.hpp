@@ -17,7 +17,8 @@ using LateCompleter = std::function<void(const ChunkBase& chunk, std::size_t ite
 /// a late element needs is decoded only for those.
 void complete_late(Port stage, Port source, LateCompleter complete);
 
-/// Counts each element in the second output of a stateless step as one that the step found bad.
+/// Counts each element in the second output of a stateless step as one that the step found bad. That is
+/// a `BadRecord`, and if it has no bytes it is given the place and the bytes of the record that it came from.
 void count_rejects_as_bad(Port output);
 
 }  // namespace tidemark::detail

@@ -42,6 +42,10 @@ class Pass {
   /// Selects the current element itself. An output takes only this, or only `emit`.
   void forward(std::size_t output) { outputs_[output].origins.push_back(at_); }
 
+  /// For a step that works on the whole batch: it appends all its results here, and calls `forward` at each
+  /// one's element.
+  [[nodiscard]] Column& results(std::size_t output) const { return *outputs_[output].batch->own; }
+
   void forward_in(std::size_t output, const Window& window) {
     Output& to = outputs_[output];
     to.has_own_windows = true;

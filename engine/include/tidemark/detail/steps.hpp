@@ -54,6 +54,21 @@ enum class Sees : std::uint8_t { values, windows };
 /// A tap only watches its stream, and has no say in what the summary counts as accepted.
 enum class SinkRole : std::uint8_t { output, tap };
 
+/// Whether a grouping has panes for the windows without elements between a key's first and last.
+enum class Gaps : std::uint8_t { left, filled };
+
+/// How a stream is windowed, with all that it has inherited.
+struct Windowing {
+  StreamTraits traits;
+  bool has_sessions = false;
+
+  // Of a grouping that took the stream.
+  bool can_fire_twice = false;
+  std::optional<Mode> mode;
+};
+
+[[nodiscard]] Windowing windowing_of(Port stream);
+
 Port add_source(Graph& graph, std::unique_ptr<Reader> reader, ColumnMaker records);
 Port bad_records_of(Port source);
 void add_journal(Port source, std::unique_ptr<Journal> journal, const std::string& name);
@@ -72,7 +87,7 @@ Port add_element_sessions(Port input, Transform assign, const Firing& firing);
 [[nodiscard]] Window session_of(Timestamp time, Duration gap);
 
 Port add_grouping(Port input, const char* kind, KeyEncoder keys, std::unique_ptr<Aggregator> aggregator,
-                  ColumnMaker panes);
+                  ColumnMaker panes, Gaps gaps = Gaps::left);
 Port add_stateful(Port input, const char* kind, KeyEncoder keys, std::unique_ptr<Handler> handler,
                   ColumnMaker outputs);
 

@@ -84,6 +84,7 @@ struct StepSpec {
   std::vector<std::string> keys;
   WindowingSpec windowing;
   std::vector<std::string> aggregates;
+  bool empty_windows = false;
   std::optional<std::string> having;
   std::optional<std::size_t> top;
   std::optional<std::string> by;

@@ -78,7 +78,7 @@ class Messages final : public Chunk<Row> {
 
   void decode(Records<Row>& records) override {
     auto decoder = reader_.decoder();
-    for (const Message& message : messages_) decoder.add(message, records);
+    decoder.add_all(messages_, records);
   }
 
   Place place(std::size_t item) const override { return place_of(messages_[item]); }

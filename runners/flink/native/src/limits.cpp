@@ -7,7 +7,7 @@
 #include "blame.hpp"
 #include "origin.hpp"
 #include "outlets.hpp"
-#include "outputs.hpp"
+#include "spec/addresses.hpp"
 #include "tidemark/io/detail/transform.hpp"
 #include "tidemark/jobs/drops.hpp"
 #include "tidemark/sources/cloud_storage.hpp"

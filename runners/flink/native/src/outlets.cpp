@@ -5,7 +5,7 @@
 #include <array>
 
 #include "kafka/message_encoder.hpp"
-#include "outputs.hpp"
+#include "plan/layout.hpp"
 #include "refuse.hpp"
 
 namespace tidemark::flink {

@@ -7,7 +7,7 @@
 #include <tuple>
 
 #include "inlets.hpp"
-#include "outputs.hpp"
+#include "spec/addresses.hpp"
 #include "tidemark/jobs/drops.hpp"
 #include "tidemark/jobs/parse.hpp"
 

@@ -18,7 +18,8 @@ namespace tidemark::io::detail {
   std::string object = R"({"":)";
   object.append(text).append("}");
   try {
-    const Row row = MessageDecoder({{std::string(Field::whole_record)}}).decode(object);
+    static thread_local MessageDecoder decoder({{std::string(Field::whole_record)}});
+    const Row row = decoder.decode(object);
     const std::span<const Member> members = row.front().as_object();
     return members.size() == 1 ? std::optional{members.front().value} : std::nullopt;
   } catch (const BadInput&) {

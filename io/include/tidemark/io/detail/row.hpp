@@ -94,7 +94,10 @@ class Value {
   [[nodiscard]] std::int64_t as_integer() const { return static_cast<std::int64_t>(first_); }
   [[nodiscard]] Timestamp as_time() const { return Timestamp{Duration{as_integer()}}; }
   /// Of any value that `is_number`, rounded if it must be.
-  [[nodiscard]] double as_real() const;
+  [[nodiscard]] double as_real() const {
+    if (kind() == Kind::real) return std::bit_cast<double>(first_);
+    return kind() == Kind::integer ? static_cast<double>(as_integer()) : real_of_digits();
+  }
   /// Of text, a cell, a big integer or a decimal.
   [[nodiscard]] std::string_view as_text() const {
     if (on_heap()) return {std::bit_cast<const char*>(first_), second_};
@@ -145,6 +148,7 @@ class Value {
 
   [[nodiscard]] std::size_t inline_size() const { return third_ >> 48U & 0xFFU; }
   [[nodiscard]] bool on_heap() const { return inline_size() == heap; }
+  [[nodiscard]] double real_of_digits() const;
   [[nodiscard]] Word clone() const;
   static Word allocate(std::string_view text);
   static void release(Kind kind, Word pointer) noexcept;

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "tidemark/detail/assert.hpp"
+#include "tidemark/detail/column.hpp"
 #include "tidemark/io/detail/row.hpp"
 
 namespace tidemark::io::detail {
@@ -31,7 +32,11 @@ class Vector {
   /// Whether each is of this kind, which is not null.
   [[nodiscard]] bool holds_only(Kind kind) const { return kind_ == kind && validity_.empty(); }
 
-  /// Of booleans, integers, reals or times.
+  [[nodiscard]] bool is_null(std::size_t row) const {
+    return kind_ == mixed ? values_[row].is_null() : kind_ == Kind::null || !is_valid(row);
+  }
+
+  /// Of booleans, integers, reals or times. A null's is zero.
   [[nodiscard]] std::span<const std::int64_t> words() const { return words_; }
 
   /// Of text or cells.
@@ -65,27 +70,6 @@ class Vector {
 
   void push_integer(std::int64_t number) { push_word(Kind::integer, number); }
 
-  /// For text that is followed by at least 16 bytes that can be read.
-  void push_padded_text(const char* text, std::size_t size) {
-    if (kind_ != Kind::text || size > 16 || heap_.size() - heap_size_ < 2 * padding) [[unlikely]]
-      return push_text(Kind::text, {text, size});
-    static constexpr std::array<std::uint64_t, 4> masks{~std::uint64_t{}, ~std::uint64_t{}, 0, 0};
-    const char* const mask = reinterpret_cast<const char*>(masks.data()) + (16 - size);
-    // Lengths on both sides of the limit are common, so it goes to the heap in any case, and no branch is
-    // taken.
-    const std::uint64_t first = word_at(text) & word_at(mask);
-    const std::uint64_t second = word_at(text + 8) & word_at(mask + 8);
-    const std::size_t offset = heap_size_;
-    const bool is_inline = size <= View::inline_size;
-    View view = View::of(size, first, second);
-    view.high = is_inline ? view.high : offset << 32U;
-    char* const spare = &heap_[offset];
-    heap_size_ = offset + (is_inline ? 0 : size);
-    ++size_;
-    views_.push_back(view);
-    std::memcpy(spare, text, padding);
-  }
-
   void push_integers(std::span<const std::int64_t> numbers);
 
   /// Of text or cells, each followed by at least 64 bytes that can be read. One without data is null.
@@ -106,6 +90,15 @@ class Vector {
     if (!copy_if_plain(other, row)) other.with(row, [this](const Value& value) { push_back(value); });
   }
 
+  /// Makes an empty vector `size` words of this kind, for the caller to set.
+  [[nodiscard]] std::span<std::int64_t> fill_words(Kind kind, std::size_t size);
+
+  /// Makes an empty vector a copy of some rows of another.
+  void gather(const Vector& other, tidemark::detail::Selection rows);
+
+  /// Moves each value to its place among `size` rows. The places rise, and the other rows mean nothing.
+  void spread(tidemark::detail::Selection places, std::size_t size);
+
   /// As `copy_from`, but it may leave null behind.
   void move_from(Vector& other, std::size_t row) {
     other.kind_ == mixed ? push_back(std::move(other.values_[row])) : copy_from(other, row);
@@ -118,7 +111,7 @@ class Vector {
 
   /// Makes `loan`, which is null or another loan, a value that shares this vector's memory and so costs no
   /// copy. It must not be changed, and `take_back` must come before its end.
-  void lend(std::size_t row, Value& loan) const {
+  [[gnu::always_inline]] void lend(std::size_t row, Value& loan) const {
     TIDEMARK_ASSERT(row < size_);
     if (kind_ == mixed) return set(loan, values_[row].first_, values_[row].second_, values_[row].third_);
     const auto tag = [this](std::uint64_t size) {
@@ -136,8 +129,6 @@ class Vector {
 
   static void take_back(Value& loan) { set(loan, 0, 0, 0); }
 
-  /// Drops the rows from `size` on.
-  void truncate(std::size_t size);
   void clear();
 
  private:
@@ -206,7 +197,8 @@ class Vector {
     } else if (is_text(kind_) && other.views_[row].size() <= View::inline_size) {
       views_.push_back(other.views_[row]);
     } else {
-      return false;
+      if (is_text(kind_)) push_text(kind_, other.text(row));
+      return is_text(kind_);
     }
     ++size_;
     return true;

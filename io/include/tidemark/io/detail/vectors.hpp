@@ -24,6 +24,9 @@ class tidemark::detail::ColumnOf<tidemark::Row> final : public Column {
   /// That of its rows, or zero if they differ.
   [[nodiscard]] std::size_t common_width() const { return widths_.empty() ? width_ : 0; }
 
+  /// Of its widest row.
+  [[nodiscard]] std::size_t width() const { return width_; }
+
   [[nodiscard]] const Vector& field(std::size_t position) const {
     TIDEMARK_ASSERT(position < width_);
     return fields_[position];
@@ -76,9 +79,9 @@ class tidemark::detail::ColumnOf<tidemark::Row> final : public Column {
   using Change = std::function<void(Row&, std::size_t row)>;
   void change_each(const Change& change);
 
-  /// As `change_each`, for a function that changes only the values at these positions. All rows must be as
-  /// wide.
-  void change_fields(std::span<const std::size_t> positions, const Change& change);
+  /// Moves its fields to these positions, which rise, among `width`. The others are empty, and the caller
+  /// must give each a value for every row. All rows must be as wide.
+  [[nodiscard]] std::span<Vector> rearrange(std::span<const std::size_t> positions, std::size_t width);
 
  private:
   /// A row whose values belong to the vectors.
@@ -140,7 +143,6 @@ class tidemark::detail::ColumnOf<tidemark::Row> final : public Column {
   std::size_t size_ = 0;
   std::vector<std::uint32_t> widths_;  ///< Empty unless they differ. A narrow row is padded with nulls.
   Row scratch_;
-  std::vector<Vector> changed_;
 };
 
 namespace tidemark::io::detail {

@@ -1,0 +1,26 @@
+#include "bind/flow.hpp"
+
+namespace tidemark::jobs {
+
+Flow Flow::united_with(const Flow& other) const {
+  Flow both = *this;
+  both.timed = timed && other.timed;
+  both.has_clock = has_clock || other.has_clock;
+  both.time_fields.insert(other.time_fields.begin(), other.time_fields.end());
+  if (!bad_to) both.bad_to = other.bad_to;
+  both.has_other_time = has_other_time || other.has_other_time;
+  both.has_results = has_results && other.has_results;
+  // Each side may have a row for the same key and window.
+  both.grouped = both.row_per_window = false;
+  both.key.clear();
+  if (types != other.types) both.types.clear();
+  return both;
+}
+
+void check_time_is_kept(const Flow& flow, const Blame& blame) {
+  blame.require(!flow.has_other_time || !flow.timed,
+                "_time has been given another value, but this step follows the event time that the record "
+                "was read with; give that expression to --time, or give the column another name");
+}
+
+}  // namespace tidemark::jobs

@@ -1,0 +1,107 @@
+#include "bind/gather.hpp"
+
+#include <algorithm>
+
+namespace tidemark::jobs {
+namespace {
+
+Flow flow_of(const std::vector<const Relation*>& inputs) {
+  Flow flow = inputs.front()->flow;
+  for (const Relation* input : std::span(inputs).subspan(1)) flow = flow.united_with(input->flow);
+  return flow;
+}
+
+class Union final : public Gathering {
+ public:
+  Union(std::vector<const Relation*> inputs, std::string name, std::optional<Firing> firing)
+      : Gathering(flow_of(inputs)),
+        inputs_(std::move(inputs)),
+        readers_(inputs_.size()),
+        name_(std::move(name)),
+        firing_(std::move(firing)) {}
+
+  Presence presence(const std::string& name) override {
+    Presence best = Presence::absent;
+    for (const Relation* input : inputs_) best = std::max(best, input->presence(name));
+    return best;
+  }
+
+  std::optional<std::vector<std::string>> names() override {
+    std::vector<std::string> all;
+    for (const Relation* input : inputs_) {
+      const auto own = input->names();
+      if (!own) return std::nullopt;
+      for (const std::string& name : *own) {
+        if (std::ranges::count(all, name) == 0) all.push_back(name);
+      }
+    }
+    return all;
+  }
+
+  std::optional<Column::From> stamp_of(const std::string& name) override {
+    const auto stamp = inputs_.front()->stamp_of(name);
+    const auto agrees = [&](const Relation* input) { return input->stamp_of(name) == stamp; };
+    return std::ranges::all_of(inputs_, agrees) ? stamp : std::nullopt;
+  }
+
+  std::optional<Planned> add_to(plan::Plan& plan, const Blame& blame) override {
+    std::vector<plan::Id> parts;
+    for (std::size_t i = 0; i < inputs_.size(); ++i) {
+      const std::optional<plan::Id>& rows = inputs_[i]->rows;
+      if (!rows) return std::nullopt;
+      if (inputs_.size() == 1) return Planned{plan.add(gather(*rows, readers_[i], name_), blame), name_};
+      const plan::Id part = plan.add(gather(*rows, readers_[i], name_ + '.' + inputs_[i]->name), blame);
+      parts.push_back(firing_ ? plan.add(plan::Window{part, global_window(), *firing_}, blame) : part);
+    }
+    return Planned{plan.add(plan::Union{std::move(parts), name_}, blame), name_};
+  }
+
+ private:
+  Type request(const std::string& name) override {
+    const Presence best = name == Field::whole_record ? Presence::absent : presence(name);
+    std::vector<Expression> found;
+    found.reserve(inputs_.size());
+    for (const Relation* input : inputs_)
+      found.push_back(input->presence(name) < best ? input->lenient_reader(name) : input->reader(name));
+    for (std::size_t i = 0; i < found.size(); ++i) readers_[i].push_back(found[i]);
+    return common_type(found);
+  }
+
+  std::vector<const Relation*> inputs_;
+  std::vector<std::vector<Expression>> readers_;
+  std::string name_;
+  std::optional<Firing> firing_;
+};
+
+}  // namespace
+
+std::size_t Gathering::fetch(const std::string& name, Sharing sharing) {
+  const auto is_shared = [&](const Fetched& field) {
+    return field.name == name && field.sharing == Sharing::shared;
+  };
+  const auto known = std::ranges::find_if(fetched_, is_shared);
+  if (known != fetched_.end() && sharing == Sharing::shared) return known->position;
+  fetched_.push_back({name, request(name), spare(), sharing});
+  return fetched_.back().position;
+}
+
+Type Gathering::type_at(std::size_t position) const {
+  const auto found = std::ranges::find(fetched_, position, &Fetched::position);
+  return found == fetched_.end() ? Type::any : found->type;
+}
+
+plan::Project Gathering::gather(plan::Id input, const std::vector<Expression>& readers,
+                                std::string name) const {
+  plan::Project project{.input = input, .name = std::move(name), .width = width_, .projection = projection};
+  for (std::size_t i = 0; i < fetched_.size(); ++i)
+    project.loads.push_back({fetched_[i].name, fetched_[i].position, readers[i]});
+  if (!projection.is_idle()) project.bad_to = flow_.bad_to;
+  return project;
+}
+
+std::unique_ptr<Binding> gather_from(std::vector<const Relation*> inputs, std::string name,
+                                     std::optional<Firing> firing) {
+  return std::make_unique<Union>(std::move(inputs), std::move(name), std::move(firing));
+}
+
+}  // namespace tidemark::jobs

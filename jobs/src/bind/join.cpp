@@ -1,0 +1,229 @@
+#include "bind/join.hpp"
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "bind/gather.hpp"
+#include "functions/logic.hpp"
+#include "functions/members.hpp"
+#include "functions/nested.hpp"
+#include "refuse.hpp"
+
+// The join stores each record as its key, and then the fields that later steps use, sorted by name.
+
+namespace tidemark::jobs {
+namespace {
+
+const std::string whole_record(Field::whole_record);
+
+struct JoinSide {
+  const Relation* relation;
+  std::vector<std::string> key_names;
+  std::vector<Expression> key;
+  std::map<std::string, Expression> stored;
+
+  [[nodiscard]] const std::string& name() const { return relation->name; }
+  [[nodiscard]] std::size_t width() const { return key.size() + stored.size(); }
+
+  /// `user` for `clicks.user`.
+  [[nodiscard]] std::optional<std::string> own_name(const std::string& field) const {
+    return is_inside(field, name()) ? std::optional{field.substr(name().size() + 1)} : std::nullopt;
+  }
+
+  Type store(const std::string& field) {
+    return stored.try_emplace(field, relation->reader(field)).first->second.type();
+  }
+
+  [[nodiscard]] std::size_t position_of(const std::string& field) const {
+    return key.size() + std::distance(stored.begin(), stored.find(field));
+  }
+
+  [[nodiscard]] plan::FieldPositions positions() const {
+    plan::FieldPositions all;
+    for (const std::string& field : key_names) all.emplace_back(field, all.size());
+    for (const auto& [field, reader] : stored) all.emplace_back(field, all.size());
+    return all;
+  }
+
+  [[nodiscard]] std::string contents() const {
+    std::vector<std::string> names;
+    names.reserve(stored.size());
+    for (const auto& [field, reader] : stored) names.push_back(field);
+    return name() + ": " + listed(names);
+  }
+
+  /// Its rows as the join stores them. If it `needs_key`, those with a null in that are left out.
+  [[nodiscard]] plan::Project narrowed(plan::Id rows, bool needs_key, const Names& names) const {
+    plan::Project project{.input = rows, .name = names("join.from." + name())};
+    std::optional<Expression>& condition = project.projection.condition;
+    for (const Expression& part : key) {
+      const Expression is_there = absence_of(Expression::column(project.width, {}), false);
+      if (needs_key) condition = condition ? both(*condition, is_there) : is_there;
+      project.loads.push_back({{}, project.width++, part});
+    }
+    for (const auto& [field, reader] : stored) project.loads.push_back({field, project.width++, reader});
+    return project;
+  }
+};
+
+Flow flow_of_pairs(const Relation& left, const Relation& right) {
+  Flow flow = left.flow.united_with(right.flow).of_new_records();
+  flow.time_fields.clear();
+  for (const Relation* side : {&left, &right}) {
+    for (const auto& [field, spelling] : side->flow.time_fields)
+      flow.time_fields.emplace(side->name + '.' + field, spelling);
+  }
+  return flow;
+}
+
+class JoinBinding final : public Gathering {
+ public:
+  JoinBinding(const JobSyntax& job, const JoinSpec& spec, const Relation& left, const Relation& right,
+              std::optional<Duration> lateness, Names names, const Blame& blame)
+      : Gathering(flow_of_pairs(left, right)),
+        job_(job),
+        spec_(spec),
+        sides_{{{&left}, {&right}}},
+        lateness_(lateness),
+        names_(std::move(names)),
+        blame_(blame) {
+    blame.require(!spec.on.empty(), "say which fields must be equal, as in on: user");
+    blame.at("within").require(spec.within.size() == 2 || !blame.was_read(),
+                               "give the least and the most time from the left record to the right, as in "
+                               "within: [0s, 10m]");
+    check_time_is_kept(left.flow.united_with(right.flow), blame);
+    for (std::size_t i = 0; i < spec.on.size(); ++i) blame.at("on", i).attempt([&] { add_key(spec.on[i]); });
+  }
+
+  Presence presence(const std::string& name) override {
+    if (is_common_key(name)) return Presence::present;
+    for (const JoinSide& side : sides_) {
+      if (const auto own = side.own_name(name)) return side.relation->presence(*own);
+    }
+    return Presence::absent;
+  }
+
+  std::optional<std::vector<std::string>> names() override {
+    std::vector<std::string> all;
+    for (const JoinSide& side : sides_) {
+      const auto own = side.relation->names();
+      if (!own) return std::nullopt;
+      for (const std::string& name : *own) all.push_back(side.name() + '.' + name);
+    }
+    return all;
+  }
+
+  void keep_late() override {
+    keeps_late_ = true;
+    for (JoinSide& side : sides_) side.store(whole_record);
+  }
+
+  std::optional<Planned> add_to(plan::Plan& plan, const Blame& blame) override {
+    const auto& [left, right] = sides_;
+    const auto& left_rows = left.relation->rows;
+    const auto& right_rows = right.relation->rows;
+    if (!left_rows || !right_rows || !blame_.is_clear()) return std::nullopt;
+    const bool is_inner = spec_.type == JoinSpec::Type::inner;
+    const auto side = [&](const JoinSide& own, plan::Id rows, bool needs_key) {
+      const plan::Window window{plan.add(own.narrowed(rows, needs_key, names_), blame_),
+                                global_window(),
+                                {.trigger = Trigger{}, .allowed_lateness = lateness_}};
+      return plan::Join::Side{plan.add(window, blame_), own.name(), own.positions()};
+    };
+    const plan::Id pairs =
+        plan.add(plan::Join{{names_, definition(), keeps_late_},
+                            {side(left, *left_rows, is_inner), side(right, *right_rows, true)},
+                            left.key.size(),
+                            spec_.within[0],
+                            spec_.within[1],
+                            !is_inner},
+                 blame_);
+    std::vector<Expression> readers(requested_.size());
+    std::ranges::transform(requested_, readers.begin(),
+                           [&](const std::string& name) { return pair_reader(name); });
+    return Planned{plan.add(gather(pairs, readers, names_("from")), blame), names_("from"), pairs};
+  }
+
+ private:
+  void add_key(const std::string& text) {
+    auto [first, second] = parse_pairing(text);
+    if (sides_[1].own_name(first) && sides_[0].own_name(second)) std::swap(first, second);
+    const std::array fields{sides_[0].own_name(first).value_or(first),
+                            sides_[1].own_name(second).value_or(second)};
+    for (std::size_t i = 0; i < sides_.size(); ++i) sides_.at(i).key_names.push_back(fields.at(i));
+    for (JoinSide& side : sides_) side.key.push_back(side.relation->reader(side.key_names.back()));
+  }
+
+  /// Such a field needs no side's name.
+  [[nodiscard]] bool is_common_key(const std::string& name) const {
+    const auto& names = sides_[0].key_names;
+    const std::size_t index = std::ranges::find(names, name) - names.begin();
+    return index < names.size() && sides_[1].key_names[index] == name;
+  }
+
+  Type request(const std::string& name) override {
+    auto* const side =
+        std::ranges::find_if(sides_, [&](const JoinSide& each) { return is_inside(name, each.name()); });
+    Type type = Type::any;
+    if (name == whole_record) {
+      for (JoinSide& each : sides_) each.store(name);
+    } else if (side != sides_.end()) {
+      type = side->store(name.substr(side->name().size() + 1));
+    } else if (name != time_field && !is_common_key(name)) {
+      refuse("after a join each field has its side's name, as in {1}.{0} or {2}.{0}", name, sides_[0].name(),
+             sides_[1].name());
+    }
+    requested_.push_back(name);
+    return type;
+  }
+
+  /// For a row that holds the left side and then the right.
+  [[nodiscard]] Expression pair_reader(const std::string& name) const {
+    const auto at = [](std::size_t position) { return Expression::column(position, {}); };
+    const auto& [left, right] = sides_;
+    if (const auto own = left.own_name(name)) return at(left.position_of(*own));
+    if (const auto own = right.own_name(name)) return at(left.width() + right.position_of(*own));
+    if (is_common_key(name)) return at(std::ranges::find(left.key_names, name) - left.key_names.begin());
+    if (name == time_field) return event_time_reader();
+    return object_of({{left.name() + '.', at(left.position_of(name)), true},
+                      {right.name() + '.', at(left.width() + right.position_of(name)), true}});
+  }
+
+  [[nodiscard]] std::string formulas() const {
+    std::vector<std::string> fields;
+    for (const JoinSide& side : sides_) {
+      for (const std::string& field : side.key_names) fields.push_back(side.name() + '.' + field);
+      for (const auto& [field, reader] : side.stored) fields.push_back(side.name() + '.' + field);
+    }
+    return formulas_behind(job_, spec_, fields);
+  }
+
+  [[nodiscard]] plan::Definition definition() const {
+    const auto& [left, right] = sides_;
+    return {{"key", listed(left.key_names) + " = " + listed(right.key_names)},
+            {"interval", to_string(spec_.within[0]) + " to " + to_string(spec_.within[1])},
+            {"type", spec_.type == JoinSpec::Type::inner ? "inner" : "left"},
+            {"formula", formulas()},
+            {"row", left.contents() + "; " + right.contents()}};
+  }
+
+  const JobSyntax& job_;
+  const JoinSpec& spec_;
+  std::array<JoinSide, 2> sides_;
+  std::optional<Duration> lateness_;
+  Names names_;
+  Blame blame_;
+  std::vector<std::string> requested_;
+  bool keeps_late_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Binding> join_of(const JobSyntax& job, const JoinSpec& spec, const Relation& left,
+                                 const Relation& right, std::optional<Duration> lateness, Names names,
+                                 const Blame& blame) {
+  return std::make_unique<JoinBinding>(job, spec, left, right, lateness, std::move(names), blame);
+}
+
+}  // namespace tidemark::jobs

@@ -1,0 +1,96 @@
+#include "bind/lineage.hpp"
+
+#include <algorithm>
+#include <set>
+#include <span>
+#include <utility>
+
+#include "functions/members.hpp"
+#include "refuse.hpp"
+
+namespace tidemark::jobs {
+namespace {
+
+/// In either of its readings.
+std::set<std::string> fields_in(const Phrase& phrase) {
+  std::set<std::string> fields{phrase.text()};
+  if (const Syntax* syntax = phrase.tree_or_null()) fields.merge(syntax->fields());
+  return fields;
+}
+
+class Lineage {
+ public:
+  explicit Lineage(const JobSyntax& job) : job_(job) {}
+
+  [[nodiscard]] std::string found() const { return listed({found_.begin(), found_.end()}); }
+
+  void in_records(const StepSyntax& step, const Phrase& value) {
+    std::vector<const Parsed<Assignment>*> items;
+    for (const auto* list : {&step.explode, &step.derive}) {
+      for (const Parsed<Assignment>& item : *list) items.push_back(&item);
+    }
+    for (const std::string& field : fields_in(value)) among(items, step, field);
+  }
+
+  void in_sides(const JoinSpec& join, const std::string& field) {
+    for (const std::string& side : {join.left, join.right}) {
+      if (is_inside(field, side)) in_output(side, field.substr(side.size() + 1));
+    }
+  }
+
+ private:
+  /// Each of the `items` sees only those before it.
+  void among(std::span<const Parsed<Assignment>* const> items, const StepSyntax& step,
+             const std::string& field) {
+    for (std::size_t i = items.size(); i-- > 0;) {
+      if (const Phrase* formula = note(field, *items[i])) {
+        for (const std::string& used : fields_in(*formula)) among(items.first(i), step, used);
+        return;
+      }
+    }
+    // A join answers for all that comes through it.
+    for (const std::string& input : step.spec.from) in_output(input, field);
+  }
+
+  void in_output(const std::string& name, const std::string& field) {
+    const auto step =
+        std::ranges::find_if(job_, [&](const StepSyntax& each) { return each.spec.name == name; });
+    if (step == job_.end() || !visited_.emplace(name, field).second) return;
+    const Phrase* selected = nullptr;
+    for (const Parsed<Assignment>& item : step->select) {
+      if (const Phrase* formula = note(field, item)) selected = formula;
+    }
+    if (step->aggregates.empty()) in_records(*step, selected != nullptr ? *selected : parse_phrase(field));
+  }
+
+  /// If the item gives the field, or the object that holds it, keeps the item and returns its expression.
+  const Phrase* note(const std::string& field, const Parsed<Assignment>& item) {
+    const Assignment* formula = item.tree_or_null();
+    if (formula == nullptr || !formula->name) return nullptr;
+    if (field != *formula->name && !is_inside(field, *formula->name)) return nullptr;
+    found_.insert(*formula->name + '=' + formula->value.text());
+    return &formula->value;
+  }
+
+  const JobSyntax& job_;
+  std::set<std::pair<std::string, std::string>> visited_;
+  std::set<std::string> found_;
+};
+
+}  // namespace
+
+std::string formulas_behind(const JobSyntax& job, const StepSyntax& step,
+                            const std::vector<const Phrase*>& values) {
+  Lineage lineage(job);
+  for (const Phrase* value : values) lineage.in_records(step, *value);
+  return lineage.found();
+}
+
+std::string formulas_behind(const JobSyntax& job, const JoinSpec& join,
+                            const std::vector<std::string>& fields) {
+  Lineage lineage(job);
+  for (const std::string& field : fields) lineage.in_sides(join, field);
+  return lineage.found();
+}
+
+}  // namespace tidemark::jobs

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "parse/step_syntax.hpp"
+
+// A checkpoint holds values that formulas gave, so it must refuse a job in which those have changed. These
+// list each `explode`, `derive` and `select` that leads to some values, back to a source or an aggregate.
+// Checkpoints store the list, so its spelling must not change.
+
+namespace tidemark::jobs {
+
+/// All the steps that a job spells out.
+using JobSyntax = std::vector<StepSyntax>;
+
+/// For fields or expressions of the step's own records.
+[[nodiscard]] std::string formulas_behind(const JobSyntax& job, const StepSyntax& step,
+                                          const std::vector<const Phrase*>& values);
+
+/// For fields that have the names of their sides.
+[[nodiscard]] std::string formulas_behind(const JobSyntax& job, const JoinSpec& join,
+                                          const std::vector<std::string>& fields);
+
+}  // namespace tidemark::jobs

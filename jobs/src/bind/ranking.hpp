@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "bind/context.hpp"
+#include "bind/relation.hpp"
+
+namespace tidemark::jobs {
+
+/// Fails the rows whose value is no number, no time and not null.
+[[nodiscard]] Expression as_score(const Expression& values);
+
+/// `contents` says what a row holds.
+[[nodiscard]] plan::Top top_of(plan::Id rows, const StepSpec& spec, Expression score,
+                               const std::vector<std::string>& contents, const Names& names);
+
+/// The `top` of a step that has no aggregates, and so ranks the results of an earlier one.
+class Ranking {
+ public:
+  /// `step` must outlive this.
+  Ranking(const StepSyntax& step, BindContext& results, const Flow& flow, const Blame& blame);
+
+  [[nodiscard]] const Relation& output() const { return output_; }
+  [[nodiscard]] plan::Id add_to(plan::Id results, const Names& names, plan::Plan& plan,
+                                const Blame& blame) const;
+
+ private:
+  const StepSpec& spec_;
+  Relation output_;
+  std::vector<std::string> contents_;
+  std::vector<std::size_t> positions_;  ///< Of the contents, and then of the score.
+};
+
+}  // namespace tidemark::jobs

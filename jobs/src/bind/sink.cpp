@@ -1,0 +1,87 @@
+#include "bind/sink.hpp"
+
+#include <algorithm>
+
+#include "bind/context.hpp"
+#include "functions/kernel.hpp"
+#include "functions/members.hpp"
+#include "spec/addresses.hpp"
+#include "tidemark/io/detail/decimal.hpp"
+
+// The exact sum of measurements such as 0.12345678901234568 has more digits than a double. SQLite could keep
+// it only as a blob, and BigQuery as a type that its later rows may not fit. So a number that the job has
+// computed, and that is finer than money, goes to those as the nearest double, unless its column's type is
+// stated.
+
+namespace tidemark::jobs {
+namespace {
+
+Value real_if_fine(const Value& value) {
+  constexpr std::int64_t places_of_money = 6;
+  const bool is_fine =
+      value.kind() == Value::Kind::decimal && io::detail::Decimal::of(value).scale() > places_of_money;
+  return is_fine ? Value::real(value.as_real()) : value;
+}
+
+Expression with_reals_for(FieldNames names, const Expression& records) {
+  const auto amended = [names = std::move(names)](const Value& record) {
+    std::vector<Member> members = members_of(record);
+    for (auto& [name, value] : members) {
+      if (names.contains(name)) value = real_if_fine(value);
+    }
+    return Value::object(std::move(members));
+  };
+  return mapped(Type::any, amended, records);
+}
+
+}  // namespace
+
+SinkBinder::SinkBinder(const SinkSpec& spec, const Relation& input, Names names, Blame blame)
+    : spec_(spec),
+      input_(input),
+      names_(std::move(names)),
+      blame_(std::move(blame)),
+      columns_(input.columns()),
+      key_(spec.keys) {
+  const bool is_topic = is_kafka_uri(spec.output);
+  if (key_.empty() && (is_topic || input.flow.grouped)) key_ = input.flow.key;
+  if (input.records != nullptr && (is_topic || !spec.keys.empty())) {
+    for (const std::string& name : key_) {
+      if (!input.stamp_of(name)) input.records->expose(name);
+    }
+  }
+  if (!lacks_long_decimals(spec.output) || !spec.table.bigquery_schema.empty()) return;
+  if (input.records != nullptr) rounded_ = input.records->fields_of_type(Type::decimal);
+  for (const TypedColumn& column : columns_) {
+    if (column.type == Type::decimal) rounded_.insert(column.name);
+  }
+  std::erase_if(rounded_, [&](const std::string& name) { return spec.table.types.contains(name); });
+}
+
+void SinkBinder::add_to(plan::Plan& plan) const {
+  if (!input_.rows || !blame_.is_clear()) return;
+  const Flow& flow = input_.flow;
+  Layout layout{.columns = {columns_.begin(), columns_.end()},
+                .format = spec_.format,
+                .key = key_,
+                .table = spec_.table,
+                .types = flow.types,
+                .times = flow.table_times(),
+                .row_per_window = flow.row_per_window};
+  const plan::Id rows = rounded_.empty() ? *input_.rows : plan.add(rounding(*input_.rows, layout), blame_);
+  plan.add(plan::Write{rows, spec_.name, names_("write"), spec_.output, std::move(layout)}, blame_);
+}
+
+plan::Project SinkBinder::rounding(plan::Id rows, Layout& layout) const {
+  plan::Project project{.input = rows, .sees_windows = false};
+  for (Column& column : layout.columns) {
+    if (column.from != Column::From::position && column.from != Column::From::members) continue;
+    Expression values = Expression::column(std::exchange(column.position, project.width), column.name);
+    if (column.from == Column::From::members) values = with_reals_for(rounded_, values);
+    if (rounded_.contains(column.name)) values = mapped(Type::any, real_if_fine, values);
+    project.loads.push_back({column.name, project.width++, std::move(values)});
+  }
+  return project;
+}
+
+}  // namespace tidemark::jobs

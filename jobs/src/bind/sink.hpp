@@ -1,0 +1,30 @@
+#pragma once
+
+#include <vector>
+
+#include "bind/field_sample.hpp"
+#include "bind/relation.hpp"
+
+namespace tidemark::jobs {
+
+/// What a sink writes of its input, whose rows are made to hold that.
+class SinkBinder {
+ public:
+  /// `spec` and `input` must outlive this. Throws `InvalidPipeline`.
+  SinkBinder(const SinkSpec& spec, const Relation& input, Names names, Blame blame);
+
+  void add_to(plan::Plan& plan) const;
+
+ private:
+  [[nodiscard]] plan::Project rounding(plan::Id rows, Layout& layout) const;
+
+  const SinkSpec& spec_;
+  const Relation& input_;
+  Names names_;
+  Blame blame_;
+  std::vector<TypedColumn> columns_;
+  std::vector<std::string> key_;
+  FieldNames rounded_;  ///< The columns, and the members of whole records, that are computed for a table.
+};
+
+}  // namespace tidemark::jobs

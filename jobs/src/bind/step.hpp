@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "bind/aggregation.hpp"
+#include "bind/context.hpp"
+#include "bind/lineage.hpp"
+#include "bind/ranking.hpp"
+
+namespace tidemark::jobs {
+
+/// Binds one step. Later steps may still ask its records for fields, so it joins the plan only after they all
+/// have been bound.
+class StepBinder {
+ public:
+  /// `job`, `steps` and `step` must outlive this. Mistakes go to `blame`.
+  StepBinder(const JobSpec& job, const JobSyntax& steps, const StepSyntax& step,
+             std::unique_ptr<Binding> input, Names names, Blame blame);
+  StepBinder(const StepBinder&) = delete;
+  StepBinder& operator=(const StepBinder&) = delete;
+
+  [[nodiscard]] const Relation& output() const { return selected_ ? *selected_ : results_; }
+
+  /// Its inputs must be in the plan.
+  void add_to(plan::Plan& plan);
+
+  /// Adds what becomes of the records that it finds late.
+  void add_late_to(plan::Plan& plan) const;
+
+ private:
+  void bind_fields(const JobSpec& job);
+  [[nodiscard]] Flow shaped(Flow flow) const;
+  void bind_passing(const Flow& flow);
+  void bind_selection();
+
+  [[nodiscard]] plan::Dedupe dedupe_of(plan::Id records, const Phrase& field, std::size_t position) const;
+  [[nodiscard]] plan::Group group_of(plan::Id records, const std::vector<BoundAggregate>& aggregates) const;
+  [[nodiscard]] plan::Id add_results(plan::Id records, plan::Plan& plan);
+
+  const JobSyntax& steps_;
+  const StepSyntax& step_;
+  const StepSpec& spec_;
+  std::unique_ptr<Binding> input_;
+  Names names_;
+  Blame blame_;
+  BindContext records_;
+  std::vector<plan::TableVersion> tables_;
+  Windows windows_;  ///< Null if they are inherited.
+  std::optional<std::size_t> id_;
+  std::vector<std::size_t> keys_;
+  std::optional<Aggregation> aggregation_;
+  std::optional<Ranking> ranking_;
+  std::optional<std::size_t> held_record_;  ///< If records pass through, but wait for their pane.
+  std::optional<plan::WriteLate::Output> late_output_;
+  Relation results_;
+
+  // Only where the columns are chosen from panes or windows, which the first projection comes before.
+  std::unique_ptr<Binding> results_input_;
+  std::optional<BindContext> results_context_;
+  std::optional<Relation> selected_;
+
+  // Once it is in the plan.
+  std::optional<Binding::Planned> planned_input_;
+  std::vector<plan::Id> stages_;
+};
+
+}  // namespace tidemark::jobs

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <vector>
+
+#include "functions/aggregates/aggregate.hpp"
+
+namespace tidemark::jobs {
+
+/// All of a step's aggregates, as the engine takes them. A pane is a row of the key's fields, of which there
+/// are `key_width`, and then a value for each.
+[[nodiscard]] std::unique_ptr<tidemark::detail::Aggregator> make_aggregator(
+    const std::vector<std::shared_ptr<const Aggregate>>& aggregates, std::size_t key_width);
+
+}  // namespace tidemark::jobs

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "plan/layout.hpp"
+#include "tidemark/io/value.hpp"
+#include "tidemark/jobs/hooks.hpp"
+
+namespace tidemark::jobs {
+
+/// Makes the sinks of one job.
+class Outputs {
+ public:
+  Outputs(KafkaSpec kafka, GoogleConnection bigquery, Notify notify, Hooks::MakeSink instead)
+      : kafka_(std::move(kafka)),
+        bigquery_(std::move(bigquery)),
+        notify_(std::move(notify)),
+        instead_(std::move(instead)) {}
+
+  /// `address` is a path, a `kafka://` topic or a database. Throws `InvalidPipeline`.
+  [[nodiscard]] std::unique_ptr<Sink<Row>> sink(const std::string& address, Layout layout) const;
+
+ private:
+  KafkaSpec kafka_;
+  GoogleConnection bigquery_;
+  Notify notify_;
+  Hooks::MakeSink instead_;
+};
+
+}  // namespace tidemark::jobs

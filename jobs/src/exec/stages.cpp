@@ -1,0 +1,123 @@
+#include "exec/stages.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+
+#include "exec/aggregator.hpp"
+#include "exec/stateless.hpp"
+#include "functions/logic.hpp"
+#include "functions/members.hpp"
+#include "key.hpp"
+#include "tidemark/keyed_stream.hpp"
+
+namespace tidemark::jobs {
+namespace {
+
+KeyedStream<Key, Row> keyed(const Stream<Row>& rows, const std::vector<std::size_t>& positions) {
+  return {rows, keys_at(positions)};
+}
+
+/// Names a stage, and says what a checkpoint compares of it.
+template <class T, class In>
+StageOutput<T, In> described(const StageOutput<T, In>& output, const std::string& name,
+                             const plan::Stage& stage) {
+  output.named(name);
+  for (const auto& [part, definition] : stage.definition) output.defined_by(part, definition);
+  return output;
+}
+
+template <class T, class In>
+std::optional<Stream<Late<In>>> late_of(const StageOutput<T, In>& output, const plan::Stage& stage,
+                                        const WholeRecords* whole) {
+  if (stage.has_late_output) return output.late();
+  return whole == nullptr ? std::nullopt : std::optional{whole->late_of(output)};
+}
+
+const Row* row_of(const Row& row) { return &row; }
+const Row* row_of(const std::optional<Row>& row) { return row ? &*row : nullptr; }
+
+/// The record that a join has dropped, with the name of its side.
+Late<Row> late_record(const plan::Join& join, const Late<std::variant<Row, Row>>& late) {
+  const plan::Join::Side& side = join.sides.at(late.value.index());
+  const Row& row = late.value.index() == 0 ? std::get<0>(late.value) : std::get<1>(late.value);
+  const auto is_whole = [](const auto& field) { return field.first == Field::whole_record; };
+  const Value record = join.has_late_output
+                           ? row[std::ranges::find_if(side.fields, is_whole)->second]
+                           : WholeRecords::record_of(row, late.place, late.time, side.fields);
+  if (!join.has_late_output && record.is_null()) return {Row(1), late.time, late.watermark, late.place};
+  std::vector<Member> members = members_of(record);
+  set_member(members, "_from", Value::text(side.name));
+  return {{Value::object(std::move(members))}, late.time, late.watermark, late.place};
+}
+
+template <class Matches>
+Staged side_by_side(const Matches& matches, const plan::Join& join, const WholeRecords* whole) {
+  std::optional<Stream<Late<Row>>> late;
+  if (const auto dropped = late_of(described(matches, join.names("join"), join), join, whole))
+    late = dropped->map(std::bind_front(late_record, join)).named(join.names("join.late"));
+  const auto concatenate = [width = join.sides[0].fields.size() +
+                                    join.sides[1].fields.size()](const typename Matches::value_type& match) {
+    Row row = match.value.left;
+    if (const Row* other = row_of(match.value.right)) row.insert(row.end(), other->begin(), other->end());
+    row.resize(width);
+    return row;
+  };
+  return {matches.map(concatenate).named(join.names("join.pairs")), late};
+}
+
+/// NaN for null, which `top` skips. A long double holds every 64-bit integer.
+long double score_of(const Value& value) {
+  const Value number =
+      value.kind() == Value::Kind::time ? Value::integer(value.as_integer()) : to_number_or_null(value);
+  if (number.is_null()) return std::numeric_limits<long double>::quiet_NaN();
+  return number.kind() == Value::Kind::integer ? static_cast<long double>(number.as_integer())
+                                               : number.as_real();
+}
+
+std::vector<Row> ranked(std::vector<Row> best) {
+  std::int64_t rank = 0;
+  for (Row& row : best) row.push_back(Value::integer(++rank));
+  return best;
+}
+
+}  // namespace
+
+Staged add_dedupe(const Stream<Row>& input, const plan::Dedupe& dedupe, const WholeRecords* whole) {
+  const Stream<Row> records = input.with_firing({.allowed_lateness = dedupe.lateness});
+  const auto whose_id_is = [&](bool absent, std::string_view role) {
+    return add_filter(records, "filter", absence_of(Expression::column(dedupe.key, {}), absent))
+        .named(dedupe.names(role));
+  };
+  const auto firsts = described(keyed(whose_id_is(false, "with id"), {dedupe.key}).deduplicate(dedupe.within),
+                                dedupe.names("dedupe"), dedupe);
+  const auto late = late_of(firsts, dedupe, whole);
+  return {flatten<Row>(firsts, whose_id_is(true, "without id")).named(dedupe.names("flatten")), late};
+}
+
+Staged add_group(const Stream<Row>& input, const plan::Group& group, const WholeRecords* whole) {
+  namespace engine = tidemark::detail;
+  const StageOutput<Row, Row> panes{
+      engine::add_grouping(input.port(), "combine", {keys_at(group.keys).all, engine::signature<Key>()},
+                           make_aggregator(group.aggregates, group.keys.size()), engine::make_column<Row>,
+                           group.fills_gaps ? engine::Gaps::filled : engine::Gaps::left)};
+  return {panes, late_of(described(panes, group.names.main("aggregate"), group), group, whole)};
+}
+
+Staged add_join(const Stream<Row>& left, const Stream<Row>& right, const plan::Join& join,
+                const WholeRecords* whole) {
+  std::vector<std::size_t> key(join.key_width);
+  std::iota(key.begin(), key.end(), 0);
+  const Within within{join.earliest, join.latest};
+  if (join.keeps_unmatched)
+    return side_by_side(keyed(left, key).left_join(keyed(right, key), within), join, whole);
+  return side_by_side(keyed(left, key).join(keyed(right, key), within), join, whole);
+}
+
+Stream<Row> add_top(const Stream<Row>& input, const plan::Top& top) {
+  const auto best = input.combine(tidemark::top(
+      top.count, [score = top.score](const Row& row) { return score_of(score.evaluate(row)); }));
+  return described(best, top.names("top"), top).flat_map(ranked).named(top.names("rank"));
+}
+
+}  // namespace tidemark::jobs

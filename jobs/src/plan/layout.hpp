@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "tidemark/io/row_format.hpp"
+#include "tidemark/jobs/table.hpp"
+#include "tidemark/sink.hpp"
+
+namespace tidemark::jobs {
+
+/// What to write to a file, a topic or a table.
+struct Layout {
+  std::vector<Column> columns;
+  WriteOptions format;
+  std::vector<std::string> key;  ///< The columns that make a message's key, or tell a window's rows apart.
+
+  // For a table.
+  TableSpec table;
+  ColumnTypes types;  ///< Of those columns whose type is known before their values.
+  TableTimes times;
+  bool row_per_window = false;  ///< The rows are aggregates without a key.
+  bool hides_updates = false;   ///< A filter follows accumulating panes, of which a window may have several.
+  StreamTraits traits;          ///< So that a job can be checked without a run.
+};
+
+}  // namespace tidemark::jobs

@@ -1,0 +1,214 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "origin.hpp"
+#include "plan/names.hpp"
+#include "spec/addresses.hpp"
+#include "spec/checks.hpp"
+
+namespace tidemark::jobs {
+namespace {
+
+void require_times(bool holds, std::string_view option, const Blame& blame) {
+  blame.at(option).require(holds,
+                           fmt::format("--{} needs event times; name their field with --time", option));
+}
+
+void check_event_time(const JobSpec& job, const Origin& origin, const Blame& blame) {
+  const SourceSpec& source = origin.spec();
+  const bool timed = origin.has_event_times();
+  require_times(timed || !source.watermark_delay, "watermark-delay", blame);
+  require_times(timed || !source.time_range, "time-range", blame);
+  require_times(timed || !job.run.engine.speed || source.arrival, "speed", blame);
+  blame.at("time-format")
+      .require(source.time_format.empty() || source.time || source.arrival,
+               "--time-format is for a field of the records; name that with --time");
+  blame.at("arrival-format")
+      .require(source.arrival || !source.arrival_format,
+               "--arrival-format needs arrival times; name their field with --arrival");
+}
+
+bool sets_idleness(const SourceSpec& source) {
+  return source.idle_timeout != SourceSpec{}.idle_timeout || source.idle_advance;
+}
+
+void check_reading(const Origin& origin, const Blame& blame) {
+  const SourceSpec& source = origin.spec();
+  blame.at("record-keep")
+      .require(source.record || !source.record_keep, "--record-keep needs a recording; add --record PATH");
+  blame.at("group").require(source.group != "", "--group is empty; give it a name");
+  blame.at("idle-advance")
+      .require(
+          source.idle_timeout || !source.idle_advance,
+          "--idle-advance waits for the input to be idle, which --idle-timeout never rules out; remove one");
+  blame.at("follow").require(!origin.topics() || !source.follow,
+                             "--follow is for files, and a topic is live already; remove it");
+  blame.at("skip-lost")
+      .require(source.follow || !source.skip_lost,
+               "--skip-lost is for followed files; add --follow, or remove it");
+  if (origin.topics() || origin.is_replay()) return;
+  blame.at(source.start ? "start" : "stop")
+      .require(!source.start && !source.stop,
+               "--start and --stop are places in a topic; to read part of a file, use --where on _time");
+  blame.at("group").require(!source.group,
+                            "--group commits Kafka's offsets; to group records by a field, use --key");
+  blame.require(source.follow || !sets_idleness(source),
+                "--idle-timeout and --idle-advance are for live input; add --follow, or remove them");
+}
+
+void check_avro(const Origin& origin, const Blame& blame) {
+  const SourceSpec& source = origin.spec();
+  const FormatOptions& format = source.format;
+  if (!origin.has_messages()) {
+    blame.require(source.schema_registry.empty() && source.avro_key_schema.empty(),
+                  "a registry or a key schema is for Kafka's messages, as an Avro file holds its own schema; "
+                  "remove it");
+  } else if (names_schemas(source)) {
+    blame.require(
+        format.format.value_or(Format::avro) == Format::avro && format.pattern.empty() && !format.separator &&
+            format.encoding.empty(),
+        "a schema or a registry is for Avro; remove --format, --pattern, --separator and --encoding");
+  }
+}
+
+void warn_of_idle_options(const Origin& origin, const Blame& blame) {
+  const SourceSpec& source = origin.spec();
+  // These are no error, so that a live run's command replays it with only the input changed.
+  if (origin.is_replay() &&
+      (source.start || source.stop || source.group || source.follow || sets_idleness(source))) {
+    blame.warn(
+        "a recording plays as it was taken, whatever --start, --stop, --group, --follow and the idle flags "
+        "say");
+  }
+  if (!source.arrival && !origin.has_messages() && source.max_future &&
+      source.max_future != SourceSpec{}.max_future) {
+    blame.at("max-future")
+        .warn(
+            "--max-future has no effect without --arrival; to refuse wrong clocks without one, use "
+            "--time-range");
+  }
+}
+
+void check_keeps_fields(const std::optional<std::string>& address, const Blame& blame) {
+  if (address && implied_format(*address) == Format::text)
+    blame.add(
+        fmt::format("{} would be text, which keeps no fields apart; name a .jsonl or .csv file", *address));
+}
+
+bool has_delay(const Trigger& trigger) {
+  return trigger.kind() == Trigger::Kind::delay || std::ranges::any_of(trigger.children(), has_delay);
+}
+
+bool writes_to_kafka(const JobSpec& job) {
+  const auto is_topic = [](const std::optional<std::string>& address) {
+    return address && is_kafka_uri(*address);
+  };
+  return std::ranges::any_of(job.sinks, is_kafka_uri, &SinkSpec::output) ||
+         std::ranges::any_of(job.steps, is_topic, &StepSpec::late_output) ||
+         std::ranges::any_of(job.sources, is_topic, &SourceSpec::bad_output);
+}
+
+const StepOutline* first_stage_after(const std::string& source, const Outline& outline) {
+  std::vector<bool> is_fed;
+  for (const StepOutline& step : outline.steps) {
+    const auto passes_on = [&](const StepOutline::Input& input) -> bool { return is_fed[input.step]; };
+    is_fed.push_back(step.name == source || std::ranges::any_of(step.inputs, passes_on));
+    if (is_fed.back() && step.kind == StepOutline::Kind::stateful) return &step;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+void check_source(const JobSpec& job, const Origin& origin, const Blame& blame) {
+  check_event_time(job, origin, blame);
+  check_reading(origin, blame);
+  check_avro(origin, blame);
+  check_keeps_fields(origin.spec().bad_output, blame.at("bad-output"));
+  warn_of_idle_options(origin, blame);
+}
+
+void check_step(const StepSpec& step, const StepInput& input, const Blame& blame) {
+  require_times(input.timed || !step.windowing.is_windowed(), "window", blame);
+  require_times(input.timed || !step.dedupe, "dedupe", blame);
+  require_times(input.timed || !step.join, "join", blame);
+  blame.at(step.dedupe ? "dedupe" : "dedupe-within")
+      .require(step.dedupe.has_value() == step.dedupe_within.has_value(),
+               "--dedupe names a field and --dedupe-within a duration; give both");
+  blame.at(step.top ? "top" : "by")
+      .require(step.top.has_value() == step.by.has_value(),
+               "--top says how many and --by what ranks them; give both");
+  if (step.aggregates.empty()) {
+    blame.at("having").require(!step.having,
+                               "--having works on aggregates; add --agg, or filter records with --where");
+    blame.at("empty-windows")
+        .require(!step.empty_windows, "--empty-windows gives rows of aggregates; add --agg");
+    blame.at("top").require(
+        !step.top || (input.has_results && step.keys.empty() && !step.late_output),
+        "--top ranks aggregates; add --agg, or read a step that has one and give no --key or --late-output");
+  }
+  check_keeps_fields(step.late_output, blame.at("late-output"));
+  if (has_delay(step.windowing.firing.trigger.value_or(Trigger{})) && !input.has_clock) {
+    blame.at("trigger").warn(
+        "WARNING: delay() will never fire, as this input has no clock; give it one with --arrival or --time");
+  }
+}
+
+void check_sink(const JobSpec& job, const SinkSpec& sink, const Blame& blame) {
+  const std::string& output = sink.output;
+  // A job file keeps its settings while `--set` points it elsewhere.
+  const auto unused = [&](const Blame& place, const std::string& message) {
+    job.file ? place.warn(message) : place.add(message);
+  };
+  if (is_table(output)) {
+    blame.at("output").require(sink.table.name.has_value(),
+                               "the output is a database; name its table with --table");
+    if (sink.format.format)
+      unused(blame.at("output-format"), "--output-format is for files and topics, not for a table");
+  } else if (!sink.table.empty()) {
+    unused(blame, "--table, --write and the like are for a database, such as --output sqlite://FILE");
+  }
+  if (!is_file(output)) {
+    blame.require(!(sink.format.roll.size || sink.format.roll.every),
+                  "--roll-size and --roll-every are for files, and a topic or a table has its own "
+                  "retention; remove them");
+    return;
+  }
+  if (!sink.keys.empty()) {
+    unused(blame.at("output-key"),
+           "--output-key is for messages and tables; give --output kafka://HOST:PORT/TOPIC, or remove it");
+  }
+  const bool has_extension = output.find('.', output.rfind('/') + 1) != std::string::npos;
+  if (has_extension && !sink.format.format && !format_of(output))
+    blame.at("output").warn(fmt::format("writing {} as JSON Lines; --output-format changes that", output));
+  if (is_live(job) && !job.run.engine.state && appears_at_the_end(output)) {
+    blame.at("output").warn(
+        fmt::format("{} appears when the run ends; with --state it grows at each checkpoint", output));
+  }
+}
+
+void check_run(const JobSpec& job, bool has_messages, const Blame& blame) {
+  // A job file keeps its properties while `--set` points it at files.
+  blame.require(
+      has_messages || writes_to_kafka(job) || job.kafka.empty() || job.file,
+      "--kafka-config and --kafka-option need a topic; write an input or output as kafka://HOST:PORT/TOPIC");
+  blame.require(!job.run.engine.state || !job.run.engine.state->directory.empty(),
+                "--checkpoint-every, --delivery and --reset-step need a state directory; add --state DIR");
+}
+
+void check_starts(const JobSpec& job, const Outline& outline, Mistakes& mistakes) {
+  if (job.run.engine.state) return;
+  for (const SourceSpec& source : job.sources) {
+    if (source.start != "committed" || std::ranges::none_of(source.inputs, is_kafka_uri)) continue;
+    const StepOutline* stage = first_stage_after(names_in(job, source.name).main("read"), outline);
+    if (stage == nullptr) continue;
+    const Blame blame = blame_for(source, mistakes);
+    blame.at("start").add(fmt::format(
+        "--start committed goes on where the last run stopped reading, but step '{}' would start empty, and "
+        "give parts of results as if they were whole; add --state DIR, or give another --start",
+        stage->name));
+  }
+}
+
+}  // namespace tidemark::jobs
