@@ -146,7 +146,9 @@ def make_record(rng, number):
         "items": [{"name": text("ab", 2), "size": {"n": i}} for i in range(rng.randrange(4))],
         "payload": json.dumps({"a": [text() for _ in range(rng.randrange(3))]}),
     }
-    return {"id": number, "k": number % 7} | {name: value for name, value in fields.items() if rng.random() > 0.1}
+    return {"id": number, "k": number % 7} | {
+        name: value for name, value in fields.items() if rng.random() > 0.1
+    }
 
 
 def as_json(record, spell_decimal):
@@ -183,13 +185,17 @@ class Functions(unittest.TestCase):
     def aggregated(self, item):
         ours, theirs = both(item)
         rows = self.database.sql(f"SELECT {theirs} FROM records GROUP BY k ORDER BY k").fetchall()
-        return [row["r"] for row in self.ours("--key=k", f"--agg=r={ours}")], [exact(value) for (value,) in rows]
+        return [row["r"] for row in self.ours("--key=k", f"--agg=r={ours}")], [
+            exact(value) for (value,) in rows
+        ]
 
     def test_expressions(self):
         for zone in ("UTC", "Europe/Vienna", "Asia/Kathmandu"):
             self.database.execute(f"SET TimeZone = '{zone}'")
             pairs = [both(item) for item in EXPRESSIONS]
-            rows = self.ours(f"--timezone={zone}", *(f"--select=c{i}={ours}" for i, (ours, _) in enumerate(pairs)))
+            rows = self.ours(
+                f"--timezone={zone}", *(f"--select=c{i}={ours}" for i, (ours, _) in enumerate(pairs))
+            )
             for i, (ours, theirs) in enumerate(pairs):
                 expected = self.database.sql(f"SELECT {theirs} FROM records ORDER BY id").fetchall()
                 with self.subTest(expression=ours, zone=zone):
