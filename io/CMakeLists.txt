@@ -3,6 +3,7 @@ tidemark_library(io
   src/bytes/encoding.cpp
   src/bytes/fingerprint.cpp
   src/bytes/input.cpp
+  src/bytes/packing.cpp
   src/bytes/unpack.cpp
   src/conversions.cpp
   src/decimal.cpp
@@ -31,10 +32,12 @@ tidemark_library(io
   src/read/projection.cpp
   src/read/record_decoder.cpp
   src/read/text_layout.cpp
+  src/read/w3c_layout.cpp
   src/text.cpp
   src/time/iso.cpp
   src/time/time_pattern.cpp
   src/time/time_reader.cpp
+  src/time/zone_abbreviations.cpp
   src/value.cpp
   src/value_text.cpp
   src/vector.cpp

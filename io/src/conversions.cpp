@@ -64,7 +64,10 @@ void io::detail::refuse_value(const Value& value, std::string_view field, std::s
 bool is_missing(const Value& value) {
   if (value.kind() != Value::Kind::cell) return value.is_null();
   const std::string_view text = io::detail::trim(value.as_text());
-  return text.empty() || text == "NA" || text == "N/A" || text == "null" || text == "-";
+  if (text.empty() || text == "-") return true;
+  if (text.size() > 4 || (text.front() != 'N' && text.front() != 'n')) return false;
+  const std::string word = io::detail::lower_case(text);
+  return word == "na" || word == "n/a" || word == "null";
 }
 
 Value to_number_or_null(const Value& value) {

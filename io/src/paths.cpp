@@ -1,26 +1,18 @@
 #include "paths.hpp"
 
 #include "text.hpp"
+#include "tidemark/io/detail/unpack.hpp"
 #include "tidemark/io/format.hpp"
 
 namespace tidemark {
-namespace {
 
-std::string last_extension(std::string_view path) {
+std::string io::detail::last_extension(std::string_view path) {
   const std::size_t dot = path.find_last_of("./");
-  return dot == std::string_view::npos || path[dot] == '/' ? "" : io::detail::lower_case(path.substr(dot));
-}
-
-}  // namespace
-
-io::detail::Compression io::detail::compression_of(std::string_view path) {
-  const std::string extension = last_extension(path);
-  if (extension == ".gz") return Compression::gzip;
-  return extension == ".zst" ? Compression::zstd : Compression::none;
+  return dot == std::string_view::npos || path[dot] == '/' ? "" : lower_case(path.substr(dot));
 }
 
 std::string io::detail::extension_of(std::string_view path) {
-  return last_extension(compression_of(path) == Compression::none ? path : path.substr(0, path.rfind('.')));
+  return last_extension(packing_named(path) ? path.substr(0, path.rfind('.')) : path);
 }
 
 std::optional<Format> format_of(std::string_view path) {

@@ -1,16 +1,14 @@
 #pragma once
 
-#include <cstdint>
 #include <string>
 #include <string_view>
 
 namespace tidemark::io::detail {
 
-enum class Compression : std::uint8_t { none, gzip, zstd };
+/// In lower case, with its dot.
+[[nodiscard]] std::string last_extension(std::string_view path);
 
-[[nodiscard]] Compression compression_of(std::string_view path);
-
-/// In lower case, with its dot, and before any `.gz` or `.zst`.
+/// The same, but before any that names a compression.
 [[nodiscard]] std::string extension_of(std::string_view path);
 
 }  // namespace tidemark::io::detail

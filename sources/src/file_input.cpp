@@ -128,7 +128,7 @@ std::vector<std::string> list_files(const std::vector<std::string>& patterns, co
   std::vector<std::string> paths;
   std::set<std::string> listed;
   for (const std::string& pattern : patterns) {
-    for (const std::string& path : pattern == "-" ? std::vector{pattern} : expand_glob(pattern)) {
+    for (const std::string& path : pattern == "-" ? std::vector{pattern} : expand_glob(pattern, notify)) {
       if (listed.insert(path).second) {
         paths.push_back(path);
       } else if (notify) {

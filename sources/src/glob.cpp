@@ -25,28 +25,34 @@ std::vector<std::string> names_in(const fs::path& directory) {
   return names;
 }
 
+struct Matches {
+  std::set<std::string> shown;
+  std::set<std::string> hidden;
+};
+
 /// Adds the files below `at` that match the parts from `part` on.
-void match(const fs::path& at, fs::path::iterator part, const fs::path::iterator& end,
-           std::set<std::string>& found) {
+void match(const fs::path& at, bool is_hidden, fs::path::iterator part, const fs::path::iterator& end,
+           Matches& found) {
   if (part == end) {
-    if (fs::exists(at) && !fs::is_directory(at)) found.insert(at);
+    if (fs::exists(at) && !fs::is_directory(at)) (is_hidden ? found.hidden : found.shown).insert(at);
     return;
   }
   const auto next = std::next(part);
   if (!has_wildcard(*part)) {
-    match(at / *part, next, end, found);
+    match(at / *part, is_hidden, next, end, found);
     return;
   }
 
   const bool any_depth = *part == "**";
-  if (any_depth) match(at, next, end, found);
+  if (any_depth) match(at, is_hidden, next, end, found);
   for (const std::string& name : names_in(at)) {
     if (fnmatch(part->c_str(), name.c_str(), FNM_PERIOD) != 0) continue;
     const fs::path child = at / name;
+    const bool hides = is_hidden || is_hidden_by_hadoop(part->native(), name);
     if (any_depth && fs::is_directory(fs::symlink_status(child))) {
-      match(child, part, end, found);
+      match(child, hides, part, end, found);
     } else if (!any_depth || next == end) {
-      match(child, next, end, found);
+      match(child, hides, next, end, found);
     }
   }
 }
@@ -64,17 +70,37 @@ void match(const fs::path& at, fs::path::iterator part, const fs::path::iterator
 
 }  // namespace
 
-std::vector<std::string> expand_glob(const std::string& pattern) try {
+bool is_hidden_by_hadoop(std::string_view part, std::string_view name) {
+  constexpr std::string_view being_copied = "._COPYING_";
+  if (name.ends_with(being_copied)) return !part.ends_with(being_copied);
+  // A name with `=` is that of a partition, whose column may start so.
+  return name.starts_with('_') && !part.starts_with('_') && name.find('=') == std::string_view::npos;
+}
+
+std::string note_on_hidden(std::string_view path) {
+  return fmt::format(
+      "passing over {} and any like it, as Hadoop and Spark do; to read a name that starts with _, "
+      "start that part of the glob with _",
+      path);
+}
+
+std::vector<std::string> expand_glob(const std::string& pattern, const Notify& notify) try {
   const fs::path path = pattern;
   if (fs::is_directory(path)) {
     throw InvalidPipeline(
         fmt::format("{} is a directory; to read its files, give '{}'", pattern, (path / "*").native()));
   }
   if (fs::exists(path)) return {pattern};
-  std::set<std::string> found;
-  match({}, path.begin(), path.end(), found);
-  if (found.empty()) refuse_unmatched(path);
-  return {found.begin(), found.end()};
+  Matches found;
+  match({}, false, path.begin(), path.end(), found);
+  std::erase_if(found.hidden, [&](const std::string& file) { return found.shown.contains(file); });
+  if (!found.hidden.empty()) {
+    const std::string note = note_on_hidden(*found.hidden.begin());
+    if (notify) notify(note);
+    if (found.shown.empty()) throw InvalidPipeline(fmt::format("no file matches {}, {}", pattern, note));
+  }
+  if (found.shown.empty()) refuse_unmatched(path);
+  return {found.shown.begin(), found.shown.end()};
 } catch (const fs::filesystem_error& error) {
   throw Error(fmt::format("cannot look in {}: {}", error.path1().native(), error.code().message()));
 }

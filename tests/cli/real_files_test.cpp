@@ -116,6 +116,17 @@ TEST_F(RealFiles, ARecordingKeepsHowItsTableIsRead) {
   EXPECT_EQ(output_of("run --input r.rec"), rows);
 }
 
+TEST_F(RealFiles, ARecordingKeepsColumnsQuotesAndComments) {
+  write("a.csv", "%x\n\"1,2\"\n");
+  const Lines rows = output_of("run --input a.csv --columns a,b --quote none --comment % --record r.rec");
+  EXPECT_THAT(rows, ElementsAre(R"({"a":"\"1","b":"2\""})"));
+  EXPECT_EQ(output_of("run --input r.rec"), rows);
+  write("a.log", "#Fields: a b\n1 2\n3\t4\n");
+  const Lines entries = output_of("run --input a.log --format w3c --record w.rec");
+  EXPECT_THAT(entries, ElementsAre(R"({"a":"1","b":"2"})", R"({"a":"3","b":"4"})"));
+  EXPECT_EQ(output_of("run --input w.rec"), entries);
+}
+
 TEST_F(RealFiles, CellsPassThroughAsTheyAre) {
   write("a.csv", "zip,said,none\r\n08123,\"a, \"\"b\"\"\r\nc\",\"\"\r\n1e3,\"{\"\"ʤ\"\": [1]}\",\r\n");
   EXPECT_THAT(output_of("run --input a.csv"),

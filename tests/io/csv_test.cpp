@@ -10,6 +10,7 @@ namespace {
 using testing::ElementsAre;
 using Csv = WithFiles;
 using Text = WithFiles;
+using W3c = WithFiles;
 
 TEST_F(Csv, EverySpellingOfATableGivesTheSameRows) {
   for (const char* table :
@@ -30,9 +31,81 @@ TEST_F(Csv, ATsvFileIsSplitAtTabsAndAWrongWidthNamesTheSeparator) {
       ElementsAre(R"([{"Name, first, last":"A, B, C","Age":"3"}])", says({"--separator", R"("\t")"})));
 }
 
-TEST_F(Text, CompressedDataWithoutItsExtensionIsCalledThat) {
-  EXPECT_THAT(failure<Error>([&] { read("a.txt", compressed(".gz", "x\n"), {}); }), says({"gzip -dc"}));
-  EXPECT_THAT(failure<Error>([&] { read("a", compressed(".zst", "{}\n"), {}); }), says({"zstd -dc"}));
+TEST_F(Csv, BetweenTabsAQuoteIsTextUnlessItEnclosesACellOnOneLine) {
+  const std::string table = "a\tb\n\"cheap\t1\ntv 55\"\t2\n\"x\t\"\"y\"\"\"\t3\n\"a\" or \"b\"\t\"\n";
+  for (const char* name : {"a.tsv", "a.csv"}) {
+    EXPECT_THAT(read(name, table, named({"a", "b"})),
+                ElementsAre(R"(["\"cheap","1"])", R"(["tv 55\"","2"])", R"(["x\t\"y\"","3"])",
+                            R"(["\"a\" or \"b\"","\""])"));
+  }
+}
+
+TEST_F(Csv, BetweenTabsACellSpansLinesOnlyIfAskedOrShownByTheHeader) {
+  const std::string rows = "1\t\"x\ny\"\n";
+  EXPECT_THAT(read("a.tsv", "a\tb\n" + rows, named({"a"})),
+              ElementsAre(R"(["1"])", says({"line 3", "--quote"})));
+  EXPECT_THAT(read("a.tsv", "a\tb\n" + rows, named({"b"}), {.quote = '"'}), ElementsAre(R"(["x\ny"])"));
+  EXPECT_THAT(read("a.tsv", "a\t\"b\nc\"\n" + rows, named({"a"})), ElementsAre(R"(["1"])"));
+}
+
+TEST_F(Csv, QuotesAndCommentsCanBeChosen) {
+  EXPECT_THAT(read("a.csv", "'a',b\n'it''s,\n',\"x\n'',''\n'y',z\n", named({"a", "b"}), {.quote = '\''}),
+              ElementsAre(R"(["it's,\n","\"x"])", R"(["y","z"])"));
+  EXPECT_THAT(
+      read("a.csv", "a,b\n\"x,y\"\n\"\",\"\"\n", named({"a", "b"}), {.quote = FormatOptions::no_quote}),
+      ElementsAre(R"(["\"x","y\""])", R"(["\"\"","\"\""])"));
+  EXPECT_THAT(
+      read("a.csv", "#a,b\na,b\n#,\"open\n1,\"x\n#y\"\n2,#\n#", named({"b", "_line"}), {.comment = '#'}),
+      ElementsAre(R"(["x\n#y",4])", R"(["#",6])"));
+  EXPECT_THAT(failure<InvalidPipeline>([] { return row_files({"a"}, {}, {.quote = ','}); }),
+              says({"--quote"}));
+  EXPECT_THAT(failure<InvalidPipeline>([] { return row_files({"a"}, {}, {.comment = '"'}); }),
+              says({"--comment"}));
+}
+
+TEST_F(Csv, AFirstRowOfDataIsNotTakenForAHeader) {
+  for (const char* table : {"2024-05-01T10:00:05Z,a\n\n2024-05-01T10:00:20Z,b\n", "a;1.5\nb;2\n", "7\n8\n"}) {
+    EXPECT_THAT(failure<InvalidPipeline>([&] { return read("a.csv", table, {}); }),
+                says({"line 1", "--columns"}));
+    EXPECT_THAT(failure<InvalidPipeline>([&] { return read("a.csv", table, named({"id"})); }),
+                says({"--columns"}));
+    EXPECT_THAT(read("a.csv", table, {}, {.header_line = 1}), ElementsAre("[]"));
+  }
+  for (const char* table : {"land,2019,2020\nFR,1,2\n", "land,2024-01-01\nFR,1\n", "0,1\nx,y\n"})
+    EXPECT_THAT(read("a.csv", table, {}), ElementsAre("[]")) << table;
+}
+
+TEST_F(Csv, ColumnsCanBeNamed) {
+  const FormatOptions options{.columns = {"a", "b"}};
+  for (const char* table : {"1,x\n", "A,B\r\n1,x\r\n", "\"a\",\"b\"\n1,x"})
+    EXPECT_THAT(read("a.csv", table, named({"*"}), options), ElementsAre(R"([{"a":"1","b":"x"}])")) << table;
+  EXPECT_THAT(read("a.tsv", "1\tx\n2,y\n", named({"b"}), options),
+              ElementsAre(R"(["x"])", says({"--columns has 2", "--separator"})));
+  EXPECT_THAT(read("a.csv", "Title\nc;d\n1;x\n", named({"b"}), {.header_line = 2, .columns = {"a", "b"}}),
+              ElementsAre(R"(["x"])"));
+  EXPECT_THAT(failure<InvalidPipeline>([&] { return read("a.csv", "1,x\n", named({"c"}), options); }),
+              says({"no column \"c\""}));
+}
+
+TEST_F(Csv, NullWordsMatchInAnyCase) {
+  for (const char* word : {"NULL", "Null", "n/a", " na "}) EXPECT_TRUE(is_missing(Value::cell(word))) << word;
+  for (const char* word : {"n", "nil", "nulls"}) EXPECT_FALSE(is_missing(Value::cell(word))) << word;
+}
+
+TEST_F(W3c, ADirectiveNamesCellsThatTabsOrSpacesPart) {
+  const std::string head = "#Version: 1.0\r\n#Fields: time cs(Host)\r\n";
+  EXPECT_THAT(read("a.log", head + "1\ta b\r\n\r\n" + head + "2 \"c d\"\r\n3\r\n",
+                   named({"cs(Host)", "_line"}), {Format::w3c}),
+              ElementsAre(R"(["a b",3])", R"(["c d",7])", says({"line 8", "1 cell"})));
+  EXPECT_THAT(read("a.log", "#Version: 1.0\n", named({"time"}), {Format::w3c}), ElementsAre());
+}
+
+TEST_F(W3c, NoEntryIsReadByTheWrongNames) {
+  EXPECT_THAT(failure<Error>(
+                  [&] { return read("a.log", "#Fields: a b\n1 2\n#Fields: b a\n2 1\n", {}, {Format::w3c}); }),
+              says({"line 3", "other columns"}));
+  EXPECT_THAT(failure<InvalidPipeline>([&] { return read("a.log", "1 2\n", {}, {Format::w3c}); }),
+              says({"#Fields"}));
 }
 
 TEST_F(Csv, QuotedCellsHoldAnythingAndLinesStayExact) {

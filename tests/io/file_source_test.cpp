@@ -85,6 +85,22 @@ TEST_F(FileSource, AFileIsOpenOnlyWhileItIsRead) {
   EXPECT_EQ(items[1].after, (Position{static_cast<std::int64_t>(numbered(0, 2).size()), 2}));
 }
 
+TEST_F(FileSource, AWildcardPassesOverWhatHadoopHides) {
+  for (const char* name : {"out/_SUCCESS", "out/_day=1/a", "out/_temporary/0/a", "out/b", "out/c._COPYING_"})
+    put(name, "");
+  const auto names = [&](const char* glob) {
+    Lines found;
+    const auto source = row_files({path(glob)}, {});
+    for (const auto& split : source->open([&](std::string_view note) { notes.emplace_back(note); }))
+      found.push_back(split->name().substr(path("").size()));
+    return found;
+  };
+  EXPECT_THAT(names("out/**"), ElementsAre("out/_day=1/a", "out/b"));
+  EXPECT_THAT(notes, ElementsAre(says({"out/_SUCCESS", "Hadoop"})));
+  EXPECT_THAT(names("out/_*/*/a"), ElementsAre("out/_temporary/0/a"));
+  EXPECT_THAT(failure<InvalidPipeline>([&] { return names("out/*/0/a"); }), says({"no file", "_temporary"}));
+}
+
 TEST_F(FileSource, ReadsAcrossBuffersArchivesAndTheirMembers) {
   const std::string first = numbered(0, 1500);
   const std::string second =

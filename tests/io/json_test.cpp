@@ -94,8 +94,13 @@ TEST_F(Json, DamageAnywhereSpoilsOnlyItsOwnLine) {
                                 R"({"a":1,"b":01})",
                                 R"({"a":1,"b":1.})",
                                 R"({"a":1,"b":-})",
-                                R"({"a":1,"b":NaN})",
-                                R"({"a":1,"b":1e999})",
+                                R"({"a":NaN})",
+                                R"({"a":1e999})",
+                                R"({"a":"\ud83d"})",
+                                R"({"a":1,"b":NaNa})",
+                                R"({"a":1,"b":NaN:2})",
+                                R"({"a":1,"b":"x":2})",
+                                R"({"a":1,"b":"\ud83"})",
                                 R"({"a":1,"b":"\q"})",
                                 R"({"a":1,"b":{"c":[1,}})",
                                 R"({"a":1,"b":{"c" 1}})",
@@ -115,12 +120,39 @@ TEST_F(Json, DamageAnywhereSpoilsOnlyItsOwnLine) {
     EXPECT_THAT(read("a.jsonl", lines, named({"a"})),
                 ElementsAre("[1]", testing::StartsWith("line 2: "), "[1]"))
         << bad;
-    EXPECT_EQ(drain(row_files({path("a.jsonl")}, {})).at(1).bytes, bad);
+    EXPECT_EQ(drain(row_files({path("a.jsonl")}, named({"a"}))).at(1).bytes, bad);
   }
 }
 
+TEST_F(Json, AFieldThatIsNotUsedNeedOnlyBeWellFormed) {
+  for (const std::string odd : {"NaN", "Infinity", "-Infinity ", "1e999", R"("cut \ud83d")", R"("\ude00\\")",
+                                R"([NaN,{"c":NaN},1])"}) {
+    const std::string line = fmt::format(R"({{"b":{0},"a":1,"n":{0}}})", odd) + '\n';
+    EXPECT_THAT(read("a.jsonl", line + line + R"({"n":{"x":2}})", named({"a", "n.x"})),
+                ElementsAre("[1,null]", "[1,null]", "[null,2]"))
+        << odd;
+  }
+}
+
+TEST_F(Json, ObjectsMayBeLaidOutInAnyWay) {
+  for (const char* text : {R"({"a":"}{"}{"a":[{}]}{"a":3})", "{\"a\":\"}{\"} , {\"a\":[{}]}\n{\"a\":3}\n\n",
+                           "{\r\n  \"a\": \"}{\"\r\n}\r\n{\r\n  \"a\": [\r\n    {}\r\n  ]\r\n}\r\n{\"a\":3}",
+                           "{\n\"a\": \"}{\"\n}{\n\"a\": [\n{}\n]\n},\n{\"a\":3}\n",
+                           "[]\n[{\"a\":\"}{\"},{\"a\":[{}]}]\n[ ]\n[{\"a\":3}]\n"}) {
+    EXPECT_THAT(read("a.json", text, named({"a"})), ElementsAre(R"(["}{"])", "[[{}]]", "[3]")) << text;
+  }
+}
+
+TEST_F(Json, ABrokenObjectAmongOthersSpoilsOnlyItself) {
+  EXPECT_THAT(
+      read("a.json", "{\n \"a\": 1\n}\n{\n \"a\": \"cut\n{\n \"a\": 2\n}\njunk\n{\n \"a\": 3\n}\n{\"a\":",
+           named({"a", "_line"})),
+      ElementsAre("[1,1]", says({"line 4"}), "[2,6]", says({"line 9"}), "[3,10]", says({"line 13"})));
+  EXPECT_THAT(read("a.json", "{\"a\":\n{\"a\":2}\n", named({"a"})), ElementsAre(says({"line 1"}), "[2]"));
+}
+
 TEST_F(Json, AReasonShowsWhereTheDamageIs) {
-  EXPECT_THAT(read("a.jsonl", "{\"a\":NaN}\n{} {\"b\":1}\n{\"a\":\"b", {}),
+  EXPECT_THAT(read("a.jsonl", "{\"a\":NaN}\n{} {\"b\":1}\n{\"a\":\"b", named({"*"})),
               ElementsAre(says({"near \"NaN"}), says({"more after", R"({"b")"}), says({"cut off"})));
 }
 
@@ -163,7 +195,7 @@ TEST_F(Json, AnArrayMustBeWhole) {
     EXPECT_THAT(failure<Error>([&] { return read("a.json", cut, named({"a"})); }),
                 says({"a.json", "never closed"}));
   }
-  EXPECT_THAT(failure<Error>([&] { return read("a.json", "[{}]\n[{}]", {}); }), says({"more after"}));
+  EXPECT_THAT(failure<Error>([&] { return read("a.json", "[{}]\n{}", {}); }), says({"more after"}));
 }
 
 TEST_F(Json, AnArrayOnOneLineComesInSmallChunks) {
@@ -232,16 +264,20 @@ std::string random_record(std::mt19937& random) {
   return record;
 }
 
-// A decoder that is asked for the whole record never takes the short cut.
+/// A decoder takes no short cut for its first record.
+std::string parsed(const std::string& message) {
+  MessageDecoder fresh(named({"a", "b", "n.x"}));
+  return outcome(fresh, message, 3);
+}
+
 TEST(JsonScanner, AgreesWithSimdjsonOnSingleRecords) {
   std::mt19937 random(3);
   std::size_t bad = 0;
   for (int round = 0; round < 1000; ++round) {
     MessageDecoder scanning(named({"a", "b", "n.x"}));
-    MessageDecoder parser_only(named({"a", "b", "n.x", "*"}));
     for (int i = 0; i < 40; ++i) {
       const std::string record = random_record(random);
-      const std::string expected = outcome(parser_only, record, 3);
+      const std::string expected = parsed(record);
       ASSERT_EQ(outcome(scanning, record, 3), expected) << record;
       bad += expected == "bad" ? 1 : 0;
     }
@@ -255,11 +291,10 @@ TEST(JsonScanner, SeesAnyChangedByteOfARecordThatItKnows) {
   for (std::size_t at = 0; at < usual.size(); ++at) {
     for (int byte = 0; byte < 256; ++byte) {
       MessageDecoder scanning(named({"a", "b", "n.x"}));
-      MessageDecoder parser_only(named({"a", "b", "n.x", "*"}));
       ASSERT_NE(outcome(scanning, usual, 3), "bad");
       std::string changed = usual;
       changed[at] = static_cast<char>(byte);
-      ASSERT_EQ(outcome(scanning, changed, 3), outcome(parser_only, changed, 3)) << changed;
+      ASSERT_EQ(outcome(scanning, changed, 3), parsed(changed)) << changed;
     }
   }
 }

@@ -7,7 +7,7 @@
 #include <random>
 
 #include "io/support.hpp"
-#include "tidemark/io/detail/transform.hpp"
+#include "tidemark/io/detail/unpack.hpp"
 #include "tidemark/sinks/files.hpp"
 #include "tidemark/sources/clicks.hpp"
 
@@ -64,8 +64,9 @@ class SinkRestart : public WithFiles {
     Files found;
     for (const auto& [name, bytes] : files()) {
       if (name.starts_with('.')) continue;
-      const auto unpacker = io::detail::decompressor_for(name);
-      unpacker ? unpacker->append(found[name], bytes, true) : void(found[name] = bytes);
+      const auto packing = io::detail::packing_named(name);
+      packing ? io::detail::file_decompressor(*packing)->append(found[name], bytes, true)
+              : void(found[name] = bytes);
     }
     return found;
   }

@@ -282,10 +282,31 @@ TEST(TimeReader, PatternsAndZones) {
   for (const char* zone : {"Mars/Olympus", "localtime", "/etc/localtime", ""}) {
     EXPECT_THAT(failure<InvalidPipeline>([&] { return TimeReader("at", {"", zone}); }), says({"--timezone"}));
   }
-  for (const char* format : {"seconds", "%H %Z"}) {
+  for (const char* format : {"seconds", "%Y %j"}) {
     EXPECT_THAT(failure<InvalidPipeline>([&] { return TimeReader("at", {format}); }),
                 says({"--time-format"}));
   }
+}
+
+TEST(TimeReader, TheZoneSettlesAnAbbreviation) {
+  const auto read = [](const char* text) {
+    return time_of(Value::cell(text), {"%F %H:%M [%Z]", "Europe/Berlin"});
+  };
+  EXPECT_EQ(read("2024-10-27 02:30 [CEST]"), "2024-10-27T00:30:00.000Z");
+  EXPECT_EQ(read("2024-10-27 02:30 [CET]"), "2024-10-27T01:30:00.000Z");
+  EXPECT_EQ(read("2024-07-01 02:30 [UTC]"), "2024-07-01T02:30:00.000Z");
+  for (const char* text : {"2024-07-01 02:30 [CET]", "2024-07-01 02:30 [PDT]"})
+    EXPECT_THAT(failure<BadInput>([&] { return read(text); }), says({"Europe/Berlin", "--timezone"}));
+  EXPECT_EQ(time_of(Value::cell("2024-07-01 02:30 -0700 PDT"), {"%F %H:%M %z %Z"}),
+            "2024-07-01T09:30:00.000Z");
+}
+
+TEST(TimeReader, ANumberThatCouldBeADateAndAnHourIsNotGuessed) {
+  EXPECT_THAT(failure<InvalidPipeline>([] { return time_of(Value::cell("2024050110"), {}); }),
+              says({"%Y%m%d%H", "seconds"}));
+  EXPECT_EQ(time_of(Value::integer(2024050110), {"%Y%m%d%H"}), "2024-05-01T10:00:00.000Z");
+  EXPECT_EQ(time_of(Value::integer(2024050110), {"s"}), "2034-02-20T12:08:30.000Z");
+  EXPECT_EQ(time_of(Value::integer(2024050124), {}), "2034-02-20T12:08:44.000Z");
 }
 
 }  // namespace

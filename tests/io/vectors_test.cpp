@@ -121,7 +121,8 @@ TEST(Vector, GathersSomeRowsAndSpreadsThemBack) {
     Vectors vectors;
     for (const Row& row : rows) vectors.push_back(row);
     std::vector<std::uint32_t> places;
-    for (std::uint32_t row = seed % 3; row < rows.size(); row += 1 + row % 4) places.push_back(row);
+    for (auto row = static_cast<std::uint32_t>(seed % 3); row < rows.size(); row += 1 + row % 4)
+      places.push_back(row);
     for (std::size_t field = 0; field < vectors.width(); ++field) {
       Vector some;
       some.gather(vectors.field(field), {places.size(), places.data()});

@@ -4,6 +4,7 @@
 #include <bzlib.h>
 #include <fmt/core.h>
 #include <isa-l/igzip_lib.h>
+#include <lz4frame.h>
 #include <lzma.h>
 #include <zlib.h>
 #include <zstd.h>
@@ -12,7 +13,6 @@
 #include <limits>
 #include <new>
 
-#include "paths.hpp"
 #include "tidemark/error.hpp"
 #include "tidemark/io/detail/transform.hpp"
 #include "tidemark/io/detail/unpack.hpp"
@@ -178,6 +178,7 @@ class Bunzip2 final : public Transform {
 
   bool step(std::string_view& in, std::span<char>& out, bool last) override {
     if (between_streams_) {
+      if (in.empty() && last && stream_.state == nullptr) refuse_cut_off("bzip2");
       if (in.empty()) return last;
       BZ2_bzDecompressEnd(&stream_);
       if (BZ2_bzDecompressInit(&stream_, 0, 0) != BZ_OK) throw std::bad_alloc();
@@ -208,6 +209,7 @@ class Unxz final : public Transform {
 
   bool step(std::string_view& in, std::span<char>& out, bool last) override {
     if (between_streams_) {
+      if (in.empty() && last && stream_.internal == nullptr) refuse_cut_off("xz");
       if (in.empty()) return last;
       if (lzma_stream_decoder(&stream_, UINT64_MAX, 0) != LZMA_OK) throw std::bad_alloc();
     }
@@ -231,15 +233,30 @@ class Unxz final : public Transform {
   bool between_streams_ = true;
 };
 
-template <class ForGzip, class ForZstd>
-std::unique_ptr<Transform> by_extension(std::string_view path) {
-  switch (compression_of(path)) {
-    case Compression::gzip: return std::make_unique<ForGzip>();
-    case Compression::zstd: return std::make_unique<ForZstd>();
-    case Compression::none: break;
+class Unlz4 final : public Transform {
+ public:
+  Unlz4() {
+    if (LZ4F_isError(LZ4F_createDecompressionContext(&context_, LZ4F_VERSION)) != 0) throw std::bad_alloc();
   }
-  return nullptr;
-}
+  ~Unlz4() override { LZ4F_freeDecompressionContext(context_); }
+
+  bool step(std::string_view& in, std::span<char>& out, bool last) override {
+    if (between_frames_ && in.empty()) return last;
+    std::size_t read = in.size();
+    std::size_t written = out.size();
+    const std::size_t result = LZ4F_decompress(context_, out.data(), &written, in.data(), &read, nullptr);
+    if (LZ4F_isError(result) != 0) refuse_damaged("lz4", "it cannot be decoded");
+    in.remove_prefix(read);
+    out = out.subspan(written);
+    between_frames_ = result == 0;
+    if (last && !between_frames_ && read + written == 0) refuse_cut_off("lz4");
+    return false;
+  }
+
+ private:
+  LZ4F_dctx* context_ = nullptr;
+  bool between_frames_ = false;
+};
 
 }  // namespace
 
@@ -247,12 +264,14 @@ std::unique_ptr<Transform> file_decompressor(Packing packing) {
   if (packing == Packing::gzip) return std::make_unique<Gunzip>();
   if (packing == Packing::bzip2) return std::make_unique<Bunzip2>();
   if (packing == Packing::xz) return std::make_unique<Unxz>();
+  if (packing == Packing::lz4) return std::make_unique<Unlz4>();
   return packing == Packing::zstandard ? std::make_unique<Unzstd>() : nullptr;
 }
 
-std::unique_ptr<Transform> decompressor_for(std::string_view path) {
-  return by_extension<Gunzip, Unzstd>(path);
+std::unique_ptr<Transform> compressor_for(std::string_view path) {
+  const std::optional<Packing> packing = packing_named(path);
+  if (packing == Packing::gzip) return std::make_unique<Gzip>();
+  return packing == Packing::zstandard ? std::make_unique<Zstd>() : nullptr;
 }
-std::unique_ptr<Transform> compressor_for(std::string_view path) { return by_extension<Gzip, Zstd>(path); }
 
 }  // namespace tidemark::io::detail

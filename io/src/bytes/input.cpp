@@ -1,7 +1,11 @@
 #include "tidemark/io/detail/input.hpp"
 
+#include <array>
+#include <string>
 #include <utility>
 #include <vector>
+
+#include "tidemark/io/detail/unpack.hpp"
 
 namespace tidemark::io::detail {
 namespace {
@@ -27,6 +31,8 @@ class TransformedInput final : public Input {
     return buffer.size() - room.size();
   }
 
+  bool is_verbatim() const override { return false; }
+
  private:
   std::unique_ptr<Input> input_;
   std::unique_ptr<Transform> transform_;
@@ -34,6 +40,63 @@ class TransformedInput final : public Input {
   std::string_view unused_{piece_.data(), piece_.data()};  // Not null, which ICU refuses.
   bool input_ended_ = false;
   bool complete_ = false;
+};
+
+/// Shows its first bytes before they are read.
+class PeekedInput final : public Input {
+ public:
+  explicit PeekedInput(std::unique_ptr<Input> input) : input_(std::move(input)) {}
+
+  /// Nothing if more may yet come. It stops at a line's end, so that a short first record is not held back.
+  std::optional<std::string_view> peek() {
+    while (!ended_ && head_.size() < magic_size && head_.find('\n') == std::string::npos) {
+      std::array<char, magic_size> bytes{};
+      const auto count = input_->read(bytes);
+      if (!count) return std::nullopt;
+      head_.append(bytes.data(), *count);
+      ended_ = *count == 0;
+    }
+    return head_;
+  }
+
+  std::optional<std::size_t> read(std::span<char> buffer) override {
+    if (head_.empty() && !ended_) return input_->read(buffer);
+    const std::size_t count = head_.copy(buffer.data(), buffer.size());
+    head_.erase(0, count);
+    return count;
+  }
+
+  bool skip(std::int64_t count) override { return head_.empty() && input_->skip(count); }
+
+ private:
+  std::unique_ptr<Input> input_;
+  std::string head_;
+  bool ended_ = false;
+};
+
+class DecompressedInput final : public Input {
+ public:
+  DecompressedInput(std::unique_ptr<Input> input, std::optional<Packing> named)
+      : undecided_(std::make_unique<PeekedInput>(std::move(input))), named_(named) {}
+
+  std::optional<std::size_t> read(std::span<char> buffer) override {
+    if (!input_) {
+      const auto head = undecided_->peek();
+      if (!head) return std::nullopt;
+      const std::optional<Packing> shown = packing_shown_by(*head);
+      const std::optional<Packing> packing = shown ? shown : named_;
+      input_ = transformed(std::move(undecided_), packing ? file_decompressor(*packing) : nullptr);
+    }
+    return input_->read(buffer);
+  }
+
+  bool skip(std::int64_t count) override { return input_ && input_->skip(count); }
+  bool is_verbatim() const override { return input_ && input_->is_verbatim(); }
+
+ private:
+  std::unique_ptr<PeekedInput> undecided_;  // One of the two is null.
+  std::unique_ptr<Input> input_;
+  std::optional<Packing> named_;
 };
 
 }  // namespace
@@ -51,6 +114,11 @@ void Transform::append(std::string& out, std::string_view in, bool last) {
 std::unique_ptr<Input> transformed(std::unique_ptr<Input> input, std::unique_ptr<Transform> transform) {
   if (!transform || input->is_transformed()) return input;
   return std::make_unique<TransformedInput>(std::move(input), std::move(transform));
+}
+
+std::unique_ptr<Input> decompressed(std::unique_ptr<Input> input, std::string_view name) {
+  if (input->is_transformed()) return input;
+  return std::make_unique<DecompressedInput>(std::move(input), packing_named(name));
 }
 
 }  // namespace tidemark::io::detail

@@ -41,7 +41,7 @@ std::string unpack_by(std::string_view block, Step step) {
     const std::size_t used = bytes.size();
     bytes.resize(std::min(size, max_record_size + 1));
     const Progress progress = step(std::span(bytes).subspan(used));
-    bytes.resize(bytes.size() - progress.room);
+    bytes.erase(bytes.size() - progress.room);
     check_size(bytes.size());
     if (progress.ended) return bytes;
     require(progress.room == 0);

@@ -14,6 +14,7 @@ CsvCells::CsvCells(const CsvHeader& header)
 template <class Strides, bool HasQuotes>
 bool CsvCells::note_simple(std::string_view record, std::size_t row) {
   const char separator = header_.syntax.separator;
+  const char quote = header_.syntax.quote;
   std::uint32_t* const starts = starts_.data();
   const std::size_t width = header_.names.size();
   std::size_t count = 1;
@@ -26,7 +27,7 @@ bool CsvCells::note_simple(std::string_view record, std::size_t row) {
     const Word own = first_bits(record.size() - at);
     Word separators = Strides::equal(&record[at], separator) & own;
     if constexpr (HasQuotes) {
-      const Word quotes = Strides::equal(&record[at], '"') & own;
+      const Word quotes = Strides::equal(&record[at], quote) & own;
       const Word inside = quoted.in_next_stride(quotes);
       separators &= ~inside;
       const Word opened_within = quotes & inside & ~cell_starts.after(separators);
@@ -41,7 +42,7 @@ bool CsvCells::note_simple(std::string_view record, std::size_t row) {
   for (auto cells = columns_.begin(); const std::size_t column : header_.picked) {
     const char* const begin = record.data() + starts[column];
     const std::size_t size = starts[column + 1] - starts[column] - 1;
-    const std::size_t quotes = HasQuotes && size > 0 && *begin == '"' ? 1 : 0;
+    const std::size_t quotes = HasQuotes && size > 0 && *begin == quote ? 1 : 0;
     (*cells++)[row] = {begin + quotes, size - 2 * quotes};
   }
   return true;
@@ -52,7 +53,8 @@ bool CsvCells::note_simple(std::string_view record, std::size_t row) {
   for (auto cells = columns_.begin(); const std::size_t column : header_.picked) {
     std::string_view cell = cells_[column].text;
     if (cells_[column].has_doubled_quotes) {
-      std::string& plain = undoubled_.emplace_back(CsvSyntax::undouble(cell)).append(record_padding, '\0');
+      std::string& plain =
+          undoubled_.emplace_back(header_.syntax.undouble(cell)).append(record_padding, '\0');
       cell = {plain.data(), plain.size() - record_padding};
     }
     (*cells++)[row] = cell;
@@ -71,11 +73,12 @@ void CsvCells::note_rows(Strides /*strides*/, const char* text, std::span<const 
                          std::span<bool> taken) {
   const std::string_view all = span_of(text, records);
   const bool is_all_utf8 = is_utf8(all);
-  const char* quote = all.data();  // No row has one before this.
+  // No row has a quote before this.
+  const char* quote = all.data() + (header_.syntax.quoting == CsvSyntax::Quoting::none ? all.size() : 0);
   for (std::size_t row = 0; row < records.size(); ++row) {
     const std::string_view record = records[row].in(text);
     if (quote <= record.data())
-      quote = all.data() + std::min(all.find('"', record.data() - all.data()), all.size());
+      quote = all.data() + std::min(all.find(header_.syntax.quote, record.data() - all.data()), all.size());
     const bool is_bare = quote >= record.data() + record.size();
     const bool is_simple = !header_.syntax.spaced && (is_bare ? note_simple<Strides, false>(record, row)
                                                               : note_simple<Strides, true>(record, row));

@@ -1,10 +1,12 @@
 #include "read/csv_header.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <tuple>
 
+#include "conversions.hpp"
 #include "read/formats.hpp"
 #include "read/lines.hpp"
 #include "text.hpp"
@@ -27,6 +29,20 @@ std::vector<std::size_t> columns_named(const std::string& name, const std::vecto
   return exact.empty() ? loose : exact;
 }
 
+/// A cell that a table's rows are far likelier to hold than its header. Years and days name the columns of
+/// pivot tables.
+bool is_like_data(const std::string& cell) {
+  static const RE2 year(R"((19|20)\d\d)");
+  static const RE2 time_of_day(R"(.*\d:\d\d:\d\d.*)");
+  return RE2::FullMatch(cell, time_of_day) || (!parse_number(cell).is_null() && !RE2::FullMatch(cell, year));
+}
+
+/// What is known of a file's syntax before its header is.
+struct Dialect {
+  std::string_view separators;
+  CsvSyntax syntax;
+};
+
 /// One row, read with one separator.
 struct Candidate {
   CsvSyntax syntax;
@@ -45,6 +61,10 @@ struct Candidate {
   [[nodiscard]] bool is_padded_title() const {
     return names.size() > 1 && filled() == 1 && !names[0].empty();
   }
+
+  [[nodiscard]] bool is_header_for(const Projection& projection) const {
+    return wanted == projection.named.size() && (wanted > 0 || !is_padded_title());
+  }
 };
 
 std::optional<Candidate> read_row(std::string_view text, bool ended, CsvSyntax syntax,
@@ -54,10 +74,10 @@ std::optional<Candidate> read_row(std::string_view text, bool ended, CsvSyntax s
   if (!row) return std::nullopt;
   Candidate candidate{syntax, row};
   if (std::vector<CsvSyntax::Cell> cells; syntax.split(row.record, cells)) {
-    for (const auto& cell : cells) candidate.names.emplace_back(trim(cell.value().as_text()));
-    const auto follows_space = [](const auto& cell) {
+    for (const auto& cell : cells) candidate.names.emplace_back(trim(syntax.value_of(cell).as_text()));
+    const auto follows_space = [&](const auto& cell) {
       const char* start = cell.text.data() - 1;
-      return *start == ' ' || (*start == '"' && start[-1] == ' ');
+      return *start == ' ' || (*start == syntax.quote && start[-1] == ' ');
     };
     candidate.syntax.spaced &= cells.size() > 1 && std::all_of(cells.begin() + 1, cells.end(), follows_space);
   }
@@ -68,15 +88,16 @@ std::optional<Candidate> read_row(std::string_view text, bool ended, CsvSyntax s
 }
 
 /// The first row, by the separator that finds the most wanted columns, and then the most columns.
-std::optional<Candidate> read_best_row(std::string_view text, bool ended, std::string_view separators,
-                                       char newline, const Projection& projection) {
+std::optional<Candidate> read_best_row(std::string_view text, bool ended, const Dialect& dialect,
+                                       const Projection& projection) {
   // A row of one cell says nothing of the separator.
   const auto merit = [](const Candidate& c) {
     return std::tuple(c.wanted, c.names.size(), c.names.size() == 1 && c.syntax.separator == ',');
   };
   std::optional<Candidate> best;
-  for (const char separator : separators) {
-    auto candidate = read_row(text, ended, {separator, newline}, projection);
+  for (CsvSyntax syntax = dialect.syntax; const char separator : dialect.separators) {
+    syntax.separator = separator;
+    auto candidate = read_row(text, ended, syntax, projection);
     if (!candidate) return std::nullopt;
     if (!best || merit(*candidate) > merit(*best)) best = std::move(candidate);
   }
@@ -99,8 +120,36 @@ CsvHeader header_of(Candidate row, const Projection& projection) {
   if (row.names.empty())
     throw BadInput("the header's quotes are wrong; close each, and double any inside a name");
   CsvHeader header{.syntax = row.syntax, .text = std::string(row.row.record), .names = std::move(row.names)};
-  for (const auto& field : projection.named) header.picked.push_back(header.column(field.name));
+  header.pick(projection);
   return header;
+}
+
+/// Whether both have data in some column.
+bool is_like_row_below(const Candidate& row, const Candidate& below) {
+  if (row.names.size() != below.names.size()) return false;
+  const auto [name, cell] = std::ranges::mismatch(
+      row.names, below.names,
+      [](const auto& upper, const auto& lower) { return !is_like_data(upper) || !is_like_data(lower); });
+  return name != row.names.end();
+}
+
+/// For a job that names no column, where nothing else shows that a header is missing. Returns false if it
+/// must see more.
+bool check_is_no_data(const Candidate& row, std::int64_t line, std::string_view rest, bool ended) {
+  if (std::ranges::none_of(row.names, is_like_data)) return true;
+  const Projection nothing({});
+  auto below = read_row(rest, ended, row.syntax, nothing);
+  while (below && below->row.blank) {
+    rest.remove_prefix(below->row.size);
+    below = read_row(rest, ended, row.syntax, nothing);
+  }
+  if (below && is_like_row_below(row, *below)) {
+    throw InvalidPipeline(fmt::format(
+        "line {0} looks like data and not like a header; name the columns with --columns, or give "
+        "--header-line {0} if it is one",
+        line));
+  }
+  return below || ended;
 }
 
 /// Says what is wrong with the row that is most like a header.
@@ -111,14 +160,14 @@ CsvHeader header_of(Candidate row, const Projection& projection) {
 }
 
 std::optional<CsvHeader> header_at(std::int64_t line, std::string_view head, bool ended,
-                                   std::string_view separators, char newline, const Projection& projection) {
+                                   const Dialect& dialect, const Projection& projection) {
   Cut extent;
   for (; extent.lines + 1 < line; ++extent.lines) {
-    const Extent skipped = find_line(head.substr(extent.size), ended, newline);
+    const Extent skipped = find_line(head.substr(extent.size), ended, dialect.syntax.newline);
     if (!skipped) break;
     extent.size += skipped.size;
   }
-  const auto row = read_best_row(head.substr(extent.size), ended, separators, newline, projection);
+  const auto row = read_best_row(head.substr(extent.size), ended, dialect, projection);
   if (!row && !ended) return std::nullopt;
   if (!row || row->row.blank)
     throw InvalidPipeline(fmt::format("line {} has no header; check --header-line", line));
@@ -128,12 +177,12 @@ std::optional<CsvHeader> header_at(std::int64_t line, std::string_view head, boo
   return header;
 }
 
-std::optional<CsvHeader> search_for_header(std::string_view head, bool ended, std::string_view separators,
-                                           char newline, const Projection& projection) {
+std::optional<CsvHeader> search_for_header(std::string_view head, bool ended, const Dialect& dialect,
+                                           const Projection& projection) {
   std::vector<Candidate> above;
   Cut extent;
   while (above.size() <= most_title_rows) {
-    auto row = read_best_row(head.substr(extent.size), ended, separators, newline, projection);
+    auto row = read_best_row(head.substr(extent.size), ended, dialect, projection);
     if (!row && !ended) return std::nullopt;
     if (!row) break;
     const std::int64_t line = extent.lines + 1;
@@ -142,10 +191,13 @@ std::optional<CsvHeader> search_for_header(std::string_view head, bool ended, st
     if (row->row.blank) continue;
     if (!std::ranges::all_of(above, [&](const Candidate& title) { return row->could_follow(title); })) {
       row->wanted = 0;
-    } else if (row->wanted == projection.named.size() && (row->wanted > 0 || !row->is_padded_title())) {
+    } else if (row->is_header_for(projection)) {
+      if (projection.named.empty() && !check_is_no_data(*row, line, head.substr(extent.size), ended))
+        return std::nullopt;
       CsvHeader header = header_of(std::move(*row), projection);
       header.extent = extent;
-      header.may_be_title = header.names.size() == 1 && projection.named.empty() && separators.size() > 1;
+      header.may_be_title =
+          header.names.size() == 1 && projection.named.empty() && dialect.separators.size() > 1;
       if (!above.empty())
         header.note = fmt::format("taking line {} for the header, and skipping what is above it", line);
       return header;
@@ -156,7 +208,35 @@ std::optional<CsvHeader> search_for_header(std::string_view head, bool ended, st
   refuse_header(above, projection);
 }
 
+/// The separator is not looked for without a header, since a recording keeps only that to show it.
+std::optional<CsvHeader> given_header(std::string_view head, bool ended, const Dialect& dialect,
+                                      const Projection& projection, const FormatOptions& options) {
+  CsvHeader header{.syntax = dialect.syntax};
+  header.syntax.separator = options.separator.value_or(',');
+  if (options.header_line) {
+    const auto replaced = header_at(*options.header_line, head, ended, dialect, Projection({}));
+    if (!replaced) return std::nullopt;
+    header = *replaced;
+  } else {
+    // Often the first of several files has the header.
+    header.text = fmt::to_string(fmt::join(options.columns, std::string(1, header.syntax.separator)));
+    const Extent first = find_line(head, ended, header.syntax.newline);
+    if (!first && !ended) return std::nullopt;
+    std::string bare = lower_case(first.record);
+    std::erase(bare, header.syntax.quote);
+    if (bare == lower_case(header.text)) header.extent = {.size = first.size, .lines = first.lines};
+  }
+  header.names = options.columns;
+  header.source = CsvHeader::Source::option;
+  header.pick(projection);
+  return header;
+}
+
 }  // namespace
+
+void CsvHeader::pick(const Projection& projection) {
+  for (const auto& field : projection.named) picked.push_back(column(field.name));
+}
 
 std::size_t CsvHeader::column(const std::string& name) const {
   const auto columns = columns_named(name, names);
@@ -164,9 +244,10 @@ std::size_t CsvHeader::column(const std::string& name) const {
     throw InvalidPipeline(
         fmt::format("{} columns are named {}; rename all but one", columns.size(), in_quotes(name)));
   if (columns.empty()) {
+    const char* hint = names.size() == 1 ? " (or give --separator or --header-line)" : "";
+    if (std::ranges::any_of(names, is_like_data)) hint = " (or give --columns, if the file has no header)";
     throw InvalidPipeline(fmt::format("there is no column {}; {}{}", in_quotes(name),
-                                      suggest_name(name, names),
-                                      names.size() == 1 ? " (or give --separator or --header-line)" : ""));
+                                      suggest_name(name, names), source == Source::row ? hint : ""));
   }
   return columns.front();
 }
@@ -175,11 +256,24 @@ std::optional<CsvHeader> find_csv_header(std::string_view head, bool ended, cons
                                          const FormatOptions& options) {
   const auto newline = row_end_of(head, ended);
   if (!newline) return std::nullopt;
-  const std::string_view separators =
-      options.separator ? std::string_view(&*options.separator, 1) : usual_separators;
-  if (options.header_line)
-    return header_at(*options.header_line, head, ended, separators, *newline, projection);
-  return search_for_header(head, ended, separators, *newline, projection);
+  const bool has_quotes = options.quote != FormatOptions::no_quote;
+  const Dialect dialect{options.separator ? std::string_view(&*options.separator, 1) : usual_separators,
+                        {.newline = *newline,
+                         .quote = has_quotes ? options.quote.value_or('"') : '"',
+                         .quoting = has_quotes ? CsvSyntax::Quoting::full : CsvSyntax::Quoting::none,
+                         .comment = options.comment}};
+  std::optional<CsvHeader> header;
+  if (!options.columns.empty()) {
+    header = given_header(head, ended, dialect, projection, options);
+  } else {
+    header = options.header_line ? header_at(*options.header_line, head, ended, dialect, projection)
+                                 : search_for_header(head, ended, dialect, projection);
+  }
+  // Most writers of TSV leave quotes as they are. A header with a line break shows one that does not.
+  if (header && header->syntax.separator == '\t' && !options.quote &&
+      header->text.find('\n') == std::string::npos)
+    header->syntax.quoting = CsvSyntax::Quoting::within_line;
+  return header;
 }
 
 }  // namespace tidemark::io::detail

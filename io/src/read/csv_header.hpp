@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -15,6 +16,12 @@ namespace tidemark::io::detail {
 inline constexpr std::string_view usual_separators = "\t;,|";
 
 struct CsvHeader {
+  /// Where its names are from.
+  enum class Source : std::uint8_t { row, option, directive };
+
+  /// Sets `picked`. Throws `InvalidPipeline` unless it has each wanted column once.
+  void pick(const Projection& projection);
+
   /// The one column with this name. Throws `InvalidPipeline` otherwise.
   [[nodiscard]] std::size_t column(const std::string& name) const;
 
@@ -25,6 +32,7 @@ struct CsvHeader {
   Cut extent;                       ///< Of the header and all above it.
   std::string note;
   bool may_be_title = false;  ///< It is a lone cell, and nothing says that it is the header.
+  Source source = Source::row;
 };
 
 /// The first row that has all the wanted columns. Nothing if it must see more of the input; a header without

@@ -46,7 +46,7 @@ class CsvDecoder final : public RecordDecoder {
     if (!numbers_.empty()) respell_numbers();
     for (std::size_t i = 0; i < header_.picked.size(); ++i) {
       if (header_.picked[i] < cells_.size())
-        row[projection_.named[i].slot] = cells_[header_.picked[i]].value();
+        row[projection_.named[i].slot] = header_.syntax.value_of(cells_[header_.picked[i]]);
     }
     if (projection_.whole_record) row[*projection_.whole_record] = whole_record();
   }
@@ -62,7 +62,8 @@ class CsvDecoder final : public RecordDecoder {
 
   void check_single_cell(std::string_view record) const {
     const std::size_t at = record.find_first_of(usual_separators);
-    if (at == std::string_view::npos || (cells_.size() == 1 && record.starts_with('"'))) return;
+    if (at == std::string_view::npos || (cells_.size() == 1 && record.starts_with(header_.syntax.quote)))
+      return;
     throw BadInput(
         fmt::format("the row has {} but the header is one cell; if that is a title, give the header's line "
                     "with --header-line, and otherwise give --separator with a character that no row has",
@@ -84,18 +85,25 @@ class CsvDecoder final : public RecordDecoder {
     const std::size_t expected = std::min(cells_.size(), header_.names.size());
     if (cells_.size() >= width_ && std::all_of(cells_.begin() + expected, cells_.end(), is_empty)) return;
     const std::string separator = in_quotes({&header_.syntax.separator, 1});
+    std::string remedy =
+        cells_.size() < width_ ? "complete the row" : "quote any cell that holds " + separator;
+    const bool is_tsv = header_.syntax.quoting == CsvSyntax::Quoting::within_line;
+    if (header_.source == CsvHeader::Source::row) remedy += ", give --header-line if that is a title";
+    if (header_.source != CsvHeader::Source::directive) {
+      if (is_tsv) remedy += R"(, --quote '"' if quoted cells span lines, --quote none if quotes are text)";
+      remedy += fmt::format(", or --separator if it is not {}", separator);
+    }
     throw BadInput(fmt::format(
-        "the row has {} {} but the header has {}; {}, give --header-line if that is a title, or --separator "
-        "if it is not {}",
-        cells_.size(), cells_.size() == 1 ? "cell" : "cells", width_,
-        cells_.size() < width_ ? "complete the row" : "quote any cell that holds " + separator, separator));
+        "the row has {} {} but {} has {}; {}", cells_.size(), cells_.size() == 1 ? "cell" : "cells",
+        header_.source == CsvHeader::Source::option ? "--columns" : "the header", width_, remedy));
   }
 
   Value whole_record() const {
     std::vector<Member> members;
     members.reserve(width_);
     for (std::size_t i = 0; i < std::min(cells_.size(), header_.names.size()); ++i) {
-      if (i < width_ || !cells_[i].text.empty()) members.push_back({header_.names[i], cells_[i].value()});
+      if (i < width_ || !cells_[i].text.empty())
+        members.push_back({header_.names[i], header_.syntax.value_of(cells_[i])});
     }
     return Value::object(std::move(members));
   }
@@ -144,11 +152,16 @@ class CsvLayout final : public Layout {
 
 }  // namespace
 
+std::shared_ptr<const Layout> csv_layout(CsvHeader header, const Projection& projection,
+                                         const FormatOptions& options) {
+  return std::make_shared<CsvLayout>(std::move(header), projection, options);
+}
+
 std::optional<Opening> open_csv(std::string_view head, bool ended, const Projection& projection,
                                 const FormatOptions& options) {
   const auto header = find_csv_header(head, ended, projection, options);
   if (!header) return std::nullopt;
-  return Opening{std::make_shared<CsvLayout>(*header, projection, options), header->extent, header->note};
+  return Opening{csv_layout(*header, projection, options), header->extent, header->note};
 }
 
 }  // namespace tidemark::io::detail

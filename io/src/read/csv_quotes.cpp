@@ -5,12 +5,13 @@
 namespace tidemark::io::detail {
 
 bool has_a_row_a_line(std::string_view lines, const CsvSyntax& syntax) {
-  if (lines.find('"') == std::string_view::npos) return true;
+  if (syntax.quoting != CsvSyntax::Quoting::full || lines.find(syntax.quote) == std::string_view::npos)
+    return true;
   return with_best_strides([&]<class Strides>(Strides /*strides*/) {
     QuotedBytes quoted;
     NextBytes may_open(true);
     for (std::size_t at = 0; at < lines.size(); at += stride_size) {
-      const Word quotes = Strides::equal(&lines[at], '"');
+      const Word quotes = Strides::equal(&lines[at], syntax.quote);
       const Word newlines = Strides::equal(&lines[at], syntax.newline);
       const Word inside = quoted.in_next_stride(quotes);
       // A quote within a bare cell opens nothing, and so would upset the count.

@@ -23,6 +23,15 @@ class FieldCensus;
 [[nodiscard]] std::optional<Opening> open_csv(std::string_view head, bool ended, const Projection& projection,
                                               const FormatOptions& options);
 
+struct CsvHeader;
+
+[[nodiscard]] std::shared_ptr<const Layout> csv_layout(CsvHeader header, const Projection& projection,
+                                                       const FormatOptions& options);
+
+/// Throws `InvalidPipeline` if there is no `#Fields` line, or it lacks a wanted field.
+[[nodiscard]] std::optional<Opening> open_w3c(std::string_view head, bool ended,
+                                              const Projection& projection);
+
 class TextFields;
 
 /// Throws `InvalidPipeline` if the pattern is wrong, or has no group for a wanted field.

@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "read/block.hpp"
+#include "tidemark/io/detail/unpack.hpp"
 
 namespace tidemark::io::detail {
 namespace {
@@ -14,14 +16,20 @@ constexpr std::size_t least_read = std::size_t{16} << 10U;
 constexpr std::size_t most_read = std::size_t{256} << 10U;
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
-void refuse_if_compressed(std::string_view head) {
-  const auto refuse = [](std::string_view program, std::string_view extension) {
-    throw BadInput(fmt::format(
-        "this is {0} data; pipe it through `{0} -dc`, or read it from a file whose name ends in {1}", program,
-        extension));
-  };
-  if (head.starts_with("\x1F\x8B")) refuse("gzip", ".gz");
-  if (head.starts_with("\x28\xB5\x2F\xFD")) refuse("zstd", ".zst");
+/// These would else be taken for text in some other encoding.
+void refuse_other_formats(std::string_view head) {
+  using namespace std::string_view_literals;
+  static constexpr auto others = std::to_array<std::pair<std::string_view, const char*>>({
+      {"PK\x03\x04", "this is a zip archive or a workbook; unzip it, or save it as CSV"},
+      {"PAR1\x15", "this is Parquet, which is not read; convert it to JSON Lines or CSV"},
+      {"ARROW1\0"sv, "this is an Arrow file, which is not read; convert it to JSON Lines or CSV"},
+      {"SQLite format 3\0"sv, "this is an SQLite database, which is not read; export its table as CSV"},
+      {"Obj\x01", "this is Avro; give --format avro"},
+  });
+  for (const auto& [magic, advice] : others) {
+    if (head.starts_with(magic)) throw BadInput(advice);
+  }
+  if (packing_shown_by(head)) throw BadInput("this was compressed twice; unpack it once first");
 }
 
 class BufferedFramer final : public Framer {
@@ -66,7 +74,7 @@ class BufferedFramer final : public Framer {
 
   bool read_preamble() {
     if (!ended_ && byte_order_mark.starts_with(pending_)) return false;
-    refuse_if_compressed(pending_);
+    refuse_other_formats(pending_);
     const std::size_t mark = pending_.starts_with(byte_order_mark) ? byte_order_mark.size() : 0;
     auto opening = parts_.opener(pending_.substr(mark), ended_);
     if (!opening) return false;
@@ -75,7 +83,7 @@ class BufferedFramer final : public Framer {
     if (parts_.notify && !opening->note.empty())
       parts_.notify(fmt::format("{}: {}", parts_.name, opening->note));
     origin_ = std::make_shared<Origin>(Origin{parts_.name, std::move(preamble), std::move(opening->layout),
-                                              parts_.projection, parts_.is_verbatim});
+                                              parts_.projection, parts_.input->is_verbatim()});
     return true;
   }
 

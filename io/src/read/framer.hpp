@@ -18,7 +18,6 @@ struct FramerParts {
   Notify notify;
   const Projection* projection;
   BufferPool* pool;
-  bool is_verbatim;  ///< See `Origin`.
 };
 
 [[nodiscard]] std::unique_ptr<Framer> make_framer(FramerParts parts);

@@ -1,9 +1,12 @@
+#include <fmt/core.h>
+
 #include <utility>
 
 #include "avro/container.hpp"
 #include "avro/row_decoder.hpp"
 #include "paths.hpp"
 #include "read/census.hpp"
+#include "read/csv_header.hpp"
 #include "read/formats.hpp"
 #include "read/framer.hpp"
 #include "text.hpp"
@@ -17,6 +20,9 @@ namespace {
 const char* csv_flag_among(const FormatOptions& options) {
   if (options.separator) return "--separator";
   if (options.header_line) return "--header-line";
+  if (!options.columns.empty()) return "--columns";
+  if (options.quote) return "--quote";
+  if (options.comment) return "--comment";
   if (!options.decimal_comma.empty()) return "--decimal-comma";
   return options.thousands_comma.empty() ? nullptr : "--thousands-comma";
 }
@@ -27,6 +33,23 @@ Format format_for(std::string_view name, const FormatOptions& options) {
   if (csv_flag_among(options)) return Format::csv;
   if (!options.avro_schema.empty()) return Format::avro;
   return format_of(name).value_or(Format::jsonl);
+}
+
+void check_marks(const FormatOptions& options) {
+  const auto check = [&](const char* flag, std::optional<char> mark, std::optional<char> other) {
+    if (!mark) return;
+    const bool separates = options.separator
+                               ? mark == options.separator
+                               : io::detail::usual_separators.find(*mark) != std::string_view::npos;
+    if (separates || mark == other || *mark <= ' ' || *mark > '~') {
+      throw InvalidPipeline(
+          fmt::format("{} cannot be {}; give it a visible ASCII character that has no other use here", flag,
+                      io::detail::in_quotes({&*mark, 1})));
+    }
+  };
+  if (options.quote != FormatOptions::no_quote) check("--quote", options.quote, std::nullopt);
+  check("--comment", options.comment, options.quote.value_or('"'));
+  if (options.separator) io::detail::check_separator(*options.separator);
 }
 
 void check_options(const FormatOptions& options) {
@@ -44,7 +67,7 @@ void check_options(const FormatOptions& options) {
   if (!options.encoding.empty() && format == Format::avro) {
     throw InvalidPipeline("Avro's text is always UTF-8; remove --encoding");
   }
-  if (options.separator) io::detail::check_separator(*options.separator);
+  check_marks(options);
   static_cast<void>(io::detail::transcoder_from(options.encoding));
 }
 
@@ -66,6 +89,8 @@ struct InputFormat::Shared {
       if (!own.separator && extension_of(name) == ".tsv") own.separator = '\t';
       return [this, own](auto head, bool ended) { return open_csv(head, ended, projection, own); };
     }
+    if (format == Format::w3c)
+      return [this](auto head, bool ended) { return open_w3c(head, ended, projection); };
     return [this](auto head, bool ended) {
       return open_text(head, ended, text ? text : text_fields(options.pattern, projection));
     };
@@ -93,17 +118,15 @@ InputFormat::~InputFormat() = default;
 
 std::unique_ptr<Framer> InputFormat::open(const std::string& name, std::unique_ptr<Input> input,
                                           Position start, Notify notify) const {
-  const Input* const given = input.get();
-  input = transformed(std::move(input), decompressor_for(name));
+  input = decompressed(std::move(input), name);
   const Format format = format_for(name, shared_->options);
   if (format == Format::avro) {
     return avro::open_container(
         {name, std::move(input), shared_->avro_schema, start, &shared_->projection, &shared_->census});
   }
   input = transformed(std::move(input), transcoder_from(shared_->options.encoding));
-  const bool is_verbatim = input.get() == given;
   return make_framer({name, std::move(input), shared_->opener_for(format, name), start, std::move(notify),
-                      &shared_->projection, &shared_->pool, is_verbatim});
+                      &shared_->projection, &shared_->pool});
 }
 
 void InputFormat::finish() const { shared_->census.check(); }
@@ -156,7 +179,8 @@ MessageDecoder::MessageDecoder(const std::vector<Field>& fields, const FormatOpt
   auto shared = std::make_shared<State::Shared>(fields, options.encoding);
   switch (format_for("", options)) {
     case Format::jsonl: break;
-    case Format::csv: throw InvalidPipeline("a message has no CSV header; read it as text, with --pattern");
+    case Format::csv:
+    case Format::w3c: throw InvalidPipeline("a message has no CSV header; read it as text, with --pattern");
     case Format::avro:
       throw InvalidPipeline("Avro messages need a schema; give --schema-registry URL or --avro-schema FILE");
     case Format::text: shared->text = io::detail::text_fields(options.pattern, shared->projection);

@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <re2/re2.h>
 #include <simdjson.h>
 
 #include <algorithm>
@@ -68,11 +69,23 @@ Value read_value(json::value value, std::size_t depth) {
   return Value::list(std::move(items));
 }
 
-/// On Demand checks only what it is asked for, so even a value that nobody wants is visited.
+/// As Python and others write what is not finite, or a number that may be too large for a double.
+bool is_beyond_doubles(std::string_view token) {
+  static const RE2 with_exponent(R"(-?(0|[1-9]\d*)(\.\d+)?[eE]\+?\d{3,})");
+  if (token == "NaN" || token == "Infinity" || token == "-Infinity") return true;
+  return token.size() > 4 && is_digit(token.back()) && token.find_first_of("eE") != std::string_view::npos &&
+         RE2::FullMatch(re2::StringPiece(&token.front(), token.size()), with_exponent);
+}
+
+/// On Demand checks only what it is asked for, so even a value that nobody wants is visited. It need only be
+/// well formed.
 void check_value(json::value value, std::size_t depth) {
+  const std::string_view token = trim(value.raw_json_token());
+  if (is_beyond_doubles(token)) return;
   const json::json_type type = value.type();
   if (type == json::json_type::string) {
-    static_cast<void>(value.get_string().value());
+    if (!has_sound_escapes(token)) throw simdjson::simdjson_error(simdjson::STRING_ERROR);
+    static_cast<void>(value.get_raw_json_string().value());
   } else if (type == json::json_type::object) {
     const std::size_t deeper = one_deeper(depth);
     for (json::field field : value.get_object()) {
@@ -87,10 +100,13 @@ void check_value(json::value value, std::size_t depth) {
   }
 }
 
-void list_names(const Value& object, const std::string& prefix, std::vector<std::string>& names) {
-  for (const Member& member : object.as_object()) {
-    names.push_back(prefix + member.name);
-    if (member.value.kind() == Value::Kind::object) list_names(member.value, names.back() + '.', names);
+bool holds_object(json::value& value) { return value.raw_json_token().starts_with('{'); }
+
+/// Of an object that has been checked.
+void list_names(json::object object, const std::string& prefix, std::vector<std::string>& names) {
+  for (json::field field : object) {
+    names.push_back(prefix + std::string(field.unescaped_key().value()));
+    if (holds_object(field.value())) list_names(field.value().get_object(), names.back() + '.', names);
   }
 }
 
@@ -98,7 +114,7 @@ void list_names(const Value& object, const std::string& prefix, std::vector<std:
   require_utf8(record);
   const std::string_view text = trim(record);
   if (text == "{") {
-    throw BadInput("the object spans several lines; write one object a line (`jq -c .` does) or one array");
+    throw BadInput("the object spans several lines, unlike the first; give each a line (`jq -c .` does)");
   }
   if (!text.starts_with('{')) {
     throw BadInput(
@@ -238,7 +254,7 @@ class JsonDecoder final : public RecordDecoder {
         Value whole = read_value(value, depth);
         pick(whole, {deeper.data(), deeper.size()}, depth + 1, row);
         keep(std::move(whole), *complete, depth, row);
-      } else if (!deeper.empty() && value.type().value() == json::json_type::object) {
+      } else if (!deeper.empty() && holds_object(value)) {
         pick(value.get_object().value(), {deeper.data(), deeper.size()}, one_deeper(depth), row);
       } else {
         check_value(value, depth);
@@ -280,7 +296,7 @@ class JsonDecoder final : public RecordDecoder {
 
   std::vector<std::string> names_in(std::string_view record) {
     std::vector<std::string> names;
-    parse(record, [&](json::object object) { list_names(read_object(object, 1), "", names); });
+    parse(record, [&](json::object object) { list_names(object, "", names); });
     return names;
   }
 

@@ -121,6 +121,13 @@ ScalarEnd find_number_end(const char* at, const char* end) {
   return {at, at == point && whole_digits <= lane_count ? Scalar::short_integer : Scalar::other_number};
 }
 
+bool has_sound_escapes(std::string_view token) {
+  for (std::size_t at = token.find('\\'); at != std::string_view::npos; at = token.find('\\', at + 2)) {
+    if (escape_at(&token[at]).size == 0 && !code_unit_at(&token[at])) return false;
+  }
+  return true;
+}
+
 Value value_of_fraction(std::string_view token) {
   if (const auto real = short_fraction(token)) return fractional_of(token, *real);
   double nearest = 0;  // It stays if the number is too small for a double.

@@ -62,6 +62,9 @@ struct ScalarEnd {
                               : value_of_digits(&token.front(), token.size());
 }
 
+/// Whether each escape in a string is spelled rightly, though it may be half of a surrogate pair.
+[[nodiscard]] bool has_sound_escapes(std::string_view token);
+
 /// Of a finite number with a point or an exponent.
 [[nodiscard]] Value value_of_fraction(std::string_view token);
 

@@ -61,17 +61,24 @@ std::string cctz_pattern(std::string_view format) {
     pattern += format[i];
     if (format[i] != '%' || i + 1 == format.size()) continue;
     ++i;
-    if (format[i] == 'Z') {
-      throw InvalidPipeline(
-          "%Z is not allowed in --time-format, as one abbreviation can name several zones; write the "
-          "abbreviation itself in the pattern, and give --timezone");
-    }
     if (format[i] == 'f') pattern += "E*";
     if (format[i] == 'Y') pattern += "E4";
     if (format[i] == 'z') pattern += 'E';
     pattern += format[i];
   }
   return pattern;
+}
+
+std::optional<Timestamp> parse_in_zone(const std::string& pattern, const std::string& text,
+                                       cctz::time_zone zone) {
+  // A real count cannot overflow, whatever the year.
+  cctz::time_point<std::chrono::duration<double, std::milli>> parsed;
+  if (!cctz::parse(pattern, text, zone, &parsed)) return std::nullopt;
+  const double count = std::floor(parsed.time_since_epoch().count());
+  if (std::abs(count) >= 1e18) return std::nullopt;
+  const Duration since_1970{static_cast<std::int64_t>(count)};
+  if (std::chrono::abs(since_1970) > end_of_global_window.time_since_epoch()) return std::nullopt;
+  return Timestamp{since_1970};
 }
 
 std::string iso_day(cctz::civil_day day) {
@@ -100,6 +107,9 @@ TimePattern::TimePattern(std::string field, std::string format, cctz::time_zone 
   if (!has_year) first_day_ = take_first_day(format_);
   pattern_ = cctz_pattern(format_);
   pattern_after_year_ = "%Y " + pattern_;
+  // Beside an offset, an abbreviation adds nothing.
+  if (!conversion_in(format_, "Z").empty() && conversion_in(format_, "zs").empty())
+    abbreviations_.emplace(zone_);
   needs_year_ = !has_year && !conversion_in(format_, "bBhm").empty();
   if (first_day_ && !needs_year_) {
     throw InvalidPipeline(
@@ -138,14 +148,20 @@ void TimePattern::restore(std::string_view saved) {
 }
 
 std::optional<Timestamp> TimePattern::parse(const std::string& pattern, const std::string& text) const {
-  // A real count cannot overflow, whatever the year.
-  cctz::time_point<std::chrono::duration<double, std::milli>> parsed;
-  if (!cctz::parse(pattern, text, zone_, &parsed)) return std::nullopt;
-  const double count = std::floor(parsed.time_since_epoch().count());
-  if (std::abs(count) >= 1e18) return std::nullopt;
-  const Duration since_1970{static_cast<std::int64_t>(count)};
-  if (std::chrono::abs(since_1970) > end_of_global_window.time_since_epoch()) return std::nullopt;
-  return Timestamp{since_1970};
+  if (!abbreviations_) return parse_in_zone(pattern, text, zone_);
+  // cctz passes over `%Z`, so each abbreviation is tried in its place.
+  const std::string_view code = conversion_in(pattern, "Z");
+  const auto at = static_cast<std::size_t>(code.data() - pattern.data());
+  for (const std::string& name : abbreviations_->all()) {
+    if (text.find(name) == std::string::npos) continue;
+    const auto local =
+        parse_in_zone(std::string(pattern).replace(at, code.size(), name), text, cctz::utc_time_zone());
+    if (!local) continue;
+    const auto offset = abbreviations_->offset_of(
+        name, cctz::convert(std::chrono::floor<cctz::seconds>(*local), cctz::utc_time_zone()));
+    if (offset) return *local - *offset;
+  }
+  return std::nullopt;
 }
 
 std::optional<Timestamp> TimePattern::parse_in(cctz::year_t year, const std::string& text) const {
@@ -178,6 +194,11 @@ void TimePattern::widen_span(Timestamp time, const Value& value) {
 }
 
 void TimePattern::refuse_form(const Value& value) const {
+  if (abbreviations_) {
+    refuse_value(
+        value, field_, fmt::format("a time of the form {} in {}", in_quotes(format_), zone_.name()),
+        "give --timezone the zone that has its abbreviation, correct the record or change --time-format");
+  }
   refuse_value(value, field_, fmt::format("a time of the form {}", in_quotes(format_)),
                "correct the record or change --time-format");
 }

@@ -12,6 +12,7 @@
 #include "tidemark/io/value.hpp"
 #include "tidemark/source.hpp"
 #include "tidemark/time.hpp"
+#include "time/zone_abbreviations.hpp"
 
 namespace tidemark::io::detail {
 
@@ -44,6 +45,7 @@ class TimePattern {
   std::string pattern_;
   std::string pattern_after_year_;
   cctz::time_zone zone_;
+  std::optional<ZoneAbbreviations> abbreviations_;  // If one of them tells the offset.
   Notify notify_;
   std::optional<cctz::civil_day> first_day_;
   bool needs_year_ = false;  // It has a month, but no year.

@@ -94,6 +94,16 @@ const Unit* plausible_unit(const Value& number) {
   return unit == units.end() ? nullptr : unit;
 }
 
+/// Such as `2024050110`, which as seconds is in 2034. Other dates in digits fit no unit.
+bool spells_an_hour(const Value& number) {
+  if (number.kind() != Value::Kind::integer || number.as_integer() / 1'000'000'000 > 2) return false;
+  const std::int64_t digits = number.as_integer();
+  const chrono::year_month_day day{chrono::year{static_cast<int>(digits / 1'000'000)},
+                                   chrono::month{static_cast<unsigned>(digits / 10'000 % 100)},
+                                   chrono::day{static_cast<unsigned>(digits / 100 % 100)}};
+  return day.ok() && digits % 100 < 24 && day.year() >= 1970y && day.year() <= 2100y;
+}
+
 /// Whether a text is plainly no number.
 bool is_dated(std::string_view text) { return text.size() > 4 && text[4] == '-'; }
 
@@ -276,6 +286,12 @@ class TimeReader::State {
     if (!unit) refuse_unitless(number);
     // Records now decode in parallel, so which number is the first would be a matter of chance.
     if (began_with_text_) return read_in_other(number, *unit);
+    if (spells_an_hour(number)) {
+      throw InvalidPipeline(
+          fmt::format("field {} has {}, which can be read in two ways; give --time-format %Y%m%d%H if it is "
+                      "a date and an hour, or s if it counts seconds",
+                      io::detail::in_quotes(field_), excerpt(number)));
+    }
     if (const Unit* earlier = nullptr; !unit_.compare_exchange_strong(earlier, unit))
       return read_number(number, *earlier);
     if (notify_) {

@@ -43,6 +43,17 @@ std::vector<std::string> names_of(std::span<const Member> members) {
   return names;
 }
 
+/// Other programs go by a file's name, so it must not promise what is not in it.
+void check_extension(std::string_view path, const WriteOptions& options) {
+  const std::string last = io::detail::last_extension(path);
+  if (last == ".bz2" || last == ".xz" || last == ".lz4" || last == ".zip")
+    throw InvalidPipeline(
+        fmt::format("{} files are not written; end {} with .gz or .zst to compress it", last, path));
+  const std::string own = io::detail::extension_of(path);
+  if (!options.format && (own == ".parquet" || own == ".orc" || own == ".arrow" || own == ".xlsx"))
+    throw InvalidPipeline(fmt::format("{} files are not written; end {} with .jsonl or .csv", own, path));
+}
+
 /// Text that is already guarded counts too, so that taking one apostrophe off always gives the original.
 bool looks_like_formula(std::string_view text) {
   const std::size_t first = text.find_first_not_of(" '");
@@ -73,8 +84,9 @@ RowFormatter::RowFormatter(std::vector<Column> columns, const WriteOptions& opti
     : format_(options.format.value_or(Format::jsonl)),
       separator_(options.separator.value_or(',')),
       guard_formulas_(options.guard_formulas) {
-  if (format_ == Format::avro) {
-    throw InvalidPipeline("Avro can be read but not written; write a .jsonl or .csv file");
+  if (format_ == Format::avro || format_ == Format::w3c) {
+    throw InvalidPipeline(fmt::format("{} can be read but not written; write a .jsonl or .csv file",
+                                      format_ == Format::avro ? "Avro" : "The W3C format"));
   }
   io::detail::check_separator(separator_);
   std::set<std::string> names;
@@ -144,7 +156,8 @@ void RowFormatter::append(std::string& out, const Row& row, const Stamp& stamp) 
     case Format::jsonl: append_json_line(out, row, stamp); break;
     case Format::csv: append_csv_line(out, row, stamp); break;
     case Format::text: append_text_line(out, row, stamp); break;
-    case Format::avro: break;  // The constructor refuses it.
+    case Format::avro:
+    case Format::w3c: break;  // The constructor refuses them.
   }
 }
 
@@ -284,6 +297,7 @@ void RowFormatter::append_text_line(std::string& out, const Row& row, const Stam
 }
 
 WriteOptions options_for_path(std::string_view path, WriteOptions options) {
+  check_extension(path, options);
   if (!options.format) options.format = format_of(path);
   if (!options.separator && io::detail::extension_of(path) == ".tsv") options.separator = '\t';
   return options;

@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <boost/algorithm/string/split.hpp>
+#include <boost/algorithm/string/trim.hpp>
 
 #include "refuse.hpp"
 #include "tidemark/io/avro.hpp"
@@ -13,8 +15,11 @@ namespace {
 constexpr bool repeatable = true;
 
 Format parse_input_format(std::string_view text) {
-  return parse_choice<Format>(
-      text, {{"jsonl", Format::jsonl}, {"csv", Format::csv}, {"text", Format::text}, {"avro", Format::avro}});
+  return parse_choice<Format>(text, {{"jsonl", Format::jsonl},
+                                     {"csv", Format::csv},
+                                     {"text", Format::text},
+                                     {"avro", Format::avro},
+                                     {"w3c", Format::w3c}});
 }
 
 std::string read_schema(std::string_view path) { return read_avro_schema(std::string(path)); }
@@ -27,6 +32,23 @@ char parse_separator(std::string_view text) {
   if (text == "tab" || text == "\\t") return '\t';
   if (text.size() != 1) refuse("expected one ASCII character or `tab`, but found `{}`", text);
   return text[0];
+}
+
+char parse_mark(std::string_view text) {
+  if (text.size() != 1) refuse("expected one ASCII character, but found `{}`", text);
+  return text[0];
+}
+
+char parse_quote(std::string_view text) {
+  return text == "none" ? FormatOptions::no_quote : parse_mark(text);
+}
+
+std::vector<std::string> parse_columns(std::string_view text) {
+  std::vector<std::string> names;
+  boost::algorithm::split(names, text, [](char c) { return c == ','; });
+  for (std::string& name : names) boost::algorithm::trim(name, std::locale::classic());
+  if (std::ranges::count(names, "") > 0) refuse("expected names with commas between, but found `{}`", text);
+  return names;
 }
 
 OnBad parse_on_bad(std::string_view text) {
@@ -71,12 +93,21 @@ Options joined(std::initializer_list<Options> parts) {
 
 Options format_options(FormatOptions& spec) {
   return {
-      {"format", "FORMAT", "`jsonl`, `csv`, `text` or `avro`. Default: by the extension, else `jsonl`.",
+      {"format", "FORMAT",
+       "`jsonl`, `csv`, `text`, `avro` or `w3c`. Default: by the extension, else `jsonl`.",
        store(spec.format, parse_input_format)},
       {"separator", "CHARACTER", "Between CSV cells, such as `;` or `tab`. Default: what the header uses.",
        store(spec.separator, parse_separator)},
       {"header-line", "N", "The line of a CSV header that is under a title. Default: it is looked for.",
        store(spec.header_line, [](std::string_view text) { return parse_integer(text, 1, 1'000'000); })},
+      {"columns", "NAMES", "The columns of CSV without a header, with commas between.",
+       store(spec.columns, parse_columns)},
+      {"quote", "CHARACTER",
+       "What encloses a CSV cell, or `none`. Default: a double quote, which between tabs must close on its "
+       "line.",
+       store(spec.quote, parse_quote)},
+      {"comment", "CHARACTER", "Passes over the lines of CSV that start with it.",
+       store(spec.comment, parse_mark)},
       {"decimal-comma", "COLUMN", "A CSV column whose numbers are written like `1.234,5`.",
        append_to(spec.decimal_comma), repeatable},
       {"thousands-comma", "COLUMN", "A CSV column whose numbers are written like `1,234.5`.",

@@ -5,8 +5,10 @@
 
 #include <algorithm>
 #include <span>
+#include <utility>
 
 #include "tidemark/io/detail/json.hpp"
+#include "tidemark/sources/detail/glob.hpp"
 
 namespace tidemark::io::detail {
 namespace {
@@ -23,12 +25,14 @@ std::vector<std::string> parts_of(std::string_view name) {
   return parts;
 }
 
-bool matches(std::span<const std::string> glob, std::span<const std::string> name) {
+bool matches(std::span<const std::string> glob, std::span<const std::string> name, bool with_hidden) {
   if (glob.empty() || name.empty()) return glob.empty() && name.empty();
   const bool any_depth = glob[0] == "**";
-  if (any_depth && matches(glob.subspan(1), name)) return true;
+  if (any_depth && matches(glob.subspan(1), name, with_hidden)) return true;
   if (fnmatch(glob[0].c_str(), name[0].c_str(), FNM_PERIOD | FNM_NOESCAPE) != 0) return false;
-  return matches(glob.subspan(1), name.subspan(1)) || (any_depth && matches(glob, name.subspan(1)));
+  if (!with_hidden && is_hidden_by_hadoop(glob[0], name[0])) return false;
+  return matches(glob.subspan(1), name.subspan(1), with_hidden) ||
+         (any_depth && matches(glob, name.subspan(1), with_hidden));
 }
 
 StoredObject object_from(const Value& item, const std::string& bucket) {
@@ -53,8 +57,8 @@ StoredObject named_object(GoogleApi& api, const ObjectAddress& address) {
   return object_from(item, address.bucket);
 }
 
-std::vector<StoredObject> matching_objects(GoogleApi& api, const ObjectAddress& pattern,
-                                           std::size_t wildcard) {
+std::vector<StoredObject> matching_objects(GoogleApi& api, const ObjectAddress& pattern, std::size_t wildcard,
+                                           Notify notify) {
   const bool in_one_folder =
       pattern.name.find('/', wildcard) == std::string::npos && !pattern.name.ends_with("**");
   const std::string query =
@@ -74,8 +78,13 @@ std::vector<StoredObject> matching_objects(GoogleApi& api, const ObjectAddress& 
       const std::string_view name = text_of(member_of(item, "name"));
       if (name == pattern.name) return {object_from(item, pattern.bucket)};
       // Consoles make an empty object to stand for a folder.
-      if (!name.ends_with('/') && matches(glob, parts_of(name)))
+      if (name.ends_with('/')) continue;
+      if (const std::vector<std::string> parts = parts_of(name); matches(glob, parts, false)) {
         found.push_back(object_from(item, pattern.bucket));
+      } else if (notify && matches(glob, parts, true)) {
+        std::exchange(notify,
+                      nullptr)(note_on_hidden(ObjectAddress{pattern.bucket, std::string(name)}.uri()));
+      }
     }
     token = text_of(member_of(page, "nextPageToken"));
   } while (!token.empty());
@@ -97,10 +106,10 @@ ObjectAddress ObjectAddress::parse(std::string_view uri) {
   return {std::string(bucket), std::string(rest.substr(bucket.size() + 1))};
 }
 
-std::vector<StoredObject> list_objects(GoogleApi& api, const ObjectAddress& pattern) {
+std::vector<StoredObject> list_objects(GoogleApi& api, const ObjectAddress& pattern, const Notify& notify) {
   const std::size_t wildcard = pattern.name.find_first_of("*?[");
   if (wildcard == std::string::npos) return {named_object(api, pattern)};
-  std::vector<StoredObject> found = matching_objects(api, pattern, wildcard);
+  std::vector<StoredObject> found = matching_objects(api, pattern, wildcard, notify);
   if (found.empty())
     throw InvalidPipeline(fmt::format("no object matches {}; check the pattern", pattern.uri()));
   std::ranges::sort(found, {}, &StoredObject::name);

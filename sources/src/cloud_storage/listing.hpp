@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "tidemark/io/detail/google_api.hpp"
+#include "tidemark/source.hpp"
 
 namespace tidemark::io::detail {
 
@@ -30,6 +31,7 @@ struct StoredObject : ObjectAddress {
 };
 
 /// The objects that a name or a glob stands for, by the rules of `expand_glob`.
-[[nodiscard]] std::vector<StoredObject> list_objects(GoogleApi& api, const ObjectAddress& pattern);
+[[nodiscard]] std::vector<StoredObject> list_objects(GoogleApi& api, const ObjectAddress& pattern,
+                                                     const Notify& notify);
 
 }  // namespace tidemark::io::detail

@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <boost/algorithm/string/predicate.hpp>
-
 #include <deque>
 #include <set>
 
@@ -19,10 +17,6 @@ struct Listed {
   std::atomic<std::int64_t> reached = 0;
 };
 
-bool is_named_gzip(std::string_view name) {
-  return boost::algorithm::iends_with(name, ".gz", std::locale::classic());
-}
-
 class ObjectSplit final : public BlockSplit {
  public:
   ObjectSplit(Downloads& downloads, Listed& listed, const InputFormat& format, Notify notify)
@@ -32,7 +26,10 @@ class ObjectSplit final : public BlockSplit {
 
   PolledBlock poll(const PollRequest& request) override {
     if (ended_) return {.ended = true};
-    if (!framer_) framer_ = format_.open(name(), open(request.wake), start_, std::exchange(notify_, nullptr));
+    if (!framer_) {
+      framer_ = format_.open(name(), download(downloads_, listed_.object, listed_.reached, request.wake),
+                             start_, std::exchange(notify_, nullptr));
+    }
     PolledBlock polled = framer_->poll(request.max_records);
     if (polled.block) {
       polled.block->bookmark_with([generation = listed_.object.generation](const Block&, std::size_t) {
@@ -64,13 +61,6 @@ class ObjectSplit final : public BlockSplit {
  private:
   static constexpr Tag tag{"object position"};
 
-  std::unique_ptr<Input> open(const std::function<void()>& wake) {
-    std::unique_ptr<Input> input = download(downloads_, listed_.object, listed_.reached, wake);
-    // A name that shows compression is the framer's business.
-    const bool packed_unseen = listed_.object.gzip_encoded && !is_named_gzip(name());
-    return transformed(std::move(input), packed_unseen ? decompressor_for("object.gz") : nullptr);
-  }
-
   Downloads& downloads_;
   Listed& listed_;
   const InputFormat& format_;
@@ -93,7 +83,7 @@ class ObjectSource final : public BlockSource {
     BlockSplits splits;
     std::set<std::string> seen;
     for (const ObjectAddress& pattern : patterns_) {
-      for (StoredObject& object : list_objects(api_, pattern)) {
+      for (StoredObject& object : list_objects(api_, pattern, notify)) {
         if (seen.insert(object.uri()).second) {
           splits.push_back(std::make_unique<ObjectSplit>(downloads_, listed_.emplace_back(std::move(object)),
                                                          format_, notify));

@@ -5,7 +5,6 @@
 #include <utility>
 #include <vector>
 
-#include "follow/rotated_name.hpp"
 #include "follow/signature.hpp"
 #include "tidemark/error.hpp"
 
@@ -23,13 +22,11 @@ struct Content::Unpacking {
   std::uint64_t offset = 0;  ///< Of the next byte that it gives.
 };
 
-Content::Content(HeldFile file) : file_(std::move(file)), packing_(packing_named(file_.path())) {
-  if (packing_) return;
-  // Rotation renames a compressed file too, as from `a.gz` to `a.gz.1`.
-  std::array<char, 4> buffer{};
-  const std::string_view magic = read_on_disk(0, buffer);
-  if (magic.starts_with("\x1F\x8B\x08")) packing_ = Packing::gzip;
-  if (magic == "\x28\xB5\x2F\xFD") packing_ = Packing::zstandard;
+Content::Content(HeldFile file) : file_(std::move(file)) {
+  // Rotation renames a compressed file too, as from `a.gz` to `a.gz.1`. One that has just been made is empty.
+  std::array<char, magic_size> buffer{};
+  packing_ = packing_shown_by(read_on_disk(0, buffer));
+  if (!packing_) packing_ = packing_named(file_.path());
 }
 
 Content::~Content() = default;

@@ -16,8 +16,8 @@ namespace {
 /// family.
 constexpr std::size_t most_logs_of_doubtful_kinship = 500;
 
-std::vector<std::string> matches_of(const std::string& pattern) try {
-  return expand_glob(pattern);
+std::vector<std::string> matches_of(const std::string& pattern, const Notify& notify) try {
+  return expand_glob(pattern, notify);
 } catch (const InvalidPipeline&) {
   return {};  // Nothing matches for now.
 }
@@ -72,7 +72,10 @@ std::vector<Found> Roster::discover() {
   for (const std::string& pattern : patterns_) {
     if (shared_.claims.is_followed(pattern)) continue;
     try {
-      std::vector<std::string> paths = matches_of(pattern);
+      std::vector<std::string> paths = matches_of(pattern, [&](std::string_view note) {
+        // Each attempt of a writer has names of its own, and one notice is enough.
+        if (hiding_patterns_.insert(pattern).second) shared_.say(std::string(note));
+      });
       std::erase_if(paths, [&](const std::string& path) { return shared_.claims.is_followed(path); });
       std::ranges::sort(paths, {}, [](const std::string& path) { return path.size(); });
       for (const std::string& path : paths) consider({path, pattern}, found);
@@ -130,7 +133,7 @@ std::vector<Found> Roster::list(const std::vector<Found>& restored) {
   for (const std::string& pattern : patterns_) {
     const bool may_be_empty = followed_since_ns_.contains(pattern);
     for (const std::string& path :
-         may_be_empty&& pattern != "-" ? matches_of(pattern) : list_files({pattern}, nullptr)) {
+         may_be_empty&& pattern != "-" ? matches_of(pattern, nullptr) : list_files({pattern}, nullptr)) {
       if (!paths.insert(path).second) {
         shared_.say(path + " is named more than once, and is read once");
         continue;

@@ -68,6 +68,7 @@ class Roster {
   std::vector<std::string> patterns_;
   Shared& shared_;
   std::map<std::string, std::int64_t> followed_since_ns_;
+  std::set<std::string> hiding_patterns_;               // Those that have been said to pass over some file.
   std::unordered_map<std::string, Family*> family_of_;  ///< By its root, and by each of its logs' paths.
   std::map<std::string, FileState> passed_over_;        ///< Matches that need no split while they stay so.
 

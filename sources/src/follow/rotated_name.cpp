@@ -1,8 +1,9 @@
 #include "follow/rotated_name.hpp"
 
 #include <algorithm>
-#include <array>
 #include <utility>
+
+#include "tidemark/io/detail/unpack.hpp"
 
 namespace tidemark::io::detail::follow {
 namespace {
@@ -78,17 +79,6 @@ Recency recency_of(const RotatedName& name, std::int64_t modified_ns) {
   }
   // At the end of a name the highest counter is the oldest. Before the extension, tools count either way.
   return {0, name.is_before_extension ? modified_ns : 0, -name.numbers.front()};
-}
-
-std::optional<Packing> packing_named(std::string_view path) {
-  constexpr std::array<std::pair<std::string_view, Packing>, 4> extensions{
-      {{".gz", Packing::gzip}, {".zst", Packing::zstandard}, {".xz", Packing::xz}, {".bz2", Packing::bzip2}}};
-  const std::string_view own = path.substr(std::min(path.rfind('.'), path.size()));
-  for (const auto& [extension, packing] : extensions) {
-    const auto same = [](char letter, char lower) { return letter == lower || letter == lower - 'a' + 'A'; };
-    if (std::ranges::equal(own, extension, same)) return packing;
-  }
-  return std::nullopt;
 }
 
 std::string without_packing(const std::string& path) {

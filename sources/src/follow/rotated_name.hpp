@@ -6,8 +6,6 @@
 #include <string_view>
 #include <vector>
 
-#include "tidemark/io/detail/unpack.hpp"
-
 // What the names of rotated files say. Pure.
 
 namespace tidemark::io::detail::follow {
@@ -37,7 +35,6 @@ struct RotatedName {
 using Recency = std::vector<std::int64_t>;
 [[nodiscard]] Recency recency_of(const RotatedName& name, std::int64_t modified_ns);
 
-[[nodiscard]] std::optional<Packing> packing_named(std::string_view path);
 [[nodiscard]] std::string without_packing(const std::string& path);
 
 /// Up to and with the last slash; empty if there is none.

@@ -35,8 +35,11 @@ constexpr auto event_tags = std::to_array<Tagged<Kind>>({{Kind::opened, 8},
                                                          {Kind::gain, 13},
                                                          {Kind::resumed, 14},
                                                          {Kind::interrupted, 15}});
-constexpr auto format_names = std::to_array<std::pair<Format, std::string_view>>(
-    {{Format::jsonl, "jsonl"}, {Format::csv, "csv"}, {Format::text, "text"}, {Format::avro, "avro"}});
+constexpr auto format_names = std::to_array<std::pair<Format, std::string_view>>({{Format::jsonl, "jsonl"},
+                                                                                  {Format::csv, "csv"},
+                                                                                  {Format::text, "text"},
+                                                                                  {Format::avro, "avro"},
+                                                                                  {Format::w3c, "w3c"}});
 
 constexpr unsigned has_time = 1;
 constexpr unsigned has_arrival = 2;
@@ -57,6 +60,8 @@ std::optional<Meaning> meaning_of(const std::array<std::pair<Meaning, Code>, Siz
   return found == table.end() ? std::nullopt : std::optional{found->first};
 }
 
+std::string column_property(std::size_t index) { return fmt::format("column:{}", index + 1); }
+
 Properties properties_of(const RecordedSource& source) {
   const auto& [kind, traits, format] = source;
   Properties properties{{"kind", kind == RecordedSource::Kind::files ? "files" : "messages"}};
@@ -70,6 +75,9 @@ Properties properties_of(const RecordedSource& source) {
   if (!format.encoding.empty()) properties["encoding"] = format.encoding;
   if (!format.avro_schema.empty()) properties["avro-schema"] = format.avro_schema;
   if (format.header_line) properties["header-line"] = std::to_string(*format.header_line);
+  if (format.quote) properties["quote"] = *format.quote;
+  if (format.comment) properties["comment"] = *format.comment;
+  for (std::size_t i = 0; i < format.columns.size(); ++i) properties[column_property(i)] = format.columns[i];
   for (const std::string& column : format.decimal_comma) properties["comma:" + column] = "decimal";
   for (const std::string& column : format.thousands_comma) properties["comma:" + column] = "thousands";
   return properties;
@@ -101,8 +109,14 @@ RecordedSource source_of(Properties properties, const std::string& segment) {
     source.format.format = meaning_of(format_names, name);
     if (!source.format.format) refuse("format");
   }
-  if (const std::string& separator = properties["separator"]; !separator.empty())
-    source.format.separator = separator.front();
+  const auto character = [&](const std::string& name) {
+    return properties[name].empty() ? std::nullopt : std::optional{properties[name].front()};
+  };
+  source.format.separator = character("separator");
+  source.format.quote = character("quote");
+  source.format.comment = character("comment");
+  for (std::size_t i = 0; properties.contains(column_property(i)); ++i)
+    source.format.columns.push_back(properties[column_property(i)]);
   if (const std::string& line = properties["header-line"]; !line.empty()) {
     if (std::from_chars(line.data(), line.data() + line.size(), source.format.header_line.emplace()).ec !=
         std::errc{})

@@ -26,6 +26,9 @@ FormatOptions format_to_use(const FormatOptions& recorded, const FormatOptions& 
   chosen.encoding = given.encoding.empty() ? recorded.encoding : given.encoding;
   // The recorded bytes keep the lines above a header.
   chosen.header_line = given.header_line ? given.header_line : recorded.header_line;
+  chosen.columns = given.columns.empty() ? recorded.columns : given.columns;
+  chosen.quote = given.quote ? given.quote : recorded.quote;
+  chosen.comment = given.comment ? given.comment : recorded.comment;
   const FormatOptions& commas =
       given.decimal_comma.empty() && given.thousands_comma.empty() ? recorded : given;
   chosen.decimal_comma = commas.decimal_comma;

@@ -11,13 +11,14 @@
 namespace tidemark {
 
 enum class Format : std::uint8_t {
-  jsonl,  ///< A JSON object a line, or one array of objects.
+  jsonl,  ///< JSON objects: one a line, back to back, pretty-printed or in arrays.
   csv,    ///< A header, then rows, with any separator.
   text,   ///< Lines.
   avro,   ///< An Avro container file, which is read but not written. For messages, see `avro_payloads`.
+  w3c,    ///< The W3C's extended log format, as from IIS and CloudFront. It is read but not written.
 };
 
-/// The format that a path's extension names, ignoring case and a last `.gz` or `.zst`: `.jsonl`, `.ndjson`
+/// The format that a path's extension names, ignoring case and a last one such as `.gz`: `.jsonl`, `.ndjson`
 /// and `.json`; `.csv` and `.tsv`; `.txt` and `.log`; `.avro`.
 [[nodiscard]] std::optional<Format> format_of(std::string_view path);
 
@@ -46,6 +47,17 @@ struct FormatOptions {
   /// `1234.5`.
   std::vector<std::string> decimal_comma;
   std::vector<std::string> thousands_comma;
+
+  /// For CSV without a header: the names of its columns. With `header_line`, they replace the header's.
+  std::vector<std::string> columns;
+
+  /// For CSV: what encloses a cell, which may then hold anything, or `no_quote`. By default it is `"`, which
+  /// between tabs is text unless it encloses a whole cell on one line.
+  std::optional<char> quote;
+  static constexpr char no_quote = '\0';
+
+  /// For CSV: lines that start with this are passed over.
+  std::optional<char> comment;
 };
 
 /// A field to read. Only these are decoded, each into the position of a `Row` that it has in their list.

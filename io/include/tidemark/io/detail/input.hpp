@@ -24,6 +24,9 @@ class Input {
 
   /// Whether its bytes have been decompressed and transcoded before, whatever its name and encoding say.
   [[nodiscard]] virtual bool is_transformed() const { return false; }
+
+  /// Whether it gives its source's own bytes. That is known once it has given any.
+  [[nodiscard]] virtual bool is_verbatim() const { return true; }
 };
 
 /// What a file has before its first record, by which its records can be decoded apart from it. A view.
@@ -46,5 +49,8 @@ class Preamble final : public Input {
 /// `input` through `transform`, or as it is if there is none or it `is_transformed`.
 [[nodiscard]] std::unique_ptr<Input> transformed(std::unique_ptr<Input> input,
                                                  std::unique_ptr<Transform> transform);
+
+/// The same for the compression that its first bytes show, or else the one that its name does.
+[[nodiscard]] std::unique_ptr<Input> decompressed(std::unique_ptr<Input> input, std::string_view name);
 
 }  // namespace tidemark::io::detail

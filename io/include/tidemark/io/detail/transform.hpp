@@ -25,7 +25,6 @@ class Transform {
 
 // Each of these gives null where the bytes need no change.
 
-[[nodiscard]] std::unique_ptr<Transform> decompressor_for(std::string_view path);
 [[nodiscard]] std::unique_ptr<Transform> compressor_for(std::string_view path);
 
 /// To UTF-8. Throws `InvalidPipeline` if there is no such encoding.

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -16,7 +18,15 @@ enum class Packing : std::uint8_t { deflate, gzip, bzip2, xz, zstandard, lz4, sn
 /// damaged or holds more than `max_record_size`.
 [[nodiscard]] std::string unpack(Packing packing, std::string_view block);
 
-/// Decompresses a file of any size. For `gzip`, `bzip2`, `xz` and `zstandard`; null for the others.
+/// As many of a file's first bytes as `packing_shown_by` needs.
+inline constexpr std::size_t magic_size = 10;
+
+[[nodiscard]] std::optional<Packing> packing_shown_by(std::string_view head);
+
+/// By the path's last extension, in any case.
+[[nodiscard]] std::optional<Packing> packing_named(std::string_view path);
+
+/// Decompresses a file of any size. Null for the bare packings.
 [[nodiscard]] std::unique_ptr<Transform> file_decompressor(Packing packing);
 
 }  // namespace tidemark::io::detail
