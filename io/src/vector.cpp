@@ -146,7 +146,8 @@ void Vector::spread(tidemark::detail::Selection places, std::size_t size) {
   if (size == size_) return;
   const auto spread_array = [&](auto& array) {
     array.resize(size);
-    for (std::size_t i = places.size; i-- > 0 && places[i] != i;) array[places[i]] = std::move(array[i]);
+    for (std::size_t end = places.size; end > 0 && places[end - 1] != end - 1; --end)
+      array[places[end - 1]] = std::move(array[end - 1]);
   };
   if (kind_ == mixed) spread_array(values_);
   if (is_word(kind_)) spread_array(words_);

@@ -41,7 +41,8 @@ std::span<io::detail::Vector> ColumnOf<Row>::rearrange(std::span<const std::size
                                                        std::size_t width) {
   TIDEMARK_ASSERT(widths_.empty() && positions.size() == width_ && width_ <= width);
   if (width > fields_.size()) fields_.resize(width);
-  for (std::size_t i = width_; i-- > 0 && positions[i] != i;) std::swap(fields_[i], fields_[positions[i]]);
+  for (std::size_t end = width_; end > 0 && positions[end - 1] != end - 1; --end)
+    std::swap(fields_[end - 1], fields_[positions[end - 1]]);
   width_ = width;
   return {fields_.data(), width};
 }

@@ -24,7 +24,7 @@ constexpr std::size_t lowest_bit(Word bits) { return static_cast<unsigned>(__bui
 
 /// One or zero, from which the compiler cannot make a branch. For a truth that the processor could not guess.
 inline std::size_t as_count(bool truth) {
-  std::size_t count = truth ? 1 : 0;
+  std::size_t count = truth ? 1 : 0;  // NOLINT(misc-const-correctness): it is an output below.
   asm("" : "+r"(count));
   return count;
 }

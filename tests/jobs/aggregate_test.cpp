@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <random>
 
@@ -90,8 +92,7 @@ TEST_F(Aggregates, MaxAgreesWithGreatestAndGreater) {
   int pair = 0;
   for (const std::string& a : values) {
     for (const std::string& b : values)
-      records += "{\"k\":" + std::to_string(++pair) + ",\"a\":" + a + ",\"b\":" + b + ",\"both\":[" + a +
-                 ',' + b + "]}\n";
+      records += fmt::format(R"({{"k":{0},"a":{1},"b":{2},"both":[{1},{2}]}})", ++pair, a, b) + '\n';
   }
   write("in.jsonl", records);
   const std::string job =

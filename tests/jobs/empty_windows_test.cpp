@@ -48,7 +48,7 @@ TEST_F(EmptyWindows, OfAStreamComeWithTheNextRecordAndCanBeCorrected) {
 TEST_F(EmptyWindows, AStreamEndsWithTheRowsOfItsBatch) {
   std::mt19937 random{18};
   std::string records = "k,t\n";
-  for (int i = 0; i < 300; ++i)
+  for (std::size_t i = 0; i < 300; ++i)
     records += std::to_string(random() % 20) + ',' + std::to_string(10 * i + random() % 200) + '\n';
   for (const std::string window : {"fixed:30s", "sliding:50s/20s"}) {
     const std::string job = "--key k --select k --window " + window;

@@ -168,8 +168,8 @@ TEST(Expression, SplitsAddresses) {
   expect_refusals<BadInput>({{"url_decode('%E4')", "UTF-8"}});
 }
 
-/// Columns that keep to one kind take other loops than those that mix them, and a branch sees only some rows.
-TEST(Expression, GivesABatchWhatItGivesEachRowAlone) {
+/// The batch's number decides whether columns keep to one kind, and whether they have nulls.
+std::vector<Row> random_rows(int batch, std::mt19937& random) {
   const std::vector<Row> kinds{
       {Value::integer(0), Value::integer(3), Value::integer(-7), Value::integer(std::int64_t{1} << 62U)},
       {Value::real(0.1), Value::real(3), Value::real(-2.5)},
@@ -179,6 +179,20 @@ TEST(Expression, GivesABatchWhatItGivesEachRowAlone) {
       {Value::boolean(true), Value::boolean(false)},
       {Value::time(Timestamp{}), Value::time(Timestamp{Duration{5}})},
       {Value::list({Value::integer(3), Value::text("abc")}), Value::object({{"m", Value::integer(1)}})}};
+  const std::array kind_of{random() % 5 == 0 ? random() : batch, random() % 3 == 0 ? random() : batch,
+                           random()};
+  std::vector<Row> rows(24);
+  for (Row& row : rows) {
+    for (const auto usual : kind_of) {
+      const Row& choices = kinds[(batch % 4 == 3 ? random() : usual) % kinds.size()];
+      row.push_back(batch % 2 == 1 && random() % 5 == 0 ? Value{} : choices[random() % choices.size()]);
+    }
+  }
+  return rows;
+}
+
+/// Columns that keep to one kind take other loops than those that mix them, and a branch sees only some rows.
+TEST(Expression, GivesABatchWhatItGivesEachRowAlone) {
   const Scope scope{[](const std::string& name) { return Expression::column(name[0] - 'a', name); }};
   std::mt19937 random{18};
   for (const char* text :
@@ -189,17 +203,9 @@ TEST(Expression, GivesABatchWhatItGivesEachRowAlone) {
         "if(a is null, try(if(b, c * 2, round(c))), abs(a))"}) {
     const Expression expression = bind_expression(parse_phrase(text), scope);
     for (int batch = 0; batch < 60; ++batch) {
-      const std::array kind_of{random() % 5 == 0 ? random() : batch, random() % 3 == 0 ? random() : batch,
-                               random()};
-      std::vector<Row> rows(24);
+      const std::vector<Row> rows = random_rows(batch, random);
       Vectors values;
-      for (Row& row : rows) {
-        for (const auto usual : kind_of) {
-          const Row& choices = kinds[(batch % 4 == 3 ? random() : usual) % kinds.size()];
-          row.push_back(batch % 2 == 1 && random() % 5 == 0 ? Value{} : choices[random() % choices.size()]);
-        }
-        values.push_back(row);
-      }
+      for (const Row& row : rows) values.push_back(row);
       const Rows picked{1, 2, 3, 5, 8, 9, 10, 13, 17, 21, 22, 23};
       Failures failures;
       const Operand results = expression(Frame(values, {picked.size(), picked.data()}, failures));

@@ -33,13 +33,14 @@ TEST_F(LongNumbers, AreGroupedComparedAndChosenByThem) {
   EXPECT_THAT(result_of("--key v --agg n=count() --select v --select n"),
               ElementsAre("12345678901234567.88\t1", "12345678901234567.89\t2"));
   EXPECT_THAT(result_of("--agg low=min(v) --agg high=max(v) --select low --select high"),
-              ElementsAre("12345678901234567.88\t12345678901234567.89"));
+              ElementsAre("12345678901234567.88\t12345678901234567.890"));
   EXPECT_THAT(result_of("--where v<12345678901234567.89"), ElementsAre("12345678901234567.88"));
 }
 
-TEST_F(LongNumbers, AreRealsInArithmetic) {
+TEST_F(LongNumbers, StayExactInArithmetic) {
   write("in.jsonl", R"({"v":2.50000000000000000001})");
-  EXPECT_THAT(result_of("--select v*2 --select floor(v) --select round(v,1)"), ElementsAre("5.0\t2\t2.5"));
+  EXPECT_THAT(result_of("--select v*2 --select floor(v) --select round(v,1)"),
+              ElementsAre("5.00000000000000000002\t2\t2.5"));
   EXPECT_THAT(result_of("--agg s=sum(v) --select s"), ElementsAre("2.5"));
 }
 
