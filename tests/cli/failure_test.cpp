@@ -144,12 +144,19 @@ TEST_F(Failure, AWrongJobIsRefusedWithTheRemedy) {
 TEST_F(Failure, WhatMaySurpriseIsSaidOnce) {
   write("in.csv", "t,v\n2025-01-01,x\n2025-01-01,y\n2025-01-01,1\n");
   const Outcome outcome =
-      run("run --input in.csv --time t --max-future 5m --agg sum(v) --on-bad skip --output o.parquet");
+      run("run --input in.csv --time t --max-future 5m --agg sum(v) --on-bad skip --output o.data");
   EXPECT_EQ(outcome.status, 0);
   EXPECT_THAT(lines_of(outcome.err),
-              ElementsAre(HasSubstr("no effect without --arrival"), HasSubstr("o.parquet as JSON Lines"),
+              ElementsAre(HasSubstr("no effect without --arrival"), HasSubstr("o.data as JSON Lines"),
                           HasSubstr("first in.csv, line 2: field \"v\""), HasSubstr("2 bad"),
                           HasSubstr("DROPPED 2 of 3"), HasSubstr("--bad-output")));
+}
+
+TEST_F(Failure, AFormatThatIsNotWrittenIsRefusedAndNothingElseSaid) {
+  write("in.csv", "v\n1\n");
+  const Outcome outcome = run("run --input in.csv --output o.parquet");
+  EXPECT_EQ(outcome.status, wrong_usage);
+  EXPECT_THAT(lines_of(outcome.err), ElementsAre(HasSubstr(".parquet files are not written")));
 }
 
 TEST_F(Failure, NoOutputMayBeAnInputOrAnotherOutput) {

@@ -378,7 +378,7 @@ TEST_F(State, ACheckpointStoresOnlyWhatALongListHasGained) {
   constexpr int many = 10'000;
   add_values(0, many);
   {
-    Process process(*this, job + "--checkpoint-every 10ms");
+    const Process process(*this, job + "--checkpoint-every 10ms");
     wait_for_checkpoint_of(many);
     add_values(many, 1);
     wait_for_checkpoint_of(many + 1);

@@ -41,7 +41,7 @@ TEST_F(LongNumbers, StayExactInArithmetic) {
   write("in.jsonl", R"({"v":2.50000000000000000001})");
   EXPECT_THAT(result_of("--select v*2 --select floor(v) --select round(v,1)"),
               ElementsAre("5.00000000000000000002\t2\t2.5"));
-  EXPECT_THAT(result_of("--agg s=sum(v) --select s"), ElementsAre("2.5"));
+  EXPECT_THAT(result_of("--agg s=sum(v) --select s"), ElementsAre("2.50000000000000000001"));
 }
 
 class ExactNumbers : public ProgramTest, public ::testing::WithParamInterface<Dbms> {

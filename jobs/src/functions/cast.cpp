@@ -53,7 +53,7 @@ Expression to_integer(const Cast& cast) {
 }
 
 Expression to_decimal(const Cast& cast) {
-  if (cast.digits < 1 || cast.digits > static_cast<int>(exact_digits) || cast.places > cast.digits)
+  if (cast.digits < 1 || std::cmp_greater(cast.digits, exact_digits) || cast.places > cast.digits)
     refuse("a decimal has 1 to 38 digits, of which some follow the point, as in decimal(18, 2)");
   const Exact most =
       Exact::of(Value::decimal(fmt::format("{}e-{}", std::string(cast.digits, '9'), cast.places)));

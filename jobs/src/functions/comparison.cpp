@@ -129,7 +129,8 @@ class Extreme {
     if (is_missing(held.value)) return other.value;
     std::partial_ordering order = compare_(other, held, fail);
     if (std::is_eq(order)) order = total_order(other.value, held.value, Type::any);
-    return (is_greatest_ ? std::is_gt(order) : std::is_lt(order)) ? other.value : held.value;
+    const bool is_better = is_greatest_ ? std::is_gt(order) : std::is_lt(order);
+    return is_better ? other.value : held.value;
   }
 
   std::vector<Expression> parts_;

@@ -20,6 +20,8 @@ bool is_digits(const Value& number) {
 
 bool is_nested(const Value& value) { return value.kind() == Kind::list || value.kind() == Kind::object; }
 
+std::strong_ordering false_first(bool a, bool b) { return (a ? 1 : 0) <=> (b ? 1 : 0); }
+
 /// In the order of text, `9,5` would come after `10,5`.
 bool is_number_with_comma(std::string_view text) {
   return text.find_first_not_of("0123456789+-,.") == std::string_view::npos &&
@@ -71,18 +73,18 @@ std::weak_ordering order_by_value(const Value& a, const Value& b, Type type) {
   if (type == Type::text && a.is_text() && b.is_text()) return a.as_text() <=> b.as_text();
   const Value x = to_number_or_null(a);
   const Value y = to_number_or_null(b);
-  if (x.is_null() != y.is_null()) return x.is_null() <=> y.is_null();
+  if (x.is_null() != y.is_null()) return false_first(x.is_null(), y.is_null());
   if (x.is_null())
-    return a.is_text() && b.is_text() ? a.as_text() <=> b.as_text() : a.is_text() <=> b.is_text();
+    return a.is_text() && b.is_text() ? a.as_text() <=> b.as_text() : false_first(a.is_text(), b.is_text());
   const std::partial_ordering order = compare_numbers(x, y);
-  return std::is_gt(order) <=> std::is_lt(order);
+  return false_first(std::is_gt(order), std::is_lt(order));
 }
 
 std::weak_ordering total_order(const Value& a, const Value& b, Type type) {
   const std::weak_ordering order = order_by_value(a, b, type);
   if (std::is_neq(order)) return order;
   if (a.kind() == Kind::real && b.kind() == Kind::real)
-    return std::signbit(b.as_real()) <=> std::signbit(a.as_real());
+    return false_first(std::signbit(b.as_real()), std::signbit(a.as_real()));
   if (a == b) return order;
   return std::pair{to_string(a), a.is_text()} <=> std::pair{to_string(b), b.is_text()};
 }
@@ -134,7 +136,7 @@ std::partial_ordering Comparison::of_texts(Side a, Side b, const Fail& fail) con
   const Value y = to_number_or_null(b.value);
   if (x.is_null() && y.is_null()) return bytewise;
   if (x.is_null() || y.is_null())
-    return is_missing(a.value) || is_missing(b.value) ? unordered : x.is_null() <=> y.is_null();
+    return is_missing(a.value) || is_missing(b.value) ? unordered : false_first(x.is_null(), y.is_null());
   const std::partial_ordering order = compare_numbers(x, y);
   return std::is_eq(order) && !are_cells ? bytewise : order;
 }
@@ -152,7 +154,7 @@ std::partial_ordering Comparison::of_unlike(Side a, Side b, const Fail& fail) co
   if (is_missing(a.value) || is_missing(b.value)) return unordered;
   if (either(Kind::time)) return times_(a.value) <=> times_(b.value);
   if (either(Kind::boolean) && !has_number && (asks_ == Asks::equality || has_text_))
-    return to_boolean(a.value, a.field).as_boolean() <=> to_boolean(b.value, b.field).as_boolean();
+    return false_first(to_boolean(a.value, a.field).as_boolean(), to_boolean(b.value, b.field).as_boolean());
 
   const auto number = [&](Side side) {
     const bool must_be_one =
@@ -162,7 +164,7 @@ std::partial_ordering Comparison::of_unlike(Side a, Side b, const Fail& fail) co
   const auto [x, needs_x] = number(a);
   const auto [y, needs_y] = number(b);
   if ((needs_x && x.is_null()) || (needs_y && y.is_null())) return unordered;
-  return x.is_null() || y.is_null() ? x.is_null() <=> y.is_null() : compare_numbers(x, y);
+  return x.is_null() || y.is_null() ? false_first(x.is_null(), y.is_null()) : compare_numbers(x, y);
 }
 
 }  // namespace tidemark::jobs

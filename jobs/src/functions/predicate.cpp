@@ -23,10 +23,24 @@ Truth Predicate::truth_of(std::partial_ordering order) const {
   return by_order_[(std::is_gteq(order) ? 1 : 0) + (std::is_gt(order) ? 1 : 0)];
 }
 
+Truths Predicate::of_integers(std::size_t size, const Operand& left, const Operand& right) const {
+  Truths truths(size);
+  const std::span<const std::int64_t> x = left.vector().words();
+  const std::span<const std::int64_t> y = right.vector().words();
+  for (std::size_t row = 0; row < size; ++row) {
+    const std::int64_t first = x[left.place_of(row)];
+    const std::int64_t second = y[right.place_of(row)];
+    truths[row] = by_order_[(first >= second ? 1 : 0) + (first > second ? 1 : 0)];
+  }
+  return truths;
+}
+
 Truths Predicate::operator()(const Frame& frame, const Operand& left, const Operand& right) const {
-  Truths truths(frame.size());
   const Vector& a = left.vector();
   const Vector& b = right.vector();
+  if (a.holds_only(Value::Kind::integer) && b.holds_only(Value::Kind::integer))
+    return of_integers(frame.size(), left, right);
+  Truths truths(frame.size());
   const auto for_each_pair = [&](const auto& order) {
     for (std::size_t row = 0; row < truths.size(); ++row) {
       const std::size_t i = left.place_of(row);
@@ -36,15 +50,7 @@ Truths Predicate::operator()(const Frame& frame, const Operand& left, const Oper
   };
   const auto both_hold = [&](Value::Kind kind) { return a.holds(kind) && b.holds(kind); };
 
-  if (a.holds_only(Value::Kind::integer) && b.holds_only(Value::Kind::integer)) {
-    const std::span<const std::int64_t> x = a.words();
-    const std::span<const std::int64_t> y = b.words();
-    for (std::size_t row = 0; row < truths.size(); ++row) {
-      const std::int64_t first = x[left.place_of(row)];
-      const std::int64_t second = y[right.place_of(row)];
-      truths[row] = by_order_[(first >= second ? 1 : 0) + (first > second ? 1 : 0)];
-    }
-  } else if (both_hold(Value::Kind::integer) || both_hold(Value::Kind::time)) {
+  if (both_hold(Value::Kind::integer) || both_hold(Value::Kind::time)) {
     for_each_pair([&](std::size_t i, std::size_t j) { return truth_of(a.words()[i] <=> b.words()[j]); });
   } else if (!compare_.is_textual() || !holds_text(a) || !holds_text(b)) {
     Cursor x{left};
@@ -56,9 +62,8 @@ Truths Predicate::operator()(const Frame& frame, const Operand& left, const Oper
       return by_order_[text.is_all_of(a, i) ? 1 : 0];
     });
   } else if (test_.less == test_.greater) {
-    for_each_pair([&](std::size_t i, std::size_t j) {
-      return (a.text(i) == b.text(j)) == test_.equal ? Truth::yes : Truth::no;
-    });
+    for_each_pair(
+        [&](std::size_t i, std::size_t j) { return truth_if((a.text(i) == b.text(j)) == test_.equal); });
   } else {
     for_each_pair([&](std::size_t i, std::size_t j) { return truth_of(a.text(i) <=> b.text(j)); });
   }

@@ -28,6 +28,7 @@ class Predicate {
 
  private:
   [[nodiscard]] Truth truth_of(std::partial_ordering order) const;
+  [[nodiscard]] Truths of_integers(std::size_t size, const Operand& left, const Operand& right) const;
 
   Operator test_;
   std::array<Truth, 3> by_order_;  ///< For less, equal and greater, so that a loop need not branch.

@@ -6,6 +6,7 @@
 #include "plan/names.hpp"
 #include "spec/addresses.hpp"
 #include "spec/checks.hpp"
+#include "tidemark/io/detail/row_formatter.hpp"
 
 namespace tidemark::jobs {
 namespace {
@@ -179,6 +180,7 @@ void check_sink(const JobSpec& job, const SinkSpec& sink, const Blame& blame) {
     unused(blame.at("output-key"),
            "--output-key is for messages and tables; give --output kafka://HOST:PORT/TOPIC, or remove it");
   }
+  if (!blame.at("output").attempt([&] { static_cast<void>(options_for_path(output, sink.format)); })) return;
   const bool has_extension = output.find('.', output.rfind('/') + 1) != std::string::npos;
   if (has_extension && !sink.format.format && !format_of(output))
     blame.at("output").warn(fmt::format("writing {} as JSON Lines; --output-format changes that", output));
