@@ -79,8 +79,8 @@ bool is_hidden_by_hadoop(std::string_view part, std::string_view name) {
 
 std::string note_on_hidden(std::string_view path) {
   return fmt::format(
-      "passing over {} and any like it, as Hadoop and Spark do; to read a name that starts with _, "
-      "start that part of the glob with _",
+      "passing over {} and any like it, as Hadoop and Spark do; to read those, spell their _ or ._COPYING_ "
+      "in the glob",
       path);
 }
 

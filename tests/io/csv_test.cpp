@@ -48,6 +48,18 @@ TEST_F(Csv, BetweenTabsACellSpansLinesOnlyIfAskedOrShownByTheHeader) {
   EXPECT_THAT(read("a.tsv", "a\t\"b\nc\"\n" + rows, named({"a"})), ElementsAre(R"(["1"])"));
 }
 
+TEST_F(Csv, QuotesThatCouldJoinLinesOfTsvGetOneNote) {
+  EXPECT_THAT(read("a.tsv", "\"a\" x\tb\n5\" disk\t\"1\"\n", named({"b"})), ElementsAre(R"(["1"])"));
+  EXPECT_THAT(notes, ElementsAre());
+  EXPECT_EQ(read("a.tsv", "a\n\"x\ny\"\n\"x\ny\"\n", named({"a"})).size(), 4);
+  EXPECT_THAT(notes, ElementsAre(says({"a.tsv", "--quote"})));
+}
+
+TEST_F(Csv, AHeaderThatMayBeDataGetsANote) {
+  EXPECT_THAT(read("a.csv", "1,2\n", {}), ElementsAre());
+  EXPECT_THAT(notes, ElementsAre(says({"line 1", "--columns"})));
+}
+
 TEST_F(Csv, QuotesAndCommentsCanBeChosen) {
   EXPECT_THAT(read("a.csv", "'a',b\n'it''s,\n',\"x\n'',''\n'y',z\n", named({"a", "b"}), {.quote = '\''}),
               ElementsAre(R"(["it's,\n","\"x"])", R"(["y","z"])"));
@@ -64,7 +76,8 @@ TEST_F(Csv, QuotesAndCommentsCanBeChosen) {
 }
 
 TEST_F(Csv, AFirstRowOfDataIsNotTakenForAHeader) {
-  for (const char* table : {"2024-05-01T10:00:05Z,a\n\n2024-05-01T10:00:20Z,b\n", "a;1.5\nb;2\n", "7\n8\n"}) {
+  for (const char* table : {"2024-05-01T10:00:05Z,a\n\n2024-05-01T10:00:20Z,b\n", "a;1.5\nb;2\n",
+                            "10:00,a\n10:01,b\n", "7\n8\n"}) {
     EXPECT_THAT(failure<InvalidPipeline>([&] { return read("a.csv", table, {}); }),
                 says({"line 1", "--columns"}));
     EXPECT_THAT(failure<InvalidPipeline>([&] { return read("a.csv", table, named({"id"})); }),
@@ -77,7 +90,7 @@ TEST_F(Csv, AFirstRowOfDataIsNotTakenForAHeader) {
 
 TEST_F(Csv, ColumnsCanBeNamed) {
   const FormatOptions options{.columns = {"a", "b"}};
-  for (const char* table : {"1,x\n", "A,B\r\n1,x\r\n", "\"a\",\"b\"\n1,x"})
+  for (const char* table : {"1,x\n", "\na, b\n1, x\n", "A,B\r\n1,x\r\n", "\"a\",\"b\"\n1,x"})
     EXPECT_THAT(read("a.csv", table, named({"*"}), options), ElementsAre(R"([{"a":"1","b":"x"}])")) << table;
   EXPECT_THAT(read("a.tsv", "1\tx\n2,y\n", named({"b"}), options),
               ElementsAre(R"(["x"])", says({"--columns has 2", "--separator"})));

@@ -148,7 +148,14 @@ TEST_F(Json, ABrokenObjectAmongOthersSpoilsOnlyItself) {
       read("a.json", "{\n \"a\": 1\n}\n{\n \"a\": \"cut\n{\n \"a\": 2\n}\njunk\n{\n \"a\": 3\n}\n{\"a\":",
            named({"a", "_line"})),
       ElementsAre("[1,1]", says({"line 4"}), "[2,6]", says({"line 9"}), "[3,10]", says({"line 13"})));
-  EXPECT_THAT(read("a.json", "{\"a\":\n{\"a\":2}\n", named({"a"})), ElementsAre(says({"line 1"}), "[2]"));
+}
+
+TEST_F(Json, ADamagedFirstLineDoesNotChangeTheLayout) {
+  for (const char* text : {"{\"a\":\n{\"a\":2}\n", "{\"a\":0,\"b\n {\"a\":2}\n", "{\"a\":\r {\"a\":2}\r",
+                           "{\"a\":[\n{\"a\":2}\n"})
+    EXPECT_THAT(read("a.json", text, named({"a"})), ElementsAre(says({"line 1"}), "[2]")) << text;
+  EXPECT_THAT(read("a.json", "{\"a\":\"cut\nTraceback\n{\"a\":\n{\"a\":2}\n", named({"a"})),
+              ElementsAre(says({"line 1"}), says({"line 2"}), says({"line 3"}), "[2]"));
 }
 
 TEST_F(Json, AReasonShowsWhereTheDamageIs) {

@@ -30,7 +30,7 @@ std::vector<Field> with_whole_record(std::vector<Field> fields) {
 /// A whole record uses every field, and so may be bad where these are not. A new decoder has only its parser.
 void parse_bad_again(std::vector<Item<Row>>& items, const std::vector<Field>& fields) {
   for (Item<Row>& item : items) {
-    if (item.reason.empty()) continue;
+    if (item.reason.empty() || item.reason.starts_with("the record has no field")) continue;
     try {
       item.value = MessageDecoder(fields).decode(item.bytes);
       item.reason.clear();
@@ -195,11 +195,16 @@ class Scan : public WithFiles {
   }
 };
 
-TEST_F(Scan, JsonOfAnySchemaIsReadAsTheParserReadsIt) {
+/// From this seed on. Under a sanitizer, all of them in one test would take long enough to pass for a hang.
+class SeededScan : public Scan, public testing::WithParamInterface<std::uint32_t> {};
+constexpr std::uint32_t seeds_in_a_test = 20;
+INSTANTIATE_TEST_SUITE_P(, SeededScan, testing::Range(0U, 120U, seeds_in_a_test));
+
+TEST_P(SeededScan, JsonOfAnySchemaIsReadAsTheParserReadsIt) {
   const std::array<std::vector<Field>, 3> wishes{
       named({"a", "b", "c"}), named({"a.b", "a.a", "b.c", "c.b.a", "é", "a.b"}), {{"b", true}}};
   std::size_t bad = 0;
-  for (std::uint32_t seed = 0; seed < 120 && !HasFailure(); ++seed) {
+  for (std::uint32_t seed = GetParam(); seed < GetParam() + seeds_in_a_test && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     RandomJson json(seed);
     std::string lines;
@@ -210,7 +215,7 @@ TEST_F(Scan, JsonOfAnySchemaIsReadAsTheParserReadsIt) {
     for (int i = 0; i < 600; ++i) array += json.next() + ",\n";
     expect_as_parsed("a.json", array + "{}]", wishes.at(seed % 3));
   }
-  EXPECT_THAT(bad, testing::AllOf(testing::Gt(3000), testing::Lt(40'000)));
+  EXPECT_THAT(bad, testing::AllOf(testing::Gt(500), testing::Lt(6700)));
 }
 
 TEST_F(Scan, OneChangedByteIsSeenAmongRecordsThatAreAllAlike) {

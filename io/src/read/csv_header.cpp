@@ -33,7 +33,7 @@ std::vector<std::size_t> columns_named(const std::string& name, const std::vecto
 /// pivot tables.
 bool is_like_data(const std::string& cell) {
   static const RE2 year(R"((19|20)\d\d)");
-  static const RE2 time_of_day(R"(.*\d:\d\d:\d\d.*)");
+  static const RE2 time_of_day(R"(.*\d:\d\d.*)");
   return RE2::FullMatch(cell, time_of_day) || (!parse_number(cell).is_null() && !RE2::FullMatch(cell, year));
 }
 
@@ -41,6 +41,7 @@ bool is_like_data(const std::string& cell) {
 struct Dialect {
   std::string_view separators;
   CsvSyntax syntax;
+  bool has_given_quote = false;
 };
 
 /// One row, read with one separator.
@@ -98,6 +99,12 @@ std::optional<Candidate> read_best_row(std::string_view text, bool ended, const 
   for (CsvSyntax syntax = dialect.syntax; const char separator : dialect.separators) {
     syntax.separator = separator;
     auto candidate = read_row(text, ended, syntax, projection);
+    if (candidate && candidate->names.empty() && separator == '\t' && !dialect.has_given_quote) {
+      CsvSyntax lenient = syntax;
+      lenient.quoting = CsvSyntax::Quoting::within_line;
+      auto again = read_row(text, ended, lenient, projection);
+      if (again && again->names.size() > 1) candidate = std::move(again);
+    }
     if (!candidate) return std::nullopt;
     if (!best || merit(*candidate) > merit(*best)) best = std::move(candidate);
   }
@@ -118,10 +125,22 @@ std::optional<char> row_end_of(std::string_view head, bool ended) {
 CsvHeader header_of(Candidate row, const Projection& projection) {
   require_utf8(row.row.record);
   if (row.names.empty())
-    throw BadInput("the header's quotes are wrong; close each, and double any inside a name");
+    throw BadInput(
+        "the header's quotes are wrong; close each and double any inside a name, or give --quote none");
   CsvHeader header{.syntax = row.syntax, .text = std::string(row.row.record), .names = std::move(row.names)};
   header.pick(projection);
   return header;
+}
+
+/// The first that is not blank. `extent` gains it and all above it.
+std::optional<Candidate> first_row(std::string_view text, bool ended, const CsvSyntax& syntax, Cut& extent) {
+  const Projection nothing({});
+  while (auto row = read_row(text.substr(extent.size), ended, syntax, nothing)) {
+    extent.size += row->row.size;
+    extent.lines += row->row.lines;
+    if (!row->row.blank) return row;
+  }
+  return std::nullopt;
 }
 
 /// Whether both have data in some column.
@@ -137,12 +156,8 @@ bool is_like_row_below(const Candidate& row, const Candidate& below) {
 /// must see more.
 bool check_is_no_data(const Candidate& row, std::int64_t line, std::string_view rest, bool ended) {
   if (std::ranges::none_of(row.names, is_like_data)) return true;
-  const Projection nothing({});
-  auto below = read_row(rest, ended, row.syntax, nothing);
-  while (below && below->row.blank) {
-    rest.remove_prefix(below->row.size);
-    below = read_row(rest, ended, row.syntax, nothing);
-  }
+  Cut passed;
+  const auto below = first_row(rest, ended, row.syntax, passed);
   if (below && is_like_row_below(row, *below)) {
     throw InvalidPipeline(fmt::format(
         "line {0} looks like data and not like a header; name the columns with --columns, or give "
@@ -177,6 +192,13 @@ std::optional<CsvHeader> header_at(std::int64_t line, std::string_view head, boo
   return header;
 }
 
+std::string note_on(const CsvHeader& header, std::int64_t line, bool has_title,
+                    const Projection& projection) {
+  if (has_title) return fmt::format("taking line {} for the header, and skipping what is above it", line);
+  if (!projection.named.empty() || std::ranges::none_of(header.names, is_like_data)) return {};
+  return fmt::format("taking line {} for the header; if it is data, name the columns with --columns", line);
+}
+
 std::optional<CsvHeader> search_for_header(std::string_view head, bool ended, const Dialect& dialect,
                                            const Projection& projection) {
   std::vector<Candidate> above;
@@ -198,8 +220,7 @@ std::optional<CsvHeader> search_for_header(std::string_view head, bool ended, co
       header.extent = extent;
       header.may_be_title =
           header.names.size() == 1 && projection.named.empty() && dialect.separators.size() > 1;
-      if (!above.empty())
-        header.note = fmt::format("taking line {} for the header, and skipping what is above it", line);
+      header.note = note_on(header, line, !above.empty(), projection);
       return header;
     }
     above.push_back(std::move(*row));
@@ -220,11 +241,11 @@ std::optional<CsvHeader> given_header(std::string_view head, bool ended, const D
   } else {
     // Often the first of several files has the header.
     header.text = fmt::to_string(fmt::join(options.columns, std::string(1, header.syntax.separator)));
-    const Extent first = find_line(head, ended, header.syntax.newline);
+    Cut extent;
+    const auto first = first_row(head, ended, header.syntax, extent);
     if (!first && !ended) return std::nullopt;
-    std::string bare = lower_case(first.record);
-    std::erase(bare, header.syntax.quote);
-    if (bare == lower_case(header.text)) header.extent = {.size = first.size, .lines = first.lines};
+    if (first && std::ranges::equal(first->names, options.columns, {}, lower_case, lower_case))
+      header = {.syntax = first->syntax, .text = std::string(first->row.record), .extent = extent};
   }
   header.names = options.columns;
   header.source = CsvHeader::Source::option;
@@ -261,7 +282,8 @@ std::optional<CsvHeader> find_csv_header(std::string_view head, bool ended, cons
                         {.newline = *newline,
                          .quote = has_quotes ? options.quote.value_or('"') : '"',
                          .quoting = has_quotes ? CsvSyntax::Quoting::full : CsvSyntax::Quoting::none,
-                         .comment = options.comment}};
+                         .comment = options.comment},
+                        options.quote.has_value()};
   std::optional<CsvHeader> header;
   if (!options.columns.empty()) {
     header = given_header(head, ended, dialect, projection, options);

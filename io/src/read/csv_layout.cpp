@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "read/csv_cells.hpp"
 #include "read/csv_header.hpp"
@@ -88,10 +89,10 @@ class CsvDecoder final : public RecordDecoder {
     std::string remedy =
         cells_.size() < width_ ? "complete the row" : "quote any cell that holds " + separator;
     const bool is_tsv = header_.syntax.quoting == CsvSyntax::Quoting::within_line;
-    if (header_.source == CsvHeader::Source::row) remedy += ", give --header-line if that is a title";
     if (header_.source != CsvHeader::Source::directive) {
+      remedy += fmt::format(", or give --separator if it is not {}", separator);
+      if (header_.source == CsvHeader::Source::row) remedy += ", --header-line if the header is a title";
       if (is_tsv) remedy += R"(, --quote '"' if quoted cells span lines, --quote none if quotes are text)";
-      remedy += fmt::format(", or --separator if it is not {}", separator);
     }
     throw BadInput(fmt::format(
         "the row has {} {} but {} has {}; {}", cells_.size(), cells_.size() == 1 ? "cell" : "cells",
@@ -137,6 +138,22 @@ class CsvLayout final : public Layout {
     records.clear();
     return cut_each(text, max_records, records,
                     [&](std::string_view rest) { return syntax.find(rest, ended); });
+  }
+
+  std::string doubt_about(std::string_view records) const override {
+    CsvSyntax other = header_.syntax;
+    if (std::exchange(other.quoting, CsvSyntax::Quoting::full) != CsvSyntax::Quoting::within_line ||
+        has_a_row_a_line(records, other))
+      return {};
+    while (const Extent row = other.find(records, true)) {
+      if (row.record.find(other.newline) != std::string_view::npos) {
+        return fmt::format(
+            R"(taking the quote in the row {} for text, as it is not closed on its line; give --quote '"' if cells span lines)",
+            in_quotes(row.record.substr(0, row.record.find(other.newline))));
+      }
+      records.remove_prefix(row.size);
+    }
+    return {};
   }
 
   std::unique_ptr<RecordDecoder> decoder() const override {

@@ -100,6 +100,7 @@ class BufferedFramer final : public Framer {
   }
 
   PolledBlock lend(const Cut& cut, std::vector<Located> records) {
+    if (parts_.notify && !has_doubted_) tell_doubt(pending_.substr(0, cut.size));
     PolledBlock polled;
     polled.block = make_block(origin_, {buffer_.bytes, &pending_.front()}, std::move(records), at_);
     consume(cut.size, cut.lines);
@@ -107,6 +108,12 @@ class BufferedFramer final : public Framer {
     record_size_ = cut.size / cut.records;
     lent_ = true;
     return polled;
+  }
+
+  void tell_doubt(std::string_view records) {
+    const std::string doubt = origin_->layout->doubt_about(records);
+    has_doubted_ = !doubt.empty();
+    if (has_doubted_) parts_.notify(fmt::format("{}: {}", parts_.name, doubt));
   }
 
   void consume(std::size_t size, std::int64_t lines) {
@@ -160,6 +167,7 @@ class BufferedFramer final : public Framer {
   Position at_;               // Of `pending_`.
   std::size_t record_size_ = 64;
   bool lent_ = false;
+  bool has_doubted_ = false;
   bool ended_ = false;
 };
 

@@ -23,8 +23,8 @@ std::size_t end_of_string(std::string_view text, std::size_t at) {
   return at;
 }
 
-/// Just after the object that starts at `at`, or `nowhere`. A broken one ends where a line starts another, so
-/// that it spoils only itself.
+/// Just after the object that starts at `at`, or `nowhere`. A broken one ends where a line starts an object
+/// that cannot be part of it.
 std::size_t end_of_object(std::string_view text, std::size_t at) {
   std::string open;  // The brackets that have yet to close.
   for (char before = '\0'; at < text.size(); ++at) {
@@ -152,9 +152,13 @@ std::optional<bool> starts_sequence(std::string_view head, std::size_t first, bo
     if (next != nowhere) return line[next] == '{';
     return line_end == nowhere ? undecided : false;
   }
-  // A line that was cut off is followed by another object.
+  // A line that was cut off must not pass for the start of a pretty-printed object.
   const std::size_t next = head.find_first_not_of(spaces, line_end);
-  return next == nowhere ? undecided : head[next] != '{' || head[next - 1] == ' ' || head[next - 1] == '\t';
+  if (next == nowhere) return undecided;
+  if (count_byte(line, '"') % 2 == 1) return false;
+  const bool is_indented = head[next - 1] == ' ' || head[next - 1] == '\t';
+  return head[next] == '"' || head[next] == '}' || head[next] == ',' ||
+         (is_indented && trim(line).ends_with('['));
 }
 
 }  // namespace

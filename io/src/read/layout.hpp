@@ -60,6 +60,9 @@ class Layout {
   [[nodiscard]] virtual Cut cut(std::string_view text, std::size_t max_records, bool ended,
                                 std::vector<Located>& records) const = 0;
 
+  /// For the user, if these whole records could also be divided in another way.
+  [[nodiscard]] virtual std::string doubt_about(std::string_view /*records*/) const { return {}; }
+
   /// Throws `BadInput` if the input may not end with what is left after its records.
   virtual void check_end(std::string_view /*rest*/) const {}
 
