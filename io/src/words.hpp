@@ -64,8 +64,20 @@ constexpr Word value_of_digits(Word word, std::size_t count) {
 inline std::int64_t value_of_digits(const char* at, std::size_t count) {
   if (count == 1) return *at - '0';
   if (count <= 8) return static_cast<std::int64_t>(value_of_digits(load_word(at), count));
+#ifdef __SSE2__
+  // The same steps for both words at once.
+  const __m128i words = _mm_set_epi64x(static_cast<std::int64_t>(load_word(at + count - 8)),
+                                       static_cast<std::int64_t>(load_word(at) << (128 - 8 * count)));
+  const __m128i digits = _mm_and_si128(words, _mm_set1_epi8(0x0F));
+  const __m128i twos = _mm_srli_epi16(_mm_mullo_epi16(digits, _mm_set1_epi16(10 << 8U | 1U)), 8);
+  const __m128i fours = _mm_madd_epi16(twos, _mm_set1_epi32(1 << 16U | 100U));
+  const __m128i eights = _mm_madd_epi16(_mm_packs_epi32(fours, fours), _mm_set1_epi32(1 << 16U | 10'000U));
+  const auto both = static_cast<Word>(_mm_cvtsi128_si64(eights));
+  return static_cast<std::int64_t>((both & 0xFFFF'FFFFU) * 100'000'000 + (both >> 32U));
+#else
   return static_cast<std::int64_t>(value_of_digits(load_word(at), count - 8) * 100'000'000 +
                                    value_of_digits(load_word(at + count - 8), 8));
+#endif
 }
 
 inline constexpr std::size_t lane_count = 16;

@@ -197,10 +197,10 @@ TEST(Expression, GivesABatchWhatItGivesEachRowAlone) {
   std::mt19937 random{18};
   for (const char* text :
        {"a + b * c", "a % b - c / 2", "a < b", "a = 'abc' or b >= '3' and not c", "a in (b, c, 3)",
-        "a in ('3', 'abc')", "a between b and c", "if(a = b, c, a + 1)", "coalesce(a, b, 'z')",
-        "case a when b then 1 when 3 then c + 1 else b end", "try(a + b) is null", "nullif(a, b)",
-        "greatest(a, b, c)", "concat(a, b) || upper(c) like '%A%'", "coalesce(a[2], b.m, c::text)",
-        "if(a is null, try(if(b, c * 2, round(c))), abs(a))"}) {
+        "a in ('3', 'abc')", "a between b and c", "if(a = b, c, a + 1)", "if(a < b, c, 3)",
+        "coalesce(a, b, 'z')", "case a when b then 1 when 3 then c + 1 else b end", "try(a + b) is null",
+        "nullif(a, b)", "greatest(a, b, c)", "concat(a, b) || upper(c) like '%A%'",
+        "coalesce(a[2], b.m, c::text)", "if(a is null, try(if(b, c * 2, round(c))), abs(a))"}) {
     const Expression expression = bind_expression(parse_phrase(text), scope);
     for (int batch = 0; batch < 60; ++batch) {
       const std::vector<Row> rows = random_rows(batch, random);

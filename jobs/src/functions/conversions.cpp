@@ -103,11 +103,15 @@ Truths truths_in(const Operand& truths, std::size_t size) {
   Truths all(size, Truth::unknown);
   const Vector& vector = truths.vector();
   const std::span<const std::int64_t> words = vector.words();
-  const bool has_nulls = !vector.holds_only(Value::Kind::boolean);
-  for (std::size_t row = 0; row < size; ++row) {
-    const std::size_t place = truths.place_of(row);
-    if (!has_nulls || !vector.is_null(place)) all[row] = static_cast<Truth>(words[place]);
-  }
+  truths.with_places([&, out = all.data()](auto place_of) {
+    if (vector.holds_only(Value::Kind::boolean)) {
+      for (std::size_t row = 0; row < size; ++row) out[row] = static_cast<Truth>(words[place_of(row)]);
+      return;
+    }
+    for (std::size_t row = 0; row < size; ++row) {
+      if (!vector.is_null(place_of(row))) out[row] = static_cast<Truth>(words[place_of(row)]);
+    }
+  });
   return all;
 }
 

@@ -101,6 +101,20 @@ Expression negation(const Call& call) {
           }};
 }
 
+/// Such a one cannot fail, so it may be taken for rows that do not choose it.
+bool is_at_hand(const Expression& result) { return result.position() || result.value() != nullptr; }
+
+/// Chooses between two vectors of integers without sorting the rows out.
+Operand blended(std::span<const Truth> truths, const Operand& chosen, const Operand& other) {
+  return Operand::computed([&](Vector& out) {
+    std::int64_t* const words = out.fill_words(Value::Kind::integer, truths.size()).data();
+    for_each_word_pair(truths.size(), chosen, other, [=](std::size_t row, std::int64_t a, std::int64_t b) {
+      const std::int64_t takes_a = -static_cast<std::int64_t>(truths[row] == Truth::yes);
+      words[row] = b ^ ((a ^ b) & takes_a);
+    });
+  });
+}
+
 /// `arms` has a test and its result by turns, and then what the other rows get. With a `subject`, each test
 /// is a value that it may equal.
 Expression first_that_holds(std::span<const Expression> arms, const std::optional<Expression>& subject = {},
@@ -115,6 +129,13 @@ Expression first_that_holds(std::span<const Expression> arms, const std::optiona
   }
   results.push_back(arms.front());
   return {common_type(results), [subject, tests, matches, results](const Frame& frame) {
+            if (!subject && tests.size() == 1 && std::ranges::all_of(results, is_at_hand)) {
+              const Operand chosen = results[0](frame);
+              const Operand other = results[1](frame);
+              if (chosen.vector().holds_only(Value::Kind::integer) &&
+                  other.vector().holds_only(Value::Kind::integer))
+                return blended(truths_in(tests[0](frame), frame.size()), chosen, other);
+            }
             const Operand subjects = subject ? (*subject)(frame) : Operand{};
             Choices choices(frame);
             for (std::size_t i = 0; i < tests.size() && !choices.is_complete(); ++i) {

@@ -95,12 +95,14 @@ class Arithmetic {
         !b.vector().holds_only(Value::Kind::integer))
       return std::nullopt;
     bool all_fit = true;
-    Operand result =
-        Operand::computed([&, symbol = symbol_, x = a.vector().words(), y = b.vector().words()](Vector& out) {
-          const std::span<std::int64_t> words = out.fill_words(Value::Kind::integer, size);
-          for (std::size_t row = 0; row < size && all_fit; ++row)
-            all_fit = calculate_words(x[a.place_of(row)], symbol, y[b.place_of(row)], words[row]);
-        });
+    Operand result = Operand::computed([&, symbol = symbol_](Vector& out) {
+      std::int64_t* const words = out.fill_words(Value::Kind::integer, size).data();
+      bool fit = true;
+      for_each_word_pair(size, a, b, [&fit, words, symbol](std::size_t row, std::int64_t x, std::int64_t y) {
+        fit = calculate_words(x, symbol, y, words[row]) && fit;
+      });
+      all_fit = fit;
+    });
     return all_fit ? std::optional{std::move(result)} : std::nullopt;
   }
 

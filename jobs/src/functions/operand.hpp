@@ -45,6 +45,16 @@ class Operand {
     return places_ != nullptr ? places_[row] : row * step_;
   }
 
+  /// Calls `use` with a function that does as `place_of`, but has no choice left to make inside a loop.
+  template <class Use>
+  void with_places(const Use& use) const {
+    if (places_ != nullptr) {
+      use([places = places_](std::size_t row) -> std::size_t { return places[row]; });
+    } else {
+      use([step = step_](std::size_t row) { return row * step; });
+    }
+  }
+
   /// The values of those rows.
   [[nodiscard]] Operand select(const std::shared_ptr<const Rows>& rows) const;
 
@@ -60,6 +70,18 @@ class Operand {
   std::shared_ptr<Vector> own_;
   std::shared_ptr<const Rows> own_places_;
 };
+
+/// Calls `use(row, left's word, right's word)` for the rows of two operands that hold words.
+template <class Use>
+void for_each_word_pair(std::size_t size, const Operand& left, const Operand& right, const Use& use) {
+  const std::int64_t* const x = left.vector().words().data();
+  const std::int64_t* const y = right.vector().words().data();
+  left.with_places([&](auto left_place) {
+    right.with_places([&](auto right_place) {
+      for (std::size_t row = 0; row < size; ++row) use(row, x[left_place(row)], y[right_place(row)]);
+    });
+  });
+}
 
 /// Reads an operand as `Value`s, which borrow its memory.
 class Cursor {

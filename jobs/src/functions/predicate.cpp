@@ -25,13 +25,11 @@ Truth Predicate::truth_of(std::partial_ordering order) const {
 
 Truths Predicate::of_integers(std::size_t size, const Operand& left, const Operand& right) const {
   Truths truths(size);
-  const std::span<const std::int64_t> x = left.vector().words();
-  const std::span<const std::int64_t> y = right.vector().words();
-  for (std::size_t row = 0; row < size; ++row) {
-    const std::int64_t first = x[left.place_of(row)];
-    const std::int64_t second = y[right.place_of(row)];
-    truths[row] = by_order_[(first >= second ? 1 : 0) + (first > second ? 1 : 0)];
-  }
+  for_each_word_pair(
+      size, left, right,
+      [out = truths.data(), by_order = by_order_](std::size_t row, std::int64_t a, std::int64_t b) {
+        out[row] = by_order[(a >= b ? 1 : 0) + (a > b ? 1 : 0)];
+      });
   return truths;
 }
 
