@@ -11,6 +11,7 @@
 #include "interruption.hpp"
 #include "reference.hpp"
 #include "tidemark/error.hpp"
+#include "tidemark/io/detail/advice.hpp"
 #include "tidemark/io/detail/names.hpp"
 #include "tidemark/jobs/mistake.hpp"
 #include "verb.hpp"
@@ -169,4 +170,7 @@ ExitStatus run_program(int argc, char** argv) {
 }  // namespace
 }  // namespace tidemark::cli
 
-int main(int argc, char** argv) { return static_cast<int>(tidemark::cli::run_program(argc, argv)); }
+int main(int argc, char** argv) {
+  tidemark::io::detail::speak_of_flags();
+  return static_cast<int>(tidemark::cli::run_program(argc, argv));
+}

@@ -1,4 +1,5 @@
 tidemark_library(io
+  src/advice.cpp
   src/bytes/compression.cpp
   src/bytes/encoding.cpp
   src/bytes/fingerprint.cpp
@@ -7,6 +8,8 @@ tidemark_library(io
   src/bytes/unpack.cpp
   src/conversions.cpp
   src/decimal.cpp
+  src/folder_names.cpp
+  src/logical.cpp
   src/names.cpp
   src/paths.cpp
   src/read/block.cpp
@@ -18,6 +21,8 @@ tidemark_library(io
   src/read/csv_numbers.cpp
   src/read/csv_quotes.cpp
   src/read/csv_syntax.cpp
+  src/read/folder_fields.cpp
+  src/read/format_options.cpp
   src/read/framer.cpp
   src/read/input_format.cpp
   src/read/json_decoder.cpp
@@ -29,14 +34,18 @@ tidemark_library(io
   src/read/json_tokens.cpp
   src/read/lines.cpp
   src/read/mapping.cpp
+  src/read/message_decoder.cpp
   src/read/projection.cpp
   src/read/record_decoder.cpp
   src/read/text_layout.cpp
+  src/read/unnester.cpp
   src/read/w3c_layout.cpp
+  src/schemes.cpp
   src/text.cpp
   src/time/iso.cpp
   src/time/time_pattern.cpp
   src/time/time_reader.cpp
+  src/time/zone.cpp
   src/time/zone_abbreviations.cpp
   src/value.cpp
   src/value_text.cpp
@@ -50,5 +59,8 @@ target_link_libraries(tidemark_io
           PkgConfig::zstd simdjson::simdjson Snappy::snappy ZLIB::ZLIB)
 
 add_subdirectory(src/avro)
+add_subdirectory(src/files)
 add_subdirectory(src/http)
 add_subdirectory(src/kafka)
+add_subdirectory(src/objects)
+add_subdirectory(src/parquet)

@@ -82,6 +82,7 @@ tidemark_library(jobs
   src/spec/options.cpp
   src/spec/read_job.cpp
   src/spec/schema.cpp
+  src/spec/stores.cpp
   src/spec/table.cpp
   src/spec/windowing.cpp
   src/spec/yaml_documents.cpp

@@ -1,5 +1,4 @@
 tidemark_library(sinks
-  src/disk.cpp
   src/file_series.cpp
   src/files.cpp
   src/held_output.cpp

@@ -12,7 +12,6 @@
 
 #include "tidemark/sinks/bigquery.hpp"
 #include "tidemark/sinks/tables.hpp"
-#include "tidemark/sources/cloud_storage.hpp"
 #include "tidemark/sources/files.hpp"
 #include "tidemark/tidemark.hpp"
 
@@ -54,9 +53,7 @@ int main(int argc, char** argv) try {
   const Mapping mapping{.fields = {{"file", "_file"}}};
 
   Pipeline pipeline;
-  const auto counts = pipeline
-                          .read(is_cloud_storage_uri(books) ? cloud_storage<Line>(books, {}, {}, mapping)
-                                                            : files<Line>(books, {}, mapping))
+  const auto counts = pipeline.read(files<Line>(books, {}, mapping))
                           .flat_map(words_of)
                           .filter(is_telling)
                           .key_by([](const Use& use) { return use; })

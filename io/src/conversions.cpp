@@ -8,6 +8,7 @@
 
 #include "text.hpp"
 #include "tidemark/error.hpp"
+#include "tidemark/io/detail/advice.hpp"
 #include "tidemark/io/detail/reasons.hpp"
 
 namespace tidemark {
@@ -47,9 +48,9 @@ Value io::detail::parse_number(std::string_view text) {
 
 std::string io::detail::why_not(const Value& value, std::string_view field, std::string_view expected,
                                 std::string_view remedy) {
-  if (field.empty()) return fmt::format("{} is not {}; {}", excerpt(value), expected, remedy);
+  if (field.empty()) return fmt::format("{} is not {}; {}", excerpt(value), expected, in_users_terms(remedy));
   return fmt::format("field {} is {}, which is not {}; {}", in_quotes(field), excerpt(value), expected,
-                     remedy);
+                     in_users_terms(remedy));
 }
 
 std::string io::detail::why_not_a_number(const Value& value, std::string_view field) {

@@ -1,4 +1,4 @@
-#include "paths.hpp"
+#include "tidemark/io/detail/paths.hpp"
 
 #include "text.hpp"
 #include "tidemark/io/detail/unpack.hpp"
@@ -21,6 +21,7 @@ std::optional<Format> format_of(std::string_view path) {
   if (extension == ".csv" || extension == ".tsv") return Format::csv;
   if (extension == ".txt" || extension == ".log") return Format::text;
   if (extension == ".avro") return Format::avro;
+  if (extension == ".parquet" || extension == ".parq" || extension == ".pq") return Format::parquet;
   return std::nullopt;
 }
 

@@ -9,6 +9,7 @@
 #include <cstdint>
 
 #include "tidemark/error.hpp"
+#include "tidemark/io/detail/advice.hpp"
 
 namespace tidemark::io::detail {
 namespace {
@@ -73,9 +74,8 @@ std::string abridged(std::string_view text) {
 void check_separator(char separator) {
   if (separator == '"' || separator == '\n' || separator == '\r' ||
       static_cast<std::uint8_t>(separator) > 0x7F) {
-    throw InvalidPipeline(
-        fmt::format("{} cannot separate cells; give --separator one ASCII character such as ;",
-                    in_quotes({&separator, 1})));
+    throw InvalidPipeline(advice("{} cannot separate cells; give --separator one ASCII character such as ;",
+                                 in_quotes({&separator, 1})));
   }
 }
 

@@ -26,6 +26,12 @@ void ColumnOf<Row>::pad_rows(std::size_t width) {
   }
 }
 
+void ColumnOf<Row>::truncate(std::size_t size) {
+  ColumnOf kept;
+  for (std::size_t row = 0; row < size; ++row) kept.copy_from(*this, row);
+  *this = std::move(kept);
+}
+
 void ColumnOf<Row>::change_each(const Change& change) {
   ColumnOf changed;
   for (std::size_t row = 0; row < size_; ++row) {

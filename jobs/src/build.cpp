@@ -4,6 +4,7 @@
 #include "exec/pipeline.hpp"
 #include "exec/scan.hpp"
 #include "spec/checks.hpp"
+#include "tidemark/io/detail/advice.hpp"
 #include "tidemark/jobs/outline.hpp"
 #include "tidemark/jobs/source_rows.hpp"
 
@@ -15,6 +16,7 @@ namespace {
 
 /// Returns the labels of its steps.
 std::vector<plan::Label> build_labelled(const JobSpec& job, Pipeline& pipeline, const Hooks& hooks) {
+  io::detail::speak_of_flags();
   Mistakes mistakes(job);
   const plan::Plan plan = bind_job(job, mistakes, !hooks.source);
   add_plan(plan, job, pipeline, hooks, mistakes.notify());

@@ -7,7 +7,6 @@
 #include "spec/addresses.hpp"
 #include "tidemark/io/avro.hpp"
 #include "tidemark/jobs/parse.hpp"
-#include "tidemark/sources/cloud_storage.hpp"
 #include "tidemark/sources/files.hpp"
 
 namespace tidemark::jobs {
@@ -54,7 +53,7 @@ KafkaPosition parse_position(std::string_view text, const std::string& zone, std
 }  // namespace
 
 bool is_live(const SourceSpec& source) {
-  if (std::ranges::any_of(source.inputs, is_kafka_uri)) return !source.stop;
+  if (std::ranges::any_of(source.inputs, is_kafka_uri)) return !source.stop && !source.incremental;
   return source.follow && std::ranges::none_of(source.inputs, is_recording);
 }
 
@@ -62,13 +61,7 @@ bool is_live(const JobSpec& job) {
   return std::ranges::any_of(job.sources, [](const SourceSpec& source) { return is_live(source); });
 }
 
-std::unique_ptr<Source<Row>> stored_rows(const JobSpec& job, const std::vector<std::string>& inputs,
-                                         const std::vector<Field>& fields, const FormatOptions& format) {
-  if (std::ranges::none_of(inputs, is_cloud_storage_uri)) return row_files(inputs, fields, format);
-  if (!std::ranges::all_of(inputs, is_cloud_storage_uri))
-    refuse("a source reads gs:// objects or files, not both; give each a source of its own in a job file");
-  return row_cloud_storage(inputs, fields, storage_connection(job), format);
-}
+bool is_incremental(const JobSpec& job) { return std::ranges::any_of(job.sources, &SourceSpec::incremental); }
 
 Origin::Origin(const JobSpec& job, const SourceSpec& spec, Notify notify)
     : job_(job),
@@ -82,9 +75,11 @@ std::unique_ptr<Source<Row>> Origin::source(const std::vector<Field>& fields) co
   if (topics_)
     return row_kafka(job_.kafka.connection_to(topics_->brokers), topics_->topics, fields, kafka_options());
   if (recorded_) return row_recording(source.inputs.front(), fields, {source.format, payload_format()});
-  if (!source.follow) return stored_rows(job_, source.inputs, fields, source.format);
-  if (std::ranges::any_of(source.inputs, is_cloud_storage_uri))
-    refuse("--follow is for files on this machine, and objects are listed only once; remove it");
+  if (!source.follow) return row_files(source.inputs, fields, source.format, stores_of(job_));
+  if (std::ranges::any_of(source.inputs, is_in_store))
+    refuse(
+        "--follow is for files on this machine, and objects are listed only once; remove it, and read new "
+        "objects with --incremental");
   return row_follow(source.inputs, fields, source.format, {.skip_lost = source.skip_lost});
 }
 
@@ -94,7 +89,7 @@ std::unique_ptr<MessageReader> Origin::message_reader(const std::vector<Field>& 
 
 std::unique_ptr<Source<Row>> Origin::preview(std::string field) const {
   const std::vector<Field> fields{{std::move(field)}};
-  return recorded_ ? source(fields) : stored_rows(job_, spec().inputs, fields, spec().format);
+  return recorded_ ? source(fields) : row_files(spec().inputs, fields, spec().format, stores_of(job_));
 }
 
 std::unique_ptr<Journal> Origin::journal(const std::string& path, const SourceBase& source) const {
@@ -105,7 +100,7 @@ std::unique_ptr<Journal> Origin::journal(const std::string& path, const SourceBa
   // A replay is not live, and would stop at a record that this run skips.
   if (is_live(spec()) && on_bad() == OnBad::skip) description.traits.on_bad = OnBad::skip;
   // A schema is of no use without knowing whether there was a registry, whose address may be secret.
-  if (has_avro_payloads()) description.format = {.format = Format::avro};
+  if (has_avro_payloads()) description.format = {.format = Format::avro, .unnest = spec().format.unnest};
   return recorder(path, std::move(description), {.keep = spec().record_keep});
 }
 
@@ -138,6 +133,7 @@ KafkaReadOptions Origin::kafka_options() const {
     options.start =
         blaming("start", [&] { return parse_position(*start, source.zone, "earliest, latest, committed"); });
   }
+  if (source.incremental) options.stop = KafkaOffset::latest;
   if (const auto& stop = source.stop)
     options.stop = blaming("stop", [&] { return parse_position(*stop, source.zone, "latest"); });
   return options;

@@ -18,12 +18,6 @@ namespace tidemark::jobs {
          !source.avro_key_schema.empty();
 }
 
-/// A source of files that end, on this machine or in Cloud Storage. Throws `InvalidPipeline`.
-[[nodiscard]] std::unique_ptr<Source<Row>> stored_rows(const JobSpec& job,
-                                                       const std::vector<std::string>& inputs,
-                                                       const std::vector<Field>& fields,
-                                                       const FormatOptions& format);
-
 /// What a source's inputs turn out to be, and the source that reads them.
 class Origin {
  public:

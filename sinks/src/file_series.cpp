@@ -7,8 +7,8 @@
 #include <charconv>
 
 #include "tidemark/error.hpp"
+#include "tidemark/io/detail/output_gone.hpp"
 #include "tidemark/io/detail/transform.hpp"
-#include "tidemark/sinks/detail/output_gone.hpp"
 
 namespace tidemark::io::detail {
 namespace {

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "disk.hpp"
+#include "tidemark/io/detail/disk.hpp"
 #include "tidemark/io/detail/fingerprint.hpp"
 
 namespace tidemark::io::detail {

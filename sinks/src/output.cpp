@@ -12,9 +12,9 @@
 #include <random>
 #include <utility>
 
-#include "disk.hpp"
 #include "output_lock.hpp"
 #include "tidemark/error.hpp"
+#include "tidemark/io/detail/disk.hpp"
 #include "tidemark/io/detail/fingerprint.hpp"
 #include "tidemark/io/detail/transform.hpp"
 

@@ -5,8 +5,8 @@
 
 #include <random>
 
-#include "disk.hpp"
 #include "tidemark/error.hpp"
+#include "tidemark/io/detail/disk.hpp"
 #include "tidemark/io/detail/fingerprint.hpp"
 
 namespace tidemark::io::detail {

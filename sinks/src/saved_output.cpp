@@ -7,9 +7,9 @@
 
 #include "owed_output.hpp"
 #include "tidemark/error.hpp"
+#include "tidemark/io/detail/output_gone.hpp"
 #include "tidemark/io/detail/saved.hpp"
 #include "tidemark/sinks/detail/output.hpp"
-#include "tidemark/sinks/detail/output_gone.hpp"
 
 namespace tidemark::io::detail {
 namespace {

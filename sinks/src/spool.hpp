@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "disk.hpp"
+#include "tidemark/io/detail/disk.hpp"
 
 namespace tidemark::io::detail {
 

@@ -1,39 +1,32 @@
 #include "file_split.hpp"
 
-#include <fcntl.h>
-#include <fmt/core.h>
-
+#include <algorithm>
 #include <utility>
-
-#include "bookmark.hpp"
-#include "file_input.hpp"
-#include "file_state.hpp"
 
 namespace tidemark::io::detail {
 namespace {
 
 class FileSplit final : public BlockSplit {
  public:
-  FileSplit(std::string path, const InputFormat& format, Notify notify, Backlog while_waiting,
+  FileSplit(std::unique_ptr<File> file, const InputFormat& format, Notify notify, Backlog while_waiting,
             Odometer& odometer)
-      : path_(std::move(path)),
+      : file_(std::move(file)),
+        size_(file_->size()),
         format_(format),
         notify_(std::move(notify)),
         while_waiting_(while_waiting),
-        leg_(odometer, path_) {}
+        leg_(odometer, size_) {}
 
-  std::string name() const override { return name_of(path_); }
-  bool has_writer() const override { return is_stream(path_); }
+  std::string name() const override { return file_->name(); }
+  bool has_writer() const override { return !size_; }
+  bool has_grown() const override { return has_grown_; }
 
   PolledBlock poll(const PollRequest& request) override {
     if (ended_) return {.ended = true};
-    if (!framer_) {
-      // Only the first opening has anything new to say.
-      framer_ = format_.open(name(), trail_.follow(leg_.follow(open_file(path_, request.wake))), start_,
-                             std::exchange(notify_, nullptr));
-    }
+    if (!framer_) framer_ = open(request.wake);
     PolledBlock polled = framer_->poll(request.max_records);
-    if (polled.block) trail_.mark(*polled.block);
+    if (polled.block) file_->mark(*polled.block);
+    if (const std::optional<double> share = framer_->share_passed()) leg_.move_to_share(*share);
     ended_ = polled.ended;
     if (ended_) framer_.reset();
     polled.backlog = while_waiting_;
@@ -41,7 +34,7 @@ class FileSplit final : public BlockSplit {
   }
 
   bool seek(Position position) override {
-    if (!is_rereadable(path_)) return false;
+    if (!size_) return false;
     framer_.reset();
     start_ = position;
     leg_.move_to(position.offset);
@@ -50,41 +43,50 @@ class FileSplit final : public BlockSplit {
   }
 
   void resume(Position position, std::string_view bookmark) override {
-    if (seek(position)) return require_unchanged(Bookmark::from(bookmark));
-    if (!notify_) return;
-    notify_(name() +
-            " cannot be read again, so the job goes on with what it now gives; whatever the last "
-            "run took from it after its last checkpoint is not read");
+    if (seek(position)) {
+      has_grown_ = file_->verify(bookmark);
+    } else if (notify_) {
+      notify_(name() +
+              " cannot be read again, so the job goes on with what it now gives; whatever the last "
+              "run took from it after its last checkpoint is not read");
+    }
   }
 
  private:
-  void require_unchanged(const std::optional<Bookmark>& bookmark) const {
-    const Descriptor file(open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-    const std::optional<FileState> state = file.is_open() ? state_of(file) : std::nullopt;
-    if (!state) fail_to("open", path_);
-    if (bookmark && bookmark->is_in(file)) return;
-    throw Error(fmt::format(
-        "{} has been {} since the last checkpoint, so the job cannot go on from there; put it back as it "
-        "was, or use new state to read it afresh",
-        path_, bookmark && state->size < bookmark->tail.end ? "shortened or replaced" : "replaced"));
+  [[nodiscard]] std::unique_ptr<Framer> open(const std::function<void()>& wake) {
+    if (format_.needs_random_access(name()))
+      return format_.open_at_random(name(), file_->open_at_random(), start_, wake);
+    // Only the first opening has anything new to say.
+    return format_.open(name(), leg_.follow(file_->open(wake)), start_, std::exchange(notify_, nullptr));
   }
 
-  std::string path_;
+  std::unique_ptr<File> file_;
+  std::optional<std::int64_t> size_;
   const InputFormat& format_;
   Notify notify_;
   Backlog while_waiting_;
   Odometer::Leg leg_;
   Position start_;
-  Trail trail_;
   std::unique_ptr<Framer> framer_;  // Null while the file is closed.
   bool ended_ = false;
+  bool has_grown_ = true;
 };
+
+bool may_have_folder_fields(std::string_view pattern) {
+  const std::string_view folders = pattern.substr(0, pattern.rfind('/') + 1);
+  return folders.find_first_of("=*?[") != std::string_view::npos || pattern.ends_with("**");
+}
 
 }  // namespace
 
-std::unique_ptr<BlockSplit> file_split(std::string path, const InputFormat& format, Notify notify,
+std::unique_ptr<BlockSplit> file_split(std::unique_ptr<File> file, const InputFormat& format, Notify notify,
                                        Backlog while_waiting, Odometer& odometer) {
-  return std::make_unique<FileSplit>(std::move(path), format, std::move(notify), while_waiting, odometer);
+  return std::make_unique<FileSplit>(std::move(file), format, std::move(notify), while_waiting, odometer);
+}
+
+void check_patterns(const std::vector<std::string>& patterns, const InputFormat& format) {
+  if (patterns.empty()) throw InvalidPipeline("a file source needs a path; give a file, a glob or -");
+  if (std::ranges::none_of(patterns, may_have_folder_fields)) format.require_fields();
 }
 
 }  // namespace tidemark::io::detail

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "odometer.hpp"
 #include "tidemark/sources/detail/block_source.hpp"
@@ -9,8 +10,11 @@
 namespace tidemark::io::detail {
 
 /// A file or a pipe, read to its end. `while_waiting` is what it says of a pipe that has nothing for now.
-[[nodiscard]] std::unique_ptr<BlockSplit> file_split(std::string path, const InputFormat& format,
+[[nodiscard]] std::unique_ptr<BlockSplit> file_split(std::unique_ptr<File> file, const InputFormat& format,
                                                      Notify notify, Backlog while_waiting,
                                                      Odometer& odometer);
+
+/// Throws `InvalidPipeline` if there are no patterns, or a field can be in none of the files that they name.
+void check_patterns(const std::vector<std::string>& patterns, const InputFormat& format);
 
 }  // namespace tidemark::io::detail

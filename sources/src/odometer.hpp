@@ -3,10 +3,8 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
-#include <filesystem>
 #include <memory>
 #include <optional>
-#include <string>
 #include <utility>
 
 #include "tidemark/io/detail/input.hpp"
@@ -20,18 +18,19 @@ class Odometer {
   /// One file's part, for one thread at a time.
   class Leg {
    public:
-    /// If the path is no regular file, the odometer has nothing to tell any more.
-    Leg(Odometer& odometer, const std::string& path) : odometer_(odometer) {
-      std::error_code no_size;
-      size_ = static_cast<std::int64_t>(std::filesystem::file_size(path, no_size));
-      if (no_size) size_ = 0;
-      odometer.is_known_ = odometer.is_known_ && !no_size;
+    /// Without a size, the odometer has nothing to tell any more.
+    Leg(Odometer& odometer, std::optional<std::int64_t> size) : odometer_(odometer), size_(size.value_or(0)) {
+      odometer.is_known_ = odometer.is_known_ && size;
       odometer.total_ += size_;
     }
 
     void move_to(std::int64_t offset) {
       offset = std::min(offset, size_);
       odometer_.read_ += offset - std::exchange(offset_, offset);
+    }
+
+    void move_to_share(double share) {
+      move_to(static_cast<std::int64_t>(share * static_cast<double>(size_)));
     }
 
     /// Starts anew with `file`. The result must not outlive the leg.
@@ -61,7 +60,7 @@ class Odometer {
     };
 
     Odometer& odometer_;
-    std::int64_t size_ = 0;
+    std::int64_t size_;
     std::int64_t offset_ = 0;
   };
 

@@ -364,8 +364,9 @@ Lines describe_messages(const std::vector<Field>& fields, const FormatOptions& f
   detail::Entries entries;
   Records<Row> records(values, entries);
   if (at_once) {
-    decoder.add_all(messages.first(7), records);
-    decoder.add_all(messages.subspan(7), records);
+    io::detail::Items items;
+    decoder.add_all(messages.first(7), records, items);
+    decoder.add_all(messages.subspan(7), records, items);
   } else {
     for (const Message& message : messages) decoder.add(message, records);
   }

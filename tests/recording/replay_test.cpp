@@ -411,13 +411,10 @@ TEST_F(Replay, MessagesKeepTheirEnvelopesAndTheirSourcesDefaults) {
        message(0, 9, R"({"n":2})", 30, 30), message(0, 10, R"({"n":3})", 3, 31)},
       {message(1, 0, "{", 1, 1), message(1, 1, R"({"n":4})", 2, 4), message(1, 2, R"({"n":5})", 86'400, 5),
        message(1, 3, R"({"n":6})", 4, 8), message(1, 4, R"({"n":7})", 40, 40)}});
-  const auto add = [](MessageReader::Decoder& decoder, const Message& one, Records<Row>& to) {
-    decoder.add(one, to);
-  };
   recorded.kind = RecordedSource::Kind::messages;
-  live.count_in(
-      record(io::detail::message_source<Row>(std::move(topic), std::make_unique<MessageReader>(fields), add)),
-      10s, early_after(2s));
+  live.count_in(record(io::detail::message_source<Row>(
+                    std::move(topic), std::make_unique<MessageReader>(fields), io::detail::FillRow{})),
+                10s, early_after(2s));
   live.run();
   EXPECT_EQ(live.summary.bad, 3);
   EXPECT_EQ(live.late(), 1);

@@ -1,7 +1,7 @@
 #include <fstream>
 
-#include "file_state.hpp"
 #include "recording/follower.hpp"
+#include "tidemark/io/detail/file_state.hpp"
 #include "tidemark/io/detail/saved.hpp"
 
 namespace tidemark::recording_test {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include "tidemark/io/detail/advice.hpp"
 
 namespace tidemark::watch {
 namespace {
@@ -23,9 +24,11 @@ struct Case {
   Seconds patience;
 };
 
-Diagnosis stall(Cause cause, std::string explanation, std::string remedy) {
-  return {
-      .cause = cause, .stalled = true, .explanation = std::move(explanation), .remedy = std::move(remedy)};
+Diagnosis stall(Cause cause, std::string explanation, std::string_view remedy) {
+  return {.cause = cause,
+          .stalled = true,
+          .explanation = std::move(explanation),
+          .remedy = io::detail::in_users_terms(remedy)};
 }
 
 Diagnosis back_pressure(const LiveStatus& run) {

@@ -43,6 +43,7 @@ struct Checkpoint {
   std::uint64_t number = 0;  ///< From 1. One that a crash kept from being stored is numbered again.
   bool last = false;         ///< The run ends with it, having stopped or finished.
   bool unfinished = false;   ///< It is the last of a run that was stopped before its input's end.
+  bool finished = false;     ///< It is the job's last: all windows have closed.
 
   /// Whether a sink that has had no output yet should now replace earlier output with none.
   [[nodiscard]] bool settles_output() const { return last && !unfinished; }

@@ -27,6 +27,7 @@ struct ReadPolicy {
   std::optional<OnBad> on_bad;
   std::optional<Duration> idle_timeout = std::chrono::minutes{1};
   bool idle_advance = false;
+  bool incremental = false;
 };
 
 /// A function or member that gives a record's time as a `std::chrono::sys_time` of any precision.
@@ -89,6 +90,13 @@ class ReadOptions {
   /// quiet, so that the last windows close.
   ReadOptions& idle_advance(bool advance = true) {
     policy_.idle_advance = advance;
+    return *this;
+  }
+
+  /// For scheduled runs with state, of a source that ends: each reads what is new and leaves the windows
+  /// open. If there are event times, it needs a `watermark_delay`.
+  ReadOptions& incremental(bool goes_on = true) {
+    policy_.incremental = goes_on;
     return *this;
   }
 

@@ -13,6 +13,8 @@
 
 namespace tidemark {
 
+class WindowFunction;
+
 /// Consecutive elements of a stream. A view, valid for the call that receives it.
 template <class T>
 class Elements {
@@ -46,7 +48,7 @@ struct StreamTraits {
   bool windowed = false;  ///< Elements are in windows other than the global one.
   bool panes = false;     ///< Elements come from a grouping, so their `Pane` means something.
   bool retracts = false;  ///< Some elements may be retractions.
-  bool endless = false;   ///< A source goes on until the run is stopped.
+  bool endless = false;   ///< A source goes on until the run is stopped, or in a later run.
 
   // How the panes of a window that fires more than once stand to each other, unless they are retracted.
 
@@ -54,7 +56,12 @@ struct StreamTraits {
   bool updates = false;   ///< They accumulate, so each outdates those before it.
   bool merges = false;    ///< The window of an update may be wider than those that it outdates.
 
-  std::string_view zone = "UTC";  ///< Whose calendar the windows follow. It lasts as long as the pipeline.
+  // These last as long as the pipeline.
+
+  std::string_view zone = "UTC";  ///< Whose calendar the windows follow.
+  const WindowFunction* windows = nullptr;
+
+  Duration lateness{};
 };
 
 /// The life of a sink, whatever it is given. A sink that is destroyed without `commit` must leave earlier

@@ -104,6 +104,7 @@ class Records {
   // For the library's own sources, which fill whole columns.
   [[nodiscard]] detail::ColumnOf<T>& values() { return values_; }
   [[nodiscard]] detail::Entries& entries() { return entries_; }
+  [[nodiscard]] bool replays_strays() const { return replays_strays_; }
 
  private:
   using Kind = detail::Entry::Kind;
@@ -199,6 +200,9 @@ class SplitBase {
   /// shows that the input has been replaced. By default it seeks. A split that had ended is asked too, and
   /// not read.
   virtual void resume(Position position, std::string_view bookmark);
+
+  /// Asked after that, of a split that had ended while its source had not: whether it is to be read on.
+  [[nodiscard]] virtual bool has_grown() const { return false; }
 };
 
 /// One ordered part of a source, with a watermark of its own: a file, a partition.
@@ -254,6 +258,9 @@ class SourceBase {
 
   /// Called before `open`, with what `save` gave, if not empty. That may have been another kind of source.
   virtual void restore(std::string_view /*saved*/) {}
+
+  /// Called before `open` in a run that is `ReadOptions::incremental`: what is there now is not all.
+  virtual void expect_more() {}
 
   /// Called when all its splits have been read to the end, before the last windows close. May throw.
   virtual void finish() {}

@@ -187,7 +187,7 @@ void Checkpointer::complete(Snapshot& snapshot) {
                     .number = snapshot.checkpoint.number,
                     .taken_at = std::chrono::floor<Duration>(std::chrono::system_clock::now()),
                     .committed = false,
-                    .finished = snapshot.finished,
+                    .finished = snapshot.checkpoint.finished,
                     .clock = snapshot.clock,
                     .steps_taken = snapshot.steps_taken,
                     .remembered = std::move(snapshot.remembered)};

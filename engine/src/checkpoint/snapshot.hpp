@@ -29,7 +29,6 @@ struct NodeSnapshot {
 /// round, so nothing has to stand still. Shards go on copying their keys in the rounds that follow.
 struct Snapshot {
   Checkpoint checkpoint;
-  bool finished = false;
   bool is_awaited = false;  ///< No input follows until it is stored, so shards copy all at once.
   std::atomic<std::size_t> shards_copying = 0;
   Timestamp clock;

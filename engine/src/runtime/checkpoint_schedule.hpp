@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -24,7 +25,8 @@ class CheckpointSchedule {
   /// When the next should begin, for a run that has taken this many steps. The executor is woken when one
   /// ends.
   [[nodiscard]] WallTime due(std::uint64_t steps) const {
-    if (busy_ || steps == steps_) return WallTime::max();
+    if (busy_) return WallTime::max();
+    if (steps == steps_) return asked_for();
     return is_urgent() ? WallTime::min() : after(begun_, checkpointer_.interval());
   }
 
@@ -72,6 +74,14 @@ class CheckpointSchedule {
   [[nodiscard]] std::unique_ptr<Snapshot> take_last() { return std::move(in_hand_); }
 
  private:
+  [[nodiscard]] WallTime asked_for() const {
+    Timestamp next = Timestamp::max();
+    for (const auto& node : graph_.nodes()) next = std::min(next, node->next_cut());
+    if (next == Timestamp::max()) return WallTime::max();
+    const Duration wait = next - system_time();
+    return wait <= Duration{} ? WallTime::min() : after(WallTime::clock::now(), wait);
+  }
+
   /// The records of keys that were evicted or erased wait in memory for the next checkpoint.
   [[nodiscard]] bool is_urgent() const {
     constexpr std::size_t most_unsaved = std::size_t{32} << 20U;

@@ -77,7 +77,7 @@ class Coordinator {
       co_await read();
       settings_.monitor.enter(LiveStatus::Phase::finishing);
       survey_.take(WallTime::clock::now());
-      if (!all_ended()) co_await interrupt();
+      if (!all_read()) co_await interrupt();
       co_await await_checkpoint();
       if (can_checkpoint()) co_await checkpoint(true);
     } catch (...) {
@@ -122,7 +122,7 @@ class Coordinator {
     while (true) {
       // In this order, so that no input is read after a stop that a checkpoint asked for as it ended.
       const bool is_held = checkpoints_ && checkpoints_->holds_input();
-      if (halted() || all_ended()) co_return;
+      if (halted() || all_read()) co_return;
       if (is_held) {
         const Stopwatch::Lap lap{settings_.monitor.held_back()};
         go_on_copying();
@@ -138,7 +138,7 @@ class Coordinator {
       const Pause pause = fill_round();
       if (builder_.begins_in_crowd() || builder_.ends_in_crowd()) co_await close_crowds();
       if (pause.ended_source) co_await end_source(*pause.ended_source);
-      if (checkpoint_due() <= WallTime::clock::now() && !all_ended()) co_await checkpoint(false);
+      if (checkpoint_due() <= WallTime::clock::now() && !all_read()) co_await checkpoint(false);
       launch();
       if (pause.sleep_until) go_on_copying();
       control_.publish(inputs_.status());
@@ -176,8 +176,8 @@ class Coordinator {
     co_await begin_round();
     std::unique_ptr<Snapshot> snapshot = checkpoints_->begin(builder_.steps_taken(), last);
     snapshot->clock = merge_.clock();
-    snapshot->finished = all_ended();
-    snapshot->checkpoint.unfinished = last && !all_ended() && !is_live_;
+    snapshot->checkpoint.finished = all_ended();
+    snapshot->checkpoint.unfinished = last && !all_read() && !is_live_;
     for (std::size_t source = 0; source < inputs_.sources().size(); ++source) {
       const std::size_t node = inputs_.sources()[source]->index;
       SavedSource saved = inputs_.save(source);
@@ -293,6 +293,13 @@ class Coordinator {
   }
 
   asio::awaitable<void> end_source(std::size_t source) {
+    if (inputs_.sources()[source]->is_incremental()) {
+      inputs_.pause(source, settings_.notify);
+      co_await begin_round();
+      builder_.interrupt(source);
+      ++paused_;
+      co_return;
+    }
     inputs_.finish(source);
     survey_.take(WallTime::clock::now());
     std::vector<std::size_t> alone(1, source);
@@ -335,6 +342,7 @@ class Coordinator {
     }
     if (abandoned()) co_return;
     for (const SourceNode* source : inputs_.sources()) ended_.insert(source->index);
+    paused_ = 0;
     broken_off_.clear();
     co_await flush(drains ? FlushCause::end_of_input : FlushCause::interruption);
   }
@@ -401,6 +409,7 @@ class Coordinator {
   }
 
   [[nodiscard]] bool all_ended() const { return ended_.size() == inputs_.sources().size(); }
+  [[nodiscard]] bool all_read() const { return ended_.size() + paused_ == inputs_.sources().size(); }
   [[nodiscard]] bool failed() const { return scheduler_.failed() || (checkpoints_ && checkpoints_->error()); }
   [[nodiscard]] bool halted() const { return failed() || control_.requested() != Request::none; }
 
@@ -417,6 +426,7 @@ class Coordinator {
   Pacer pacer_;
   bool is_live_ = graph_.is_live();
   std::set<std::size_t> ended_;
+  std::size_t paused_ = 0;               ///< Incremental sources that have no more for this run.
   std::vector<std::size_t> broken_off_;  ///< Replays of an interrupted run, which wait to end together.
   bool has_rested_ = false;
   bool half_flushed_ = false;  ///< A flush was cut short, which leaves nothing that a checkpoint could hold.

@@ -64,6 +64,16 @@ void Entries::reject(std::size_t item, std::string reason) {
   reasons[item] = std::move(reason);
 }
 
+void Entries::truncate(std::size_t size) {
+  times.resize(size);
+  arrivals.truncate(size);
+  kinds.truncate(size);
+  bundled.truncate(size);
+  strays.truncate(size);
+  rows.resize(std::min(rows.size(), size));
+  reasons.erase(reasons.lower_bound(size), reasons.end());
+}
+
 void Entries::clear() {
   times.clear();
   arrivals.clear();

@@ -60,7 +60,7 @@ void Graph::mark_read_lines() {
   for (std::size_t left = nodes_.size(); left > 0; --left) {
     Node& node = *nodes_[left - 1];
     node.line_is_read = !node.outputs.empty() && read[node.outputs.front().line];
-    if (!node.is_stage() && !node.line_is_read) continue;
+    if (!node.reads_watermarks() && !node.line_is_read) continue;
     for (const Wire& input : node.inputs) read[input.line] = true;
   }
 }

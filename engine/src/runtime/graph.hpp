@@ -59,6 +59,7 @@ class SourceNode final : public Node {
   }
 
   [[nodiscard]] bool is_live() const { return traits.endless && !traits.has_stop; }
+  [[nodiscard]] bool is_incremental() const { return reader->policy().incremental; }
 
   /// A replay has the strays of its recording, and a source with watermarks of its own knows best.
   [[nodiscard]] bool seeks_strays() const {

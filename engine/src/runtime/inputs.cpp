@@ -62,6 +62,7 @@ void Inputs::open(const Notify& notify) {
     state.opened = true;
     call_source(*nodes_[source], [&](Reader& reader) {
       if (!state.earlier.own.empty()) reader.source().restore(state.earlier.own);
+      if (nodes_[source]->is_incremental()) reader.source().expect_more();
       state.listed = reader.open(notify);
     });
     if (state.finished) verify_finished(source);
@@ -122,6 +123,13 @@ bool Inputs::end_feed(std::size_t feed, RoundBuilder& builder) {
 void Inputs::finish(std::size_t source) {
   sources_[source].finished = true;
   call_source(*nodes_[source], [](Reader& reader) { reader.source().finish(); });
+}
+
+/// A field that no record has had yet may come in a later run.
+void Inputs::pause(std::size_t source, const Notify& notify) try {
+  call_source(*nodes_[source], [](Reader& reader) { reader.source().finish(); });
+} catch (const InvalidPipeline& error) {
+  notify(fmt::format("WARNING: so far {}", error.what()));
 }
 
 void Inputs::stop_reading() {

@@ -42,6 +42,9 @@ class Inputs {
   bool end_feed(std::size_t feed, RoundBuilder& builder);
   void finish(std::size_t source);
 
+  /// In place of `finish`, for a source that a later run goes on with.
+  void pause(std::size_t source, const Notify& notify);
+
   /// Makes it the feed's chunk in hand.
   void take_up(std::size_t feed, std::shared_ptr<DecodedChunk> chunk);
 

@@ -75,8 +75,9 @@ std::string Inputs::name_to_save(std::size_t source, const SplitBase& split) {
 SavedSplit Inputs::resume_split(std::size_t source, const std::string& name, SplitBase& split) try {
   const auto found = sources_[source].earlier.splits.extract(name);
   if (!found) return {};
-  const SavedSplit& saved = found.mapped();
+  SavedSplit& saved = found.mapped();
   if (saved.has_position) split.resume({saved.offset, saved.count}, saved.bookmark);
+  saved.ended = saved.ended && !split.has_grown();
   return saved;
 } catch (...) {
   nodes_[source]->throw_failed_unless_error();
@@ -127,7 +128,8 @@ void Inputs::verify_finished(std::size_t source) {
       const std::string& step = nodes_[source]->name;
       throw StateMismatch(step,
                           fmt::format("step '{}' has finished and closed all windows, so it cannot take up "
-                                      "{}. Use new state, or reset the step to read all afresh",
+                                      "{}. Use new state, with incremental runs if more is to come, or reset "
+                                      "the step to read all afresh",
                                       step, name));
     }
     static_cast<void>(resume_split(source, name, *split));

@@ -47,6 +47,11 @@ class Node {
   /// A stage reads its inputs' watermarks, keeps state, and is flushed when all its sources have ended.
   [[nodiscard]] bool is_stage() const { return role() == Role::stage; }
 
+  [[nodiscard]] virtual bool reads_watermarks() const { return is_stage(); }
+
+  /// When, by the system's clock, it needs a checkpoint even if nothing has been read. Safe on any thread.
+  [[nodiscard]] virtual Timestamp next_cut() const { return Timestamp::max(); }
+
   /// The memory that only a checkpoint can free. Safe on any thread.
   [[nodiscard]] virtual std::size_t unsaved_size() const { return 0; }
 
@@ -73,7 +78,7 @@ class Node {
   std::vector<Wire> inputs;
   std::vector<Wire> outputs;
   std::vector<std::size_t> tasks;  ///< Its own, in the plan.
-  bool line_is_read = false;       ///< Some stage reads the watermark of its first output.
+  bool line_is_read = false;       ///< Some step reads the watermark of its first output.
   bool rejects = false;            ///< Its second output has the elements that it could not use.
 };
 

@@ -46,6 +46,9 @@ void check_continuity(const detail::Graph& graph, const RunOptions& options) {
   std::vector<const detail::Node*> continuing;  // For each node, a source upstream that has the trait.
   for (const auto& node : graph.nodes()) {
     const auto* source = dynamic_cast<const detail::SourceNode*>(node.get());
+    if (source != nullptr && source->is_incremental())
+      throw InvalidPipeline(
+          fmt::format("source '{}' is incremental, so the run needs state to go on from", node->name));
     const detail::Node* upstream = source != nullptr && source->traits.continues ? source : nullptr;
     for (const detail::Wire& input : node->inputs) {
       if (upstream == nullptr) upstream = continuing[input.node];
@@ -166,7 +169,7 @@ RunSummary Pipeline::State::run(const RunOptions& options) {
   const bool fails = is_unfinished && request == Request::interrupt;
   if (fails && !checkpointer)
     throw Interrupted("the run was interrupted before the end of its input, and committed nothing");
-  const bool goes_on_live = is_live && last && !last->finished;
+  const bool goes_on_live = is_live && last && !last->checkpoint.finished;
   if (options.max_dropped && !goes_on_live) detail::check_drops(summary, *options.max_dropped);
   if (options.before_commit) options.before_commit(summary);
   if (is_unfinished && !checkpointer) return summary;

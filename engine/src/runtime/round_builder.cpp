@@ -116,7 +116,9 @@ void RoundBuilder::take(std::size_t feed, const std::shared_ptr<DecodedChunk>& c
   if (taken.leaper) round.leap = {chunk->chunk->place(*taken.leaper), taken.leap.start, taken.leap.end};
 
   const std::optional<Entry> next = chunk->next();
-  if (next && next->kind == Kind::bad && source.stops_at_bad() && merge_.choose() == feed) {
+  // No other feed may go first in the middle of a bundle, since a checkpoint has no position there.
+  if (next && next->kind == Kind::bad && source.stops_at_bad() &&
+      (next->bundled || merge_.choose() == feed)) {
     throw BadInput(fmt::format("{}: {}", to_string(chunk->chunk->place(chunk->next_item)),
                                chunk->entries.reasons.at(chunk->next_item)));
   }
@@ -158,6 +160,7 @@ RoundBuilder::Taken RoundBuilder::take_turn(std::size_t feed, DecodedChunk& chun
     } else if (entry.kind == Kind::filtered) {
       ++taken.filtered;
     } else {
+      if (entry.kind == Kind::empty) ++taken.filtered;
       if (entry.kind == Kind::bad) take_bad(source, chunk, at, steps - 1, taken.elements + taken.filtered);
       continue;
     }
@@ -312,8 +315,12 @@ void RoundBuilder::replay_event(std::size_t feed, const std::shared_ptr<DecodedC
   merge_.apply(feed, event);
 
   const std::optional<Entry> first = chunk->next();
-  if (event.kind == SourceEvent::Kind::peeked && first && first->kind != Kind::event)
-    place(feed, chunk, chunk->next_item++);
+  if (event.kind != SourceEvent::Kind::peeked || !first || first->kind == Kind::event) return;
+  const Entries& entries = chunk->entries;
+  std::size_t item = chunk->next_item;
+  while (!entries[item].is_record() && entries.bundled[item + 1] != 0) ++item;
+  chunk->next_item = entries.end_of_bundle(item);
+  place(feed, chunk, item);
 }
 
 void RoundBuilder::place(std::size_t feed, const std::shared_ptr<DecodedChunk>& chunk, std::size_t item) {

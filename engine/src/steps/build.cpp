@@ -113,6 +113,18 @@ void check_policy(const Reader& reader) {
   }
 }
 
+void check_incremental(const SourceNode& source) {
+  if (source.traits.endless || source.traits.replays)
+    throw InvalidPipeline(
+        "an incremental run reads files, or a topic up to its latest offsets; give it one of those");
+  if (source.reader->has_event_time() && source.time_rules().is_batch()) {
+    throw InvalidPipeline(
+        "in incremental runs only the watermark closes windows; give a watermark delay that covers how far "
+        "out "
+        "of order the records are");
+  }
+}
+
 }  // namespace
 
 Windowing windowing_of(Port stream) {
@@ -125,7 +137,9 @@ Windowing windowing_of(Port stream) {
                      .in_parts = known.in_parts,
                      .updates = known.repeats_data,
                      .merges = known.merges_repeats,
-                     .zone = strategy.windows->zone()},
+                     .zone = strategy.windows->zone(),
+                     .windows = strategy.windows.get(),
+                     .lateness = strategy.lateness},
           .has_sessions = strategy.windows->merges(),
           .can_fire_twice = strategy.can_fire_twice(known.batch),
           .mode = strategy.mode};
@@ -134,9 +148,10 @@ Windowing windowing_of(Port stream) {
 Port add_source(Graph& graph, std::unique_ptr<Reader> reader, ColumnMaker records) {
   check_policy(*reader);
   SourceNode& node = graph.add(std::make_unique<SourceNode>(std::move(reader)), "read", {});
+  if (node.is_incremental()) check_incremental(node);
   StreamInfo stream{.timed = node.reader->has_event_time(),
                     .batch = node.time_rules().is_batch(),
-                    .endless = node.traits.endless};
+                    .endless = node.traits.endless || node.is_incremental()};
   stream.wire = graph.add_output(node, records);
   graph.add_output(node, make_column<BadRecord>, stream.wire.line);
   return graph.add_stream(std::move(stream));

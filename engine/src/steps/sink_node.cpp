@@ -1,11 +1,13 @@
 #include "steps/nodes.hpp"
+#include "tidemark/detail/timed_sink.hpp"
 
 namespace tidemark::detail {
 namespace {
 
 class SinkNode final : public Node {
  public:
-  SinkNode(SinkRole role, std::unique_ptr<Writer> writer) : role_(role), writer_(std::move(writer)) {}
+  SinkNode(SinkRole role, std::unique_ptr<Writer> writer)
+      : role_(role), writer_(std::move(writer)), timed_(dynamic_cast<TimedSink*>(&writer_->sink())) {}
 
   std::optional<std::size_t> plan(Plan& plan, const std::vector<std::size_t>& after) override {
     encoded_.resize(plan.slots);
@@ -15,15 +17,26 @@ class SinkNode final : public Node {
         {.kind = Task::Kind::blocking,
          .after = {encoding},
          .run = [this](Round& round) { write(round); },
-         .is_idle = [this](const Round& round) { return input(round).size() == 0 && !round.snapshot; },
+         .is_idle = [this](const Round& round) { return has_nothing(round) && !reads_watermarks(); },
          .is_prompt =
-             [this](const Round& round) { return !round.snapshot && writer_->sink().writes_promptly(); }});
+             [this](const Round& round) {
+               return has_nothing(round) || (!round.snapshot && writer_->sink().writes_promptly());
+             }});
   }
 
   [[nodiscard]] Role role() const override { return Role::sink; }
+  [[nodiscard]] bool reads_watermarks() const override {
+    return timed_ != nullptr && timed_->follows_watermark();
+  }
+  [[nodiscard]] Timestamp next_cut() const override {
+    return timed_ != nullptr ? timed_->next_cut() : Timestamp::max();
+  }
 
  private:
   [[nodiscard]] const Batch& input(const Round& round) const { return round.batches[inputs.front().batch]; }
+  [[nodiscard]] bool has_nothing(const Round& round) const {
+    return input(round).size() == 0 && !round.snapshot;
+  }
 
   void encode(Round& round) try {
     const Batch& batch = input(round);
@@ -38,6 +51,7 @@ class SinkNode final : public Node {
   }
 
   void write(const Round& round) try {
+    if (reads_watermarks()) timed_->see_watermarks(round.first_step, round.lines[inputs.front().line]);
     if (input(round).size() > 0) writer_->write(input(round), round.first_step, encoded_[round.slot]);
     if (round.snapshot)
       round.snapshot->nodes[index].transaction = writer_->sink().cut(round.snapshot->checkpoint);
@@ -47,6 +61,7 @@ class SinkNode final : public Node {
 
   SinkRole role_;
   std::unique_ptr<Writer> writer_;
+  TimedSink* timed_;
   std::vector<std::string> encoded_;
 };
 

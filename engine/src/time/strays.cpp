@@ -150,6 +150,17 @@ Finding finding_for(const Entries& entries, std::size_t item, const Sequel& sequ
                   entry.arrival == max_time ? Finding::sound : decide(arrival_in, history.arrival));
 }
 
+/// A bundle comes from one sender, so one wrong clock in it puts all in doubt.
+Finding judge_bundle(const Entries& entries, std::size_t item, std::size_t end, const Sequel& sequel,
+                     Duration delay, ClockHistory history) {
+  for (; item < end; history.add(entries[item++])) {
+    if (!entries[item].is_record() || !leaps(entries[item], history)) continue;
+    if (const Finding finding = finding_for(entries, item, sequel, delay, history); finding != Finding::sound)
+      return finding;
+  }
+  return Finding::sound;
+}
+
 /// Adds to `history` the records from `first` on that do not leap, as nearly all do not. Returns their end.
 std::size_t pass_steady_records(const Entries& entries, std::size_t first, ClockHistory& history) {
   Timestamp event = history.event.highest;
@@ -192,15 +203,17 @@ std::optional<std::size_t> mark_strays(Entries& entries, const Sequel& sequel, D
                                        ClockHistory& history) {
   ClockHistory after = history;
   std::vector<std::size_t> strays;
-  for (std::size_t item = 0; (item = pass_steady_records(entries, item, after)) < entries.size(); ++item) {
-    Entry entry = entries[item];
-    if (entry.is_record() && leaps(entry, after)) {
-      const Finding finding = finding_for(entries, item, sequel, delay, after);
-      if (finding == Finding::open) return std::nullopt;
-      entry.stray = finding == Finding::stray;
+  for (std::size_t item = 0, end = 0; item < entries.size(); item = end) {
+    if (entries.bundled.empty()) item = pass_steady_records(entries, item, after);
+    end = std::min(entries.end_of_bundle(item), entries.size());
+    const Finding finding = judge_bundle(entries, item, end, sequel, delay, after);
+    if (finding == Finding::open) return std::nullopt;
+    for (; item < end; ++item) {
+      Entry entry = entries[item];
+      entry.stray = finding == Finding::stray && entry.is_record();
       if (entry.stray) strays.push_back(item);
+      after.add(entry);
     }
-    after.add(entry);
   }
   note_lead(after.event, history.event, sequel.now);
   note_lead(after.arrival, history.arrival, sequel.now);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <utility>
+#include "tidemark/io/detail/advice.hpp"
 
 namespace tidemark::io::detail::avro {
 namespace {
@@ -75,7 +76,8 @@ Catalog::Catalog(const AvroOptions& options)
       hasty_(options.registry_lag / 10, options.stop, nullptr) {
   if (!options.registry.empty()) registry_ = std::make_unique<Registry>(options);
   if (!registry_ && !given)
-    throw InvalidPipeline("Avro messages need a schema; give --schema-registry URL or --avro-schema FILE");
+    throw InvalidPipeline(
+        in_users_terms("Avro messages need a schema; give --schema-registry URL or --avro-schema FILE"));
 }
 
 SharedSchema Catalog::schema(std::int32_t id) { return find(id, patient_); }

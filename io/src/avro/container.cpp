@@ -11,6 +11,7 @@
 #include "avro/codecs.hpp"
 #include "avro/datum.hpp"
 #include "avro/row_decoder.hpp"
+#include "tidemark/io/detail/advice.hpp"
 
 namespace tidemark::io::detail::avro {
 namespace {
@@ -24,7 +25,8 @@ struct Header {
   explicit Header(Cursor& cursor) {
     const std::string_view start = cursor.rest();
     if (!magic.starts_with(start.substr(0, magic.size()))) {
-      throw BadInput("it is not an Avro container file, as it does not start with `Obj`; check --format");
+      throw BadInput(in_users_terms(
+          "it is not an Avro container file, as it does not start with `Obj`; check --format"));
     }
     cursor.take(magic.size());
     cursor.items([&] {
@@ -53,8 +55,8 @@ SharedSchema schema_in(const Header& header) {
 }
 
 /// What the blocks of one file have in common.
-struct File {
-  File(const ContainerParts& parts, const Header& header)
+struct Container {
+  Container(const ContainerParts& parts, const Header& header)
       : name(parts.name),
         preamble(header.bytes),
         marker(header.marker),
@@ -69,9 +71,7 @@ struct File {
     } catch (const Malformed& error) {
       throw BadInput(fmt::format("the record is damaged: {}; get a whole copy of the file", error.what()));
     }
-    if (projection.file) row[*projection.file] = Value::text(name);
-    if (projection.line_number) row[*projection.line_number] = Value::integer(number);
-    projection.fill_repeats(row);
+    projection.fill_place(row, name, number);
   }
 
   std::string name;
@@ -85,18 +85,18 @@ struct File {
 /// For records that a recording has kept apart from their blocks.
 class LoneRecords final : public FileDecoder {
  public:
-  explicit LoneRecords(std::shared_ptr<const File> file) : file_(std::move(file)) {}
+  explicit LoneRecords(std::shared_ptr<const Container> file) : file_(std::move(file)) {}
 
   void decode(const FileRecord& record, Row& row) override { file_->decode(record.bytes, record.line, row); }
 
  private:
-  std::shared_ptr<const File> file_;
+  std::shared_ptr<const Container> file_;
 };
 
 /// One of the file's blocks. A long one is shared by several chunks, and unpacked by the first to decode.
 class DataBlock {
  public:
-  DataBlock(std::shared_ptr<const File> file, std::string_view packed, std::int64_t records_before,
+  DataBlock(std::shared_ptr<const Container> file, std::string_view packed, std::int64_t records_before,
             std::size_t count)
       : file_(std::move(file)), records_before_(records_before), count_(count), packed_(packed) {}
 
@@ -115,7 +115,7 @@ class DataBlock {
     std::string().swap(packed_);
   }
 
-  [[nodiscard]] const File& file() const { return *file_; }
+  [[nodiscard]] const Container& file() const { return *file_; }
 
   /// By its number in the file, from 1. The block must have been unpacked.
   [[nodiscard]] std::string_view record(std::int64_t number) const {
@@ -136,7 +136,7 @@ class DataBlock {
     return bounds;
   }
 
-  std::shared_ptr<const File> file_;
+  std::shared_ptr<const Container> file_;
   std::int64_t records_before_;
   std::size_t count_;
 
@@ -147,17 +147,16 @@ class DataBlock {
 };
 
 /// The records of a data block that are numbered from `first` to `last`.
-class Slice final : public SerialBlock {
+class Slice final : public Block {
  public:
   Slice(std::shared_ptr<DataBlock> block, std::int64_t first, std::int64_t last)
-      : block_(std::move(block)), first_(first), last_(last), current_(first - 1) {}
+      : block_(std::move(block)), first_(first), last_(last) {}
 
-  bool next() override {
-    if (current_ < first_) block_->unpack();
-    return current_++ < last_;
+  void decode(Records<Row>& records) override {
+    block_->unpack();
+    for (std::int64_t number = first_; number <= last_; ++number)
+      records.build([&](Row& row) { block_->file().decode(block_->record(number), number, row); });
   }
-
-  void decode_row(Row& row) override { block_->file().decode(block_->record(current_), current_, row); }
 
   Place place(std::size_t item) const override { return {block_->file().name, "record", number_of(item)}; }
   std::string bytes(std::size_t item) const override { return std::string(block_->record(number_of(item))); }
@@ -174,7 +173,6 @@ class Slice final : public SerialBlock {
   std::shared_ptr<DataBlock> block_;
   std::int64_t first_;
   std::int64_t last_;
-  std::int64_t current_;
 };
 
 class ContainerFramer final : public Framer {
@@ -222,11 +220,9 @@ class ContainerFramer final : public Framer {
   }
 
   void take_header(Cursor& cursor) {
-    file_ = std::make_shared<const File>(parts_, Header(cursor));
-    for (const std::size_t field : parts_.census->unseen()) {
-      if (file_->decoder.has(parts_.projection->named[field].name)) parts_.census->mark_seen(field);
-    }
-    if (!parts_.census->unseen().empty()) parts_.census->add_sample(file_->decoder.names());
+    file_ = std::make_shared<const Container>(parts_, Header(cursor));
+    parts_.census->take_schema([this](const std::string& name) { return file_->decoder.has(name); },
+                               [this] { return file_->decoder.names(); });
   }
 
   void take_block(Cursor& cursor) {
@@ -272,10 +268,10 @@ class ContainerFramer final : public Framer {
   std::string_view pending() const { return std::string_view(buffer_).substr(used_); }
 
   ContainerParts parts_;
-  std::shared_ptr<const File> file_;  // Null until the header has been read.
-  std::shared_ptr<DataBlock> block_;  // The latest.
-  std::int64_t framed_ = 0;           // The records up to the end of that block.
-  std::int64_t given_;                // The records that are in chunks, or before the start.
+  std::shared_ptr<const Container> file_;  // Null until the header has been read.
+  std::shared_ptr<DataBlock> block_;       // The latest.
+  std::int64_t framed_ = 0;                // The records up to the end of that block.
+  std::int64_t given_;                     // The records that are in chunks, or before the start.
   std::string buffer_;
   std::size_t used_ = 0;
   bool ended_ = false;

@@ -1,5 +1,6 @@
 #include "avro/defaults.hpp"
 
+#include <limits>
 #include <utility>
 
 #include "tidemark/io/detail/json.hpp"
@@ -51,6 +52,14 @@ std::optional<Value> object_of(const Type& type, const Value& json, std::size_t 
   return Value::object(std::move(members));
 }
 
+std::optional<double> real_in(const Value& json) {
+  if (json.is_number()) return json.as_real();
+  const std::string_view word = text_of(json);
+  if (word == "NaN") return std::numeric_limits<double>::quiet_NaN();
+  if (word != "Infinity" && word != "-Infinity") return std::nullopt;
+  return (word == "Infinity" ? 1 : -1) * std::numeric_limits<double>::infinity();
+}
+
 bool suits(const Value& json, Kind kind) {
   switch (kind) {
     case Kind::null: return json.is_null();
@@ -59,7 +68,7 @@ bool suits(const Value& json, Kind kind) {
       return json.kind() == Value::Kind::integer && std::in_range<std::int32_t>(json.as_integer());
     case Kind::int64: return json.kind() == Value::Kind::integer;
     case Kind::float32:
-    case Kind::float64: return json.is_number();
+    case Kind::float64: return real_in(json).has_value();
     case Kind::array: return json.kind() == Value::Kind::list;
     case Kind::map:
     case Kind::record: return json.kind() == Value::Kind::object;
@@ -73,8 +82,8 @@ std::optional<Value> value_of(const Type& type, const Value& json, std::size_t d
   switch (type.kind) {
     case Kind::int32:
     case Kind::int64: return interpret(type.logical, json.as_integer());
-    case Kind::float32: return Value::real(static_cast<float>(json.as_real()));
-    case Kind::float64: return Value::real(json.as_real());
+    case Kind::float32: return Value::real(static_cast<float>(real_in(json).value_or(0)));
+    case Kind::float64: return Value::real(real_in(json).value_or(0));
     case Kind::bytes:
     case Kind::fixed: return bytes_of(type, json.as_text());
     case Kind::array: return list_of(type, json, depth + 1);

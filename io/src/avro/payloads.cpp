@@ -11,6 +11,7 @@
 #include "avro/row_decoder.hpp"
 #include "text.hpp"
 #include "tidemark/io/avro.hpp"
+#include "tidemark/io/detail/advice.hpp"
 #include "tidemark/io/detail/names.hpp"
 
 namespace tidemark {
@@ -22,9 +23,9 @@ struct Frame {
   Frame(std::string_view bytes, std::string_view what) {
     if (bytes.size() < 5 || bytes.front() != 0) {
       throw BadInput(
-          fmt::format("the {} does not start with a zero byte and a schema's id; if it is plain Avro, "
-                      "give --avro-schema in place of --schema-registry",
-                      what));
+          io::detail::advice("the {} does not start with a zero byte and a schema's id; if it is plain Avro, "
+                             "give --avro-schema in place of --schema-registry",
+                             what));
     }
     id = static_cast<std::int32_t>(big_endian(bytes.substr(1, 4)));
     value = bytes.substr(5);
@@ -84,7 +85,9 @@ class AvroDecoder final : public PayloadDecoder {
     } catch (const Malformed& error) {
       throw BadInput(fmt::format(
           "the message does not fit the schema: {}; give the schema that wrote it{}", error.what(),
-          payload.starts_with('\0') ? ", or --schema-registry if it starts with an id" : ""));
+          payload.starts_with('\0')
+              ? io::detail::in_users_terms(", or --schema-registry if it starts with an id")
+              : ""));
     }
   }
 

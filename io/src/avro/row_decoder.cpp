@@ -8,6 +8,8 @@
 #include <utility>
 
 #include "avro/datum.hpp"
+#include "read/census.hpp"
+#include "read/value_path.hpp"
 #include "text.hpp"
 #include "tidemark/io/detail/names.hpp"
 
@@ -16,37 +18,13 @@ namespace {
 
 using Kind = Type::Kind;
 
-/// What is left of a path after a first part `name`: empty if that is all, nothing if it starts otherwise.
-std::optional<std::string_view> after(std::string_view name, std::string_view path) {
-  if (path == name) return std::string_view{};
-  if (path.size() <= name.size() + 1 || path[name.size()] != '.' || !path.starts_with(name))
-    return std::nullopt;
-  return path.substr(name.size() + 1);
-}
-
-/// Null if the path leads nowhere. The keys of a map may have dots, and such a key wins over a path.
-Value value_at(std::span<const Member> members, std::string_view path) {
-  const auto exact = std::ranges::find(members, path, &Member::name);
-  if (exact != members.end()) return exact->value;
-  for (const auto& [name, value] : members) {
-    const auto rest = after(name, path);
-    if (rest && value.kind() == Value::Kind::object) return value_at(value.as_object(), *rest);
-  }
-  return {};
-}
-
-Value value_at(const Value& value, std::string_view path) {
-  if (path.empty()) return value;
-  return value.kind() == Value::Kind::object ? value_at(value.as_object(), path) : Value{};
-}
-
 /// Whether a type has a path. `tried` keeps a web of unions from being searched once for each way into it.
 bool leads_somewhere(const Type& type, std::string_view path,
                      std::set<std::pair<const Type*, std::size_t>>& tried) {
   if (path.empty() || type.kind == Kind::map) return true;
   if (!tried.emplace(&type, path.size()).second) return false;
   for (const Type::Field& field : type.fields) {
-    if (const auto rest = after(field.name, path); rest && leads_somewhere(*field.type, *rest, tried))
+    if (const auto rest = path_after(field.name, path); rest && leads_somewhere(*field.type, *rest, tried))
       return true;
   }
   return std::ranges::any_of(type.branches,
@@ -88,7 +66,7 @@ RowDecoder::RowDecoder(SharedSchema writer, SharedSchema reader, const Projectio
     if (!name.empty() && has(name)) {
       paths.push_back({name, slot});
     } else if (required) {
-      refusal_ = fmt::format("the record has no field {}; {}", in_quotes(name), suggest_name(name, names()));
+      refusal_ = lack_of(name, names());
     }
   }
   plan_ = plan_for(resolution_.root(), std::move(paths));
@@ -140,7 +118,7 @@ RowDecoder::Plan RowDecoder::plan_for_record(const Conversion& conversion, const
     }
     std::vector<Path> inner;
     std::erase_if(unwritten, [&](const Path& path) {
-      const auto rest = after(conversion.members[step.member].name, path.rest);
+      const auto rest = path_after(conversion.members[step.member].name, path.rest);
       if (rest) inner.push_back({*rest, path.slot});
       return rest.has_value();
     });

@@ -1,6 +1,7 @@
 #include "avro/schema.hpp"
 
 #include <fmt/core.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <array>
@@ -65,6 +66,7 @@ Logical logical_of(const Type& type, const Value& json) {
     Logical logical;
   };
   static constexpr std::array known{
+      Known{"big-decimal", Kind::bytes, {big_decimal}},
       Known{"date", Kind::int32, {date}},
       Known{"time-millis", Kind::int32, {time_of_day, 3}},
       Known{"time-micros", Kind::int64, {time_of_day, 6}},
@@ -103,7 +105,11 @@ Schema::Schema(std::string_view json, const std::vector<std::string>& references
 const Type* Schema::parse_document(std::string_view text) {
   if (text.size() > max_schema_size)
     throw BadInput(fmt::format("it is over {} MB long", max_schema_size >> 20U));
-  const std::optional<Value> json = parse_json(text);
+  // Python writes these bare, which is not JSON, and Java in quotes.
+  static const RE2 not_finite(R"(("default"\s*:\s*)(NaN|-?Infinity))");
+  std::string quoted(text);
+  RE2::GlobalReplace(&quoted, not_finite, R"(\1"\2")");
+  const std::optional<Value> json = parse_json(quoted);
   if (!json) throw BadInput(fmt::format("it is not JSON, or is nested over {} levels deep", max_nesting - 1));
   return parse(*json, "");
 }

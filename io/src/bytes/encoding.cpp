@@ -6,6 +6,7 @@
 
 #include "text.hpp"
 #include "tidemark/error.hpp"
+#include "tidemark/io/detail/advice.hpp"
 #include "tidemark/io/detail/transform.hpp"
 
 namespace tidemark::io::detail {
@@ -18,8 +19,8 @@ icu::LocalUConverterPointer open_converter(const std::string& encoding) {
   ucnv_setToUCallBack(converter.getAlias(), UCNV_TO_U_CALLBACK_STOP, nullptr, nullptr, nullptr, &status);
   if (status > U_ZERO_ERROR) {
     throw InvalidPipeline(
-        fmt::format("there is no encoding {}; give --encoding a name such as windows-1252 or utf-16",
-                    in_quotes(encoding)));
+        advice("there is no encoding {}; give --encoding a name such as windows-1252 or utf-16",
+               in_quotes(encoding)));
   }
   return converter;
 }
@@ -39,8 +40,7 @@ class Transcoder final : public Transform {
     out = out.subspan(to - out.data());
     if (status == U_BUFFER_OVERFLOW_ERROR) return false;
     if (status > U_ZERO_ERROR) {
-      throw BadInput(
-          fmt::format("the text is not all {}; give --encoding the encoding that it has", encoding_));
+      throw BadInput(advice("the text is not all {}; give --encoding the encoding that it has", encoding_));
     }
     return last;
   }

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <array>
 
-#include "paths.hpp"
+#include "tidemark/io/detail/paths.hpp"
 #include "tidemark/io/detail/unpack.hpp"
 
 namespace tidemark::io::detail {

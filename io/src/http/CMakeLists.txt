@@ -1,4 +1,4 @@
-target_sources(tidemark_io PRIVATE google_api.cpp google_tokens.cpp outage.cpp)
+target_sources(tidemark_io PRIVATE environment.cpp google_api.cpp google_tokens.cpp google_upload.cpp outage.cpp)
 if(TIDEMARK_WITH_CURL)
   target_sources(tidemark_io PRIVATE client.cpp google_key.cpp)
   target_link_libraries(tidemark_io PRIVATE CURL::libcurl OpenSSL::Crypto)

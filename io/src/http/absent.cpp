@@ -9,7 +9,7 @@ namespace tidemark::io::detail {
 namespace {
 
 [[noreturn]] void refuse_http() {
-  refuse_absent("connectors for Cloud Storage, BigQuery and schema registries", "CURL");
+  refuse_absent("connectors for S3, Cloud Storage, BigQuery and schema registries", "CURL");
 }
 
 }  // namespace

@@ -1,7 +1,11 @@
 #include <curl/curl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <openssl/sha.h>
 
+#include <array>
 #include <new>
+#include <span>
 
 #include "text.hpp"
 #include "tidemark/io/detail/http.hpp"
@@ -50,10 +54,25 @@ std::string_view fault_of(CURLcode code) {
   }
 }
 
-HeaderList list_of(const std::vector<std::string>& headers) {
-  // Waiting for leave to send a body costs a round trip, or a second where the server ignores the question.
-  HeaderList list(curl_slist_append(nullptr, "Expect:"), curl_slist_free_all);
-  for (const std::string& header : headers) {
+std::string sha256_of(std::string_view bytes) {
+  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
+  SHA256(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(), digest.data());
+  return fmt::format("{:02x}", fmt::join(digest, ""));
+}
+
+HeaderList headers_of(const HttpRequest& request) {
+  std::vector<std::string> headers = request.headers;
+  if (const auto& signer = request.signer) {
+    headers.push_back("x-amz-content-sha256: " + sha256_of(request.body));
+    if (const std::string& token = signer->credentials.session_token; !token.empty())
+      headers.push_back("x-amz-security-token: " + token);
+  } else {
+    // Waiting for leave to send a body costs a round trip, or a second where the server ignores the question.
+    // But libcurl 7 would sign this header, which it does not send.
+    headers.emplace_back("Expect:");
+  }
+  HeaderList list(curl_slist_append(nullptr, headers.front().c_str()), curl_slist_free_all);
+  for (const std::string& header : std::span(headers).subspan(1)) {
     if (!list || !curl_slist_append(list.get(), header.c_str())) throw std::bad_alloc();
   }
   return list;
@@ -87,11 +106,13 @@ void set_up(CURL* curl, Exchange& exchange) {
   curl_easy_setopt(curl, CURLOPT_URL, request.url.c_str());
   curl_easy_setopt(curl, CURLOPT_USERAGENT, "tidemark");
   // libcurl would hand even this to `http_proxy`, and with it credentials that are not encrypted.
-  if (is_on_this_machine(request.url)) curl_easy_setopt(curl, CURLOPT_NOPROXY, "*");
-  if (request.method != "GET") {
-    // If a kept connection breaks, libcurl repeats the request by itself, which a piece of an upload cannot
-    // bear.
-    curl_easy_setopt(curl, CURLOPT_FRESH_CONNECT, 1L);
+  if (request.avoids_proxy || is_on_this_machine(request.url)) curl_easy_setopt(curl, CURLOPT_NOPROXY, "*");
+  curl_easy_setopt(curl, CURLOPT_PATH_AS_IS, 1L);  // An object's name may have `..` in it.
+  if (request.method == "HEAD") {
+    curl_easy_setopt(curl, CURLOPT_NOBODY, 1L);
+  } else if (request.method != "GET") {
+    // If a kept connection breaks, libcurl repeats the request by itself.
+    curl_easy_setopt(curl, CURLOPT_FRESH_CONNECT, request.is_repeatable ? 0L : 1L);
     curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request.method.c_str());
     curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body.size()));
     curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request.body.empty() ? "" : &request.body.front());
@@ -99,6 +120,12 @@ void set_up(CURL* curl, Exchange& exchange) {
   if (request.login) {
     curl_easy_setopt(curl, CURLOPT_USERNAME, request.login->user.c_str());
     curl_easy_setopt(curl, CURLOPT_PASSWORD, request.login->password.c_str());
+  }
+  if (const auto& signer = request.signer) {
+    curl_easy_setopt(curl, CURLOPT_AWS_SIGV4,
+                     fmt::format("aws:amz:{}:{}", signer->region, signer->service).c_str());
+    curl_easy_setopt(curl, CURLOPT_USERNAME, signer->credentials.access_key_id.c_str());
+    curl_easy_setopt(curl, CURLOPT_PASSWORD, signer->credentials.secret_access_key.c_str());
   }
   curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
   curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, 5L);
@@ -128,7 +155,7 @@ HttpClient::HttpClient() : curl_(new_handle(), curl_easy_cleanup) {
 HttpReply HttpClient::send(const HttpRequest& request) {
   if (request.cancel.stop_requested()) return {.trouble = "cancelled"};
   Exchange exchange{request, {}};
-  const HeaderList headers = list_of(request.headers);
+  const HeaderList headers = headers_of(request);
   set_up(curl_.get(), exchange);
   curl_easy_setopt(curl_.get(), CURLOPT_HTTPHEADER, headers.get());
 

@@ -4,20 +4,16 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <utility>
 
+#include "http/environment.hpp"
 #include "http/google_tokens.hpp"
 #include "text.hpp"
+#include "tidemark/io/detail/advice.hpp"
 #include "tidemark/io/detail/json.hpp"
 
 namespace tidemark::io::detail {
 namespace {
-
-std::string from_environment(const char* name) {
-  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): the library sets none.
-  return value ? value : "";
-}
 
 std::ptrdiff_t count_of(const GoogleCredentials& given) {
   return std::ranges::count(
@@ -105,15 +101,7 @@ HttpReply GoogleApi::attempt(const HttpRequest& request) {
 HttpReply GoogleApi::exchange(HttpRequest request, const std::string& token) {
   request.url.insert(0, connection_.endpoint);
   if (!token.empty()) request.headers.push_back("Authorization: Bearer " + token);
-  std::unique_lock lock(mutex_);
-  if (idle_clients_.empty()) idle_clients_.emplace_back();
-  HttpClient client = std::move(idle_clients_.back());
-  idle_clients_.pop_back();
-  lock.unlock();
-  HttpReply reply = client.send(request);
-  lock.lock();
-  idle_clients_.push_back(std::move(client));
-  return reply;
+  return clients_.send(request);
 }
 
 HttpReply GoogleApi::send(const HttpRequest& request) {
@@ -132,10 +120,10 @@ Value GoogleApi::json_of(const HttpReply& reply, std::string_view action) const 
 }
 
 void GoogleApi::fail(const HttpReply& reply, std::string_view action) const {
-  std::string_view remedy;
+  std::string remedy;
   if (reply.status == 401 || reply.status == 403) {
     remedy = tokens_ ? "; check the credentials, and what they may do"
-                     : "; give --google-key-file, --google-token or --google-token-command";
+                     : in_users_terms("; give --google-key-file, --google-token or --google-token-command");
   } else if (reply.status < 400) {
     remedy = "; check the endpoint";
   }

@@ -11,6 +11,7 @@
 #include <sstream>
 
 #include "text.hpp"
+#include "tidemark/io/detail/advice.hpp"
 #include "tidemark/io/detail/descriptor.hpp"
 #include "tidemark/io/detail/http.hpp"
 #include "tidemark/io/detail/json.hpp"
@@ -77,9 +78,9 @@ std::string GoogleKey::grant(std::string_view scope) const {
   }
   if (type != "authorized_user") {
     refuse(
-        fmt::format("is of the type {}, which needs Google's own tools; give --google-token-command "
-                    "'gcloud auth print-access-token'",
-                    in_quotes(type)));
+        advice("is of the type {}, which needs Google's own tools; give --google-token-command "
+               "'gcloud auth print-access-token'",
+               in_quotes(type)));
   }
   std::string form = "grant_type=refresh_token";
   for (const char* name : {"client_id", "client_secret", "refresh_token"})

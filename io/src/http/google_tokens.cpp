@@ -1,43 +1,16 @@
 #include "http/google_tokens.hpp"
 
 #include <fmt/core.h>
-#include <sys/wait.h>
 
 #include <algorithm>
-#include <cstdio>
 #include <utility>
 
+#include "http/environment.hpp"
 #include "text.hpp"
-#include "tidemark/io/detail/descriptor.hpp"
 #include "tidemark/io/detail/json.hpp"
 #include "tidemark/io/detail/outage.hpp"
 
 namespace tidemark::io::detail {
-namespace {
-
-/// Anything else could end the header that carries it.
-bool is_token(std::string_view text) {
-  return !text.empty() && std::ranges::all_of(text, [](char c) { return c > ' ' && c <= '~'; });
-}
-
-std::string printed_by(const std::string& command) {
-  // Standard input may be the job's records.
-  // NOLINTNEXTLINE(bugprone-command-processor): the option is a shell command, which the user wrote.
-  std::FILE* pipe = popen(("exec </dev/null\n" + command).c_str(), "re");
-  if (!pipe) throw Error("cannot run the token command: " + system_message(errno));
-  std::string text(std::size_t{64} << 10U, '\0');
-  text.resize(std::fread(text.data(), 1, text.size(), pipe));
-  if (const int status = pclose(pipe); status != 0) {
-    throw Error(fmt::format("the token command failed with {} {}; run it by itself to see why",
-                            WIFEXITED(status) ? "status" : "signal",
-                            WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status)));
-  }
-  if (!is_token(trim(text)))
-    throw Error("the token command did not print one word; make it print only a token");
-  return std::string(trim(text));
-}
-
-}  // namespace
 
 GoogleTokens::GoogleTokens(const GoogleConnection& connection, std::string scope)
     : connection_(connection), scope_(std::move(scope)), token_(trim(connection.credentials.token)) {
@@ -62,7 +35,11 @@ std::string GoogleTokens::after(const std::string& refused) {
 void GoogleTokens::renew() {
   const std::string& command = connection_.credentials.token_command;
   if (key_) exchange(*key_);
-  if (!command.empty()) token_ = printed_by(command);
+  if (command.empty()) return;
+  const std::string printed = printed_by(command, "the token command");
+  if (!is_token(trim(printed)))
+    throw Error("the token command did not print one word; make it print only a token");
+  token_ = trim(printed);
 }
 
 void GoogleTokens::exchange(const GoogleKey& key) {

@@ -2,11 +2,15 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <map>
 #include <mutex>
 #include <utility>
 
+#include "read/format_options.hpp"
+#include "read/formats.hpp"
 #include "tidemark/detail/assert.hpp"
+#include "tidemark/io/detail/unnester.hpp"
 #include "tidemark/io/message_decoder.hpp"
 
 namespace tidemark {
@@ -61,6 +65,9 @@ struct MessageReader::State {
   std::vector<Field> payload_fields;
   std::optional<MessageDecoder> plain;  // Its copies do the decoding.
   PayloadFormat format;
+  std::optional<io::detail::Unnester> unnester;
+  bool reads_json = false;
+  std::atomic<bool> has_met_sequence = false;  // Until then none is looked for in a message that is good.
 
   std::mutex mutex;
   std::vector<std::unique_ptr<PayloadDecoder>> spare;
@@ -69,12 +76,14 @@ struct MessageReader::State {
 MessageReader::MessageReader(const std::vector<Field>& fields, const FormatOptions& format,
                              PayloadFormat payload_format)
     : state_(std::make_unique<State>()) {
-  for (const Field& field : fields) {
+  if (!format.unnest.empty()) state_->unnester.emplace(fields, format.unnest, envelope_fields);
+  for (const Field& field : state_->unnester ? state_->unnester->envelope_fields() : fields) {
     state_->parts.push_back(part_of(field));
     if (state_->parts.back() == Part::payload) state_->payload_fields.push_back(field);
   }
   state_->format = std::move(payload_format);
   if (state_->format) return;
+  state_->reads_json = io::detail::format_for("", format) == Format::jsonl && format.encoding.empty();
   state_->format = [&plain = state_->plain.emplace(state_->payload_fields, format)](const auto&) {
     return std::make_unique<PlainDecoder>(plain);
   };
@@ -83,15 +92,18 @@ MessageReader::MessageReader(const std::vector<Field>& fields, const FormatOptio
 MessageReader::~MessageReader() = default;
 
 void MessageReader::finish() const {
+  if (const auto& unnester = state_->unnester) unnester->finish();
   if (const auto& plain = state_->plain) plain->finish();
 }
 
 std::string MessageReader::save() const {
+  if (const auto& unnester = state_->unnester) return unnester->save();
   const auto& plain = state_->plain;
   return plain ? plain->save() : "";
 }
 
 void MessageReader::restore(std::string_view saved) {
+  if (auto& unnester = state_->unnester) unnester->restore(saved);
   if (auto& plain = state_->plain) plain->restore(saved);
 }
 
@@ -123,7 +135,57 @@ void MessageReader::Decoder::decode(const Message& message, Row& row) {
   }
 }
 
-void MessageReader::Decoder::add_all(std::span<const Message> messages, Records<Row>& records) {
+void MessageReader::Decoder::add_all(std::span<const Message> messages, Records<Row>& records,
+                                     io::detail::Items& items) {
+  const auto& unnester = state_.unnester;
+  if (!unnester) return add_objects(messages, records, items);
+  unnester->expand(
+      [&](Records<Row>& envelopes, io::detail::Items& within) { add_objects(messages, envelopes, within); },
+      records, items);
+}
+
+void MessageReader::Decoder::add_objects(std::span<const Message> messages, Records<Row>& records,
+                                         io::detail::Items& items) {
+  detail::Entries& entries = records.entries();
+  const std::size_t first = entries.size();
+  const auto objects_in = [](const Message& message) {
+    return io::detail::objects_in_message(message.payload.value_or(""));
+  };
+  if (!state_.has_met_sequence) {
+    const std::size_t first_row = records.values().size();
+    add_each(messages, records);
+    const auto is_sequence = [&](const auto& bad) {
+      return objects_in(messages[bad.first - first]).has_value();
+    };
+    if (!state_.reads_json ||
+        std::none_of(entries.reasons.lower_bound(first), entries.reasons.end(), is_sequence))
+      return;
+    state_.has_met_sequence = true;
+    entries.truncate(first);
+    records.values().truncate(first_row);
+  }
+
+  std::vector<Message> pieces;
+  std::vector<std::size_t> empty;
+  for (const Message& message : messages) {
+    const std::optional<std::vector<std::string_view>> objects = objects_in(message);
+    if (objects && objects->empty()) empty.push_back(first + pieces.size());
+    if (!objects || objects->empty()) pieces.push_back(message);
+    for (std::size_t i = 0; objects && i < objects->size(); ++i) {
+      items.add(first + pieces.size(), i > 0, Value::text((*objects)[i]));
+      pieces.emplace_back(message).payload = (*objects)[i];
+    }
+  }
+  add_each(pieces, records);
+  for (std::size_t item = first; item < entries.size(); ++item)
+    entries.bundled.set(item, items.continues(item) ? 1 : 0);
+  for (const std::size_t item : empty) {
+    entries.kinds.set(item, detail::Entry::Kind::empty);
+    entries.reasons.erase(item);
+  }
+}
+
+void MessageReader::Decoder::add_each(std::span<const Message> messages, Records<Row>& records) {
   if (!state_.plain) {
     for (const Message& message : messages) add(message, records);
     return;

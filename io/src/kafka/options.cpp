@@ -7,6 +7,7 @@
 
 #include "text.hpp"
 #include "tidemark/error.hpp"
+#include "tidemark/io/detail/advice.hpp"
 #include "tidemark/io/kafka.hpp"
 
 namespace tidemark {
@@ -62,7 +63,8 @@ KafkaProperties read_kafka_properties(const std::string& path) {
 
 KafkaUri parse_kafka_uri(std::string_view uri) {
   if (uri.find_first_of("@?") != std::string_view::npos) {
-    throw InvalidPipeline("a Kafka address takes no user, password or query; give those with --kafka-config");
+    throw InvalidPipeline(io::detail::in_users_terms(
+        "a Kafka address takes no user, password or query; give those with --kafka-config"));
   }
   const std::string_view rest = is_kafka_uri(uri) ? uri.substr(uri.find("//") + 2) : "";
   const std::size_t slash = std::min(rest.find('/'), rest.size());

@@ -17,9 +17,7 @@ class LayoutDecoder final : public FileDecoder {
     const Projection& projection = *origin_->projection;
     row.resize(projection.size);
     decoder_->decode(record.bytes, row);
-    if (projection.file) row[*projection.file] = Value::text(origin_->name);
-    if (projection.line_number) row[*projection.line_number] = Value::integer(record.line);
-    projection.fill_repeats(row);
+    projection.fill_place(row, origin_->name, record.line);
   }
 
  private:
@@ -41,7 +39,8 @@ class LayoutBlock final : public Block {
     std::unique_ptr<RecordDecoder> decoder = take_decoder();
     const auto reasons = decoder->decode_all(*origin_->projection, bytes_.get(), items_, fields);
     give_back(std::move(decoder));
-    fill_own_fields(fields, first_row);
+    origin_->projection->fill_places(fields, first_row, items_.size(), origin_->name,
+                                     [this](std::size_t item) { return line_number(items_[item]); });
     records.values().end_rows(width, items_.size());
     records.entries().add_records(first_row, items_.size());
     for (const auto& [item, reason] : reasons) records.entries().reject(first_item + item, reason);
@@ -66,19 +65,6 @@ class LayoutBlock final : public Block {
   }
 
  private:
-  /// Those that are not in the records, and those that were listed again.
-  void fill_own_fields(std::span<Vector> fields, std::size_t first_row) const {
-    const Projection& projection = *origin_->projection;
-    if (const auto slot = projection.file) {
-      for (std::size_t left = items_.size(); left > 0; --left)
-        fields[*slot].push_text(Value::Kind::text, origin_->name);
-    }
-    if (const auto slot = projection.line_number) {
-      for (const Located& item : items_) fields[*slot].push_integer(line_number(item));
-    }
-    projection.fill_repeats(fields, first_row);
-  }
-
   std::unique_ptr<RecordDecoder> take_decoder() const {
     SpareDecoders& spare = *origin_->spare;
     std::unique_lock lock(spare.mutex);

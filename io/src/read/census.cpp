@@ -40,6 +40,14 @@ void FieldCensus::mark_seen(std::size_t field) {
   std::erase(unseen_, field);
 }
 
+void FieldCensus::take_schema(const std::function<bool(const std::string&)>& has,
+                              const std::function<std::vector<std::string>()>& names) {
+  for (const std::size_t field : unseen()) {
+    if (has(projection_.named[field].name)) mark_seen(field);
+  }
+  if (!unseen().empty()) add_sample(names());
+}
+
 void FieldCensus::add_sample(const std::vector<std::string>& names) {
   constexpr std::size_t most_names = 10'000;
   const std::scoped_lock lock(mutex_);
@@ -79,6 +87,10 @@ void FieldCensus::restore(std::string_view saved) {
       names_ = *earlier->sample;
     }
   }
+}
+
+std::string lack_of(const std::string& field, const std::vector<std::string>& names) {
+  return fmt::format("the record has no field {}; {}", in_quotes(field), suggest_name(field, names));
 }
 
 }  // namespace tidemark::io::detail

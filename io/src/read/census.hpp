@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <mutex>
 #include <set>
 #include <string>
@@ -20,6 +21,10 @@ class FieldCensus {
   [[nodiscard]] std::vector<std::size_t> unseen() const;
   void mark_seen(std::size_t field);
 
+  /// For an input whose schema tells which fields it `has`, and what `names` there are.
+  void take_schema(const std::function<bool(const std::string&)>& has,
+                   const std::function<std::vector<std::string>()>& names);
+
   /// Adds a record's names to those that can be suggested.
   void add_sample(const std::vector<std::string>& names);
 
@@ -37,5 +42,8 @@ class FieldCensus {
   std::set<std::string> names_;
   bool sampled_ = false;
 };
+
+/// Why a record that has only these names is bad without a required field.
+[[nodiscard]] std::string lack_of(const std::string& field, const std::vector<std::string>& names);
 
 }  // namespace tidemark::io::detail

@@ -10,6 +10,7 @@
 #include "read/formats.hpp"
 #include "read/lines.hpp"
 #include "text.hpp"
+#include "tidemark/io/detail/advice.hpp"
 #include "tidemark/io/detail/names.hpp"
 
 namespace tidemark::io::detail {
@@ -125,8 +126,8 @@ std::optional<char> row_end_of(std::string_view head, bool ended) {
 CsvHeader header_of(Candidate row, const Projection& projection) {
   require_utf8(row.row.record);
   if (row.names.empty())
-    throw BadInput(
-        "the header's quotes are wrong; close each and double any inside a name, or give --quote none");
+    throw BadInput(in_users_terms(
+        "the header's quotes are wrong; close each and double any inside a name, or give --quote none"));
   CsvHeader header{.syntax = row.syntax, .text = std::string(row.row.record), .names = std::move(row.names)};
   header.pick(projection);
   return header;
@@ -159,10 +160,10 @@ bool check_is_no_data(const Candidate& row, std::int64_t line, std::string_view 
   Cut passed;
   const auto below = first_row(rest, ended, row.syntax, passed);
   if (below && is_like_row_below(row, *below)) {
-    throw InvalidPipeline(fmt::format(
-        "line {0} looks like data and not like a header; name the columns with --columns, or give "
-        "--header-line {0} if it is one",
-        line));
+    throw InvalidPipeline(
+        advice("line {0} looks like data and not like a header; name the columns with --columns, or give "
+               "--header-line {0} if it is one",
+               line));
   }
   return below || ended;
 }
@@ -185,7 +186,7 @@ std::optional<CsvHeader> header_at(std::int64_t line, std::string_view head, boo
   const auto row = read_best_row(head.substr(extent.size), ended, dialect, projection);
   if (!row && !ended) return std::nullopt;
   if (!row || row->row.blank)
-    throw InvalidPipeline(fmt::format("line {} has no header; check --header-line", line));
+    throw InvalidPipeline(advice("line {} has no header; check --header-line", line));
   CsvHeader header = header_of(*row, projection);
   header.extent.size = extent.size + row->row.size;
   header.extent.lines = extent.lines + row->row.lines;
@@ -196,7 +197,7 @@ std::string note_on(const CsvHeader& header, std::int64_t line, bool has_title,
                     const Projection& projection) {
   if (has_title) return fmt::format("taking line {} for the header, and skipping what is above it", line);
   if (!projection.named.empty() || std::ranges::none_of(header.names, is_like_data)) return {};
-  return fmt::format("taking line {} for the header; if it is data, name the columns with --columns", line);
+  return advice("taking line {} for the header; if it is data, name the columns with --columns", line);
 }
 
 std::optional<CsvHeader> search_for_header(std::string_view head, bool ended, const Dialect& dialect,
@@ -268,7 +269,8 @@ std::size_t CsvHeader::column(const std::string& name) const {
     const char* hint = names.size() == 1 ? " (or give --separator or --header-line)" : "";
     if (std::ranges::any_of(names, is_like_data)) hint = " (or give --columns, if the file has no header)";
     throw InvalidPipeline(fmt::format("there is no column {}; {}{}", in_quotes(name),
-                                      suggest_name(name, names), source == Source::row ? hint : ""));
+                                      suggest_name(name, names),
+                                      in_users_terms(source == Source::row ? hint : "")));
   }
   return columns.front();
 }

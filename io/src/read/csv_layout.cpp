@@ -11,6 +11,7 @@
 #include "read/formats.hpp"
 #include "read/lines.hpp"
 #include "text.hpp"
+#include "tidemark/io/detail/advice.hpp"
 
 namespace tidemark::io::detail {
 namespace {
@@ -66,9 +67,9 @@ class CsvDecoder final : public RecordDecoder {
     if (at == std::string_view::npos || (cells_.size() == 1 && record.starts_with(header_.syntax.quote)))
       return;
     throw BadInput(
-        fmt::format("the row has {} but the header is one cell; if that is a title, give the header's line "
-                    "with --header-line, and otherwise give --separator with a character that no row has",
-                    in_quotes(record.substr(at, 1))));
+        advice("the row has {} but the header is one cell; if that is a title, give the header's line "
+               "with --header-line, and otherwise give --separator with a character that no row has",
+               in_quotes(record.substr(at, 1))));
   }
 
   void respell_numbers() {
@@ -90,13 +91,17 @@ class CsvDecoder final : public RecordDecoder {
         cells_.size() < width_ ? "complete the row" : "quote any cell that holds " + separator;
     const bool is_tsv = header_.syntax.quoting == CsvSyntax::Quoting::within_line;
     if (header_.source != CsvHeader::Source::directive) {
-      remedy += fmt::format(", or give --separator if it is not {}", separator);
-      if (header_.source == CsvHeader::Source::row) remedy += ", --header-line if the header is a title";
-      if (is_tsv) remedy += R"(, --quote '"' if quoted cells span lines, --quote none if quotes are text)";
+      remedy += advice(", or give --separator if it is not {}", separator);
+      if (header_.source == CsvHeader::Source::row)
+        remedy += in_users_terms(", --header-line if the header is a title");
+      if (is_tsv)
+        remedy +=
+            in_users_terms(R"(, --quote '"' if quoted cells span lines, --quote none if quotes are text)");
     }
     throw BadInput(fmt::format(
         "the row has {} {} but {} has {}; {}", cells_.size(), cells_.size() == 1 ? "cell" : "cells",
-        header_.source == CsvHeader::Source::option ? "--columns" : "the header", width_, remedy));
+        header_.source == CsvHeader::Source::option ? in_users_terms("--columns") : "the header", width_,
+        remedy));
   }
 
   Value whole_record() const {
@@ -147,7 +152,7 @@ class CsvLayout final : public Layout {
       return {};
     while (const Extent row = other.find(records, true)) {
       if (row.record.find(other.newline) != std::string_view::npos) {
-        return fmt::format(
+        return advice(
             R"(taking the quote in the row {} for text, as it is not closed on its line; give --quote '"' if cells span lines)",
             in_quotes(row.record.substr(0, row.record.find(other.newline))));
       }

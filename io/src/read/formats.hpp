@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "read/layout.hpp"
 #include "read/projection.hpp"
@@ -16,6 +17,10 @@ class FieldCensus;
 
 [[nodiscard]] std::optional<Opening> open_json(std::string_view head, bool ended,
                                                const Projection& projection, FieldCensus& census);
+
+/// The objects of a message that has several, back to back or in arrays, or that is an array. Nothing for
+/// any other message, broken or not.
+[[nodiscard]] std::optional<std::vector<std::string_view>> objects_in_message(std::string_view payload);
 
 [[nodiscard]] std::unique_ptr<RecordDecoder> json_decoder(const Projection& projection, FieldCensus& census);
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "read/block.hpp"
+#include "tidemark/io/detail/advice.hpp"
 #include "tidemark/io/detail/unpack.hpp"
 
 namespace tidemark::io::detail {
@@ -20,14 +21,16 @@ constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 void refuse_other_formats(std::string_view head) {
   using namespace std::string_view_literals;
   static constexpr auto others = std::to_array<std::pair<std::string_view, const char*>>({
-      {"PK\x03\x04", "this is a zip archive or a workbook; unzip it, or save it as CSV"},
-      {"PAR1\x15", "this is Parquet, which is not read; convert it to JSON Lines or CSV"},
-      {"ARROW1\0"sv, "this is an Arrow file, which is not read; convert it to JSON Lines or CSV"},
+      {"PK\x03\x04",
+       "this is a zip archive or a workbook; give an archive as a file whose name ends with .zip, and save a "
+       "workbook as CSV"},
+      {"PAR1\x15", "this is Parquet; give --format parquet"},
+      {"ARROW1\0"sv, "this is an Arrow file, which is not read; convert it to Parquet"},
       {"SQLite format 3\0"sv, "this is an SQLite database, which is not read; export its table as CSV"},
       {"Obj\x01", "this is Avro; give --format avro"},
   });
-  for (const auto& [magic, advice] : others) {
-    if (head.starts_with(magic)) throw BadInput(advice);
+  for (const auto& [magic, remedy] : others) {
+    if (head.starts_with(magic)) throw BadInput(in_users_terms(remedy));
   }
   if (packing_shown_by(head)) throw BadInput("this was compressed twice; unpack it once first");
 }
@@ -83,7 +86,7 @@ class BufferedFramer final : public Framer {
     if (parts_.notify && !opening->note.empty())
       parts_.notify(fmt::format("{}: {}", parts_.name, opening->note));
     origin_ = std::make_shared<Origin>(Origin{parts_.name, std::move(preamble), std::move(opening->layout),
-                                              parts_.projection, parts_.input->is_verbatim()});
+                                              opening->projection, parts_.input->is_verbatim()});
     return true;
   }
 
@@ -126,9 +129,8 @@ class BufferedFramer final : public Framer {
   bool read_more(std::size_t max_records) {
     constexpr std::size_t most_pending = max_record_size + std::string_view("\r\n").size();
     if (pending_.size() >= most_pending) {
-      throw BadInput(
-          fmt::format("the record is over {} MB long; check --format, and look for an unclosed quote",
-                      max_record_size >> 20U));
+      throw BadInput(advice("the record is over {} MB long; check --format, and look for an unclosed quote",
+                            max_record_size >> 20U));
     }
     // Aiming just below `max_records` makes one block of each read. Doubling keeps a long record linear.
     const std::size_t aim = std::min(max_records, most_read) * record_size_ / 16 * 15;

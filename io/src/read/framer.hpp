@@ -5,7 +5,6 @@
 
 #include "read/buffers.hpp"
 #include "read/layout.hpp"
-#include "read/projection.hpp"
 #include "tidemark/io/detail/blocks.hpp"
 
 namespace tidemark::io::detail {
@@ -16,7 +15,6 @@ struct FramerParts {
   Opener opener;
   Position start;
   Notify notify;
-  const Projection* projection;
   BufferPool* pool;
 };
 

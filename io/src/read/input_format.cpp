@@ -1,243 +1,196 @@
-#include <fmt/core.h>
+// The registry of formats: each is a way to cut an input into blocks, and a case in this file.
 
+#include <map>
+#include <mutex>
 #include <utility>
 
 #include "avro/container.hpp"
 #include "avro/row_decoder.hpp"
-#include "paths.hpp"
+#include "parquet/framer.hpp"
 #include "read/census.hpp"
-#include "read/csv_header.hpp"
+#include "read/folder_fields.hpp"
+#include "read/format_options.hpp"
 #include "read/formats.hpp"
 #include "read/framer.hpp"
-#include "text.hpp"
 #include "tidemark/io/detail/blocks.hpp"
-#include "tidemark/io/message_decoder.hpp"
+#include "tidemark/io/detail/paths.hpp"
 
-namespace tidemark {
+namespace tidemark::io::detail {
 namespace {
 
-/// Null if none is given.
-const char* csv_flag_among(const FormatOptions& options) {
-  if (options.separator) return "--separator";
-  if (options.header_line) return "--header-line";
-  if (!options.columns.empty()) return "--columns";
-  if (options.quote) return "--quote";
-  if (options.comment) return "--comment";
-  if (!options.decimal_comma.empty()) return "--decimal-comma";
-  return options.thousands_comma.empty() ? nullptr : "--thousands-comma";
-}
+using FieldSet = std::set<std::string>;
 
-Format format_for(std::string_view name, const FormatOptions& options) {
-  if (options.format) return *options.format;
-  if (!options.pattern.empty()) return Format::text;
-  if (csv_flag_among(options)) return Format::csv;
-  if (!options.avro_schema.empty()) return Format::avro;
-  return format_of(name).value_or(Format::jsonl);
-}
+/// What a file has before its first record, by which its records can be decoded apart from it.
+class Preamble final : public Input {
+ public:
+  explicit Preamble(std::string_view bytes) : rest_(bytes) {}
 
-void check_marks(const FormatOptions& options) {
-  const auto check = [&](const char* flag, std::optional<char> mark, std::optional<char> other) {
-    if (!mark) return;
-    const bool separates = options.separator
-                               ? mark == options.separator
-                               : io::detail::usual_separators.find(*mark) != std::string_view::npos;
-    if (separates || mark == other || *mark <= ' ' || *mark > '~') {
-      throw InvalidPipeline(
-          fmt::format("{} cannot be {}; give it a visible ASCII character that has no other use here", flag,
-                      io::detail::in_quotes({&*mark, 1})));
-    }
-  };
-  if (options.quote != FormatOptions::no_quote) check("--quote", options.quote, std::nullopt);
-  check("--comment", options.comment, options.quote.value_or('"'));
-  if (options.separator) io::detail::check_separator(*options.separator);
-}
+  std::optional<std::size_t> read(std::span<char> buffer) override {
+    const std::size_t count = rest_.copy(buffer.data(), buffer.size());
+    rest_.erase(0, count);
+    return count;
+  }
 
-void check_options(const FormatOptions& options) {
-  const Format format = format_for("", options);
-  if (!options.pattern.empty() && format != Format::text) {
-    throw InvalidPipeline("--pattern is for text; remove it or give --format text");
-  }
-  if (const char* flag = csv_flag_among(options); flag && format != Format::csv) {
-    throw InvalidPipeline(std::string(flag) + " is for CSV; remove it or give --format csv");
-  }
-  if (options.header_line.value_or(1) < 1) throw InvalidPipeline("--header-line counts from 1");
-  if (!options.avro_schema.empty() && format != Format::avro) {
-    throw InvalidPipeline("--avro-schema is for Avro; remove it or give --format avro");
-  }
-  if (!options.encoding.empty() && format == Format::avro) {
-    throw InvalidPipeline("Avro's text is always UTF-8; remove --encoding");
-  }
-  check_marks(options);
-  static_cast<void>(io::detail::transcoder_from(options.encoding));
-}
+  [[nodiscard]] bool is_transformed() const override { return true; }
+
+ private:
+  std::string rest_;
+};
 
 }  // namespace
 
-namespace io::detail {
-
 struct InputFormat::Shared {
+  /// The wanted fields, for the inputs whose folders give some of them.
+  struct Variant {
+    Projection sparing;
+    Projection without;
+    std::shared_ptr<const TextFields> text;
+  };
+
+  using OpenWith = std::function<std::optional<Opening>(std::string_view head, bool ended, Variant&)>;
+
   Shared(const std::vector<Field>& fields, FormatOptions given)
       : options(std::move(given)), projection(fields) {}
 
+  /// Which of the wanted fields the folders give. They are then no mistake, though no record has them.
+  FieldSet given_by(const std::vector<Member>& folders) {
+    FieldSet names;
+    for (std::size_t field = 0; field < projection.named.size(); ++field) {
+      if (std::ranges::count(folders, projection.named[field].name, &Member::name) == 0) continue;
+      names.insert(projection.named[field].name);
+      census.mark_seen(field);
+    }
+    return names;
+  }
+
+  Variant& variant(const FieldSet& given) {
+    const std::scoped_lock lock(mutex);
+    const auto known = variants.find(given);
+    if (known != variants.end()) return known->second;
+    return variants.emplace(given, Variant{projection.sparing(given), projection.without(given)})
+        .first->second;
+  }
+
+  std::shared_ptr<const TextFields> text_of(Variant& wanted) {
+    const std::scoped_lock lock(mutex);
+    if (!wanted.text) wanted.text = text_fields(options.pattern, wanted.without);
+    return wanted.text;
+  }
+
   /// For the formats that are text.
-  Opener opener_for(Format format, std::string_view name) {
+  Opener opener_for(Format format, std::string_view name, const FieldSet& given) {
     if (format == Format::jsonl) {
-      return [this](auto head, bool ended) { return open_json(head, ended, projection, census); };
+      return [this, &wanted = variant(given).sparing](auto head, bool ended) {
+        std::optional<Opening> opening = open_json(head, ended, wanted, census);
+        if (opening) opening->projection = &wanted;
+        return opening;
+      };
     }
-    if (format == Format::csv) {
-      FormatOptions own = options;
-      if (!own.separator && extension_of(name) == ".tsv") own.separator = '\t';
-      return [this, own](auto head, bool ended) { return open_csv(head, ended, projection, own); };
-    }
-    if (format == Format::w3c)
-      return [this](auto head, bool ended) { return open_w3c(head, ended, projection); };
-    return [this](auto head, bool ended) {
-      return open_text(head, ended, text ? text : text_fields(options.pattern, projection));
+    FormatOptions own = options;
+    if (!own.separator && extension_of(name) == ".tsv") own.separator = '\t';
+    const OpenWith open = [this, format, own](auto head, bool ended, Variant& wanted) {
+      if (format == Format::csv) return open_csv(head, ended, wanted.without, own);
+      return format == Format::w3c ? open_w3c(head, ended, wanted.without)
+                                   : open_text(head, ended, text_of(wanted));
     };
+    return [this, open, given](auto head, bool ended) { return open_columns(head, ended, open, given); };
+  }
+
+  /// A format with columns refuses a field that it lacks, so each that a folder gives is tried in turn.
+  std::optional<Opening> open_columns(std::string_view head, bool ended, const OpenWith& open,
+                                      const FieldSet& given) {
+    FieldSet lacking = given;
+    for (const std::string& name : given) {
+      lacking.erase(name);
+      try {
+        if (!open(head, ended, variant(lacking))) return std::nullopt;
+      } catch (const InvalidPipeline&) {
+        lacking.insert(name);
+      }
+    }
+    std::optional<Opening> opening = open(head, ended, variant(lacking));
+    if (opening) opening->projection = &variant(lacking).without;
+    return opening;
   }
 
   FormatOptions options;
   Projection projection;
   FieldCensus census{projection};
   BufferPool pool;
-  std::shared_ptr<const TextFields> text;  // Made once, if all inputs are text.
   avro::SharedSchema avro_schema;
+  std::mutex mutex;
+  std::map<FieldSet, Variant> variants;
+  parquet::Readers parquet_readers;  // Last, since its threads use the others.
 };
 
 InputFormat::InputFormat(const std::vector<Field>& fields, FormatOptions options)
     : shared_(std::make_unique<Shared>(fields, std::move(options))) {
   check_options(shared_->options);
-  if (format_for("", shared_->options) == Format::text) {
-    shared_->text = text_fields(shared_->options.pattern, shared_->projection);
-  }
+  static_cast<void>(text_fields(shared_->options.pattern, Projection({})));
   shared_->avro_schema = avro::given_schema(shared_->options.avro_schema, "the schema");
-  if (shared_->avro_schema) avro::require_fields(shared_->avro_schema, shared_->projection);
 }
 
 InputFormat::~InputFormat() = default;
 
+void InputFormat::require_fields() const {
+  if (format_for("", shared_->options) == Format::text) shared_->text_of(shared_->variant({}));
+  if (shared_->avro_schema) avro::require_fields(shared_->avro_schema, shared_->projection);
+}
+
 std::unique_ptr<Framer> InputFormat::open(const std::string& name, std::unique_ptr<Input> input,
                                           Position start, Notify notify) const {
-  input = decompressed(std::move(input), name);
+  if (needs_random_access(name)) return open_at_random(name, nullptr, start, nullptr);
+  std::vector<Member> folders = folder_fields_of(name);
+  const FieldSet given = shared_->given_by(folders);
   const Format format = format_for(name, shared_->options);
+  input = decompressed(std::move(input), name);
+  std::unique_ptr<Framer> framer;
   if (format == Format::avro) {
-    return avro::open_container(
-        {name, std::move(input), shared_->avro_schema, start, &shared_->projection, &shared_->census});
+    framer = avro::open_container({name, std::move(input), shared_->avro_schema, start,
+                                   &shared_->variant(given).sparing, &shared_->census});
+  } else {
+    input = transformed(std::move(input), transcoder_from(shared_->options.encoding));
+    framer = make_framer({name, std::move(input), shared_->opener_for(format, name, given), start,
+                          std::move(notify), &shared_->pool});
   }
-  input = transformed(std::move(input), transcoder_from(shared_->options.encoding));
-  return make_framer({name, std::move(input), shared_->opener_for(format, name), start, std::move(notify),
-                      &shared_->projection, &shared_->pool});
+  return with_folder_fields(std::move(framer), std::move(folders), shared_->projection);
+}
+
+bool InputFormat::needs_random_access(std::string_view name) const {
+  return format_for(name, shared_->options) == Format::parquet;
+}
+
+std::unique_ptr<Framer> InputFormat::open_at_random(const std::string& name,
+                                                    std::shared_ptr<RandomAccess> bytes, Position start,
+                                                    std::function<void()> wake) const {
+  if (!bytes) {
+    throw Error(
+        advice("{} is Parquet, which is read from its end, so it cannot come from a pipe or an archive, or "
+               "be followed; read "
+               "it as a plain file, and new files with --incremental",
+               name));
+  }
+  std::vector<Member> folders = folder_fields_of(name);
+  const Projection& wanted = shared_->variant(shared_->given_by(folders)).sparing;
+  return with_folder_fields(
+      parquet::open_file({name, std::move(bytes), Zone(shared_->options.zone), &wanted, &shared_->census},
+                         start, shared_->parquet_readers, std::move(wake)),
+      std::move(folders), shared_->projection);
+}
+
+std::unique_ptr<Framer> InputFormat::reopen(const std::string& name, std::string_view preamble) const {
+  if (needs_random_access(name)) {
+    std::vector<Member> folders = folder_fields_of(name);
+    const Projection& wanted = shared_->variant(shared_->given_by(folders)).sparing;
+    return with_folder_fields(parquet::lone_rows(wanted), std::move(folders), shared_->projection);
+  }
+  std::unique_ptr<Framer> framer = open(name, std::make_unique<Preamble>(preamble), {}, nullptr);
+  framer->poll(1);
+  return framer;
 }
 
 void InputFormat::finish() const { shared_->census.check(); }
 std::string InputFormat::save() const { return shared_->census.save(); }
 void InputFormat::restore(std::string_view saved) { shared_->census.restore(saved); }
 
-}  // namespace io::detail
-
-struct MessageDecoder::State {
-  struct Shared {
-    Shared(const std::vector<Field>& fields, std::string name)
-        : projection(fields), encoding(std::move(name)) {}
-
-    io::detail::Projection projection;
-    std::string encoding;
-    io::detail::FieldCensus census{projection};
-    std::shared_ptr<const io::detail::TextFields> text;  // Null for JSON.
-  };
-
-  explicit State(std::shared_ptr<Shared> given)
-      : shared(std::move(given)),
-        decoder(shared->text ? io::detail::text_decoder(shared->text)
-                             : io::detail::json_decoder(shared->projection, shared->census)) {}
-
-  /// Adds a message to `padded`, as UTF-8. Throws `BadInput` if it is not in the encoding.
-  io::detail::Located append(std::string_view message) {
-    const std::size_t begin = padded.size();
-    const bool is_plain = message.empty() || shared->encoding.empty();
-    if (const auto transcoder = is_plain ? nullptr : io::detail::transcoder_from(shared->encoding)) {
-      transcoder->append(padded, message, true);
-    } else {
-      padded += message;
-    }
-    // It keeps the bytes of two messages from passing for one character, and ends any scan.
-    padded += '\0';
-    return {.begin = static_cast<std::uint32_t>(begin),
-            .size = static_cast<std::uint32_t>(padded.size() - 1 - begin)};
-  }
-
-  const char* pad() { return padded.append(io::detail::record_padding, '\0').data(); }
-
-  std::shared_ptr<Shared> shared;
-  std::unique_ptr<io::detail::RecordDecoder> decoder;
-  std::string padded;
-  std::vector<io::detail::Located> records;
-};
-
-MessageDecoder::MessageDecoder(const std::vector<Field>& fields, const FormatOptions& options) {
-  check_options(options);
-  auto shared = std::make_shared<State::Shared>(fields, options.encoding);
-  switch (format_for("", options)) {
-    case Format::jsonl: break;
-    case Format::csv:
-    case Format::w3c: throw InvalidPipeline("a message has no CSV header; read it as text, with --pattern");
-    case Format::avro:
-      throw InvalidPipeline("Avro messages need a schema; give --schema-registry URL or --avro-schema FILE");
-    case Format::text: shared->text = io::detail::text_fields(options.pattern, shared->projection);
-  }
-  state_ = std::make_unique<State>(std::move(shared));
-}
-
-MessageDecoder::MessageDecoder(const MessageDecoder& other)
-    : state_(std::make_unique<State>(other.state_->shared)) {}
-
-MessageDecoder::~MessageDecoder() = default;
-
-Row MessageDecoder::decode(std::string_view message) {
-  Row row(state_->shared->projection.size);
-  decode(message, row);
-  return row;
-}
-
-void MessageDecoder::decode(std::string_view message, Row& row) {
-  state_->padded.clear();
-  const io::detail::Located record = state_->append(message);
-  state_->decoder->decode(record.in(state_->pad()), row);
-  state_->shared->projection.fill_repeats(row);
-}
-
-std::map<std::size_t, std::string> MessageDecoder::decode_all(std::span<const std::string_view> messages,
-                                                              std::span<io::detail::Vector> fields) {
-  // So many stay in the cache from being copied until they are decoded.
-  constexpr std::size_t enough_bytes = std::size_t{256} << 10U;
-  const io::detail::Projection& projection = state_->shared->projection;
-  const std::size_t first_row = fields.empty() ? 0 : fields.front().size();
-  std::vector<io::detail::Located>& records = state_->records;
-  std::map<std::size_t, std::string> reasons;
-  for (std::size_t first = 0; first < messages.size(); first += records.size()) {
-    state_->padded.clear();
-    records.clear();
-    for (std::size_t i = first; i < messages.size() && state_->padded.size() < enough_bytes; ++i) {
-      try {
-        records.push_back(state_->append(messages[i]));
-      } catch (const BadInput& error) {
-        reasons.emplace(i, error.what());
-        records.push_back(state_->append({}));
-      }
-    }
-    for (auto& [index, reason] : state_->decoder->decode_all(projection, state_->pad(), records, fields))
-      reasons.emplace(first + index, std::move(reason));
-  }
-  for (const auto slot : {projection.file, projection.line_number}) {
-    if (!slot) continue;
-    for (std::size_t left = messages.size(); left > 0; --left) fields[*slot].push_null();
-  }
-  projection.fill_repeats(fields, first_row);
-  return reasons;
-}
-
-void MessageDecoder::finish() const { state_->shared->census.check(); }
-std::string MessageDecoder::save() const { return state_->shared->census.save(); }
-void MessageDecoder::restore(std::string_view saved) { state_->shared->census.restore(saved); }
-
-}  // namespace tidemark
+}  // namespace tidemark::io::detail

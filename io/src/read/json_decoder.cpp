@@ -11,7 +11,7 @@
 #include "read/json_scalars.hpp"
 #include "read/json_scanner.hpp"
 #include "text.hpp"
-#include "tidemark/io/detail/names.hpp"
+#include "tidemark/io/detail/advice.hpp"
 #include "words.hpp"
 
 namespace tidemark::io::detail {
@@ -117,8 +117,7 @@ void list_names(json::object object, const std::string& prefix, std::vector<std:
     throw BadInput("the object spans several lines, unlike the first; give each a line (`jq -c .` does)");
   }
   if (!text.starts_with('{')) {
-    throw BadInput(
-        fmt::format("{} is not a JSON object; correct the record or give --format", in_quotes(text)));
+    throw BadInput(advice("{} is not a JSON object; correct the record or give --format", in_quotes(text)));
   }
   const auto cause = [&]() -> std::string_view {
     switch (code) {
@@ -210,7 +209,7 @@ class JsonDecoder final : public RecordDecoder {
     if (!unseen_.empty()) take_census(record);
     for (std::size_t i = 0; i < paths_.size(); ++i) {
       const auto& [name, slot, required] = projection_.named[i];
-      if (required && found_at_[i] == absent) refuse_missing(name, record);
+      if (required && found_at_[i] == absent) throw BadInput(lack_of(name, names_in(record)));
     }
   }
 
@@ -289,11 +288,6 @@ class JsonDecoder final : public RecordDecoder {
     if (!unseen_.empty() && !std::exchange(sampled_, true)) census_.add_sample(names_in(record));
   }
 
-  [[noreturn]] void refuse_missing(const std::string& name, std::string_view record) {
-    throw BadInput(
-        fmt::format("the record has no field {}; {}", in_quotes(name), suggest_name(name, names_in(record))));
-  }
-
   std::vector<std::string> names_in(std::string_view record) {
     std::vector<std::string> names;
     parse(record, [&](json::object object) { list_names(object, "", names); });
@@ -326,7 +320,7 @@ bool is_utf8(std::string_view text) {
 
 void require_utf8(std::string_view text) {
   if (!is_utf8(text)) {
-    throw BadInput("the text is not UTF-8; give --encoding, such as windows-1252 or utf-16");
+    throw BadInput(in_users_terms("the text is not UTF-8; give --encoding, such as windows-1252 or utf-16"));
   }
 }
 

@@ -163,6 +163,27 @@ std::optional<bool> starts_sequence(std::string_view head, std::size_t first, bo
 
 }  // namespace
 
+std::optional<std::vector<std::string_view>> objects_in_message(std::string_view payload) {
+  const std::string padded = std::string(payload).append(record_padding, '\0');
+  const std::string_view text(padded.data(), payload.size());
+  std::vector<std::string_view> objects;
+  bool is_in_array = false;
+  bool has_array = false;
+  for (std::size_t at = 0; (at = text.find_first_not_of(" \t\r\n,", at)) != nowhere;) {
+    if (text[at] == (is_in_array ? ']' : '[')) {
+      is_in_array = !is_in_array;
+      has_array = true;
+      ++at;
+      continue;
+    }
+    const std::size_t end = text[at] == '{' ? end_of_object(text, at) : nowhere;
+    if (end == nowhere) return std::nullopt;
+    objects.push_back(payload.substr(at, end - at));
+    at = end;
+  }
+  return !is_in_array && (has_array || objects.size() > 1) ? std::optional{std::move(objects)} : std::nullopt;
+}
+
 std::optional<Opening> open_json(std::string_view head, bool ended, const Projection& projection,
                                  FieldCensus& census) {
   const std::size_t first = head.find_first_not_of(spaces);

@@ -72,8 +72,9 @@ class Layout {
 /// What the start of an input showed.
 struct Opening {
   std::shared_ptr<const Layout> layout;
-  Cut preamble;      ///< What comes before the first record.
-  std::string note;  ///< For the user, if anything was passed over.
+  Cut preamble;                            ///< What comes before the first record.
+  std::string note;                        ///< For the user, if anything was passed over.
+  const Projection* projection = nullptr;  ///< What the layout fills.
 };
 
 /// Looks at the start of an input. Nothing if it must see more, which it never does once `ended`.

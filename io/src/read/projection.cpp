@@ -23,6 +23,20 @@ Projection::Projection(const std::vector<Field>& fields) : size(fields.size()) {
   }
 }
 
+Projection Projection::sparing(const std::set<std::string>& names) const {
+  Projection lenient = *this;
+  for (Wanted& wanted : lenient.named) wanted.required = wanted.required && !names.contains(wanted.name);
+  return lenient;
+}
+
+Projection Projection::without(const std::set<std::string>& names) const {
+  Projection less = *this;
+  less.named.clear();
+  for (const Wanted& wanted : named)
+    names.contains(wanted.name) ? less.unread.push_back(wanted.slot) : less.named.push_back(wanted);
+  return less;
+}
+
 void Projection::fill_repeats(std::span<Vector> fields, std::size_t first_row) const {
   for (const auto& [first, again] : repeats) {
     for (std::size_t row = first_row; row < fields[first].size(); ++row)

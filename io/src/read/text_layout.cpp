@@ -8,6 +8,7 @@
 #include "read/formats.hpp"
 #include "read/lines.hpp"
 #include "text.hpp"
+#include "tidemark/io/detail/advice.hpp"
 #include "tidemark/io/detail/names.hpp"
 
 namespace tidemark::io::detail {
@@ -51,7 +52,7 @@ class TextFields {
     require_utf8(line);
     if (!match(line, matches)) {
       throw BadInput(
-          fmt::format("{} does not match the pattern; correct it or change --pattern", in_quotes(line)));
+          advice("{} does not match the pattern; correct it or change --pattern", in_quotes(line)));
     }
     for (std::size_t i = 0; i < picked_.size(); ++i)
       row[projection_.named[i].slot] = cell_of(matches[picked_[i]]);
@@ -93,8 +94,8 @@ class TextFields {
     std::vector<std::string> names(groups_.size());
     std::ranges::transform(groups_, names.begin(), &Group::name);
     throw InvalidPipeline(
-        fmt::format("a text record has no field {}, only \"line\" and the groups of --pattern; {}",
-                    in_quotes(name), suggest_name(name, names)));
+        advice("a text record has no field {}, only \"line\" and the groups of --pattern; {}",
+               in_quotes(name), suggest_name(name, names)));
   }
 
   const Projection& projection_;

@@ -7,6 +7,7 @@
 #include "read/formats.hpp"
 #include "read/lines.hpp"
 #include "text.hpp"
+#include "tidemark/io/detail/advice.hpp"
 
 namespace tidemark::io::detail {
 namespace {
@@ -94,8 +95,8 @@ std::optional<Opening> open_w3c(std::string_view head, bool ended, const Project
     if (!line && !ended) return std::nullopt;
     if (!line) break;
     if (!is_no_entry(line.record))
-      throw InvalidPipeline(
-          "no #Fields line comes before the first entry; add one, or give --format csv and --columns");
+      throw InvalidPipeline(in_users_terms(
+          "no #Fields line comes before the first entry; add one, or give --format csv and --columns"));
     require_utf8(line.record);
     if (line.record.starts_with(fields_directive)) names = names_in_directive(line.record);
     preamble = {.size = preamble.size + line.size, .lines = preamble.lines + line.lines};

@@ -13,6 +13,7 @@
 #include "conversions.hpp"
 #include "text.hpp"
 #include "tidemark/error.hpp"
+#include "tidemark/io/detail/advice.hpp"
 #include "tidemark/io/detail/saved.hpp"
 
 namespace tidemark::io::detail {
@@ -45,16 +46,16 @@ std::string_view conversion_in(std::string_view format, std::string_view letters
 std::string cctz_pattern(std::string_view format) {
   if (format.find('%') == std::string_view::npos) {
     throw InvalidPipeline(
-        fmt::format("there is no time format {}; give --time-format s, ms, us, ns, iso or a pattern such as "
-                    "'%d-%m-%Y %H:%M'",
-                    in_quotes(format)));
+        advice("there is no time format {}; give --time-format s, ms, us, ns, iso or a pattern such as "
+               "'%d-%m-%Y %H:%M'",
+               in_quotes(format)));
   }
   // cctz reads these, but may leave them out of the date.
   if (const std::string_view code = conversion_in(format, "jUWVGg"); !code.empty()) {
-    throw InvalidPipeline(fmt::format(
-        "{} is not allowed in --time-format, as weeks and days of the year are not read; use a field "
-        "that has the month and the day, or convert this one first",
-        code));
+    throw InvalidPipeline(
+        advice("{} is not allowed in --time-format, as weeks and days of the year are not read; use a field "
+               "that has the month and the day, or convert this one first",
+               code));
   }
   std::string pattern;
   for (std::size_t i = 0; i < format.size(); ++i) {
@@ -93,7 +94,7 @@ std::optional<cctz::civil_day> take_first_day(std::string& format) {
   cctz::time_point<cctz::seconds> midnight;
   if (!cctz::parse("%E4Y-%m-%d", date, cctz::utc_time_zone(), &midnight)) {
     throw InvalidPipeline(
-        fmt::format("{} in --time-format is not a date; write it like 'from 2025-01-31'", in_quotes(date)));
+        advice("{} in --time-format is not a date; write it like 'from 2025-01-31'", in_quotes(date)));
   }
   format = rest;
   return cctz::civil_day(cctz::convert(midnight, cctz::utc_time_zone()));
@@ -205,9 +206,9 @@ void TimePattern::refuse_form(const Value& value) const {
 
 void TimePattern::ask_for_year(const Value& value, std::string_view why) const {
   throw InvalidPipeline(
-      fmt::format("field {} has {}, which {}, and the format has no year; give --time-format '{} from "
-                  "YYYY-MM-DD', with a date just before the first record",
-                  in_quotes(field_), excerpt(value), why, format_));
+      advice("field {} has {}, which {}, and the format has no year; give --time-format '{} from "
+             "YYYY-MM-DD', with a date just before the first record",
+             in_quotes(field_), excerpt(value), why, format_));
 }
 
 }  // namespace tidemark::io::detail

@@ -14,7 +14,9 @@
 
 #include "conversions.hpp"
 #include "text.hpp"
+#include "tidemark/io/detail/advice.hpp"
 #include "tidemark/io/detail/saved.hpp"
+#include "tidemark/io/detail/zone.hpp"
 #include "time/iso.hpp"
 #include "time/time_pattern.hpp"
 #include "words.hpp"
@@ -122,17 +124,6 @@ bool read_count(std::string_view text, std::int64_t& count) {
   return stop == end && error == std::errc{};
 }
 
-cctz::time_zone load_zone(const std::string& name) {
-  if (const auto offset = io::detail::parse_offset(name)) return cctz::fixed_time_zone(*offset);
-  // cctz would also take a file's path, or the machine's own zone.
-  const bool is_name = RE2::FullMatch(name, R"([A-Z][\w+-]*(/[\w+-]+)*)");
-  cctz::time_zone zone;
-  if (is_name && cctz::load_time_zone(name, &zone)) return zone;
-  throw InvalidPipeline(fmt::format(
-      "there is no time zone {}; give --timezone a name such as Europe/Paris or an offset such as +01:00",
-      io::detail::in_quotes(name)));
-}
-
 /// For a date that ends with its year, the advice on how to say which of day and month is first.
 std::optional<std::string> day_or_month_first(const std::string& text) {
   static const RE2 date(
@@ -147,8 +138,8 @@ std::optional<std::string> day_or_month_first(const std::string& text) {
   if (!seconds.empty()) rest += fraction.empty() ? ":%S" : ":%S.%f";
   if (!half.empty()) rest += half.starts_with(' ') ? " %p" : "%p";
   if (!offset.empty()) rest += offset.starts_with(' ') ? " %z" : "%z";
-  return fmt::format("give --time-format '%d{0}%m{1}' if the day is first, or '%m{0}%d{1}' if the month is",
-                     mark, rest);
+  return io::detail::advice(
+      "give --time-format '%d{0}%m{1}' if the day is first, or '%m{0}%d{1}' if the month is", mark, rest);
 }
 
 }  // namespace
@@ -160,7 +151,7 @@ class TimeReader::State {
   State(std::string field, const TimeOptions& options, Notify notify)
       : field_(std::move(field)),
         format_(options.format),
-        zone_(load_zone(options.zone)),
+        zone_(io::detail::Zone(options.zone).rules()),
         utc_(zone_ == cctz::utc_time_zone()),
         notify_(std::move(notify)) {
     if (const auto* unit = std::ranges::find(units, format_, &Unit::name); unit != units.end()) {
@@ -273,10 +264,10 @@ class TimeReader::State {
     const Timestamp time = unit.time_of(number);
     std::atomic<bool>& reported = reported_.at(static_cast<std::size_t>(&unit - units.data()));
     if (notify_ && !reported.load(std::memory_order_relaxed) && !reported.exchange(true)) {
-      notify_(
-          fmt::format("{} is not in one form throughout: reading numbers such as {} as {} since 1970, which "
-                      "gives {}; --time-format changes that",
-                      io::detail::in_quotes(field_), excerpt(number), unit.words, to_string(time)));
+      notify_(io::detail::advice(
+          "{} is not in one form throughout: reading numbers such as {} as {} since 1970, which "
+          "gives {}; --time-format changes that",
+          io::detail::in_quotes(field_), excerpt(number), unit.words, to_string(time)));
     }
     return time;
   }
@@ -287,16 +278,17 @@ class TimeReader::State {
     // Records now decode in parallel, so which number is the first would be a matter of chance.
     if (began_with_text_) return read_in_other(number, *unit);
     if (spells_an_hour(number)) {
-      throw InvalidPipeline(
-          fmt::format("field {} has {}, which can be read in two ways; give --time-format %Y%m%d%H if it is "
-                      "a date and an hour, or s if it counts seconds",
-                      io::detail::in_quotes(field_), excerpt(number)));
+      throw InvalidPipeline(io::detail::advice(
+          "field {} has {}, which can be read in two ways; give --time-format %Y%m%d%H if it is "
+          "a date and an hour, or s if it counts seconds",
+          io::detail::in_quotes(field_), excerpt(number)));
     }
     if (const Unit* earlier = nullptr; !unit_.compare_exchange_strong(earlier, unit))
       return read_number(number, *earlier);
     if (notify_) {
-      notify_(fmt::format("reading {} as {} since 1970, so the first is {}; --time-format changes that",
-                          io::detail::in_quotes(field_), unit->words, to_string(unit->time_of(number))));
+      notify_(
+          io::detail::advice("reading {} as {} since 1970, so the first is {}; --time-format changes that",
+                             io::detail::in_quotes(field_), unit->words, to_string(unit->time_of(number))));
     }
     return unit->time_of(number);
   }

@@ -7,8 +7,9 @@
 #include <utility>
 
 #include "conversions.hpp"
-#include "paths.hpp"
 #include "text.hpp"
+#include "tidemark/io/detail/advice.hpp"
+#include "tidemark/io/detail/paths.hpp"
 #include "write/json_appender.hpp"
 
 namespace tidemark {
@@ -50,8 +51,19 @@ void check_extension(std::string_view path, const WriteOptions& options) {
     throw InvalidPipeline(
         fmt::format("{} files are not written; end {} with .gz or .zst to compress it", last, path));
   const std::string own = io::detail::extension_of(path);
-  if (!options.format && (own == ".parquet" || own == ".orc" || own == ".arrow" || own == ".xlsx"))
-    throw InvalidPipeline(fmt::format("{} files are not written; end {} with .jsonl or .csv", own, path));
+  if (!options.format && (own == ".orc" || own == ".arrow" || own == ".xlsx")) {
+    throw InvalidPipeline(
+        fmt::format("{} files are not written; end {} with .jsonl, .csv or .parquet", own, path));
+  }
+  const bool is_named_parquet = format_of(path) == Format::parquet;
+  if (is_named_parquet && options.format.value_or(Format::parquet) != Format::parquet)
+    throw InvalidPipeline(
+        fmt::format("{} would not hold Parquet; give it the extension of its format", path));
+  if (last != own && (is_named_parquet || options.format == Format::parquet)) {
+    throw InvalidPipeline(io::detail::advice(
+        "Parquet is compressed inside, so {} could not be read; leave out {}, and give --compression", path,
+        last));
+  }
 }
 
 /// Text that is already guarded counts too, so that taking one apostrophe off always gives the original.
@@ -88,6 +100,8 @@ RowFormatter::RowFormatter(std::vector<Column> columns, const WriteOptions& opti
     throw InvalidPipeline(fmt::format("{} can be read but not written; write a .jsonl or .csv file",
                                       format_ == Format::avro ? "Avro" : "The W3C format"));
   }
+  if (format_ == Format::parquet)
+    throw InvalidPipeline("Parquet is a format of whole files; give a file or a folder, or write JSON Lines");
   io::detail::check_separator(separator_);
   std::set<std::string> names;
   for (Column& column : columns) {
@@ -157,6 +171,7 @@ void RowFormatter::append(std::string& out, const Row& row, const Stamp& stamp) 
     case Format::csv: append_csv_line(out, row, stamp); break;
     case Format::text: append_text_line(out, row, stamp); break;
     case Format::avro:
+    case Format::parquet:
     case Format::w3c: break;  // The constructor refuses them.
   }
 }

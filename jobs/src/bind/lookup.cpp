@@ -10,6 +10,7 @@
 #include "refuse.hpp"
 #include "tidemark/io/detail/fingerprint.hpp"
 #include "tidemark/pipeline.hpp"
+#include "tidemark/sources/files.hpp"
 
 namespace tidemark::jobs {
 namespace {
@@ -51,7 +52,7 @@ Table read_table(const JobSpec& job, const LookupSpec& spec, const std::vector<s
 
   Table table;
   Pipeline pipeline;
-  pipeline.read(stored_rows(job, spec.inputs, fields, spec.format)).for_each([&](const Row& row) {
+  pipeline.read(row_files(spec.inputs, fields, spec.format, stores_of(job))).for_each([&](const Row& row) {
     const auto bytes = key_of(key.size(), [&](std::size_t i) -> const Value& { return row[i]; });
     if (!bytes) return;
     if (!table.row_of_key.try_emplace(*bytes, std::ssize(table.rows)).second) {

@@ -18,8 +18,8 @@
 #include <vector>
 
 #include "tidemark/detail/sync_directory.hpp"
+#include "tidemark/io/detail/output_gone.hpp"
 #include "tidemark/jobs/drops.hpp"
-#include "tidemark/sinks/detail/output_gone.hpp"
 #include "tidemark/sinks/files.hpp"
 
 namespace tidemark::jobs {

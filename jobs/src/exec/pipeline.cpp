@@ -53,7 +53,8 @@ class PipelineBuilder {
         hooks_(hooks),
         notify_(notify),
         outputs_(job.kafka, bigquery_connection(job), notify, hooks.output) {
-    if (is_live(job) && !hooks.source) keeper_ = std::make_unique<DropKeeper>(DropKeeper{{job, notify}, {}});
+    if ((is_live(job) || is_incremental(job)) && !hooks.source)
+      keeper_ = std::make_unique<DropKeeper>(DropKeeper{{job, notify}, {}});
   }
 
   void add_all() {

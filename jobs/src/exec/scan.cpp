@@ -27,7 +27,7 @@ ReadOptions<Row> read_options(const plan::Scan& scan) {
   if (scan.event_time) options.event_times(std::bind_front(read_times, *scan.event_time));
   if (scan.arrival_time) options.arrival_times(std::bind_front(read_times, *scan.arrival_time));
   if (spec.watermark_delay) options.watermark_delay(*spec.watermark_delay);
-  options.on_bad(scan.origin->on_bad());
+  options.on_bad(scan.origin->on_bad()).incremental(spec.incremental);
   if (const auto& text = spec.time_range) {
     const Window range =
         blaming("time-range", [&] { return parse_time_range(*text, {spec.time_format, spec.zone}); });
@@ -67,6 +67,8 @@ Input<Row> add_scan(const plan::Scan& scan, Pipeline& pipeline, const Hooks& hoo
   tidemark::detail::define_step(
       records.port(), "time",
       spec.time.value_or(std::string(origin.has_messages() ? Message::time_field : "")));
+  if (!spec.format.unnest.empty())
+    tidemark::detail::define_step(records.port(), "unnest", spec.format.unnest);
   if (journal) records.record(std::move(journal), scan.names("record"));
   remember_unit(scan.event_time, scan.names("time"), pipeline);
   remember_unit(scan.arrival_time, scan.names("arrival"), pipeline);

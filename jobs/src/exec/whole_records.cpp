@@ -13,9 +13,20 @@ namespace {
 
 std::vector<Field> only_the_whole_record() { return {{std::string(Field::whole_record)}}; }
 
+const io::detail::Items* items_of(const ChunkBase& chunk) {
+  const auto* const itemized = dynamic_cast<const io::detail::Itemized*>(&chunk);
+  return itemized != nullptr ? &itemized->items() : nullptr;
+}
+
+const Value* part_of(const ChunkBase& chunk, std::size_t item) {
+  return items_of(chunk) != nullptr ? items_of(chunk)->part(item) : nullptr;
+}
+
 /// A record may be wrong in a field that no step has asked for. It is then kept as its bytes.
 template <class Decode>
 std::vector<Member> members_or_bytes(const ChunkBase& chunk, std::size_t item, const Decode& decode) {
+  if (const Value* const part = part_of(chunk, item); part != nullptr && part->kind() == Value::Kind::object)
+    return members_of(*part);
   try {
     Row row;
     decode(row);
@@ -26,7 +37,9 @@ std::vector<Member> members_or_bytes(const ChunkBase& chunk, std::size_t item, c
 }
 
 Value whole_message(const MessageReader& reader, const ChunkBase& chunk, std::size_t item) {
-  const Message message = dynamic_cast<const MessageChunk&>(chunk).message(item);
+  Message message = dynamic_cast<const MessageChunk&>(chunk).message(item);
+  if (const Value* const part = part_of(chunk, item); part != nullptr && part->kind() == Value::Kind::text)
+    message.payload = part->as_text();
   std::vector<Member> members =
       members_or_bytes(chunk, item, [&](Row& row) { reader.decoder().decode(message, row); });
   const auto add = [&](std::string_view name, Value value) {
@@ -62,9 +75,7 @@ class WholeFileRecords {
       decoder_.reset();
       file_ = record.file;
       preamble_ = record.preamble;
-      const auto framer = format_.open(file_, std::make_unique<io::detail::Preamble>(preamble_), {}, nullptr);
-      framer->poll(1);
-      decoder_ = framer->decoders()();
+      decoder_ = format_.reopen(file_, preamble_)->decoders()();
     }
     decoder_->decode(record, row);
   }

@@ -27,8 +27,11 @@ class WholeRecords {
       const auto complete = [whole = decode](const ChunkBase& chunk, std::size_t item,
                                              tidemark::detail::Column& column) {
         auto& late = tidemark::detail::values_of<Late<In>>(column).values;
-        // All the rows that a record was exploded into stand for that one.
-        const bool is_repeat = late.size() > 1 && late[late.size() - 2].place == late.back().place;
+        // All the rows that a record was exploded into stand for that one. They come in one task, but
+        // the items of an unnested list share a place too.
+        thread_local std::size_t latest = 0;
+        const bool is_repeat = std::exchange(latest, item) == item && late.size() > 1 &&
+                               late[late.size() - 2].place == late.back().place;
         row_in(late.back().value).push_back(is_repeat ? Value{} : whole(chunk, item));
       };
       tidemark::detail::complete_late(stage.port(), source, complete);

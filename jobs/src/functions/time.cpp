@@ -11,20 +11,13 @@
 #include "functions/conversions.hpp"
 #include "refuse.hpp"
 #include "tidemark/io/detail/names.hpp"
+#include "tidemark/io/detail/zone.hpp"
 #include "tidemark/io/time_reader.hpp"
 
 namespace tidemark::jobs {
 namespace {
 
-/// `name` is one that `TimeReader` takes.
-cctz::time_zone zone_named(const std::string& name) {
-  const Timestamp midnight = TimeReader({}, {"iso", name})(Value::text("1970-01-01"));
-  if (name.starts_with('+') || name.starts_with('-'))
-    return cctz::fixed_time_zone(std::chrono::floor<cctz::seconds>(Timestamp{} - midnight));
-  cctz::time_zone zone;
-  cctz::load_time_zone(name, &zone);
-  return zone;
-}
+cctz::time_zone zone_named(const std::string& name) { return io::detail::Zone(name).rules(); }
 
 /// A time as the clocks of a zone show it.
 struct Local {

@@ -2,22 +2,20 @@
 
 #include <filesystem>
 
-#include "tidemark/io/kafka.hpp"
-#include "tidemark/sinks/bigquery.hpp"
-#include "tidemark/sinks/detail/table_checks.hpp"
+#include "tidemark/io/detail/schemes.hpp"
 
 namespace tidemark::jobs {
 
-bool is_table(const std::string& address) { return is_database_uri(address) || is_bigquery_uri(address); }
+using io::detail::Scheme;
+using io::detail::scheme_of;
 
-bool lacks_long_decimals(const std::string& address) {
-  return address.starts_with("sqlite:") || is_bigquery_uri(address);
-}
-
-bool is_file(const std::string& address) { return !is_kafka_uri(address) && !is_table(address); }
+bool is_table(const std::string& address) { return scheme_of(address).holds == Scheme::Holds::tables; }
+bool is_file(const std::string& address) { return scheme_of(address).holds == Scheme::Holds::files; }
+bool is_in_store(const std::string& address) { return scheme_of(address).is_object_store(); }
+bool lacks_long_decimals(const std::string& address) { return !scheme_of(address).has_long_decimals; }
 
 bool appears_at_the_end(const std::string& address) {
-  if (!is_file(address)) return is_bigquery_uri(address);
+  if (const Scheme& scheme = scheme_of(address); !scheme.is_local()) return scheme.commits_at_the_end;
   std::error_code ignored;
   return address != "-" && !address.starts_with("/dev/") && !std::filesystem::is_other(address, ignored);
 }

@@ -13,8 +13,11 @@ namespace tidemark::jobs {
 /// Whether it is a database with no one type for decimals of every length.
 [[nodiscard]] bool lacks_long_decimals(const std::string& address);
 
-/// Whether the output is written as lines: to a file, a pipe or a standard stream.
+/// Whether the output goes to files, objects, a pipe or a standard stream.
 [[nodiscard]] bool is_file(const std::string& address);
+
+/// Whether it names objects, such as in S3.
+[[nodiscard]] bool is_in_store(const std::string& address);
 
 /// Whether a live run without state shows nothing there until it has succeeded.
 [[nodiscard]] bool appears_at_the_end(const std::string& address);

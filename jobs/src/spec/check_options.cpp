@@ -58,6 +58,19 @@ void check_reading(const Origin& origin, const Blame& blame) {
                 "--idle-timeout and --idle-advance are for live input; add --follow, or remove them");
 }
 
+void check_incremental(const JobSpec& job, const Origin& origin, const Blame& blame) {
+  const SourceSpec& source = origin.spec();
+  if (!source.incremental) return;
+  blame.require(job.run.engine.state.has_value(), "--incremental goes on from the last run; add --state DIR");
+  blame.require(!source.follow,
+                "--incremental exits once it has read what is new, and --follow waits for more; remove one");
+  blame.require(!origin.is_replay(), "a recording plays as it was taken; remove --incremental");
+  blame.require(origin.is_stream() || !origin.has_event_times(),
+                "with --incremental the input never ends, so only the watermark closes windows; give "
+                "--watermark-delay, "
+                "as long as a record can lag behind the latest one of an earlier run");
+}
+
 void check_avro(const Origin& origin, const Blame& blame) {
   const SourceSpec& source = origin.spec();
   const FormatOptions& format = source.format;
@@ -125,6 +138,7 @@ const StepOutline* first_stage_after(const std::string& source, const Outline& o
 void check_source(const JobSpec& job, const Origin& origin, const Blame& blame) {
   check_event_time(job, origin, blame);
   check_reading(origin, blame);
+  check_incremental(job, origin, blame.at("incremental"));
   check_avro(origin, blame);
   check_keeps_fields(origin.spec().bad_output, blame.at("bad-output"));
   warn_of_idle_options(origin, blame);

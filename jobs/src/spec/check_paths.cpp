@@ -12,11 +12,10 @@
 #include "refuse.hpp"
 #include "spec/addresses.hpp"
 #include "spec/checks.hpp"
+#include "tidemark/io/detail/glob.hpp"
 #include "tidemark/jobs/drops.hpp"
 #include "tidemark/jobs/reports.hpp"
 #include "tidemark/sinks/detail/table_checks.hpp"
-#include "tidemark/sources/cloud_storage.hpp"
-#include "tidemark/sources/detail/glob.hpp"
 
 namespace tidemark::jobs {
 namespace {
@@ -44,7 +43,7 @@ std::vector<Address> inputs_of(const JobSpec& job, Mistakes& mistakes) {
   for (const SourceSpec& source : job.sources) {
     add(source.inputs, blame_for(source, mistakes));
     for (Address& input : std::span(all).last(source.inputs.size()))
-      input.may_be_rotated_away = source.follow && may_resume;
+      input.may_be_rotated_away = source.incremental || (source.follow && may_resume);
   }
   for (const StepSpec& step : job.steps) {
     for (std::size_t i = 0; i < step.lookups.size(); ++i)
@@ -127,7 +126,7 @@ class Inputs {
  private:
   void add(const std::string& input, bool may_be_absent) {
     if (is_kafka_uri(input)) return topics_.push_back(parse_kafka_uri(input));
-    if (is_cloud_storage_uri(input)) return;
+    if (is_in_store(input)) return;
     require_path(input);
     if (input == "-" && std::exchange(reads_standard_input_, true))
       refuse("standard input can be read only once; give a file");
@@ -236,7 +235,7 @@ void check_followed(const std::string& input, const JobSpec& job, const std::vec
 
 void check_all_followed(const JobSpec& job, const std::vector<Address>& files, Mistakes& mistakes) {
   for (const SourceSpec& source : job.sources) {
-    for (std::size_t i = 0; source.follow && i < source.inputs.size(); ++i)
+    for (std::size_t i = 0; (source.follow || source.incremental) && i < source.inputs.size(); ++i)
       blame_for(source, mistakes).at("input", i).attempt([&] {
         check_followed(source.inputs[i], job, files);
       });

@@ -19,7 +19,8 @@ Format parse_input_format(std::string_view text) {
                                      {"csv", Format::csv},
                                      {"text", Format::text},
                                      {"avro", Format::avro},
-                                     {"w3c", Format::w3c}});
+                                     {"w3c", Format::w3c},
+                                     {"parquet", Format::parquet}});
 }
 
 std::string read_schema(std::string_view path) { return read_avro_schema(std::string(path)); }
@@ -94,7 +95,7 @@ Options joined(std::initializer_list<Options> parts) {
 Options format_options(FormatOptions& spec) {
   return {
       {"format", "FORMAT",
-       "`jsonl`, `csv`, `text`, `avro` or `w3c`. Default: by the extension, else `jsonl`.",
+       "`jsonl`, `csv`, `text`, `parquet`, `avro` or `w3c`. Default: by the extension, else `jsonl`.",
        store(spec.format, parse_input_format)},
       {"separator", "CHARACTER", "Between CSV cells, such as `;` or `tab`. Default: what the header uses.",
        store(spec.separator, parse_separator)},
@@ -116,6 +117,10 @@ Options format_options(FormatOptions& spec) {
       {"pattern", "REGEX",
        "For text: each `(?P<name>...)` becomes a field beside `line`. A line that does not match is bad.",
        store(spec.pattern)},
+      {"unnest", "PATH",
+       "Makes a record of each item of this list, before `--time` applies. The fields around the list stay "
+       "in reach.",
+       store(spec.unnest)},
   };
 }
 
@@ -192,9 +197,8 @@ Options state_options(RunSpec& spec) {
 Options options(SourceSpec& spec) {
   const Options inputs{
       {"input", "URI",
-       "A file, a quoted glob (`**` too), `-` for standard input, `gs://BUCKET/GLOB`, "
-       "`kafka://HOST:PORT/TOPIC` or a recording. "
-       "`.gz` and `.zst` are decompressed.",
+       "A file, a quoted glob (`**` too), `-` for standard input, `s3://BUCKET/GLOB`, `gs://BUCKET/GLOB`, "
+       "`kafka://HOST:PORT/TOPIC` or a recording. Compressed files are unpacked.",
        append_to(spec.inputs), repeatable},
       {"follow", "", "Waits for files to grow, and takes up new ones that match a glob.",
        [&spec](std::string_view) { spec.follow = true; }},
@@ -202,6 +206,10 @@ Options options(SourceSpec& spec) {
        "With `--follow`: warns and goes on when lines are gone before they were read, which otherwise fails "
        "the run.",
        [&spec](std::string_view) { spec.skip_lost = true; }},
+      {"incremental", "",
+       "With `--state`: reads the files or messages that are new, and exits with its windows open for the "
+       "next run.",
+       [&spec](std::string_view) { spec.incremental = true; }},
   };
   const Options rest{
       {.name = "schema-registry",
@@ -225,7 +233,7 @@ Options options(SourceSpec& spec) {
        store(spec.time_format)},
       {"timezone", "ZONE",
        "Such as `Europe/Vienna`, for times without an offset and for calendar windows. Default: `UTC`.",
-       store(spec.zone)},
+       [&spec](std::string_view text) { spec.format.zone = spec.zone = text; }},
       {"arrival", "FIELD",
        "When the record arrived: a field, or an expression. It drives `delay` triggers and caps the "
        "watermark.",
@@ -377,6 +385,7 @@ Options options(LookupSpec& spec) {
 
 std::vector<OptionGroup> job_options(JobSpec& job) {
   return {{"Connecting to Kafka", options(job.kafka)},
+          {"Connecting to S3", options(job.s3)},
           {"Connecting to Google Cloud", options(job.google)},
           {"Keeping state", state_options(job.run)},
           {"Running", run_options(job.run)},

@@ -7,6 +7,7 @@
 
 #include "tidemark/error.hpp"
 #include "tidemark/flink/worker.hpp"
+#include "tidemark/io/detail/advice.hpp"
 
 // The native methods of `Native.java`. No exception may leave one: it would end the whole TaskManager.
 
@@ -205,6 +206,7 @@ bool register_methods(JNIEnv* java) {
 }  // namespace tidemark::flink
 
 jint JNI_OnLoad(JavaVM* vm, void* /*reserved*/) {
+  tidemark::io::detail::speak_of_flags();
   void* java = nullptr;
   const bool is_ready = vm->GetEnv(&java, JNI_VERSION_10) == JNI_OK &&
                         tidemark::flink::register_methods(static_cast<JNIEnv*>(java));

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "disk.hpp"
+#include "tidemark/io/detail/disk.hpp"
 
 namespace tidemark::io::detail {
 

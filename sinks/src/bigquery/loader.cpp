@@ -2,26 +2,13 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <charconv>
-
+#include "tidemark/io/detail/google_upload.hpp"
 #include "tidemark/io/detail/json.hpp"
 
 namespace tidemark::io::detail {
 namespace {
 
-constexpr std::uint64_t piece_size = std::uint64_t{8} << 20U;  // Google requires a multiple of 256 KiB.
-constexpr int most_questions = 3;
-constexpr long resume_incomplete = 308;
 constexpr long id_is_taken = 409;
-
-/// `Range: bytes=0-99` says that 100 have come, and its absence that none has.
-std::uint64_t bytes_received(const HttpReply& reply) {
-  const std::string_view range = reply.header("range");
-  std::uint64_t last = 0;
-  const std::string_view digits = range.substr(range.find('-') + 1);
-  return std::from_chars(digits.begin(), digits.end(), last).ec == std::errc{} ? last + 1 : 0;
-}
 
 class Loader {
  public:
@@ -80,11 +67,8 @@ class Loader {
 
   Value start(const std::string& id) {
     for (Outage outage = api_.outage();;) {
-      HttpReply reply = load_.size == 0 ? upload_nothing(job_named(id)) : open_upload(job_named(id));
-      const bool is_open = load_.size > 0 && reply.is_success();
-      if (is_open) reply = upload(reply);
-      const bool is_lost = is_open && (reply.status == 404 || reply.status == 410 || !reply.trouble.empty());
-      if (!is_lost && reply.status != id_is_taken) return api_.json_of(reply, action_);
+      const HttpReply reply = load_.size == 0 ? upload_nothing(job_named(id)) : upload(job_named(id));
+      if (reply.trouble.empty() && reply.status != id_is_taken) return api_.json_of(reply, action_);
       // Either way, a job may have come of it.
       if (Value job = look_up(id); !job.is_null()) return job;
       outage.wait(reply.trouble.empty() ? fmt::format("HTTP {} for an upload", reply.status) : reply.trouble);
@@ -111,78 +95,30 @@ class Loader {
                       .body = parts});
   }
 
-  HttpReply open_upload(const std::string& job) {
-    return api_.send(
-        {.method = "POST",
-         .url = "/upload" + jobs_path() + "?uploadType=resumable",
-         .headers = {"Content-Type: application/json", "X-Upload-Content-Type: application/octet-stream",
-                     fmt::format("X-Upload-Content-Length: {}", load_.size)},
-         .body = job});
+  HttpReply upload(const std::string& job) {
+    return ResumableUpload(
+               api_, "/upload" + jobs_path(), load_.size, action_,
+               [this](std::uint64_t offset, std::size_t count) { return piece_at(offset, count); })
+        .attempt(job);
   }
 
-  /// Returns the answer to its last byte, which has trouble only if the upload is of no more use.
-  HttpReply upload(const HttpReply& opened) {
-    // Only the query is taken, so that no answer can send the rows and the token elsewhere.
-    const std::string_view location = opened.header("location");
-    const std::size_t query = location.find('?');
-    if (query == std::string_view::npos) api_.fail(opened, action_);
-    const std::string path = "/upload" + jobs_path() + std::string(location.substr(query));
-
-    Outage outage = api_.outage();
-    for (std::uint64_t received = 0;;) {
-      const std::string_view piece = piece_at(received);
-      const bool is_last = received + piece.size() == load_.size;
-      may_exist_ = may_exist_ || is_last;
-      HttpReply reply = api_.attempt(put(path, received, piece));
-      const bool in_doubt = !reply.trouble.empty();
-      for (int questions = 0; !reply.trouble.empty(); ++questions) {
-        // A complete upload repeats its answer, even if that was a refusal to start the job for now.
-        if (is_last && reply.status >= 400 && questions >= most_questions) return reply;
-        outage.wait(reply.trouble);
-        reply = api_.attempt(put(path, received, {}));
-      }
-      if (reply.status != resume_incomplete) {
-        outage.end();
-        return reply;
-      }
-      const std::uint64_t before = std::exchange(received, std::min(bytes_received(reply), load_.size));
-      if (received > before) {
-        outage.end();
-      } else if (!in_doubt) {
-        outage.wait("an upload makes no progress");
-      }
-    }
-  }
-
-  /// With no piece, it asks how far the upload has come.
-  [[nodiscard]] HttpRequest put(const std::string& path, std::uint64_t offset, std::string_view piece) const {
-    const std::string range = piece.empty() ? "*" : fmt::format("{}-{}", offset, offset + piece.size() - 1);
-    return {.method = "PUT",
-            .url = path,
-            .headers = {"Content-Type: application/octet-stream",
-                        fmt::format("Content-Range: bytes {}/{}", range, load_.size)},
-            .body = piece};
-  }
-
-  std::string_view piece_at(std::uint64_t offset) {
-    piece_.resize(std::min(piece_size, load_.size - offset));
-    const auto read = [&] {
-      return pread(rows_.get(), piece_.data(), piece_.size(), static_cast<off_t>(offset));
-    };
-    if (!piece_.empty() && uninterrupted(read) != std::ssize(piece_)) {
+  std::string piece_at(std::uint64_t offset, std::size_t count) {
+    std::string piece(count, '\0');
+    const auto read = [&] { return pread(rows_.get(), piece.data(), count, static_cast<off_t>(offset)); };
+    if (count > 0 && uninterrupted(read) != std::ssize(piece)) {
       throw Error(
           fmt::format("cannot {}: the file that held them is gone or cut short; put the state "
                       "directory back as it was, or use new state",
                       action_));
     }
-    return piece_;
+    may_exist_ = may_exist_ || offset + count == load_.size;
+    return piece;
   }
 
   GoogleApi& api_;
   const Load& load_;
   const Descriptor& rows_;
   std::string action_;
-  std::string piece_;
   bool may_exist_ = false;  // BigQuery may have all that it needs to run the current job.
 };
 

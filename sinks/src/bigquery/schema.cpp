@@ -7,6 +7,7 @@
 #include <cmath>
 #include <utility>
 
+#include "tidemark/io/detail/advice.hpp"
 #include "tidemark/io/detail/json.hpp"
 #include "tidemark/io/detail/names.hpp"
 
@@ -90,7 +91,7 @@ void BigQuerySchema::append_member(std::string& out, const std::string& name, co
       field.type ? field.type->converted(value, name, times) : as_it_is(value, field.evidence.type, times);
   if (field.type && field.type->type == ColumnType::real && !may_round_ && loses_digits_as_float(value) &&
       !declared_.contains(name)) {
-    throw BadInput(fmt::format(
+    throw BadInput(advice(
         "its type is FLOAT, which would round it; write to a table where it is BIGNUMERIC, as --column-type "
         "{0}=number makes it, or give --column-type {0}=real to round",
         name));
@@ -101,7 +102,8 @@ void BigQuerySchema::append_member(std::string& out, const std::string& name, co
   out += field.json_name;
   const std::size_t start = out.size();
   append_json(out, stored);
-  if (stored.is_text() && out[start] != '"') throw BadInput("it is not UTF-8, so its input needs --encoding");
+  if (stored.is_text() && out[start] != '"')
+    throw BadInput(in_users_terms("it is not UTF-8, so its input needs --encoding"));
 } catch (const BadInput& error) {
   throw Error(fmt::format("cannot write {} to the column {} of {}: {}", excerpt(value), quoted_name(name),
                           table_, error.what()));
@@ -143,12 +145,12 @@ BigQuerySchema::TableField& BigQuerySchema::field_for(const std::string& name, M
     std::vector<std::string> names(fields_.size());
     std::ranges::transform(fields_, names.begin(), &TableField::name);
     throw InvalidPipeline(
-        fmt::format("the schema of {} has no column {}; add it, or leave it out with --select; {}", table_,
-                    quoted_name(name), suggest_name(name, names)));
+        advice("the schema of {} has no column {}; add it, or leave it out with --select; {}", table_,
+               quoted_name(name), suggest_name(name, names)));
   }
   if (!is_allowed_name(name)) {
-    throw InvalidPipeline(fmt::format("BigQuery allows no column the name {}; give it another with --select",
-                                      quoted_name(name)));
+    throw InvalidPipeline(
+        advice("BigQuery allows no column the name {}; give it another with --select", quoted_name(name)));
   }
   if (const auto declared = declared_.find(name); declared != declared_.end()) type = declared->second;
   TableField& field = add(name);

@@ -9,6 +9,7 @@
 #include <optional>
 #include <utility>
 
+#include "tidemark/io/detail/advice.hpp"
 #include "tidemark/io/detail/json.hpp"
 
 namespace tidemark::io::detail {
@@ -54,7 +55,7 @@ void set_digits(FieldType& type, const Value& field) {
 
 [[noreturn]] void refuse_type(const FieldType& type) {
   throw BadInput(
-      fmt::format("its type is {}; change the column, or give a new table another --column-type", type.name));
+      advice("its type is {}; change the column, or give a new table another --column-type", type.name));
 }
 
 /// A load job refuses the digits beyond a column's scale, which a statement would round.
@@ -88,10 +89,10 @@ Value as_time(const Value& value, const FieldType& type, const std::string& colu
   const bool has_day = type.time_form != TimeForm::time_of_day;
   if (!text && !has_day && value.is_text()) return value;
   if (!text) {
-    throw BadInput(fmt::format(
-        "its type is {}, and this is neither ISO 8601 nor in the job's --time-format; read it with "
-        "time(FIELD, 'FORMAT'), or change the column",
-        type.name));
+    throw BadInput(
+        advice("its type is {}, and this is neither ISO 8601 nor in the job's --time-format; read it with "
+               "time(FIELD, 'FORMAT'), or change the column",
+               type.name));
   }
   if (has_day && (text->starts_with("0000") || text->starts_with('+') || text->starts_with('-')))
     throw BadInput("BigQuery has only the years 1 to 9999");

@@ -10,6 +10,7 @@
 #include "owed_output.hpp"
 #include "table/database.hpp"
 #include "table/plan.hpp"
+#include "tidemark/io/detail/advice.hpp"
 #include "tidemark/io/detail/fingerprint.hpp"
 #include "tidemark/io/detail/json.hpp"
 #include "tidemark/io/detail/saved.hpp"
@@ -82,10 +83,11 @@ class LoadJobWriter final : public TableWriter {
         schema_(name_, options.types),
         must_replace_(options.write == WriteMode::replace) {
     if (table.project.empty() || table.dataset.empty() || table.name.empty())
-      throw InvalidPipeline("a BigQuery table needs a project, a dataset and a name; give --table");
-    if (options.write == WriteMode::upsert)
       throw InvalidPipeline(
-          "BigQuery is written by load jobs, which cannot upsert; use --write append or replace");
+          in_users_terms("a BigQuery table needs a project, a dataset and a name; give --table"));
+    if (options.write == WriteMode::upsert)
+      throw InvalidPipeline(in_users_terms(
+          "BigQuery is written by load jobs, which cannot upsert; use --write append or replace"));
     if (options.schema.empty()) return;
     schema_.adopt(parse_json(options.schema).value_or(Value{}));
     schema_.allow_rounding();
@@ -124,7 +126,8 @@ class LoadJobWriter final : public TableWriter {
     spool_prefix_ = fs::temp_directory_path() / "bigquery-";
     if (traits.endless && options_.connection.notify)
       options_.connection.notify(
-          name_ + " gets its rows only when the run ends; give --state to load them as it goes");
+          name_ +
+          in_users_terms(" gets its rows only when the run ends; give --state to load them as it goes"));
   }
 
   void encode(const Row& row, const Stamp& stamp, Encoder& changes) const override {
@@ -180,20 +183,20 @@ class LoadJobWriter final : public TableWriter {
     const Value table = api_.find(path + "/tables/" + url_escaped(table_.name), "write to " + name_);
     const bool may_create = options_.create == CreateMode::if_needed;
     if (table.is_null() && !may_create)
-      throw InvalidPipeline(fmt::format("there is no table {}; create it, or use --create if-needed", name_));
+      throw InvalidPipeline(advice("there is no table {}; create it, or use --create if-needed", name_));
     if (const std::string_view kind = text_of(member_of(table, "type")); !kind.empty() && kind != "TABLE") {
-      throw InvalidPipeline(fmt::format("{} is of the type {}, which takes no rows; give another --table",
-                                        name_, excerpt(Value::text(kind))));
+      throw InvalidPipeline(advice("{} is of the type {}, which takes no rows; give another --table", name_,
+                                   excerpt(Value::text(kind))));
     }
     // A table does not say who wrote it, so any rows may be those of a job whose state was lost.
     if (is_live && has_state_ && must_replace_ &&
         integer_of(to_number_or_null(member_of(table, "numRows")), 0) > 0) {
       throw InvalidPipeline(
-          fmt::format("{} may hold rows of an earlier run, which would be lost, as this job's state has yet "
-                      "to write to it "
-                      "(check that --state is the right directory); use --write append, empty the table, or "
-                      "give another --table",
-                      name_));
+          advice("{} may hold rows of an earlier run, which would be lost, as this job's state has yet "
+                 "to write to it "
+                 "(check that --state is the right directory); use --write append, empty the table, or "
+                 "give another --table",
+                 name_));
     }
     own_fields_ = member_of(member_of(table, "schema"), "fields");
     exists_ = !items_of(own_fields_).empty();
@@ -294,7 +297,7 @@ BigQueryTable parse_bigquery_uri(std::string_view uri, std::string name) {
   const std::size_t slash = rest.find('/');
   if (std::ranges::count(rest, '/') != 1 || slash == 0 || slash + 1 == rest.size())
     throw InvalidPipeline(
-        fmt::format("{} is not a dataset; write bigquery://PROJECT/DATASET, with --table NAME", uri));
+        io::detail::advice("{} is not a dataset; write bigquery://PROJECT/DATASET, with --table NAME", uri));
   return {std::string(rest.substr(0, slash)), std::string(rest.substr(slash + 1)), std::move(name)};
 }
 

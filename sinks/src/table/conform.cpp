@@ -3,6 +3,7 @@
 #include <cmath>
 #include <utility>
 
+#include "tidemark/io/detail/advice.hpp"
 #include "tidemark/io/detail/decimal.hpp"
 
 namespace tidemark::io::detail {
@@ -16,9 +17,9 @@ Value whole_if_it_is(Value value) {
 Value conformed_time(Value value, const TableColumn& column, const ColumnTimes& times) {
   if (const auto text = times.spell(value, column.source, column.time_form)) return Value::text(*text);
   if (!column.reads_times || times.may_pass_on(value, column.time_form)) return value;
-  throw BadInput(
+  throw BadInput(in_users_terms(
       "it is neither ISO 8601 nor in the job's --time-format; read it with time(FIELD, 'FORMAT'), or give "
-      "the column another type");
+      "the column another type"));
 }
 
 }  // namespace

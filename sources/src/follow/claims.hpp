@@ -6,7 +6,7 @@
 #include <string>
 #include <unordered_set>
 
-#include "file_state.hpp"
+#include "tidemark/io/detail/file_state.hpp"
 #include "tidemark/io/detail/fingerprint.hpp"
 
 namespace tidemark::io::detail::follow {

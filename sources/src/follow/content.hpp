@@ -7,8 +7,8 @@
 #include <string>
 #include <string_view>
 
-#include "held_file.hpp"
 #include "tidemark/io/detail/fingerprint.hpp"
+#include "tidemark/io/detail/held_file.hpp"
 #include "tidemark/io/detail/unpack.hpp"
 
 namespace tidemark::io::detail::follow {

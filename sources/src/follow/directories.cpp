@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "file_input.hpp"
+#include "tidemark/io/detail/local_files.hpp"
 
 namespace tidemark::io::detail::follow {
 namespace {

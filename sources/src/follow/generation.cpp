@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "tidemark/error.hpp"
+#include "tidemark/io/detail/advice.hpp"
 
 namespace tidemark::io::detail::follow {
 namespace {
@@ -156,8 +157,9 @@ bool Generation::report_loss(const Shared& shared, const std::string& name) {
                   mark_.known - 1, name);
   if (!shared.skips_lost) {
     throw Error(loss +
-                "; put the rotated file back beside it, keep rotated files longer, or accept such losses "
-                "with --skip-lost");
+                in_users_terms(
+                    "; put the rotated file back beside it, keep rotated files longer, or accept such losses "
+                    "with --skip-lost"));
   }
   shared.say(loss + ", and are skipped");
   return true;

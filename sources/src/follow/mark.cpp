@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "bookmark.hpp"
+#include "tidemark/io/detail/bookmark.hpp"
 #include "tidemark/io/detail/saved.hpp"
 
 namespace tidemark::io::detail::follow {

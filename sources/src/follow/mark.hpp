@@ -8,9 +8,9 @@
 #include <string_view>
 #include <vector>
 
-#include "file_state.hpp"
 #include "follow/signature.hpp"
 #include "tidemark/io/detail/blocks.hpp"
+#include "tidemark/io/detail/file_state.hpp"
 
 namespace tidemark::io::detail::follow {
 

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <set>
 
-#include "file_input.hpp"
 #include "follow/candidates.hpp"
-#include "tidemark/sources/detail/glob.hpp"
+#include "tidemark/io/detail/glob.hpp"
+#include "tidemark/io/detail/local_files.hpp"
 
 namespace tidemark::io::detail::follow {
 namespace {
@@ -132,8 +132,9 @@ std::vector<Found> Roster::list(const std::vector<Found>& restored) {
   std::set<std::string> paths;
   for (const std::string& pattern : patterns_) {
     const bool may_be_empty = followed_since_ns_.contains(pattern);
-    for (const std::string& path :
-         may_be_empty&& pattern != "-" ? matches_of(pattern, nullptr) : list_files({pattern}, nullptr)) {
+    std::vector<std::string> matches{pattern};
+    if (pattern != "-") matches = may_be_empty ? matches_of(pattern, nullptr) : expand_glob(pattern);
+    for (const std::string& path : matches) {
       if (!paths.insert(path).second) {
         shared_.say(path + " is named more than once, and is read once");
         continue;

@@ -2,10 +2,10 @@
 #include <mutex>
 #include <utility>
 
-#include "file_input.hpp"
 #include "file_split.hpp"
 #include "follow/roster.hpp"
 #include "follow/split.hpp"
+#include "tidemark/io/detail/local_files.hpp"
 #include "tidemark/io/detail/saved.hpp"
 #include "tidemark/sources/files.hpp"
 
@@ -21,11 +21,13 @@ constexpr Tag first_release_tag{"followed source"};
 
 class FollowedSource final : public BlockSource {
  public:
-  FollowedSource(std::vector<std::string> patterns, const std::vector<Field>& fields,
+  FollowedSource(const std::vector<std::string>& patterns, const std::vector<Field>& fields,
                  const FormatOptions& options, const FollowOptions& following)
       : format_(fields, options),
         shared_(format_, options.encoding, following.skip_lost),
-        roster_(std::move(patterns), shared_) {}
+        roster_(patterns, shared_) {
+    check_patterns(patterns, format_);
+  }
 
   ~FollowedSource() override { shared_.watcher.stop(); }
 
@@ -85,9 +87,9 @@ class FollowedSource final : public BlockSource {
   BlockSplits splits_for(const std::vector<Found>& found) {
     BlockSplits splits;
     for (const Found& each : found) {
-      splits.push_back(each.log != nullptr
-                           ? log_split(*each.family, *each.log, shared_)
-                           : file_split(each.path, format_, shared_.notify, Backlog::none, odometer_));
+      splits.push_back(each.log != nullptr ? log_split(*each.family, *each.log, shared_)
+                                           : file_split(local_file(each.path), format_, shared_.notify,
+                                                        Backlog::none, odometer_));
     }
     return splits;
   }
@@ -118,10 +120,12 @@ class FollowedSource final : public BlockSource {
 }  // namespace
 }  // namespace follow
 
-std::unique_ptr<BlockSource> followed_blocks(std::vector<std::string> paths, const std::vector<Field>& fields,
-                                             const FormatOptions& options, const FollowOptions& following) {
-  require_paths(paths);
-  return std::make_unique<follow::FollowedSource>(std::move(paths), fields, options, following);
+std::unique_ptr<BlockSource> followed_blocks(const std::vector<std::string>& paths,
+                                             const std::vector<Field>& fields, const FormatOptions& options,
+                                             const FollowOptions& following) {
+  return unnested(fields, options, [&](const std::vector<Field>& decoded) {
+    return std::make_unique<follow::FollowedSource>(paths, decoded, options, following);
+  });
 }
 
 }  // namespace tidemark::io::detail

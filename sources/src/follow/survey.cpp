@@ -15,6 +15,7 @@
 #include "follow/gap.hpp"
 #include "follow/matching.hpp"
 #include "tidemark/error.hpp"
+#include "tidemark/io/detail/advice.hpp"
 
 namespace tidemark::io::detail::follow {
 namespace {
@@ -242,7 +243,8 @@ class Survey {
           *path, log.path);
       if (!shared_.skips_lost)
         throw Error(loss +
-                    "; put it back, keep rotated files longer, or accept such losses with --skip-lost");
+                    in_users_terms(
+                        "; put it back, keep rotated files longer, or accept such losses with --skip-lost"));
       shared_.say_once(loss + ", and are skipped");
     }
     return true;

@@ -10,7 +10,7 @@
 #include <thread>
 #include <vector>
 
-#include "file_state.hpp"
+#include "tidemark/io/detail/file_state.hpp"
 
 namespace tidemark::io::detail::follow {
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "kafka/witness.hpp"
+#include "tidemark/io/detail/advice.hpp"
 
 namespace tidemark::io::detail {
 namespace {
@@ -300,9 +301,9 @@ void Partition::recover(const FetchError& error) {
   const std::string name = partition_name(id_.topic, id_.number);
   if (error.code == replaced_log) refuse_replaced(id_);
   if (error.code == RD_KAFKA_RESP_ERR__BAD_MSG) {
-    throw Error(fmt::format(
-        "{} is damaged at or after offset {}: {}; restore it from a replica, or give a later --start", name,
-        position_, error.reason));
+    throw Error(
+        advice("{} is damaged at or after offset {}: {}; restore it from a replica, or give a later --start",
+               name, position_, error.reason));
   }
   if (is_permanent(error.code)) {
     throw Error(fmt::format("cannot read {} at offset {}: {}; check the topic and your rights to it", name,
@@ -325,7 +326,7 @@ void Partition::recover(const FetchError& error) {
 void Partition::recover_from_lost_position() {
   const std::string name = partition_name(id_.topic, id_.number);
   if (const auto end = reading_.cluster.end_before(id_, position_)) {
-    throw Error(fmt::format(
+    throw Error(advice(
         "{} ends at offset {}, before the next to read, {}: it was truncated or made anew; give --start, "
         "and if the job has state, reset the source's step",
         name, *end, position_));

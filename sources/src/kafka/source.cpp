@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "kafka/watcher.hpp"
+#include "tidemark/io/detail/advice.hpp"
 #include "tidemark/io/detail/saved.hpp"
 #include "tidemark/sources/kafka.hpp"
 
@@ -21,12 +22,14 @@ Saved decode_saved(std::string_view bytes) {
 
 class PartitionSplit final : public BatchSplit {
  public:
-  explicit PartitionSplit(Partition& partition) : partition_(partition) {}
+  PartitionSplit(Partition& partition, bool has_new_stop)
+      : partition_(partition), has_new_stop_(has_new_stop) {}
   PartitionSplit(const PartitionSplit&) = delete;
   PartitionSplit& operator=(const PartitionSplit&) = delete;
   ~PartitionSplit() override { partition_.detach(); }
 
   std::string name() const override { return partition_name(partition_.id().topic, partition_.id().number); }
+  bool has_grown() const override { return has_new_stop_; }
   PolledBatch poll(const PollRequest& request) override { return partition_.poll(request); }
 
   // It declines to go back to its beginning, since what it let go of would only be fetched again.
@@ -42,6 +45,7 @@ class PartitionSplit final : public BatchSplit {
 
  private:
   Partition& partition_;
+  bool has_new_stop_;
 };
 
 Timestamp time_or(const std::optional<KafkaPosition>& position, Timestamp otherwise) {
@@ -58,14 +62,15 @@ bool skips_deleted(const KafkaProperties& properties) {
 void check_options(const std::vector<std::string>& topics, const KafkaReadOptions& options) {
   if (topics.empty()) throw InvalidPipeline("a Kafka source needs a topic; name one");
   if (options.start == KafkaPosition{KafkaOffset::committed} && options.group.empty()) {
-    throw InvalidPipeline("committed offsets belong to a group; give --group, or another --start");
+    throw InvalidPipeline(
+        in_users_terms("committed offsets belong to a group; give --group, or another --start"));
   }
   if (options.stop == KafkaPosition{KafkaOffset::earliest} ||
       options.stop == KafkaPosition{KafkaOffset::committed}) {
-    throw InvalidPipeline("a Kafka source cannot stop there; give --stop latest or a time");
+    throw InvalidPipeline(in_users_terms("a Kafka source cannot stop there; give --stop latest or a time"));
   }
   if (time_or(options.start, min_time) > time_or(options.stop, max_time)) {
-    throw InvalidPipeline("--start is after --stop; swap them");
+    throw InvalidPipeline(in_users_terms("--start is after --stop; swap them"));
   }
 }
 
@@ -97,9 +102,11 @@ class KafkaSource final : public BatchSource {
 
   void restore(std::string_view saved) override { std::tie(saved_, witnesses_) = decode_saved(saved); }
 
+  void expect_more() override { expects_more_ = true; }
+
   std::string save() const override {
     SavedRange range;
-    if (!session_->reading.live) range.stop_time = session_->reading.stop_time;
+    if (!session_->reading.live && !expects_more_) range.stop_time = session_->reading.stop_time;
     SavedWitnesses witnesses{.of_topics = session_->auditor.save()};
     for (const Partition* partition : session_->given) {
       const PartitionId& id = partition->id();
@@ -111,6 +118,7 @@ class KafkaSource final : public BatchSource {
   }
 
   BatchSplits open(const Notify& notify) override {
+    if (expects_more_) saved_.stop_time.reset();
     if (keeps_range() && stop_time() != time_or(options_.stop, max_time) && notify)
       notify("Kafka: the range keeps the stop that it began with; reset the source's step to change it");
     notify_ = notify;
@@ -121,7 +129,7 @@ class KafkaSource final : public BatchSource {
   BatchSplits discover(const std::function<void()>& wake) override {
     BatchSplits splits;
     for (Partition* partition : session_->watcher.take_new(wake)) {
-      splits.push_back(std::make_unique<PartitionSplit>(*partition));
+      splits.push_back(std::make_unique<PartitionSplit>(*partition, !keeps_range()));
       session_->given.push_back(partition);
     }
     return splits;
@@ -188,6 +196,7 @@ class KafkaSource final : public BatchSource {
   std::vector<std::string> topics_;
   KafkaReadOptions options_;
   bool live_;
+  bool expects_more_ = false;  // Each run then has a stop of its own.
   SavedRange saved_;
   SavedWitnesses witnesses_;
   Notify notify_;
@@ -211,7 +220,7 @@ std::unique_ptr<Source<Row>> row_kafka(const KafkaConnection& connection,
                                        const std::vector<Field>& fields, const KafkaReadOptions& options) {
   return io::detail::message_source<Row>(
       io::detail::kafka_batches(connection, topics, options),
-      std::make_unique<MessageReader>(fields, options.format, options.payload_format), io::detail::AddRows{});
+      std::make_unique<MessageReader>(fields, options.format, options.payload_format), io::detail::FillRow{});
 }
 
 }  // namespace tidemark

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <functional>
 #include <utility>
+#include "tidemark/io/detail/advice.hpp"
 
 namespace tidemark::io::detail {
 namespace {
@@ -51,8 +52,9 @@ Offsets or_else(Offsets offsets, const Offsets& others) {
 
 std::string commit_failure(const Group& group, rd_kafka_resp_err_t error) {
   const bool in_use = error == RD_KAFKA_RESP_ERR_UNKNOWN_MEMBER_ID;
-  return fmt::format("cannot commit the offsets of the group \"{}\": {}", group.name(),
-                     in_use ? "other consumers are in it; give another --group" : rd_kafka_err2str(error));
+  return fmt::format(
+      "cannot commit the offsets of the group \"{}\": {}", group.name(),
+      in_use ? in_users_terms("other consumers are in it; give another --group") : rd_kafka_err2str(error));
 }
 
 Offsets find_ends(Cluster& cluster, const std::vector<PartitionId>& ids) {
@@ -78,7 +80,7 @@ void require_within_logs(Cluster& cluster, const std::vector<PartitionId>& ids, 
     ends = insist(cluster, "where its partitions end", [&] { return cluster.high_watermarks(ids); });
   for (std::size_t i = 0; i < ids.size(); ++i) {
     if (committed[i] <= ends[i]) continue;
-    throw Error(fmt::format(
+    throw Error(advice(
         "{} ends at offset {}, before that of the group \"{}\", {}: it was truncated or made anew; give "
         "another --start for one run",
         partition_name(ids[i].topic, ids[i].number), ends[i], group, committed[i]));

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "kafka/fetcher.hpp"
+#include "tidemark/io/detail/advice.hpp"
 #include "tidemark/io/detail/saved.hpp"
 #include "tidemark/io/message.hpp"
 
@@ -25,7 +26,7 @@ Witness witness_of(const FetchedMessage& message) {
 }
 
 void refuse_replaced(const PartitionId& partition) {
-  throw Error(fmt::format(
+  throw Error(advice(
       "{} no longer has the message that was read last, or one before it: it was truncated or made anew; "
       "give --start, and if the job has state, reset the source's step",
       partition_name(partition.topic, partition.number)));

@@ -7,6 +7,7 @@
 
 #include "recording/runs.hpp"
 #include "recording/segment.hpp"
+#include "tidemark/io/detail/advice.hpp"
 
 namespace tidemark {
 namespace recordings {
@@ -71,8 +72,9 @@ Catalog read_catalog(const std::string& given) {
   std::error_code error;
   const std::set<std::uint64_t> numbers = segment_numbers(path, error);
   if (numbers.empty()) {
-    throw InvalidPipeline(fmt::format("there is no recording at {}{}; give the directory that --record wrote",
-                                      path, error ? " (" + error.message() + ")" : ""));
+    throw InvalidPipeline(
+        io::detail::advice("there is no recording at {}{}; give the directory that --record wrote", path,
+                           error ? " (" + error.message() + ")" : ""));
   }
   Catalog catalog{.path = given, .one_segment = fs::is_regular_file(path, error)};
   catalog.directory = catalog.one_segment ? fs::path(path).parent_path().native() : path;

@@ -35,11 +35,13 @@ constexpr auto event_tags = std::to_array<Tagged<Kind>>({{Kind::opened, 8},
                                                          {Kind::gain, 13},
                                                          {Kind::resumed, 14},
                                                          {Kind::interrupted, 15}});
-constexpr auto format_names = std::to_array<std::pair<Format, std::string_view>>({{Format::jsonl, "jsonl"},
-                                                                                  {Format::csv, "csv"},
-                                                                                  {Format::text, "text"},
-                                                                                  {Format::avro, "avro"},
-                                                                                  {Format::w3c, "w3c"}});
+constexpr auto format_names =
+    std::to_array<std::pair<Format, std::string_view>>({{Format::jsonl, "jsonl"},
+                                                        {Format::csv, "csv"},
+                                                        {Format::text, "text"},
+                                                        {Format::avro, "avro"},
+                                                        {Format::w3c, "w3c"},
+                                                        {Format::parquet, "parquet"}});
 
 constexpr unsigned has_time = 1;
 constexpr unsigned has_arrival = 2;
@@ -75,6 +77,7 @@ Properties properties_of(const RecordedSource& source) {
   if (!format.encoding.empty()) properties["encoding"] = format.encoding;
   if (!format.avro_schema.empty()) properties["avro-schema"] = format.avro_schema;
   if (format.header_line) properties["header-line"] = std::to_string(*format.header_line);
+  if (!format.unnest.empty()) properties["unnest"] = format.unnest;
   if (format.quote) properties["quote"] = *format.quote;
   if (format.comment) properties["comment"] = *format.comment;
   for (std::size_t i = 0; i < format.columns.size(); ++i) properties[column_property(i)] = format.columns[i];
@@ -93,7 +96,8 @@ RecordedSource source_of(Properties properties, const std::string& segment) {
                                    .on_bad = properties["on-bad"] == "skip" ? OnBad::skip : OnBad::stop},
                         .format = {.pattern = properties["pattern"],
                                    .encoding = properties["encoding"],
-                                   .avro_schema = properties["avro-schema"]}};
+                                   .avro_schema = properties["avro-schema"],
+                                   .unnest = properties["unnest"]}};
   if (properties["kind"] == "messages") {
     source.kind = RecordedSource::Kind::messages;
   } else if (properties["kind"] != "files") {

@@ -11,6 +11,7 @@
 #include "recording/runs.hpp"
 #include "recording/segment.hpp"
 #include "recording/standing.hpp"
+#include "tidemark/io/detail/advice.hpp"
 
 namespace tidemark {
 namespace recordings {
@@ -26,7 +27,7 @@ constexpr Duration shortest_segment = std::chrono::seconds{1};
 
 void require_unused(const std::string& path) {
   if (path.empty() || path == "-")
-    throw InvalidPipeline("a recording is a directory; give --record its path");
+    throw InvalidPipeline(io::detail::in_users_terms("a recording is a directory; give --record its path"));
   std::error_code error;
   if (!fs::exists(path, error) || (fs::is_directory(path, error) && fs::is_empty(path, error))) return;
   throw InvalidPipeline(
@@ -41,8 +42,8 @@ void require_unused_or_runs(const std::string& path) {
 
 void check(const RecordedSource& source, const RecordOptions& options) {
   if (options.keep && *options.keep <= Duration{}) {
-    throw InvalidPipeline(
-        fmt::format("a recording cannot keep {}; give --record-keep more than 0s", to_string(*options.keep)));
+    throw InvalidPipeline(io::detail::advice("a recording cannot keep {}; give --record-keep more than 0s",
+                                             to_string(*options.keep)));
   }
   if (source.traits.watermarks || source.traits.clock)
     throw InvalidPipeline("a source that moves the watermark or the clock itself cannot be recorded");
@@ -114,8 +115,8 @@ class Recorder final : public Journal {
     if (fs::create_directory(path, error)) made_directories_.push_front(path);
     if (!error) return;
     throw Error(
-        fmt::format("cannot create the recording {}: {}; give --record a path in a writable directory", path,
-                    error.message()));
+        io::detail::advice("cannot create the recording {}: {}; give --record a path in a writable directory",
+                           path, error.message()));
   }
 
   void drop_old_runs() const {
@@ -126,13 +127,21 @@ class Recorder final : public Journal {
     const bool of_messages = start_.source.kind == RecordedSource::Kind::messages;
     const auto* messages = of_messages ? dynamic_cast<const MessageChunk*>(event.chunk) : nullptr;
     const auto* file = of_messages ? nullptr : dynamic_cast<const io::detail::FileChunk*>(event.chunk);
-    for (std::size_t item = event.first; item < event.first + event.count; ++item) {
+    const auto* itemized = dynamic_cast<const io::detail::Itemized*>(event.chunk);
+    const auto continues = [&](std::size_t item) {
+      return itemized != nullptr && itemized->items().continues(item);
+    };
+    std::size_t end = event.first + event.count;
+    while (end > event.first && continues(end - 1)) --end;
+    // A record is kept whole, and once, however many items it held.
+    for (std::size_t item = event.first; item < end; ++item) {
+      if (continues(item)) continue;
       if (messages) {
         const Message message = messages->message(item);
-        add_item(event, item, {.name = message.topic, .partition = message.partition},
+        add_item(event, item + 1 == end, {.name = message.topic, .partition = message.partition},
                  {message.offset, message.key, message.payload, message.time, message.arrival});
       } else if (const auto record = file ? file->file_record(item) : std::nullopt) {
-        add_item(event, item, {record->file, record->preamble},
+        add_item(event, item + 1 == end, {record->file, record->preamble},
                  {.number = record->line, .payload = record->bytes});
       } else {
         throw InvalidPipeline(
@@ -143,10 +152,9 @@ class Recorder final : public Journal {
     worth_keeping_ |= event.kind == SourceEvent::Kind::items;
   }
 
-  void add_item(const SourceEvent& event, std::size_t item, const OriginView& origin,
-                const RecordView& record) {
+  void add_item(const SourceEvent& event, bool is_last, const OriginView& origin, const RecordView& record) {
     entries_.add(event, origin, record);
-    if (item + 1 == event.first + event.count && !event.strays) standing_.note(event.split, origin, record);
+    if (is_last && !event.strays) standing_.note(event.split, origin, record);
     if (entries_.bytes().size() >= block_size) write_block();
   }
 

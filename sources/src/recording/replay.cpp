@@ -7,6 +7,7 @@
 
 #include "recording/playhead.hpp"
 #include "tidemark/io/detail/saved.hpp"
+#include "tidemark/io/detail/unnester.hpp"
 #include "tidemark/sources/recording.hpp"
 
 namespace tidemark {
@@ -16,7 +17,9 @@ namespace {
 using io::detail::FileDecoder;
 using io::detail::FileRecord;
 using io::detail::InputFormat;
+using io::detail::Items;
 using io::detail::PolledBlock;
+using io::detail::Unnester;
 using Kind = SourceEvent::Kind;
 
 FormatOptions format_to_use(const FormatOptions& recorded, const FormatOptions& given) {
@@ -29,6 +32,8 @@ FormatOptions format_to_use(const FormatOptions& recorded, const FormatOptions& 
   chosen.columns = given.columns.empty() ? recorded.columns : given.columns;
   chosen.quote = given.quote ? given.quote : recorded.quote;
   chosen.comment = given.comment ? given.comment : recorded.comment;
+  chosen.unnest = given.unnest.empty() ? recorded.unnest : given.unnest;
+  chosen.zone = given.zone;
   const FormatOptions& commas =
       given.decimal_comma.empty() && given.thousands_comma.empty() ? recorded : given;
   chosen.decimal_comma = commas.decimal_comma;
@@ -62,19 +67,9 @@ class StretchBlock : public io::detail::ReplayBlock {
  public:
   explicit StretchBlock(Stretch stretch) : stretch_(std::move(stretch)) {}
 
-  bool next() override {
-    if (reached_ == stretch_.items.size()) {
-      return_decoders();
-      return false;
-    }
-    ++reached_;
-    return true;
-  }
-
-  Cue cue() const override {
-    const Item& item = current();
-    if (!item.from) return {.event = &item.event};
-    return {.time = item.record.time.value_or(min_time), .arrival = item.record.arrival};
+  void decode(Records<Row>& records) override {
+    Items items;
+    decode_items(records, items);
   }
 
   std::string bytes(std::size_t item) const override {
@@ -84,11 +79,8 @@ class StretchBlock : public io::detail::ReplayBlock {
   Message message(std::size_t item) const override { return message_of(at(item)); }
 
  protected:
-  /// A block is kept for long after it is decoded.
-  virtual void return_decoders() = 0;
-
   [[nodiscard]] const Item& at(std::size_t item) const { return stretch_.items.at(item); }
-  [[nodiscard]] const Item& current() const { return stretch_.items[reached_ - 1]; }
+  [[nodiscard]] const std::vector<Item>& all() const { return stretch_.items; }
 
   static Message message_of(const Item& item) {
     const Origin& origin = *item.from->origin;
@@ -98,18 +90,16 @@ class StretchBlock : public io::detail::ReplayBlock {
 
  private:
   Stretch stretch_;
-  std::size_t reached_ = 0;
 };
 
 class FileBlock final : public StretchBlock {
  public:
-  using StretchBlock::StretchBlock;
+  FileBlock(Stretch stretch, const Unnester* unnester)
+      : StretchBlock(std::move(stretch)), unnester_(unnester) {}
 
-  void decode_row(Row& row) override {
-    const Item& item = current();
-    std::unique_ptr<FileDecoder>& decoder = decoders_[item.from];
-    if (!decoder) decoder = item.from->decoders();
-    decoder->decode(record_of(item), row);
+  void decode_items(Records<Row>& records, Items& items) override {
+    if (unnester_ == nullptr) return decode_records(records);
+    unnester_->expand([this](Records<Row>& envelopes, Items&) { decode_records(envelopes); }, records, items);
   }
 
   Place place(std::size_t item) const override {
@@ -123,9 +113,21 @@ class FileBlock final : public StretchBlock {
     return {origin.name, origin.preamble, item.record.number, item.record.payload.value_or("")};
   }
 
-  void return_decoders() override { decoders_.clear(); }
+  void decode_records(Records<Row>& records) const {
+    std::map<const OpenOrigin*, std::unique_ptr<FileDecoder>> decoders;
+    for (const Item& item : all()) {
+      if (item.from == nullptr) {
+        records.replay(item.event);
+        continue;
+      }
+      std::unique_ptr<FileDecoder>& decoder = decoders[item.from];
+      if (!decoder) decoder = item.from->decoders();
+      records.build([&](Row& row) { decoder->decode(record_of(item), row); },
+                    item.record.time.value_or(min_time), item.record.arrival);
+    }
+  }
 
-  std::map<const OpenOrigin*, std::unique_ptr<FileDecoder>> decoders_;
+  const Unnester* unnester_;
 };
 
 class MessageBlock final : public StretchBlock {
@@ -133,23 +135,33 @@ class MessageBlock final : public StretchBlock {
   MessageBlock(Stretch stretch, const MessageReader& reader)
       : StretchBlock(std::move(stretch)), reader_(reader) {}
 
-  void decode_row(Row& row) override {
-    if (!loan_) loan_.emplace(reader_);
-    loan_->decoder.decode(message_of(current()), row);
+  void decode_items(Records<Row>& records, Items& items) override {
+    auto decoder = reader_.decoder();
+    detail::Entries& entries = records.entries();
+    std::vector<Message> messages;
+    const auto add_messages = [&] {
+      if (messages.empty()) return;
+      const std::size_t first = entries.size();
+      decoder.add_all(messages, records, items);
+      messages.clear();
+      for (std::size_t item = first; records.replays_strays() && item < entries.size(); ++item)
+        entries.strays.set(item, entries[item].is_record() ? 1 : 0);
+    };
+    for (const Item& item : all()) {
+      if (item.from != nullptr) {
+        messages.push_back(message_of(item));
+      } else {
+        add_messages();
+        records.replay(item.event);
+      }
+    }
+    add_messages();
   }
 
   Place place(std::size_t item) const override { return place_of(message(item)); }
 
  private:
-  struct Loan {
-    explicit Loan(const MessageReader& reader) : decoder(reader.decoder()) {}
-    MessageReader::Decoder decoder;
-  };
-
-  void return_decoders() override { loan_.reset(); }
-
   const MessageReader& reader_;
-  std::optional<Loan> loan_;
 };
 
 /// Decodes what was recorded as the recorded source did.
@@ -158,7 +170,9 @@ class Decoding {
   Decoding(const RecordedSource& source, const std::vector<Field>& fields, const ReplayOptions& options) {
     const FormatOptions format = format_to_use(source.format, options.format);
     if (source.kind == RecordedSource::Kind::files) {
-      files_ = std::make_unique<InputFormat>(fields, format);
+      if (!format.unnest.empty())
+        unnester_ = std::make_unique<Unnester>(fields, format.unnest, Unnester::file_fields);
+      files_ = std::make_unique<InputFormat>(unnester_ ? unnester_->envelope_fields() : fields, format);
     } else {
       messages_ = std::make_unique<MessageReader>(fields, format, options.payload_format);
     }
@@ -168,30 +182,36 @@ class Decoding {
   [[nodiscard]] OpenOrigin open(const std::shared_ptr<const Origin>& origin) const;
 
   [[nodiscard]] std::unique_ptr<io::detail::Block> block(Stretch stretch) const {
-    if (files_) return std::make_unique<FileBlock>(std::move(stretch));
+    if (files_) return std::make_unique<FileBlock>(std::move(stretch), unnester_.get());
     return std::make_unique<MessageBlock>(std::move(stretch), *messages_);
   }
 
-  void finish() const { files_ ? files_->finish() : messages_->finish(); }
+  void finish() const {
+    if (unnester_) unnester_->finish();
+    files_ ? files_->finish() : messages_->finish();
+  }
 
-  [[nodiscard]] std::string save() const { return files_ ? files_->save() : ""; }
+  [[nodiscard]] std::string save() const {
+    if (unnester_) return unnester_->save();
+    return files_ ? files_->save() : "";
+  }
 
   /// Returns whether `finish` will now know of the records before the checkpoint.
   bool restore(std::string_view saved) {
+    if (unnester_) unnester_->restore(saved);
     if (files_) files_->restore(saved);
     return files_ != nullptr;
   }
 
  private:
+  std::unique_ptr<Unnester> unnester_;  // Only for files.
   std::unique_ptr<InputFormat> files_;  // One of the two is null.
   std::unique_ptr<MessageReader> messages_;
 };
 
 OpenOrigin Decoding::open(const std::shared_ptr<const Origin>& origin) const {
   if (!files_) return {origin};
-  const auto framer =
-      files_->open(origin->name, std::make_unique<io::detail::Preamble>(origin->preamble), {}, nullptr);
-  framer->poll(1);
+  const auto framer = files_->reopen(origin->name, origin->preamble);
   return {origin, framer->decoders(), framer->unit()};
 }
 
@@ -217,8 +237,7 @@ class ReplaySplit final : public io::detail::BlockSplit {
     bytes_read_ = static_cast<std::int64_t>(play_->head.bytes_read());
     if (stretch.items.empty()) return {.ended = true};
     PolledBlock polled{.block = decoding_.block(std::move(stretch))};
-    polled.block->bookmark_with(
-        [bookmark = bookmark()](const io::detail::Block&, std::size_t) { return bookmark; });
+    polled.block->bookmark_with(bookmark());
     return polled;
   }
 

@@ -16,6 +16,7 @@
 
 #include "tidemark/detail/sync_directory.hpp"
 #include "tidemark/error.hpp"
+#include "tidemark/io/detail/advice.hpp"
 
 namespace tidemark::recordings {
 namespace {
@@ -143,8 +144,9 @@ void SegmentWriter::check(bool succeeded) {
   const std::scoped_lock lock(mutex_);
   if (error_ == 0) error_ = code;
   if (error_ == 0) return;
-  throw Error(fmt::format("cannot write {}: {}{}", path_, system_message(error_),
-                          error_ == ENOSPC ? "; make room, or keep less with --record-keep" : ""));
+  throw Error(fmt::format(
+      "cannot write {}: {}{}", path_, system_message(error_),
+      error_ == ENOSPC ? io::detail::in_users_terms("; make room, or keep less with --record-keep") : ""));
 }
 
 SegmentReader::SegmentReader(std::string path)

@@ -15,7 +15,7 @@ namespace tidemark::detail {
 
 /// One decoded item of a split, as the merge of splits sees it.
 struct Entry {
-  enum class Kind : std::uint8_t { record, filtered, bad, watermark, clock, event };
+  enum class Kind : std::uint8_t { record, filtered, empty, bad, watermark, clock, event };
 
   Timestamp time = min_time;
   Timestamp arrival = max_time;  ///< `max_time` if not known.
@@ -23,7 +23,7 @@ struct Entry {
   bool bundled = false;  ///< It shares the step of the entry before it.
   bool stray = false;    ///< It seems to have a wrong clock, and so moves no time.
 
-  /// Whether it is a good record, kept or not.
+  /// Whether it is a good record, kept or not. One that held an empty list is neither, and has no time.
   [[nodiscard]] bool is_record() const { return kind <= Kind::filtered; }
 };
 
@@ -46,6 +46,12 @@ struct Entries {
 
   [[nodiscard]] Entry operator[](std::size_t item) const {
     return {times[item], arrivals[item], kinds[item], bundled[item] != 0, strays[item] != 0};
+  }
+
+  /// The item after the last that shares this one's step.
+  [[nodiscard]] std::size_t end_of_bundle(std::size_t item) const {
+    while (bundled[item + 1] != 0) ++item;
+    return item + 1;
   }
 
   /// Adds a record, whose value has been put in that row.
@@ -89,6 +95,8 @@ struct Entries {
     }
   }
 
+  /// Takes back the items from `size` on, of which none is an event.
+  void truncate(std::size_t size);
   void clear();
 };
 

@@ -49,6 +49,9 @@ class Sparse {
 
   [[nodiscard]] std::span<const T> stored() const { return values_; }
   [[nodiscard]] bool empty() const { return values_.empty(); }
+  void truncate(std::size_t size) {
+    if (size < values_.size()) values_.resize(size);
+  }
   void clear() { values_.clear(); }
 
  private:

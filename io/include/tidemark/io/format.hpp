@@ -16,10 +16,11 @@ enum class Format : std::uint8_t {
   text,   ///< Lines.
   avro,   ///< An Avro container file, which is read but not written. For messages, see `avro_payloads`.
   w3c,    ///< The W3C's extended log format, as from IIS and CloudFront. It is read but not written.
+  parquet,
 };
 
 /// The format that a path's extension names, ignoring case and a last one such as `.gz`: `.jsonl`, `.ndjson`
-/// and `.json`; `.csv` and `.tsv`; `.txt` and `.log`; `.avro`.
+/// and `.json`; `.csv` and `.tsv`; `.txt` and `.log`; `.avro`; `.parquet`, `.parq` and `.pq`.
 [[nodiscard]] std::optional<Format> format_of(std::string_view path);
 
 /// How to read records from bytes.
@@ -58,23 +59,31 @@ struct FormatOptions {
 
   /// For CSV: lines that start with this are passed over.
   std::optional<char> comment;
+
+  /// The path of a list, each of whose items is then a record. It also has the fields of the record that held
+  /// the list, which are all under `_envelope` too. The path may lead through several lists.
+  std::string unnest;
+
+  /// For Parquet: where the times are that state no zone, as in `TimeOptions`.
+  std::string zone = "UTC";
 };
 
 /// A field to read. Only these are decoded, each into the position of a `Row` that it has in their list.
 struct Field {
   /// A column, a pattern's group, `line` (text only), a JSON name or else a dotted path into nested JSON, or
-  /// one of the three names below. Avro is named as JSON is. A name may be listed twice.
+  /// one of the three names below. Avro and Parquet are named as JSON is. A folder such as `day=2025-01-31`
+  /// in a file's path gives a field to the records that lack it. A name may be listed twice.
   std::string name;
 
-  /// A JSON or Avro record without the field is bad, and the reason suggests the nearest name that it has.
-  /// Otherwise the field is null. Set it for the time, and whatever else no record can do without.
+  /// A JSON, Avro or Parquet record without the field is bad, and the reason suggests the nearest name that
+  /// it has. Otherwise the field is null. Set it for the time, and whatever else no record can do without.
   bool required = false;
 
   /// Names the whole record: an object with all its fields, in order.
   static constexpr std::string_view whole_record = "*";
   /// Names the path of the record's file, as text.
   static constexpr std::string_view file = "_file";
-  /// Names the line on which the record starts, from 1. In Avro, the record's number.
+  /// Names the line on which the record starts, from 1. In Avro and Parquet, the record's number.
   static constexpr std::string_view line_number = "_line";
 };
 

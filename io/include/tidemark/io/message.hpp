@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "tidemark/io/detail/items.hpp"
 #include "tidemark/io/format.hpp"
 #include "tidemark/io/value.hpp"
 #include "tidemark/source.hpp"
@@ -42,7 +43,8 @@ struct Message {
 /// `clicks[3], offset 7`.
 [[nodiscard]] Place place_of(const Message& message);
 
-/// A chunk whose items are messages, one each. A `Journal` reaches it by `dynamic_cast` from `ChunkBase`.
+/// A chunk whose items are messages, or parts of them. A `Journal` reaches it by `dynamic_cast` from
+/// `ChunkBase`.
 class MessageChunk {
  public:
   virtual ~MessageChunk() = default;
@@ -90,6 +92,7 @@ class MessageReader {
     ~Decoder();
 
     /// Fills an empty row with the fields in order. Throws `BadInput` for a bad payload or a tombstone.
+    /// It takes a message for one record, so it is not for a reader that unnests.
     void decode(const Message& message, Row& row);
 
     /// Adds the message as one item, good or bad, with its Kafka time and its arrival.
@@ -98,23 +101,16 @@ class MessageReader {
                     message.arrival);
     }
 
-    /// As `add` for each. JSON and text go straight into vectors.
-    void add_all(std::span<const Message> messages, Records<Row>& records);
-
-    /// As `add`, for the records that a `StructReader` fills from rows of its `fields()`.
-    template <class T, class Reader>
-    void add(const Message& message, Records<T>& records, const Reader& reader) {
-      const auto fill = [&](T& value) {
-        Row row;
-        decode(message, row);
-        reader.read(row, value);
-      };
-      records.build(fill, message.time.value_or(min_time), message.arrival);
-    }
+    /// As `add` for each, but a message may hold several records: JSON objects, or a list to unnest. JSON and
+    /// text go straight into vectors.
+    void add_all(std::span<const Message> messages, Records<Row>& records, io::detail::Items& items);
 
    private:
     friend class MessageReader;
     explicit Decoder(State& state);
+
+    void add_objects(std::span<const Message> messages, Records<Row>& records, io::detail::Items& items);
+    void add_each(std::span<const Message> messages, Records<Row>& records);
 
     State& state_;
     std::unique_ptr<PayloadDecoder> payloads_;

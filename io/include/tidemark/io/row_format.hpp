@@ -51,6 +51,10 @@ struct WriteOptions {
   bool guard_formulas = true;
 
   Rolling roll;
+
+  /// For Parquet: `snappy` (the default), `zstd`, `gzip`, `lz4`, `brotli` or `none`. For the parts of a
+  /// folder in another format: `gzip`, `zstd` or `none` (the default). Other files go by their extension.
+  std::string compression;
 };
 
 }  // namespace tidemark

@@ -13,6 +13,7 @@
 #include "tidemark/jobs/kafka.hpp"
 #include "tidemark/jobs/mistake.hpp"
 #include "tidemark/jobs/option.hpp"
+#include "tidemark/jobs/stores.hpp"
 #include "tidemark/jobs/table.hpp"
 #include "tidemark/jobs/windowing.hpp"
 #include "tidemark/read_options.hpp"
@@ -32,6 +33,7 @@ struct SourceSpec {
   std::vector<std::string> inputs;
   bool follow = false;
   bool skip_lost = false;
+  bool incremental = false;
   FormatOptions format;
   std::string schema_registry;  ///< It may hold a password.
   std::string avro_key_schema;  ///< The text of the file.
@@ -122,6 +124,7 @@ struct JobSpec {
   std::vector<SinkSpec> sinks;
   KafkaSpec kafka;
   GoogleSpec google;
+  S3Connection s3;
   RunSpec run;
 
   /// Without one, messages speak of flags, and the pipeline's steps are named for what they do.
@@ -149,6 +152,9 @@ void settle_defaults(JobSpec& job);
 /// Whether the input goes on until the run is interrupted.
 [[nodiscard]] bool is_live(const SourceSpec& source);
 [[nodiscard]] bool is_live(const JobSpec& job);
+
+/// Whether it ends with windows open, for the next run to go on with.
+[[nodiscard]] bool is_incremental(const JobSpec& job);
 
 /// Adds the job's steps to `pipeline`, which then needs nothing of `job`. It reads the tables of lookups, and
 /// perhaps the start of an input file to learn the names of its fields. It writes nothing.

@@ -76,18 +76,19 @@ class Messages final : public Chunk<Row> {
   Messages(std::span<const Message> messages, const MessageReader& reader)
       : messages_(messages), reader_(reader) {}
 
-  void decode(Records<Row>& records) override {
-    auto decoder = reader_.decoder();
-    decoder.add_all(messages_, records);
-  }
+  void decode(Records<Row>& records) override { reader_.decoder().add_all(messages_, records, items_); }
 
-  Place place(std::size_t item) const override { return place_of(messages_[item]); }
+  Place place(std::size_t item) const override { return place_of(message(item)); }
   std::string bytes(std::size_t item) const override {
-    return std::string(messages_[item].payload.value_or(""));
+    return items_.part(item) != nullptr ? items_.text_of(item)
+                                        : std::string(message(item).payload.value_or(""));
   }
-  Position position_after(std::size_t item) const override { return {messages_[item].offset + 1}; }
+  Position position_after(std::size_t item) const override { return {message(item).offset + 1}; }
 
  private:
+  [[nodiscard]] const Message& message(std::size_t item) const { return messages_[items_.record_of(item)]; }
+
+  io::detail::Items items_;
   std::span<const Message> messages_;
   const MessageReader& reader_;
 };

@@ -8,9 +8,9 @@
 #include "origin.hpp"
 #include "outlets.hpp"
 #include "spec/addresses.hpp"
+#include "tidemark/io/detail/schemes.hpp"
 #include "tidemark/io/detail/transform.hpp"
 #include "tidemark/jobs/drops.hpp"
-#include "tidemark/sources/cloud_storage.hpp"
 #include "tidemark/sources/recording.hpp"
 
 namespace tidemark::flink {
@@ -44,7 +44,7 @@ void check_inputs(const std::vector<std::string>& inputs, const Blame& part) {
     const Blame blame = part.at("input", i);
     lacks(input == "-" || is_pipe_or_device(input), blame, "--input from standard input or a pipe",
           "give a file or a topic");
-    lacks(is_cloud_storage_uri(input), blame, "--input from Cloud Storage",
+    lacks(jobs::is_in_store(input), blame, fmt::format("--input from {}", io::detail::scheme_of(input).name),
           "copy the objects to a disk that all machines share");
     lacks(is_recording(input), blame, "--input from a recording", "replay it with the local runner");
   }
@@ -60,6 +60,14 @@ void check_source(const jobs::SourceSpec& source, Continuity continuity, const B
   blame.require(!source.inputs.empty() || !blame.was_read(), "there is nothing to read; give --input");
   check_inputs(source.inputs, blame);
   lacks_option(source.follow, blame, "follow", "send the lines to a topic, and read that");
+  for (const std::string& input : source.inputs) {
+    const std::string_view remedy = "use the local runner";
+    lacks((source.format.format ? source.format.format : format_of(input)) == Format::parquet,
+          blame.at("input"), "--input from Parquet", remedy);
+    lacks(input.ends_with(".zip"), blame.at("input"), "--input from a zip archive", remedy);
+  }
+  lacks_option(!source.format.unnest.empty(), blame, "unnest");
+  lacks_option(source.incremental, blame, "incremental");
   lacks_option(source.record.has_value(), blame, "record");
   lacks_option(source.idle_advance, blame, "idle-advance");
   lacks(source.group && !continuity.has_checkpoints, blame.at("group"), "--group without --state",

@@ -7,6 +7,7 @@
 
 #include "tidemark/io/format.hpp"
 #include "tidemark/io/mapping.hpp"
+#include "tidemark/io/stores.hpp"
 #include "tidemark/io/value.hpp"
 #include "tidemark/source.hpp"
 #include "tidemark/sources/detail/block_source.hpp"
@@ -16,7 +17,8 @@ namespace tidemark {
 /// Reads `fields` from files, a row a record.
 ///
 /// Each of `paths` is a file, a pipe, `-` for standard input, or a glob with `*`, `?`, `[…]` and `**` whose
-/// matches are read in sorted order. `.gz` and `.zst` files are decompressed. Each file is one split.
+/// matches are read in sorted order. Or all are `s3://BUCKET/GLOB`, or all `gs://BUCKET/GLOB`, which `stores`
+/// says how to reach. Compressed files are unpacked. Each file, and each member of a `.zip`, is one split.
 ///
 /// Wrong options throw `InvalidPipeline` here. The run throws it if a path matches nothing, if a CSV file
 /// lacks a field, or, at the end, if no JSON record had one.
@@ -25,7 +27,8 @@ namespace tidemark {
 /// shortened. Standard input and pipes go on with what they now give.
 [[nodiscard]] std::unique_ptr<Source<Row>> row_files(std::vector<std::string> paths,
                                                      const std::vector<Field>& fields,
-                                                     const FormatOptions& options = {});
+                                                     const FormatOptions& options = {},
+                                                     const Stores& stores = {});
 
 struct FollowOptions {
   /// Whether to go on, with a notice, when lines that a file is known to have held are gone before they were
@@ -39,7 +42,7 @@ struct FollowOptions {
 /// Each line is read once however a file is rotated: renamed, or copied and truncated, and then compressed or
 /// not. With state, that holds for rotations between runs too. A pipe and standard input end when their
 /// writer closes them, and the source ends if it has nothing else.
-[[nodiscard]] std::unique_ptr<Source<Row>> row_follow(std::vector<std::string> paths,
+[[nodiscard]] std::unique_ptr<Source<Row>> row_follow(const std::vector<std::string>& paths,
                                                       const std::vector<Field>& fields,
                                                       const FormatOptions& options = {},
                                                       const FollowOptions& following = {});
@@ -48,9 +51,10 @@ namespace io::detail {
 
 [[nodiscard]] std::unique_ptr<BlockSource> file_blocks(std::vector<std::string> paths,
                                                        const std::vector<Field>& fields,
-                                                       const FormatOptions& options);
+                                                       const FormatOptions& options,
+                                                       const Stores& stores = {});
 
-[[nodiscard]] std::unique_ptr<BlockSource> followed_blocks(std::vector<std::string> paths,
+[[nodiscard]] std::unique_ptr<BlockSource> followed_blocks(const std::vector<std::string>& paths,
                                                            const std::vector<Field>& fields,
                                                            const FormatOptions& options,
                                                            const FollowOptions& following);
@@ -63,27 +67,27 @@ namespace io::detail {
 ///     files<Reading>("air.csv", {}, {.fields = {{"pm25", "PM2.5"}}, .time = {.format = "%d-%m-%Y %H:%M"}})
 template <detail::Described T>
 [[nodiscard]] std::unique_ptr<Source<T>> files(std::vector<std::string> paths,
-                                               const FormatOptions& options = {},
-                                               const Mapping& mapping = {}) {
+                                               const FormatOptions& options = {}, const Mapping& mapping = {},
+                                               const Stores& stores = {}) {
   StructReader<T> reader(mapping);
-  auto blocks = io::detail::file_blocks(std::move(paths), reader.fields(), options);
+  auto blocks = io::detail::file_blocks(std::move(paths), reader.fields(), options, stores);
   return io::detail::typed_source<T>(std::move(blocks), io::detail::FillStruct<T>{std::move(reader)});
 }
 
 template <detail::Described T, std::convertible_to<std::string> Path>
 [[nodiscard]] std::unique_ptr<Source<T>> files(const Path& path, const FormatOptions& options = {},
-                                               const Mapping& mapping = {}) {
-  return files<T>(std::vector<std::string>{path}, options, mapping);
+                                               const Mapping& mapping = {}, const Stores& stores = {}) {
+  return files<T>(std::vector<std::string>{path}, options, mapping, stores);
 }
 
 /// As `row_follow`, but each record becomes a described struct: `follow<Click>("logs/*.jsonl")`.
 template <detail::Described T>
-[[nodiscard]] std::unique_ptr<Source<T>> follow(std::vector<std::string> paths,
+[[nodiscard]] std::unique_ptr<Source<T>> follow(const std::vector<std::string>& paths,
                                                 const FormatOptions& options = {},
                                                 const Mapping& mapping = {},
                                                 const FollowOptions& following = {}) {
   StructReader<T> reader(mapping);
-  auto blocks = io::detail::followed_blocks(std::move(paths), reader.fields(), options, following);
+  auto blocks = io::detail::followed_blocks(paths, reader.fields(), options, following);
   return io::detail::typed_source<T>(std::move(blocks), io::detail::FillStruct<T>{std::move(reader)});
 }
 

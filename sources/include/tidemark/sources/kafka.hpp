@@ -87,7 +87,7 @@ template <detail::Described T>
   return io::detail::message_source<T>(
       io::detail::kafka_batches(connection, topics, options),
       std::make_unique<MessageReader>(reader.fields(), options.format, options.payload_format),
-      io::detail::AddStruct<T>{reader});
+      io::detail::FillStruct<T>{reader});
 }
 
 template <detail::Described T, std::convertible_to<std::string> Topic>

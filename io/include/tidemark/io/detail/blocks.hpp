@@ -10,7 +10,8 @@
 #include <utility>
 #include <vector>
 
-#include "tidemark/io/detail/input.hpp"
+#include "tidemark/io/detail/file_system.hpp"
+#include "tidemark/io/detail/items.hpp"
 #include "tidemark/io/format.hpp"
 #include "tidemark/io/value.hpp"
 #include "tidemark/source.hpp"
@@ -54,8 +55,12 @@ using FileDecoders = std::function<std::unique_ptr<FileDecoder>()>;
 /// Whole records of one input: a `Chunk` before the record type is known.
 class Block : public ChunkBase, public FileChunk {
  public:
-  /// Adds an item for each record, good or bad. Called once.
+  /// Adds an item for each record, good or bad, to columns that are empty. Called once.
   virtual void decode(Records<Row>& records) = 0;
+
+  /// In place of `decode`. A block that may give a record several items says so in `items`, and its other
+  /// members then still count records.
+  virtual void decode_items(Records<Row>& records, Items& /*items*/) { decode(records); }
 
   /// Its bytes up to `position_after(item)`, if they and that offset are as the input has them. Else empty.
   [[nodiscard]] virtual std::string_view verbatim_up_to(std::size_t /*item*/) const { return {}; }
@@ -63,6 +68,9 @@ class Block : public ChunkBase, public FileChunk {
   /// Only its split knows what a block was cut from.
   using Bookmarker = std::function<std::string(const Block&, std::size_t item)>;
   void bookmark_with(Bookmarker bookmarker) { bookmarker_ = std::move(bookmarker); }
+  void bookmark_with(std::string same_for_all) {
+    bookmarker_ = [bookmark = std::move(same_for_all)](const Block&, std::size_t) { return bookmark; };
+  }
 
   [[nodiscard]] std::string bookmark(std::size_t item) const override {
     return bookmarker_ ? bookmarker_(*this, item) : "";
@@ -70,20 +78,6 @@ class Block : public ChunkBase, public FileChunk {
 
  private:
   Bookmarker bookmarker_;
-};
-
-/// A block of a format that can only be decoded a record at a time.
-class SerialBlock : public Block {
- public:
-  /// Moves to the next record, if there is one.
-  virtual bool next() = 0;
-
-  /// Decodes that record into an empty row. Throws `BadInput` if it is bad.
-  virtual void decode_row(Row& row) = 0;
-
-  void decode(Records<Row>& records) final {
-    while (next()) records.build([this](Row& row) { decode_row(row); });
-  }
 };
 
 struct PolledBlock {
@@ -105,19 +99,38 @@ class Framer {
 
   /// What the numbers of its records count, as in a `Place`.
   [[nodiscard]] virtual std::string unit() const { return "line"; }
+
+  /// How much of the input it has passed, from 0 to 1, if the bytes that it has read do not show that.
+  [[nodiscard]] virtual std::optional<double> share_passed() const { return std::nullopt; }
 };
 
 /// What the inputs of one source share. It must outlive their framers and blocks.
 class InputFormat {
  public:
-  /// Throws `InvalidPipeline` if the options are wrong.
+  /// Throws `InvalidPipeline` if the options are wrong. It leaves `FormatOptions::unnest` to an `Unnester`.
   InputFormat(const std::vector<Field>& fields, FormatOptions options);
   ~InputFormat();
 
-  /// `name` is for places, and its extension gives the format and the compression. Offsets count the bytes
-  /// that are left after decompressing and transcoding.
+  /// For inputs that have no `name=value` folders: throws `InvalidPipeline` if the options show that a field
+  /// cannot be there.
+  void require_fields() const;
+
+  /// `name` is for places, its extension gives the format, and its folders give fields. Offsets count the
+  /// bytes that are left after decompressing and transcoding.
   [[nodiscard]] std::unique_ptr<Framer> open(const std::string& name, std::unique_ptr<Input> input,
                                              Position start, Notify notify) const;
+
+  /// Whether an input of this name must be given to `open_at_random` instead.
+  [[nodiscard]] bool needs_random_access(std::string_view name) const;
+
+  /// After a poll that gives nothing, `wake` is called on another thread once there is more. Throws `Error`
+  /// if `bytes` is null.
+  [[nodiscard]] std::unique_ptr<Framer> open_at_random(const std::string& name,
+                                                       std::shared_ptr<RandomAccess> bytes, Position start,
+                                                       std::function<void()> wake) const;
+
+  /// For the `FileRecord`s of a file, apart from the file. It has passed their preamble.
+  [[nodiscard]] std::unique_ptr<Framer> reopen(const std::string& name, std::string_view preamble) const;
 
   /// Throws `InvalidPipeline` if there were JSON records, and a field was in none of them.
   void finish() const;

@@ -1,10 +1,8 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "tidemark/io/detail/http.hpp"
 #include "tidemark/io/detail/outage.hpp"
@@ -68,8 +66,7 @@ class GoogleApi {
   GoogleConnection connection_;
   std::string server_;                    // For messages.
   std::unique_ptr<GoogleTokens> tokens_;  // Null if anonymous.
-  std::mutex mutex_;
-  std::vector<HttpClient> idle_clients_;
+  HttpClients clients_;
 };
 
 /// An error object of Google's, with the list of errors behind it, in full and safe to show on a terminal.

@@ -5,11 +5,14 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <stop_token>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "tidemark/io/stores.hpp"
 
 namespace tidemark::io::detail {
 
@@ -18,12 +21,25 @@ struct HttpLogin {
   std::string password;
 };
 
+/// Who signs a request to Amazon's services, and for which.
+struct AwsSigner {
+  AwsCredentials credentials;
+  std::string region;
+  std::string service;
+};
+
 struct HttpRequest {
   std::string method = "GET";
   std::string url;
   std::vector<std::string> headers;  ///< Each is `Name: value`.
   std::string_view body;
   std::optional<HttpLogin> login;
+
+  /// The query must then be sorted, with a `=` in each part.
+  std::optional<AwsSigner> signer;
+
+  bool is_repeatable = false;  ///< It does no harm if it arrives twice, as is taken for granted of a GET.
+  bool avoids_proxy = false;   ///< Requests to this machine always do.
 
   std::size_t most_bytes = std::size_t{64} << 20U;  ///< A longer answer is a fault.
   std::chrono::seconds timeout{};                   ///< With none, only a minute's silence ends a request.
@@ -54,6 +70,26 @@ class HttpClient {
 
  private:
   std::unique_ptr<void, void (*)(void*)> curl_;
+};
+
+/// As many clients as there are requests at once. Safe on several threads.
+class HttpClients {
+ public:
+  [[nodiscard]] HttpReply send(const HttpRequest& request) {
+    std::unique_lock lock(mutex_);
+    if (idle_.empty()) idle_.emplace_back();
+    HttpClient client = std::move(idle_.back());
+    idle_.pop_back();
+    lock.unlock();
+    HttpReply reply = client.send(request);
+    lock.lock();
+    idle_.push_back(std::move(client));
+    return reply;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<HttpClient> idle_;
 };
 
 /// For one part of a path, or a value in a query or a form.

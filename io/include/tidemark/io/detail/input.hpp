@@ -29,23 +29,6 @@ class Input {
   [[nodiscard]] virtual bool is_verbatim() const { return true; }
 };
 
-/// What a file has before its first record, by which its records can be decoded apart from it. A view.
-class Preamble final : public Input {
- public:
-  explicit Preamble(std::string_view bytes) : rest_(bytes) {}
-
-  std::optional<std::size_t> read(std::span<char> buffer) override {
-    const std::size_t count = rest_.copy(buffer.data(), buffer.size());
-    rest_.remove_prefix(count);
-    return count;
-  }
-
-  [[nodiscard]] bool is_transformed() const override { return true; }
-
- private:
-  std::string_view rest_;
-};
-
 /// `input` through `transform`, or as it is if there is none or it `is_transformed`.
 [[nodiscard]] std::unique_ptr<Input> transformed(std::unique_ptr<Input> input,
                                                  std::unique_ptr<Transform> transform);

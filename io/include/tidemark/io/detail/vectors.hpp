@@ -76,6 +76,9 @@ class tidemark::detail::ColumnOf<tidemark::Row> final : public Column {
     for (std::size_t i = 0; i < selection.size; ++i) use(lend(selection[i], loan));
   }
 
+  /// Takes back the rows from `size` on, by copying the others.
+  void truncate(std::size_t size);
+
   using Change = std::function<void(Row&, std::size_t row)>;
   void change_each(const Change& change);
 

@@ -10,8 +10,8 @@
 #include "tidemark/detail/resettable.hpp"
 #include "tidemark/io/detail/blocks.hpp"
 #include "tidemark/io/detail/saved.hpp"
-#include "tidemark/io/mapping.hpp"
 #include "tidemark/source.hpp"
+#include "tidemark/sources/detail/fill.hpp"
 
 namespace tidemark::io::detail {
 
@@ -31,56 +31,32 @@ class BlockSource : public SourceBase, public tidemark::detail::Resettable {
   virtual BlockSplits discover(const std::function<void()>& /*wake*/) { return {}; }
 };
 
-// A `Fill` decodes a whole block, or a serial block's current record, and saves what it has inferred.
-
-struct FillRow {
-  void operator()(Block& block, Records<Row>& records) const { block.decode(records); }
-  void operator()(SerialBlock& block, Row& row) const { block.decode_row(row); }
-  static std::string save() { return {}; }
-  static void restore(std::string_view /*saved*/) {}
-};
-
-template <class T>
-struct FillStruct {
-  void operator()(Block& block, Records<T>& records) const {
-    Vectors rows;
-    tidemark::detail::Entries entries;
-    Records<Row> decoded{rows, entries};
-    block.decode(decoded);
-    for (std::size_t item = 0; item < entries.size(); ++item) {
-      if (entries.kinds[item] == tidemark::detail::Entry::Kind::bad) {
-        records.reject(std::move(entries.reasons[item]));
-        continue;
-      }
-      records.build(
-          [&](T& value) { rows.with(entries.row(item), [&](const Row& row) { reader.read(row, value); }); });
-    }
-  }
-
-  void operator()(SerialBlock& block, T& value) const {
-    Row row;
-    block.decode_row(row);
-    reader.read(row, value);
-  }
-
-  std::string save() const { return reader.save(); }
-  void restore(std::string_view saved) { reader.restore(saved); }
-
-  StructReader<T> reader;
-};
+/// Applies `FormatOptions::unnest`, if it is set. `open` makes the source, given the fields that it is to
+/// decode.
+[[nodiscard]] std::unique_ptr<BlockSource> unnested(
+    const std::vector<Field>& fields, const FormatOptions& options,
+    const std::function<std::unique_ptr<BlockSource>(const std::vector<Field>&)>& open);
 
 template <class T, class Fill>
-class BlockChunk : public Chunk<T>, public FileChunk {
+class BlockChunk : public Chunk<T>, public FileChunk, public Itemized {
  public:
   BlockChunk(std::unique_ptr<Block> block, const Fill& fill) : block_(std::move(block)), fill_(fill) {}
 
-  void decode(Records<T>& records) override { fill_(*block_, records); }
+  void decode(Records<T>& records) override {
+    fill_([this](Records<Row>& rows) { block_->decode_items(rows, items_); }, records);
+  }
 
-  Place place(std::size_t item) const override { return block_->place(item); }
-  std::string bytes(std::size_t item) const override { return block_->bytes(item); }
-  Position position_after(std::size_t item) const override { return block_->position_after(item); }
-  std::string bookmark(std::size_t item) const override { return block_->bookmark(item); }
-  std::optional<FileRecord> file_record(std::size_t item) const override { return block_->file_record(item); }
+  Place place(std::size_t item) const override { return block_->place(items_.record_of(item)); }
+  std::string bytes(std::size_t item) const override {
+    return items_.part(item) ? items_.text_of(item) : block_->bytes(items_.record_of(item));
+  }
+  Position position_after(std::size_t item) const override {
+    return block_->position_after(items_.record_of(item));
+  }
+  std::string bookmark(std::size_t item) const override { return block_->bookmark(items_.record_of(item)); }
+  std::optional<FileRecord> file_record(std::size_t item) const override {
+    return block_->file_record(items_.record_of(item));
+  }
 
  protected:
   std::unique_ptr<Block> block_;
@@ -117,6 +93,7 @@ class TypedSource final : public Source<T>, public tidemark::detail::Resettable 
     source_->start_over(from_saved<Saved>(tag, saved).value_or(Saved{}).first);
   }
 
+  void expect_more() override { source_->expect_more(); }
   void finish() override { source_->finish(); }
   void close() noexcept override { source_->close(); }
 
@@ -136,6 +113,7 @@ class TypedSource final : public Source<T>, public tidemark::detail::Resettable 
 
     std::string name() const override { return split_->name(); }
     bool has_writer() const override { return split_->has_writer(); }
+    bool has_grown() const override { return split_->has_grown(); }
     bool seek(Position position) override { return split_->seek(position); }
     void resume(Position position, std::string_view bookmark) override { split_->resume(position, bookmark); }
 

@@ -1,9 +1,7 @@
 #pragma once
 
-#include <concepts>
 #include <functional>
 #include <memory>
-#include <span>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -11,9 +9,9 @@
 #include <vector>
 
 #include "tidemark/io/detail/saved.hpp"
-#include "tidemark/io/mapping.hpp"
 #include "tidemark/io/message.hpp"
 #include "tidemark/source.hpp"
+#include "tidemark/sources/detail/fill.hpp"
 
 namespace tidemark::io::detail {
 
@@ -48,33 +46,12 @@ class BatchSource : public SourceBase {
   virtual BatchSplits discover(const std::function<void()>& wake) = 0;
 };
 
-struct AddRows {
-  void operator()(MessageReader::Decoder& decoder, std::span<const Message> messages,
-                  Records<Row>& records) const {
-    decoder.add_all(messages, records);
-  }
-};
-
-template <class T>
-struct AddStruct {
-  void operator()(MessageReader::Decoder& decoder, const Message& message, Records<T>& records) const {
-    decoder.add(message, records, reader);
-  }
-
-  std::string save() const { return reader.save(); }
-  void restore(std::string_view saved) { reader.restore(saved); }
-
-  StructReader<T> reader;
-};
-
-/// Gives batches their type: `add(MessageReader::Decoder&, const Message&, Records<T>&)` adds one item,
-/// or else takes a span of messages and adds one for each. If `add` infers anything, it has `save` and
-/// `restore` too.
-template <class T, class Add>
+/// Gives batches their type.
+template <class T, class Fill>
 class MessageSource final : public Source<T> {
  public:
-  MessageSource(std::unique_ptr<BatchSource> source, std::unique_ptr<MessageReader> reader, Add add)
-      : source_(std::move(source)), reader_(std::move(reader)), add_(std::move(add)) {}
+  MessageSource(std::unique_ptr<BatchSource> source, std::unique_ptr<MessageReader> reader, Fill fill)
+      : source_(std::move(source)), reader_(std::move(reader)), fill_(std::move(fill)) {}
 
   SourceTraits traits() const override { return source_->traits(); }
   std::optional<ReadProgress> progress() const override { return source_->progress(); }
@@ -88,15 +65,17 @@ class MessageSource final : public Source<T> {
   }
 
   std::string save() const override {
-    return to_saved(tag, Saved{source_->save(), reader_->save(), inferred()});
+    return to_saved(tag, Saved{source_->save(), reader_->save(), fill_.save()});
   }
 
   void restore(std::string_view saved) override {
-    const auto [of_source, of_reader, of_add] = from_saved<Saved>(tag, saved).value_or(Saved{});
+    const auto [of_source, of_reader, of_fill] = from_saved<Saved>(tag, saved).value_or(Saved{});
     source_->restore(of_source);
     reader_->restore(of_reader);
-    if constexpr (add_infers) add_.restore(of_add);
+    fill_.restore(of_fill);
   }
+
+  void expect_more() override { source_->expect_more(); }
 
   void finish() override {
     source_->finish();
@@ -107,38 +86,30 @@ class MessageSource final : public Source<T> {
   void acknowledge() override { source_->acknowledge(); }
 
  private:
-  static constexpr bool add_infers = requires(const Add& add) { add.save(); };
   static constexpr Tag tag{"message source"};
   using Saved = std::tuple<std::string, std::string, std::string>;
 
-  class TypedChunk final : public Chunk<T>, public MessageChunk {
+  class TypedChunk final : public Chunk<T>, public MessageChunk, public Itemized {
    public:
     TypedChunk(std::unique_ptr<MessageBatch> batch, const MessageSource& source)
         : batch_(std::move(batch)), source_(source) {}
 
     void decode(Records<T>& records) override {
-      auto decoder = source_.reader_->decoder();
-      const std::size_t size = batch_->size();
-      if constexpr (std::invocable<const Add&, MessageReader::Decoder&, std::span<const Message>,
-                                   Records<T>&>) {
-        std::vector<Message> messages;
-        messages.reserve(size);
-        for (std::size_t i = 0; i < size; ++i) messages.push_back(message(i));
-        source_.add_(decoder, messages, records);
-      } else {
-        for (std::size_t i = 0; i < size; ++i) source_.add_(decoder, message(i), records);
-      }
+      std::vector<Message> messages(batch_->size());
+      for (std::size_t i = 0; i < messages.size(); ++i) messages[i] = batch_->message(i);
+      source_.fill_([&](Records<Row>& rows) { source_.reader_->decoder().add_all(messages, rows, items_); },
+                    records);
     }
 
-    Message message(std::size_t item) const override { return batch_->message(item); }
+    Message message(std::size_t item) const override { return batch_->message(items_.record_of(item)); }
     Place place(std::size_t item) const override { return place_of(message(item)); }
     std::string bytes(std::size_t item) const override {
-      return std::string(message(item).payload.value_or(""));
+      return items_.part(item) ? items_.text_of(item) : std::string(message(item).payload.value_or(""));
     }
 
     Position position_after(std::size_t item) const override { return {message(item).offset + 1}; }
-    std::string bookmark(std::size_t item) const override { return batch_->bookmark(item); }
-    void processed(std::size_t count) override { batch_->processed(count); }
+    std::string bookmark(std::size_t item) const override { return batch_->bookmark(items_.record_of(item)); }
+    void processed(std::size_t count) override { batch_->processed(items_.record_of(count)); }
 
    private:
     std::unique_ptr<MessageBatch> batch_;
@@ -157,6 +128,7 @@ class MessageSource final : public Source<T> {
     }
 
     std::string name() const override { return split_->name(); }
+    bool has_grown() const override { return split_->has_grown(); }
     bool seek(Position position) override { return split_->seek(position); }
     void resume(Position position, std::string_view bookmark) override { split_->resume(position, bookmark); }
 
@@ -164,14 +136,6 @@ class MessageSource final : public Source<T> {
     std::unique_ptr<BatchSplit> split_;
     const MessageSource& source_;
   };
-
-  std::string inferred() const {
-    if constexpr (add_infers) {
-      return add_.save();
-    } else {
-      return {};
-    }
-  }
 
   std::vector<std::unique_ptr<Split<T>>> typed(BatchSplits untyped) const {
     std::vector<std::unique_ptr<Split<T>>> splits;
@@ -181,13 +145,13 @@ class MessageSource final : public Source<T> {
 
   std::unique_ptr<BatchSource> source_;
   std::unique_ptr<MessageReader> reader_;
-  Add add_;
+  Fill fill_;
 };
 
-template <class T, class Add>
+template <class T, class Fill>
 [[nodiscard]] std::unique_ptr<Source<T>> message_source(std::unique_ptr<BatchSource> source,
-                                                        std::unique_ptr<MessageReader> reader, Add add) {
-  return std::make_unique<MessageSource<T, Add>>(std::move(source), std::move(reader), std::move(add));
+                                                        std::unique_ptr<MessageReader> reader, Fill fill) {
+  return std::make_unique<MessageSource<T, Fill>>(std::move(source), std::move(reader), std::move(fill));
 }
 
 }  // namespace tidemark::io::detail

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <utility>
 
 #include "tidemark/detail/assert.hpp"
@@ -11,38 +10,16 @@
 namespace tidemark::io::detail {
 
 /// A stretch of a recording. Its items are events as well as records.
-class ReplayBlock : public SerialBlock, public MessageChunk {
- public:
-  /// An event, or else the times that the recorded source gave with a record.
-  struct Cue {
-    const SourceEvent* event = nullptr;
-    Timestamp time = min_time;
-    std::optional<Timestamp> arrival;
-  };
-
-  /// Of the item that `next` moved to.
-  [[nodiscard]] virtual Cue cue() const = 0;
-};
+class ReplayBlock : public Block, public MessageChunk {};
 
 template <class T, class Fill>
 class ReplayChunk final : public BlockChunk<T, Fill>, public MessageChunk {
  public:
   using BlockChunk<T, Fill>::BlockChunk;
 
-  void decode(Records<T>& records) override {
-    while (block().next()) {
-      if (const ReplayBlock::Cue cue = block().cue(); cue.event) {
-        records.replay(*cue.event);
-      } else {
-        records.build([&](T& value) { this->fill_(block(), value); }, cue.time, cue.arrival);
-      }
-    }
+  Message message(std::size_t item) const override {
+    return tidemark::detail::downcast<ReplayBlock>(*this->block_).message(this->items_.record_of(item));
   }
-
-  Message message(std::size_t item) const override { return block().message(item); }
-
- private:
-  ReplayBlock& block() const { return tidemark::detail::downcast<ReplayBlock>(*this->block_); }
 };
 
 /// As `typed_source`, for a source of `ReplayBlock`s.

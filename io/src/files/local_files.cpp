@@ -1,0 +1,119 @@
+#include "tidemark/io/detail/local_files.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <mutex>
+#include <utility>
+
+#include "tidemark/io/detail/bookmark.hpp"
+#include "tidemark/io/detail/disk.hpp"
+#include "tidemark/io/detail/glob.hpp"
+#include "tidemark/io/detail/held_file.hpp"
+
+namespace tidemark::io::detail {
+namespace {
+
+class LocalBytes final : public RandomAccess {
+ public:
+  LocalBytes(HeldFile file, const FileState& state) : file_(std::move(file)), opened_as_(state) {
+    file_.rest();
+  }
+
+  std::int64_t size() const override { return static_cast<std::int64_t>(opened_as_.size); }
+
+  void read_at(std::int64_t offset, std::span<char> buffer, const std::stop_token& /*cancel*/) override {
+    const std::scoped_lock lock(mutex_);
+    const bool is_whole = file_.read(offset, buffer).value_or("").size() == buffer.size();
+    if (!is_whole || file_.state().value_or(FileState{}).size != opened_as_.size)
+      throw Error(file_.path() +
+                  " was changed or deleted while it was being read; leave it as it is, and run again");
+    file_.rest();
+  }
+
+ private:
+  std::mutex mutex_;
+  HeldFile file_;
+  FileState opened_as_;
+};
+
+class LocalFile final : public File {
+ public:
+  explicit LocalFile(std::string path) : path_(std::move(path)) {}
+
+  std::string name() const override { return name_of(path_); }
+
+  std::optional<std::int64_t> size() const override {
+    if (is_stream(path_)) return std::nullopt;
+    return state_of(path_).value_or(FileState{}).size;
+  }
+
+  std::unique_ptr<Input> open(std::function<void()> wake) override {
+    return trail_.follow(open_file(path_, std::move(wake)));
+  }
+
+  std::shared_ptr<RandomAccess> open_at_random() override {
+    if (is_stream(path_)) return nullptr;
+    auto [file, state] = opened();
+    trail_.take_ends(file, state.size);
+    return std::make_shared<LocalBytes>(HeldFile(std::move(file), path_), state);
+  }
+
+  void mark(Block& block) const override { trail_.mark(block); }
+
+  bool verify(std::string_view saved) const override {
+    const auto [file, state] = opened();
+    const std::optional<Bookmark> bookmark = Bookmark::from(saved);
+    if (bookmark && bookmark->is_in(file)) return state.size > bookmark->tail.end;
+    throw Error(fmt::format(
+        "{} has been {} since the last checkpoint, so the job cannot go on from there; put it back as it "
+        "was, or use new state to read it afresh",
+        path_, bookmark && state.size < bookmark->tail.end ? "shortened or replaced" : "replaced"));
+  }
+
+  bool is_being_written() const override {
+    std::optional<HeldFile> file = is_stream(path_) ? std::nullopt : HeldFile::open(path_);
+    return file && file->has_writer().value_or(false);
+  }
+
+ private:
+  [[nodiscard]] std::pair<Descriptor, FileState> opened() const {
+    Descriptor file(::open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    const std::optional<FileState> state = file.is_open() ? state_of(file) : std::nullopt;
+    if (!state) fail_to("open", path_);
+    return {std::move(file), *state};
+  }
+
+  std::string path_;
+  Trail trail_;
+};
+
+class LocalFiles final : public FileSystem {
+ public:
+  Files list(const std::string& pattern, const Notify& notify) override {
+    Files files;
+    for (std::string& path : pattern == "-" ? std::vector{pattern} : expand_glob(pattern, notify))
+      files.push_back(local_file(std::move(path)));
+    return files;
+  }
+
+  void publish(const fs::path& staged, const std::string& address) override {
+    const fs::path target = follow_links(address);
+    make_directories(directory_of(target), address);
+    if (rename(staged.c_str(), target.c_str()) != 0) fail_to_write(address);
+    sync_directory(directory_of(target), address);
+  }
+};
+
+}  // namespace
+
+std::shared_ptr<FileSystem> local_files() { return std::make_shared<LocalFiles>(); }
+std::unique_ptr<File> local_file(std::string path) { return std::make_unique<LocalFile>(std::move(path)); }
+
+void refuse_replaced(const std::string& name) {
+  throw Error(name +
+              " has been replaced since the last checkpoint, so the job cannot go on from there; use new "
+              "state to read it afresh");
+}
+
+}  // namespace tidemark::io::detail

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "tidemark/io/value.hpp"
+
+namespace tidemark::io::detail {
+
+inline constexpr int max_decimal_scale = 1000;
+
+/// What a number or some bytes stand for, in Avro and in Arrow. A `big_decimal` holds its own scale.
+struct Logical {
+  enum class Kind : std::uint8_t {
+    none,
+    date,
+    time_of_day,
+    timestamp,
+    local_timestamp,
+    decimal,
+    big_decimal,
+    uuid
+  };
+
+  Kind kind = Kind::none;
+  int scale = 0;  ///< The digits after the point, in a decimal or in a count of seconds.
+
+  explicit operator bool() const { return kind != Kind::none; }
+};
+
+// These throw `BadInput` if the value is out of range.
+
+[[nodiscard]] Value interpret(Logical logical, std::int64_t number);
+[[nodiscard]] Value interpret(Logical logical, std::string_view bytes);
+
+}  // namespace tidemark::io::detail
