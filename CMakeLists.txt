@@ -10,11 +10,12 @@ option(TIDEMARK_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 option(TIDEMARK_WITH_CURL "Cloud Storage, BigQuery and schema registries, through libcurl and OpenSSL" ON)
 option(TIDEMARK_WITH_KAFKA "Kafka topics, through librdkafka" ON)
 option(TIDEMARK_WITH_MIMALLOC "Give the program mimalloc in place of the C library's allocator" ON)
+option(TIDEMARK_WITH_PARQUET "Parquet files, through Apache Arrow" ${PROJECT_IS_TOP_LEVEL})
 option(TIDEMARK_WITH_POSTGRESQL "PostgreSQL tables, through libpq" ON)
 option(TIDEMARK_WITH_SQLITE "SQLite tables" ON)
 
-if(TIDEMARK_BUILD_TESTS AND NOT (TIDEMARK_WITH_CURL AND TIDEMARK_WITH_KAFKA AND TIDEMARK_WITH_POSTGRESQL
-                                 AND TIDEMARK_WITH_SQLITE))
+if(TIDEMARK_BUILD_TESTS AND NOT (TIDEMARK_WITH_CURL AND TIDEMARK_WITH_KAFKA AND TIDEMARK_WITH_PARQUET
+                                 AND TIDEMARK_WITH_POSTGRESQL AND TIDEMARK_WITH_SQLITE))
   message(FATAL_ERROR "The tests need every connector. To leave one out, also give -DTIDEMARK_BUILD_TESTS=OFF.")
 endif()
 
@@ -26,6 +27,9 @@ include(cmake/Targets.cmake)
 foreach(layer IN LISTS tidemark_layers)
   tidemark_find_libraries(${layer})
 endforeach()
+if(TIDEMARK_WITH_PARQUET)
+  include(cmake/Arrow.cmake)
+endif()
 if(tidemark_missing)
   list(JOIN tidemark_missing "\n  " missing)
   message(FATAL_ERROR "These libraries are missing or too old:\n  ${missing}\n"

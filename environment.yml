@@ -16,8 +16,10 @@ dependencies:
   - libcurl
   - liblzma-devel
   - libpq
+  - libparquet >=24
   - librdkafka
   - libsqlite
+  - libzip
   - lz4-c
   - openssl
   - re2

@@ -13,6 +13,18 @@ foreach(layer IN LISTS tidemark_layers)
   install(DIRECTORY ${layer}/include/ TYPE INCLUDE COMPONENT development)
 endforeach()
 
+# The program looks for the module here, whatever the system's name for its directory of libraries.
+if(TIDEMARK_WITH_PARQUET)
+  if(tidemark_arrow_files)
+    set_target_properties(tidemark_parquet_module PROPERTIES INSTALL_RPATH $ORIGIN)
+    install(FILES ${tidemark_arrow_files} DESTINATION lib/tidemark COMPONENT program)
+    install(FILES ${tidemark_arrow_licences} DESTINATION ${CMAKE_INSTALL_DOCDIR}/arrow COMPONENT program)
+  else()
+    set_target_properties(tidemark_parquet_module PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  endif()
+  install(TARGETS tidemark_parquet_module LIBRARY DESTINATION lib/tidemark COMPONENT program)
+endif()
+
 configure_file(cmake/tidemark-config.cmake.in package/tidemark-config.cmake @ONLY)
 write_basic_package_version_file(package/tidemark-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES cmake/Dependencies.cmake ${PROJECT_BINARY_DIR}/package/tidemark-config.cmake

@@ -95,8 +95,23 @@ report_steps() {
   return 1
 }
 
+# Debian has no package of Apache Arrow, whose own wheel for Python holds its C++ libraries and their headers.
+provide_arrow() {
+  local environment=$root/build/venv/arrow
+  mkdir -p "$root/build"
+  (
+    flock 9 # CI configures two builds at once.
+    python_environment "$environment" "$root/scripts/lib/arrow-requirements.txt"
+    local wheel=("$environment"/lib/python*/site-packages/pyarrow)
+    [[ $root/build/arrow -ef ${wheel[0]} ]] || ln -sfn "${wheel[0]#"$root/build/"}" "$root/build/arrow"
+  ) 9>"$root/build/arrow.lock"
+}
+
 # configure PRESET [CMAKE_OPTION...]
-configure() { cmake -S "$root" --log-level=WARNING --preset "$@" >/dev/null; }
+configure() {
+  [[ " $* " == *" -DTIDEMARK_WITH_PARQUET=OFF "* ]] || provide_arrow
+  cmake -S "$root" --log-level=WARNING --preset "$@" >/dev/null
+}
 
 # build PRESET [TARGET...]
 build() {
@@ -116,5 +131,6 @@ provide_program() {
   install_packages "${build_packages[@]}"
   [[ -x $program ]] || say "Building ${program#"$root/"}. The first time takes a few minutes."
   [[ -f $root/build/$1/build.ninja ]] || configure "$1" -DTIDEMARK_BUILD_TESTS=OFF
+  grep -q '^TIDEMARK_WITH_PARQUET:BOOL=OFF' "$root/build/$1/CMakeCache.txt" || provide_arrow
   build "$1" tidemark
 }

@@ -32,6 +32,7 @@ build_packages=(
   libssl-dev
   libxxhash-dev
   libyaml-cpp-dev
+  libzip-dev
   libzstd-dev
   tao-pegtl-dev
   tzdata

@@ -1,7 +1,7 @@
 # Only a build without the connectors links these. Here they meet the compiler's warnings and the linter.
-add_library(absent_connectors OBJECT ../../io/src/http/absent.cpp ../../sinks/src/kafka/absent.cpp
-            ../../sinks/src/table/postgresql_absent.cpp ../../sinks/src/table/sqlite_absent.cpp
-            ../../sources/src/kafka/absent.cpp)
+add_library(absent_connectors OBJECT ../../io/src/http/absent.cpp ../../io/src/parquet/absent.cpp
+            ../../sinks/src/kafka/absent.cpp ../../sinks/src/table/postgresql_absent.cpp
+            ../../sinks/src/table/sqlite_absent.cpp ../../sources/src/kafka/absent.cpp)
 target_include_directories(absent_connectors PRIVATE ../../io/src ../../sinks/src)
 target_link_libraries(absent_connectors PRIVATE tidemark::sinks tidemark::sources)
 target_compile_options(absent_connectors PRIVATE -O0)

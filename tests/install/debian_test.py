@@ -46,6 +46,7 @@ class Debian(Outside):
         self.assertNotRegex(dynamic, "RPATH|RUNPATH")
         needed = re.findall(r"NEEDED.*\[(lib.*)\]", dynamic)
         self.assertEqual(self.owners(needed) - depends, set())
+        self.expect_parquet(usr / "bin/tidemark")
         self.assertTrue((usr / "share/man/man1/tidemark.1.gz").exists())
         self.assertTrue((usr / "share/zsh/vendor-completions/_tidemark").exists())
 

@@ -11,7 +11,9 @@ class Lean(Outside):
         configure = ["cmake", "--fresh", "--preset", "release", "-S", ROOT, "-B", BUILD]
         configure += ["-DTIDEMARK_BUILD_TESTS=OFF", *hidden]
         self.assertIn("librdkafka-dev", self.call(*configure, status=1))
-        switches = [f"-DTIDEMARK_WITH_{name}=OFF" for name in ("CURL", "KAFKA", "POSTGRESQL", "SQLITE")]
+        switches = [
+            f"-DTIDEMARK_WITH_{name}=OFF" for name in ("CURL", "KAFKA", "PARQUET", "POSTGRESQL", "SQLITE")
+        ]
         self.call(*configure, *switches)
         self.call("cmake", "--build", BUILD, "--target", "installed_files")
 
@@ -30,6 +32,8 @@ class Lean(Outside):
             ("KAFKA", f"--input clicks.jsonl --output kafka://{server}/counts"),
             ("CURL", f"--input gs://bucket/clicks.jsonl --storage-endpoint http://{server}"),
             ("CURL", f"{to_table} bigquery://project/dataset --bigquery-endpoint http://{server}"),
+            ("PARQUET", "--input clicks.jsonl --format parquet"),
+            ("PARQUET", "--input clicks.jsonl --output counts.parquet"),
             ("POSTGRESQL", f"{to_table} postgresql://user@{server}/database"),
             ("SQLITE", f"{to_table} sqlite://counts.db"),
         ):

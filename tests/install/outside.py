@@ -56,6 +56,14 @@ class Outside(unittest.TestCase):
     def expect_output(self, program: Path, example: str = "click_sessions") -> None:
         self.assertEqual(self.call(program), (EXAMPLES / example / "expected.txt").read_text())
 
+    def expect_parquet(self, program: Path) -> None:
+        """It must have the module for Parquet, which must use no library of the build's."""
+        self.call(program, "generate", "--count", "100", "--output", "clicks.jsonl")
+        self.call(program, "run", "--input", "clicks.jsonl", "--output", "clicks.parquet")
+        self.assertIn('"n":100', self.call(program, "run", "--input", "clicks.parquet", "--agg", "n=count()"))
+        (module,) = program.parents[1].glob("lib/tidemark/libtidemark_parquet*")
+        self.assertNotIn(str(ROOT), self.call("ldd", module))
+
     def connector_libraries_of(self, program: Path) -> list[str]:
         needed = re.findall(r"NEEDED.*\[(\w+)", self.call("readelf", "--dynamic", program))
         self.assertIn("librocksdb", needed)

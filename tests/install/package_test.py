@@ -49,6 +49,10 @@ class Package(Outside):
         (self.directory / "project/part/CMakeLists.txt").write_text(part)
         self.assertNotIn("There is no", self.configure("build", *self.options))
 
+    def test_the_program_finds_its_module_for_parquet(self):
+        self.expect_parquet(self.prefix / "bin/tidemark")
+        self.assertTrue((self.prefix / "share/doc/tidemark/arrow/NOTICE.txt").exists())
+
     def test_the_program_runs_and_has_a_manual_page_with_all_its_flags(self):
         program = self.prefix / "bin/tidemark"
         self.require("groff")

@@ -1,1 +1,28 @@
-target_sources(tidemark_io PRIVATE absent.cpp)
+target_sources(tidemark_io PRIVATE ../arrow/batch_decoder.cpp ../arrow/column_type.cpp ../arrow/column_view.cpp framer.cpp
+               input_file.cpp lone_rows.cpp read_ahead.cpp read_pool.cpp whole_rows.cpp)
+
+if(TIDEMARK_WITH_PARQUET)
+  # Only this module links Arrow, and library.cpp loads it.
+  add_library(tidemark_parquet_module MODULE module/reader.cpp)
+  target_include_directories(tidemark_parquet_module PRIVATE ..)
+  target_link_libraries(tidemark_parquet_module PRIVATE tidemark_arrow)
+  set_target_properties(tidemark_parquet_module PROPERTIES
+    OUTPUT_NAME tidemark_parquet-${PROJECT_VERSION} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/tidemark
+    CXX_VISIBILITY_PRESET hidden)
+  add_dependencies(tidemark_io tidemark_parquet_module)
+
+  target_sources(tidemark_io PRIVATE library.cpp)
+  target_link_libraries(tidemark_io PRIVATE ${CMAKE_DL_LIBS})
+  set_source_files_properties(library.cpp TARGET_DIRECTORY tidemark_io PROPERTIES COMPILE_DEFINITIONS
+    "TIDEMARK_PARQUET_MODULE=\"libtidemark_parquet-${PROJECT_VERSION}.so\";TIDEMARK_PREFIX=\"${CMAKE_INSTALL_PREFIX}\"")
+  # Other projects' programs are not beside the module, and so find it by name.
+  target_link_options(tidemark_io INTERFACE "$<INSTALL_INTERFACE:LINKER:-rpath,$<INSTALL_PREFIX>/lib/tidemark>")
+  if(NOT PROJECT_IS_TOP_LEVEL)
+    set_target_properties(tidemark_parquet_module PROPERTIES EXCLUDE_FROM_ALL ON)
+    target_link_options(tidemark_io INTERFACE "$<BUILD_INTERFACE:LINKER:-rpath,${PROJECT_BINARY_DIR}/lib/tidemark>")
+  endif()
+else()
+  target_sources(tidemark_io PRIVATE absent.cpp)
+endif()
+
+include(writer_sources.cmake OPTIONAL)

@@ -8,7 +8,11 @@
 namespace tidemark::io::detail::parquet {
 
 void* symbol(const char* /*name*/) { refuse_absent("Parquet support", "PARQUET"); }
-std::unique_ptr<Framer> open_file(FileParts, Position, Readers&, std::function<void()>) { refuse_absent("Parquet support", "PARQUET"); }
-std::unique_ptr<Framer> lone_rows(const Projection&) { refuse_absent("Parquet support", "PARQUET"); }
+std::unique_ptr<Framer> open_file(FileParts, Position, Readers&, std::function<void()>) {
+  refuse_absent("Parquet support", "PARQUET");
+}
+std::unique_ptr<Framer> lone_rows(const Projection&, FieldCensus&) {
+  refuse_absent("Parquet support", "PARQUET");
+}
 
 }  // namespace tidemark::io::detail::parquet

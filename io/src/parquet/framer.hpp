@@ -33,11 +33,12 @@ struct FileParts {
   FieldCensus* census;
 };
 
-/// Offsets count rows. After a poll that gives nothing, `wake` is called on another thread once there is more.
+/// Offsets count rows. After a poll that gives nothing, `wake` is called on another thread once there is
+/// more.
 [[nodiscard]] std::unique_ptr<Framer> open_file(FileParts parts, Position start, Readers& readers,
                                                 std::function<void()> wake);
 
 /// It has no blocks, but its decoders take the `FileRecord`s of any Parquet file.
-[[nodiscard]] std::unique_ptr<Framer> lone_rows(const Projection& projection);
+[[nodiscard]] std::unique_ptr<Framer> lone_rows(const Projection& projection, FieldCensus& census);
 
 }  // namespace tidemark::io::detail::parquet

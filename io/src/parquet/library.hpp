@@ -4,7 +4,8 @@
 
 namespace tidemark::io::detail::parquet {
 
-/// What the module exports under this name. Throws `Error` if there is no module, or the build has no Parquet.
+/// What the module exports under this name. Throws `Error` if there is no module, or the build has no
+/// Parquet.
 [[nodiscard]] void* symbol(const char* name);
 
 }  // namespace tidemark::io::detail::parquet

@@ -182,7 +182,7 @@ std::unique_ptr<Framer> InputFormat::reopen(const std::string& name, std::string
   if (needs_random_access(name)) {
     std::vector<Member> folders = folder_fields_of(name);
     const Projection& wanted = shared_->variant(shared_->given_by(folders)).sparing;
-    return with_folder_fields(parquet::lone_rows(wanted), std::move(folders), shared_->projection);
+    return with_folder_fields(parquet::lone_rows(wanted, shared_->census), std::move(folders), shared_->projection);
   }
   std::unique_ptr<Framer> framer = open(name, std::make_unique<Preamble>(preamble), {}, nullptr);
   framer->poll(1);

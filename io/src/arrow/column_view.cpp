@@ -1,0 +1,101 @@
+#include "arrow/column_view.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "text.hpp"
+#include "tidemark/error.hpp"
+#include "tidemark/io/to_row.hpp"
+
+namespace tidemark::io::detail::arrow {
+namespace {
+
+double real_of_half(std::uint16_t bits) {
+  const int exponent = static_cast<int>(bits >> 10U & 0x1FU);
+  const int fraction = static_cast<int>(bits & 0x3FFU);
+  double size = exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(fraction + 1024, exponent - 25);
+  if (exponent == 0x1F) size = fraction == 0 ? HUGE_VAL : std::numeric_limits<double>::quiet_NaN();
+  return bits >> 15U != 0 ? -size : size;
+}
+
+}  // namespace
+
+Value ColumnView::value(std::int64_t row) const {
+  using enum ColumnType::Storage;
+  if (is_null(row)) return {};
+  switch (type_->storage) {
+    case null: return {};
+    case boolean: return Value::boolean(bit(1, row));
+    case integer: return interpreted(this->integer(row));
+    case unsigned_integer:
+      return unsigned_value(static_cast<std::uint64_t>(this->integer(row)) &
+                            ~std::uint64_t{} >> (64 - 8 * type_->width));
+    case real: return this->real(row);
+    case bytes:
+      return Value::text({characters() + this->integer(row), characters() + this->integer(row + 1)});
+    case fixed_bytes: return this->fixed_bytes(row);
+    case list: return this->list(row);
+    case map: return this->map(row);
+    case record: return this->record(row);
+    default:
+      throw BadInput(fmt::format("Arrow's type {} is not read; write the column as another type",
+                                 in_quotes(type_->format)));
+  }
+}
+
+Value ColumnView::interpreted(std::int64_t number) const {
+  const auto [kind, scale] = type_->logical;
+  if (kind != Logical::Kind::timestamp && kind != Logical::Kind::local_timestamp)
+    return interpret(type_->logical, number);
+  constexpr std::int64_t most_seconds = std::numeric_limits<std::int64_t>::max() / 1000;
+  if (scale == 0) number = std::clamp(number, -most_seconds, most_seconds) * 1000;
+  const Timestamp shown = interpret({Logical::Kind::timestamp, std::max(scale, 3)}, number).as_time();
+  return Value::time(is_instant() ? shown : zone_->when_showing(shown));
+}
+
+Value ColumnView::real(std::int64_t row) const {
+  if (type_->width == sizeof(double)) return Value::real(numbers<double>()[row]);
+  if (type_->width == sizeof(float)) return float_value(numbers<float>()[row]);
+  return Value::real(real_of_half(numbers<std::uint16_t>()[row]));
+}
+
+Value ColumnView::fixed_bytes(std::int64_t row) const {
+  std::string_view bytes(static_cast<const char*>(array_->buffers[1]) + (offset_ + row) * type_->width,
+                         type_->width);
+  if (type_->logical.kind != Logical::Kind::decimal) return interpret(type_->logical, bytes);
+  // The lowest byte comes first, and most of the highest only repeat the sign.
+  const auto sign_of = [](char byte) { return static_cast<std::uint8_t>(byte) >= 0x80 ? '\xFF' : '\0'; };
+  while (bytes.size() > 1 && bytes.back() == sign_of(bytes[bytes.size() - 2])) bytes.remove_suffix(1);
+  return interpret(type_->logical, std::string(bytes.rbegin(), bytes.rend()));
+}
+
+Value ColumnView::list(std::int64_t row) const {
+  const ColumnView all = child(0);
+  std::vector<Value> items;
+  items.reserve(integer(row + 1) - integer(row));
+  for (std::int64_t item = integer(row); item < integer(row + 1); ++item) items.push_back(all.value(item));
+  return Value::list(std::move(items));
+}
+
+Value ColumnView::map(std::int64_t row) const {
+  const ColumnView keys = child(0).child(0);
+  const ColumnView values = child(0).child(1);
+  std::vector<Member> members;
+  members.reserve(integer(row + 1) - integer(row));
+  for (std::int64_t entry = integer(row); entry < integer(row + 1); ++entry)
+    members.push_back({to_string(keys.value(entry)), values.value(entry)});
+  return Value::object(std::move(members));
+}
+
+Value ColumnView::record(std::int64_t row) const {
+  std::vector<Member> members;
+  members.reserve(type_->children.size());
+  for (std::size_t field = 0; field < type_->children.size(); ++field)
+    members.push_back({type_->children[field].name, child(field).value(row)});
+  return Value::object(std::move(members));
+}
+
+}  // namespace tidemark::io::detail::arrow

@@ -1,0 +1,49 @@
+#include "parquet/library.hpp"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+
+#include <filesystem>
+#include <string>
+
+#include "tidemark/error.hpp"
+
+namespace tidemark::io::detail::parquet {
+namespace {
+
+std::string last_load_error() {
+  const char* const reason = dlerror();  // NOLINT(concurrency-mt-unsafe): glibc keeps it for each thread.
+  return reason != nullptr ? reason : "no reason is given";
+}
+
+/// It is never unloaded, since Arrow's libraries cannot be.
+void* load_module() {
+  namespace fs = std::filesystem;
+  const fs::path name = TIDEMARK_PARQUET_MODULE;
+  const fs::path folder = "lib/tidemark";
+  std::error_code ignored;
+  const fs::path own_prefix = fs::read_symlink("/proc/self/exe", ignored).parent_path().parent_path();
+  std::string reason;
+  for (const fs::path& path :
+       {"/" / own_prefix / folder / name, name, TIDEMARK_PREFIX / folder / name, "/usr" / folder / name}) {
+    if (path.is_absolute() && !fs::exists(path, ignored)) continue;
+    if (void* const module = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL)) return module;
+    if (reason.empty() || path.is_absolute()) reason = last_load_error();
+    if (path.is_absolute()) break;
+  }
+  throw Error(
+      fmt::format("the module for Parquet cannot be loaded: {}; install Tidemark's folder {} under {}, or "
+                  "name it in LD_LIBRARY_PATH",
+                  reason, folder.string(), own_prefix.string()));
+}
+
+}  // namespace
+
+void* symbol(const char* name) {
+  static void* const module = load_module();
+  if (void* const found = dlsym(module, name)) return found;
+  throw Error(fmt::format("the module for Parquet is from another build: {}; install Tidemark again",
+                          last_load_error()));
+}
+
+}  // namespace tidemark::io::detail::parquet
