@@ -86,6 +86,22 @@ class Layouts(Reading):
             [(part, 10_000, 5000) for part in "012"],
         )
 
+    def test_text_beside_nested_columns_and_of_any_width(self):
+        draw = random.Random(3)
+        texts = [draw.choice([None, "", "x" * draw.randrange(40)]) for _ in range(5000)]
+        texts[3000:3020] = ["wide" * 100_000] * 20
+        columns = {
+            "a": texts,
+            "s": [{"x": "in", "y": 1}] * 5000,
+            "b": ["b"] * 5000,
+            "n": range(5000),
+            "c": texts,
+        }
+        schema = pa.table(columns).schema.set(2, pa.field("b", pa.string(), nullable=False))
+        self.write(pa.table(columns, schema), row_group_size=1700, data_page_size=500)
+        self.assertTrue(self.read() == pa.table(columns).to_pylist())
+        self.assertTrue(self.select("c", "s.y", "b") == [texts, [1] * 5000, columns["b"]])
+
     def test_a_misspelt_field_is_refused(self):
         self.write(clicks(5))
         self.assertRegex(self.refusal("--key", "usr", "--agg", "count()"), "field .usr.*user")
@@ -173,7 +189,7 @@ class Resuming(Reading):
 
     def test_a_run_that_failed_goes_on_only_with_the_same_file(self):
         columns = clicks(100_000) | {"x": ["1"] * 99_999 + ["one"]}
-        flags = "--derive y=x+1 --agg n=count() --agg sum(y) --state state --checkpoint-every 1ms".split()
+        flags = ("--derive", "y=x+1", "--agg", "sum(y)", "--state", "state", "--checkpoint-every", "1ms")
         self.write(columns)
         self.assertIn("row 100000", self.refusal(*flags))
         self.write(clicks(100_000, 7) | {"x": ["1"] * 100_000})

@@ -3,12 +3,12 @@ target_sources(tidemark_io PRIVATE ../arrow/batch_decoder.cpp ../arrow/column_ty
 
 if(TIDEMARK_WITH_PARQUET)
   # Only this module links Arrow, and library.cpp loads it.
-  add_library(tidemark_parquet_module MODULE module/reader.cpp)
+  add_library(tidemark_parquet_module MODULE module/reader.cpp module/recycling_pool.cpp module/text_column.cpp)
   target_include_directories(tidemark_parquet_module PRIVATE ..)
   target_link_libraries(tidemark_parquet_module PRIVATE tidemark_arrow)
   set_target_properties(tidemark_parquet_module PROPERTIES
     OUTPUT_NAME tidemark_parquet-${PROJECT_VERSION} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/tidemark
-    CXX_VISIBILITY_PRESET hidden)
+    CXX_VISIBILITY_PRESET hidden UNITY_BUILD ${TIDEMARK_UNITY})
   add_dependencies(tidemark_io tidemark_parquet_module)
 
   target_sources(tidemark_io PRIVATE library.cpp)

@@ -171,7 +171,8 @@ std::shared_ptr<const RowBatch> StretchReader::next(std::int64_t most_rows) {
                    [&] {
                      if (!batches_)
                        batches_ = file_.footer_->read(*access_, stretch_.groups, leaves_, buffer_size());
-                     batch->bytes = batches_->next(std::min(most_rows, rows_that_fit_), batch->array);
+                     batch->bytes = batches_->next(
+                         std::min({most_rows, rows_that_fit_, stretch_.end - next_row_}), batch->array);
                      if (batch->array.length == 0 || batch->end() > stretch_.end)
                        throw Error("a row group has another count of rows than the footer says");
                    });

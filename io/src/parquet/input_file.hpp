@@ -37,6 +37,7 @@ class InputFile {
   InputFile(std::string name, std::shared_ptr<RandomAccess> bytes, const std::stop_token& cancel);
 
   [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] bool is_remote() const { return bytes_->is_remote(); }
   [[nodiscard]] std::int64_t rows() const { return starts_.back(); }
   [[nodiscard]] std::vector<int> all_leaves() const;
   [[nodiscard]] arrow::ColumnType type_of(const std::vector<int>& leaves) const;

@@ -23,7 +23,8 @@ ReadAhead::Taken ReadAhead::take(std::int64_t batch_rows) {
     ++taken_;
   }
   // Every file is waited for at its start, and many are only looked into.
-  if (!taken.batch && !is_awaited_ && taken_ > 2) width_ = std::min(width_ + 1, ReadPool::most_threads());
+  if (!taken.batch && !is_awaited_ && taken_ > 2)
+    width_ = std::min(width_ + 1, ReadPool::most_threads(plan_.file->is_remote()));
   is_awaited_ = !taken.batch;
   if (!plan_.file) return taken;
   schedule();
@@ -116,7 +117,7 @@ bool ReadAhead::may_read(const Lane& lane) const {
   if (lane.is_busy || !lane.reader) return false;
   // The first lane goes on whatever others hold, so that no file waits for one that is not being read.
   if (&lane == &lanes_.front() && lane.ready.empty()) return true;
-  return pool_.has_room() && (width_ > 1 || lane.ready.size() < std::min(taken_, depth));
+  return pool_.has_room() && (lanes_.size() > 1 || lane.ready.size() < std::min(taken_, depth));
 }
 
 void ReadAhead::schedule() {

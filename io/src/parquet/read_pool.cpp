@@ -12,17 +12,16 @@ ReadPool& Readers::pool() {
   return *pool_;
 }
 
-std::size_t ReadPool::most_threads() {
-  // More than a small machine has cores, since they also wait for servers.
-  static const std::size_t count = std::clamp(std::thread::hardware_concurrency(), 4U, 16U);
-  return count;
+std::size_t ReadPool::most_threads(bool for_servers) {
+  static const unsigned cores = std::thread::hardware_concurrency();
+  return std::clamp(cores, for_servers ? 4U : 1U, 16U);
 }
 
 void ReadPool::post(std::function<void()> task) {
   {
     const std::scoped_lock lock(mutex_);
     tasks_.push_back(std::move(task));
-    if (tasks_.size() > idle_ && threads_.size() < most_threads())
+    if (tasks_.size() > idle_ && threads_.size() < most_threads(true))
       threads_.emplace_back([this](const std::stop_token& stop) { work(stop); });
   }
   posted_.notify_one();

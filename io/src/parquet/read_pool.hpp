@@ -15,7 +15,8 @@ namespace tidemark::io::detail::parquet {
 /// Threads that are started as they are needed, and a count of the memory that has been read ahead.
 class ReadPool {
  public:
-  [[nodiscard]] static std::size_t most_threads();
+  /// More than a small machine has cores only for those that wait for servers.
+  [[nodiscard]] static std::size_t most_threads(bool for_servers);
 
   /// The task must not throw. It is dropped if the pool ends first.
   void post(std::function<void()> task);

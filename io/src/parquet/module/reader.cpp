@@ -1,5 +1,6 @@
 #include "parquet/module/reader.hpp"
 
+#include <arrow/array/array_base.h>
 #include <arrow/buffer.h>
 #include <arrow/c/bridge.h>
 #include <arrow/io/interfaces.h>
@@ -12,22 +13,18 @@
 #include <parquet/metadata.h>
 
 #include <algorithm>
+#include <map>
+#include <set>
 #include <stdexcept>
 #include <utility>
 #include <vector>
 
+#include "parquet/module/recycling_pool.hpp"
+#include "parquet/module/results.hpp"
+#include "parquet/module/text_column.hpp"
+
 namespace tidemark::io::detail::parquet {
 namespace {
-
-void require_read(const ::arrow::Status& status) {
-  if (!status.ok()) throw std::runtime_error(status.message());
-}
-
-template <class T>
-T once_read(::arrow::Result<T> result) {
-  require_read(result.status());
-  return std::move(result).ValueUnsafe();
-}
 
 class SourceFile final : public ::arrow::io::RandomAccessFile {
  public:
@@ -45,9 +42,8 @@ class SourceFile final : public ::arrow::io::RandomAccessFile {
   }
 
   ::arrow::Result<std::shared_ptr<::arrow::Buffer>> ReadAt(std::int64_t offset, std::int64_t size) override {
-    ARROW_ASSIGN_OR_RAISE(
-        std::shared_ptr<::arrow::Buffer> buffer,
-        ::arrow::AllocateBuffer(std::min(size, bytes_.size()), ::arrow::system_memory_pool()));
+    ARROW_ASSIGN_OR_RAISE(std::shared_ptr<::arrow::Buffer> buffer,
+                          ::arrow::AllocateBuffer(std::min(size, bytes_.size()), recycling_pool()));
     ARROW_ASSIGN_OR_RAISE(size, ReadAt(offset, buffer->size(), buffer->mutable_data()));
     return ::arrow::SliceBuffer(std::move(buffer), 0, size);
   }
@@ -74,33 +70,54 @@ class ArrowBatchReader final : public BatchReader {
  public:
   ArrowBatchReader(std::unique_ptr<::parquet::arrow::FileReader> file, std::span<const int> groups,
                    std::span<const int> leaves)
-      : file_(std::move(file)),
-        batches_(once_read(
-            file_->GetRecordBatchReader({groups.begin(), groups.end()}, {leaves.begin(), leaves.end()}))) {}
-
-  [[nodiscard]] std::shared_ptr<::arrow::Schema> schema() const { return batches_->schema(); }
+      : file_(std::move(file)) {
+    ::parquet::ParquetFileReader& pages = *file_->parquet_reader();
+    const ::parquet::SchemaDescriptor& schema = *pages.metadata()->schema();
+    std::set<const ::parquet::schema::Node*> columns;
+    std::vector<int> others;
+    for (const int leaf : leaves) {
+      if (TextColumn::suits(schema, leaf)) {
+        texts_.try_emplace(static_cast<int>(columns.size()), pages, groups, leaf);
+      } else {
+        others.push_back(leaf);
+      }
+      columns.insert(schema.GetColumnRoot(leaf));
+    }
+    if (!others.empty())
+      others_ = once_read(file_->GetRecordBatchReader({groups.begin(), groups.end()}, others));
+  }
 
   std::size_t next(std::int64_t rows, ArrowArray& batch) override {
-    file_->set_batch_size(rows);
-    const std::shared_ptr<::arrow::RecordBatch> read = once_read(batches_->Next());
-    if (!read) return 0;
-    require_read(read->Validate());
-    require_read(::arrow::ExportRecordBatch(*read, &batch));
-    return ::arrow::util::TotalBufferSize(*read);
+    ::arrow::ArrayVector columns;
+    if (others_) {
+      file_->set_batch_size(rows);
+      const std::shared_ptr<::arrow::RecordBatch> read = once_read(others_->Next());
+      if (!read) return 0;
+      require_read(read->Validate());
+      columns = read->columns();
+      rows = read->num_rows();
+    }
+    for (auto& [position, text] : texts_) columns.insert(columns.begin() + position, text.next(rows));
+    ::arrow::FieldVector fields;
+    for (const auto& column : columns) fields.push_back(::arrow::field("", column->type()));
+    const auto whole =
+        ::arrow::RecordBatch::Make(::arrow::schema(std::move(fields)), rows, std::move(columns));
+    require_read(::arrow::ExportRecordBatch(*whole, &batch));
+    return ::arrow::util::TotalBufferSize(*whole);
   }
 
  private:
   std::unique_ptr<::parquet::arrow::FileReader> file_;
-  std::unique_ptr<::arrow::RecordBatchReader> batches_;
+  std::map<int, TextColumn> texts_;  // By their position in a batch.
+  std::unique_ptr<::arrow::RecordBatchReader> others_;
 };
 
 class ArrowFooter final : public Footer {
  public:
   explicit ArrowFooter(ByteSource& bytes)
-      : metadata_(
-            ::parquet::ParquetFileReader::Open(std::make_shared<SourceFile>(bytes),
-                                               ::parquet::ReaderProperties(::arrow::system_memory_pool()))
-                ->metadata()) {
+      : metadata_(::parquet::ParquetFileReader::Open(std::make_shared<SourceFile>(bytes),
+                                                     ::parquet::ReaderProperties(recycling_pool()))
+                      ->metadata()) {
     // Arrow's writer notes how it held the columns in memory. Only Parquet's own types are to count.
     const auto notes = std::const_pointer_cast<::arrow::KeyValueMetadata>(metadata_->key_value_metadata());
     if (notes && notes->Contains("ARROW:schema")) require_read(notes->Delete("ARROW:schema"));
@@ -128,8 +145,9 @@ class ArrowFooter final : public Footer {
   }
 
   void describe(ByteSource& bytes, std::span<const int> leaves, ArrowSchema& schema) const override {
-    require_read(::arrow::ExportSchema(
-        *ArrowBatchReader(open(bytes, ::parquet::kDefaultBufferSize), {}, leaves).schema(), &schema));
+    const auto file = open(bytes, ::parquet::kDefaultBufferSize);
+    const auto batches = once_read(file->GetRecordBatchReader({}, {leaves.begin(), leaves.end()}));
+    require_read(::arrow::ExportSchema(*batches->schema(), &schema));
     mark_instants(schema, leaves);
   }
 
@@ -144,8 +162,7 @@ class ArrowFooter final : public Footer {
   }
 
   std::unique_ptr<::parquet::arrow::FileReader> open(ByteSource& bytes, std::int64_t buffer_size) const {
-    // Arrow's own allocator would keep a heap beside the program's.
-    ::arrow::MemoryPool* const pool = ::arrow::system_memory_pool();
+    ::arrow::MemoryPool* const pool = recycling_pool();
     ::parquet::ReaderProperties pages(pool);
     pages.enable_buffered_stream();
     pages.set_buffer_size(buffer_size);

@@ -27,7 +27,7 @@ class BatchReader {
  public:
   virtual ~BatchReader() = default;
 
-  /// Gives a struct array of up to `rows`, and returns its size in bytes. At the end it leaves `batch` empty.
+  /// Gives a struct array of up to `rows`, which must be left, and returns its size in bytes.
   virtual std::size_t next(std::int64_t rows, ArrowArray& batch) = 0;
 };
 
