@@ -2,7 +2,8 @@ import json
 import shutil
 from dataclasses import replace
 
-from mock_google import HANG_UP, Table, error
+from mock_google import Table, error
+from mock_server import HANG_UP
 from support import MockTest, json_lines, numbered
 
 TO_TABLE = "--output bigquery://p/d --table t"

@@ -3,7 +3,8 @@ import json
 import subprocess
 from urllib.parse import parse_qsl
 
-from mock_google import Google, Reply, error, ok
+from mock_google import Google, error, ok
+from mock_server import Reply
 from support import MockTest
 
 READ = "--input gs://b/a.txt"

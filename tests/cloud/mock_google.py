@@ -5,49 +5,18 @@ It pages listings, knows generations, checks tokens, and runs no two jobs with o
 
 import json
 import re
-import threading
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from email import message_from_bytes
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
-from urllib.parse import parse_qsl, unquote, urlsplit
+from urllib.parse import unquote
+
+from mock_server import MockServer, Reply, Request
 
 Json = dict[str, Any]
 
 PAGE = 3
 LOCATION = "europe-west6"
-
-
-@dataclass
-class Request:
-    method: str
-    path: str
-    query: dict[str, str]
-    headers: dict[str, str]
-    body: bytes
-
-    def __str__(self) -> str:
-        return f"{self.method} {self.path}?" + "&".join(
-            f"{name}={value}" for name, value in self.query.items()
-        )
-
-
-@dataclass
-class Reply:
-    status: int
-    body: bytes = b""
-    headers: dict[str, str] = field(default_factory=dict)
-    cut_at: int | None = None
-    """The connection breaks after this much of the body."""
-
-
-HANG_UP = Reply(0)
-NOT_HTTP = Reply(0, b"220 This is another kind of server.\r\n")
-
-Fault = Callable[[Request, Callable[[Request], Reply]], Reply]
-"""Answers in the service's place. It is given the request, and the means to have it served."""
 
 
 def ok(value: Json) -> Reply:
@@ -76,13 +45,13 @@ class Table:
 
 @dataclass
 class Upload:
-    job: Json
+    metadata: Json
     size: int
     data: bytes = b""
     reply: Reply | None = None
 
 
-class Google:
+class Google(MockServer):
     """It has the bucket `b`, and the dataset `d` in the project `p`."""
 
     def __init__(self) -> None:
@@ -95,40 +64,11 @@ class Google:
         self.tokens: set[str] | None = None
         """Those that it accepts, unless it lets anyone in."""
         self.is_down = False
-        self.requests: list[Request] = []
-        self._faults: list[tuple[str, Fault | None]] = []
-        self._lock = threading.Lock()
-        self._server = _Server(self)
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
-        threading.Thread(target=self._server.serve_forever, args=(0.01,)).start()
-
-    def close(self) -> None:
-        self._server.shutdown()
-        self._server.server_close()
+        super().__init__()
 
     def put(self, name: str, data: str | bytes, encoding: str = "") -> None:
         generation = self.blobs[name].generation + 1 if name in self.blobs else 2**60
         self.blobs[name] = Blob(data.encode() if isinstance(data, str) else data, generation, encoding)
-
-    def interpose(self, pattern: str, *faults: Fault | Reply | None) -> None:
-        """The next requests that match get one each. `None` lets one pass."""
-        for fault in faults:
-            self._faults.append((pattern, _always(fault) if isinstance(fault, Reply) else fault))
-
-    def unused_faults(self) -> int:
-        return len(self._faults)
-
-    def asked(self, pattern: str) -> list[Request]:
-        return [request for request in self.requests if re.search(pattern, str(request))]
-
-    def answer(self, request: Request) -> Reply:
-        with self._lock:
-            self.requests.append(request)
-            for index, (pattern, fault) in enumerate(self._faults):
-                if re.search(pattern, str(request)):
-                    del self._faults[index]
-                    return fault(request, self._serve) if fault else self._serve(request)
-            return self._serve(request)
 
     def _serve(self, request: Request) -> Reply:
         if self.is_down:
@@ -139,6 +79,8 @@ class Google:
         routes: dict[str, Callable[..., Reply]] = {
             "GET /storage/v1/b/b/o": self._list,
             "GET /storage/v1/b/b/o/([^/]+)": self._object,
+            "POST /upload/storage/v1/b/b/o": self._open_object,
+            "PUT /upload/storage/v1/b/b/o": self._upload,
             "GET /bigquery/v2/projects/p/datasets/d": lambda _: ok({"location": LOCATION}),
             "GET /bigquery/v2/projects/p/datasets/d/tables/([^/]+)": self._table,
             "GET /bigquery/v2/projects/p/jobs/([^/]+)": self._job,
@@ -197,6 +139,18 @@ class Google:
                 str(part.get_payload()) for part in message_from_bytes(head + request.body).walk()
             )
             return self._run(json.loads(job), data.encode())
+        return self._open_session(request)
+
+    def _open_object(self, request: Request) -> Reply:
+        if request.query["uploadType"] == "media":
+            return self._store({"name": request.query["name"]}, request.body)
+        return self._open_session(request)
+
+    def _store(self, metadata: Json, data: bytes) -> Reply:
+        self.put(metadata["name"], data)
+        return ok(self._describe(metadata["name"]))
+
+    def _open_session(self, request: Request) -> Reply:
         key = str(len(self.requests))
         self.uploads[key] = Upload(json.loads(request.body), int(request.headers["x-upload-content-length"]))
         return Reply(
@@ -212,7 +166,8 @@ class Google:
         upload.data += request.body
         if len(upload.data) < upload.size:
             return Reply(308, headers={"Range": f"bytes=0-{len(upload.data) - 1}"} if upload.data else {})
-        upload.reply = self._run(upload.job, upload.data)
+        finish = self._store if "/storage/" in request.path else self._run
+        upload.reply = finish(upload.metadata, upload.data)
         return upload.reply
 
     def _run(self, job: Json, data: bytes) -> Reply:
@@ -234,42 +189,3 @@ class Google:
             self.tables[name].rows = []
         self.tables[name].rows += map(json.loads, data.splitlines())
         return []
-
-
-def _always(reply: Reply) -> Fault:
-    return lambda _request, _serve: reply
-
-
-class _Server(ThreadingHTTPServer):
-    def __init__(self, google: Google) -> None:
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.google = google
-
-
-class _Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-    server: _Server
-
-    def handle(self) -> None:
-        with suppress(ConnectionError):  # Tests kill the client.
-            super().handle()
-
-    def do_GET(self) -> None:
-        url = urlsplit(self.path)
-        headers = {name.lower(): value for name, value in self.headers.items()}
-        body = self.rfile.read(int(headers.get("content-length", 0)))
-        reply = self.server.google.answer(
-            Request(self.command, url.path, dict(parse_qsl(url.query, True)), headers, body)
-        )
-        self.close_connection = reply.status == 0 or reply.cut_at is not None
-        if reply.status == 0:
-            self.wfile.write(reply.body)
-            return
-        self.send_response_only(reply.status)
-        for name, value in (reply.headers | {"Content-Length": str(len(reply.body))}).items():
-            self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(reply.body[: reply.cut_at])
-
-    do_POST = do_PUT = do_GET

@@ -3,7 +3,8 @@ import json
 from dataclasses import replace
 from pathlib import Path
 
-from mock_google import HANG_UP, NOT_HTTP, Reply, error
+from mock_google import error
+from mock_server import HANG_UP, NOT_HTTP, Reply
 from support import MockTest, json_lines, numbered
 
 MEDIA = "alt=media"
@@ -190,3 +191,49 @@ class Reading(MockTest):
         flags = self.kill_after_a_checkpoint("long.jsonl")
         self.google.put("long.jsonl", json_lines(LONG))
         self.expect_failure(1, flags, "gs://b/long.jsonl has been replaced since the last checkpoint")
+
+
+class Writing(MockTest):
+    BIG = numbered(1000, padding=10_000)
+
+    def written(self, name):
+        return [json.loads(line) for line in self.google.blobs[name].data.splitlines()]
+
+    def test_an_object_is_written_through_passing_trouble(self):
+        name = "a b/ü%2F#&+.jsonl"
+        self.google.interpose("POST", error(503), HANG_UP)
+        self.rows_of(f"--input - --output 'gs://b/{name}'", json_lines(LONG))
+        self.assertEqual(list(self.google.blobs), [name])
+        self.assertEqual(self.written(name), LONG)
+
+    def test_a_long_object_goes_on_from_what_has_arrived(self):
+        def lose_answer(request, serve):
+            serve(request)
+            return HANG_UP
+
+        self.google.interpose("PUT", lose_answer, None, error(503))
+        self.rows_of("--input - --output gs://b/big.jsonl", json_lines(self.BIG))
+        self.assertTrue(self.written("big.jsonl") == self.BIG)
+        self.assertEqual(len(self.google.uploads), 1)
+
+    def test_an_upload_that_the_service_has_forgotten_begins_again(self):
+        self.google.interpose("PUT", None, error(410))
+        self.rows_of("--input - --output gs://b/big.jsonl", json_lines(self.BIG))
+        self.assertTrue(self.written("big.jsonl") == self.BIG)
+        self.assertEqual(len(self.google.uploads), 2)
+
+    def test_a_refusal_fails_the_run(self):
+        self.google.interpose("POST", error(403, "forbidden", "No storage.objects.create access."))
+        flags = "--input - --output gs://b/a.jsonl"
+        self.expect_failure(1, flags, "gs://b/a.jsonl", "No storage.objects.create access.", stdin="{}")
+
+    def test_a_killed_job_writes_each_row_of_its_partitions_once(self):
+        self.google.put("long.jsonl", json_lines(LONG))
+        flags = "--input gs://b/long.jsonl --output gs://b/out/ --output-format parquet --partition-by k=n%3"
+        flags += " --state s --checkpoint-every 0s --batch-size 400"
+        for served in (True, False):
+            self.google.interpose("POST", None, self.kill(served=served))
+            self.expect_failure(-9, flags)
+        self.rows_of(flags)
+        rows = self.rows_of("--input gs://b/out/*/*.parquet")
+        self.assertEqual(sorted((row["n"], int(row["k"])) for row in rows), [(n, n % 3) for n in range(3000)])

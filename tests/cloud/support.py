@@ -9,7 +9,8 @@ import unittest
 from collections.abc import Callable
 from pathlib import Path
 
-from mock_google import HANG_UP, Fault, Google, Json, Reply, Request
+from mock_google import Google, Json
+from mock_server import HANG_UP, Fault, Reply, Request
 
 PROGRAMS = Path(os.environ["TIDEMARK_PROGRAMS"])
 
@@ -65,17 +66,6 @@ class ProgramTest(unittest.TestCase):
             self.assertIn(part, outcome.stderr)
         return outcome.stderr
 
-
-class MockTest(ProgramTest):
-    def setUp(self) -> None:
-        super().setUp()
-        self.google = Google()
-        self.addCleanup(self.google.close)
-        self.storage_url = self.bigquery_url = self.google.url
-
-    def tearDown(self) -> None:
-        self.assertEqual(self.google.unused_faults(), 0)
-
     def kill(self, *, served: bool) -> Fault:
         """Kills the program while it waits for an answer."""
 
@@ -86,6 +76,17 @@ class MockTest(ProgramTest):
             return HANG_UP
 
         return fault
+
+
+class MockTest(ProgramTest):
+    def setUp(self) -> None:
+        super().setUp()
+        self.google = Google()
+        self.addCleanup(self.google.close)
+        self.storage_url = self.bigquery_url = self.google.url
+
+    def tearDown(self) -> None:
+        self.assertEqual(self.google.unused_faults(), 0)
 
 
 def numbered(count: int, padding: int = 0) -> list[Json]:

@@ -184,7 +184,9 @@ AwsKeys::Lease AwsKeys::lease_in(const std::string& json, std::string_view from)
 HttpReply AwsKeys::ask(const std::string& server, const HttpRequest& request, Duration patience) const {
   HttpClient client;
   return Outage(server, patience, settings_.connection.stop, settings_.connection.notify).outlast([&] {
-    return client.send(request);
+    HttpReply reply = client.send(request);
+    if (is_passing_aws_error(reply)) reply.trouble = describe_aws_error(reply);
+    return reply;
   });
 }
 

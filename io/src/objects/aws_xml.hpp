@@ -24,7 +24,15 @@ using Xml = boost::property_tree::ptree;
 }
 
 [[nodiscard]] inline std::string aws_error_code(const HttpReply& reply) {
-  return xml_of(reply).get("Error.Code", "");
+  const Xml xml = xml_of(reply);
+  return xml.get_child("ErrorResponse", xml).get("Error.Code", "");
+}
+
+/// These are worth another attempt, though their status blames the client.
+[[nodiscard]] inline bool is_passing_aws_error(const HttpReply& reply) {
+  const std::string code = aws_error_code(reply);
+  return code == "RequestTimeout" || code == "OperationAborted" || code == "Throttling" ||
+         code == "IDPCommunicationError";
 }
 
 /// Safe to show. The rest of Amazon's errors is left out, since it repeats the request with its token.

@@ -102,7 +102,8 @@ ObjectAddress ObjectAddress::parse(std::string_view uri) {
   const std::string_view rest = uri.substr(scheme.size());
   const std::string_view bucket = rest.substr(0, rest.find('/'));
   // A bucket's name may become part of a host's, and what comes before an `@` may be a password.
-  if (bucket.find('@') != std::string_view::npos)
+  // That may have a slash in it, so a colon counts too.
+  if (bucket.find_first_of("@:") != std::string_view::npos)
     throw InvalidPipeline(fmt::format("an address takes no user or key; write {}BUCKET/NAME", scheme));
   const auto is_allowed = [](unsigned char c) {
     return std::isalnum(c) != 0 || c == '-' || c == '_' || c == '.';

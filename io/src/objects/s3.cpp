@@ -46,7 +46,7 @@ class S3 final : public ObjectStore {
       }
       has_more = page->get("IsTruncated", "") == "true";
       const std::string token = page->get("NextContinuationToken", "");
-      if (has_more && std::exchange(query["continuation-token"], token) == token)
+      if (has_more && (token.empty() || std::exchange(query["continuation-token"], token) == token))
         throw Error(fmt::format("cannot list {}: the server does not say how to go on; check the endpoint",
                                 start.uri()));
     }
@@ -55,7 +55,11 @@ class S3 final : public ObjectStore {
 
   HttpReply get(const StoredObject& object, HttpRequest request) override {
     request.headers.push_back(fmt::format("If-Match: \"{}\"", object.version));
-    return api_.attempt(object, {}, request);
+    HttpReply reply = api_.attempt(object, {}, request);
+    // Not every server or proxy heeds the condition.
+    const std::string version = unquoted(reply.header("etag"));
+    if (reply.is_success() && !version.empty() && version != object.version) return {.status = 412};
+    return reply;
   }
 
   void upload(const DiskFile& file, const ObjectAddress& address) override {

@@ -9,6 +9,17 @@
 #include "tidemark/io/detail/glob.hpp"
 
 namespace tidemark::io::detail {
+namespace {
+
+/// Whether the server has refused for a reason that may pass.
+bool may_pass(const HttpRequest& request, const HttpReply& reply) {
+  if (!reply.trouble.empty()) return reply.status >= 400;
+  if (!reply.is_success()) return is_passing_aws_error(reply);
+  // An answer that takes long begins as a success, and may yet be an error, or end before it says which.
+  return request.method == "POST" && (xml_of(reply).empty() || !aws_error_code(reply).empty());
+}
+
+}  // namespace
 
 S3Api::S3Api(const S3Connection& connection)
     : settings_(connection),
@@ -17,16 +28,13 @@ S3Api::S3Api(const S3Connection& connection)
 HttpReply S3Api::attempt(const ObjectAddress& address, const Query& query, const HttpRequest& request) {
   HttpReply reply = exchange(address, query, request);
   if (reply.status >= 300 && learns_region(address.bucket, reply)) reply = exchange(address, query, request);
-  if (reply.status == 400 && aws_error_code(reply) == "ExpiredToken") {
+  // The answer to a HEAD has no body that could say why.
+  if (reply.status == 400 && (request.method == "HEAD" || aws_error_code(reply) == "ExpiredToken")) {
     keys_.expire();
     reply = exchange(address, query, request);
   }
   if (!reply.fault.empty()) throw Error(server_ + ' ' + reply.fault);
-  // An answer that takes long begins as a success, and may yet be an error.
-  const bool fails_late = request.method == "POST" && reply.is_success() && !aws_error_code(reply).empty();
-  const bool is_impatient = reply.status == 400 && aws_error_code(reply) == "RequestTimeout";
-  if (fails_late || is_impatient || (!reply.trouble.empty() && reply.status >= 400))
-    reply.trouble = describe_aws_error(reply);
+  if (may_pass(request, reply)) reply.trouble = describe_aws_error(reply);
   return reply;
 }
 
