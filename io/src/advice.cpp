@@ -15,7 +15,8 @@ struct OptionName {
 /// Each comes before any that it begins with.
 constexpr auto option_names = std::to_array<OptionName>({
     {"--arrival", "ReadOptions::arrival_time"},
-    {"--avro-schema", "FormatOptions::avro_schema (for messages, AvroOptions::schema)"},
+    {"--avro-schema FILE", "AvroOptions::schema"},
+    {"--avro-schema", "FormatOptions::avro_schema"},
     {"--column-type", "TableOptions::types"},
     {"--columns", "FormatOptions::columns"},
     {"--comment", "FormatOptions::comment"},
@@ -49,6 +50,7 @@ constexpr auto option_names = std::to_array<OptionName>({
     {"--roll-every", "Rolling::every"},
     {"--s3-instance-credentials", "S3Connection::instance_credentials"},
     {"--s3-profile", "S3Connection::profile"},
+    {"--schema-registry URL", "AvroOptions::registry"},
     {"--schema-registry", "AvroOptions::registry"},
     {"--select", "a map() before the sink"},
     {"--separator", "FormatOptions::separator"},
@@ -64,6 +66,7 @@ constexpr auto option_names = std::to_array<OptionName>({
     {"--time", "ReadOptions::event_time"},
     {"--unnest", "FormatOptions::unnest"},
     {"--watermark-delay", "ReadOptions::watermark_delay"},
+    {"--write append to add", "OutputOptions::append to add"},
     {"--write append", "WriteMode::append"},
 });
 

@@ -196,8 +196,8 @@ TEST_F(AvroFiles, WrongOptionsAreRefused) {
     return failure<InvalidPipeline>([&] { return row_files({"a.avro"}, named({"y"}), options); });
   };
   EXPECT_THAT(with({.format = Format::csv, .avro_schema = record_of("")}),
-              says({"--avro-schema is for Avro"}));
-  EXPECT_THAT(with({.format = Format::avro, .encoding = "latin1"}), says({"remove --encoding"}));
+              says({"FormatOptions::avro_schema is for Avro"}));
+  EXPECT_THAT(with({.format = Format::avro, .encoding = "latin1"}), says({"remove FormatOptions::encoding"}));
   EXPECT_THAT(with({.avro_schema = holding(R"("int")")}), says({R"(no field "y")"}));
   EXPECT_THAT(failure<InvalidPipeline>([] { return RowFormatter({}, {.format = Format::avro}); }),
               says({"not written"}));

@@ -52,7 +52,7 @@ TEST_F(AvroMessages, EachIsReadByItsOwnSchemaAndAWrongFirstByteIsBad) {
   const auto clicks = reader({"user", "ms", "user"});
   EXPECT_EQ(outcome(clicks, ann), R"(["ann",null,"ann"])");
   EXPECT_EQ(outcome(clicks, bob), R"(["bob",250,"bob"])");
-  EXPECT_THAT(outcome(clicks, '\1' + ann.substr(1)), says({"bad: ", "zero byte", "--avro-schema"}));
+  EXPECT_THAT(outcome(clicks, '\1' + ann.substr(1)), says({"bad: ", "zero byte", "AvroOptions::schema"}));
   EXPECT_THAT(outcome(clicks, ann.substr(0, 4)), says({"bad: ", "zero byte"}));
   EXPECT_THAT(outcome(clicks, ann + "x"), says({"bad: ", "does not fit schema 1", "more after"}));
   EXPECT_THAT(notes, ElementsAre(says({R"(schema 1 has no field "ms")"})));
@@ -88,6 +88,9 @@ TEST_F(AvroMessages, DefaultsAreReadAsIfWritten) {
       {"name":"r","default":{"a":1},"type":{"type":"record","name":"In","fields":[
         {"name":"a","type":"int"},{"name":"b","type":"string","default":"z"}]}})");
   EXPECT_EQ(outcome(reader({"t", "d", "u", "r.b"}), ann), R"(["1970-01-01T00:00:01.000Z",-25.5,2.0,"z"])");
+  options.schema =
+      record_of(R"({"name":"a","type":"double","default":"NaN"},{"name":"b","type":"float","default":NaN})");
+  EXPECT_EQ(outcome(reader({"a", "b"}), ann), "[null,null]");
   options.schema = record_of(R"({"name":"n","type":"int","default":"1"})");
   EXPECT_THAT(outcome(reader({"n"}), ann), says({"bad: ", "no default of its type"}));
 }

@@ -30,6 +30,12 @@ TEST(AvroValues, TimesRoundDownAndLocalOnesKeepTheirDigits) {
   EXPECT_THAT(as_logical("int", "date", number(2'000'000'000)), says({"bad: ", "292,000 years"}));
 }
 
+TEST(AvroValues, ABigDecimalCarriesItsOwnScale) {
+  EXPECT_EQ(as_logical("bytes", "big-decimal", counted(counted("\x80") + "\x08")), "[-0.0128]");
+  EXPECT_EQ(as_logical("bytes", "big-decimal", counted(counted("\x07") + "\x03")), "[700]");
+  EXPECT_THAT(as_logical("bytes", "big-decimal", counted(counted("\x07"))), says({"bad: "}));
+}
+
 TEST(AvroValues, DecimalsAndUuids) {
   EXPECT_EQ(as_logical("bytes", "decimal", counted("\x80"), R"(,"scale":4)"), "[-0.0128]");
   EXPECT_EQ(as_logical("bytes", "decimal", counted("\0"s), R"(,"scale":2)"), "[0.0]");
@@ -79,7 +85,7 @@ TEST(AvroValues, MalformedBytesAreBadWhetherWantedOrNot) {
   expect_bad(R"("double")", "1234567", "ends in the middle");
   expect_bad(R"("long")", std::string(11, '\xff'), "over 64 bits");
   expect_bad(R"(["null","int"])", number(-1), "picks a branch");
-  expect_bad(R"("int")", "\0\0\0\0\1\2"s, "--schema-registry");
+  expect_bad(R"("int")", "\0\0\0\0\1\2"s, "AvroOptions::registry");
   expect_bad(R"({"type":"array","items":"null"})", number(most) + number(0), "far more values");
   expect_bad(R"({"type":"map","values":"int"})", number(-most - 1) + number(0), "far more values");
   expect_bad(R"("R")", "", "nested over 128");
@@ -101,7 +107,7 @@ TEST(AvroValues, AWrongSchemaIsRefused) {
   const auto refusal = [](const std::string& schema) {
     return failure<InvalidPipeline>([&] { return decoded(schema, ""); });
   };
-  EXPECT_THAT(refusal(""), says({"--schema-registry", "--avro-schema"}));
+  EXPECT_THAT(refusal(""), says({"AvroOptions::registry", "AvroOptions::schema"}));
   EXPECT_THAT(refusal("{"), says({"is not JSON"}));
   EXPECT_THAT(refusal(holding(R"("integer")")), says({R"(there is no type "integer")"}));
   EXPECT_THAT(refusal(holding(R"({"type":"array"})")), says({R"(has no "items")"}));

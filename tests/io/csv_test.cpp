@@ -26,9 +26,9 @@ TEST_F(Csv, EverySpellingOfATableGivesTheSameRows) {
 }
 
 TEST_F(Csv, ATsvFileIsSplitAtTabsAndAWrongWidthNamesTheSeparator) {
-  EXPECT_THAT(
-      read("a.tsv", "Name, first, last\tAge\nA, B, C\t3\nD\n", named({"*"})),
-      ElementsAre(R"([{"Name, first, last":"A, B, C","Age":"3"}])", says({"--separator", R"("\t")"})));
+  EXPECT_THAT(read("a.tsv", "Name, first, last\tAge\nA, B, C\t3\nD\n", named({"*"})),
+              ElementsAre(R"([{"Name, first, last":"A, B, C","Age":"3"}])",
+                          says({"FormatOptions::separator", R"("\t")"})));
 }
 
 TEST_F(Csv, BetweenTabsAQuoteIsTextUnlessItEnclosesACellOnOneLine) {
@@ -43,7 +43,7 @@ TEST_F(Csv, BetweenTabsAQuoteIsTextUnlessItEnclosesACellOnOneLine) {
 TEST_F(Csv, BetweenTabsACellSpansLinesOnlyIfAskedOrShownByTheHeader) {
   const std::string rows = "1\t\"x\ny\"\n";
   EXPECT_THAT(read("a.tsv", "a\tb\n" + rows, named({"a"})),
-              ElementsAre(R"(["1"])", says({"line 3", "--quote"})));
+              ElementsAre(R"(["1"])", says({"line 3", "FormatOptions::quote"})));
   EXPECT_THAT(read("a.tsv", "a\tb\n" + rows, named({"b"}), {.quote = '"'}), ElementsAre(R"(["x\ny"])"));
   EXPECT_THAT(read("a.tsv", "a\t\"b\nc\"\n" + rows, named({"a"})), ElementsAre(R"(["1"])"));
 }
@@ -52,12 +52,12 @@ TEST_F(Csv, QuotesThatCouldJoinLinesOfTsvGetOneNote) {
   EXPECT_THAT(read("a.tsv", "\"a\" x\tb\n5\" disk\t\"1\"\n", named({"b"})), ElementsAre(R"(["1"])"));
   EXPECT_THAT(notes, ElementsAre());
   EXPECT_EQ(read("a.tsv", "a\n\"x\ny\"\n\"x\ny\"\n", named({"a"})).size(), 4);
-  EXPECT_THAT(notes, ElementsAre(says({"a.tsv", "--quote"})));
+  EXPECT_THAT(notes, ElementsAre(says({"a.tsv", "FormatOptions::quote"})));
 }
 
 TEST_F(Csv, AHeaderThatMayBeDataGetsANote) {
   EXPECT_THAT(read("a.csv", "1,2\n", {}), ElementsAre());
-  EXPECT_THAT(notes, ElementsAre(says({"line 1", "--columns"})));
+  EXPECT_THAT(notes, ElementsAre(says({"line 1", "FormatOptions::columns"})));
 }
 
 TEST_F(Csv, QuotesAndCommentsCanBeChosen) {
@@ -70,18 +70,18 @@ TEST_F(Csv, QuotesAndCommentsCanBeChosen) {
       read("a.csv", "#a,b\na,b\n#,\"open\n1,\"x\n#y\"\n2,#\n#", named({"b", "_line"}), {.comment = '#'}),
       ElementsAre(R"(["x\n#y",4])", R"(["#",6])"));
   EXPECT_THAT(failure<InvalidPipeline>([] { return row_files({"a"}, {}, {.quote = ','}); }),
-              says({"--quote"}));
+              says({"FormatOptions::quote"}));
   EXPECT_THAT(failure<InvalidPipeline>([] { return row_files({"a"}, {}, {.comment = '"'}); }),
-              says({"--comment"}));
+              says({"FormatOptions::comment"}));
 }
 
 TEST_F(Csv, AFirstRowOfDataIsNotTakenForAHeader) {
   for (const char* table : {"2024-05-01T10:00:05Z,a\n\n2024-05-01T10:00:20Z,b\n", "a;1.5\nb;2\n",
                             "10:00,a\n10:01,b\n", "7\n8\n"}) {
     EXPECT_THAT(failure<InvalidPipeline>([&] { return read("a.csv", table, {}); }),
-                says({"line 1", "--columns"}));
+                says({"line 1", "FormatOptions::columns"}));
     EXPECT_THAT(failure<InvalidPipeline>([&] { return read("a.csv", table, named({"id"})); }),
-                says({"--columns"}));
+                says({"FormatOptions::columns"}));
     EXPECT_THAT(read("a.csv", table, {}, {.header_line = 1}), ElementsAre("[]"));
   }
   for (const char* table : {"land,2019,2020\nFR,1,2\n", "land,2024-01-01\nFR,1\n", "0,1\nx,y\n"})
@@ -93,7 +93,7 @@ TEST_F(Csv, ColumnsCanBeNamed) {
   for (const char* table : {"1,x\n", "\na, b\n1, x\n", "A,B\r\n1,x\r\n", "\"a\",\"b\"\n1,x"})
     EXPECT_THAT(read("a.csv", table, named({"*"}), options), ElementsAre(R"([{"a":"1","b":"x"}])")) << table;
   EXPECT_THAT(read("a.tsv", "1\tx\n2,y\n", named({"b"}), options),
-              ElementsAre(R"(["x"])", says({"--columns has 2", "--separator"})));
+              ElementsAre(R"(["x"])", says({"FormatOptions::columns has 2", "FormatOptions::separator"})));
   EXPECT_THAT(read("a.csv", "Title\nc;d\n1;x\n", named({"b"}), {.header_line = 2, .columns = {"a", "b"}}),
               ElementsAre(R"(["x"])"));
   EXPECT_THAT(failure<InvalidPipeline>([&] { return read("a.csv", "1,x\n", named({"c"}), options); }),
@@ -154,7 +154,7 @@ TEST_F(Csv, AWrongColumnIsRefusedWithTheNearest) {
   EXPECT_THAT(refusal("id,type\n1,view\n2,click\n", "click"), says({"no column", "\"type\""}));
   EXPECT_THAT(refusal("type\nclick\n", "click"), says({"no column"}));
   EXPECT_THAT(refusal("a,a\n1,2\n", "a"), says({"2 columns"}));
-  EXPECT_THAT(refusal("a:b\n1:2\n", "a"), says({"--separator"}));
+  EXPECT_THAT(refusal("a:b\n1:2\n", "a"), says({"FormatOptions::separator"}));
   EXPECT_THAT(read("a.dat", "a:b\n1:2\n", named({"b"}), {.separator = ':'}), ElementsAre(R"(["2"])"));
 }
 
@@ -172,8 +172,9 @@ TEST_F(Csv, OtherEncodingsAreNamedAndNotGuessed) {
   EXPECT_THAT(read("a.csv", "a\n\x80\n", named({"a"}), {.encoding = "windows-1252"}),
               ElementsAre(R"(["€"])"));
   EXPECT_THAT(read("a.csv", "a\n\x80\n", named({"a"}), {.encoding = "utf8"}),
-              ElementsAre(says({"--encoding"})));
-  EXPECT_THAT(failure<Error>([&] { return read("a.csv", utf16, named({"a"})); }), says({"--encoding"}));
+              ElementsAre(says({"FormatOptions::encoding"})));
+  EXPECT_THAT(failure<Error>([&] { return read("a.csv", utf16, named({"a"})); }),
+              says({"FormatOptions::encoding"}));
   EXPECT_THAT(failure<Error>([&] { return read("a.csv", utf16 + "x", {}, {.encoding = "utf-16"}); }),
               says({"not all utf-16"}));
   EXPECT_THAT(failure<InvalidPipeline>([] { return row_files({"a"}, {}, {.encoding = "klingon"}); }),
@@ -221,8 +222,9 @@ TEST_F(Csv, AgreesWithLibcsv) {
 }
 
 TEST_F(Text, EveryLineIsARecord) {
-  EXPECT_THAT(read("a.txt", "\xEF\xBB\xBFone\r\n\n\xff\nfour", named({"line", "_line"})),
-              ElementsAre(R"(["one",1])", R"(["",2])", says({"line 3", "--encoding"}), R"(["four",4])"));
+  EXPECT_THAT(
+      read("a.txt", "\xEF\xBB\xBFone\r\n\n\xff\nfour", named({"line", "_line"})),
+      ElementsAre(R"(["one",1])", R"(["",2])", says({"line 3", "FormatOptions::encoding"}), R"(["four",4])"));
 }
 
 TEST_F(Text, CarriageReturnsEndLinesOnlyWhereNothingElseDoes) {
@@ -247,8 +249,8 @@ TEST_F(Text, WrongOptionsAreRefusedAtOnce) {
     return failure<InvalidPipeline>([&] { return row_files({"a"}, {}, options); });
   };
   EXPECT_THAT(refusal({.pattern = "(open"}), says({"pattern is wrong"}));
-  EXPECT_THAT(refusal({.format = Format::csv, .pattern = "x"}), says({"--format text"}));
-  EXPECT_THAT(refusal({.format = Format::text, .separator = ','}), says({"--format csv"}));
+  EXPECT_THAT(refusal({.format = Format::csv, .pattern = "x"}), says({"Format::text"}));
+  EXPECT_THAT(refusal({.format = Format::text, .separator = ','}), says({"Format::csv"}));
   EXPECT_THAT(refusal({.separator = '"'}), says({"cannot separate"}));
 }
 

@@ -213,7 +213,7 @@ TEST(TimeReader, InfersEachUnitAndSaysSoOnce) {
   }
   Lines notes;
   const TimeReader reader("at", {}, [&](std::string_view note) { notes.emplace_back(note); });
-  EXPECT_THAT(failure<BadInput>([&] { return reader(Value::integer(5)); }), says({"--time-format"}));
+  EXPECT_THAT(failure<BadInput>([&] { return reader(Value::integer(5)); }), says({"TimeOptions::format"}));
   EXPECT_EQ(reader(Value::integer(1603112520)), Timestamp{1603112520s});
   EXPECT_EQ(TimeReader(reader)(Value::integer(5)), Timestamp{5s});
   EXPECT_EQ(reader(Value::integer(1603112520123)), Timestamp{1603112520123ms});
@@ -228,7 +228,8 @@ TEST(TimeReader, TakesNumbersAfterTextOnlyIfTheyShowTheirUnit) {
   EXPECT_EQ(reader(Value::text("1970-01-01")), Timestamp{});
   EXPECT_EQ(reader(Value::integer(1603112520)), Timestamp{1603112520s});
   EXPECT_THAT(failure<BadInput>([&] { return reader(Value::integer(5)); }), says({"any unit"}));
-  EXPECT_THAT(failure<BadInput>([&] { return reader(Value::text("07-11-2017")); }), says({"--time-format"}));
+  EXPECT_THAT(failure<BadInput>([&] { return reader(Value::text("07-11-2017")); }),
+              says({"TimeOptions::format"}));
 }
 
 TEST(TimeReader, GivenUnitsRoundDownAndNeverOverflow) {
@@ -247,7 +248,7 @@ TEST(TimeReader, GivenUnitsRoundDownAndNeverOverflow) {
 
 TEST(TimeReader, AnAmbiguousDateIsRefusedWithPatternsThatWork) {
   EXPECT_THAT(failure<InvalidPipeline>([] { return time_of(Value::cell("07-11-2017 12:00")); }),
-              says({"\"at\"", "--time-format '%d-%m-%Y %H:%M'", "'%m-%d-%Y %H:%M'"}));
+              says({"\"at\"", "TimeOptions::format '%d-%m-%Y %H:%M'", "'%m-%d-%Y %H:%M'"}));
   EXPECT_THAT(failure<InvalidPipeline>([] { return time_of(Value::cell("7/11/17 1:02:03 PM")); }),
               says({"'%m/%d/%y %I:%M:%S %p'"}));
   EXPECT_EQ(time_of(Value::cell("07-11-2017 12:00"), {"%d-%m-%Y %H:%M"}), "2017-11-07T12:00:00.000Z");
@@ -280,11 +281,12 @@ TEST(TimeReader, PatternsAndZones) {
   EXPECT_EQ(time_of(Value::cell("2020-03-29 02:30"), {"", "Europe/Paris"}), "2020-03-29T01:30:00.000Z");
   EXPECT_THAT(failure<BadInput>([] { return time_of(Value::cell("7/11/17"), {"%d/%m/%Y"}); }), says({"%Y"}));
   for (const char* zone : {"Mars/Olympus", "localtime", "/etc/localtime", ""}) {
-    EXPECT_THAT(failure<InvalidPipeline>([&] { return TimeReader("at", {"", zone}); }), says({"--timezone"}));
+    EXPECT_THAT(failure<InvalidPipeline>([&] { return TimeReader("at", {"", zone}); }),
+                says({"TimeOptions::zone"}));
   }
   for (const char* format : {"seconds", "%Y %j"}) {
     EXPECT_THAT(failure<InvalidPipeline>([&] { return TimeReader("at", {format}); }),
-                says({"--time-format"}));
+                says({"TimeOptions::format"}));
   }
 }
 
@@ -296,7 +298,7 @@ TEST(TimeReader, TheZoneSettlesAnAbbreviation) {
   EXPECT_EQ(read("2024-10-27 02:30 [CET]"), "2024-10-27T01:30:00.000Z");
   EXPECT_EQ(read("2024-07-01 02:30 [UTC]"), "2024-07-01T02:30:00.000Z");
   for (const char* text : {"2024-07-01 02:30 [CET]", "2024-07-01 02:30 [PDT]"})
-    EXPECT_THAT(failure<BadInput>([&] { return read(text); }), says({"Europe/Berlin", "--timezone"}));
+    EXPECT_THAT(failure<BadInput>([&] { return read(text); }), says({"Europe/Berlin", "TimeOptions::zone"}));
   EXPECT_EQ(time_of(Value::cell("2024-07-01 02:30 -0700 PDT"), {"%F %H:%M %z %Z"}),
             "2024-07-01T09:30:00.000Z");
 }

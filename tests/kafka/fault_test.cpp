@@ -328,7 +328,7 @@ TEST(KafkaSecrets, AreInNoRefusal) {
   EXPECT_THAT(refusal({{"security.protocol", "ssl"}, {"ssl.key.pem", "hunter2"}}), discreet("ssl.key.pem"));
   EXPECT_THAT(refusal({{"sasl.password", "hunter2"}, {"security.protocol", "hunter2"}}), discreet("***"));
   EXPECT_THAT(failure([] { static_cast<void>(parse_kafka_uri("kafka://me:hunter2@a:1/clicks")); }),
-              discreet("--kafka-config"));
+              discreet("KafkaConnection::properties"));
   EXPECT_THAT(failure([] { static_cast<void>(parse_kafka_property("sasl.password: hunter2")); }),
               discreet("NAME=VALUE"));
 }

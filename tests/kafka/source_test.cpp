@@ -46,9 +46,10 @@ TEST(KafkaOptions, AreRefusedBeforeAnyConnection) {
     return failure<InvalidPipeline>(
         [&] { static_cast<void>(row_kafka(connection, {"clicks"}, {}, options)); });
   };
-  EXPECT_THAT(refusal({.start = KafkaOffset::committed}), says({"--group"}));
-  EXPECT_THAT(refusal({.stop = KafkaOffset::earliest}), says({"--stop latest"}));
-  EXPECT_THAT(refusal({.start = at(2), .stop = at(1)}), says({"--start is after --stop"}));
+  EXPECT_THAT(refusal({.start = KafkaOffset::committed}), says({"KafkaReadOptions::group"}));
+  EXPECT_THAT(refusal({.stop = KafkaOffset::earliest}), says({"KafkaReadOptions::stop latest"}));
+  EXPECT_THAT(refusal({.start = at(2), .stop = at(1)}),
+              says({"KafkaReadOptions::start is after KafkaReadOptions::stop"}));
   EXPECT_THAT(refusal({.format = {.format = Format::csv}}), says({"no CSV header"}));
   EXPECT_THAT(failure([] { static_cast<void>(row_kafka(" ", {"clicks"}, {})); }), says({"no Kafka broker"}));
   EXPECT_THAT(refusal({}, {{"max.poll.records", "1"}}), says({"max.poll.records", "Java"}));

@@ -101,8 +101,14 @@ class Segments : public WithFiles {
     SourceEvent last;
     while (const auto block = splits.at(0)->poll({max_records, nullptr}).block) {
       auto& items = dynamic_cast<io::detail::ReplayBlock&>(*block);
-      for (std::size_t item = 0; items.next(); ++item) {
-        const SourceEvent* event = items.cue().event;
+      io::detail::Vectors rows;
+      detail::Entries entries;
+      Records<Row> records{rows, entries};
+      items.decode(records);
+      auto next_event = entries.events.begin();
+      for (std::size_t item = 0; item < entries.size(); ++item) {
+        const SourceEvent* event =
+            entries.kinds[item] == detail::Entry::Kind::event ? &*next_event++ : nullptr;
         if (event) last = *event;
         if (!event) lines.push_back(describe(last, items.message(item)));
         const bool tells_of_the_end = last.amount == max_duration.count() || last.kind == Kind::interrupted;
@@ -355,7 +361,7 @@ TEST_F(Segments, RecordingsAreToldFromOtherPaths) {
 }
 
 TEST_F(Segments, WrongOptionsAreRefused) {
-  EXPECT_THAT(failure<InvalidPipeline>([&] { start({.keep = 0s}); }), says({"--record-keep"}));
+  EXPECT_THAT(failure<InvalidPipeline>([&] { start({.keep = 0s}); }), says({"RecordOptions::keep"}));
   EXPECT_THAT(failure<InvalidPipeline>([&] { return recorder("-", recorded_topic); }), says({"a directory"}));
   EXPECT_THAT(
       failure<InvalidPipeline>([&] { return recorder(path("rec"), {.traits = {.watermarks = true}}); }),

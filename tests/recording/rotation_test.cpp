@@ -195,7 +195,7 @@ TEST_P(Rotation, LinesThatAreKnownToBeGoneFailTheRunUnlessSkipped) {
   look_away();
   put("a.log", "new\n");
   EXPECT_THAT(failure<Error>([&] { return follower.catch_up(); }),
-              says({"to 99999 of", "a.log", "deleted before they were read", "--skip-lost"}));
+              says({"to 99999 of", "a.log", "deleted before they were read", "FollowOptions::skip_lost"}));
   follower.stop();
   EXPECT_THAT(failure<Error>([&] { return follower.catch_up(); }), says({"bytes 10 to 99999"}));
 

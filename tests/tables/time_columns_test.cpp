@@ -134,9 +134,9 @@ TEST(PostgresqlTimes, TheServerIsNeverLeftToGuess) {
   const auto refusal = [&](const char* text) {
     return failure<Error>([&] { sink.run({{Value::cell(text)}}); });
   };
-  EXPECT_THAT(refusal("07/11/2017"), HasSubstr("--time-format"));
+  EXPECT_THAT(refusal("07/11/2017"), HasSubstr("TimeOptions::format"));
   sink.options.times.zone = "Europe/Vienna";
-  EXPECT_THAT(refusal("7 Nov 2017 10:00"), HasSubstr("--time-format"));
+  EXPECT_THAT(refusal("7 Nov 2017 10:00"), HasSubstr("TimeOptions::format"));
   EXPECT_THAT(database.query("SELECT k AT TIME ZONE 'UTC' FROM t"),
               ElementsAre("2017-11-07 10:00:00", "infinity"));
 }

@@ -256,14 +256,19 @@ inline void RoundBuilder::note_items(std::size_t feed, const DecodedChunk& chunk
   journal_items(feed, chunk, first, count, step);
 }
 
-/// Strays get events of their own.
+/// Strays get events of their own, which never part a bundle.
 void RoundBuilder::journal_items(std::size_t feed, const DecodedChunk& chunk, std::size_t first,
                                  std::size_t count, std::uint32_t step) {
   const Entries& entries = chunk.entries;
+  const auto has_strays = [&](std::size_t item) {
+    while (!entries[item].stray && entries.bundled[item + 1] != 0) ++item;
+    return entries[item].stray;
+  };
   for (const std::size_t end = first + count; first < end;) {
-    const bool strays = entries[first].stray;
-    std::size_t alike = 1;
-    while (first + alike < end && entries[first + alike].stray == strays) ++alike;
+    const bool strays = has_strays(first);
+    std::size_t alike = 0;
+    while (first + alike < end && has_strays(first + alike) == strays)
+      alike = std::min(entries.end_of_bundle(first + alike), end) - first;
     journal(merge_.source_of(feed),
             {SourceEvent::Kind::items, merge_.split_of(feed), 0, chunk.chunk.get(), first, alike, strays},
             step);
@@ -272,8 +277,16 @@ void RoundBuilder::journal_items(std::size_t feed, const DecodedChunk& chunk, st
 }
 
 void RoundBuilder::report_stray(const DecodedChunk& chunk, std::size_t item) {
+  const Entries& entries = chunk.entries;
+  const Entry entry = entries[item];
+  // Of a bundle, only the furthest ahead is named. The search ends at the nearest that outdoes this one.
+  for (std::size_t other = item; entries.bundled[other] != 0; --other) {
+    if (entries[other - 1].stray && entries[other - 1].time >= entry.time) return;
+  }
+  for (std::size_t other = item + 1; entries.bundled[other] != 0; ++other) {
+    if (entries[other].stray && entries[other].time > entry.time) return;
+  }
   if (!is_worth_a_notice(++strays_)) return;
-  const Entry entry = chunk.entries[item];
   const bool names_arrival = entry.arrival != max_time && entry.arrival != entry.time;
   notify_(
       fmt::format("suspected wrong clock number {}: {}: {}{} is far ahead of the rest, so the record is kept "

@@ -24,7 +24,7 @@ struct Frame {
     if (bytes.size() < 5 || bytes.front() != 0) {
       throw BadInput(
           io::detail::advice("the {} does not start with a zero byte and a schema's id; if it is plain Avro, "
-                             "give --avro-schema in place of --schema-registry",
+                             "give --avro-schema FILE in place of --schema-registry",
                              what));
     }
     id = static_cast<std::int32_t>(big_endian(bytes.substr(1, 4)));

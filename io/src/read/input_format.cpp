@@ -50,7 +50,9 @@ struct InputFormat::Shared {
   using OpenWith = std::function<std::optional<Opening>(std::string_view head, bool ended, Variant&)>;
 
   Shared(const std::vector<Field>& fields, FormatOptions given)
-      : options(std::move(given)), projection(fields) {}
+      : options(std::move(given)), projection(fields) {
+    projection.is_of_envelopes = !options.unnest.empty();
+  }
 
   /// Which of the wanted fields the folders give. They are then no mistake, though no record has them.
   FieldSet given_by(const std::vector<Member>& folders) {
@@ -182,7 +184,8 @@ std::unique_ptr<Framer> InputFormat::reopen(const std::string& name, std::string
   if (needs_random_access(name)) {
     std::vector<Member> folders = folder_fields_of(name);
     const Projection& wanted = shared_->variant(shared_->given_by(folders)).sparing;
-    return with_folder_fields(parquet::lone_rows(wanted, shared_->census), std::move(folders), shared_->projection);
+    return with_folder_fields(parquet::lone_rows(wanted, shared_->census), std::move(folders),
+                              shared_->projection);
   }
   std::unique_ptr<Framer> framer = open(name, std::make_unique<Preamble>(preamble), {}, nullptr);
   framer->poll(1);

@@ -10,6 +10,7 @@
 #include "read/json_graph.hpp"
 #include "read/json_scalars.hpp"
 #include "read/json_scanner.hpp"
+#include "read/unreadable.hpp"
 #include "text.hpp"
 #include "tidemark/io/detail/advice.hpp"
 #include "words.hpp"
@@ -47,34 +48,56 @@ std::size_t one_deeper(std::size_t depth) {
   return depth + 1;
 }
 
-Value read_value(json::value value, std::size_t depth);
-
-Value read_object(json::object object, std::size_t depth) {
-  std::vector<Member> members;
-  for (json::field field : object) {
-    const std::string_view name = field.unescaped_key();
-    members.push_back({std::string(name), read_value(field.value(), depth)});
-  }
-  return Value::object(std::move(members));
-}
-
-Value read_value(json::value value, std::size_t depth) {
-  const json::json_type type = value.type();
-  if (type == json::json_type::string) return Value::text(value.get_string());
-  if (type == json::json_type::object) return read_object(value.get_object(), one_deeper(depth));
-  if (type != json::json_type::array) return read_atom(value, type);
-  const std::size_t deeper = one_deeper(depth);
-  std::vector<Value> items;
-  for (const json::value item : value.get_array()) items.push_back(read_value(item, deeper));
-  return Value::list(std::move(items));
-}
-
 /// As Python and others write what is not finite, or a number that may be too large for a double.
 bool is_beyond_doubles(std::string_view token) {
   static const RE2 with_exponent(R"(-?(0|[1-9]\d*)(\.\d+)?[eE]\+?\d{3,})");
   if (token == "NaN" || token == "Infinity" || token == "-Infinity") return true;
   return token.size() > 4 && is_digit(token.back()) && token.find_first_of("eE") != std::string_view::npos &&
          RE2::FullMatch(re2::StringPiece(&token.front(), token.size()), with_exponent);
+}
+
+template <bool IsEnvelope = false>
+Value read_value(json::value value, std::size_t depth);
+
+template <bool IsEnvelope = false>
+Value read_object(json::object object, std::size_t depth) {
+  std::vector<Member> members;
+  for (json::field field : object) {
+    const std::string_view name = field.unescaped_key();
+    members.push_back({std::string(name), read_value<IsEnvelope>(field.value(), depth)});
+  }
+  return Value::object(std::move(members));
+}
+
+Value read_in_envelope(json::value& value) {
+  const std::string_view token = trim(value.raw_json_token());
+  if (token.starts_with('"')) {
+    if (std::string_view text; value.get_string().get(text) == simdjson::SUCCESS) return Value::text(text);
+    if (!has_sound_escapes(token)) throw simdjson::simdjson_error(simdjson::STRING_ERROR);
+    return unreadable();
+  }
+  try {
+    return read_atom(value, value.type());
+  } catch (const simdjson::simdjson_error&) {
+    if (!is_beyond_doubles(token)) throw;
+    return unreadable();
+  }
+}
+
+template <bool IsEnvelope>
+Value read_value(json::value value, std::size_t depth) {
+  if constexpr (IsEnvelope) {
+    if (const char first = value.raw_json_token().front(); first != '{' && first != '[')
+      return read_in_envelope(value);
+  }
+  const json::json_type type = value.type();
+  if (type == json::json_type::string) return Value::text(value.get_string());
+  if (type == json::json_type::object) return read_object<IsEnvelope>(value.get_object(), one_deeper(depth));
+  if (type != json::json_type::array) return read_atom(value, type);
+  const std::size_t deeper = one_deeper(depth);
+  std::vector<Value> items;
+  for (const json::value item : value.get_array()) items.push_back(read_value<IsEnvelope>(item, deeper));
+  return Value::list(std::move(items));
 }
 
 /// On Demand checks only what it is asked for, so even a value that nobody wants is visited. It need only be
@@ -200,7 +223,7 @@ class JsonDecoder final : public RecordDecoder {
     found_at_.assign(paths_.size(), absent);
     parse(record, [&](json::object object) {
       if (const auto whole = projection_.whole_record) {
-        row[*whole] = read_object(object, 1);
+        row[*whole] = projection_.is_of_envelopes ? read_object<true>(object, 1) : read_object(object, 1);
         pick(row[*whole], paths_, 1, row);
       } else {
         pick(object, paths_, 1, row);

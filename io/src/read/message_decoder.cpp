@@ -53,6 +53,7 @@ struct MessageDecoder::State {
 MessageDecoder::MessageDecoder(const std::vector<Field>& fields, const FormatOptions& options) {
   io::detail::check_options(options);
   auto shared = std::make_shared<State::Shared>(fields, options.encoding);
+  shared->projection.is_of_envelopes = !options.unnest.empty();
   switch (io::detail::format_for("", options)) {
     case Format::jsonl: break;
     case Format::csv:

@@ -60,6 +60,7 @@ struct Projection {
   std::vector<Wanted> named;        ///< Each name once.
   std::vector<std::size_t> unread;  ///< The slots that are always null.
   std::optional<std::size_t> whole_record;
+  bool is_of_envelopes = false;  ///< The whole record may then have `unreadable` values.
   std::optional<std::size_t> file;
   std::optional<std::size_t> line_number;
   std::vector<std::pair<std::size_t, std::size_t>> repeats;

@@ -1,11 +1,15 @@
 #include "tidemark/io/detail/unnester.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <utility>
 
 #include "conversions.hpp"
 #include "read/census.hpp"
+#include "read/unreadable.hpp"
 #include "read/value_path.hpp"
+#include "text.hpp"
 
 namespace tidemark::io::detail {
 namespace {
@@ -149,6 +153,10 @@ class Unnester::Expansion {
       }
       const Value* const found = find(name, record, outer);
       if (found == nullptr && required) throw BadInput(lack_of(name, paths_in(record.as_object())));
+      if (found != nullptr && holds_unreadable(*found)) {
+        throw BadInput(fmt::format(
+            "field {} has NaN, an infinity or half a surrogate pair; correct the record", in_quotes(name)));
+      }
       row.push_back(found != nullptr ? *found : Value{});
     }
   }

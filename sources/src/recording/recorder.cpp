@@ -131,10 +131,12 @@ class Recorder final : public Journal {
     const auto continues = [&](std::size_t item) {
       return itemized != nullptr && itemized->items().continues(item);
     };
+    std::size_t first = event.first;
+    while (event.kind == SourceEvent::Kind::peeked && continues(first)) --first;
     std::size_t end = event.first + event.count;
-    while (end > event.first && continues(end - 1)) --end;
+    while (end > first && continues(end - 1)) --end;
     // A record is kept whole, and once, however many items it held.
-    for (std::size_t item = event.first; item < end; ++item) {
+    for (std::size_t item = first; item < end; ++item) {
       if (continues(item)) continue;
       if (messages) {
         const Message message = messages->message(item);

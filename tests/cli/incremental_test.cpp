@@ -1,0 +1,130 @@
+#include <filesystem>
+#include <fstream>
+
+#include "cli/broker.hpp"
+#include "cli/fixture.hpp"
+
+namespace tidemark::testing {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+
+std::string at_seconds(std::initializer_list<int> times) {
+  std::string lines;
+  for (const int time : times) lines.append("{\"t\":").append(std::to_string(time)).append("}\n");
+  return lines;
+}
+
+class Incremental : public ProgramTest {
+ protected:
+  const std::string job =
+      " --state s --watermark-delay 1s" + by_seconds + " --select count --output-format text";
+
+  [[nodiscard]] Lines next_run() const { return output_of("run --input in-*.jsonl --incremental" + job); }
+};
+
+TEST_F(Incremental, EachRunReadsWhatIsNewAndLeavesItsWindowsOpen) {
+  EXPECT_THAT(next_run(), IsEmpty());
+  write("in-1.jsonl", at_seconds({1, 2}));
+  EXPECT_THAT(next_run(), IsEmpty());
+  EXPECT_THAT(next_run(), IsEmpty());
+  write("in-2.jsonl", at_seconds({3, 12}));
+  EXPECT_THAT(next_run(), ElementsAre("3"));
+  write("in-0.jsonl", at_seconds({13, 22}));
+  EXPECT_THAT(next_run(), ElementsAre("2"));
+}
+
+TEST_F(Incremental, FilesThatHaveBeenReadMayBeDeleted) {
+  write("in-1.jsonl", at_seconds({1, 2}));
+  EXPECT_THAT(next_run(), IsEmpty());
+  std::filesystem::remove(path("in-1.jsonl"));
+  EXPECT_THAT(next_run(), IsEmpty());
+  write("in-2.jsonl", at_seconds({3, 12}));
+  EXPECT_THAT(next_run(), ElementsAre("3"));
+}
+
+TEST_F(Incremental, AFileThatHasGrownIsReadOnButNotWhileItsWriterHasItOpen) {
+  write("in-1.jsonl", at_seconds({1, 2}));
+  EXPECT_THAT(next_run(), IsEmpty());
+  std::ofstream writer(path("in-1.jsonl"), std::ios::app);
+  writer << at_seconds({3}) << "{\"t\":1" << std::flush;
+  EXPECT_THAT(run("run --input in-*.jsonl --incremental" + job).err,
+              HasSubstr("in-1.jsonl is still being written"));
+  writer << "2}\n";
+  writer.close();
+  EXPECT_THAT(next_run(), ElementsAre("3"));
+}
+
+TEST_F(Incremental, AFileThatWasReplacedIsRefused) {
+  write("in-1.jsonl", at_seconds({1, 2}));
+  EXPECT_THAT(next_run(), IsEmpty());
+  write("in-1.jsonl", at_seconds({3, 4, 5}));
+  expect_failure(failed, "run --input in-*.jsonl --incremental" + job, {"in-1.jsonl has been replaced"});
+}
+
+TEST_F(Incremental, RecordsThatComeARunTooLateAreKept) {
+  write("in-1.jsonl", at_seconds({1, 12}));
+  EXPECT_THAT(next_run(), ElementsAre("1"));
+  write("in-2.jsonl", at_seconds({2}));
+  EXPECT_THAT(next_run(), IsEmpty());
+  EXPECT_THAT(output_of("run --input s/dropped/**/*.jsonl --select t --output-format text"),
+              ElementsAre("2"));
+}
+
+TEST_F(Incremental, ARunWithoutTheFlagClosesTheLastWindows) {
+  write("in-1.jsonl", at_seconds({1, 2}));
+  EXPECT_THAT(next_run(), IsEmpty());
+  write("in-2.jsonl", at_seconds({3}));
+  EXPECT_THAT(output_of("run --input in-*.jsonl" + job), ElementsAre("3"));
+}
+
+TEST_F(Incremental, WhatCouldNotGoOnIsRefused) {
+  expect_failure(wrong_usage, "run --input in-*.jsonl --incremental", {"--state DIR"});
+  expect_failure(wrong_usage, "run --input in-*.jsonl --incremental --follow" + job, {"remove one"});
+  expect_failure(wrong_usage, "run --input in-*.jsonl --incremental --state s" + by_seconds,
+                 {"--watermark-delay"});
+  expect_failure(wrong_usage, "run --input in-*.jsonl --incremental --output in-out.jsonl" + job,
+                 {"its own output"});
+}
+
+class IncrementalTopic : public Incremental {
+ protected:
+  void SetUp() override {
+    const std::optional<std::string> broker = shared_broker();
+    if (!broker) GTEST_SKIP() << "there is no broker";
+    topic = "kafka://" + *broker + '/' + name();
+  }
+
+  /// One key, so that they share a partition.
+  void send(std::initializer_list<int> times) const {
+    EXPECT_EQ(run("run --input - --select t --select k=1 --output-key k --output " + topic, at_seconds(times))
+                  .status,
+              0);
+  }
+
+  std::string topic;
+};
+
+TEST_F(IncrementalTopic, EachRunReadsTheNewMessages) {
+  const std::string command = "run --incremental --input " + topic + job;
+  send({1, 2});
+  EXPECT_THAT(output_of(command), IsEmpty());
+  EXPECT_THAT(output_of(command), IsEmpty());
+  send({3, 12});
+  EXPECT_THAT(output_of(command), ElementsAre("3"));
+  send({13, 22});
+  EXPECT_THAT(output_of(command), ElementsAre("2"));
+}
+
+TEST_F(IncrementalTopic, AWindowSpansTheBackfillAndTheLiveTopic) {
+  write("in-1.jsonl", at_seconds({1, 2, 12}));
+  EXPECT_THAT(next_run(), ElementsAre("2"));
+  send({13, 14, 22});
+  const Process live(*this, "run --idle-timeout 100ms --input " + topic + job);
+  EXPECT_EQ(live.read_line(), "3");
+}
+
+}  // namespace
+}  // namespace tidemark::testing
