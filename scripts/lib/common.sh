@@ -68,7 +68,7 @@ python_environment() {
   install_packages "${python_packages[@]}"
   say "Installing the packages of $* into ${directory#"$root/"}"
   python3 -m venv --clear "$directory"
-  for file; do "$directory/bin/pip" install --quiet --requirement "$file"; done
+  for file; do "$directory/bin/pip" install --quiet --requirement "$file" || return; done
   cat "$@" >"$directory/requirements.txt"
 }
 

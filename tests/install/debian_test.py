@@ -32,7 +32,8 @@ class Debian(Outside):
 
     def owners(self, libraries):
         self.assertGreater(len(libraries), 10)
-        patterns = [f"*/{Path(library).name}" for library in libraries]
+        # Java has a libzip.so of its own.
+        patterns = [f"*-linux-gnu/{Path(library).name}" for library in libraries]
         return set(re.findall(r"^([\w.+-]+):\w+: ", self.call("dpkg", "--search", *patterns), re.MULTILINE))
 
     def test_each_package_depends_on_every_library_that_it_links(self):

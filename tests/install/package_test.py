@@ -7,6 +7,22 @@ from pages import ROOT, blocks_of
 
 PROJECT = next(block.text for block in blocks_of(ROOT / "docs/install.md") if "find_package(" in block.text)
 
+COUNTER = """
+#include <iostream>
+#include <tidemark/sinks/files.hpp>
+#include <tidemark/sources/files.hpp>
+#include <tidemark/tidemark.hpp>
+
+struct Click { std::string userId; };
+BOOST_DESCRIBE_STRUCT(Click, (), (userId))
+
+int main() {
+  tidemark::Pipeline pipeline;
+  pipeline.read(tidemark::files<Click>("clicks.parquet")).write(tidemark::jsonl("users.jsonl"));
+  std::cout << pipeline.run().accepted;
+}
+"""
+
 
 def project_with(components, target="sinks"):
     return PROJECT.replace("REQUIRED", f"REQUIRED {components}").replace("::sinks", f"::{target}")
@@ -49,9 +65,14 @@ class Package(Outside):
         (self.directory / "project/part/CMakeLists.txt").write_text(part)
         self.assertNotIn("There is no", self.configure("build", *self.options))
 
-    def test_the_program_finds_its_module_for_parquet(self):
+    def test_the_program_and_a_project_find_the_module_for_parquet(self):
         self.expect_parquet(self.prefix / "bin/tidemark")
         self.assertTrue((self.prefix / "share/doc/tidemark/arrow/NOTICE.txt").exists())
+        self.write_project(project_with("", "sinks tidemark::sources"))
+        (self.directory / "project/main.cpp").write_text(COUNTER)
+        self.configure("build", *self.options)
+        self.call("cmake", "--build", "build")
+        self.assertEqual(self.call(self.directory / "build/sessions"), "100")
 
     def test_the_program_runs_and_has_a_manual_page_with_all_its_flags(self):
         program = self.prefix / "bin/tidemark"

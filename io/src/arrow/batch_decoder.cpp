@@ -51,7 +51,7 @@ class ColumnSlice {
 
   bool push_texts(Vector& out) const {
     if (!is(ColumnType::Storage::bytes) || column_.type().width != sizeof(std::int32_t)) return false;
-    const std::int32_t* const offsets = column_.numbers<std::int32_t>();
+    const auto* const offsets = column_.numbers<std::int32_t>();
     const char* const characters = column_.characters();
     const auto text_at = [&](std::int64_t row) {
       return std::string_view(characters + offsets[row], characters + offsets[row + 1]);

@@ -102,7 +102,8 @@ void ReadAhead::end(Lane& lane) {
 void ReadAhead::add_lanes() {
   while (unassigned_ < plan_.file->rows()) {
     const bool follows_on = lanes_.size() == 1 && !lanes_.front().reader && taken_ > 2;
-    if (!lanes_.empty() && !(pool_.has_room() && (lanes_.size() < width_ || follows_on))) return;
+    const bool is_wanted = lanes_.size() < width_ || follows_on;
+    if (!lanes_.empty() && (!is_wanted || !pool_.has_room())) return;
     Lane& lane = lanes_.emplace_back();
     lane.reader = std::make_unique<StretchReader>(*plan_.file, plan_.file->stretch_at(unassigned_),
                                                   plan_.leaves, stop_.get_token());

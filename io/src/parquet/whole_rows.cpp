@@ -1,6 +1,7 @@
 #include "parquet/whole_rows.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "arrow/column_view.hpp"
@@ -59,10 +60,10 @@ std::shared_ptr<const RowBatch> WholeRows::batch_with(std::int64_t row) {
   constexpr std::int64_t batch_rows = 4096;
   constexpr std::size_t most_recent_bytes = std::size_t{16} << 20U;
   const std::scoped_lock lock(mutex_);
-  const auto known = std::find_if(recent_.rbegin(), recent_.rend(), [row](const auto& batch) {
-    return batch->first <= row && row < batch->end();
-  });
-  if (known != recent_.rend()) return *known;
+  const auto latest_first = std::views::reverse(recent_);
+  const auto known = std::ranges::find_if(
+      latest_first, [row](const auto& batch) { return batch->first <= row && row < batch->end(); });
+  if (known != latest_first.end()) return *known;
 
   if (!reader_ || row < reader_->next_row() || row >= reader_->end())
     reader_ =
