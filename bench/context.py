@@ -61,11 +61,16 @@ class Setup:
         measure([self.program, "generate", *clicks.flags(), *flags, "--output", output])
 
     def file_of(self, clicks: Clicks, extension: str = ".jsonl") -> Path:
-        """It is kept until the generator changes."""
+        """It is kept until the generator changes. DuckDB writes the Parquet, in its default way."""
         sample = measure([self.program, "generate", *Clicks.usual(10_000).flags(), *clicks.more]).printed
         digest = hashlib.sha256(f"{clicks}{sample}".encode()).hexdigest()
         path = self.directory / f"clicks-{clicks.count}-{digest[:8]}{extension}"
-        if not path.exists():
+        if path.exists():
+            return path
+        if extension == ".parquet":
+            measure([*RIVAL, "convert", self.file_of(clicks), self.scratch / path.name])
+            (self.scratch / path.name).rename(path)
+        else:
             self.generate(clicks, path)
         return path
 

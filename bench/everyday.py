@@ -49,6 +49,7 @@ class Race:
     clicks: Callable[[int], Clicks]
     target: float | None = None
     extension: str = ".jsonl"
+    megabytes: float | None = None
 
     def command(self, program: Path, clicks: Path, output: Path, threads: int) -> Command:
         return (
@@ -77,7 +78,8 @@ class Race:
             Contender("DuckDB", made.count, query, check),
         ]
         result = Result(f"{self.title}, {millions(made.count)} clicks", race(setup, contenders))
-        yield result.lead_over("DuckDB", target=self.target)
+        result.lead_over("DuckDB", target=self.target)
+        yield result.memory_within(self.megabytes) if self.megabytes else result
 
 
 EVERYDAY = {
@@ -85,6 +87,7 @@ EVERYDAY = {
         "Sessions from CSV", "sessions", replace(SESSIONS.query(), columns=FLAT), Clicks.usual, 4, ".csv"
     ),
     "gzip": Race("Sessions from gzip", "sessions", SESSIONS.query(), Clicks.usual, 3.5, ".jsonl.gz"),
+    "parquet": Race("Sessions from Parquet", "sessions", SESSIONS.query(), Clicks.usual, 4, ".parquet", 250),
     "uniques": Race("Daily unique users by country", "uniques", sql("uniques", FLAT), delayed, 2),
     "minutes": Race(
         "Five aggregates by minute and two keys",

@@ -19,6 +19,8 @@ def statement(query: str, clicks: str) -> str:
     path, columns = clicks.replace("'", "''"), given["columns"]
     if clicks.endswith(".csv"):
         table = f"read_csv('{path}', header = true, auto_detect = false, columns = {columns})"
+    elif clicks.endswith(".parquet"):
+        table = f"read_parquet('{path}')"
     else:
         table = f"read_json('{path}', format = 'newline_delimited', columns = {columns})"
     return f"WITH clicks AS (FROM {table}) FROM ({given['text']})"
@@ -76,7 +78,45 @@ def select(query: str, output: str, clicks: str) -> None:
     database.execute(f"COPY ({query}) TO $output (FORMAT json)", {"output": output})
 
 
-VERBS: dict[str, Callable[..., None]] = {"run": run, "compare": compare, "select": select}
+def convert(clicks: str, output: str) -> None:
+    duckdb.connect().read_json(clicks).write_parquet(output)
+
+
+def split(clicks: str, folder: str, files: str) -> None:
+    """Into Parquet files of about one size, whose names keep the rows in order."""
+    database = duckdb.connect()
+    database.read_parquet(clicks).create("clicks")
+    ((count,),) = database.sql("SELECT count(*) FROM clicks").fetchall()
+    for file in range(int(files)):
+        first, end = (count * each // int(files) for each in (file, file + 1))
+        rows = database.sql(f"FROM clicks WHERE rowid >= {first} AND rowid < {end}")
+        rows.write_parquet(f"{folder}/{file:05}.parquet")
+
+
+def compare_hours(clicks: str, folder: str) -> None:
+    """Exits unless each click is once in the folder of its hour."""
+    summary = "SELECT hour, count(*), sum(hash(userId, timestamp, click, type, page, country))"
+    hour = "strftime(epoch_ms(timestamp), '%Y-%m-%d-%H')"
+    sides = (
+        (f"(SELECT *, {hour} AS hour FROM read_parquet(?))", clicks),
+        ("read_parquet(?, hive_types = {hour: VARCHAR})", f"{folder}/*/*.parquet"),
+    )
+    expected, found = (
+        set(duckdb.execute(f"{summary} FROM {table} GROUP BY hour", [path]).fetchall())
+        for table, path in sides
+    )
+    if not expected or found != expected:
+        sys.exit(f"The hours in {folder} differ from the input's, as in {sorted(found ^ expected)[:4]}")
+
+
+VERBS: dict[str, Callable[..., None]] = {
+    "run": run,
+    "compare": compare,
+    "select": select,
+    "convert": convert,
+    "split": split,
+    "compare-hours": compare_hours,
+}
 
 if __name__ == "__main__":
     VERBS[sys.argv[1]](*sys.argv[2:])

@@ -17,6 +17,7 @@ import cluster
 import latency
 import memory
 import overheads
+import partitions
 import report
 import results
 import threads
@@ -37,6 +38,7 @@ WORKLOADS: dict[str, Callable[[Setup], Iterator[results.Result]]] = {
     "threads": threads.threads,
     "memory": memory.memory,
     "scaling": overheads.scaling,
+    "partitions": partitions.partitions,
     "typed": overheads.typed,
     "early": overheads.early,
     "checkpoints": overheads.checkpoints,
