@@ -14,6 +14,7 @@ tidemark_library(jobs
   src/bind/late.cpp
   src/bind/lineage.cpp
   src/bind/lookup.cpp
+  src/bind/partitions.cpp
   src/bind/ranking.cpp
   src/bind/relation.cpp
   src/bind/select.cpp

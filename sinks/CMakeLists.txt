@@ -12,4 +12,5 @@ target_link_libraries(tidemark_sinks PUBLIC tidemark::io PRIVATE fmt::fmt PkgCon
 
 add_subdirectory(src/bigquery)
 add_subdirectory(src/kafka)
+add_subdirectory(src/parts)
 add_subdirectory(src/table)

@@ -17,6 +17,9 @@ jobs::SinkSpec discarding(const jobs::SinkSpec& sink) {
   WriteOptions format = sink.format;
   format.roll = {};
   if (!format.format) format.format = format_of(sink.output);
+  // Parquet cannot go to a device.
+  if (format.format == Format::parquet) format.format = Format::jsonl;
+  format.compression.clear();
   return {.name = sink.name, .from = sink.from, .output = "/dev/null", .format = format};
 }
 

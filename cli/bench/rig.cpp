@@ -178,9 +178,14 @@ RunFindings Rig::measure(const Conditions& conditions) const {
   // Each run needs a series of rolled files to itself. Beside the job's own, it is on the same disk.
   std::deque<Scratch> series;
   for (jobs::SinkSpec& sink : job.sinks) {
-    if (!sink.format.roll.size && !sink.format.roll.every) continue;
-    const std::filesystem::path directory = series.emplace_back(sink.output + ".bench-").path();
-    sink.output = directory / std::filesystem::path(sink.output).filename();
+    const bool is_folder = sink.output.ends_with('/');
+    if (sink.output.find("://") != std::string::npos ||
+        !(is_folder || sink.format.roll.size || sink.format.roll.every))
+      continue;
+    const std::filesystem::path own = is_folder ? sink.output.substr(0, sink.output.size() - 1) : sink.output;
+    sink.output =
+        std::filesystem::path(series.emplace_back(own.native() + ".bench-").path()) / own.filename();
+    if (is_folder) sink.output += '/';
   }
   const Outcome outcome = play(job, load_.speed, conditions, {});
   RunFindings run{load_, records_, outcome.lag.count(), outcome.sustained, outcome.floor};

@@ -45,18 +45,47 @@ class RowSink final : public io::detail::FileSink<Row> {
   std::atomic<bool> has_header_ = false;
 };
 
+class RowPartSink final : public io::detail::PartSink<Row> {
+ public:
+  RowPartSink(const std::string& path, std::vector<Column> columns, const WriteOptions& options,
+              const OutputOptions& output)
+      : PartSink(path, options, output) {
+    set_columns({std::move(columns)});
+  }
+
+ private:
+  io::detail::EachRow rows_of(const Elements<Row>& rows) const override {
+    return [&batch = rows.batch()](const auto& use) {
+      std::size_t index = 0;
+      detail::values_of<Row>(batch.values()).for_each(batch.selection(), [&](const Row& row) {
+        use(row, batch.stamp(index++));
+      });
+    };
+  }
+};
+
 }  // namespace
 
 std::unique_ptr<Sink<Row>> row_output_file(const std::string& path, std::vector<Column> columns,
-                                           const WriteOptions& options) {
-  return std::make_unique<RowSink>(path, std::move(columns), options_for_path(path, options));
+                                           const WriteOptions& options, const OutputOptions& output) {
+  const WriteOptions settled = options_for_path(path, options);
+  if (io::detail::needs_parts(path, settled, output))
+    return std::make_unique<RowPartSink>(path, std::move(columns), settled, output);
+  return std::make_unique<RowSink>(path, std::move(columns), settled);
 }
 
-ColumnFile jsonl(std::string path) { return {std::move(path), {.format = Format::jsonl}}; }
+ColumnFile jsonl(std::string path, OutputOptions output) {
+  return {std::move(path), {.format = Format::jsonl}, {}, std::move(output)};
+}
 
-ColumnFile csv(std::string path, WriteOptions options) {
+ColumnFile csv(std::string path, WriteOptions options, OutputOptions output) {
   options.format = Format::csv;
-  return {std::move(path), options};
+  return {std::move(path), std::move(options), {}, std::move(output)};
+}
+
+ColumnFile parquet(std::string path, WriteOptions options, OutputOptions output) {
+  options.format = Format::parquet;
+  return {std::move(path), std::move(options), {}, std::move(output)};
 }
 
 ColumnFile text(std::string path) { return {std::move(path), {.format = Format::text}}; }

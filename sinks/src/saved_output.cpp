@@ -6,6 +6,7 @@
 #include <exception>
 
 #include "owed_output.hpp"
+#include "parts/saved_parts.hpp"
 #include "tidemark/error.hpp"
 #include "tidemark/io/detail/output_gone.hpp"
 #include "tidemark/io/detail/saved.hpp"
@@ -120,6 +121,8 @@ RecoveredOutput recover_output(const std::string& path, bool rolls, const Recove
   const auto draft = recovery.prepared ? from_saved<SavedDraft>(draft_tag, *recovery.prepared) : std::nullopt;
   if (draft) saved = draft->output;
   if (recovery.prepared && !saved && !recovery.committed) refuse_owed(recovery);
+  if (const auto parts = saved_parts_in(recovery); parts && !parts->open.empty())
+    refuse_to_leave_parts(recovery, *parts);
   if (!saved) return {fresh, recovery.checkpoint > 0};
 
   const bool has_same_path = saved->path == path || saved->absolute_path == fresh.absolute_path;

@@ -154,9 +154,9 @@ TEST_F(Failure, WhatMaySurpriseIsSaidOnce) {
 
 TEST_F(Failure, AFormatThatIsNotWrittenIsRefusedAndNothingElseSaid) {
   write("in.csv", "v\n1\n");
-  const Outcome outcome = run("run --input in.csv --output o.parquet");
+  const Outcome outcome = run("run --input in.csv --output o.orc");
   EXPECT_EQ(outcome.status, wrong_usage);
-  EXPECT_THAT(lines_of(outcome.err), ElementsAre(HasSubstr(".parquet files are not written")));
+  EXPECT_THAT(lines_of(outcome.err), ElementsAre(HasSubstr(".orc files are not written")));
 }
 
 TEST_F(Failure, NoOutputMayBeAnInputOrAnotherOutput) {

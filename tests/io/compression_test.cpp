@@ -47,12 +47,12 @@ TEST_F(Compression, OtherBinaryFilesAreCalledWhatTheyAre) {
   };
   EXPECT_THAT(refusal("PAR1\x15\x04\xFF"), says({"Parquet"}));
   EXPECT_THAT(refusal("PK\x03\x04\xFF"), says({"zip"}));
-  EXPECT_THAT(refusal("Obj\x01\xFF"), says({"--format avro"}));
+  EXPECT_THAT(refusal("Obj\x01\xFF"), says({"Format::avro"}));
   EXPECT_THAT(refusal(compressed(".gz", compressed(".gz", "{}"))), says({"twice"}));
 }
 
 TEST_F(Compression, NoOutputGetsANameThatBeliesIt) {
-  for (const char* name : {"a.parquet", "a.xlsx", "a.csv.bz2", "a.ZIP"}) {
+  for (const char* name : {"a.orc", "a.xlsx", "a.csv.bz2", "a.ZIP"}) {
     EXPECT_THAT(failure<InvalidPipeline>([&] { return row_output_file(path(name), {{"n"}}); }),
                 says({name, "not written"}));
   }

@@ -272,7 +272,7 @@ TEST_F(FileSink, OpenDescriptorsAreWrittenWhereTheyStand) {
 
 TEST_F(FileSink, FailuresNameThePathAndTheRemedy) {
   EXPECT_THAT(failure<Error>([&] { write_lines(path("no/a"), {}); }), says({"no/a", "create its directory"}));
-  EXPECT_THAT(failure<Error>([&] { write_lines(path(""), {}); }), says({"name a file"}));
+  EXPECT_THAT(failure<Error>([&] { write_lines(path("."), {}); }), says({"name a file", "end it with /"}));
   const io::detail::Descriptor full(open("/dev/full", O_WRONLY));
   EXPECT_THAT(failure<Error>([&] { write_lines("/dev/fd/" + std::to_string(full.get()), {"x"}); }),
               says({"disk is full"}));

@@ -23,7 +23,7 @@ std::string_view remedy_for(int code) {
     case EACCES:
     case EPERM:
     case EROFS: return "; choose a place where you may write";
-    case EISDIR: return "; name a file in it";
+    case EISDIR: return "; name a file in it, or end it with / to fill it with parts";
     default: return "";
   }
 }

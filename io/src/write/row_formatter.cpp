@@ -313,6 +313,7 @@ void RowFormatter::append_text_line(std::string& out, const Row& row, const Stam
 
 WriteOptions options_for_path(std::string_view path, WriteOptions options) {
   check_extension(path, options);
+  if (path.ends_with('/')) path.remove_suffix(1);
   if (!options.format) options.format = format_of(path);
   if (!options.separator && io::detail::extension_of(path) == ".tsv") options.separator = '\t';
   return options;

@@ -44,6 +44,7 @@ Aggregation::Aggregation(const StepSyntax& step, BindContext& records, const std
 
   flow_.has_other_time = std::ranges::count(aggregates_, time_field, &BoundAggregate::name) > 0;
   flow_.has_results = flow_.grouped = true;
+  flow_.event_time_field.reset();
   flow_.key = spec.keys;
   flow_.row_per_window = spec.keys.empty();
   std::erase_if(flow_.types,

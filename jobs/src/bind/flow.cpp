@@ -13,6 +13,7 @@ Flow Flow::united_with(const Flow& other) const {
   // Each side may have a row for the same key and window.
   both.grouped = both.row_per_window = false;
   both.key.clear();
+  if (event_time_field != other.event_time_field) both.event_time_field.reset();
   if (types != other.types) both.types.clear();
   return both;
 }

@@ -36,6 +36,7 @@ Ranking::Ranking(const StepSyntax& step, BindContext& results, const Flow& flow,
   }
   const auto rank = std::ranges::find(columns, pane_timing.name, &Column::name);
   columns.insert(rank, {{"rank", Column::From::position, contents_.size() + 1}, Type::number});
+  output_.flow.event_time_field.reset();
   output_.flow.types["rank"] = ColumnType::integer;
   // In a new window a key may have several rows.
   if (spec_.windowing.window) output_.flow.key = {"rank"};

@@ -42,6 +42,7 @@ class Selection {
     flow.time_fields.clear();
     for (const auto& [field, spelling] : input.time_fields)
       flow.time_fields.emplace(name_of(field).value_or(""), spelling);
+    if (input.event_time_field) flow.event_time_field = name_of(*input.event_time_field);
     for (std::string& field : flow.key) field = name_of(field).value_or("");
     if (std::ranges::count(flow.key, "") > 0) flow.key.clear();
     if (!amends_records_) return {.flow = std::move(flow), .own = columns_};

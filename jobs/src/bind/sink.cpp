@@ -9,9 +9,9 @@
 #include "tidemark/io/detail/decimal.hpp"
 
 // The exact sum of measurements such as 0.12345678901234568 has more digits than a double. SQLite could keep
-// it only as a blob, and BigQuery as a type that its later rows may not fit. So a number that the job has
-// computed, and that is finer than money, goes to those as the nearest double, unless its column's type is
-// stated.
+// it only as a blob, and BigQuery or Parquet as a type that later rows may not fit. So a number that the job
+// has computed, and that is finer than money, goes to those as the nearest double, unless its column's type
+// is stated.
 
 namespace tidemark::jobs {
 namespace {
@@ -42,6 +42,7 @@ SinkBinder::SinkBinder(const SinkSpec& spec, const Relation& input, Names names,
       names_(std::move(names)),
       blame_(std::move(blame)),
       columns_(input.columns()),
+      partitions_(spec, input, columns_, blame_),
       key_(spec.keys) {
   const bool is_topic = is_kafka_uri(spec.output);
   if (key_.empty() && (is_topic || input.flow.grouped)) key_ = input.flow.key;
@@ -50,7 +51,9 @@ SinkBinder::SinkBinder(const SinkSpec& spec, const Relation& input, Names names,
       if (!input.stamp_of(name)) input.records->expose(name);
     }
   }
-  if (!lacks_long_decimals(spec.output) || !spec.table.bigquery_schema.empty()) return;
+  if (!(lacks_long_decimals(spec.output) || is_parquet(spec.output, spec.format)) ||
+      !spec.table.bigquery_schema.empty())
+    return;
   if (input.records != nullptr) rounded_ = input.records->fields_of_type(Type::decimal);
   for (const TypedColumn& column : columns_) {
     if (column.type == Type::decimal) rounded_.insert(column.name);
@@ -68,7 +71,10 @@ void SinkBinder::add_to(plan::Plan& plan) const {
                 .types = flow.types,
                 .times = flow.table_times(),
                 .row_per_window = flow.row_per_window};
-  const plan::Id rows = rounded_.empty() ? *input_.rows : plan.add(rounding(*input_.rows, layout), blame_);
+  plan::Id rows = *input_.rows;
+  if (!partitions_.empty())
+    rows = plan.add(partitions_.add_values(rows, names_("partition"), layout), blame_);
+  if (!rounded_.empty()) rows = plan.add(rounding(rows, layout), blame_);
   plan.add(plan::Write{rows, spec_.name, names_("write"), spec_.output, std::move(layout)}, blame_);
 }
 

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "bind/field_sample.hpp"
+#include "bind/partitions.hpp"
 #include "bind/relation.hpp"
 
 namespace tidemark::jobs {
@@ -23,8 +24,9 @@ class SinkBinder {
   Names names_;
   Blame blame_;
   std::vector<TypedColumn> columns_;
+  PartitionBinder partitions_;
   std::vector<std::string> key_;
-  FieldNames rounded_;  ///< The columns, and the members of whole records, that are computed for a table.
+  FieldNames rounded_;  ///< The columns, and the members of whole records, that are to be rounded.
 };
 
 }  // namespace tidemark::jobs

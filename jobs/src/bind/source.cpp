@@ -115,6 +115,7 @@ std::optional<plan::Scan::Clock> SourceBinder::clock(std::string_view option, co
     if (field) scan_.fields[fetch(*field, Sharing::shared)].required = true;
     clock = {value, TimeReader(field.value_or(text), {format, flow_.zone}, notify_)};
     flow_.time_fields.emplace(field.value_or(""), TimeOptions{format, flow_.zone});
+    if (option == "time") flow_.event_time_field = field;
   });
   return clock;
 }

@@ -83,6 +83,7 @@ Flow StepBinder::shaped(Flow flow) const {
   const auto is_replaced = [&](const std::string& field) { return records_.defines(field); };
   flow.has_other_time = flow.has_other_time || records_.defines(time_field);
   std::erase_if(flow.types, [&](const auto& type) { return is_replaced(type.first); });
+  if (flow.event_time_field && is_replaced(*flow.event_time_field)) flow.event_time_field.reset();
   // Several rows of a window may now have one key, and would overwrite each other in a table.
   if (flow.grouped && (records_.explodes() || std::ranges::any_of(flow.key, is_replaced))) {
     flow.row_per_window = false;
@@ -103,6 +104,7 @@ void StepBinder::bind_passing(const Flow& flow) {
   if ((windows_ && windows_->merges()) || (shows_panes && (windowed || firing.trigger))) {
     held_record_ = records_.record();
     results_.flow.has_results = false;
+    results_.flow.event_time_field.reset();
     results_.is_packed = true;
     results_.own.insert(results_.own.begin(), TypedColumn{{.from = Column::From::members}});
     if (shows_panes) results_.own.insert(results_.own.end(), {pane_timing, pane_index});

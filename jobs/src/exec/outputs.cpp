@@ -1,5 +1,7 @@
 #include "exec/outputs.hpp"
 
+#include <algorithm>
+
 #include "refuse.hpp"
 #include "spec/addresses.hpp"
 #include "tidemark/sinks/bigquery.hpp"
@@ -10,6 +12,25 @@
 
 namespace tidemark::jobs {
 namespace {
+
+std::unique_ptr<Sink<Row>> file_sink(const std::string& address, Layout layout, const Stores& stores,
+                                     const Notify& notify) {
+  OutputOptions output{.partitions = std::move(layout.partitions),
+                       .append = layout.table.write == WriteMode::append,
+                       .times = std::move(layout.times),
+                       .stores = stores,
+                       .notify = notify};
+  if (is_parquet(address, layout.format)) {
+    // What is nested stays so, unless the job asks for JSON.
+    std::erase_if(layout.types, [&](const auto& known) {
+      return known.second == ColumnType::json ||
+             std::ranges::count(layout.columns, known.first, &Column::name) == 0;
+    });
+    output.types = std::move(layout.table.types);
+    output.types.merge(layout.types);
+  }
+  return row_output_file(address, std::move(layout.columns), layout.format, output);
+}
 
 std::unique_ptr<Sink<Row>> sql_sink(const std::string& address, Layout layout, const Notify& notify) {
   const TableSpec& table = layout.table;
@@ -53,7 +74,7 @@ std::unique_ptr<Sink<Row>> bigquery_sink(const std::string& address, Layout layo
 
 std::unique_ptr<Sink<Row>> Outputs::sink(const std::string& address, Layout layout) const {
   if (instead_) return instead_(address, layout);
-  if (is_file(address)) return row_output_file(address, std::move(layout.columns), layout.format);
+  if (is_file(address)) return file_sink(address, std::move(layout), stores_, notify_);
   if (is_database_uri(address)) return sql_sink(address, std::move(layout), notify_);
   if (is_bigquery_uri(address)) return bigquery_sink(address, std::move(layout), bigquery_);
   const KafkaUri uri = parse_output_topic(address);

@@ -13,18 +13,20 @@ namespace tidemark::jobs {
 /// Makes the sinks of one job.
 class Outputs {
  public:
-  Outputs(KafkaSpec kafka, GoogleConnection bigquery, Notify notify, Hooks::MakeSink instead)
+  Outputs(KafkaSpec kafka, GoogleConnection bigquery, Stores stores, Notify notify, Hooks::MakeSink instead)
       : kafka_(std::move(kafka)),
         bigquery_(std::move(bigquery)),
+        stores_(std::move(stores)),
         notify_(std::move(notify)),
         instead_(std::move(instead)) {}
 
-  /// `address` is a path, a `kafka://` topic or a database. Throws `InvalidPipeline`.
+  /// `address` is a path, an object, a `kafka://` topic or a database. Throws `InvalidPipeline`.
   [[nodiscard]] std::unique_ptr<Sink<Row>> sink(const std::string& address, Layout layout) const;
 
  private:
   KafkaSpec kafka_;
   GoogleConnection bigquery_;
+  Stores stores_;
   Notify notify_;
   Hooks::MakeSink instead_;
 };

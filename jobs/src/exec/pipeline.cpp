@@ -52,7 +52,7 @@ class PipelineBuilder {
         pipeline_(pipeline),
         hooks_(hooks),
         notify_(notify),
-        outputs_(job.kafka, bigquery_connection(job), notify, hooks.output) {
+        outputs_(job.kafka, bigquery_connection(job), stores_of(job), notify, hooks.output) {
     if ((is_live(job) || is_incremental(job)) && !hooks.source)
       keeper_ = std::make_unique<DropKeeper>(DropKeeper{{job, notify}, {}});
   }

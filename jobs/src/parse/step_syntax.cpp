@@ -16,21 +16,6 @@ std::string trimmed(std::string_view text) {
   return boost::trim_copy(std::string(text), std::locale::classic());
 }
 
-/// A name is in double quotes, or has nothing that only an expression would.
-Assignment parse_assignment(std::string_view text) {
-  static const RE2 named(R"re((?s)\s*(?:"((?:[^"]|"")+)"|([^"'()<>!=]*?))\s*=\s*([^=].*?)?\s*)re");
-  static const RE2 case_test(R"((?is)case\s(.*\s)?when\s.*)");
-  std::string quoted;
-  std::string plain;
-  std::string rest;
-  if (!RE2::FullMatch(text, named, &quoted, &plain, &rest) || RE2::FullMatch(plain, case_test))
-    return {std::nullopt, parse_phrase(std::string(text))};
-  RE2::GlobalReplace(&quoted, "\"\"", "\"");
-  if (quoted.empty() && plain.empty()) refuse("`{}` lacks a name before its `=`", text);
-  if (rest.empty()) refuse("`{}` lacks an expression after its `=`", text);
-  return {quoted + plain, parse_phrase(std::move(rest))};
-}
-
 /// Splits at the commas that are in no quotes and no brackets.
 std::vector<Phrase> parse_arguments(std::string_view text) {
   std::vector<Phrase> arguments;
@@ -102,6 +87,20 @@ std::optional<Phrase> parse_if_given(const std::optional<std::string>& text) {
 }
 
 }  // namespace
+
+Assignment parse_assignment(std::string_view text) {
+  static const RE2 named(R"re((?s)\s*(?:"((?:[^"]|"")+)"|([^"'()<>!=]*?))\s*=\s*([^=].*?)?\s*)re");
+  static const RE2 case_test(R"((?is)case\s(.*\s)?when\s.*)");
+  std::string quoted;
+  std::string plain;
+  std::string rest;
+  if (!RE2::FullMatch(text, named, &quoted, &plain, &rest) || RE2::FullMatch(plain, case_test))
+    return {std::nullopt, parse_phrase(std::string(text))};
+  RE2::GlobalReplace(&quoted, "\"\"", "\"");
+  if (quoted.empty() && plain.empty()) refuse("`{}` lacks a name before its `=`", text);
+  if (rest.empty()) refuse("`{}` lacks an expression after its `=`", text);
+  return {quoted + plain, parse_phrase(std::move(rest))};
+}
 
 Pairing parse_pairing(std::string_view text) {
   static const RE2 paired(R"((?s)\s*(.*[^\s=])\s*==?\s*([^=]*[^\s=])\s*)");

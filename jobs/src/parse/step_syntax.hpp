@@ -58,6 +58,9 @@ struct Assignment {
   Phrase value;
 };
 
+/// A name is in double quotes, or has nothing that only an expression would.
+[[nodiscard]] Assignment parse_assignment(std::string_view text);
+
 /// `[NAME=]FUNCTION(ARGUMENTS) [filter (where CONDITION)]`.
 struct AggregateCall {
   std::optional<std::string> name;

@@ -6,6 +6,7 @@
 #include "tidemark/io/row_format.hpp"
 #include "tidemark/jobs/table.hpp"
 #include "tidemark/sink.hpp"
+#include "tidemark/sinks/output_options.hpp"
 
 namespace tidemark::jobs {
 
@@ -14,8 +15,9 @@ struct Layout {
   std::vector<Column> columns;
   WriteOptions format;
   std::vector<std::string> key;  ///< The columns that make a message's key, or tell a window's rows apart.
+  std::vector<Partition> partitions;
 
-  // For a table.
+  // For a table, and in part for Parquet.
   TableSpec table;
   ColumnTypes types;  ///< Of those columns whose type is known before their values.
   TableTimes times;

@@ -20,8 +20,12 @@ bool appears_at_the_end(const std::string& address) {
   return address != "-" && !address.starts_with("/dev/") && !std::filesystem::is_other(address, ignored);
 }
 
+bool is_parquet(const std::string& address, const WriteOptions& options) {
+  return is_file(address) && (options.format ? options.format : implied_format(address)) == Format::parquet;
+}
+
 std::optional<Format> implied_format(const std::string& address) {
-  return is_file(address) ? format_of(address) : std::nullopt;
+  return is_file(address) ? format_of(address.substr(0, address.find_last_not_of('/') + 1)) : std::nullopt;
 }
 
 }  // namespace tidemark::jobs

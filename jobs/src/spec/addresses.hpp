@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "tidemark/io/format.hpp"
+#include "tidemark/io/row_format.hpp"
 
 namespace tidemark::jobs {
 
@@ -21,6 +21,9 @@ namespace tidemark::jobs {
 
 /// Whether a live run without state shows nothing there until it has succeeded.
 [[nodiscard]] bool appears_at_the_end(const std::string& address);
+
+/// Whether the output is Parquet, by these options or else by its name.
+[[nodiscard]] bool is_parquet(const std::string& address, const WriteOptions& options);
 
 /// The format that an output's name implies. Only a file's does.
 [[nodiscard]] std::optional<Format> implied_format(const std::string& address);

@@ -7,6 +7,7 @@
 #include "spec/addresses.hpp"
 #include "spec/checks.hpp"
 #include "tidemark/io/detail/row_formatter.hpp"
+#include "tidemark/sinks/detail/part_sink.hpp"
 
 namespace tidemark::jobs {
 namespace {
@@ -114,6 +115,25 @@ bool has_delay(const Trigger& trigger) {
   return trigger.kind() == Trigger::Kind::delay || std::ranges::any_of(trigger.children(), has_delay);
 }
 
+/// The options of a table that the sink has, and that its files make no use of.
+TableSpec without_those_of_files(const SinkSpec& sink) {
+  TableSpec table = sink.table;
+  if (is_parquet(sink.output, sink.format)) table.types.clear();
+  if (is_file(sink.output) && io::detail::is_folder(sink.output) && table.write == WriteMode::append)
+    table.write.reset();
+  return table;
+}
+
+/// Whether the file can take what a job gives over time.
+void check_growth(const JobSpec& job, const SinkSpec& sink, const Blame& blame) {
+  const std::string& output = sink.output;
+  if (job.run.engine.state || !is_live(job) || !appears_at_the_end(output)) return;
+  const bool is_whole = !io::detail::is_folder(output) && !sink.format.roll.size && !sink.format.roll.every &&
+                        (is_in_store(output) || is_parquet(output, sink.format));
+  blame.warn(fmt::format("{} appears when the run ends; with --state {} grows at each checkpoint", output,
+                         is_whole ? "a folder" : "it"));
+}
+
 bool writes_to_kafka(const JobSpec& job) {
   const auto is_topic = [](const std::optional<std::string>& address) {
     return address && is_kafka_uri(*address);
@@ -181,13 +201,15 @@ void check_sink(const JobSpec& job, const SinkSpec& sink, const Blame& blame) {
                                "the output is a database; name its table with --table");
     if (sink.format.format)
       unused(blame.at("output-format"), "--output-format is for files and topics, not for a table");
-  } else if (!sink.table.empty()) {
+  } else if (!without_those_of_files(sink).empty()) {
     unused(blame, "--table, --write and the like are for a database, such as --output sqlite://FILE");
   }
   if (!is_file(output)) {
     blame.require(!(sink.format.roll.size || sink.format.roll.every),
                   "--roll-size and --roll-every are for files, and a topic or a table has its own "
                   "retention; remove them");
+    blame.require(sink.partitions.empty() && sink.format.compression.empty(),
+                  "--partition-by and --compression are for files, not for a topic or a table; remove them");
     return;
   }
   if (!sink.keys.empty()) {
@@ -198,10 +220,7 @@ void check_sink(const JobSpec& job, const SinkSpec& sink, const Blame& blame) {
   const bool has_extension = output.find('.', output.rfind('/') + 1) != std::string::npos;
   if (has_extension && !sink.format.format && !format_of(output))
     blame.at("output").warn(fmt::format("writing {} as JSON Lines; --output-format changes that", output));
-  if (is_live(job) && !job.run.engine.state && appears_at_the_end(output)) {
-    blame.at("output").warn(
-        fmt::format("{} appears when the run ends; with --state it grows at each checkpoint", output));
-  }
+  check_growth(job, sink, blame.at("output"));
 }
 
 void check_run(const JobSpec& job, bool has_messages, const Blame& blame) {

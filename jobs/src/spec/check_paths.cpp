@@ -15,6 +15,7 @@
 #include "tidemark/io/detail/glob.hpp"
 #include "tidemark/jobs/drops.hpp"
 #include "tidemark/jobs/reports.hpp"
+#include "tidemark/sinks/detail/part_sink.hpp"
 #include "tidemark/sinks/detail/table_checks.hpp"
 
 namespace tidemark::jobs {
@@ -85,6 +86,12 @@ bool same_file(const fs::path& a, const fs::path& b) {
   return !resolved(a).empty() && resolved(a) == resolved(b);
 }
 
+/// Whether `path` is the directory, or is in it at any depth.
+bool is_within(const fs::path& directory, const fs::path& path) {
+  const fs::path start = (resolved(directory) / "").parent_path();
+  return !start.empty() && std::ranges::mismatch(start, resolved(path)).in1 == start.end();
+}
+
 void require_path(const std::string& path) {
   // What follows a scheme may hold a password.
   if (const std::size_t scheme = path.find("://"); scheme != std::string::npos)
@@ -116,6 +123,11 @@ class Inputs {
     }
   }
 
+  void check_object(const std::string& output) const {
+    if (std::ranges::count(objects_, output) > 0)
+      refuse("{} would overwrite an input; write to another object", output);
+  }
+
   void check_file(const Address& output) const {
     const auto input =
         std::ranges::find_if(files_, [&](const auto& file) { return same_file(file, output.file()); });
@@ -126,7 +138,7 @@ class Inputs {
  private:
   void add(const std::string& input, bool may_be_absent) {
     if (is_kafka_uri(input)) return topics_.push_back(parse_kafka_uri(input));
-    if (is_in_store(input)) return;
+    if (is_in_store(input)) return objects_.push_back(input);
     require_path(input);
     if (input == "-" && std::exchange(reads_standard_input_, true))
       refuse("standard input can be read only once; give a file");
@@ -141,8 +153,16 @@ class Inputs {
 
   std::vector<KafkaUri> topics_;
   std::vector<std::string> files_;
+  std::vector<std::string> objects_;  ///< They may be globs.
   bool reads_standard_input_ = false;
 };
+
+/// Whether one output is a folder that has the other, or both are one object.
+bool holds(const std::string& outer, const std::string& inner) {
+  const bool is_folder = io::detail::is_folder(outer);
+  if (is_in_store(outer) || is_in_store(inner)) return is_folder ? inner.starts_with(outer) : inner == outer;
+  return is_folder && inner != "-" && is_within(outer, inner);
+}
 
 void check_apart(const Address& a, const Address& b) {
   if (a.path == "-" && b.path == "-") {
@@ -150,6 +170,8 @@ void check_apart(const Address& a, const Address& b) {
                             b.blame.name()));
   } else if (!(a.is_database && b.is_database) && same_file(a.file(), b.file())) {
     b.blame.add(fmt::format("{} and {} are one file; give each its own", a.described(), b.described()));
+  } else if (holds(a.path, b.path) || holds(b.path, a.path)) {
+    b.blame.add(fmt::format("{} and {} overlap; give each a place of its own", a.described(), b.described()));
   }
 }
 
@@ -177,9 +199,10 @@ void check_replacing(const JobSpec& job, Mistakes& mistakes) {
 }
 
 void check_outside(const Address& output, const std::string& state) {
-  const fs::path file = resolved(output.file());
-  const fs::path directory = (resolved(state) / "").parent_path();
-  if (directory.empty() || std::ranges::mismatch(directory, file).in1 != directory.end()) return;
+  if (io::detail::is_folder(output.path) && is_within(output.path, state))
+    refuse("--state {} is inside {}, whose readers would take it for output; keep them apart", state,
+           output.path);
+  if (!is_within(state, output.file())) return;
   refuse("{} is inside --state {}, which holds only what the job itself puts there; keep them apart",
          output.path, state);
 }
@@ -210,12 +233,27 @@ bool would_follow(const fs::path& input, const fs::path& path, const std::vector
          would_match(std::vector<fs::path>(wild, input.end()), {rest, file.end()});
 }
 
+/// The paths that a folder's parts may have in it, as for `would_match`.
+std::vector<std::vector<fs::path>> paths_of_parts() {
+  constexpr std::size_t most_levels = 8;
+  std::vector<std::vector<fs::path>> all;
+  while (all.size() <= most_levels) all.emplace_back(all.size() + 1);
+  return all;
+}
+
+bool would_follow_into(const std::string& input, const fs::path& folder) {
+  return std::ranges::any_of(
+      paths_of_parts(), [&](const auto& part) { return would_follow(input, folder.parent_path(), part); });
+}
+
 /// A followed glob also matches what the job has yet to write.
 void check_followed(const std::string& input, const JobSpec& job, const std::vector<Address>& outputs) {
   for (const Address& output : outputs) {
     // One that exists is refused as an input.
     if (std::error_code ignored;
-        !fs::exists(output.file(), ignored) && output.path != "-" && would_follow(input, output.path)) {
+        io::detail::is_folder(output.path)
+            ? would_follow_into(input, output.path)
+            : !fs::exists(output.file(), ignored) && output.path != "-" && would_follow(input, output.path)) {
       refuse("{} matches {}, so the run would read its own output; narrow the glob, or write elsewhere",
              input, output.described());
     }
@@ -242,6 +280,39 @@ void check_all_followed(const JobSpec& job, const std::vector<Address>& files, M
   }
 }
 
+void check_objects(const std::vector<Address>& objects, const Inputs& inputs) {
+  for (auto output = objects.begin(); output != objects.end(); ++output) {
+    output->blame.attempt([&] { inputs.check_object(output->path); });
+    for (auto earlier = objects.begin(); earlier != output; ++earlier) check_apart(*earlier, *output);
+  }
+}
+
+/// The glob of an incremental job would take up the objects of its earlier runs.
+void check_followed_objects(const JobSpec& job, const std::vector<Address>& objects, Mistakes& mistakes) {
+  const auto would_read = [](const fs::path& input, const Address& output) {
+    const std::vector<fs::path> glob(input.begin(), input.end());
+    const bool is_folder = io::detail::is_folder(output.path);
+    const fs::path start = is_folder ? fs::path(output.path).parent_path() : fs::path(output.path);
+    return std::ranges::any_of(paths_of_parts(), [&](std::vector<fs::path> path) {
+      if (!is_folder) path.clear();
+      path.insert(path.begin(), start.begin(), start.end());
+      return would_match(glob, path);
+    });
+  };
+  for (const SourceSpec& source : job.sources) {
+    for (std::size_t i = 0; source.incremental && i < source.inputs.size(); ++i) {
+      const auto output = std::ranges::find_if(
+          objects, [&](const Address& each) { return would_read(source.inputs[i], each); });
+      if (output == objects.end()) continue;
+      blame_for(source, mistakes)
+          .at("input", i)
+          .add(fmt::format(
+              "{} matches {}, so the run would read its own output; narrow the glob, or write elsewhere",
+              source.inputs[i], output->described()));
+    }
+  }
+}
+
 }  // namespace
 
 void check_paths(const JobSpec& job, Mistakes& mistakes) {
@@ -250,15 +321,20 @@ void check_paths(const JobSpec& job, Mistakes& mistakes) {
   check_replacing(job, mistakes);
 
   std::vector<Address> files;
+  std::vector<Address> objects;
   for (const Address& output : outputs_of(job, mistakes)) {
     if (is_kafka_uri(output.path)) {
       output.blame.attempt([&] { inputs.check_topic(output.path); });
     } else if (const std::string file = sqlite_file(output.path).value_or(""); !file.empty()) {
       files.push_back({output.blame, file == "-" ? "./-" : file, true});
+    } else if (is_in_store(output.path)) {
+      objects.push_back(output);
     } else if (is_file(output.path)) {
       files.push_back(output);
     }
   }
+  check_objects(objects, inputs);
+  check_followed_objects(job, objects, mistakes);
   check_all_followed(job, files, mistakes);
   for (const SourceSpec& source : job.sources) {
     const Blame blame = blame_for(source, mistakes).at("record");

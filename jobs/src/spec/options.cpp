@@ -26,7 +26,9 @@ Format parse_input_format(std::string_view text) {
 std::string read_schema(std::string_view path) { return read_avro_schema(std::string(path)); }
 
 Format parse_output_format(std::string_view text) {
-  return parse_choice<Format>(text, {{"jsonl", Format::jsonl}, {"csv", Format::csv}, {"text", Format::text}});
+  return parse_choice<Format>(
+      text,
+      {{"jsonl", Format::jsonl}, {"csv", Format::csv}, {"text", Format::text}, {"parquet", Format::parquet}});
 }
 
 char parse_separator(std::string_view text) {
@@ -327,25 +329,35 @@ Options options(StepSpec& spec) {
 Options options(SinkSpec& spec) {
   const Options own{
       {"output", "URI",
-       "`kafka://HOST:PORT/TOPIC`, `sqlite://FILE`, `postgresql://USER@HOST/DATABASE`, "
-       "`bigquery://PROJECT/DATASET`, or a `.jsonl`, "
-       "`.csv`, `.tsv` or `.txt` file, perhaps with `.gz` or "
-       "`.zst`. A file is replaced only if the run succeeds or checkpoints. Default: `-`, standard output.",
+       "A `.jsonl`, `.csv`, `.tsv` or `.txt` file, perhaps with `.gz` or `.zst`; a `.parquet` file; a "
+       "folder, as `DIR/`; any of those in `s3://BUCKET/` or `gs://BUCKET/`; `kafka://HOST:PORT/TOPIC`, "
+       "`sqlite://FILE`, `postgresql://USER@HOST/DATABASE` or `bigquery://PROJECT/DATASET`. A file is "
+       "replaced only if the run succeeds or checkpoints. Default: `-`, standard output.",
        store(spec.output)},
       {"output-key", "COLUMN",
        "The key of each message, which chooses its partition, or of a table's rows. Default: the `--key`.",
        append_to(spec.keys), repeatable},
-      {"output-format", "FORMAT", "`jsonl`, `csv` or `text`. Default: by the extension, else `jsonl`.",
+      {"output-format", "FORMAT",
+       "`jsonl`, `csv`, `text` or `parquet`. Default: by the extension, else `jsonl`.",
        store(spec.format.format, parse_output_format)},
+      {"partition-by", "[NAME=]EXPRESSION",
+       "Writes each row into a folder `NAME=VALUE` of the output folder, such as `country` or "
+       "`day=format_time(_time, '%Y-%m-%d')`.",
+       append_to(spec.partitions), repeatable},
+      {"compression", "NAME",
+       "For Parquet: `snappy` (the default), `zstd`, `gzip`, `lz4`, `brotli` or `none`. For a folder in "
+       "another format: `gzip`, `zstd` or `none` (the default).",
+       store(spec.format.compression)},
       {"formulas", "ACTION",
        "In CSV output, `guard` (the default) puts `'` before text that a spreadsheet would run; `keep` does "
        "not.",
        store(spec.format.guard_formulas, parse_formulas)},
       {"roll-size", "SIZE",
        "Begins a new output file after this much, such as `100MB`: `out.csv` becomes `out-000001.csv` and so "
-       "on.",
+       "on. Default for a folder: `128MiB`.",
        store(spec.format.roll.size, parse_size)},
-      {"roll-every", "DURATION", "Begins a new output file this often, by the system's clock.",
+      {"roll-every", "DURATION",
+       "Begins a new output file this often, by the system's clock. Default for a live job's folder: `5m`.",
        store(spec.format.roll.every, parse_duration)},
   };
   return joined({own, options(spec.table)});

@@ -50,13 +50,14 @@ Options options(TableSpec& spec) {
       {"write", "MODE",
        "`append` adds rows, `upsert` keeps one for each key and window, and `replace` first deletes the old "
        "rows. Default: `upsert` for aggregates or with `--output-key`, else `append`. BigQuery cannot "
-       "upsert.",
+       "upsert. For a folder, `append` adds to the parts of earlier runs.",
        store(spec.write, parse_write)},
       {"create", "WHEN", "Creates the table `if-needed` (the default) or `never`.",
        store(spec.create, parse_create)},
       {.name = "column-type",
        .value = "COLUMN=TYPE",
-       .help = "For a new table: `boolean`, `integer`, `real`, `number`, `text`, `time` or `json`. Default: "
+       .help = "For Parquet or a new table: `boolean`, `integer`, `real`, `number`, `text`, `time` or "
+               "`json`. Default: "
                "that of the values.",
        .set = set_type,
        .repeatable = true},

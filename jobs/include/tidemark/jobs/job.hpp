@@ -100,6 +100,7 @@ struct SinkSpec {
   std::string output = "-";
   WriteOptions format;
   std::vector<std::string> keys;  ///< `output-key`.
+  std::vector<std::string> partitions;
   TableSpec table;
 };
 

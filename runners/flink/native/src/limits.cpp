@@ -86,6 +86,10 @@ void check_output(const std::string& address, std::string_view option, Continuit
   lacks_kind(address == "-" && (continuity.has_checkpoints || continuity.resumes),
              "standard output in a job with state", "give a topic or a directory");
   if (!jobs::is_file(address) || address == "-" || address == null_device) return;
+  lacks_kind(jobs::is_in_store(address), io::detail::scheme_of(address).name,
+             "give a directory that all machines share");
+  lacks_kind(jobs::implied_format(address) == Format::parquet, "Parquet",
+             "write JSON Lines or CSV, or use the local runner");
   lacks_kind(is_pipe_or_device(address), "a pipe or a device", "give a directory, or - for standard output");
   lacks_kind(io::detail::compressor_for(address) != nullptr, "compressed files", "leave out .gz or .zst");
 
@@ -136,6 +140,11 @@ void check_limits(const jobs::JobSpec& job, const Settings& settings) {
   for (const jobs::SinkSpec& sink : job.sinks) {
     const Blame blame = blame_for(sink, mistakes);
     check_output(sink.output, "output", continuity, blame);
+    lacks(sink.format.format == Format::parquet, blame.at("output-format"), "--output-format parquet",
+          "write JSON Lines or CSV, or use the local runner");
+    lacks_option(!sink.partitions.empty(), blame, "partition-by");
+    lacks_option(!sink.format.compression.empty(), blame, "compression");
+    lacks_option(!jobs::is_table(sink.output) && sink.table.write == WriteMode::append, blame, "write");
     const std::string_view remedy = "remove it, as each checkpoint begins new files";
     lacks_option(sink.format.roll.size.has_value(), blame, "roll-size", remedy);
     lacks_option(sink.format.roll.every.has_value(), blame, "roll-every", remedy);

@@ -18,7 +18,7 @@ namespace tidemark::io::detail {
 template <class T>
 class FileSink : public Sink<T> {
  public:
-  FileSink(std::string path, const WriteOptions& options) : path_(std::move(path)), options_(options) {}
+  FileSink(std::string path, WriteOptions options) : path_(std::move(path)), options_(std::move(options)) {}
 
   void recover(const Recovery& recovery) override {
     complete_commit(path_, options_, recovery);

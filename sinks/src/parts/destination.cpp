@@ -1,0 +1,182 @@
+#include "parts/destination.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <charconv>
+#include <utility>
+
+#include "parts/in_parallel.hpp"
+#include "parts/row_log.hpp"
+#include "saved_output.hpp"
+#include "tidemark/io/detail/paths.hpp"
+#include "tidemark/io/detail/schemes.hpp"
+#include "tidemark/sinks/detail/part_sink.hpp"
+
+namespace tidemark::io::detail {
+namespace {
+
+constexpr std::string_view hidden_prefix = ".tidemark-";
+
+Destination::Kind kind_of_destination(std::string_view path, bool rolls) {
+  if (is_folder(path)) return Destination::Kind::folder;
+  return rolls ? Destination::Kind::rolled_files : Destination::Kind::one_file;
+}
+
+/// Of `.csv`, or `.csv.gz`.
+std::size_t size_of_extensions(std::string_view path) {
+  const std::string last = last_extension(path);
+  const std::string own = extension_of(path);
+  return own == last ? last.size() : own.size() + last.size();
+}
+
+}  // namespace
+
+Destination::Destination(std::string path, bool rolls, const Stores& stores)
+    : path_(std::move(path)),
+      kind_(kind_of_destination(path_, rolls)),
+      is_local_(scheme_of(path_).is_local()),
+      files_(scheme_of(path_).connect(stores, Access::write)),
+      base_(path_.substr(0, path_.rfind('/') + 1)),
+      extensions_(path_.substr(path_.size() - size_of_extensions(path_))) {
+  stem_ = kind_ == Kind::folder
+              ? "part"
+              : path_.substr(base_.size(), path_.size() - base_.size() - extensions_.size());
+  if (is_local_) return;
+  if (path_.find_first_of("*?[") != std::string::npos)
+    throw InvalidPipeline(
+        fmt::format("{} has a wildcard; name one object, or a folder that ends with /", path_));
+  if (base_ == scheme_of(path_).prefix)
+    throw InvalidPipeline(
+        fmt::format("{0} names no object; add a name, or write into a folder, as in {0}/NAME/", path_));
+  files_->check(base_ + stem_ + extensions_);
+}
+
+Destination::~Destination() {
+  if (owns_stages_) remove_stages();
+  // This fails unless it is still empty.
+  if (made_folder_) rmdir(path_.c_str());
+}
+
+std::string Destination::absolute_path() const {
+  if (!is_local_) return path_;
+  std::error_code ignored;
+  const fs::path absolute = fs::weakly_canonical(fs::absolute(path_, ignored), ignored);
+  return kind_ == Kind::folder ? absolute / "" : absolute;
+}
+
+std::string Destination::part_name(std::string_view folder, std::uint64_t number,
+                                   std::string_view extension) const {
+  if (kind_ == Kind::one_file) return stem_ + extensions_;
+  return fmt::format("{}{}-{:06}{}", folder, stem_, number, kind_ == Kind::folder ? extension : extensions_);
+}
+
+void Destination::claim(const std::optional<Recovery>& recovery) {
+  std::string owner = recovery ? owner_of(*recovery) : random_name();
+  if (!is_local_) {
+    stages_ =
+        recovery && !recovery->directory.empty() ? fs::path(recovery->directory) : temporary_directory();
+  } else if (kind_ == Kind::folder) {
+    const bool is_new = is_absent(path_);
+    make_directories(fs::path(path_).parent_path(), path_);
+    stages_ = path_;
+    // On a name inside, so that every path to the folder finds it.
+    lock_ = OutputLock(path_ + stem_, true);
+    made_folder_ = is_new;
+  } else {
+    stages_ = directory_of(kind_ == Kind::one_file ? follow_links(path_) : fs::path(path_));
+    lock_ = OutputLock(path_, kind_ == Kind::rolled_files);
+  }
+  if (access(stages_.c_str(), W_OK) != 0) fail_to_write(path_);
+  // Under the lock, such stages can only be those of a run that was killed.
+  if (is_local_ && !recovery) owner = fmt::format("{:08x}.part", checksum(part_name("", 0, "")));
+  stage_prefix_ = fmt::format("{}{}-", hidden_prefix, owner);
+  owns_stages_ = !recovery;
+}
+
+Destination::Survey Destination::survey() const {
+  Survey found;
+  const auto visit = [&](const std::string& address) {
+    const std::uint64_t number = number_in(address);
+    if (kind_ == Kind::rolled_files && address != base_ + part_name("", number, "")) return;
+    if (!found.example || address < *found.example) found.example = address;
+    found.last_number = std::max(found.last_number, number);
+  };
+  is_local_ ? visit_files(visit) : visit_objects(visit);
+  return found;
+}
+
+void Destination::visit_files(const std::function<void(const std::string&)>& visit) const {
+  std::error_code error;
+  if (kind_ == Kind::one_file) {
+    if (fs::file_size(path_, error) > 0 && !error) visit(path_);
+  } else if (kind_ == Kind::rolled_files) {
+    for (const fs::path& file : files_starting(stages_, stem_)) visit(base_ + file.filename().native());
+  } else {
+    for (fs::recursive_directory_iterator entry(path_, error), end; !error && entry != end;
+         entry.increment(error)) {
+      std::error_code ignored;
+      if (entry->symlink_status(ignored).type() != fs::file_type::directory &&
+          !entry->path().filename().native().starts_with('.'))
+        visit(entry->path());
+    }
+    if (error) fail_to_write(path_, error.value());
+  }
+}
+
+void Destination::visit_objects(const std::function<void(const std::string&)>& visit) const {
+  const auto list = [&](const std::string& pattern) {
+    try {
+      for (const auto& object : files_->list(pattern, {})) visit(object->name());
+      return true;
+    } catch (const NothingMatches&) {
+      return false;
+    }
+  };
+  if (kind_ != Kind::folder) {
+    list(kind_ == Kind::one_file ? path_ : base_ + stem_ + "-*");
+  } else if (!list(base_ + "**")) {
+    list(base_ + std::string(success_marker));
+  }
+}
+
+std::uint64_t Destination::number_in(std::string_view address) const {
+  const std::string_view name = address.substr(address.rfind('/') + 1);
+  std::uint64_t number = 0;
+  if (name.starts_with(stem_ + '-'))
+    std::from_chars(name.data() + stem_.size() + 1, name.data() + name.size(), number);
+  // Other programs put long numbers in their names, which could not be counted on from.
+  return number < std::uint64_t{1} << 48U ? number : 0;
+}
+
+fs::path Destination::stage(std::uint64_t number) const {
+  return stages_ / fmt::format("{}{}.tmp", stage_prefix_, number);
+}
+
+DiskFile Destination::create(const Staged& file) const {
+  const std::string address = base_ + file.name;
+  if (is_local_) return DiskFile::successor(stage(file.stage), address);
+  return {stage(file.stage), O_CREAT | O_EXCL,
+          fmt::format("{}, where {} waits", stage(file.stage).native(), address), 0600};
+}
+
+void Destination::make_durable(std::span<const Staged> files) const {
+  if (files.empty() || (owns_stages_ && !is_local_)) return;
+  in_parallel(files.size(), waiting_threads,
+              [&](std::size_t i) { DiskFile(stage(files[i].stage), 0, base_ + files[i].name).sync(); });
+  sync_directory(stages_, path_);
+}
+
+void Destination::publish(std::span<const Staged> files) const {
+  in_parallel(files.size(), waiting_threads, [&](std::size_t i) {
+    // A stage goes only once its file is in place.
+    if (const fs::path staged = stage(files[i].stage); !is_absent(staged))
+      files_->publish(staged, base_ + files[i].name);
+  });
+}
+
+void Destination::remove_stages() const {
+  for (const fs::path& staged : files_starting(stages_, stage_prefix_)) unlink(staged.c_str());
+}
+
+}  // namespace tidemark::io::detail
