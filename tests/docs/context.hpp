@@ -39,6 +39,10 @@ BOOST_DESCRIBE_STRUCT(Reading, (), (pm25, time))
 extern Counts sessions;
 }  // namespace formats_page
 
+namespace partitioned_output_page {
+extern Counts sessions;
+}
+
 namespace recordings_page {
 extern Pipeline live;
 extern Pipeline later;
