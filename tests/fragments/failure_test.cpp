@@ -111,7 +111,8 @@ TEST_F(Refusal, NamesEachOptionThatTheRunnerLacks) {
   for (const std::string flag :
        {"--follow", "--record tape", "--idle-advance", "--roll-size 1MB", "--roll-every 1h", "--rate 5",
         "--speed 2", "--threads 2", "--batch-size 9", "--memory 1GB", "--reset-step read",
-        "--status-every 1s", "--http 0", "--trace ann", "--trace-html page.html"}) {
+        "--status-every 1s", "--http 0", "--trace ann", "--trace-html page.html", "--partition-by t",
+        "--compression gzip", "--write append"}) {
     expect_refusal("--input in.jsonl " + flag,
                    {"the Flink runner has no " + flag.substr(0, flag.find(' ')) + ';'});
   }
@@ -125,6 +126,8 @@ TEST_F(Refusal, NamesInputsAndOutputsThatTheRunnerLacks) {
   expect_refusal("--input in.jsonl --output sqlite://out.db --table t", {"--output to a database"});
   expect_refusal("--input in.jsonl --bad-output bad.jsonl.gz", {"--bad-output to compressed files"});
   expect_refusal("--input in.jsonl --output /dev/stderr", {"--output to a pipe or a device"});
+  expect_refusal("--input in.jsonl --output out.parquet", {"--output to Parquet"});
+  expect_refusal("--input in.jsonl --output out/ --output-format parquet", {"no --output-format parquet"});
   expect_refusal("--input in.jsonl --output out.csv", {"columns of CSV", "--select"});
 }
 
