@@ -7,7 +7,8 @@ from outside import BUILD, ROOT, Outside
 
 class Lean(Outside):
     def test_it_runs_jobs_on_files_and_says_what_it_lacks(self):
-        hidden = self.hide_connector_libraries()
+        # The hash functions of expressions need OpenSSL in every build.
+        hidden = [option for option in self.hide_connector_libraries() if "OpenSSL" not in option]
         configure = ["cmake", "--fresh", "--preset", "release", "-S", ROOT, "-B", BUILD]
         configure += ["-DTIDEMARK_BUILD_TESTS=OFF", *hidden]
         self.assertIn("librdkafka-dev", self.call(*configure, status=1))
@@ -18,7 +19,7 @@ class Lean(Outside):
         self.call("cmake", "--build", BUILD, "--target", "installed_files")
 
         program = BUILD / "bin/tidemark"
-        self.assertEqual(self.connector_libraries_of(program), [])
+        self.assertEqual(self.connector_libraries_of(program), ["libcrypto"])
         self.call(program, "generate", "--count", "100", "--output", "clicks.jsonl")
         run = [program, "run", "--agg", "n=count()"]
         self.assertIn('"n":100', self.call(*run, "--input", "clicks.jsonl"))
