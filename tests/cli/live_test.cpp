@@ -105,7 +105,7 @@ TEST_F(Live, WrongFlagsAreRefusedAndLeaveNoRecording) {
            {"in.jsonl --record-keep 1d", "--record PATH"},
            {"in.jsonl --input live.rec", "give no other"},
            {"in.jsonl --schema-registry http://" + port.address(), "holds its own"},
-           {"in.jsonl --output-format avro", "jsonl, csv or text"},
+           {"in.jsonl --output-format avro", "jsonl, csv, text or parquet"},
            {topic + " --follow", "live already"},
            {topic + " --format avro", "--schema-registry URL or --avro-schema FILE"},
            {topic + " --avro-schema absent.avsc", "absent.avsc"},
