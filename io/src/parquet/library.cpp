@@ -2,9 +2,13 @@
 
 #include <dlfcn.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <filesystem>
+#include <future>
 #include <string>
+#include <thread>
+#include <utility>
 
 #include "tidemark/error.hpp"
 
@@ -37,10 +41,27 @@ void* load_module() {
                   reason, folder.string(), own_prefix.string()));
 }
 
+/// Arrow's allocator keeps its first heap with the thread that loaded it. In Arrow 25, another thread that
+/// takes the place of that one crashes. So it never ends.
+void* load_on_lasting_thread() {
+  std::promise<void*> promise;
+  std::future<void*> module = promise.get_future();
+  std::thread([loaded = std::move(promise)]() mutable {
+    try {
+      loaded.set_value(load_module());
+    } catch (...) {
+      loaded.set_exception(std::current_exception());
+      return;
+    }
+    while (true) pause();
+  }).detach();
+  return module.get();
+}
+
 }  // namespace
 
 void* symbol(const char* name) {
-  static void* const module = load_module();
+  static void* const module = load_on_lasting_thread();
   if (void* const found = dlsym(module, name)) return found;
   throw Error(fmt::format("the module for Parquet is from another build: {}; install Tidemark again",
                           last_load_error()));
