@@ -8,6 +8,7 @@
 #include "tidemark/io/message.hpp"
 #include "tidemark/io/value.hpp"
 #include "tidemark/jobs/job.hpp"
+#include "tidemark/jobs/stores.hpp"
 #include "tidemark/sources/kafka.hpp"
 #include "tidemark/sources/recording.hpp"
 
@@ -25,6 +26,8 @@ class Origin {
   Origin(const JobSpec& job, const SourceSpec& spec, Notify notify);
 
   [[nodiscard]] const SourceSpec& spec() const { return spec_; }
+
+  [[nodiscard]] Stores stores() const { return stores_of(job_); }
 
   /// The topics, if the input is Kafka itself.
   [[nodiscard]] const std::optional<KafkaUri>& topics() const { return topics_; }

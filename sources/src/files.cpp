@@ -53,7 +53,7 @@ class FileSource final : public BlockSource {
     };
     for (std::unique_ptr<File>& file : list(notify ? notify : [](std::string_view) {})) {
       if (file->size() && boost::iends_with(file->name(), ".zip", std::locale::classic())) {
-        for (std::unique_ptr<File>& member : members_of_zip(*file)) add(std::move(member));
+        for (std::unique_ptr<File>& member : members_of_zip(*file, notify)) add(std::move(member));
         archives_.push_back(std::move(file));
       } else {
         add(std::move(file));

@@ -33,6 +33,22 @@ TEST_F(Archives, EachMemberOfAZipIsAFileInItsOwnFormat) {
               ElementsAre("1\tin.zip/a.csv", "2\tin.zip/a.csv", "3\tin.zip/more/b.jsonl"));
 }
 
+TEST_F(Archives, AZipHidesWhatAWildcardDoes) {
+  write_zip("in.zip", {{"./out/_day=1/a.csv", "n\n1\n"},
+                       {"out/_temporary/0/a.csv", "n\n2\n"},
+                       {"out/.staging/a.csv", "n\n3\n"},
+                       {"out/b.csv._COPYING_", "n\n4\n"}});
+  const Outcome outcome = run("run --input in.zip --select n --output-format text");
+  EXPECT_EQ(outcome.out, "1\n");
+  EXPECT_THAT(outcome.err, ::testing::HasSubstr("passing over in.zip/out/_temporary/0/a.csv"));
+}
+
+TEST_F(Archives, TheGlobThatIsAdvisedForADirectoryReachesItsFolders) {
+  write_below("logs/old/1.csv", "n\n1\n");
+  expect_failure(wrong_usage, "run --input logs", {"is a directory", "'logs/**'"});
+  EXPECT_THAT(output_of("run --input logs/** --select n --output-format text"), ElementsAre("1"));
+}
+
 TEST_F(Archives, ACutOffZipIsNamed) {
   write_zip("in.zip", {{"a.csv", "n\n1\n2\n"}});
   write("in.zip", read("in.zip").substr(0, 60));

@@ -37,6 +37,38 @@ TEST_F(Unnest, APathLeadsThroughSeveralLists) {
               ElementsAre("1\t2\t3", "1\t2\t4", "1\t5\t6"));
 }
 
+TEST_F(Unnest, EachLevelKeepsAFieldOfTheSameName) {
+  write("in.jsonl", R"({"id":1,"r":[{"id":2,"q":[{"id":3},{"z":4}]},{"q":[{"id":5}]}]})");
+  EXPECT_THAT(output_of("run --input in.jsonl --unnest r.q"),
+              ElementsAre(R"({"id":3,"_envelope":{"id":2,"_envelope":{"id":1}}})",
+                          R"({"z":4,"id":2,"_envelope":{"_envelope":{"id":1}}})",
+                          R"({"id":5,"_envelope":{"id":1}})"));
+  EXPECT_THAT(output_of("run --input in.jsonl --unnest r.q --select a=id --select b=_envelope.id --select "
+                        "c=_envelope._envelope.id --output-format text"),
+              ElementsAre("3\t2\t1", "2\t2\t1", "5\t1\t1"));
+}
+
+/// After its length, as Avro writes that.
+std::string avro_bytes(const std::string& bytes) {
+  std::string length;
+  std::size_t rest = 2 * bytes.size();
+  for (; rest > 127; rest /= 128) length += static_cast<char>(128 + rest % 128);
+  return length + static_cast<char>(rest) + bytes;
+}
+
+TEST_F(Unnest, AnAvroTimeOutOfRangeSpoilsOnlyTheItemsThatUseIt) {
+  const std::string schema = R"({"type":"record","name":"r","fields":[
+      {"name":"until","type":{"type":"long","logicalType":"timestamp-millis"}},
+      {"name":"b","type":{"type":"array","items":"int"}}]})";
+  const std::string sync(16, 's');
+  const std::string largest_long = "\xFE\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\x01";
+  write("in.avro", "Obj\x01\x02" + avro_bytes("avro.schema") + avro_bytes(schema) + '\0' + sync + '\x02' +
+                       avro_bytes(largest_long + "\x04\x02\x04" + '\0') + sync);
+  EXPECT_THAT(output_of("run --input in.avro --unnest b --select b --output-format text"),
+              ElementsAre("1", "2"));
+  expect_failure(failed, "run --input in.avro --unnest b --select until", {"until", "out of range"});
+}
+
 TEST_F(Unnest, AMisspeltListFailsWithTheNearestName) {
   write("in.jsonl", three_batches);
   expect_failure(wrong_usage, "run --input in.jsonl --unnest btach --select app", {"btach", "batch"});

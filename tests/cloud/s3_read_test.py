@@ -86,8 +86,8 @@ class Listing(S3Test):
 
     def test_what_names_nothing_is_refused(self):
         self.expect_failure(2, "--input s3://bucket/*.csv", "no object matches s3://bucket/*.csv")
-        self.expect_failure(2, "--input s3://bucket/d", "no object s3://bucket/d", "'s3://bucket/d/*'")
-        self.expect_failure(2, "--input s3://bucket", "'s3://bucket/*'")
+        self.expect_failure(2, "--input s3://bucket/d", "no object s3://bucket/d", "'s3://bucket/d/**'")
+        self.expect_failure(2, "--input s3://bucket", "'s3://bucket/**'")
         self.expect_failure(2, "--input s3://other/*", "no bucket s3://other")
         self.expect_failure(2, "--input s3://*/a.txt", "s3://BUCKET/NAME")
         self.expect_failure(2, "--input s3://bucket/a.txt --follow", "--follow")
@@ -136,8 +136,7 @@ class Reading(S3Test):
         rows, size = self.put_parquet()
         total = self.rows_of("--input s3://bucket/a.parquet --agg total=sum(n)")[0]["total"]
         self.assertEqual(total, sum(row["n"] for row in rows))
-        # A run looks at its first record whole, which is in the first of four row groups.
-        self.assertLess(sum(last + 1 - first for first, last in self.ranges() if last > size / 4), size / 20)
+        self.assertLess(sum(last + 1 - first for first, last in self.ranges()), size / 10)
 
     def test_parquet_is_read_through_faults(self):
         rows, _ = self.put_parquet()

@@ -56,8 +56,8 @@ class Listing(MockTest):
 
     def test_what_names_nothing_is_refused(self):
         self.expect_failure(2, "--input gs://b/*.csv", "no object matches gs://b/*.csv")
-        self.expect_failure(2, "--input gs://b/d", "no object gs://b/d", "'gs://b/d/*'")
-        self.expect_failure(2, "--input gs://b", "'gs://b/*'")
+        self.expect_failure(2, "--input gs://b/d", "no object gs://b/d", "'gs://b/d/**'")
+        self.expect_failure(2, "--input gs://b", "'gs://b/**'")
         self.expect_failure(2, "--input gs://other/*", "no bucket gs://other")
         self.expect_failure(2, "--input gs://*/a.txt", "gs://BUCKET/NAME")
         self.expect_failure(2, "--input gs://b/a.txt --follow", "--follow")

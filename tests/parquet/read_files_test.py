@@ -1,5 +1,6 @@
 """Codecs, row groups, damage, checkpoints and recordings."""
 
+import gzip
 import json
 import random
 import subprocess
@@ -107,8 +108,44 @@ class Layouts(Reading):
         self.assertRegex(self.refusal("--key", "usr", "--agg", "count()"), "field .usr.*user")
         self.assertRegex(self.refusal("--time", "tt", "--agg", "count()"), "field .tt")
 
+    def test_names_that_look_like_expressions_are_known_from_footers_and_folders(self):
+        tags = pa.array([[("user-agent", "curl")]], pa.map_(pa.string(), pa.string()))
+        self.write({"a": [5], "b": [3], "s": [{"x-y": 1}], "m": tags}, "in/b+a=7/1.parquet")
+        self.write({"a": [5], "b": [3], "a-b": [9]}, "in/b+a=7/2.parquet")
+        flags = ("--select=a-b", "--select=s.x-y", "--select=b+a", "--select=m.user-agent")
+        rows = self.read(*flags, source="in/**")
+        self.assertCountEqual(
+            [list(row.values()) for row in rows], [[None, 1, "7", "curl"], [9, None, "7", None]]
+        )
+
+    def test_a_file_that_is_compressed_whole_is_refused(self):
+        (self.directory / "a.parquet.gz").write_bytes(gzip.compress(self.write(clicks(5)).read_bytes()))
+        self.assertRegex(self.refusal(source="a.parquet.gz"), "a.parquet.gz is compressed.*unpack it")
+
+    def test_an_infinity_is_named_where_it_cannot_be_summed(self):
+        self.write({"v": [1.0, float("-inf")]})
+        self.assertIn('-Infinity (field "v") is not a finite number', self.refusal("--agg", "sum(v)"))
+
     def test_a_pipe_is_refused(self):
         self.assertIn("read from its end", self.refusal("--format", "parquet", source="-"))
+
+
+class Envelopes(Reading):
+    def setUp(self):
+        super().setUp()
+        items = "[{'x': 1, 'd': DATE 'infinity'}, {'x': 2, 'd': DATE '2024-05-01'}]"
+        self.write_with_duckdb(f"SELECT 1 id, {items} b, 'infinity'::timestamp valid_to")
+
+    def test_a_time_out_of_range_spoils_only_the_items_that_use_it_live_and_in_a_replay(self):
+        self.read("--unnest", "b", "--select", "x", "--record", "recording")
+        for source in "in.parquet", "recording":
+            self.assertEqual(self.read("--unnest=b", "--select=x", source=source), [{"x": 1}, {"x": 2}])
+            rows = self.read("--unnest=b", "--select=d", "--on-bad=skip", "--max-dropped=50%", source=source)
+            self.assertEqual(rows, [{"d": "2024-05-01"}])
+
+    def test_the_field_is_named(self):
+        self.assertRegex(self.refusal("--unnest=b", "--select=valid_to"), "field .valid_to.*out of range")
+        self.assertRegex(self.refusal("--unnest=b"), "field .d. .*out of range")
 
 
 class Damage(Reading):

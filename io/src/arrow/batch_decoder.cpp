@@ -76,6 +76,10 @@ class ColumnSlice {
     return true;
   }
 
+  void push_envelopes(Vector& out) const {
+    for (std::int64_t row = first_; row < end_; ++row) out.push_back(column_.value_in_envelope(row));
+  }
+
   /// Suits every type. Calls `reject(index, reason)` for a value that cannot be read, which becomes null.
   template <class Reject>
   void push_values(std::string_view path, Vector& out, const Reject& reject) const {
@@ -144,7 +148,8 @@ BatchDecoder::BatchDecoder(const ColumnType& whole, ColumnType read, const Proje
     targets_.push_back({name, slot, is_there ? route_to(type_, name) : std::nullopt});
     if (required && !is_there) refusal_ = lack_of(name, whole.paths());
   }
-  if (projection.whole_record) targets_.push_back({"", *projection.whole_record, Route{.type = &type_}});
+  if (projection.whole_record)
+    targets_.push_back({"", *projection.whole_record, Route{.type = &type_}, projection.is_of_envelopes});
 }
 
 BatchDecoder::Reasons BatchDecoder::decode(const ArrowArray& batch, std::int64_t first, std::size_t count,
@@ -159,6 +164,10 @@ BatchDecoder::Reasons BatchDecoder::decode(const ArrowArray& batch, std::int64_t
       continue;
     }
     const ColumnSlice slice({type_, batch, zone_}, *target.route, first, count);
+    if (target.is_envelope) {
+      slice.push_envelopes(out);
+      continue;
+    }
     if (slice.push_integers(out) || slice.push_times(out) || slice.push_texts(out)) continue;
     slice.push_values(target.route->rest, out, [&](std::size_t row, std::string_view reason) {
       reasons.emplace(row, target.name.empty() ? std::string(reason) : in_field(target.name, reason));

@@ -40,6 +40,7 @@ class BatchDecoder {
     std::string name;
     std::size_t slot = 0;
     std::optional<Route> route;
+    bool is_envelope = false;
   };
 
   ColumnType type_;

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <limits>
 
+#include "read/unreadable.hpp"
 #include "text.hpp"
 #include "tidemark/error.hpp"
 #include "tidemark/io/to_row.hpp"
@@ -37,13 +38,25 @@ Value ColumnView::value(std::int64_t row) const {
     case bytes:
       return Value::text({characters() + this->integer(row), characters() + this->integer(row + 1)});
     case fixed_bytes: return this->fixed_bytes(row);
-    case list: return this->list(row);
-    case map: return this->map(row);
-    case record: return this->record(row);
+    case list: return this->list(row, &ColumnView::value);
+    case map: return this->map(row, &ColumnView::value);
+    case record: return this->record(row, &ColumnView::value);
     default:
       throw BadInput(fmt::format("Arrow's type {} is not read; write the column as another type",
                                  in_quotes(type_->format)));
   }
+}
+
+Value ColumnView::value_in_envelope(std::int64_t row) const try {
+  if (is_null(row)) return {};
+  switch (type_->storage) {
+    case ColumnType::Storage::list: return list(row, &ColumnView::value_in_envelope);
+    case ColumnType::Storage::map: return map(row, &ColumnView::value_in_envelope);
+    case ColumnType::Storage::record: return record(row, &ColumnView::value_in_envelope);
+    default: return value(row);
+  }
+} catch (const BadInput&) {
+  return unreadable();
 }
 
 Value ColumnView::interpreted(std::int64_t number) const {
@@ -72,29 +85,31 @@ Value ColumnView::fixed_bytes(std::int64_t row) const {
   return interpret(type_->logical, std::string(bytes.rbegin(), bytes.rend()));
 }
 
-Value ColumnView::list(std::int64_t row) const {
+Value ColumnView::list(std::int64_t row, Read part) const {
   const ColumnView all = child(0);
   std::vector<Value> items;
   items.reserve(integer(row + 1) - integer(row));
-  for (std::int64_t item = integer(row); item < integer(row + 1); ++item) items.push_back(all.value(item));
+  for (std::int64_t item = integer(row); item < integer(row + 1); ++item) items.push_back((all.*part)(item));
   return Value::list(std::move(items));
 }
 
-Value ColumnView::map(std::int64_t row) const {
+Value ColumnView::map(std::int64_t row, Read part) const {
   const ColumnView keys = child(0).child(0);
   const ColumnView values = child(0).child(1);
   std::vector<Member> members;
   members.reserve(integer(row + 1) - integer(row));
-  for (std::int64_t entry = integer(row); entry < integer(row + 1); ++entry)
-    members.push_back({to_string(keys.value(entry)), values.value(entry)});
+  for (std::int64_t entry = integer(row); entry < integer(row + 1); ++entry) {
+    const Value key = (keys.*part)(entry);
+    members.push_back({to_string(key), holds_unreadable(key) ? unreadable() : (values.*part)(entry)});
+  }
   return Value::object(std::move(members));
 }
 
-Value ColumnView::record(std::int64_t row) const {
+Value ColumnView::record(std::int64_t row, Read part) const {
   std::vector<Member> members;
   members.reserve(type_->children.size());
   for (std::size_t field = 0; field < type_->children.size(); ++field)
-    members.push_back({type_->children[field].name, child(field).value(row)});
+    members.push_back({type_->children[field].name, (child(field).*part)(row)});
   return Value::object(std::move(members));
 }
 

@@ -35,6 +35,9 @@ class ColumnView {
   /// Throws `BadInput` if no `Value` can stand for it.
   [[nodiscard]] Value value(std::int64_t row) const;
 
+  /// The same, but only the parts that no `Value` can stand for are lost, and they are `unreadable`.
+  [[nodiscard]] Value value_in_envelope(std::int64_t row) const;
+
   /// From the buffer of values or of offsets.
   template <class T>
   [[nodiscard]] const T* numbers() const {
@@ -71,12 +74,14 @@ class ColumnView {
     return (static_cast<const std::uint8_t*>(array_->buffers[buffer])[index / 8] >> index % 8 & 1U) != 0;
   }
 
+  using Read = Value (ColumnView::*)(std::int64_t) const;
+
   [[nodiscard]] Value interpreted(std::int64_t number) const;
   [[nodiscard]] Value real(std::int64_t row) const;
   [[nodiscard]] Value fixed_bytes(std::int64_t row) const;
-  [[nodiscard]] Value list(std::int64_t row) const;
-  [[nodiscard]] Value map(std::int64_t row) const;
-  [[nodiscard]] Value record(std::int64_t row) const;
+  [[nodiscard]] Value list(std::int64_t row, Read part) const;
+  [[nodiscard]] Value map(std::int64_t row, Read part) const;
+  [[nodiscard]] Value record(std::int64_t row, Read part) const;
 
   const ColumnType* type_;
   const ArrowArray* array_;

@@ -4,12 +4,14 @@
 
 #include <utility>
 
+#include "read/unreadable.hpp"
 #include "text.hpp"
 
 namespace tidemark::io::detail::avro {
 namespace {
 
 using Kind = Type::Kind;
+using ReadPart = Value (*)(const Conversion&, Cursor&, std::size_t);
 
 std::size_t one_deeper(std::size_t depth) {
   if (depth >= max_nesting) throw Malformed(fmt::format("it is nested over {} levels deep", max_nesting));
@@ -49,12 +51,12 @@ Value read_symbol(const Conversion& conversion, Cursor& cursor) {
   return symbol;
 }
 
-Value read_record(const Conversion& conversion, Cursor& cursor, std::size_t depth) {
+Value read_record(const Conversion& conversion, Cursor& cursor, std::size_t depth, ReadPart part) {
   cursor.spend(conversion.members_size + conversion.steps.size());
   std::vector<Member> members = conversion.members;
   for (std::size_t i = 0; i < conversion.steps.size(); ++i) {
     if (const auto [field, member] = conversion.steps[i]; field) {
-      members[member].value = read(*field, cursor, depth);
+      members[member].value = part(*field, cursor, depth);
     } else {
       skip(*conversion.writer->fields[i].type, cursor, depth);
     }
@@ -62,20 +64,20 @@ Value read_record(const Conversion& conversion, Cursor& cursor, std::size_t dept
   return Value::object(std::move(members));
 }
 
-Value read_array(const Conversion& conversion, Cursor& cursor, std::size_t depth) {
+Value read_array(const Conversion& conversion, Cursor& cursor, std::size_t depth, ReadPart part) {
   std::vector<Value> items;
   cursor.items([&] {
     cursor.spend(sizeof(Value));
-    items.push_back(read(conversion, cursor, depth));
+    items.push_back(part(conversion, cursor, depth));
   });
   return Value::list(std::move(items));
 }
 
-Value read_map(const Conversion& conversion, Cursor& cursor, std::size_t depth) {
+Value read_map(const Conversion& conversion, Cursor& cursor, std::size_t depth, ReadPart part) {
   std::vector<Member> members;
   cursor.items([&] {
     cursor.spend(sizeof(Member));
-    members.push_back({std::string(cursor.bytes()), read(conversion, cursor, depth)});
+    members.push_back({std::string(cursor.bytes()), part(conversion, cursor, depth)});
   });
   return Value::object(std::move(members));
 }
@@ -123,13 +125,33 @@ Value read(const Conversion& conversion, Cursor& cursor, std::size_t depth) {
     case Kind::string: return read_text(conversion, cursor.bytes());
     case Kind::fixed: return read_text(conversion, cursor.take(conversion.writer->size));
     case Kind::enumeration: return read_symbol(conversion, cursor);
-    case Kind::record: return read_record(conversion, cursor, one_deeper(depth));
-    case Kind::array: return read_array(*conversion.items, cursor, one_deeper(depth));
-    case Kind::map: return read_map(*conversion.items, cursor, one_deeper(depth));
+    case Kind::record: return read_record(conversion, cursor, one_deeper(depth), read);
+    case Kind::array: return read_array(*conversion.items, cursor, one_deeper(depth), read);
+    case Kind::map: return read_map(*conversion.items, cursor, one_deeper(depth), read);
     case Kind::choice:
       return read(*conversion.branches[cursor.choice(conversion.branches.size())], cursor, depth);
   }
   return {};
+}
+
+Value read_in_envelope(const Conversion& conversion, Cursor& cursor, std::size_t depth) {
+  // Were a refused record `unreadable`, its fields would pass for missing.
+  if (!conversion.refusal.empty()) throw BadInput(conversion.refusal);
+  switch (conversion.writer->kind) {
+    case Kind::record: return read_record(conversion, cursor, one_deeper(depth), read_in_envelope);
+    case Kind::array: return read_array(*conversion.items, cursor, one_deeper(depth), read_in_envelope);
+    case Kind::map: return read_map(*conversion.items, cursor, one_deeper(depth), read_in_envelope);
+    case Kind::choice:
+      return read_in_envelope(*conversion.branches[cursor.choice(conversion.branches.size())], cursor, depth);
+    default: break;
+  }
+  try {
+    return read(conversion, cursor, depth);
+  } catch (const Malformed&) {
+    throw;
+  } catch (const BadInput&) {
+    return unreadable();  // The cursor has passed it.
+  }
 }
 
 }  // namespace tidemark::io::detail::avro

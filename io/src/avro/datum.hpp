@@ -15,6 +15,9 @@ void skip(const Type& type, Cursor& cursor, std::size_t depth = 0);
 /// Throws `Malformed`, or `BadInput` if the value is well formed but cannot be converted.
 [[nodiscard]] Value read(const Conversion& conversion, Cursor& cursor, std::size_t depth = 0);
 
+/// The same, but a plain value that is out of range, or an unknown symbol, is `unreadable`.
+[[nodiscard]] Value read_in_envelope(const Conversion& conversion, Cursor& cursor, std::size_t depth = 0);
+
 /// Throws `Malformed` unless all has been read.
 inline void require_end(const Cursor& cursor) {
   if (!cursor.rest().empty()) throw Malformed("there is more after its last value");

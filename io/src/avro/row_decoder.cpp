@@ -82,7 +82,11 @@ std::vector<std::string> RowDecoder::names() const { return names_in(*resolution
 void RowDecoder::decode(std::string_view record, Row& row) const {
   if (!refusal_.empty()) throw BadInput(refusal_);
   Cursor cursor(record);
-  follow(plan_, cursor, row, 0);
+  if (projection_.is_of_envelopes && plan_.action == Plan::Action::keep) {
+    row[plan_.paths.front().slot] = read_in_envelope(*plan_.conversion, cursor);
+  } else {
+    follow(plan_, cursor, row, 0);
+  }
   require_end(cursor);
   if (const auto whole = projection_.whole_record; whole && row[*whole].kind() != Value::Kind::object) {
     throw BadInput(fmt::format("{} is not a record; skip bad records", excerpt(row[*whole])));

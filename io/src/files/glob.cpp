@@ -115,7 +115,7 @@ std::vector<std::string> expand_glob(const std::string& pattern, const Notify& n
   const fs::path path = pattern;
   if (fs::is_directory(path)) {
     throw InvalidPipeline(
-        fmt::format("{} is a directory; to read its files, give '{}'", pattern, (path / "*").native()));
+        fmt::format("{} is a directory; to read its files, give '{}'", pattern, (path / "**").native()));
   }
   if (fs::exists(path)) return {pattern};
   Matches found;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <deque>
 #include <exception>
+#include <map>
 #include <mutex>
 #include <utility>
 
@@ -175,21 +176,35 @@ class ZipMember final : public File {
   std::string bookmark_;
 };
 
+/// As the glob `**` would take it. A folder is no match.
+GlobMatch match_member(std::string_view path) {
+  if (path.empty() || path.ends_with('/')) return GlobMatch::none;
+  const std::string wildcard = "*";
+  GlobMatch least = GlobMatch::shown;
+  for (const std::string& part : parts_of(path)) {
+    if (part != "." && part != "..") least = std::min(least, match_glob({&wildcard, 1}, {&part, 1}));
+  }
+  return least;
+}
+
 }  // namespace
 
-Files members_of_zip(File& archive) {
+Files members_of_zip(File& archive, const Notify& notify) {
   const auto opened = std::make_shared<ZipArchive>(archive.name(), archive.open_at_random());
-  Files members;
+  std::multimap<std::string, zip_stat_t> shown;  // A name may come twice.
+  std::string hidden;
   for (zip_int64_t index = 0; index < zip_get_num_entries(opened->handle.get(), 0); ++index) {
     zip_stat_t entry{};
     if (zip_stat_index(opened->handle.get(), index, 0, &entry) != 0)
       opened->refuse(archive.name(), *zip_get_error(opened->handle.get()));
-    const std::string leaf = parts_of(entry.name).back();
-    // That leaves out folders, and what macOS and Spark add.
-    if (!leaf.empty() && !leaf.starts_with('.') && leaf != "_SUCCESS")
-      members.push_back(std::make_unique<ZipMember>(opened, archive.name() + '/' + entry.name, entry));
+    std::string name = fmt::format("{}/{}", archive.name(), entry.name);
+    const GlobMatch match = match_member(entry.name);
+    if (match == GlobMatch::hidden && hidden.empty()) hidden = name;
+    if (match == GlobMatch::shown) shown.emplace(std::move(name), entry);
   }
-  std::ranges::stable_sort(members, {}, &File::name);
+  if (notify && !hidden.empty()) notify(note_on_hidden(hidden) + ", after unpacking the archive");
+  Files members;
+  for (const auto& [name, entry] : shown) members.push_back(std::make_unique<ZipMember>(opened, name, entry));
   return members;
 }
 

@@ -62,7 +62,7 @@ class ObjectFiles final : public FileSystem {
   [[nodiscard]] StoredObject named(const ObjectAddress& address) const {
     if (std::optional<StoredObject> object = downloads_->store->find(address)) return *std::move(object);
     throw NothingMatches(
-        fmt::format("there is no object {0}; check the name, or to read a folder's objects, give '{0}/*'",
+        fmt::format("there is no object {0}; check the name, or to read a folder's objects, give '{0}/**'",
                     address.uri()));
   }
 
@@ -112,7 +112,7 @@ ObjectAddress ObjectAddress::parse(std::string_view uri) {
     throw InvalidPipeline(fmt::format("{} does not name one bucket; write {}BUCKET/NAME", uri, scheme));
   if (rest == bucket || rest.ends_with('/')) {
     throw InvalidPipeline(
-        fmt::format("{0} is a folder; to read its objects, give '{0}{1}*'", uri, rest == bucket ? "/" : ""));
+        fmt::format("{0} is a folder; to read its objects, give '{0}{1}**'", uri, rest == bucket ? "/" : ""));
   }
   return {scheme, std::string(bucket), std::string(rest.substr(bucket.size() + 1))};
 }

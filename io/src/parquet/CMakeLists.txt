@@ -1,5 +1,5 @@
-target_sources(tidemark_io PRIVATE ../arrow/batch_decoder.cpp ../arrow/column_type.cpp ../arrow/column_view.cpp framer.cpp
-               input_file.cpp lone_rows.cpp read_ahead.cpp read_pool.cpp whole_rows.cpp)
+target_sources(tidemark_io PRIVATE ../arrow/batch_decoder.cpp ../arrow/column_type.cpp ../arrow/column_view.cpp
+               footer_names.cpp framer.cpp input_file.cpp lone_rows.cpp read_ahead.cpp read_pool.cpp whole_rows.cpp)
 
 if(TIDEMARK_WITH_PARQUET)
   # Only this module links Arrow, and library.cpp loads it.

@@ -10,6 +10,7 @@
 #include "parquet/library.hpp"
 #include "tidemark/error.hpp"
 #include "tidemark/io/detail/advice.hpp"
+#include "tidemark/io/detail/paths.hpp"
 
 namespace tidemark::io::detail::parquet {
 namespace {
@@ -49,6 +50,8 @@ void check_magic(const std::string& name, RandomAccess& bytes, const std::stop_t
                 ": the Parquet file is cut off, as it has no footer; get a whole copy, or wait until it has "
                 "been written");
   }
+  if (last_extension(name) != extension_of(name))
+    throw Error(name + " is compressed as a whole, and Parquet is read from its end; unpack it first");
   throw Error(advice("{} is not a Parquet file, as it does not start with `PAR1`; check --format", name));
 }
 

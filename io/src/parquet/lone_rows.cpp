@@ -34,7 +34,8 @@ class LoneRowDecoder final : public FileDecoder {
       row[slot] = value_at(columns, name);
     }
     if (projection_.whole_record) {
-      if (!whole.faults.empty()) throw BadInput(to_string(whole.faults.front().value));
+      if (!whole.faults.empty() && !projection_.is_of_envelopes)
+        throw BadInput(to_string(whole.faults.front().value));
       row[*projection_.whole_record] = std::move(whole.record);
     }
     projection_.fill_place(row, record.file, record.line);

@@ -1,10 +1,13 @@
 #include "parquet/whole_rows.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <functional>
 #include <ranges>
 #include <utility>
 
 #include "arrow/column_view.hpp"
+#include "read/unreadable.hpp"
 #include "tidemark/error.hpp"
 
 namespace tidemark::io::detail::parquet {
@@ -18,7 +21,7 @@ Value salvaged(const arrow::ColumnView& column, std::int64_t row, const std::str
   } catch (const BadInput& error) {
     if (column.type().storage != arrow::ColumnType::Storage::record) {
       faults.push_back({path, Value::text(error.what())});
-      return {};
+      return column.value_in_envelope(row);
     }
   }
   const std::string prefix = path.empty() ? path : path + '.';
@@ -26,6 +29,21 @@ Value salvaged(const arrow::ColumnView& column, std::int64_t row, const std::str
   for (const arrow::ColumnType& field : column.type().children)
     members.push_back({field.name, salvaged(column.child(members.size()), row, prefix + field.name, faults)});
   return Value::object(std::move(members));
+}
+
+/// A copy in which each NaN, in order, is what `replace` makes of it.
+Value with_nans(const Value& value, const std::function<Value(const Value&)>& replace) {
+  if (value.kind() == Value::Kind::list) {
+    std::vector<Value> items(value.as_list().begin(), value.as_list().end());
+    for (Value& item : items) item = with_nans(item, replace);
+    return Value::list(std::move(items));
+  }
+  if (value.kind() == Value::Kind::object) {
+    std::vector<Member> members(value.as_object().begin(), value.as_object().end());
+    for (Member& member : members) member.value = with_nans(member.value, replace);
+    return Value::object(std::move(members));
+  }
+  return value.kind() == Value::Kind::real && std::isnan(value.as_real()) ? replace(value) : value;
 }
 
 }  // namespace
@@ -36,6 +54,9 @@ WholeRow WholeRow::from_saved(std::string_view bytes) try {
   const Value faults = Codec<Value>::decode(decoder);
   if (record.kind() != Value::Kind::object || faults.kind() != Value::Kind::object)
     throw Error("it is no object");
+  if (!faults.as_object().empty())
+    record =
+        with_nans(record, [&](const Value& nan) { return decoder.get_byte() != 0 ? unreadable() : nan; });
   return {std::move(record), {faults.as_object().begin(), faults.as_object().end()}};
 } catch (const Error&) {
   throw BadInput(
@@ -46,6 +67,12 @@ std::string WholeRow::save() const {
   Encoder encoder;
   Codec<Value>::encode(record, encoder);
   Codec<Value>::encode(Value::object(faults), encoder);
+  // The codec makes all NaNs one, so a byte for each says whether it was `unreadable`.
+  const auto mark = [&](const Value& nan) {
+    encoder.put_byte(holds_unreadable(nan) ? 1 : 0);
+    return nan;
+  };
+  if (!faults.empty()) with_nans(record, mark);
   return std::string(encoder.bytes());
 }
 

@@ -47,15 +47,38 @@ struct Envelope {
   std::string_view path_left;
 };
 
-/// `own`, and then those of `outer` that have other names. The rest go to `hidden`.
-MemberList merged(MemberList own, const MemberList& outer, MemberList& hidden) {
-  const auto own_count = std::ssize(own);
-  for (const Member& member : outer) {
-    const bool is_taken = std::any_of(own.begin(), own.begin() + own_count,
-                                      [&](const Member& each) { return each.name == member.name; });
-    (is_taken ? hidden : own).push_back(member);
+/// The fields that are in reach at one level of a record.
+struct FieldScope {
+  FieldScope() = default;
+
+  FieldScope(MemberList own, const FieldScope* around) : visible(std::move(own)), outer(around) {
+    const auto own_count = std::ssize(visible);
+    for (const Member& member : outer->visible) {
+      const bool is_taken = std::any_of(visible.begin(), visible.begin() + own_count,
+                                        [&](const Member& each) { return each.name == member.name; });
+      (is_taken ? hidden : visible).push_back(member);
+    }
+    if (!outer->hidden.empty()) hidden.push_back({std::string(envelope_field), Value::object(outer->hidden)});
   }
-  return own;
+
+  /// Each `_envelope.` at the start of the path leads one level out.
+  [[nodiscard]] const Value* find(std::string_view path) const {
+    const std::string_view rest = path_after(envelope_field, path).value_or("");
+    return rest.empty() || outer == nullptr ? find_at(visible, path) : outer->find(rest);
+  }
+
+  MemberList visible;  ///< Its own, and then the outer ones that have other names.
+  MemberList hidden;   ///< The rest of the outer ones.
+  const FieldScope* outer = nullptr;
+};
+
+[[noreturn]] void refuse_unreadable(std::string_view field, const Value& value) {
+  if (field == Field::whole_record)
+    field = std::ranges::find_if(value.as_object(), holds_unreadable, &Member::value)->name;
+  throw BadInput(fmt::format(
+      "field {} has a value that cannot be read, such as a time out of range, NaN, an infinity or "
+      "half a surrogate pair; correct the record",
+      in_quotes(field)));
 }
 
 }  // namespace
@@ -108,12 +131,11 @@ class Unnester::Expansion {
   }
 
  private:
-  void open(std::span<const Member> members, std::string_view path, const MemberList& outer) {
+  void open(std::span<const Member> members, std::string_view path, const FieldScope& outer) {
     Envelope envelope(members, path);
     if (envelope.list == nullptr) return emit(std::move(envelope.others), outer);
     if (envelope.path_left.empty() && !unseen_.empty() && unseen_.front() == 0) see(0);
-    MemberList hidden;
-    const MemberList context = merged(std::move(envelope.others), outer, hidden);
+    const FieldScope context(std::move(envelope.others), &outer);
     // Converters from XML write a list of one as that item.
     const bool is_list = envelope.list->kind() == Value::Kind::list;
     if (!is_list && envelope.list->kind() != Value::Kind::object)
@@ -129,11 +151,11 @@ class Unnester::Expansion {
     }
   }
 
-  void emit(MemberList own, const MemberList& outer) {
-    MemberList hidden;
-    MemberList members = merged(std::move(own), outer, hidden);
-    if (!hidden.empty()) members.push_back({std::string(envelope_field), Value::object(std::move(hidden))});
-    Value record = Value::object(std::move(members));
+  void emit(MemberList own, const FieldScope& outer) {
+    FieldScope scope(std::move(own), &outer);
+    if (!scope.hidden.empty())
+      scope.visible.push_back({std::string(envelope_field), Value::object(std::move(scope.hidden))});
+    Value record = Value::object(std::move(scope.visible));
     take_census(record, outer);
     records_.build([&](Row& row) { fill(row, record, outer); }, entry_.time, entry_.arrival);
     note(std::move(record));
@@ -144,7 +166,7 @@ class Unnester::Expansion {
     note({});
   }
 
-  void fill(Row& row, const Value& record, const MemberList& outer) const {
+  void fill(Row& row, const Value& record, const FieldScope& outer) const {
     std::size_t next_place = 1;
     for (const auto& [name, required] : shared_.fields) {
       if (next_place < shared_.envelope_fields.size() && shared_.envelope_fields[next_place].name == name) {
@@ -153,21 +175,19 @@ class Unnester::Expansion {
       }
       const Value* const found = find(name, record, outer);
       if (found == nullptr && required) throw BadInput(lack_of(name, paths_in(record.as_object())));
-      if (found != nullptr && holds_unreadable(*found)) {
-        throw BadInput(fmt::format(
-            "field {} has NaN, an infinity or half a surrogate pair; correct the record", in_quotes(name)));
-      }
+      if (found != nullptr && holds_unreadable(*found)) refuse_unreadable(name, *found);
       row.push_back(found != nullptr ? *found : Value{});
     }
   }
 
-  static const Value* find(std::string_view name, const Value& record, const MemberList& outer) {
-    if (name == Field::whole_record) return &record;
-    const std::string_view inside = path_after(envelope_field, name).value_or("");
-    return inside.empty() ? find_at(record.as_object(), name) : find_at(outer, inside);
+  static const Value* find(std::string_view path, const Value& record, const FieldScope& outer) {
+    if (path == Field::whole_record) return &record;
+    const std::string_view rest = path_after(envelope_field, path).value_or("");
+    const Value* const outside = rest.empty() ? nullptr : outer.find(rest);
+    return outside != nullptr ? outside : find_at(record.as_object(), path);
   }
 
-  void take_census(const Value& record, const MemberList& outer) {
+  void take_census(const Value& record, const FieldScope& outer) {
     if (unseen_.empty()) return;
     for (const std::size_t field : std::vector(unseen_)) {
       if (find(shared_.contents.named[field].name, record, outer) != nullptr) see(field);

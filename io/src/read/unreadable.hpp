@@ -6,8 +6,8 @@
 
 #include "tidemark/io/value.hpp"
 
-// An envelope is decoded whole, before it is known which of its values are used. One that JSON has no meaning
-// for, such as `Infinity` or half a surrogate pair, is meanwhile a NaN with a payload of its own.
+// An envelope is decoded whole, before it is known which of its values are used. One that cannot be read,
+// such as JSON's `Infinity` or a date that is out of range, is meanwhile a NaN with a payload of its own.
 
 namespace tidemark::io::detail {
 

@@ -3,17 +3,21 @@
 #include <algorithm>
 
 #include "origin.hpp"
+#include "tidemark/io/detail/footer_names.hpp"
 #include "tidemark/pipeline.hpp"
 
 namespace tidemark::jobs {
 namespace {
 
-bool can_be_read_twice(const Origin& origin) {
-  if (origin.has_messages() || origin.spec().inputs.empty()) return false;
-  if (origin.is_replay()) return true;
-  const auto files = origin.preview(std::string(Field::whole_record));
-  return std::ranges::all_of(files->open([](std::string_view) {}),
-                             [](const auto& split) { return split->seek({}); });
+/// Nothing unless each can be read twice.
+std::optional<std::vector<std::string>> files_of(const Origin& origin) {
+  const auto source = origin.preview(std::string(Field::whole_record));
+  std::vector<std::string> files;
+  for (const auto& split : source->open([](std::string_view) {})) {
+    if (!split->seek({})) return std::nullopt;
+    files.push_back(split->name());
+  }
+  return files;
 }
 
 /// Shows `wants_more` one field of each record, until it returns false.
@@ -38,22 +42,52 @@ void add_names(const Value& value, const std::string& prefix, FieldNames& names)
   }
 }
 
-}  // namespace
-
-std::optional<FieldNames> sample_field_names(const Origin& origin) {
+std::optional<FieldSample> names_in_records(const Origin& origin) {
   FieldNames names;
   std::size_t seen = 0;
   try {
-    if (!can_be_read_twice(origin)) return std::nullopt;
     read_ahead(origin, std::string(Field::whole_record), [&](const Value& record) {
       add_names(record, "", names);
       return ++seen < sampled_records;
     });
   } catch (const Error&) {
-    // The run itself meets the same fault, if it matters to the job, and reports it in its place.
-    if (seen < sampled_records) return std::nullopt;
+    if (seen < sampled_records) throw;
   }
-  return seen == 0 ? std::nullopt : std::optional{std::move(names)};
+  return seen == 0 ? std::nullopt : std::optional{FieldSample{.names = std::move(names)}};
+}
+
+}  // namespace
+
+std::optional<FieldSample> sample_field_names(const Origin& origin) try {
+  if (origin.has_messages() || origin.spec().inputs.empty()) return std::nullopt;
+  if (origin.is_replay()) return names_in_records(origin);
+  const auto files = files_of(origin);
+  if (!files) return std::nullopt;
+  // One whole record of Parquet would cost a page of every column.
+  const auto has_footer = [&](const std::string& file) {
+    return io::detail::has_names_in_footer(file, origin.spec().format);
+  };
+  if (!std::ranges::all_of(*files, has_footer)) return names_in_records(origin);
+  const auto found = io::detail::names_in_footers(*files, sampled_records, origin.stores());
+  if (!found) return std::nullopt;
+  return FieldSample{{found->paths.begin(), found->paths.end()}, {found->maps.begin(), found->maps.end()}};
+} catch (const Error&) {
+  // The run itself meets the same fault, if it matters to the job, and reports it in its place.
+  return std::nullopt;
+}
+
+void sample_keys_towards(const Origin& origin, const std::string& path, FieldSample& sample) try {
+  const auto map = std::ranges::find_if(
+      sample.unread_maps, [&](const std::string& each) { return path.starts_with(each + '.'); });
+  if (map == sample.unread_maps.end()) return;
+  const std::string name = sample.unread_maps.extract(map).value();
+  std::size_t seen = 0;
+  read_ahead(origin, name, [&](const Value& value) {
+    add_names(value, name + '.', sample.names);
+    return ++seen < sampled_records;
+  });
+} catch (const Error&) {
+  return;  // The run reports it, as for the sample itself.
 }
 
 bool search_for_field(const Origin& origin, const std::string& name) {

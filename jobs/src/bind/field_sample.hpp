@@ -15,9 +15,17 @@ inline constexpr std::size_t searched_records = 100'000;
 
 using FieldNames = std::set<std::string, std::less<>>;
 
+struct FieldSample {
+  FieldNames names;
+  FieldNames unread_maps;  ///< Parquet's, whose keys are not yet among the names.
+};
+
 /// The names and dotted paths in the first records of the input. Nothing if there are no such records,
 /// if looking at them would use them up, or if they are messages, which a later run may not find the same.
-[[nodiscard]] std::optional<FieldNames> sample_field_names(const Origin& origin);
+[[nodiscard]] std::optional<FieldSample> sample_field_names(const Origin& origin);
+
+/// Adds the keys in the first records of any unread map that `path` leads into.
+void sample_keys_towards(const Origin& origin, const std::string& path, FieldSample& sample);
 
 /// For an input that has a sample: whether one of the `searched_records` has a value for the field. Throws
 /// `InvalidPipeline` as a run would, if it is certain that none ever will.

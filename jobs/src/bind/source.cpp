@@ -140,16 +140,18 @@ void SourceBinder::require_field(const std::string& name) {
   const bool expects_bad =
       spec_.on_bad ? spec_.on_bad == OnBad::skip : origin_.has_messages() || spec_.bad_output;
   if (expects_bad || name.starts_with('_')) return;
-  if (const auto& names = sample(); names && !names->contains(name) && !search_for_field(origin_, name)) {
+  if (presence(name) == Presence::absent && !search_for_field(origin_, name)) {
+    const FieldNames names = sample().value_or(FieldSample{}).names;
     refuse("the first records have no field \"{}\"; {}", name,
-           suggest_name(name, std::vector<std::string>(names->begin(), names->end())));
+           suggest_name(name, std::vector<std::string>(names.begin(), names.end())));
   }
 }
 
 Presence SourceBinder::presence(const std::string& name) {
-  const auto& names = sample();
-  if (!names) return Presence::unknown;
-  return names->contains(name) ? Presence::present : Presence::absent;
+  sample();
+  if (!sample_) return Presence::unknown;
+  sample_keys_towards(origin_, name, *sample_);
+  return sample_->names.contains(name) ? Presence::present : Presence::absent;
 }
 
 std::size_t SourceBinder::fetch(const std::string& name, Sharing sharing) {
@@ -177,12 +179,12 @@ std::optional<Expression> SourceBinder::built_in(const std::string& name) {
 void SourceBinder::verify(const std::string& name) {
   if (!searches_fields_ || name == Field::whole_record || name.starts_with('_')) return;
   if (presence(name) != Presence::absent || (!spec_.follow && search_for_field(origin_, name))) return;
-  const FieldNames names = sample().value_or(FieldNames{});
+  const FieldNames names = sample().value_or(FieldSample{}).names;
   blame_.warn(fmt::format("WARNING: the first records have no field \"{}\"; {}", name,
                           suggest_name(name, std::vector<std::string>(names.begin(), names.end()))));
 }
 
-const std::optional<FieldNames>& SourceBinder::sample() {
+const std::optional<FieldSample>& SourceBinder::sample() {
   if (!std::exchange(has_sampled_, true)) sample_ = sample_field_names(origin_);
   return sample_;
 }

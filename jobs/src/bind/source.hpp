@@ -44,7 +44,7 @@ class SourceBinder {
   std::size_t spare() { return scan_.width++; }
   std::optional<Expression> built_in(const std::string& name);
   void verify(const std::string& name);
-  const std::optional<FieldNames>& sample();
+  const std::optional<FieldSample>& sample();
 
   const Origin& origin_;
   const SourceSpec& spec_;
@@ -55,7 +55,7 @@ class SourceBinder {
   plan::Scan scan_;
   std::map<std::string, std::size_t> shared_;
   std::vector<const Binding*> branches_;
-  std::optional<FieldNames> sample_;
+  std::optional<FieldSample> sample_;
   bool has_sampled_ = false;
   std::optional<plan::Id> id_;
 };

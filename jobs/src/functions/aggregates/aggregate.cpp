@@ -18,9 +18,13 @@ Value finite_number(Side side, bool is_summand, const Fail& fail) {
   if (is_summand && has_too_many_digits(number))
     return fail(fmt::format("{} overflows the 38 digits of a sum; cast it as double to accept rounding",
                             describe(side)));
-  if (std::isinf(number.as_real()))
+  if (!std::isinf(number.as_real())) return number;
+  if (side.value.kind() != Value::Kind::real)
     return fail(describe(side) + " is too large for a real number; correct the record");
-  return number;
+  // `describe` spells it as JSON does, which is null.
+  return fail(fmt::format("{}Infinity{} is not a finite number; correct the record",
+                          number.as_real() < 0 ? "-" : "",
+                          side.field.empty() ? "" : fmt::format(" (field \"{}\")", side.field)));
 }
 
 Expression as_finite(const Expression& values, bool is_summand) {

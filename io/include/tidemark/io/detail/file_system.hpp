@@ -89,7 +89,8 @@ class FileSystem {
 /// Throws the `Error` for a file that is not the one that a checkpoint knew.
 [[noreturn]] void refuse_replaced(const std::string& name);
 
-/// The members of a zip archive that hold data, in the order of their names. Throws `Error` if it is damaged.
-[[nodiscard]] Files members_of_zip(File& archive);
+/// The members of a zip archive that a wildcard would not pass over, in the order of their names. Throws
+/// `Error` if it is damaged.
+[[nodiscard]] Files members_of_zip(File& archive, const Notify& notify);
 
 }  // namespace tidemark::io::detail
