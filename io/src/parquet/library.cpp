@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <filesystem>
 #include <future>
 #include <string>
@@ -47,6 +48,10 @@ void* load_on_lasting_thread() {
   std::promise<void*> promise;
   std::future<void*> module = promise.get_future();
   std::thread([loaded = std::move(promise)]() mutable {
+    // It may be older than the program's own signal mask, and would then be the one to get a SIGTERM.
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, nullptr);
     try {
       loaded.set_value(load_module());
     } catch (...) {
