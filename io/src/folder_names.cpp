@@ -3,7 +3,10 @@
 #include <fmt/core.h>
 #include <simdjson.h>
 
+#include <boost/algorithm/string/predicate.hpp>
+
 #include <charconv>
+#include <locale>
 
 #include "conversions.hpp"
 
@@ -44,6 +47,9 @@ std::string folder_unescaped(std::string_view text) {
 std::string folder_name(std::string_view name, const Value& value) {
   std::string text = folder_escaped(to_string(value));
   if (text == null_folder) text.replace(0, 1, "%5F");
+  // DuckDB takes this word for null too, unless it is escaped.
+  if (boost::algorithm::iequals(text, "null", std::locale::classic()))
+    text.replace(0, 1, text.front() == 'N' ? "%4E" : "%6E");
   std::string folder = fmt::format("{}={}", folder_escaped(name), text.empty() ? null_folder : text);
   if (folder.size() > longest_folder)
     refuse_value(value, name, "short enough for a folder's name",

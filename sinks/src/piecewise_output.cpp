@@ -117,8 +117,8 @@ Timestamp now() { return std::chrono::floor<Duration>(std::chrono::system_clock:
 class PiecewiseOutput final : public LineOutput {
  public:
   /// Without checkpoints. No earlier file is at stake, so it writes in place.
-  PiecewiseOutput(const std::string& path, const WriteOptions& options, bool is_live)
-      : options_(options),
+  PiecewiseOutput(const std::string& path, WriteOptions options, bool is_live)
+      : options_(std::move(options)),
         is_provisional_(!is_live),
         lock_(path, true),
         files_(path, true, ""),

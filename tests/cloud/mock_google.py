@@ -79,6 +79,7 @@ class Google(MockServer):
         routes: dict[str, Callable[..., Reply]] = {
             "GET /storage/v1/b/b/o": self._list,
             "GET /storage/v1/b/b/o/([^/]+)": self._object,
+            "DELETE /storage/v1/b/b/o/([^/]+)": self._remove,
             "POST /upload/storage/v1/b/b/o": self._open_object,
             "PUT /upload/storage/v1/b/b/o": self._upload,
             "GET /bigquery/v2/projects/p/datasets/d": lambda _: ok({"location": LOCATION}),
@@ -121,6 +122,9 @@ class Google(MockServer):
         return Reply(
             206, blob.data[first : last + 1], {"Content-Range": f"bytes {first}-{last}/{len(blob.data)}"}
         )
+
+    def _remove(self, _: Request, name: str) -> Reply:
+        return Reply(204, b"") if self.blobs.pop(name, None) else error(404, "notFound")
 
     def _table(self, _: Request, name: str) -> Reply:
         if name not in self.tables:

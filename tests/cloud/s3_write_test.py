@@ -80,6 +80,39 @@ class Objects(WritingTest):
         self.assertEqual(self.written("a.jsonl"), [{"old": True}])
 
 
+class Appends(WritingTest):
+    FOLDER = "--output s3://bucket/out/ --output-format jsonl"
+    JOB = f"--input in.jsonl --state state --incremental {FOLDER}"
+
+    def add(self, record):
+        with (self.directory / "in.jsonl").open("a") as file:
+            file.write(json_lines([record]))
+
+    def test_markers_go_while_parts_are_added(self):
+        for name in ("_SUCCESS", "k=a/_SUCCESS", "k=b/_SUCCESS"):
+            self.moto.put(f"out/{name}", "")
+        self.add({"k": "a", "n": 1})
+        self.succeed(f"tidemark run {self.JOB} --partition-by k --write append")
+        self.assertEqual(self.moto.names(), ["out/k=a/part-000001.jsonl", "out/k=b/_SUCCESS"])
+
+    def test_a_part_that_waited_replaces_no_other_and_is_written_once(self):
+        def refuse_after_storing(request, serve):
+            serve(request)
+            return error(403, "AccessDenied")
+
+        self.add({"n": 1})
+        self.s3.interpose("PUT", error(403, "AccessDenied"))
+        self.expect_failure(1, self.JOB, "cannot write")
+        self.succeed(f"tidemark run --input - {self.FOLDER} --write append", json_lines([{"n": 2}]))
+        self.s3.interpose("PUT", refuse_after_storing)
+        self.expect_failure(1, self.JOB, "cannot write")
+        self.succeed(f"tidemark run {self.JOB}")
+        self.assertEqual(
+            {name: self.written(name) for name in self.moto.names()},
+            {"out/part-000001.jsonl": [{"n": 2}], "out/part-000001-1.jsonl": [{"n": 1}]},
+        )
+
+
 class Parts(WritingTest):
     """The object takes three parts."""
 

@@ -222,6 +222,12 @@ class Writing(MockTest):
         self.assertTrue(self.written("big.jsonl") == self.BIG)
         self.assertEqual(len(self.google.uploads), 2)
 
+    def test_a_marker_goes_before_a_part_is_added(self):
+        self.google.put("out/_SUCCESS", "")
+        self.google.interpose("POST", error(403, "forbidden"))
+        self.expect_failure(1, "--input - --output gs://b/out/ --write append", stdin='{"n":1}')
+        self.assertEqual(list(self.google.blobs), [])
+
     def test_a_refusal_fails_the_run(self):
         self.google.interpose("POST", error(403, "forbidden", "No storage.objects.create access."))
         flags = "--input - --output gs://b/a.jsonl"

@@ -1,6 +1,7 @@
 """Output in parts with state: when folders are complete, and what a crash or a changed job leaves."""
 
 import random
+import re
 import subprocess
 import unittest
 
@@ -89,6 +90,49 @@ class Markers(Writing):
         self.assertEqual(self.by_duckdb("n"), [(1,)])
 
 
+class Appends(Writing):
+    FLAGS = (*PARQUET, "--partition-by", "k")
+    JOB = (*STATE, "--incremental", *FLAGS)
+
+    def append(self, record):
+        self.add([record], "fix.jsonl")
+        self.succeed(*self.FLAGS, "--write", "append", source="fix.jsonl")
+
+    def test_a_job_goes_on_after_the_parts_that_another_has_added(self):
+        self.add([{"k": "a", "n": 1}])
+        self.succeed(*self.JOB)
+        self.append({"k": "a", "n": 2})
+        self.add([{"k": "a", "n": 3}])
+        self.succeed(*self.JOB)
+        self.assertEqual(self.by_duckdb("n"), [(1,), (2,), (3,)])
+        self.assertEqual(self.files(), [f"k=a/part-00000{n}.parquet" for n in (1, 2, 3)])
+
+    def test_a_part_that_waited_replaces_none_that_was_added_meanwhile(self):
+        self.add([{"k": "a", "n": 1}])
+        self.succeed(*self.JOB)
+        # A file in the place of its folder lets the part be prepared, but not published.
+        obstacle = self.directory / "out/k=b"
+        obstacle.touch()
+        self.add([{"k": "b", "n": 2}])
+        self.assertNotEqual(self.call(*self.JOB, source="in.jsonl").returncode, 0)
+        obstacle.unlink()
+        self.append({"k": "b", "n": 3})
+        self.succeed(*self.JOB)
+        self.assertEqual(self.by_duckdb("n"), [(1,), (2,), (3,)])
+        self.assertEqual(self.files(folder="out/k=b"), ["part-000002-1.parquet", "part-000002.parquet"])
+        self.assertEqual(self.marked(), [])
+
+    def test_a_folder_has_no_marker_while_parts_are_added(self):
+        flags = (*TIMES, *PARQUET, *by_hour("t"))
+        self.add([at(0), at(60)], "first.jsonl")
+        self.succeed(*flags, source="first.jsonl")
+        self.assertEqual(self.marked(), ["", *hours(10, 11)])
+        for minutes, marked in ((61, hours(10)), (121, hours(10, 11))):
+            self.add([at(minutes)])
+            self.succeed(*flags, *STATE, "--incremental", "--write", "append")
+            self.assertEqual(self.marked(), marked)
+
+
 class Restarts(Writing):
     def kill_until_done(self, flags, after_each):
         noise = random.Random(19)
@@ -172,6 +216,17 @@ class Restarts(Writing):
         self.wait_until(job, lambda: len(self.files("rows-*", "state")) > 1 or self.add([{"a": 2, "b": 0}]))
         self.stop(job)
         self.assertEqual([row for row in self.by_duckdb("a, b") if row[0] == 1], [(1, 2), (1, 3)])
+
+    def test_a_reset_tells_that_it_gives_up_open_parts(self):
+        self.crash_with_a_part_open(*PARQUET, "--partition-by", "a")
+        changed = ("--follow", *STATE, *PARQUET, "--partition-by", "b")
+        said = self.refusal(*changed, source="in.jsonl")
+        self.assertIn("gives up the checkpointed rows of its open parts", said)
+        job = self.start(*changed, "--reset-step", re.findall(r"--reset-step ([\w-]+)", said)[0])
+        errors = self.directory / "errors"
+        self.wait_until(
+            job, lambda: "rows of parts that were still open" in " ".join(errors.read_text().split())
+        )
 
     def test_open_parts_are_finished_as_they_were_if_the_columns_change(self):
         self.crash_with_a_part_open("--output", "out/", "--output-format", "csv", "--select", "b")

@@ -160,6 +160,69 @@ class Folders(Writing):
         self.succeed(*PARQUET, "--partition-by", "k", "--write", "append")
         self.assertEqual(self.files(), ["_SUCCESS", "k=a/part-000001.parquet", "k=a/part-000002.parquet"])
 
+    def test_parts_are_added_only_to_their_like(self):
+        self.add([{"n": 1, "k": "a"}])
+        self.succeed(*PARQUET, "--partition-by", "k")
+        append = ("--write", "append")
+        self.fail_with("by [k], but new parts would be by [n]", *PARQUET, *append, "--partition-by", "n")
+        self.fail_with("by [k], but new parts would be by []", *PARQUET, *append)
+        self.fail_with("is no .jsonl file", "--output", "out/", *append, "--partition-by", "k")
+        self.assertEqual(self.files(), ["_SUCCESS", "k=a/part-000001.parquet"])
+
+    def test_added_parts_tell_if_their_schema_differs(self):
+        said = []
+        for n, record in enumerate(({"p": 1, "l": ["a"]}, {"l": ["b"], "p": 2}, {"p": 1.5, "l": ["c"]})):
+            self.add([record], f"{n}.jsonl")
+            said.append(self.succeed(*PARQUET, "--write", "append", source=f"{n}.jsonl"))
+        self.assertNotIn("WARNING", said[0] + said[1])
+        self.assertIn('differ from out/part-000002.parquet in the column "p"', said[2])
+
+    def test_a_marker_comes_back_after_parts_are_added(self):
+        self.add([at(0)])
+        self.succeed(*PARQUET, *BY_DAY)
+        self.add([at(1, day="2024-05-01")], "fix.jsonl")
+        self.succeed(*PARQUET, "--partition-by", "day", "--write", "append", source="fix.jsonl")
+        self.assertEqual(self.marked(), ["", "day=2024-05-01/"])
+
+    def test_a_live_job_marks_its_output_only_if_it_is_drained(self):
+        self.add([at(0, k="a")])
+        for flags, marked in (((), []), (("--drain",), [""])):
+            with self.subTest(flags):
+                job = self.start("--follow", *PARQUET, *flags)
+                self.wait_until(job, (self.directory / "out").exists)
+                self.stop(job)
+                self.assertEqual(self.marked(), marked)
+                shutil.rmtree(self.directory / "out")
+
+    def test_a_partition_hides_no_field_that_differs_in_case(self):
+        self.add([{"Day": "Monday", "n": 1}])
+        by_day = ("--partition-by", "day=n+1")
+        self.fail_with('a column "Day" too', *PARQUET, "--select", "Day", "--select", "n", *by_day)
+        self.fail_with("would hide", *PARQUET, *by_day, "--partition-by", "DAY=n")
+        self.succeed(*PARQUET, *by_day)
+        self.assertEqual(self.by_duckdb("day, input_Day"), [(2, "Monday")])
+
+    def test_a_date_names_its_folder_by_the_clocks_of_the_zone(self):
+        self.add([at(0)])
+        dates = ("d=cast(_time as date)", "e=_time::date", "m=date_trunc('month', _time)")
+        flags = [f"--partition-by={each}" for each in (*dates, "w=date_trunc('week', t)")]
+        self.succeed(*PARQUET, "--time", "t", "--timezone", "Europe/Vienna", *flags)
+        self.assertEqual(
+            self.files("part-*"), ["d=2024-05-01/e=2024-05-01/m=2024-05-01/w=2024-04-29/part-000001.parquet"]
+        )
+
+    def test_csv_needs_a_field_beside_its_partitions(self):
+        self.add([{"k": "a"}])
+        self.fail_with("no column", "--output", "out/", "--output-format", "csv", "--partition-by", "k")
+        self.assertEqual(self.files(), [])
+
+    def test_the_word_null_stays_text(self):
+        rows = list(enumerate(["NULL", "null", "Null", "nullable"]))
+        self.add({"n": n, "v": value} for n, value in rows)
+        self.succeed(*PARQUET, "--partition-by", "v")
+        self.assertEqual(self.by_duckdb("n, v"), rows)
+        self.assertEqual(sorted((row["n"], row["v"]) for row in self.by_pyarrow("v")), rows)
+
     def test_mistakes_are_refused_before_anything_is_written(self):
         self.add([{"t": 1, "a": 2}])
         by_a = ("--partition-by", "a")
@@ -247,6 +310,13 @@ class ParquetFiles(Writing):
         self.assertEqual(
             self.table().drop(["t", "zip"]).to_pydict(), {"i": [7, None], "r": [1, None], "b": [True, False]}
         )
+
+    def test_a_field_of_only_nulls_has_its_stated_type(self):
+        self.add([{"n": 1, "x": None}])
+        said = self.succeed("--output", "out.parquet", "--column-type=x=integer", "--column-type=y=real")
+        self.assertEqual(self.table().schema, pa.schema({"n": pa.int64(), "x": pa.int64()}))
+        self.assertIn('a type is given for "y", but no record had', said)
+        self.assertNotIn('"x"', said)
 
     def test_a_value_that_defies_its_stated_type_is_kept(self):
         self.add([{"n": 1, "v": {"a": 1}}, {"n": "many", "v": "x"}])

@@ -319,8 +319,9 @@ class FreshStartPlanner {
     }
     if (step.role != Role::sink || !step.has_record) return "it held nothing";
     return earlier_.manifest.committed
-               ? "discarded its place in its output"
-               : "discarded its place in its output, and whatever the last run had not yet committed";
+               ? "discarded its place in its output, and any checkpointed rows of parts that were still open"
+               : "discarded its place in its output, any checkpointed rows of parts that were still open, "
+                 "and whatever the last run had not yet committed";
   }
 
   void tell_of_reset(const std::string& name) {

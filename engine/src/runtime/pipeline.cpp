@@ -11,6 +11,7 @@
 #include "runtime/drop_guard.hpp"
 #include "runtime/memory_budget.hpp"
 #include "tidemark/detail/drop_limit.hpp"
+#include "tidemark/detail/timed_sink.hpp"
 #include "watch/outline.hpp"
 
 namespace tidemark {
@@ -99,6 +100,15 @@ void open_sinks(const detail::Graph& graph, detail::Checkpointer* checkpointer) 
   });
 }
 
+/// For a run without state. A sink whose output waits for a time learns from this one cut, which it keeps
+/// for its own `prepare` and `commit`, whether all time has passed or the run was cut off.
+void end_timed_sinks(const detail::Graph& graph, bool finished) {
+  for_each_sink(graph, [&](const SinkEntry& entry) {
+    if (dynamic_cast<detail::TimedSink*>(entry.sink) != nullptr)
+      entry.sink->cut({.last = true, .finished = finished});
+  });
+}
+
 }  // namespace
 
 struct Pipeline::State {
@@ -173,6 +183,7 @@ RunSummary Pipeline::State::run(const RunOptions& options) {
   if (options.max_dropped && !goes_on_live) detail::check_drops(summary, *options.max_dropped);
   if (options.before_commit) options.before_commit(summary);
   if (is_unfinished && !checkpointer) return summary;
+  if (!checkpointer) end_timed_sinks(graph, !summary.interrupted || request == Request::drain);
   for_each_sink(graph, [](const SinkEntry& entry) { entry.sink->prepare(); });
   if (last) checkpointer->complete(*last);
   for_each_sink(graph, [](const SinkEntry& entry) { entry.sink->commit(); });

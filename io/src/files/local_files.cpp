@@ -103,6 +103,11 @@ class LocalFiles final : public FileSystem {
     if (rename(staged.c_str(), target.c_str()) != 0) fail_to_write(address);
     sync_directory(directory_of(target), address);
   }
+
+  void remove(const std::string& address) override {
+    if (unlink(address.c_str()) == 0) return sync_directory(directory_of(address), address);
+    if (errno != ENOENT) fail_to_write(address);
+  }
 };
 
 }  // namespace

@@ -73,8 +73,7 @@ AwsKeys::Lease AwsKeys::find() const {
 AwsKeys::Lease AwsKeys::of_profile(const std::string& profile, int depth) const {
   constexpr int most_roles = 8;
   const auto setting = [&](const char* name) { return settings_.of(profile, name); };
-  const Lease own{
-      {setting("aws_access_key_id"), setting("aws_secret_access_key"), setting("aws_session_token")}};
+  Lease own{{setting("aws_access_key_id"), setting("aws_secret_access_key"), setting("aws_session_token")}};
   const std::string role = setting("role_arn");
   if (const std::string file = setting("web_identity_token_file"); !file.empty())
     return of_web_identity(file, role, setting("role_session_name"));

@@ -49,6 +49,7 @@ AwsSettings::AwsSettings(S3Connection given)
   read("AWS_SHARED_CREDENTIALS_FILE", "credentials");
   if (!profile.empty() && !profiles_.contains(profile)) {
     std::vector<std::string> names;
+    names.reserve(profiles_.size());
     for (const auto& [name, settings] : profiles_) names.push_back(name);
     throw InvalidPipeline(
         fmt::format("there is no AWS profile {}; {}", in_quotes(profile),

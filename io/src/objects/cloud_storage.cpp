@@ -59,6 +59,11 @@ class CloudStorage final : public ObjectStore {
     if (!reply.is_success()) fail(reply, "write " + address.uri());
   }
 
+  void remove(const ObjectAddress& address) override {
+    const HttpReply reply = api_.send({.method = "DELETE", .url = path_of(address), .is_repeatable = true});
+    if (!reply.is_success() && reply.status != 404) fail(reply, "remove " + address.uri());
+  }
+
   std::string bookmark_of(const StoredObject& object) const override {
     return to_saved({"object position"}, std::int64_t{std::stoll(object.version)});
   }

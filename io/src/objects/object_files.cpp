@@ -58,6 +58,10 @@ class ObjectFiles final : public FileSystem {
     unlink(staged.c_str());
   }
 
+  void remove(const std::string& address) override {
+    downloads_->store->remove(ObjectAddress::parse(address));
+  }
+
  private:
   [[nodiscard]] StoredObject named(const ObjectAddress& address) const {
     if (std::optional<StoredObject> object = downloads_->store->find(address)) return *std::move(object);

@@ -50,6 +50,9 @@ class ObjectStore {
 
   virtual void upload(const DiskFile& file, const ObjectAddress& address) = 0;
 
+  /// It need not be there.
+  virtual void remove(const ObjectAddress& address) = 0;
+
   /// What a checkpoint knows a version by.
   [[nodiscard]] virtual std::string bookmark_of(const StoredObject& object) const = 0;
 

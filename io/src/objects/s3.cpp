@@ -69,6 +69,11 @@ class S3 final : public ObjectStore {
     if (!reply.is_success()) fail(reply, "write " + address.uri());
   }
 
+  void remove(const ObjectAddress& address) override {
+    const HttpReply reply = api_.send(address, {}, {.method = "DELETE"});
+    if (!reply.is_success() && reply.status != 404) fail(reply, "remove " + address.uri());
+  }
+
   std::string bookmark_of(const StoredObject& object) const override {
     return to_saved({"S3 object"}, object.version);
   }

@@ -1,6 +1,7 @@
 #include "tidemark/io/detail/parquet_writer.hpp"
 
 #include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -8,6 +9,7 @@
 #include <utility>
 
 #include "arrow/to_arrow.hpp"
+#include "parquet/input_file.hpp"
 #include "parquet/library.hpp"
 #include "parquet/shape.hpp"
 #include "parquet/writer_module.hpp"
@@ -129,7 +131,26 @@ std::vector<ArrayBuilder> builders_for(std::span<const ParquetShape::Field> fiel
   return columns;
 }
 
+std::string spelling_of_type(const arrow::ColumnType& type) {
+  // Writers differ in what they call the items of a list, and readers find members by name.
+  const bool has_names = type.storage == arrow::ColumnType::Storage::record;
+  std::set<std::string> children;
+  for (const arrow::ColumnType& child : type.children)
+    children.insert(fmt::format("{}:{}", has_names ? child.name : "", spelling_of_type(child)));
+  return fmt::format("{}({})", type.format, fmt::join(children, ","));
+}
+
 }  // namespace
+
+std::map<std::string, std::string> parquet_types_in(File& file) {
+  std::shared_ptr<RandomAccess> bytes = file.open_at_random();
+  if (!bytes) throw Error(fmt::format("{} is no plain Parquet file", file.name()));
+  const parquet::InputFile input(file.name(), std::move(bytes), {});
+  const arrow::ColumnType row = input.type_of(input.all_leaves());
+  std::map<std::string, std::string> types;
+  for (const arrow::ColumnType& column : row.children) types[column.name] = spelling_of_type(column);
+  return types;
+}
 
 ParquetShape::ParquetShape(std::vector<Field> fields) : fields_(std::move(fields)), shapes_(fields_.size()) {
   for (std::size_t i = 0; i < fields_.size(); ++i) {
@@ -153,6 +174,21 @@ bool ParquetShape::fits(const Row& row) const {
 void ParquetShape::widen(const Row& row) {
   for (std::size_t i = 0; i < std::min(row.size(), fields_.size()); ++i)
     fields_[i].spread ? shapes_[i].widen_spread(row[i]) : shapes_[i].widen(row[i]);
+}
+
+void ParquetShape::state_member(std::string_view name, Stated type) {
+  for (std::size_t i = 0; i < fields_.size(); ++i) {
+    const auto place = shapes_[i].places.find(name);
+    if (!fields_[i].spread || place == shapes_[i].places.end()) continue;
+    if (ValueShape& member = shapes_[i].parts[place->second]; member.seen == 0) member.seen = fact_of(type);
+  }
+}
+
+bool ParquetShape::has_member(std::string_view name) const {
+  for (std::size_t i = 0; i < fields_.size(); ++i) {
+    if (fields_[i].spread && shapes_[i].places.contains(name)) return true;
+  }
+  return false;
 }
 
 bool ParquetShape::has_schema_of(const ParquetShape& other) const {

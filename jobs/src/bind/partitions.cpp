@@ -44,6 +44,19 @@ struct TimeTold {
   std::string pattern;
 };
 
+bool is_cast_to_date(const Syntax& value) {
+  return (value.name == "cast" || value.name == "::") && value.arguments.size() == 2 &&
+         ascii_lower(to_string(value.arguments[1].literal)) == "date";
+}
+
+/// Whether its value is always the midnight that begins a day.
+bool is_date(const Syntax& value) {
+  if (value.name != "date_trunc" || value.arguments.size() != 2) return is_cast_to_date(value);
+  std::string unit = ascii_lower(to_string(value.arguments[0].literal));
+  if (unit.ends_with('s')) unit.pop_back();
+  return unit == "day" || unit == "week" || unit == "month" || unit == "quarter" || unit == "year";
+}
+
 TimeTold time_told_by(const Syntax& value) {
   const std::vector<Syntax>& arguments = value.arguments;
   if (value.kind == Syntax::Kind::field) return {&value, "%s"};
@@ -55,8 +68,7 @@ TimeTold time_told_by(const Syntax& value) {
   if (value.name == "date_trunc") return {&arguments[1], std::string(calendar_part(first).truncated)};
   if (value.name == "date_part" || value.name == "extract")
     return {&arguments[1], std::string(calendar_part(first).alone)};
-  if ((value.name == "cast" || value.name == "::") && ascii_lower(second) == "date")
-    return {arguments.data(), "%F"};
+  if (is_cast_to_date(value)) return {arguments.data(), "%F"};
   return {};
 }
 
@@ -107,20 +119,29 @@ PartitionBinder::Level PartitionBinder::bind(const std::string& text, const Rela
   Level level{{given ? *given : partition_name(syntax, text)}};
   follow_time(syntax, input, level.partition);
   // A part of the `--time` field is taken from the time that was read there, however that was spelled.
-  const bool follows_time = !is_field && !level.partition.time_format.empty();
+  const bool follows_time = !is_field && (!level.partition.time_format.empty() || is_date(syntax));
   const auto reader = [&](const std::string& field) {
     return follows_time && field == input.flow.event_time_field ? event_time_reader() : input.reader(field);
   };
   level.value = is_field ? reader(syntax.name) : bind_expression(phrase, {reader, input.flow.zone});
+  // As an instant in UTC, that midnight could name the day before.
+  if (is_date(syntax)) {
+    const auto [unnamed, date] = parse_assignment(fmt::format("format_time({}, '%F')", phrase.text()));
+    level.value = bind_expression(date, {reader, input.flow.zone});
+  }
 
   const std::string& name = level.partition.name;
   const bool is_itself = is_field && syntax.name == name;
   const bool is_column = std::ranges::count(columns, name, &Column::name) > 0;
-  if (is_column && !is_itself)
+  // Readers such as DuckDB ignore the case of names.
+  const auto hidden = std::ranges::find_if(columns, [&](const Column& column) {
+    return ascii_lower(column.name) == ascii_lower(name) && !(is_itself && column.name == name);
+  });
+  if (hidden != columns.end())
     refuse(
-        "the output has a column \"{0}\" too, which the folders would hide; give them another name, as in "
-        "by_{0}={1}",
-        name, phrase.text());
+        "the output has a column \"{}\" too, which the folders would hide; give them another name, as in "
+        "by_{}={}",
+        hidden->name, name, phrase.text());
   const bool has_records = std::ranges::count(columns, Column::From::members, &Column::from) > 0;
   level.is_written = is_column || (is_itself && has_records && name.find('.') == std::string::npos);
   return level;

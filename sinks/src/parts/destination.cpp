@@ -3,12 +3,15 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <charconv>
 #include <utility>
 
 #include "parts/in_parallel.hpp"
 #include "parts/row_log.hpp"
 #include "saved_output.hpp"
+#include "tidemark/io/detail/folder_names.hpp"
+#include "tidemark/io/detail/local_files.hpp"
 #include "tidemark/io/detail/paths.hpp"
 #include "tidemark/io/detail/schemes.hpp"
 #include "tidemark/sinks/detail/part_sink.hpp"
@@ -28,6 +31,21 @@ std::size_t size_of_extensions(std::string_view path) {
   const std::string last = last_extension(path);
   const std::string own = extension_of(path);
   return own == last ? last.size() : own.size() + last.size();
+}
+
+bool has_bytes_of(File& file, const DiskFile& staged) {
+  constexpr std::uint64_t piece = std::uint64_t{8} << 20U;
+  const std::uint64_t size = staged.size();
+  if (std::cmp_not_equal(file.size().value_or(-1), size)) return false;
+  const std::shared_ptr<RandomAccess> bytes = file.open_at_random();
+  if (!bytes) return false;
+  std::string found;
+  for (std::uint64_t offset = 0; offset < size; offset += piece) {
+    found.resize(std::min(piece, size - offset));
+    bytes->read_at(static_cast<std::int64_t>(offset), found, {});
+    if (found != staged.read(offset, found.size())) return false;
+  }
+  return true;
 }
 
 }  // namespace
@@ -100,10 +118,33 @@ Destination::Survey Destination::survey() const {
     const std::uint64_t number = number_in(address);
     if (kind_ == Kind::rolled_files && address != base_ + part_name("", number, "")) return;
     if (!found.example || address < *found.example) found.example = address;
+    if (kind_ == Kind::folder) note_in_folder(address, found);
     found.last_number = std::max(found.last_number, number);
   };
   is_local_ ? visit_files(visit) : visit_objects(visit);
   return found;
+}
+
+void Destination::note_in_folder(const std::string& address, Survey& found) const {
+  const std::string inside = address.substr(base_.size());
+  const std::size_t name_at = inside.rfind('/') + 1;
+  const std::string name = inside.substr(name_at);
+  if (name == success_marker) found.marked.insert(inside.substr(0, name_at));
+  std::string partitions;
+  for (const fs::path& step : fs::path(inside)) {
+    // Readers pass over these.
+    if (step.native().starts_with('_') || step.native().starts_with('.')) return;
+  }
+  for (const fs::path& folder : fs::path(inside).parent_path()) {
+    const std::optional<Member> field = field_of_folder(folder.native());
+    partitions.append(partitions.empty() ? "" : "/").append(field ? field->name : folder.native());
+  }
+  found.layouts.try_emplace({partitions, name.substr(name.size() - size_of_extensions(name))}, address);
+  if (found.last_part.empty() || number_in(address) > number_in(found.last_part)) found.last_part = address;
+}
+
+std::unique_ptr<File> Destination::file_at(const std::string& address) const {
+  return is_local_ ? local_file(address) : std::move(files_->list(address, {}).front());
 }
 
 void Destination::visit_files(const std::function<void(const std::string&)>& visit) const {
@@ -128,16 +169,14 @@ void Destination::visit_objects(const std::function<void(const std::string&)>& v
   const auto list = [&](const std::string& pattern) {
     try {
       for (const auto& object : files_->list(pattern, {})) visit(object->name());
-      return true;
     } catch (const NothingMatches&) {
-      return false;
+      return;
     }
   };
-  if (kind_ != Kind::folder) {
-    list(kind_ == Kind::one_file ? path_ : base_ + stem_ + "-*");
-  } else if (!list(base_ + "**")) {
-    list(base_ + std::string(success_marker));
-  }
+  if (kind_ != Kind::folder) return list(kind_ == Kind::one_file ? path_ : base_ + stem_ + "-*");
+  list(base_ + "**");
+  // A wildcard does not match their names.
+  list(fmt::format("{}**/{}", base_, success_marker));
 }
 
 std::uint64_t Destination::number_in(std::string_view address) const {
@@ -170,8 +209,32 @@ void Destination::make_durable(std::span<const Staged> files) const {
 void Destination::publish(std::span<const Staged> files) const {
   in_parallel(files.size(), waiting_threads, [&](std::size_t i) {
     // A stage goes only once its file is in place.
-    if (const fs::path staged = stage(files[i].stage); !is_absent(staged))
-      files_->publish(staged, base_ + files[i].name);
+    if (waits(files[i])) files_->publish(stage(files[i].stage), base_ + files[i].name);
+  });
+}
+
+bool Destination::is_taken(const Staged& part) const {
+  const std::string address = base_ + part.name;
+  if (is_local_) return !is_absent(address);
+  try {
+    // A crash may have come between its own upload and the removal of its stage.
+    return !has_bytes_of(*file_at(address), DiskFile(stage(part.stage), 0, address));
+  } catch (const NothingMatches&) {
+    return false;
+  }
+}
+
+void Destination::avoid_others(Staged& part) const {
+  if (kind_ == Kind::one_file) return;
+  const std::string planned = part.name;
+  const std::size_t number_end = planned.size() - size_of_extensions(planned);
+  for (int attempt = 1; is_taken(part); ++attempt)
+    part.name = fmt::format("{}-{}{}", planned.substr(0, number_end), attempt, planned.substr(number_end));
+}
+
+void Destination::remove_markers(std::span<const std::string> folders) const {
+  in_parallel(folders.size(), waiting_threads, [&](std::size_t i) {
+    files_->remove(fmt::format("{}{}{}", base_, folders[i], success_marker));
   });
 }
 

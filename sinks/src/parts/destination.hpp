@@ -3,11 +3,14 @@
 #include <boost/describe/class.hpp>
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "output_lock.hpp"
 #include "tidemark/checkpoint.hpp"
@@ -33,10 +36,18 @@ class Destination {
  public:
   enum class Kind : std::uint8_t { one_file, rolled_files, folder };
 
+  /// The partitions of a file, as `Folders::describe` gives them, and its extension.
+  using Layout = std::pair<std::string, std::string>;
+
   /// What is there already.
   struct Survey {
     std::optional<std::string> example;
     std::uint64_t last_number = 0;
+
+    // These are of a folder.
+    std::string last_part;
+    std::set<std::string> marked;           ///< The folders in it that have a marker. Its own is empty.
+    std::map<Layout, std::string> layouts;  ///< With a file that has each.
   };
 
   /// Looks at nothing yet. Throws `InvalidPipeline` if the path could name no output.
@@ -58,6 +69,7 @@ class Destination {
   void release() { lock_ = {}; }
 
   [[nodiscard]] Survey survey() const;
+  [[nodiscard]] std::unique_ptr<File> file_at(const std::string& address) const;
 
   [[nodiscard]] fs::path stage(std::uint64_t number) const;
   [[nodiscard]] DiskFile create(const Staged& file) const;
@@ -67,7 +79,18 @@ class Destination {
   void publish(std::span<const Staged> files) const;
   void remove_stages() const;
 
+  /// Whether it is still to be published.
+  [[nodiscard]] bool waits(const Staged& file) const { return !is_absent(stage(file.stage)); }
+
+  /// For a part that has waited since an earlier run. If another run has taken its name meanwhile, it gets
+  /// one like `part-000002-1.csv`, and the same again if a crash comes between.
+  void avoid_others(Staged& part) const;
+
+  void remove_markers(std::span<const std::string> folders) const;
+
  private:
+  void note_in_folder(const std::string& address, Survey& found) const;
+  [[nodiscard]] bool is_taken(const Staged& part) const;
   void visit_files(const std::function<void(const std::string&)>& visit) const;
   void visit_objects(const std::function<void(const std::string&)>& visit) const;
   [[nodiscard]] std::uint64_t number_in(std::string_view address) const;

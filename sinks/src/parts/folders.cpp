@@ -50,20 +50,29 @@ std::vector<Column> sources_of(const Partition& partition, const std::vector<Col
         "readers pass over a folder named \"{}=…\"; give the partition a name that starts with a letter",
         name));
   std::vector<Column> records;
+  std::vector<Column> own;
   for (const Column& column : columns) {
     if (column.from == Column::From::members) {
       records.push_back(column);
-    } else if (column.name == name) {
-      if (partition.is_column) return {column};
-      throw InvalidPipeline(fmt::format("a partition and a column are both named \"{}\"; rename one", name));
+    } else if (partition.is_column && column.name == name) {
+      own = {column};
+    } else if (is_same_column(column.name, name)) {
+      throw InvalidPipeline(
+          fmt::format("the partition \"{}\" would hide the column \"{}\"; rename one", name, column.name));
     }
   }
+  if (!own.empty()) return own;
   if (partition.is_column && records.empty())
     throw InvalidPipeline(fmt::format("there is no column \"{}\" to partition by; check its name", name));
   return records;
 }
 
 }  // namespace
+
+bool is_same_column(std::string_view one, std::string_view other) {
+  const auto lower = [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; };
+  return std::ranges::equal(one, other, {}, lower, lower);
+}
 
 std::size_t room_for_folder(std::string_view path, std::size_t levels) {
   // Each level gets an equal share of what a whole path may have, beside a part's name.
@@ -91,7 +100,8 @@ Folders::Folders(std::string_view root, const OutputOptions& options, const std:
       zone_(zone_name_.value_or("UTC")) {
   std::map<Partition::Of, std::string> told;
   for (const Partition& partition : options.partitions) {
-    if (std::ranges::count(levels_, partition.name, &Level::name) > 0)
+    if (std::ranges::any_of(levels_,
+                            [&](const Level& each) { return is_same_column(each.name, partition.name); }))
       throw InvalidPipeline(fmt::format("two partitions are named \"{}\"; rename one", partition.name));
     std::string& conversions = told[partition.of];
     const std::size_t before = units_told_by(conversions);

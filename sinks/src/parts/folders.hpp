@@ -13,6 +13,9 @@
 
 namespace tidemark::io::detail {
 
+/// Whether readers such as DuckDB, which ignore the case of ASCII letters, take them for one name.
+[[nodiscard]] bool is_same_column(std::string_view one, std::string_view other);
+
 /// Where a row goes.
 struct Folder {
   std::string path;  ///< Such as `day=2025-01-31/country=AT/`.

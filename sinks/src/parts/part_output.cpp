@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <atomic>
 #include <limits>
+#include <set>
 #include <utility>
 
 #include "owed_output.hpp"
+#include "parts/earlier_parts.hpp"
 #include "parts/row_encoder.hpp"
 #include "parts/saved_parts.hpp"
 #include "saved_output.hpp"
@@ -25,6 +27,14 @@ constexpr Duration usual_part_period = std::chrono::minutes{5};
 constexpr std::size_t most_unlogged = std::size_t{8} << 20U;
 
 Timestamp clock_time() { return std::chrono::floor<Duration>(std::chrono::system_clock::now()); }
+
+/// Those that a path lies in, from the output's own, whose name is empty.
+std::vector<std::string> folders_over(const std::string& path) {
+  std::vector<std::string> folders{""};
+  for (std::size_t at = path.find('/'); at != std::string::npos; at = path.find('/', at + 1))
+    folders.push_back(path.substr(0, at + 1));
+  return folders;
+}
 
 class Parts final : public PartOutput {
  public:
@@ -59,8 +69,13 @@ class Parts final : public PartOutput {
     if (recovery_) resume(*recovery_);
     destination_.remove_stages();
     encoder_->open(traits, saved_.format);
+    // Even a job that goes on must look, since another may have added parts and markers meanwhile.
+    const Destination::Survey found = destination_.survey();
+    saved_.last_number = std::max(saved_.last_number, found.last_number);
+    marked_ = found.marked;
+    for (const auto& [folder, part] : saved_.open) owe_markers_over(folder, saved_);
     if (!saved_.open.empty() && !encoder_->format().continues(saved_.format)) seal_as_they_were();
-    if (!saved_.has_begun || output_.append) take_place();
+    if (!saved_.has_begun) take_place(found);
     saved_.path = path();
     saved_.absolute_path = destination_.absolute_path();
     saved_.kind = kind();
@@ -92,28 +107,14 @@ class Parts final : public PartOutput {
   }
 
   std::unique_ptr<Transaction> cut(const Checkpoint& checkpoint) override {
-    const bool is_end = checkpoint.finished || !recovery_;
-    const bool seals_all =
-        kind() == Kind::one_file ? checkpoint.settles_output() : checkpoint.last || !has_state_directory();
-    seals_all ? seal_all() : seal_if_period_is_over();
-    // Its header or its schema tells readers that there are no rows.
-    if (is_end && !saved_.has_begun && sealed_.empty() && output_.partitions.empty())
-      seal(saved_.open.try_emplace("").first);
-    std::vector<Staged> markers = complete_folders(checkpoint.finished ? Timestamp::max() : watermark_);
-    saved_.staged = {{}, std::move(markers), {}};
-    for (const SealedPart& part : sealed_) saved_.staged.front().push_back(part.file);
-    if (is_end && kind() == Kind::folder) saved_.staged.back().push_back(marker_in(""));
-    saved_.has_begun = saved_.has_begun || has_staged(saved_);
-    saved_.format = encoder_->format();
-    saved_.watermark = watermark_;
-    const LogSpan span = finish_log();
-    next_cut_ = saved_.period_end;
-    return parts_transaction(destination_, *log_, span, saved_, std::exchange(sealed_, {}));
+    if (recovery_) return transaction_for(checkpoint);
+    only_transaction_ = transaction_for(checkpoint);
+    return nullptr;
   }
 
   void prepare() override {
     if (recovery_) return;
-    only_transaction_ = cut({.last = true, .finished = !is_live_});
+    if (!only_transaction_) only_transaction_ = transaction_for({.last = true, .finished = !is_live_});
     only_transaction_->prepare();
   }
 
@@ -148,6 +149,65 @@ class Parts final : public PartOutput {
     return std::ranges::any_of(saved.staged, [](const std::vector<Staged>& files) { return !files.empty(); });
   }
 
+  std::unique_ptr<Transaction> transaction_for(const Checkpoint& checkpoint) {
+    const bool seals_all =
+        kind() == Kind::one_file ? checkpoint.settles_output() : checkpoint.last || !has_state_directory();
+    seals_all ? seal_all() : seal_if_period_is_over();
+    if (checkpoint.last) encoder_->tell_of_unused_types();
+    // Its header or its schema tells readers that there are no rows.
+    const bool is_end = checkpoint.finished || !recovery_;
+    if (is_end && !saved_.has_begun && sealed_.empty() && output_.partitions.empty())
+      seal(saved_.open.try_emplace("").first);
+    std::vector<Staged> markers = complete_folders(checkpoint.finished ? Timestamp::max() : watermark_);
+    saved_.staged = {{}, std::move(markers), {}};
+    for (const SealedPart& part : sealed_) saved_.staged.front().push_back(part.file);
+    if (checkpoint.finished && kind() == Kind::folder) saved_.staged.back().push_back(marker_in(""));
+    saved_.has_begun = saved_.has_begun || has_staged(saved_);
+    saved_.format = encoder_->format();
+    saved_.watermark = watermark_;
+    const LogSpan span = finish_log();
+    next_cut_ = saved_.period_end;
+    NewParts parts{std::exchange(sealed_, {}), take_markers_over(saved_.staged.front())};
+    if (!parts.sealed.empty() && !earlier_part_.empty()) {
+      parts.inspect = [this, earlier = std::exchange(earlier_part_, {})](const fs::path& stage) {
+        compare_schemas(destination_, earlier, stage, output_.notify);
+      };
+    }
+    return parts_transaction(destination_, *log_, span, saved_, std::move(parts));
+  }
+
+  /// Returns the marked folders that these parts add to, which then no longer count as marked.
+  std::vector<std::string> take_markers_over(std::span<const Staged> parts) {
+    std::vector<std::string> taken;
+    for (const Staged& part : parts) {
+      for (std::string& folder : folders_over(part.name)) {
+        if (marked_.erase(folder) > 0) taken.push_back(std::move(folder));
+      }
+    }
+    return taken;
+  }
+
+  /// A folder that is to lose its marker gets it back when the job finishes, unless a watermark tells sooner.
+  void owe_markers_over(const std::string& name, SavedParts& saved) const {
+    for (const std::string& folder : folders_over(name)) {
+      if (!folder.empty() && marked_.contains(folder)) saved.unmarked.try_emplace(folder, Timestamp::max());
+    }
+  }
+
+  /// Publishes what a crash left waiting, around whatever another run has added since.
+  void complete_commit(SavedParts& saved) {
+    if (saved.staged.empty()) return;
+    std::vector<Staged>& parts = saved.staged.front();
+    std::erase_if(parts, [this](const Staged& part) { return !destination_.waits(part); });
+    if (!parts.empty()) marked_ = destination_.survey().marked;
+    for (Staged& part : parts) {
+      destination_.avoid_others(part);
+      owe_markers_over(part.name, saved);
+    }
+    destination_.remove_markers(take_markers_over(parts));
+    for (const std::vector<Staged>& files : saved.staged) destination_.publish(files);
+  }
+
   /// Completes the last checkpoint's commit, and goes on from there, unless that was for another place.
   void resume(const Recovery& recovery) {
     std::optional<SavedParts> saved = saved_parts_in(recovery);
@@ -160,13 +220,18 @@ class Parts final : public PartOutput {
         refuse_to_leave_parts(recovery, *saved);
       return;
     }
-    for (const std::vector<Staged>& files : saved->staged) destination_.publish(files);
+    complete_commit(*saved);
     const std::string partitions = encoder_->folders().describe();
     if (saved->partitions != partitions && (saved->has_begun || !saved->open.empty())) {
-      throw StateMismatch(recovery.step, fmt::format("{} is partitioned by [{}], but the job's output now by "
-                                                     "[{}], and readers cannot mix those. Stop the "
-                                                     "job as it was, and then give the output another folder",
-                                                     path(), saved->partitions, partitions));
+      throw StateMismatch(
+          recovery.step,
+          fmt::format("{} is partitioned by [{}], but the job's output now by "
+                      "[{}], and readers cannot mix those. Stop the "
+                      "job as it was, and then give the output another folder{}",
+                      path(), saved->partitions, partitions,
+                      saved->open.empty()
+                          ? ""
+                          : ". Resetting the step gives up the checkpointed rows of its open parts"));
     }
     for (const auto& [folder, part] : saved->open) log_->require(part.rows);
     saved_ = *std::move(saved);
@@ -181,11 +246,9 @@ class Parts final : public PartOutput {
   }
 
   /// Refuses to wipe or double the output of another run, by the rules of other files.
-  void take_place() {
+  void take_place(const Destination::Survey& found) {
     const bool is_new_job = !recovery_ || recovery_->checkpoint == 0;
     const bool is_own_file = is_new_job || !saved_.path.empty();
-    const Destination::Survey found = destination_.survey();
-    saved_.last_number = std::max(saved_.last_number, found.last_number);
     if (!found.example) return;
     if (kind() == Kind::one_file) {
       if (is_own_file && !is_live_) return;
@@ -193,7 +256,12 @@ class Parts final : public PartOutput {
           "{} may hold output of an earlier run, which would be lost; move it away, or give another path",
           path()));
     }
-    if (output_.append || (kind() == Kind::rolled_files && is_live_ && (!recovery_ || !is_new_job))) return;
+    if (output_.append) {
+      require_layout(found, {encoder_->folders().describe(), encoder_->format().extension});
+      if (encoder_->format().is_parquet && output_.notify) earlier_part_ = found.last_part;
+      return;
+    }
+    if (kind() == Kind::rolled_files && is_live_ && (!recovery_ || !is_new_job)) return;
     throw InvalidPipeline(fmt::format(
         "{} may be output of an earlier run, which would be doubled; move that away, or give another path{}",
         *found.example,
@@ -208,6 +276,7 @@ class Parts final : public PartOutput {
                                            path()));
     }
     if (group.folder.marked_size > 0) await_watermark(group.folder);
+    if (!marked_.empty()) owe_markers_over(group.folder.path, saved_);
     Decoder sizes(group.sizes);
     for (std::string_view rows = group.rows; !rows.empty();) {
       const Open open = saved_.open.try_emplace(group.folder.path).first;
@@ -225,9 +294,10 @@ class Parts final : public PartOutput {
   }
 
   void await_watermark(const Folder& folder) {
-    const auto [waiting, is_new] =
-        saved_.unmarked.try_emplace(folder.path.substr(0, folder.marked_size), folder.complete_at);
-    waiting->second = std::max(waiting->second, folder.complete_at);
+    const auto waiting =
+        saved_.unmarked.try_emplace(folder.path.substr(0, folder.marked_size), Timestamp::max()).first;
+    const bool is_new = waiting->second == Timestamp::max();
+    waiting->second = is_new ? folder.complete_at : std::max(waiting->second, folder.complete_at);
     if (!is_new || folder.complete_at > saved_.watermark) return;
     tell_once(has_told_of_late_, advice("WARNING: rows came for {}{} after the watermark had passed it, and "
                                         "are added as a new part; raise "
@@ -312,6 +382,8 @@ class Parts final : public PartOutput {
 
   SavedParts saved_;
   std::vector<SealedPart> sealed_;  // Since the last cut.
+  std::set<std::string> marked_;    // Folders with a marker of an earlier run, which have had no part since.
+  std::string earlier_part_;        // Of another job, until a new one's schema has been compared with it.
   Timestamp watermark_ = min_time;
   std::atomic<Timestamp> next_cut_ = Timestamp::max();
   std::unique_ptr<Transaction> only_transaction_;  // Of a run without state.

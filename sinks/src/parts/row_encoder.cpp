@@ -15,6 +15,12 @@ namespace {
 
 bool is_record(const Column& column) { return column.from == Column::From::members; }
 
+[[noreturn]] void refuse_no_columns() {
+  throw InvalidPipeline(
+      advice("the files would have no column, as those of --partition-by are only in the names of folders; "
+             "write another column too"));
+}
+
 std::string part_extension(const std::string& path, const WriteOptions& options) {
   if (options.format == Format::parquet) return ".parquet";
   std::string own = options.format == Format::text ? ".txt" : ".jsonl";
@@ -112,10 +118,7 @@ void RowEncoder::choose_columns(const PartColumns& given) {
     if (is_record(column) || std::ranges::count(output_.partitions, column.name, &Partition::name) == 0)
       columns_.push_back(column);
   }
-  if (columns_.empty())
-    throw InvalidPipeline(
-        advice("the files would have no column, as those of --partition-by are only in the names of folders; "
-               "write another column too"));
+  if (columns_.empty()) refuse_no_columns();
   for (const Partition& partition : output_.partitions) {
     if (partition.is_column && !names.contains(partition.name)) taken_members_.push_back(partition.name);
   }
@@ -158,6 +161,12 @@ void RowEncoder::learn_columns(const EachRow& rows) {
     TypeConverter convert(output_.times, windows_zone_);
     Row first;
     keep(row, stamp, convert, first);
+    const auto is_bare = [](const Value& record) {
+      return record.kind() != Value::Kind::object || record.as_object().empty();
+    };
+    if (!taken_members_.empty() && std::ranges::all_of(columns_, is_record) &&
+        std::ranges::all_of(first, is_bare))
+      refuse_no_columns();
     formatter_->take_columns_from(first);
     take_header();
   });
@@ -203,11 +212,23 @@ bool RowEncoder::widen(std::string_view rows) {
     wider->widen(row);
   });
   if (!wider) return false;
+  for (const auto& [name, type] : output_.types) wider->state_member(name, stated_as(type));
   Encoder saved;
   wider->save(saved);
   format_.saved_shape = saved.bytes();
   const std::scoped_lock lock(mutex_);
   return !std::exchange(shape_, wider)->has_schema_of(*wider);
+}
+
+void RowEncoder::tell_of_unused_types() const {
+  if (format_.saved_shape.empty() || !output_.notify) return;
+  for (const auto& [name, type] : output_.types) {
+    if (shape()->has_member(name) || std::ranges::count(columns_, name, &Column::name) > 0 ||
+        std::ranges::count(output_.partitions, name, &Partition::name) > 0)
+      continue;
+    output_.notify(fmt::format(
+        "WARNING: a type is given for \"{}\", but no record had such a field; check its name", name));
+  }
 }
 
 std::shared_ptr<const ParquetShape> RowEncoder::shape() const {
@@ -232,7 +253,8 @@ Value RowEncoder::kept_members(const Value& record, TypeConverter& convert) cons
   if (record.kind() != Value::Kind::object) return {};
   const std::span<const Member> members = record.as_object();
   const auto names_folder = [&](const std::string& name) {
-    return std::ranges::count(output_.partitions, name, &Partition::name) > 0;
+    return std::ranges::any_of(output_.partitions,
+                               [&](const Partition& each) { return is_same_column(each.name, name); });
   };
   std::vector<Member> kept;
   kept.reserve(members.size());

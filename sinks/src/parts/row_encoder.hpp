@@ -50,6 +50,9 @@ class RowEncoder {
   /// Makes Parquet's shape hold these rows. Returns whether that changed its schema.
   bool widen(std::string_view rows);
 
+  /// Warns of each stated type whose field no record has had.
+  void tell_of_unused_types() const;
+
  private:
   void choose_columns(const PartColumns& given);
   void choose_fields(const PartColumns& given);

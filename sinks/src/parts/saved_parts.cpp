@@ -20,7 +20,7 @@ constexpr std::size_t building_threads = 2;
 class PartsTransaction final : public Transaction {
  public:
   PartsTransaction(const Destination& destination, const RowLog& log, LogSpan span, SavedParts saved,
-                   std::vector<SealedPart> parts)
+                   NewParts parts)
       : destination_(destination),
         log_(log),
         span_(span),
@@ -28,11 +28,12 @@ class PartsTransaction final : public Transaction {
         parts_(std::move(parts)) {}
 
   std::string prepare() override {
-    in_parallel(parts_.size(), building_threads, [this](std::size_t i) {
-      const auto& [file, rows, format] = parts_[i];
+    in_parallel(parts_.sealed.size(), building_threads, [this](std::size_t i) {
+      const auto& [file, rows, format] = parts_.sealed[i];
       write_part(format ? *format : saved_.format, log_, rows, destination_.create(file),
                  destination_.stage(file.stage));
     });
+    if (parts_.inspect) parts_.inspect(destination_.stage(parts_.sealed.back().file.stage));
     for (const std::vector<Staged>& markers : std::span(saved_.staged).subspan(1)) {
       for (const Staged& marker : markers) static_cast<void>(destination_.create(marker));
     }
@@ -42,6 +43,7 @@ class PartsTransaction final : public Transaction {
   }
 
   void commit() override {
+    destination_.remove_markers(parts_.unmarks);
     for (const std::vector<Staged>& files : saved_.staged) destination_.publish(files);
     log_.drop_before(span_.needed_from);
   }
@@ -51,7 +53,7 @@ class PartsTransaction final : public Transaction {
   const RowLog& log_;
   LogSpan span_;
   SavedParts saved_;
-  std::vector<SealedPart> parts_;
+  NewParts parts_;
 };
 
 }  // namespace
@@ -69,8 +71,7 @@ void refuse_to_leave_parts(const Recovery& recovery, const SavedParts& saved) {
 }
 
 std::unique_ptr<Transaction> parts_transaction(const Destination& destination, const RowLog& log,
-                                               LogSpan span, SavedParts saved,
-                                               std::vector<SealedPart> parts) {
+                                               LogSpan span, SavedParts saved, NewParts parts) {
   return std::make_unique<PartsTransaction>(destination, log, span, std::move(saved), std::move(parts));
 }
 

@@ -3,6 +3,7 @@
 #include <boost/describe/class.hpp>
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -61,6 +62,13 @@ struct LogSpan {
   std::uint64_t end;
 };
 
+/// What a checkpoint adds to an output.
+struct NewParts {
+  std::vector<SealedPart> sealed;
+  std::vector<std::string> unmarks;              ///< The folders whose markers must go before those appear.
+  std::function<void(const fs::path&)> inspect;  ///< If set, it is shown the stage of the last.
+};
+
 /// Nothing if the sink is new, or was of another kind.
 [[nodiscard]] std::optional<SavedParts> saved_parts_in(const Recovery& recovery);
 
@@ -71,6 +79,6 @@ struct LogSpan {
 /// destination and the log must outlive it.
 [[nodiscard]] std::unique_ptr<Transaction> parts_transaction(const Destination& destination,
                                                              const RowLog& log, LogSpan span,
-                                                             SavedParts saved, std::vector<SealedPart> parts);
+                                                             SavedParts saved, NewParts parts);
 
 }  // namespace tidemark::io::detail

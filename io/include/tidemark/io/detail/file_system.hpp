@@ -84,6 +84,9 @@ class FileSystem {
   /// Makes a file of this machine appear at an address, all at once and durably, in place of any that is
   /// there, and then removes it. For an address on this machine it must be on the same disk.
   virtual void publish(const std::filesystem::path& staged, const std::string& address) = 0;
+
+  /// Removes a file durably, if it is there.
+  virtual void remove(const std::string& address) = 0;
 };
 
 /// Throws the `Error` for a file that is not the one that a checkpoint knew.

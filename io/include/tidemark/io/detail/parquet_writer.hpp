@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -14,6 +15,8 @@
 // first widens a shape with every row of a file, and then writes those rows with that shape.
 
 namespace tidemark::io::detail {
+
+class File;
 
 namespace parquet {
 struct ValueShape;
@@ -50,6 +53,12 @@ class ParquetShape {
   /// Afterwards this row fits, and so does each that fitted before.
   void widen(const Row& row);
 
+  /// Gives a type to the member of that name in spread objects, if it has only been null so far.
+  void state_member(std::string_view name, Stated type);
+
+  /// Whether a spread object has had a member of that name.
+  [[nodiscard]] bool has_member(std::string_view name) const;
+
   /// Whether files get the same columns and types from both, which must have the same fields. A shape may
   /// widen and keep its schema, since it also notes how many digits its numbers have.
   [[nodiscard]] bool has_schema_of(const ParquetShape& other) const;
@@ -69,6 +78,10 @@ class ParquetShape {
   std::vector<Field> fields_;
   std::vector<parquet::ValueShape> shapes_;  // One for each field.
 };
+
+/// A text for each column of a Parquet file, by its name, that is the same only for the same type. Throws
+/// `Error` if the file cannot be read.
+[[nodiscard]] std::map<std::string, std::string> parquet_types_in(File& file);
 
 /// Writes one local file, holding at most one row group in memory. Its members throw `Error` if the file
 /// cannot be written.
