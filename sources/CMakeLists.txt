@@ -3,6 +3,7 @@ tidemark_library(sources
   src/clicks.cpp
   src/file_split.cpp
   src/files.cpp
+  src/known_files.cpp
   src/tracker_event.cpp
   src/unnested.cpp)
 target_link_libraries(tidemark_sources PUBLIC tidemark::io PRIVATE fmt::fmt Threads::Threads)

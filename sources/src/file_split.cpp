@@ -8,8 +8,8 @@ namespace {
 
 class FileSplit final : public BlockSplit {
  public:
-  FileSplit(std::unique_ptr<File> file, const InputFormat& format, Notify notify, Backlog while_waiting,
-            Odometer& odometer)
+  FileSplit(std::unique_ptr<File> file, const InputFormat& format, Notify notify,
+            std::optional<Backlog> while_waiting, Odometer& odometer)
       : file_(std::move(file)),
         size_(file_->size()),
         format_(format),
@@ -27,9 +27,10 @@ class FileSplit final : public BlockSplit {
     PolledBlock polled = framer_->poll(request.max_records);
     if (polled.block) file_->mark(*polled.block);
     if (const std::optional<double> share = framer_->share_passed()) leg_.move_to_share(*share);
+    if (!polled.block && !while_waiting_) polled.ended = true;
     ended_ = polled.ended;
     if (ended_) framer_.reset();
-    polled.backlog = while_waiting_;
+    polled.backlog = while_waiting_.value_or(Backlog::unread);
     return polled;
   }
 
@@ -64,7 +65,7 @@ class FileSplit final : public BlockSplit {
   std::optional<std::int64_t> size_;
   const InputFormat& format_;
   Notify notify_;
-  Backlog while_waiting_;
+  std::optional<Backlog> while_waiting_;
   Odometer::Leg leg_;
   Position start_;
   std::unique_ptr<Framer> framer_;  // Null while the file is closed.
@@ -80,7 +81,7 @@ bool may_have_folder_fields(std::string_view pattern) {
 }  // namespace
 
 std::unique_ptr<BlockSplit> file_split(std::unique_ptr<File> file, const InputFormat& format, Notify notify,
-                                       Backlog while_waiting, Odometer& odometer) {
+                                       std::optional<Backlog> while_waiting, Odometer& odometer) {
   return std::make_unique<FileSplit>(std::move(file), format, std::move(notify), while_waiting, odometer);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,8 +11,9 @@
 namespace tidemark::io::detail {
 
 /// A file or a pipe, read to its end. `while_waiting` is what it says of a pipe that has nothing for now.
+/// With none it ends there instead, as suits a file whose end is held back.
 [[nodiscard]] std::unique_ptr<BlockSplit> file_split(std::unique_ptr<File> file, const InputFormat& format,
-                                                     Notify notify, Backlog while_waiting,
+                                                     Notify notify, std::optional<Backlog> while_waiting,
                                                      Odometer& odometer);
 
 /// Throws `InvalidPipeline` if there are no patterns, or a field can be in none of the files that they name.

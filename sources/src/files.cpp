@@ -8,6 +8,7 @@
 #include <set>
 
 #include "file_split.hpp"
+#include "known_files.hpp"
 #include "odometer.hpp"
 #include "tidemark/io/detail/schemes.hpp"
 
@@ -46,28 +47,55 @@ class FileSource final : public BlockSource {
 
   void expect_more() override { expects_more_ = true; }
 
-  BlockSplits open(const Notify& notify) override {
-    BlockSplits splits;
-    const auto add = [&](std::unique_ptr<File> file) {
-      splits.push_back(file_split(std::move(file), format_, notify, Backlog::unread, odometer_));
-    };
-    for (std::unique_ptr<File>& file : list(notify ? notify : [](std::string_view) {})) {
-      if (file->size() && boost::iends_with(file->name(), ".zip", std::locale::classic())) {
-        for (std::unique_ptr<File>& member : members_of_zip(*file, notify)) add(std::move(member));
-        archives_.push_back(std::move(file));
-      } else {
-        add(std::move(file));
-      }
+  BlockSplits open(const Notify& given) override {
+    const Notify notify = given ? given : [](std::string_view) {};
+    Files listed = list(notify);
+    if (expects_more_ || known_) {
+      KnownFiles now = known_files(listed);
+      if (known_) refuse_renamed(*known_, now);
+      // A run that finds nothing may have been given a wrong glob, and the next the right one in another
+      // spelling.
+      if (!known_ || !now.empty()) known_ = std::move(now);
     }
+    BlockSplits splits;
+    for (std::unique_ptr<File>& file : listed) add_splits(std::move(file), notify, splits);
     return splits;
   }
 
   std::optional<ReadProgress> progress() const override { return odometer_.progress(); }
-  std::string save() const override { return format_.save(); }
-  void restore(std::string_view saved) override { format_.restore(saved); }
   void finish() override { format_.finish(); }
 
+  std::string save() const override {
+    return known_ ? to_saved(tag, Saved{format_.save(), *known_}) : format_.save();
+  }
+
+  void restore(std::string_view saved) override {
+    std::optional<Saved> of_incremental = from_saved<Saved>(tag, saved);
+    format_.restore(of_incremental ? of_incremental->first : saved);
+    if (of_incremental) known_ = std::move(of_incremental->second);
+  }
+
  private:
+  static constexpr Tag tag{"incremental files"};
+  using Saved = std::pair<std::string, KnownFiles>;
+
+  void add_splits(std::unique_ptr<File> file, const Notify& notify, BlockSplits& splits) {
+    const bool is_zip = file->size() && boost::iends_with(file->name(), ".zip", std::locale::classic());
+    if (expects_more_ && file->hold_back_end()) {
+      const bool is_read_from_its_end = is_zip || format_.needs_random_access(file->name());
+      notify(fmt::format("{} may still be being written, so {} is left for the next run", file->name(),
+                         is_read_from_its_end ? "it" : "an unfinished record at its end"));
+      if (!is_read_from_its_end)
+        splits.push_back(file_split(std::move(file), format_, notify, std::nullopt, odometer_));
+    } else if (is_zip) {
+      for (std::unique_ptr<File>& member : members_of_zip(*file, notify))
+        splits.push_back(file_split(std::move(member), format_, notify, Backlog::unread, odometer_));
+      archives_.push_back(std::move(file));
+    } else {
+      splits.push_back(file_split(std::move(file), format_, notify, Backlog::unread, odometer_));
+    }
+  }
+
   [[nodiscard]] Files list(const Notify& notify) const {
     Files listed;
     std::set<std::string> names;
@@ -75,8 +103,6 @@ class FileSource final : public BlockSource {
       for (std::unique_ptr<File>& file : matches_of(pattern, notify)) {
         if (!names.insert(file->name()).second) {
           notify(file->name() + " is named more than once, and is read once");
-        } else if (expects_more_ && file->is_being_written()) {
-          notify(file->name() + " is still being written, and is left for the next run");
         } else {
           listed.push_back(std::move(file));
         }
@@ -88,13 +114,14 @@ class FileSource final : public BlockSource {
   [[nodiscard]] Files matches_of(const std::string& pattern, const Notify& notify) const try {
     return files_->list(pattern, notify);
   } catch (const NothingMatches&) {
-    if (!expects_more_) throw;
+    if (!expects_more_ && !known_) throw;
     notify(fmt::format("nothing matches {} for now", pattern));
     return {};
   }
 
   std::vector<std::string> patterns_;
   bool expects_more_ = false;
+  std::optional<KnownFiles> known_;  // Only once a run has been incremental.
   std::shared_ptr<FileSystem> files_;
   Files archives_;
   InputFormat format_;

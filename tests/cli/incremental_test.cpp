@@ -45,16 +45,57 @@ TEST_F(Incremental, FilesThatHaveBeenReadMayBeDeleted) {
   EXPECT_THAT(next_run(), ElementsAre("3"));
 }
 
-TEST_F(Incremental, AFileThatHasGrownIsReadOnButNotWhileItsWriterHasItOpen) {
+TEST_F(Incremental, AFileThatItsWriterHasOpenIsReadUpToItsLastWholeRecord) {
+  std::ofstream writer(path("in-1.jsonl"));
+  writer << at_seconds({1, 2}) << "{\"t\":1" << std::flush;
+  write("in-2.jsonl", at_seconds({12}));
+  EXPECT_THAT(next_run(), ElementsAre("2"));
+  writer << "3}\n" << at_seconds({22}) << std::flush;
+  EXPECT_THAT(next_run(), ElementsAre("2"));
+}
+
+TEST_F(Incremental, ALineWithoutAnEndWaitsUntilItsFileHasRested) {
+  const std::string command = "run --input in.csv --incremental --state s --select b --output-format text";
+  write("in.csv", "a,b\n1,10\n2,2");
+  const Outcome first = run(command);
+  EXPECT_EQ(first.out, "10\n");
+  EXPECT_THAT(first.err, HasSubstr("left for the next run"));
+  std::ofstream(path("in.csv"), std::ios::app) << "0\n3,30";
+  EXPECT_THAT(output_of(command), ElementsAre("20"));
+  std::filesystem::last_write_time(path("in.csv"),
+                                   std::filesystem::file_time_type::clock::now() - std::chrono::hours{1});
+  EXPECT_THAT(output_of(command), ElementsAre("30"));
+  EXPECT_THAT(output_of(command), IsEmpty());
+}
+
+TEST_F(Incremental, NoFileIsReadAgainUnderAnotherName) {
   write("in-1.jsonl", at_seconds({1, 2}));
   EXPECT_THAT(next_run(), IsEmpty());
-  std::ofstream writer(path("in-1.jsonl"), std::ios::app);
-  writer << at_seconds({3}) << "{\"t\":1" << std::flush;
-  EXPECT_THAT(run("run --input in-*.jsonl --incremental" + job).err,
-              HasSubstr("in-1.jsonl is still being written"));
-  writer << "2}\n";
-  writer.close();
-  EXPECT_THAT(next_run(), ElementsAre("3"));
+  expect_failure(failed, "run --input ./in-*.jsonl --incremental" + job, {"./in-1.jsonl was in-1.jsonl"});
+  std::filesystem::rename(path("in-1.jsonl"), path("in-2.jsonl"));
+  expect_failure(failed, "run --input in-*.jsonl --incremental" + job, {"in-2.jsonl was in-1.jsonl"});
+  output_of("run --input in-2.jsonl --output in-1.jsonl.gz");
+  std::filesystem::remove(path("in-2.jsonl"));
+  expect_failure(failed, "run --input in-* --incremental" + job, {"in-1.jsonl.gz was in-1.jsonl"});
+}
+
+TEST_F(Incremental, AFileThatFailedARunMayBeTakenAway) {
+  write("in-1.jsonl", at_seconds({1, 2, 3, 4}));
+  write("in-2.jsonl", at_seconds({5}) + "{\n");
+  expect_failure(failed, "run --input in-*.jsonl --incremental --rate 20 --checkpoint-every 1ms" + job,
+                 {"in-2.jsonl"});
+  write("in-3.jsonl", at_seconds({12}));
+  std::filesystem::remove(path("in-2.jsonl"));
+  // The record before the bad one counts if a checkpoint had it.
+  EXPECT_THAT(next_run(), ElementsAre(::testing::AnyOf("4", "5")));
+}
+
+TEST_F(Incremental, AJobCanFinishWithoutItsFilesAndThenGoesNoFurther) {
+  write("in-1.jsonl", at_seconds({1, 2}));
+  EXPECT_THAT(next_run(), IsEmpty());
+  std::filesystem::remove(path("in-1.jsonl"));
+  EXPECT_THAT(output_of("run --input in-*.jsonl" + job), ElementsAre("2"));
+  expect_failure(wrong_usage, "run --input in-*.jsonl --incremental" + job, {"has finished", "new state"});
 }
 
 TEST_F(Incremental, AFileThatWasReplacedIsRefused) {

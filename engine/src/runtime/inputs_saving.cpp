@@ -108,19 +108,26 @@ void Inputs::finish_resuming(RoundBuilder& builder, const Notify& notify) {
     const std::string& step = nodes_[source]->name;
     std::erase_if(sources_[source].earlier.splits, [&](const auto& each) {
       const auto& [name, split] = each;
-      if (!is_live(source) && !split.ended) {
+      const bool goes_on = is_live(source) || nodes_[source]->is_incremental();
+      if (!goes_on && !split.ended) {
         throw StateMismatch(step, fmt::format("step '{}' had not finished {}, which is no longer among its "
                                               "inputs. Put it back, or reset the step to read all afresh",
                                               step, name));
       }
       if (!split.ended) notify(fmt::format("{} is no longer among the inputs, and is forgotten", name));
-      return is_live(source);
+      return is_live(source) || !split.ended;
     });
   }
 }
 
 /// Nothing more is read, but an input that has been replaced should not pass for done.
 void Inputs::verify_finished(std::size_t source) {
+  if (const std::string& step = nodes_[source]->name; nodes_[source]->is_incremental()) {
+    throw StateMismatch(
+        step, fmt::format("step '{}' has finished and closed all windows, so no incremental run can go on "
+                          "from there. Use new state",
+                          step));
+  }
   const SavedSource whole = sources_[source].earlier;
   for (const auto& split : std::exchange(sources_[source].listed, {})) {
     const std::string name = name_to_save(source, *split);

@@ -157,10 +157,9 @@ RoundBuilder::Taken RoundBuilder::take_turn(std::size_t feed, DecodedChunk& chun
 
     if (entry.kind == Kind::record) {
       ++taken.elements;
-    } else if (entry.kind == Kind::filtered) {
+    } else if (entry.kind <= Kind::empty) {
       ++taken.filtered;
     } else {
-      if (entry.kind == Kind::empty) ++taken.filtered;
       if (entry.kind == Kind::bad) take_bad(source, chunk, at, steps - 1, taken.elements + taken.filtered);
       continue;
     }

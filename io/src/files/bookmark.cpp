@@ -57,14 +57,14 @@ void Trail::take_ends(const Descriptor& file, std::uint64_t size) {
   tail_ = Fingerprint::of(file, size).value_or(Fingerprint{});
 }
 
-void Trail::mark(Block& block) const {
-  block.bookmark_with([head = head_, read = tail_](const Block& marked, std::size_t item) {
+void Trail::mark(Block& block, std::string_view suffix) const {
+  block.bookmark_with([head = head_, read = tail_, suffix](const Block& marked, std::size_t item) {
     // What was read ahead is left out where it can be, so that a bad record there can be corrected.
     const std::string_view before = marked.verbatim_up_to(item);
     const Fingerprint tail =
         before.empty() ? read : Fingerprint::of(before, marked.position_after(item).offset);
     const std::string_view start = std::string_view(*head).substr(0, tail.end);
-    return Bookmark{Fingerprint::of(start, start.size()), tail}.saved();
+    return Bookmark{Fingerprint::of(start, start.size()), tail}.saved().append(suffix);
   });
 }
 

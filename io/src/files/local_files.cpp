@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <chrono>
 #include <mutex>
 #include <utility>
 
@@ -37,6 +39,28 @@ class LocalBytes final : public RandomAccess {
   FileState opened_as_;
 };
 
+class Unending final : public Input {
+ public:
+  explicit Unending(std::unique_ptr<Input> file) : file_(std::move(file)) {}
+
+  std::optional<std::size_t> read(std::span<char> buffer) override {
+    const std::optional<std::size_t> count = file_->read(buffer);
+    return count == 0U ? std::nullopt : count;
+  }
+
+  bool skip(std::int64_t count) override { return file_->skip(count); }
+
+ private:
+  std::unique_ptr<Input> file_;
+};
+
+/// Whether they are text, with neither a line's end nor that of a JSON value.
+bool stop_within_a_line(std::string_view last_bytes) {
+  const auto is_binary = [](unsigned char byte) { return byte < '\t'; };
+  return !last_bytes.empty() && last_bytes.find_last_of("\n\r}]") != last_bytes.size() - 1 &&
+         std::ranges::none_of(last_bytes, is_binary);
+}
+
 class LocalFile final : public File {
  public:
   explicit LocalFile(std::string path) : path_(std::move(path)) {}
@@ -49,7 +73,8 @@ class LocalFile final : public File {
   }
 
   std::unique_ptr<Input> open(std::function<void()> wake) override {
-    return trail_.follow(open_file(path_, std::move(wake)));
+    std::unique_ptr<Input> input = open_file(path_, std::move(wake));
+    return trail_.follow(is_held_back_ ? std::make_unique<Unending>(std::move(input)) : std::move(input));
   }
 
   std::shared_ptr<RandomAccess> open_at_random() override {
@@ -59,24 +84,43 @@ class LocalFile final : public File {
     return std::make_shared<LocalBytes>(HeldFile(std::move(file), path_), state);
   }
 
-  void mark(Block& block) const override { trail_.mark(block); }
+  void mark(Block& block) const override { trail_.mark(block, is_held_back_ ? more_follows : ""); }
 
   bool verify(std::string_view saved) const override {
     const auto [file, state] = opened();
     const std::optional<Bookmark> bookmark = Bookmark::from(saved);
-    if (bookmark && bookmark->is_in(file)) return state.size > bookmark->tail.end;
+    if (bookmark && bookmark->is_in(file))
+      return state.size > bookmark->tail.end || saved.ends_with(more_follows);
     throw Error(fmt::format(
         "{} has been {} since the last checkpoint, so the job cannot go on from there; put it back as it "
         "was, or use new state to read it afresh",
         path_, bookmark && state.size < bookmark->tail.end ? "shortened or replaced" : "replaced"));
   }
 
-  bool is_being_written() const override {
+  // A writer that closes the file after each write is known only by where it stopped, a moment ago.
+  bool hold_back_end() override {
     std::optional<HeldFile> file = is_stream(path_) ? std::nullopt : HeldFile::open(path_);
-    return file && file->has_writer().value_or(false);
+    if (!file) return false;
+    const FileState state = file->state().value_or(FileState{});
+    const bool is_fresh =
+        std::chrono::nanoseconds{file_clock_ns() - state.modified_ns} < std::chrono::minutes{1};
+    std::string last(std::min<std::uint64_t>(state.size, Fingerprint::most_bytes), '\0');
+    is_held_back_ = file->has_writer().value_or(false) ||
+                    (is_fresh && stop_within_a_line(file->read(state.size - last.size(), last).value_or("")));
+    return is_held_back_;
+  }
+
+  std::string identity() const override {
+    const std::optional<FileState> state = state_of(path_);
+    if (!state || !state->is_regular) return {};
+    // An inode is soon used again.
+    return fmt::format("{} {}", state->id.inode,
+                       state->id.born_ns != 0 ? state->id.born_ns : state->modified_ns);
   }
 
  private:
+  static constexpr std::string_view more_follows = " and more";
+
   [[nodiscard]] std::pair<Descriptor, FileState> opened() const {
     Descriptor file(::open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
     const std::optional<FileState> state = file.is_open() ? state_of(file) : std::nullopt;
@@ -86,6 +130,7 @@ class LocalFile final : public File {
 
   std::string path_;
   Trail trail_;
+  bool is_held_back_ = false;
 };
 
 class LocalFiles final : public FileSystem {

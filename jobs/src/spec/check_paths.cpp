@@ -44,7 +44,7 @@ std::vector<Address> inputs_of(const JobSpec& job, Mistakes& mistakes) {
   for (const SourceSpec& source : job.sources) {
     add(source.inputs, blame_for(source, mistakes));
     for (Address& input : std::span(all).last(source.inputs.size()))
-      input.may_be_rotated_away = source.incremental || (source.follow && may_resume);
+      input.may_be_rotated_away = source.incremental || may_resume;
   }
   for (const StepSpec& step : job.steps) {
     for (std::size_t i = 0; i < step.lookups.size(); ++i)

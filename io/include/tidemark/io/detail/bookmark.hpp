@@ -36,8 +36,8 @@ class Trail {
   /// For a file that is not read in order: each of its blocks is known by both its ends.
   void take_ends(const Descriptor& file, std::uint64_t size);
 
-  /// For a block that has just been cut.
-  void mark(Block& block) const;
+  /// For a block that has just been cut. Its bookmarks end with `suffix`, which must outlive it.
+  void mark(Block& block, std::string_view suffix = {}) const;
 
  private:
   class Watched;

@@ -58,8 +58,13 @@ class File {
   /// Throws `Error` unless it is the file that gave the bookmark. Returns whether more now follows that.
   virtual bool verify(std::string_view bookmark) const = 0;
 
-  /// Whether a program is known to have it open for writing.
-  [[nodiscard]] virtual bool is_being_written() const { return false; }
+  /// For a reader that will come back. Returns whether the file may be unfinished. Its inputs then give
+  /// nothing where they would end, so that no part of a record passes for a whole one.
+  virtual bool hold_back_end() { return false; }
+
+  /// What stays the same if it is renamed, or its address is spelled in another way. Empty if nothing is
+  /// known to.
+  [[nodiscard]] virtual std::string identity() const { return {}; }
 };
 
 using Files = std::vector<std::unique_ptr<File>>;
