@@ -54,7 +54,7 @@ void Vector::push_padded_texts(Kind kind, std::span<const std::string_view> text
   static constexpr std::array<std::uint64_t, 4> masks{~std::uint64_t{}, ~std::uint64_t{}, 0, 0};
   const char* const zeros = reinterpret_cast<const char*>(&masks[2]);
   const auto bytes_of = [&](std::string_view text) { return is_null_text(text) ? zeros : text.data(); };
-  views_.resize(size_ + texts.size());
+  views_.resize(size_ + texts.size(), boost::container::default_init);
   std::size_t total = 0;
   std::size_t longest = 0;
   bool has_nulls = false;

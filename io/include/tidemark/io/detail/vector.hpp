@@ -1,5 +1,7 @@
 #pragma once
 
+#include <boost/container/vector.hpp>
+
 #include <array>
 #include <bit>
 #include <cstddef>
@@ -136,8 +138,9 @@ class Vector {
   struct View {
     static constexpr std::size_t inline_size = 12;
 
-    std::uint64_t low = 0;
-    std::uint64_t high = 0;
+    // Without initializers, so that a column can grow unfilled.
+    std::uint64_t low;
+    std::uint64_t high;
 
     static View of(std::size_t size, std::uint64_t first, std::uint64_t second) {
       return {size | first << 32U, first >> 32U | second << 32U};
@@ -212,7 +215,7 @@ class Vector {
   Kind kind_ = Kind::null;
   std::size_t size_ = 0;
   std::vector<std::int64_t> words_;
-  std::vector<View> views_;
+  boost::container::vector<View> views_;
   std::vector<std::uint64_t> validity_;  ///< A bit for each row. Those beyond it are valid.
   std::vector<char> heap_;               ///< With `padding` to spare after `heap_size_`, if it has anything.
   std::size_t heap_size_ = 0;
