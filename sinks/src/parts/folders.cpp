@@ -58,7 +58,7 @@ std::vector<Column> sources_of(const Partition& partition, const std::vector<Col
       own = {column};
     } else if (is_same_column(column.name, name)) {
       throw InvalidPipeline(
-          fmt::format("the partition \"{}\" would hide the column \"{}\"; rename one", name, column.name));
+          fmt::format(R"(the partition "{}" would hide the column "{}"; rename one)", name, column.name));
     }
   }
   if (!own.empty()) return own;
