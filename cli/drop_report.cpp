@@ -25,8 +25,7 @@ std::string whereabouts(const jobs::JobSpec& job, const std::vector<Part>& parts
   for (const Part& part : parts) {
     const std::optional<std::string>& address = part.*output;
     if (address && jobs::is_named_place(address)) places.insert(without_password(*address));
-    if (!address && (jobs::is_live(job) || jobs::is_incremental(job)))
-      places.insert(jobs::dropped_directory(job));
+    if (!address && jobs::keeps_drops(job)) places.insert(jobs::dropped_directory(job));
   }
   return places.empty() ? std::string(advice) : fmt::format("see {}", fmt::join(places, ", "));
 }

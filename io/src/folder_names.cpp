@@ -1,7 +1,6 @@
 #include "tidemark/io/detail/folder_names.hpp"
 
 #include <fmt/core.h>
-#include <simdjson.h>
 
 #include <boost/algorithm/string/predicate.hpp>
 
@@ -9,6 +8,7 @@
 #include <locale>
 
 #include "conversions.hpp"
+#include "read/formats.hpp"
 
 namespace tidemark::io::detail {
 namespace {
@@ -18,7 +18,7 @@ constexpr std::size_t longest_folder = 255;
 
 /// Letters beyond ASCII stay as they are, since Spark would take each escaped byte for a character.
 std::string folder_escaped(std::string_view text) {
-  const bool keeps_high_bytes = simdjson::validate_utf8(text.data(), text.size());
+  const bool keeps_high_bytes = is_utf8(text);
   std::string escaped;
   for (const char c : text) {
     const auto byte = static_cast<unsigned char>(c);

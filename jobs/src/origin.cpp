@@ -6,6 +6,7 @@
 #include "refuse.hpp"
 #include "spec/addresses.hpp"
 #include "tidemark/io/avro.hpp"
+#include "tidemark/io/detail/system_time.hpp"
 #include "tidemark/jobs/parse.hpp"
 #include "tidemark/sources/files.hpp"
 
@@ -39,8 +40,7 @@ KafkaPosition parse_position(std::string_view text, const std::string& zone, std
   if (text == "earliest") return KafkaOffset::earliest;
   if (text == "latest") return KafkaOffset::latest;
   if (text == "committed") return KafkaOffset::committed;
-  if (text.starts_with('-'))
-    return std::chrono::floor<Duration>(std::chrono::system_clock::now()) - parse_duration(text.substr(1));
+  if (text.starts_with('-')) return io::detail::system_time() - parse_duration(text.substr(1));
   static_cast<void>(TimeReader({}, {.zone = zone}));  // So that a wrong zone is not taken for a wrong time.
   try {
     return parse_time(text, {.zone = zone});
@@ -61,7 +61,9 @@ bool is_live(const JobSpec& job) {
   return std::ranges::any_of(job.sources, [](const SourceSpec& source) { return is_live(source); });
 }
 
-bool is_incremental(const JobSpec& job) { return std::ranges::any_of(job.sources, &SourceSpec::incremental); }
+bool keeps_drops(const JobSpec& job) {
+  return is_live(job) || std::ranges::any_of(job.sources, &SourceSpec::incremental);
+}
 
 Origin::Origin(const JobSpec& job, const SourceSpec& spec, Notify notify)
     : job_(job),

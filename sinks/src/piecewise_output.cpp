@@ -9,6 +9,7 @@
 #include "output_lock.hpp"
 #include "saved_output.hpp"
 #include "tidemark/error.hpp"
+#include "tidemark/io/detail/system_time.hpp"
 #include "tidemark/io/detail/transform.hpp"
 
 namespace tidemark::io::detail {
@@ -111,8 +112,6 @@ class PieceWriter {
   std::unique_ptr<Transform> compressor_ = compressor_for(name_);
   std::string packed_;
 };
-
-Timestamp now() { return std::chrono::floor<Duration>(std::chrono::system_clock::now()); }
 
 class PiecewiseOutput final : public LineOutput {
  public:
@@ -235,7 +234,7 @@ class PiecewiseOutput final : public LineOutput {
   [[nodiscard]] bool is_over() const {
     const std::optional<Duration> period = options_.roll.every;
     return period && saved_.current &&
-           now().time_since_epoch() / *period != saved_.current->began.time_since_epoch() / *period;
+           system_time().time_since_epoch() / *period != saved_.current->began.time_since_epoch() / *period;
   }
 
   /// Whether the current file of a series has been deleted or moved. Its first stage becomes the file, so it
@@ -248,7 +247,7 @@ class PiecewiseOutput final : public LineOutput {
   /// Does nothing if one is under way.
   CurrentFile& begin_piece() {
     if (!saved_.current) {
-      saved_.current = {.began = now()};
+      saved_.current = {.began = system_time()};
       saved_.has_begun = true;
       ++saved_.last_file;
     }

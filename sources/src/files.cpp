@@ -90,7 +90,6 @@ class FileSource final : public BlockSource {
     } else if (is_zip) {
       for (std::unique_ptr<File>& member : members_of_zip(*file, notify))
         splits.push_back(file_split(std::move(member), format_, notify, Backlog::unread, odometer_));
-      archives_.push_back(std::move(file));
     } else {
       splits.push_back(file_split(std::move(file), format_, notify, Backlog::unread, odometer_));
     }
@@ -123,7 +122,6 @@ class FileSource final : public BlockSource {
   bool expects_more_ = false;
   std::optional<KnownFiles> known_;  // Only once a run has been incremental.
   std::shared_ptr<FileSystem> files_;
-  Files archives_;
   InputFormat format_;
   Odometer odometer_;
 };

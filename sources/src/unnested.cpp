@@ -6,10 +6,10 @@
 namespace tidemark::io::detail {
 namespace {
 
-class UnnestedBlock final : public Block {
+class UnnestedBlock final : public BlockWrapper {
  public:
   UnnestedBlock(std::unique_ptr<Block> block, const Unnester& unnester)
-      : block_(std::move(block)), unnester_(unnester) {}
+      : BlockWrapper(std::move(block)), unnester_(unnester) {}
 
   void decode(Records<Row>& records) override {
     Items items;
@@ -22,21 +22,16 @@ class UnnestedBlock final : public Block {
         items);
   }
 
-  Place place(std::size_t item) const override { return block_->place(item); }
-  std::string bytes(std::size_t item) const override { return block_->bytes(item); }
-  Position position_after(std::size_t item) const override { return block_->position_after(item); }
   std::string bookmark(std::size_t item) const override { return block_->bookmark(item); }
-  std::optional<FileRecord> file_record(std::size_t item) const override { return block_->file_record(item); }
 
  private:
-  std::unique_ptr<Block> block_;
   const Unnester& unnester_;
 };
 
-class UnnestedSplit final : public BlockSplit {
+class UnnestedSplit final : public SplitWrapper<BlockSplit, BlockSplit> {
  public:
   UnnestedSplit(std::unique_ptr<BlockSplit> split, const Unnester& unnester)
-      : split_(std::move(split)), unnester_(unnester) {}
+      : SplitWrapper(std::move(split)), unnester_(unnester) {}
 
   PolledBlock poll(const PollRequest& request) override {
     PolledBlock polled = split_->poll(request);
@@ -44,14 +39,7 @@ class UnnestedSplit final : public BlockSplit {
     return polled;
   }
 
-  std::string name() const override { return split_->name(); }
-  bool has_writer() const override { return split_->has_writer(); }
-  bool has_grown() const override { return split_->has_grown(); }
-  bool seek(Position position) override { return split_->seek(position); }
-  void resume(Position position, std::string_view bookmark) override { split_->resume(position, bookmark); }
-
  private:
-  std::unique_ptr<BlockSplit> split_;
   const Unnester& unnester_;
 };
 

@@ -51,7 +51,7 @@ class SinkNode final : public Node {
   }
 
   void write(const Round& round) try {
-    if (reads_watermarks()) timed_->see_watermarks(round.first_step, round.lines[inputs.front().line]);
+    if (reads_watermarks()) timed_->see_watermarks(round.lines[inputs.front().line]);
     if (input(round).size() > 0) writer_->write(input(round), round.first_step, encoded_[round.slot]);
     if (round.snapshot)
       round.snapshot->nodes[index].transaction = writer_->sink().cut(round.snapshot->checkpoint);

@@ -10,6 +10,7 @@
 #include "tidemark/io/detail/advice.hpp"
 #include "tidemark/io/detail/json.hpp"
 #include "tidemark/io/detail/outage.hpp"
+#include "tidemark/io/detail/system_time.hpp"
 #include "tidemark/io/time_reader.hpp"
 
 namespace tidemark::io::detail {
@@ -40,7 +41,7 @@ std::string role_form(const std::string& role, const std::string& session) {
 
 AwsCredentials AwsKeys::current() {
   const std::scoped_lock lock(mutex_);
-  const Timestamp now = std::chrono::floor<Duration>(std::chrono::system_clock::now());
+  const Timestamp now = system_time();
   if (now < due_) return credentials_;
   const Lease lease = find();
   const auto& [id, secret, token] = lease.credentials;

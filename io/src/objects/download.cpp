@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <future>
-#include <mutex>
 #include <thread>
 #include <utility>
 
@@ -122,19 +121,6 @@ class ObjectBytes final : public RandomAccess {
   bool is_remote() const override { return true; }
 
   void read_at(std::int64_t offset, std::span<char> buffer, const std::stop_token& cancel) override {
-    if (object_.size > least_share) return fill(offset, buffer, cancel);
-    // A small object would else cost a request for each of its columns.
-    const std::scoped_lock lock(mutex_);
-    if (whole_.empty()) {
-      std::string bytes(object_.size, '\0');
-      fill(0, bytes, cancel);
-      whole_ = std::move(bytes);
-    }
-    whole_.copy(buffer.data(), buffer.size(), offset);
-  }
-
- private:
-  void fill(std::int64_t offset, std::span<char> buffer, const std::stop_token& cancel) const {
     while (!buffer.empty()) {
       const std::string piece = fetch(*all_->store, object_, offset,
                                       std::min<std::int64_t>(std::ssize(buffer), longest_range), cancel);
@@ -143,10 +129,9 @@ class ObjectBytes final : public RandomAccess {
     }
   }
 
+ private:
   std::shared_ptr<Downloads> all_;
   StoredObject object_;
-  std::mutex mutex_;
-  std::string whole_;
 };
 
 }  // namespace

@@ -1,7 +1,5 @@
 #include "parquet/shape.hpp"
 
-#include <simdjson.h>
-
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -9,6 +7,7 @@
 #include <cmath>
 #include <utility>
 
+#include "read/formats.hpp"
 #include "tidemark/error.hpp"
 #include "tidemark/io/detail/decimal.hpp"
 
@@ -39,10 +38,8 @@ std::uint8_t capped_digits(std::int64_t count) {
   return static_cast<std::uint8_t>(std::clamp<std::int64_t>(count, 0, decimal_precision + 1));
 }
 
-bool is_valid_utf8(std::string_view text) { return simdjson::validate_utf8(text.data(), text.size()); }
-
 bool can_name_column(std::string_view name) {
-  return !name.empty() && name.find('\0') == std::string_view::npos && is_valid_utf8(name);
+  return !name.empty() && name.find('\0') == std::string_view::npos && is_utf8(name);
 }
 
 ValueFacts integer_facts(const Value& value) {
@@ -90,7 +87,7 @@ ValueFacts facts_of(const Value& value) {
     case decimal: return digit_facts(value);
     case time: return {Fact::time};
     case text:
-    case cell: return {is_valid_utf8(value.as_text()) ? unsigned{Fact::text} : Fact::text | Fact::not_utf8};
+    case cell: return {is_utf8(value.as_text()) ? unsigned{Fact::text} : Fact::text | Fact::not_utf8};
     case list: return {Fact::list};
     case object: return {Fact::object};
   }

@@ -67,24 +67,17 @@ class FolderFields {
   std::vector<Slot> slots_;
 };
 
-class FolderBlock final : public Block {
+class FolderBlock final : public BlockWrapper {
  public:
   FolderBlock(std::unique_ptr<Block> block, std::shared_ptr<const FolderFields> fields)
-      : block_(std::move(block)), fields_(std::move(fields)) {}
+      : BlockWrapper(std::move(block)), fields_(std::move(fields)) {}
 
   void decode(Records<Row>& records) override {
     block_->decode(records);
     fields_->fill(records.values());
   }
 
-  Place place(std::size_t item) const override { return block_->place(item); }
-  std::string bytes(std::size_t item) const override { return block_->bytes(item); }
-  Position position_after(std::size_t item) const override { return block_->position_after(item); }
-  std::string_view verbatim_up_to(std::size_t item) const override { return block_->verbatim_up_to(item); }
-  std::optional<FileRecord> file_record(std::size_t item) const override { return block_->file_record(item); }
-
  private:
-  std::unique_ptr<Block> block_;
   std::shared_ptr<const FolderFields> fields_;
 };
 

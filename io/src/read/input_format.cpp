@@ -20,21 +20,21 @@ namespace {
 
 using FieldSet = std::set<std::string>;
 
-/// What a file has before its first record, by which its records can be decoded apart from it.
+/// What a file has before its first record, by which its records can be decoded apart from it. A view.
 class Preamble final : public Input {
  public:
   explicit Preamble(std::string_view bytes) : rest_(bytes) {}
 
   std::optional<std::size_t> read(std::span<char> buffer) override {
     const std::size_t count = rest_.copy(buffer.data(), buffer.size());
-    rest_.erase(0, count);
+    rest_.remove_prefix(count);
     return count;
   }
 
   [[nodiscard]] bool is_transformed() const override { return true; }
 
  private:
-  std::string rest_;
+  std::string_view rest_;
 };
 
 }  // namespace

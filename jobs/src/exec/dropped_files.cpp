@@ -19,6 +19,7 @@
 
 #include "tidemark/detail/sync_directory.hpp"
 #include "tidemark/io/detail/output_gone.hpp"
+#include "tidemark/io/detail/system_time.hpp"
 #include "tidemark/jobs/drops.hpp"
 #include "tidemark/sinks/files.hpp"
 
@@ -39,7 +40,7 @@ std::optional<fs::path> absolute_path_in(const char* variable) {
 
 /// Such as `20250131T120000123Z`, so that names sort by age.
 std::string compact_time_now() {
-  const Timestamp now = std::chrono::floor<Duration>(std::chrono::system_clock::now());
+  const Timestamp now = io::detail::system_time();
   std::string text = to_string(Value::time(now));
   std::erase_if(text, [](char letter) { return letter == '-' || letter == ':' || letter == '.'; });
   return text;

@@ -53,7 +53,7 @@ class PipelineBuilder {
         hooks_(hooks),
         notify_(notify),
         outputs_(job.kafka, bigquery_connection(job), stores_of(job), notify, hooks.output) {
-    if ((is_live(job) || is_incremental(job)) && !hooks.source)
+    if (keeps_drops(job) && !hooks.source)
       keeper_ = std::make_unique<DropKeeper>(DropKeeper{{job, notify}, {}});
   }
 

@@ -13,13 +13,9 @@ namespace {
 
 std::vector<Field> only_the_whole_record() { return {{std::string(Field::whole_record)}}; }
 
-const io::detail::Items* items_of(const ChunkBase& chunk) {
-  const auto* const itemized = dynamic_cast<const io::detail::Itemized*>(&chunk);
-  return itemized != nullptr ? &itemized->items() : nullptr;
-}
-
 const Value* part_of(const ChunkBase& chunk, std::size_t item) {
-  return items_of(chunk) != nullptr ? items_of(chunk)->part(item) : nullptr;
+  const auto* const itemized = dynamic_cast<const io::detail::Itemized*>(&chunk);
+  return itemized != nullptr ? itemized->items().part(item) : nullptr;
 }
 
 /// A record may be wrong in a field that no step has asked for. It is then kept as its bytes.

@@ -1,4 +1,3 @@
-#include <fnmatch.h>
 #include <boost/algorithm/string/predicate.hpp>
 
 #include <algorithm>
@@ -209,11 +208,10 @@ void check_outside(const Address& output, const std::string& state) {
 
 /// Whether the parts of a glob would match a file's, were it there. An empty part of the file is any name.
 bool would_match(std::span<const fs::path> glob, std::span<const fs::path> file) {
-  if (glob.empty() || file.empty()) return glob.empty() && file.empty();
-  const bool any_depth = glob[0] == "**";
-  if (any_depth && would_match(glob.subspan(1), file)) return true;
-  if (!file[0].empty() && fnmatch(glob[0].c_str(), file[0].c_str(), FNM_PERIOD) != 0) return false;
-  return would_match(glob.subspan(1), file.subspan(1)) || (any_depth && would_match(glob, file.subspan(1)));
+  std::vector<std::string> names(file.begin(), file.end());
+  std::ranges::replace(names, "", io::detail::any_name);
+  return io::detail::match_glob(std::vector<std::string>(glob.begin(), glob.end()), names) !=
+         io::detail::GlobMatch::none;
 }
 
 /// Whether following `input` would take up a file that is written later, at `below` in `path`.

@@ -15,6 +15,7 @@
 #include "saved_output.hpp"
 #include "tidemark/io/detail/advice.hpp"
 #include "tidemark/io/detail/schemes.hpp"
+#include "tidemark/io/detail/system_time.hpp"
 #include "tidemark/sinks/detail/output.hpp"
 
 namespace tidemark::io::detail {
@@ -25,8 +26,6 @@ constexpr Duration usual_part_period = std::chrono::minutes{5};
 
 /// Rows gather in memory up to this, so that each folder's are logged in chunks of some length.
 constexpr std::size_t most_unlogged = std::size_t{8} << 20U;
-
-Timestamp clock_time() { return std::chrono::floor<Duration>(std::chrono::system_clock::now()); }
 
 /// Those that a path lies in, from the output's own, whose name is empty.
 std::vector<std::string> folders_over(const std::string& path) {
@@ -80,7 +79,7 @@ class Parts final : public PartOutput {
     saved_.absolute_path = destination_.absolute_path();
     saved_.kind = kind();
     saved_.partitions = encoder_->folders().describe();
-    next_cut_ = sealed_.empty() ? saved_.period_end : clock_time();
+    next_cut_ = sealed_.empty() ? saved_.period_end : system_time();
   }
 
   void encode(const EachRow& rows, std::string& encoded) const override {
@@ -101,7 +100,7 @@ class Parts final : public PartOutput {
     for (Decoder groups(encoded); !groups.at_end();) add(RowGroup::take(groups));
     if (unlogged_ > most_unlogged) log_all();
     if (period_ && !saved_.open.empty() && saved_.period_end == Timestamp::max()) {
-      saved_.period_end = Timestamp{(clock_time().time_since_epoch() / *period_ + 1) * *period_};
+      saved_.period_end = Timestamp{(system_time().time_since_epoch() / *period_ + 1) * *period_};
       next_cut_ = saved_.period_end;
     }
   }
@@ -128,7 +127,7 @@ class Parts final : public PartOutput {
                                [](const Partition& each) { return !each.time_format.empty(); });
   }
 
-  void see_watermarks(std::uint64_t /*first_step*/, std::span<const Timestamp> watermarks) override {
+  void see_watermarks(std::span<const Timestamp> watermarks) override {
     // The end of time also comes when a live run is cut off, which completes no folder.
     for (const Timestamp watermark : watermarks) {
       if (watermark < end_of_global_window) watermark_ = std::max(watermark_, watermark);
@@ -343,7 +342,7 @@ class Parts final : public PartOutput {
   }
 
   void seal_if_period_is_over() {
-    if (clock_time() >= saved_.period_end) seal_all();
+    if (system_time() >= saved_.period_end) seal_all();
   }
 
   void log(OpenPart& part) {

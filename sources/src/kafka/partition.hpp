@@ -17,13 +17,10 @@
 #include "kafka/fetcher.hpp"
 #include "kafka/message_buffer.hpp"
 #include "kafka/saved_range.hpp"
+#include "tidemark/io/detail/system_time.hpp"
 #include "tidemark/sources/detail/message_source.hpp"
 
 namespace tidemark::io::detail {
-
-[[nodiscard]] inline Timestamp system_time() {
-  return std::chrono::floor<Duration>(std::chrono::system_clock::now());
-}
 
 /// What the partitions of one source share.
 struct Reading {

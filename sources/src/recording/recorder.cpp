@@ -12,6 +12,7 @@
 #include "recording/segment.hpp"
 #include "recording/standing.hpp"
 #include "tidemark/io/detail/advice.hpp"
+#include "tidemark/io/detail/system_time.hpp"
 
 namespace tidemark {
 namespace recordings {
@@ -244,9 +245,7 @@ std::unique_ptr<Journal> make_recorder(std::string path, RecordedSource source, 
 }  // namespace recordings
 
 std::unique_ptr<Journal> recorder(std::string path, RecordedSource source, const RecordOptions& options) {
-  return recordings::make_recorder(std::move(path), std::move(source), options, [] {
-    return std::chrono::floor<Duration>(std::chrono::system_clock::now());
-  });
+  return recordings::make_recorder(std::move(path), std::move(source), options, io::detail::system_time);
 }
 
 }  // namespace tidemark

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <span>
 
 #include "tidemark/time.hpp"
@@ -17,7 +16,7 @@ class TimedSink {
 
   /// Its stream's watermark before each step of a round, and after the last. It comes before the round's
   /// `write`, and also if there is none.
-  virtual void see_watermarks(std::uint64_t first_step, std::span<const Timestamp> watermarks) = 0;
+  virtual void see_watermarks(std::span<const Timestamp> watermarks) = 0;
 
   /// When, by the system's clock, it needs a checkpoint even if nothing has been read. Asked on any thread.
   [[nodiscard]] virtual Timestamp next_cut() const = 0;

@@ -154,8 +154,8 @@ void settle_defaults(JobSpec& job);
 [[nodiscard]] bool is_live(const SourceSpec& source);
 [[nodiscard]] bool is_live(const JobSpec& job);
 
-/// Whether it ends with windows open, for the next run to go on with.
-[[nodiscard]] bool is_incremental(const JobSpec& job);
+/// Whether it keeps late and bad records unasked, as a job does that is live or incremental.
+[[nodiscard]] bool keeps_drops(const JobSpec& job);
 
 /// Adds the job's steps to `pipeline`, which then needs nothing of `job`. It reads the tables of lookups, and
 /// perhaps the start of an input file to learn the names of its fields. It writes nothing.

@@ -80,6 +80,21 @@ class Block : public ChunkBase, public FileChunk {
   Bookmarker bookmarker_;
 };
 
+/// A block that adds to what another decodes, and has that one's records.
+class BlockWrapper : public Block {
+ public:
+  explicit BlockWrapper(std::unique_ptr<Block> block) : block_(std::move(block)) {}
+
+  Place place(std::size_t item) const override { return block_->place(item); }
+  std::string bytes(std::size_t item) const override { return block_->bytes(item); }
+  Position position_after(std::size_t item) const override { return block_->position_after(item); }
+  std::string_view verbatim_up_to(std::size_t item) const override { return block_->verbatim_up_to(item); }
+  std::optional<FileRecord> file_record(std::size_t item) const override { return block_->file_record(item); }
+
+ protected:
+  std::unique_ptr<Block> block_;
+};
+
 struct PolledBlock {
   std::unique_ptr<Block> block;
   bool ended = false;

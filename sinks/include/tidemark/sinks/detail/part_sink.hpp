@@ -75,9 +75,7 @@ class PartSink : public Sink<T>, public tidemark::detail::TimedSink {
   void commit() override { output_->commit(); }
 
   [[nodiscard]] bool follows_watermark() const override { return output_->follows_watermark(); }
-  void see_watermarks(std::uint64_t first_step, std::span<const Timestamp> watermarks) override {
-    output_->see_watermarks(first_step, watermarks);
-  }
+  void see_watermarks(std::span<const Timestamp> watermarks) override { output_->see_watermarks(watermarks); }
   [[nodiscard]] Timestamp next_cut() const override { return output_->next_cut(); }
 
  protected:

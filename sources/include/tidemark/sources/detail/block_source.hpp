@@ -12,6 +12,7 @@
 #include "tidemark/io/detail/saved.hpp"
 #include "tidemark/source.hpp"
 #include "tidemark/sources/detail/fill.hpp"
+#include "tidemark/sources/detail/split_wrapper.hpp"
 
 namespace tidemark::io::detail {
 
@@ -101,24 +102,18 @@ class TypedSource final : public Source<T>, public tidemark::detail::Resettable 
   static constexpr Tag tag{"block source"};
   using Saved = std::pair<std::string, std::string>;
 
-  class TypedSplit final : public Split<T> {
+  class TypedSplit final : public SplitWrapper<Split<T>, BlockSplit> {
    public:
-    TypedSplit(std::unique_ptr<BlockSplit> split, const Fill& fill) : split_(std::move(split)), fill_(fill) {}
+    TypedSplit(std::unique_ptr<BlockSplit> split, const Fill& fill)
+        : SplitWrapper<Split<T>, BlockSplit>(std::move(split)), fill_(fill) {}
 
     Polled<T> poll(const PollRequest& request) override {
-      PolledBlock polled = split_->poll(request);
+      PolledBlock polled = this->split_->poll(request);
       if (!polled.block) return {.chunk = nullptr, .ended = polled.ended, .backlog = polled.backlog};
       return {.chunk = std::make_unique<TypedChunk>(std::move(polled.block), fill_)};
     }
 
-    std::string name() const override { return split_->name(); }
-    bool has_writer() const override { return split_->has_writer(); }
-    bool has_grown() const override { return split_->has_grown(); }
-    bool seek(Position position) override { return split_->seek(position); }
-    void resume(Position position, std::string_view bookmark) override { split_->resume(position, bookmark); }
-
    private:
-    std::unique_ptr<BlockSplit> split_;
     const Fill& fill_;
   };
 

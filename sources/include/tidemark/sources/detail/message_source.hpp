@@ -12,6 +12,7 @@
 #include "tidemark/io/message.hpp"
 #include "tidemark/source.hpp"
 #include "tidemark/sources/detail/fill.hpp"
+#include "tidemark/sources/detail/split_wrapper.hpp"
 
 namespace tidemark::io::detail {
 
@@ -116,24 +117,18 @@ class MessageSource final : public Source<T> {
     const MessageSource& source_;
   };
 
-  class TypedSplit final : public Split<T> {
+  class TypedSplit final : public SplitWrapper<Split<T>, BatchSplit> {
    public:
     TypedSplit(std::unique_ptr<BatchSplit> split, const MessageSource& source)
-        : split_(std::move(split)), source_(source) {}
+        : SplitWrapper<Split<T>, BatchSplit>(std::move(split)), source_(source) {}
 
     Polled<T> poll(const PollRequest& request) override {
-      PolledBatch polled = split_->poll(request);
+      PolledBatch polled = this->split_->poll(request);
       if (!polled.batch) return {.chunk = nullptr, .ended = polled.ended, .backlog = polled.backlog};
       return {.chunk = std::make_unique<TypedChunk>(std::move(polled.batch), source_)};
     }
 
-    std::string name() const override { return split_->name(); }
-    bool has_grown() const override { return split_->has_grown(); }
-    bool seek(Position position) override { return split_->seek(position); }
-    void resume(Position position, std::string_view bookmark) override { split_->resume(position, bookmark); }
-
    private:
-    std::unique_ptr<BatchSplit> split_;
     const MessageSource& source_;
   };
 
