@@ -10,14 +10,15 @@
 #include "read/format_options.hpp"
 #include "read/formats.hpp"
 #include "tidemark/detail/assert.hpp"
+#include "tidemark/io/detail/header_fields.hpp"
 #include "tidemark/io/detail/unnester.hpp"
 #include "tidemark/io/message_decoder.hpp"
 
 namespace tidemark {
 namespace {
 
-/// Where a field's value comes from. All but the last are in the order of `envelope_fields`.
-enum class Part : std::uint8_t { topic, partition, offset, key, time, payload };
+/// Where a field's value comes from. The first five are in the order of `envelope_fields`.
+enum class Part : std::uint8_t { topic, partition, offset, key, time, payload, headers };
 
 constexpr std::array envelope_fields{Message::topic_field, Message::partition_field, Message::offset_field,
                                      Message::key_field, Message::time_field};
@@ -26,11 +27,21 @@ constexpr const char* tombstone_reason =
     "the message is a tombstone, which deletes its key and has no value; skip bad records";
 
 Part part_of(const Field& field) {
+  if (io::detail::is_header_field(field.name)) return Part::headers;
   return static_cast<Part>(std::ranges::find(envelope_fields, field.name) - envelope_fields.begin());
 }
 
-Value envelope_value(Part part, const Message& message, PayloadDecoder& decoder) {
+std::vector<std::string_view> envelope_names_among(const std::vector<Field>& fields) {
+  std::vector<std::string_view> names;
+  for (const Field& field : fields) {
+    if (part_of(field) != Part::payload) names.emplace_back(field.name);
+  }
+  return names;
+}
+
+Value envelope_value(Part part, std::string_view name, const Message& message, PayloadDecoder& decoder) {
   switch (part) {
+    case Part::headers: return io::detail::header_field(message.headers, name);
     case Part::topic: return Value::text(message.topic);
     case Part::partition: return Value::integer(message.partition);
     case Part::offset: return Value::integer(message.offset);
@@ -62,6 +73,7 @@ Place place_of(const Message& message) {
 
 struct MessageReader::State {
   std::vector<Part> parts;
+  std::vector<std::string> names;  // One for each of the parts.
   std::vector<Field> payload_fields;
   std::optional<MessageDecoder> plain;  // Its copies do the decoding.
   PayloadFormat format;
@@ -76,9 +88,10 @@ struct MessageReader::State {
 MessageReader::MessageReader(const std::vector<Field>& fields, const FormatOptions& format,
                              PayloadFormat payload_format)
     : state_(std::make_unique<State>()) {
-  if (!format.unnest.empty()) state_->unnester.emplace(fields, format.unnest, envelope_fields);
+  if (!format.unnest.empty()) state_->unnester.emplace(fields, format.unnest, envelope_names_among(fields));
   for (const Field& field : state_->unnester ? state_->unnester->envelope_fields() : fields) {
     state_->parts.push_back(part_of(field));
+    state_->names.push_back(field.name);
     if (state_->parts.back() == Part::payload) state_->payload_fields.push_back(field);
   }
   state_->format = std::move(payload_format);
@@ -131,7 +144,8 @@ void MessageReader::Decoder::decode(const Message& message, Row& row) {
   row.resize(state_.parts.size());
   for (std::size_t slot = row.size(); slot-- > 0;) {
     const Part part = state_.parts[slot];
-    row[slot] = part == Part::payload ? std::move(row[--decoded]) : envelope_value(part, message, *payloads_);
+    row[slot] = part == Part::payload ? std::move(row[--decoded])
+                                      : envelope_value(part, state_.names[slot], message, *payloads_);
   }
 }
 
@@ -209,7 +223,7 @@ void MessageReader::Decoder::add_each(std::span<const Message> messages, Records
   for (std::size_t slot = 0; slot < fields.size(); ++slot) {
     if (state_.parts[slot] == Part::payload) continue;
     for (const Message& message : messages)
-      fields[slot].push_back(envelope_value(state_.parts[slot], message, *payloads_));
+      fields[slot].push_back(envelope_value(state_.parts[slot], state_.names[slot], message, *payloads_));
   }
   records.values().end_rows(fields.size(), messages.size());
 

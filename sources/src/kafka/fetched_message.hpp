@@ -5,6 +5,7 @@
 #include <optional>
 #include <string_view>
 
+#include "tidemark/io/message_headers.hpp"
 #include "tidemark/time.hpp"
 
 namespace tidemark::io::detail {
@@ -15,6 +16,7 @@ struct FetchedMessage {
   std::optional<Timestamp> time;
   std::optional<std::string_view> key;
   std::optional<std::string_view> payload;
+  MessageHeaders headers;
 };
 
 /// Kafka's timestamp is negative where a message has none.

@@ -35,16 +35,31 @@ KafkaProperties tuning(const KafkaConnection& connection, std::size_t partitions
   return properties;
 }
 
+std::optional<std::string_view> nullable_bytes(const void* data, std::size_t size) {
+  return data ? std::optional{std::string_view(static_cast<const char*>(data), size)} : std::nullopt;
+}
+
 }  // namespace
 
 FetchedMessage view_of(const rd_kafka_message_t& message) {
-  const auto bytes = [](const void* data, std::size_t size) {
-    return data ? std::optional{std::string_view(static_cast<const char*>(data), size)} : std::nullopt;
-  };
   return {.offset = message.offset,
           .time = kafka_time(rd_kafka_message_timestamp(&message, nullptr)),
-          .key = bytes(message.key, message.key_len),
-          .payload = bytes(message.payload, message.len)};
+          .key = nullable_bytes(message.key, message.key_len),
+          .payload = nullable_bytes(message.payload, message.len)};
+}
+
+MessageHeaders headers_of(const rd_kafka_message_t& message, std::string& buffer) {
+  rd_kafka_headers_t* headers = nullptr;
+  if (rd_kafka_message_headers(&message, &headers) != RD_KAFKA_RESP_ERR_NO_ERROR) return {};
+  buffer.clear();
+  for (std::size_t i = 0; i < rd_kafka_header_cnt(headers); ++i) {
+    const char* name = nullptr;
+    const void* value = nullptr;
+    std::size_t size = 0;
+    rd_kafka_header_get_all(headers, i, &name, &value, &size);
+    MessageHeaders::append(buffer, {name, nullable_bytes(value, size)});
+  }
+  return MessageHeaders(buffer);
 }
 
 Fetcher::Fetcher(const KafkaConnection& connection, std::size_t partitions)

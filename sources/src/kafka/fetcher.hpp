@@ -10,7 +10,11 @@
 
 namespace tidemark::io::detail {
 
+/// Leaves out the headers, since librdkafka allocates to look for them, even where there are none.
 [[nodiscard]] FetchedMessage view_of(const rd_kafka_message_t& message);
+
+/// A view of `buffer`, which it fills anew.
+[[nodiscard]] MessageHeaders headers_of(const rd_kafka_message_t& message, std::string& buffer);
 
 /// The client that fetches one source's messages, into a queue for each partition. A partition that is ahead
 /// of the others is simply not read: its queue fills, and librdkafka stops fetching it.

@@ -15,6 +15,7 @@ void MessageBuffer::add(const FetchedMessage& message) {
   const std::size_t begin = bytes_.size();
   const std::int32_t key_size = append(message.key);
   const std::int32_t payload_size = append(message.payload);
+  if (!message.headers.empty()) bytes_ += message.headers.bytes();
   items_.push_back({message.offset, message.time.value_or(min_time), begin, key_size, payload_size});
 }
 
@@ -32,6 +33,9 @@ Message MessageBuffer::message(std::size_t index) const {
   if (item.key_size != absent) message.key.emplace(key, item.key_size);
   if (item.payload_size != absent)
     message.payload.emplace(key + std::max(item.key_size, 0), item.payload_size);
+  const char* headers = key + std::max(item.key_size, 0) + std::max(item.payload_size, 0);
+  const char* end = bytes_.data() + (index + 1 < items_.size() ? items_[index + 1].begin : bytes_.size());
+  message.headers = MessageHeaders({headers, end});
   if (item.time != min_time) {
     message.time = item.time;
     message.arrival = std::min(item.time, now_.value_or(max_time));

@@ -33,7 +33,7 @@ class MessageBuffer {
   struct Item {
     std::int64_t offset;
     Timestamp time;     // `min_time` if it has none.
-    std::size_t begin;  // Of its key, which its payload follows.
+    std::size_t begin;  // Of its key, which its payload follows. Its headers fill the rest.
     std::int32_t key_size;
     std::int32_t payload_size;
   };

@@ -227,7 +227,9 @@ void Partition::take_queued(const rd_kafka_message_t& queued) {
   } else if (is_end) {
     take_end(queued.offset);
   } else {
-    take(view_of(queued));
+    FetchedMessage message = view_of(queued);
+    if (reading_.wants_headers) message.headers = headers_of(queued, headers_);
+    take(message);
   }
 }
 

@@ -31,6 +31,7 @@ struct Reading {
   Notify notify;
   bool live = false;
   bool committed_only = true;
+  bool wants_headers = true;
   bool skips_deleted = false;      ///< Messages deleted before they were read are a warning, not an error.
   Timestamp stop_time = max_time;  ///< A partition ends at the first message that is not before this.
   std::shared_ptr<MessageBufferPool> buffers = std::make_shared<MessageBufferPool>();
@@ -153,6 +154,7 @@ class Partition {
   std::shared_ptr<MessageBuffer> buffer_;
   std::size_t handed_ = 0;  // Of the buffer's messages.
   std::size_t drained_bytes_ = 0;
+  std::string headers_;         // Of the message in hand.
   std::int64_t handed_offset_;  // After the last message in a batch.
   std::unique_ptr<DirectReader> direct_;
   std::int64_t direct_again_at_ = 0;  // Once a direct reader has given up.

@@ -163,6 +163,7 @@ class KafkaSource final : public BatchSource {
                   .notify = notify,
                   .live = source.live_ && !source.keeps_range(),
                   .committed_only = fetcher.client().property("isolation.level") == "read_committed",
+                  .wants_headers = source.options_.headers,
                   .skips_deleted = skips_deleted(source.connection_.properties),
                   .stop_time = source.stop_time()},
           watcher(reading, source.options_, source.saved_, source.witnesses_) {}

@@ -48,6 +48,7 @@ constexpr unsigned has_arrival = 2;
 constexpr unsigned has_key = 4;
 constexpr unsigned has_payload = 8;
 constexpr unsigned is_stray = 16;
+constexpr unsigned has_headers = 32;
 
 template <class Meaning, class Code, std::size_t Size>
 Code code_of(const std::array<std::pair<Meaning, Code>, Size>& table, Meaning meaning) {
@@ -182,13 +183,14 @@ void EntryWriter::add(const SourceEvent& event, const OriginView& origin, const 
   put_unsigned(event.split);
   put_unsigned((record.time ? has_time : 0) | (record.arrival ? has_arrival : 0) |
                (record.key ? has_key : 0) | (record.payload ? has_payload : 0) |
-               (event.strays ? is_stray : 0));
+               (event.strays ? is_stray : 0) | (record.headers.empty() ? 0 : has_headers));
   put_signed(record.number, std::exchange(baseline.number, record.number));
   if (record.time)
     put_signed(milliseconds(*record.time), std::exchange(baseline.time, milliseconds(*record.time)));
   if (record.arrival) put_signed(milliseconds(*record.arrival), baseline.time);
   if (record.key) put_text(*record.key);
   if (record.payload) put_text(*record.payload);
+  if (!record.headers.empty()) put_text(record.headers);
 }
 
 void EntryWriter::put_unsigned(std::uint64_t number) {
@@ -243,7 +245,7 @@ RecordEntry EntryReader::read_record(Kind kind) {
   auto& [origin, baseline] = splits_[split];
   require(origin != nullptr, "a record has no origin");
   const std::uint64_t parts = get_unsigned();
-  require(parts < is_stray << 1U, "a record has an unknown part");
+  require(parts < has_headers << 1U, "a record has an unknown part");
 
   baseline.number = get_signed(baseline.number);
   RecordView record{.number = baseline.number};
@@ -254,6 +256,7 @@ RecordEntry EntryReader::read_record(Kind kind) {
   if ((parts & has_arrival) != 0) record.arrival = Timestamp{Duration{get_signed(baseline.time)}};
   if ((parts & has_key) != 0) record.key = get_text();
   if ((parts & has_payload) != 0) record.payload = get_text();
+  if ((parts & has_headers) != 0) record.headers = get_text();
   return {kind, split, origin, record, (parts & is_stray) != 0};
 }
 

@@ -51,6 +51,7 @@ struct BasicRecord {
   std::optional<Text> payload;
   std::optional<Timestamp> time;
   std::optional<Timestamp> arrival;
+  Text headers;  ///< As `MessageHeaders::bytes` gives them.
 };
 
 using Record = BasicRecord<std::string>;

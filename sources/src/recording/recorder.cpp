@@ -142,7 +142,8 @@ class Recorder final : public Journal {
       if (messages) {
         const Message message = messages->message(item);
         add_item(event, item + 1 == end, {.name = message.topic, .partition = message.partition},
-                 {message.offset, message.key, message.payload, message.time, message.arrival});
+                 {message.offset, message.key, message.payload, message.time, message.arrival,
+                  message.headers.bytes()});
       } else if (const auto record = file ? file->file_record(item) : std::nullopt) {
         add_item(event, item + 1 == end, {record->file, record->preamble},
                  {.number = record->line, .payload = record->bytes});

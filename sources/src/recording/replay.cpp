@@ -84,8 +84,8 @@ class StretchBlock : public io::detail::ReplayBlock {
 
   static Message message_of(const Item& item) {
     const Origin& origin = *item.from->origin;
-    const auto& [offset, key, payload, time, arrival] = item.record;
-    return {origin.name, origin.partition, offset, key, payload, time, arrival};
+    const auto& [offset, key, payload, time, arrival, headers] = item.record;
+    return {origin.name, origin.partition, offset, key, payload, time, arrival, MessageHeaders(headers)};
   }
 
  private:

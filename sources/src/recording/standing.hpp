@@ -39,7 +39,7 @@ class Standing {
       if (!latest) continue;
       const auto& [origin, record] = *latest;
       entries.add(peek, {origin.name, origin.preamble, origin.partition},
-                  {record.number, record.key, record.payload, record.time, record.arrival});
+                  {record.number, record.key, record.payload, record.time, record.arrival, record.headers});
     }
     for (const SourceEvent& event : idle_) entries.add(event);
     if (tick_) entries.add(*tick_);
@@ -61,6 +61,7 @@ class Standing {
     to.record.payload = record.payload;
     to.record.time = record.time;
     to.record.arrival = record.arrival;
+    to.record.headers = record.headers;
   }
 
   std::vector<std::optional<Latest>> latest_;  // For each split.

@@ -12,6 +12,7 @@
 
 #include "tidemark/io/detail/items.hpp"
 #include "tidemark/io/format.hpp"
+#include "tidemark/io/message_headers.hpp"
 #include "tidemark/io/value.hpp"
 #include "tidemark/source.hpp"
 
@@ -26,6 +27,7 @@ struct Message {
   std::optional<std::string_view> payload;  ///< None in a tombstone.
   std::optional<Timestamp> time;            ///< Kafka's timestamp, which very old messages lack.
   std::optional<Timestamp> arrival;
+  MessageHeaders headers;
 
   /// Names of `Field`s that come from the message itself, whatever its payload has.
   static constexpr std::string_view topic_field = "_topic";
@@ -33,6 +35,12 @@ struct Message {
   static constexpr std::string_view offset_field = "_offset";
   static constexpr std::string_view key_field = "_key";
   static constexpr std::string_view time_field = "_kafka_time";
+
+  /// An object with the last value of each header, as text. `_headers.NAME` is one of those, whatever NAME
+  /// has in it. `_header_list` has every header, in order, as a `name` and a `value`. All are null where a
+  /// message has no headers.
+  static constexpr std::string_view headers_field = "_headers";
+  static constexpr std::string_view header_list_field = "_header_list";
 
   friend bool operator==(const Message&, const Message&) = default;
 };

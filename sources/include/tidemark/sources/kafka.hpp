@@ -43,6 +43,10 @@ struct KafkaReadOptions {
   /// once the sinks have. With a `stop` that is always so.
   bool commit_at_end = false;
 
+  /// False says that no field, payload format or journal needs the messages' headers, which saves a little
+  /// time.
+  bool headers = true;
+
   [[nodiscard]] bool defers_commits() const {
     return start == KafkaPosition{KafkaOffset::committed} && (stop || commit_at_end);
   }

@@ -145,7 +145,9 @@ void RecordBatches::enter(const Batch& batch) {
   message_.time = kafka_time((batch_.attributes & stamped_by_broker) != 0 ? batch_.latest_time : own_time);
   message_.key = record.nullable();
   message_.payload = record.nullable();
-  return message_;  // Its headers follow, and are not read.
+  const bool has_headers = record.varint() > 0;
+  message_.headers = MessageHeaders(has_headers ? record.rest() : std::string_view{});
+  return message_;
 }
 
 }  // namespace tidemark::io::detail
