@@ -39,6 +39,7 @@ struct BadRecord {
   Place place;
   std::string bytes;
   std::string reason;
+  std::string headers;  ///< Of a message, for `MessageHeaders` to read. They are not among its columns.
 };
 BOOST_DESCRIBE_STRUCT(BadRecord, (), (place, bytes, reason))
 
@@ -126,6 +127,7 @@ class ChunkBase {
 
   [[nodiscard]] virtual Place place(std::size_t item) const = 0;
   [[nodiscard]] virtual std::string bytes(std::size_t /*item*/) const { return {}; }
+  [[nodiscard]] virtual std::string headers(std::size_t /*item*/) const { return {}; }
 
   /// Where to `seek` so that the next item read is the one after this.
   [[nodiscard]] virtual Position position_after(std::size_t item) const = 0;

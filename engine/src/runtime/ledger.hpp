@@ -19,6 +19,9 @@ struct Origin {
 
   [[nodiscard]] Place place() const { return chunk == nullptr ? Place{} : chunk->place(item); }
   [[nodiscard]] std::string bytes() const { return chunk == nullptr ? std::string{} : chunk->bytes(item); }
+  [[nodiscard]] std::string headers() const {
+    return chunk == nullptr ? std::string{} : chunk->headers(item);
+  }
 };
 
 /// Where each of a round's items came from, and what became of it.

@@ -307,7 +307,7 @@ void RoundBuilder::take_bad(const SourceNode& source, DecodedChunk& chunk, std::
   if (source.keeps_bad) {
     Batch& bad = round_->batches[source.outputs[1].batch];
     values_of<BadRecord>(*bad.own).push_back(
-        {chunk.chunk->place(item), chunk.chunk->bytes(item), std::move(reason)});
+        {chunk.chunk->place(item), chunk.chunk->bytes(item), std::move(reason), chunk.chunk->headers(item)});
     const Moment moment{step, Phase::record};
     bad.push_back({}, moment, no_item, bad.size() > 0 && bad.moments.back() == moment);
   } else if (is_worth_a_notice(++records_skipped_)) {

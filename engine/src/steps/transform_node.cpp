@@ -46,6 +46,7 @@ class TransformNode final : public Node {
       const Origin origin = round.ledger.origin(input.items[rejected[i]]);
       bad[i].place = origin.place();
       bad[i].bytes = origin.bytes();
+      bad[i].headers = origin.headers();
     }
   }
 

@@ -107,6 +107,9 @@ class MessageSource final : public Source<T> {
     std::string bytes(std::size_t item) const override {
       return items_.part(item) ? items_.text_of(item) : std::string(message(item).payload.value_or(""));
     }
+    std::string headers(std::size_t item) const override {
+      return std::string(message(item).headers.bytes());
+    }
 
     Position position_after(std::size_t item) const override { return {message(item).offset + 1}; }
     std::string bookmark(std::size_t item) const override { return batch_->bookmark(items_.record_of(item)); }

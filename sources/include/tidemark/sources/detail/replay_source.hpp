@@ -20,6 +20,7 @@ class ReplayChunk final : public BlockChunk<T, Fill>, public MessageChunk {
   Message message(std::size_t item) const override {
     return tidemark::detail::downcast<ReplayBlock>(*this->block_).message(this->items_.record_of(item));
   }
+  std::string headers(std::size_t item) const override { return std::string(message(item).headers.bytes()); }
 };
 
 /// As `typed_source`, for a source of `ReplayBlock`s.
