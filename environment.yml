@@ -17,6 +17,7 @@ dependencies:
   - liblzma-devel
   - libpq
   - libparquet >=24
+  - libprotobuf
   - librdkafka
   - libsqlite
   - libzip

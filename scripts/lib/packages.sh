@@ -23,6 +23,8 @@ build_packages=(
   liblzma-dev
   libmimalloc-dev
   libpq-dev
+  libprotobuf-dev
+  libprotoc-dev
   librdkafka-dev
   libre2-dev
   librocksdb-dev

@@ -15,6 +15,20 @@ constexpr int lags_in_allowance = 2;
 constexpr int refill_ratio = 10;  // Junk can take a tenth of a job's time.
 constexpr std::size_t most_absences = 10'000;
 
+SharedSchema parse_fetched(const registry::SchemaText& schema, std::int32_t id) {
+  if (schema.type != registry::SchemaType::avro)
+    throw BadInput(
+        fmt::format("schema {} is PROTOBUF or JSON, and only Avro can be read; skip bad records", id));
+  std::vector<std::string> references;
+  for (const auto& [name, text] : schema.referred) references.push_back(text);
+  try {
+    return std::make_shared<const Schema>(schema.text, references);
+  } catch (const BadInput& error) {
+    throw BadInput(
+        fmt::format("schema {} is not an Avro schema: {}; correct the producer", id, error.what()));
+  }
+}
+
 }  // namespace
 
 LagWaiter::LagWaiter(Duration lag, std::stop_token stop, Notify notify)
@@ -30,7 +44,7 @@ SharedSchema LagWaiter::fetch(Registry& registry, std::int32_t id) {
   std::string reason;
   const auto ask = [&]() -> SharedSchema {
     try {
-      return registry.fetch(id);
+      return parse_fetched(registry.fetch({id}, ""), id);
     } catch (const UnknownSchema& error) {
       reason = error.what();
       return nullptr;
@@ -74,7 +88,9 @@ Catalog::Catalog(const AvroOptions& options)
       notify_(options.notify),
       patient_(options.registry_lag, options.stop, options.notify),
       hasty_(options.registry_lag / 10, options.stop, nullptr) {
-  if (!options.registry.empty()) registry_ = std::make_unique<Registry>(options);
+  if (!options.registry.empty())
+    registry_ = std::make_unique<Registry>(
+        RegistryOptions{options.registry, options.retry_for, options.stop, options.notify});
   if (!registry_ && !given)
     throw InvalidPipeline(
         in_users_terms("Avro messages need a schema; give --schema-registry URL or --avro-schema FILE"));

@@ -10,9 +10,15 @@
 #include <string>
 #include <string_view>
 
-#include "avro/registry.hpp"
+#include "avro/schema.hpp"
+#include "registry/client.hpp"
+#include "tidemark/io/avro.hpp"
 
 namespace tidemark::io::detail::avro {
+
+using registry::KeyFraming;
+using registry::UnknownSchema;
+using Registry = registry::Client;
 
 /// Asks a registry again for a schema that it lacks, since a replica may not yet have heard of a new one.
 /// Waits that come to nothing draw on an allowance, so that junk cannot hold a job up for long.

@@ -1,0 +1,1 @@
+target_sources(tidemark_io PRIVATE client.cpp framing.cpp)
