@@ -20,6 +20,8 @@ class AvroTest(ConfluentTest):
         values = AvroSerializer(self.client, click, conf=BY_TOPIC)
         keys = AvroSerializer(self.client, '"long"', conf=BY_TOPIC)
         self.produce(topic, [serialized(topic, values, {"page": {"url": "/a"}}, keys, 7)])
-        rows = self.rows_of(f"{backlog(topic)} --schema-registry {self.registry.url} --select _key,page.url")
+        rows = self.rows_of(
+            f"{backlog(topic)} --schema-registry {self.registry.url} --select _key --select page.url"
+        )
         self.assertEqual(rows, [{"_key": 7, "page.url": "/a"}])
         self.assertEqual(len(self.consume(topic)), 1)
