@@ -30,8 +30,8 @@ struct ProfileRequest {
 
 /// Those of `run`, but for the ones that a profile is there to choose, and those that write.
 jobs::Options reading_options(jobs::SourceSpec& source) {
-  constexpr std::array left_out{"watermark-delay", "max-future",  "idle-advance", "group",
-                                "record",          "record-keep", "bad-output"};
+  constexpr std::array left_out{"watermark-delay", "max-future", "idle-advance", "group",      "record",
+                                "record-keep",     "bad-output", "changes",      "primary-key"};
   jobs::Options all = options(source);
   std::erase_if(all,
                 [&](const jobs::Option& option) { return std::ranges::count(left_out, option.name) > 0; });

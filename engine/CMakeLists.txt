@@ -67,6 +67,7 @@ tidemark_library(engine
   src/state/spill.cpp
   src/state/stateful_operator.cpp
   src/state/stored_key.cpp
+  src/state/table_operator.cpp
   src/steps/build.cpp
   src/steps/combiners.cpp
   src/steps/deduplicator.cpp
@@ -81,6 +82,7 @@ tidemark_library(engine
   src/steps/side_input_stage.cpp
   src/steps/sink_node.cpp
   src/steps/step_log_node.cpp
+  src/steps/table.cpp
   src/steps/timer_context.cpp
   src/steps/transform_node.cpp
   src/storage/database.cpp

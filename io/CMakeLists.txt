@@ -59,6 +59,7 @@ target_link_libraries(tidemark_io
           PkgConfig::zstd simdjson::simdjson Snappy::snappy ZLIB::ZLIB)
 
 add_subdirectory(src/avro)
+add_subdirectory(src/changes)
 add_subdirectory(src/files)
 add_subdirectory(src/http)
 add_subdirectory(src/kafka)

@@ -21,6 +21,7 @@ tidemark_library(jobs
   src/bind/sink.cpp
   src/bind/source.cpp
   src/bind/step.cpp
+  src/bind/table.cpp
   src/blame.cpp
   src/build.cpp
   src/exec/aggregator.cpp

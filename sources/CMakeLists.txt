@@ -1,4 +1,5 @@
 tidemark_library(sources
+  src/changes.cpp
   src/click_model.cpp
   src/clicks.cpp
   src/file_split.cpp

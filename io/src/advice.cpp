@@ -43,6 +43,7 @@ constexpr auto option_names = std::to_array<OptionName>({
     {"--max-future", "ReadOptions::max_future"},
     {"--partition-by", "OutputOptions::partitions"},
     {"--pattern", "FormatOptions::pattern"},
+    {"--primary-key", "ChangeOptions::primary_key"},
     {"--quote none", "FormatOptions::no_quote"},
     {"--quote", "FormatOptions::quote"},
     {"--record-keep", "RecordOptions::keep"},

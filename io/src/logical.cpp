@@ -91,10 +91,7 @@ Value big_decimal_of(std::string_view bytes) try {
   const std::int64_t scale = cursor.integer();
   if (scale < -max_decimal_scale || scale > max_decimal_scale || !cursor.rest().empty())
     throw avro::Malformed("its scale is out of range");
-  const Value number = decimal_of(unscaled, std::max<std::int64_t>(scale, 0));
-  return scale >= 0 || number == Value::integer(0)
-             ? number
-             : parse_number(to_string(number) + std::string(-scale, '0'));
+  return scaled_decimal(unscaled, scale);
 } catch (const avro::Malformed& error) {
   throw BadInput(fmt::format("a big-decimal is damaged: {}; correct the record", error.what()));
 }
@@ -109,6 +106,17 @@ Value uuid_of(std::string_view bytes) {
 }
 
 }  // namespace
+
+Value scaled_decimal(std::string_view unscaled, std::int64_t scale) {
+  if (scale < -max_decimal_scale || scale > max_decimal_scale) {
+    throw BadInput(fmt::format("a decimal has the scale {}, which is beyond {}; correct the record", scale,
+                               max_decimal_scale));
+  }
+  const Value number = decimal_of(unscaled, std::max<std::int64_t>(scale, 0));
+  return scale >= 0 || number == Value::integer(0)
+             ? number
+             : parse_number(to_string(number) + std::string(-scale, '0'));
+}
 
 Value interpret(Logical logical, std::int64_t number) {
   switch (logical.kind) {

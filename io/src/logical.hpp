@@ -33,4 +33,7 @@ struct Logical {
 [[nodiscard]] Value interpret(Logical logical, std::int64_t number);
 [[nodiscard]] Value interpret(Logical logical, std::string_view bytes);
 
+/// `unscaled` is in two's complement, and `scale` may be negative.
+[[nodiscard]] Value scaled_decimal(std::string_view unscaled, std::int64_t scale);
+
 }  // namespace tidemark::io::detail

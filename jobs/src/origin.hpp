@@ -34,6 +34,8 @@ class Origin {
 
   [[nodiscard]] bool is_replay() const { return recorded_.has_value(); }
 
+  [[nodiscard]] bool replays_live_run() const { return recorded_ && recorded_->traits.endless; }
+
   /// Whether records are Kafka's messages, which have a time, a key, a partition and an offset.
   [[nodiscard]] bool has_messages() const {
     return topics_ || (recorded_ && recorded_->kind == RecordedSource::Kind::messages);
@@ -45,7 +47,9 @@ class Origin {
            (recorded_ && recorded_->traits.watermark_delay);
   }
 
-  [[nodiscard]] bool has_event_times() const { return spec().time || has_messages(); }
+  [[nodiscard]] bool has_event_times() const {
+    return spec().time || has_messages() || spec().changes == ChangeFormat::debezium;
+  }
 
   /// Whether anything moves the processing clock.
   [[nodiscard]] bool has_clock() const {

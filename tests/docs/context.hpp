@@ -53,3 +53,11 @@ extern Counts sessions;
 extern Stream<Keyed<std::pair<std::string, std::string>, std::int64_t>> counts;
 extern std::string uri;
 }  // namespace tables_page
+
+namespace changes_page {
+struct User {
+  std::int64_t id;
+  std::string country;
+};
+BOOST_DESCRIBE_STRUCT(User, (), (id, country))
+}  // namespace changes_page

@@ -54,7 +54,12 @@ class Pipeline {
   template <class S, Element T = typename S::value_type>
     requires std::derived_from<S, Source<T>>
   Input<T> read(std::unique_ptr<S> source, std::type_identity_t<ReadOptions<T>> options = {}) {
-    auto reader = std::make_unique<detail::ReaderOf<T>>(std::move(source), std::move(options));
+    return read_with<T>(std::make_unique<detail::ReaderOf<T>>(std::move(source), std::move(options)));
+  }
+
+  /// For the library itself.
+  template <Element T>
+  Input<T> read_with(std::unique_ptr<detail::Reader> reader) {
     return Input<T>{detail::add_source(graph(), std::move(reader), detail::make_column<T>)};
   }
 

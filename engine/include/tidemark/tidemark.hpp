@@ -2,6 +2,7 @@
 
 // All of the engine. Sources and sinks have headers of their own, and the test kit is in `tidemark/testing/`.
 
+#include "tidemark/changes.hpp"
 #include "tidemark/combiners.hpp"
 #include "tidemark/counter.hpp"
 #include "tidemark/live_status.hpp"

@@ -101,9 +101,13 @@ class Counting final : public Adaptor {
 };
 
 /// Keeps the elements in force as bytes, and folds them in input order for each pane.
+///
+/// An element's bytes are its time and then its value. A table's row is found by its value alone, so that
+/// comes first.
 class Keeping final : public Adaptor {
  public:
-  using Adaptor::Adaptor;
+  Keeping(std::unique_ptr<Aggregator> inner, bool of_table)
+      : Adaptor(std::move(inner)), of_table_(of_table) {}
 
   [[nodiscard]] Traits traits() const override { return {sizeof(Kept)}; }
 
@@ -120,7 +124,8 @@ class Keeping final : public Adaptor {
     auto& elements = static_cast<Kept*>(memory)->sequence_of;
     const std::string bytes = encoded(values, row, time);
     auto found = elements.lower_bound(bytes);
-    if (found == elements.end() || found->first != bytes) found = find_nearest(elements, bytes);
+    if (found == elements.end() || found->first != bytes)
+      found = of_table_ ? find_value(elements, bytes) : find_nearest(elements, bytes);
     if (found == elements.end()) {
       throw Error(
           "a retraction matches no element; make the steps before this one give the same answer twice, "
@@ -146,7 +151,8 @@ class Keeping final : public Adaptor {
     const std::unique_ptr<void, decltype(destroy_inner)> accumulator{storage.data(), destroy_inner};
     for (const auto& [sequence, bytes] : in_order) {
       Decoder decoder{bytes};
-      const auto time = decode<Timestamp>(decoder);
+      Decoder end{bytes.substr(bytes.size() - sizeof(Timestamp))};
+      const auto time = decode<Timestamp>(of_table_ ? end : decoder);
       inner().add_encoded(accumulator.get(), decoder, time);
     }
     inner().emit(accumulator.get(), key, out, kept);
@@ -154,7 +160,7 @@ class Keeping final : public Adaptor {
 
   [[nodiscard]] Storage storage() const override {
     const Storage storage = inner().storage();
-    return {"elements for " + storage.signature, true, storage.results};
+    return {(of_table_ ? "rows for " : "elements for ") + storage.signature, true, storage.results};
   }
   void save(const void* memory, Encoder& encoder) const override {
     encode(static_cast<const Kept*>(memory)->sequence_of, encoder);
@@ -171,6 +177,12 @@ class Keeping final : public Adaptor {
     Elements sequence_of;
     std::uint64_t added = 0;
   };
+
+  [[nodiscard]] static Elements::iterator find_value(Elements& elements, std::string_view bytes) {
+    const std::string value{bytes.substr(0, bytes.size() - sizeof(Timestamp))};
+    const auto found = elements.lower_bound(value);
+    return found != elements.end() && found->first.starts_with(value) ? found : elements.end();
+  }
 
   /// Among those of the same time, which is the start of each.
   [[nodiscard]] Elements::iterator find_nearest(Elements& elements, std::string_view bytes) const {
@@ -191,18 +203,21 @@ class Keeping final : public Adaptor {
 
   [[nodiscard]] std::string encoded(const Column& values, std::size_t row, Timestamp time) const {
     Encoder encoder;
-    encode(time, encoder);
+    if (!of_table_) encode(time, encoder);
     inner().encode_element(values, row, encoder);
+    if (of_table_) encode(time, encoder);
     return std::string{encoder.bytes()};
   }
+
+  bool of_table_;
 };
 
 }  // namespace
 
-std::unique_ptr<Aggregator> make_retractable(std::unique_ptr<Aggregator> inner) {
+std::unique_ptr<Aggregator> make_retractable(std::unique_ptr<Aggregator> inner, bool of_table) {
   const Aggregator::Traits traits = inner->traits();
   if (traits.retracts) return std::make_unique<Counting>(std::move(inner));
-  if (traits.encodes_elements) return std::make_unique<Keeping>(std::move(inner));
+  if (traits.encodes_elements) return std::make_unique<Keeping>(std::move(inner), of_table);
   throw InvalidPipeline(
       "this combiner cannot take retractions; give it a retract() member, or give the element type a Codec "
       "so "

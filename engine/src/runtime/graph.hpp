@@ -29,6 +29,20 @@ struct StreamInfo {
   bool in_parts = false;        ///< It has discarding panes, of which a window may have several.
   bool bars_state = false;      ///< It repeats data, and the user has not said that the next stage copes.
   bool has_late_gaps = false;   ///< It has panes of empty windows, which may come after the watermark.
+
+  /// Set for the rows of a table: the trigger of a grouping that is given none.
+  std::optional<Trigger> refresh;
+
+  /// A table's retractions have the time of their change, and not that of the row that they withdraw.
+  [[nodiscard]] bool is_table() const { return retracts && refresh.has_value(); }
+
+  /// That of a grouping of the stream.
+  [[nodiscard]] Strategy grouping_strategy() const {
+    if (!retracts || !refresh) return strategy;
+    return strategy.changed_by(nullptr,
+                               {.trigger = strategy.trigger == Trigger{} ? *refresh : strategy.trigger,
+                                .mode = strategy.mode.value_or(Mode::retracting)});
+  }
 };
 
 /// A source. The coordinator fills its second output, the bad records, and lists the good ones for its task.

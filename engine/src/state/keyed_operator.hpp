@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "state/closing_queue.hpp"
@@ -11,6 +12,12 @@
 #include "tidemark/error.hpp"
 
 namespace tidemark::detail {
+
+/// An element that concerns every key, as well as its own.
+struct Broadcast {
+  std::uint32_t element;
+  std::string note;  ///< What is to be remembered of it: see `ShardContext::broadcast`.
+};
 
 /// What a shard does for each of its keys, as if that were alone: a grouping, or a stateful step. It keeps a
 /// key's state in parts that follow the key, and erases a key that has none.
@@ -31,6 +38,9 @@ class KeyedOperator {
 
   /// A key is null if it was not there. The operator leaves each as it is afterwards, or null.
   virtual void take_bundle(std::span<const Route> bundle, std::span<StoredKey*> keys) = 0;
+
+  /// Shows the key an element that is a `Broadcast`, and then `settle`s it.
+  virtual void take_broadcast(StoredKey& /*key*/, std::uint32_t /*element*/) {}
 
   /// Completes whatever it has put off of the elements so far.
   virtual void finish_elements() {}

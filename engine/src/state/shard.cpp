@@ -19,7 +19,7 @@ void Shard::run(const Work& work, ShardOutput& output) {
   timers_begin_ = work.timers_begin;
   timers_end_ = work.timers_end;
   try {
-    take_elements();
+    take_input(work);
     fire_all_before(timers_end_);
   } catch (...) {
     throw_earliest_failure();
@@ -45,6 +45,34 @@ void Shard::throw_earliest_failure() {
   context_.moment = get<Moment>(failure);
   context_.item = get<std::uint32_t>(failure);
   std::rethrow_exception(get<std::exception_ptr>(failure));
+}
+
+void Shard::take_input(const Work& work) {
+  std::span<const Route> rest = work.routes.list;
+  for (const Broadcast& broadcast : work.broadcasts) {
+    const auto end = std::ranges::lower_bound(rest, broadcast.element, {}, &Route::element);
+    context_.routes.list = {rest.begin(), end};
+    take_elements();
+    take_broadcast(broadcast);
+    rest = {end, rest.end()};
+  }
+  context_.routes.list = rest;
+  take_elements();
+}
+
+/// All keys come into memory for it, since one that left again could not be told from those still to come.
+void Shard::take_broadcast(const Broadcast& broadcast) {
+  const Batch& input = *context_.input;
+  const Moment moment = input.moments[broadcast.element];
+  if (!overdue_.empty() && overdue_at_ < moment) fire_overdue(moment);
+  while (has_spilled()) spill_->fetch_any();
+  context_.keys.pool().for_each([&](StoredKey& key) {
+    if (bring_up_to(moment, key) == nullptr) return;
+    enter_input(moment, input.bundle(broadcast.element));
+    context_.item = input.items[broadcast.element];
+    operator_->take_broadcast(key, broadcast.element);
+  });
+  context_.broadcast = broadcast.note;
 }
 
 void Shard::take_elements() {
@@ -84,10 +112,7 @@ std::size_t Shard::take_bundle(std::size_t first) {
 
   if (!overdue_.empty() && overdue_at_ < moment) fire_overdue(moment);
   for (std::size_t i = first; i < end; ++i) keys_[i] = bring_up_to(moment, routes[i], keys_[i]);
-  context_.moment = moment;
-  context_.cause = bundle;
-  context_.watermark = context_.timeline.watermark_for_inputs(moment);
-  context_.clock = context_.timeline.clock(moment);
+  enter_input(moment, bundle);
   const std::span<StoredKey*> keys = std::span{keys_}.subspan(first, end - first);
   operator_->take_bundle(routes.subspan(first, end - first), keys);
 
@@ -106,12 +131,22 @@ StoredKey* Shard::bring_up_to(Moment moment, const Route& route, StoredKey* gues
   StoredKey* key =
       guess != nullptr && routes.is_for(route, *guess) ? guess : context_.keys.find(routes, route);
   if (key == nullptr && has_spilled()) key = spill_->fetch(routes.key_of(route));
-  if (key == nullptr) return nullptr;
-  context_.log.note_change(*key);
+  return key == nullptr ? nullptr : bring_up_to(moment, *key);
+}
+
+StoredKey* Shard::bring_up_to(Moment moment, StoredKey& key) {
+  context_.log.note_change(key);
   // An earlier element of the same moment has already brought an overdue key this far.
-  if (context_.alarms.of(*key).is_due(context_.timeline.reached_before(moment)) && !key->overdue)
-    fire_timers_of(*key, timers_begin_, moment);
-  return key->alive ? key : nullptr;
+  if (context_.alarms.of(key).is_due(context_.timeline.reached_before(moment)) && !key.overdue)
+    fire_timers_of(key, timers_begin_, moment);
+  return key.alive ? &key : nullptr;
+}
+
+void Shard::enter_input(Moment moment, std::uint32_t bundle) {
+  context_.moment = moment;
+  context_.cause = bundle;
+  context_.watermark = context_.timeline.watermark_for_inputs(moment);
+  context_.clock = context_.timeline.clock(moment);
 }
 
 void Shard::fire_overdue(Moment limit) {

@@ -31,6 +31,7 @@ class Shard {
     Moment timers_end;
     const Batch& input;
     Routes routes;
+    std::span<const Broadcast> broadcasts;
   };
 
   Shard(const MakeOperator& make_operator, bool holds_output);
@@ -51,7 +52,8 @@ class Shard {
   [[nodiscard]] Timestamp next_clock_timer() const { return first_wakes().clock; }
   [[nodiscard]] std::size_t key_count() const { return context_.keys.size(); }
 
-  // These four come before any round.
+  // These five come before any round.
+  void restore_broadcast(std::string_view note) { context_.broadcast = note; }
   void resume(const StageProgress& progress) { context_.progress = progress; }
   void log_changes();
   void spill_beyond(std::size_t memory, const ScratchSpace& space) {
@@ -72,10 +74,14 @@ class Shard {
   [[nodiscard]] Wakes first_wakes() const;
   [[nodiscard]] bool has_spilled() const { return spill_ && !spill_->empty(); }
 
+  void take_input(const Work& work);
+  void take_broadcast(const Broadcast& broadcast);
   void take_elements();
   std::size_t look_ahead(std::size_t first);
   std::size_t take_bundle(std::size_t first);
   StoredKey* bring_up_to(Moment moment, const Route& route, StoredKey* guess);
+  StoredKey* bring_up_to(Moment moment, StoredKey& key);
+  void enter_input(Moment moment, std::uint32_t bundle);
 
   void fire_overdue(Moment limit);
   void fire_all_before(Moment limit);

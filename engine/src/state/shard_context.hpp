@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <string>
 
 #include "state/alarms.hpp"
 #include "state/change_log.hpp"
@@ -26,6 +27,7 @@ struct ShardContext {
   ChangeLog log;
   HoldLog holds;
   StageProgress progress;
+  std::string broadcast;  ///< The note of the stage's last `Broadcast`, which checkpoints keep.
 
   Timeline timeline;
   const Batch* input = nullptr;

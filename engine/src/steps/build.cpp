@@ -24,6 +24,12 @@ void check_same_pipeline(Port a, Port b) {
 
 void refuse_retractions(const StreamInfo& input, std::string_view step) {
   if (!input.retracts) return;
+  if (input.is_table()) {
+    throw InvalidPipeline(fmt::format(
+        "{} cannot take a table, whose rows are retracted as they change; a table can feed sinks, stateless "
+        "steps, lookups, and combiners that accumulate or retract",
+        step));
+  }
   throw InvalidPipeline(
       fmt::format("{} cannot take retractions; they can feed sinks, stateless steps, and combiners in "
                   "windows that do not "
@@ -129,7 +135,7 @@ void check_incremental(const SourceNode& source) {
 
 Windowing windowing_of(Port stream) {
   const StreamInfo& known = stream.graph->stream(stream.stream);
-  const Strategy& strategy = known.strategy;
+  const Strategy strategy = known.grouping_strategy();
   return {.traits = {.windowed = !strategy.is_global(),
                      .panes = known.panes,
                      .retracts = known.retracts,
@@ -205,6 +211,7 @@ Port add_flatten(std::span<const Port> inputs) {
     if (other.retracts && !stream.retracts) stream.strategy.mode = other.strategy.mode;
     stream.timed = stream.timed && other.timed;
     stream.panes = stream.panes && other.panes;
+    if (other.is_table() && (!stream.is_table() || other.endless)) stream.refresh = other.refresh;
     stream.retracts = stream.retracts || other.retracts;
     stream.repeats_data = stream.repeats_data || other.repeats_data;
     stream.merges_repeats = stream.merges_repeats || other.merges_repeats;
@@ -235,6 +242,12 @@ Port add_windowing(Port input, Windows windows, const Firing& firing) {
   StreamInfo stream = info(new_windows ? with_windows_assigned(input) : input);
   const bool was_global = stream.strategy.is_global();
   stream.strategy = stream.strategy.changed_by(std::move(windows), firing);
+  if (stream.is_table() && !stream.strategy.is_global()) {
+    throw InvalidPipeline(fmt::format(
+        "a table cannot be put in the windows {}, since a row is retracted at another time than it was "
+        "written; make the period of a row's time a part of the key, or read the changes as plain records",
+        stream.strategy.windows->describe()));
+  }
   if (!stream.timed && !stream.strategy.is_global()) {
     throw InvalidPipeline(
         fmt::format("the windows {} need event times; say which field of the source has them",
@@ -256,7 +269,7 @@ Port add_element_sessions(Port input, Transform assign, const Firing& firing) {
 Port add_grouping(Port input, const char* kind, KeyEncoder keys, std::unique_ptr<Aggregator> aggregator,
                   ColumnMaker panes, Gaps gaps) {
   StreamInfo stream = info(input);
-  const Strategy strategy = stream.strategy;
+  const Strategy strategy = stream.grouping_strategy();
   strategy.check_for_grouping(stream.batch, stream.endless);
   refuse_repeats(stream, strategy.merges() ? "a grouping in sessions" : "a grouping", !strategy.merges());
   if (strategy.merges()) refuse_retractions(stream, "a grouping in sessions");
@@ -267,7 +280,7 @@ Port add_grouping(Port input, const char* kind, KeyEncoder keys, std::unique_ptr
         fmt::format("there are no empty windows among {}; use fixed, sliding or calendar windows",
                     strategy.is_global() ? "global ones" : "sessions"));
   }
-  if (stream.retracts) aggregator = make_retractable(std::move(aggregator));
+  if (stream.retracts) aggregator = make_retractable(std::move(aggregator), stream.is_table());
 
   const Grouping grouping{strategy, std::move(aggregator), !stream.windows_assigned, gaps};
   const auto make_operator = [grouping](ShardContext& shard) {
@@ -286,6 +299,7 @@ Port add_grouping(Port input, const char* kind, KeyEncoder keys, std::unique_ptr
   stream.strategy = strategy.after_grouping();
   stream.windows_assigned = stream.panes = true;
   stream.retracts = strategy.mode == Mode::retracting;
+  stream.refresh.reset();
   stream.repeats_data = strategy.mode == Mode::accumulating && strategy.can_fire_twice(stream.batch);
   stream.bars_state = strategy.repeats_data(stream.batch);
   stream.has_late_gaps = gaps == Gaps::filled && !stream.batch;

@@ -74,7 +74,11 @@ class KeyedStage final : public Stage {
     for (Owner& owner : owners_) owner.progress = progress;
   }
 
-  void restore(std::string_view record) override { watermark_.restore(from_bytes<Timestamp>(record)); }
+  void restore(std::string_view record) override {
+    watermark_.restore(from_bytes<Timestamp>(record.substr(0, sizeof(Timestamp))));
+    broadcast_ = record.substr(sizeof(Timestamp));
+    for (const auto& shard : state_->shards) shard->restore_broadcast(broadcast_);
+  }
 
   void restore_flushed() override {
     state_->is_flushed = true;
@@ -92,6 +96,7 @@ class KeyedStage final : public Stage {
 
   struct Exchange {
     Router router;
+    std::vector<Broadcast> broadcasts;
     std::vector<Lane> lanes;
     std::vector<ShardOutput*> outputs;
   };
@@ -134,6 +139,8 @@ class KeyedStage final : public Stage {
   }
 
   void route(const Round& round) {
+    exchanges_[round.slot].broadcasts.clear();
+    if (parts_.find_broadcasts) parts_.find_broadcasts(input(round), exchanges_[round.slot].broadcasts);
     Pass pass{input(round)};
     try {
       exchanges_[round.slot].router.route(state_->key_encoder(), pass, owners_.size());
@@ -177,7 +184,9 @@ class KeyedStage final : public Stage {
     }
 
     const Routes routes = exchanges_[round.slot].router.routes(number);
-    shard.run({timeline, round.timers_begin(), round.timers_end(), input(round), routes}, lane.output);
+    shard.run({timeline, round.timers_begin(), round.timers_end(), input(round), routes,
+               exchanges_[round.slot].broadcasts},
+              lane.output);
     lane.keys = shard.key_count();
     lane.crowded_at = shard.crowded_at(batches_in_a_crowd * batch_size_ / owners_.size());
 
@@ -212,6 +221,7 @@ class KeyedStage final : public Stage {
       counts.retractions = std::ranges::count(output.retractions.stored(), 1);
       counts.panes = output.size() - counts.retractions;
     }
+    if (!exchange.broadcasts.empty()) broadcast_ = exchange.broadcasts.back().note;
     if (round.snapshot) save(round);
     if (has_finished && round.flushing == this) state_->is_flushed = true;
     if (has_finished && round.closing == this) note_closed(round.crowd);
@@ -221,7 +231,7 @@ class KeyedStage final : public Stage {
     NodeSnapshot& part = round.snapshot->nodes[index];
     part.flushed = flushed();
     if (part.flushed) return;
-    part.record = to_bytes(watermark_.reached());
+    part.record = to_bytes(watermark_.reached()) + broadcast_;
     part.progress = progress_.advanced_to(round.lines[inputs.front().line].back(), strategy.lateness);
   }
 
@@ -296,6 +306,7 @@ class KeyedStage final : public Stage {
   StageProgress progress_;  ///< As it was when the run began, but for catching up and the panes given.
   OutputWatermark watermark_;
   OutputMerger merger_;
+  std::string broadcast_;  ///< As the shards have it.
   std::uint64_t keys_ = 0;
   std::vector<Refused> refused_;
 };

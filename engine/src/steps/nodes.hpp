@@ -23,6 +23,7 @@ struct KeyedStageParts {
   MakeOperator make_operator;  ///< Outlives the operators.
   ColumnMaker outputs = nullptr;
   bool passes_elements_on = false;
+  std::function<void(const Batch&, std::vector<Broadcast>&)> find_broadcasts;  ///< If there can be any.
 };
 
 [[nodiscard]] std::unique_ptr<Stage> make_keyed_stage(KeyedStageParts parts);

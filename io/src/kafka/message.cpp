@@ -18,7 +18,7 @@ namespace tidemark {
 namespace {
 
 /// Where a field's value comes from. The first five are in the order of `envelope_fields`.
-enum class Part : std::uint8_t { topic, partition, offset, key, time, payload, headers };
+enum class Part : std::uint8_t { topic, partition, offset, key, time, payload, headers, tombstone };
 
 constexpr std::array envelope_fields{Message::topic_field, Message::partition_field, Message::offset_field,
                                      Message::key_field, Message::time_field};
@@ -28,6 +28,7 @@ constexpr const char* tombstone_reason =
 
 Part part_of(const Field& field) {
   if (io::detail::is_header_field(field.name)) return Part::headers;
+  if (field.name == Message::tombstone_field) return Part::tombstone;
   return static_cast<Part>(std::ranges::find(envelope_fields, field.name) - envelope_fields.begin());
 }
 
@@ -42,6 +43,7 @@ std::vector<std::string_view> envelope_names_among(const std::vector<Field>& fie
 Value envelope_value(Part part, std::string_view name, const Message& message, PayloadDecoder& decoder) {
   switch (part) {
     case Part::headers: return io::detail::header_field(message.headers, name);
+    case Part::tombstone: return Value::boolean(!message.payload);
     case Part::topic: return Value::text(message.topic);
     case Part::partition: return Value::integer(message.partition);
     case Part::offset: return Value::integer(message.offset);
@@ -79,6 +81,7 @@ struct MessageReader::State {
   PayloadFormat format;
   std::optional<io::detail::Unnester> unnester;
   bool reads_json = false;
+  bool takes_tombstones = false;
   std::atomic<bool> has_met_sequence = false;  // Until then none is looked for in a message that is good.
 
   std::mutex mutex;
@@ -94,6 +97,7 @@ MessageReader::MessageReader(const std::vector<Field>& fields, const FormatOptio
     state_->names.push_back(field.name);
     if (state_->parts.back() == Part::payload) state_->payload_fields.push_back(field);
   }
+  state_->takes_tombstones = std::ranges::count(state_->parts, Part::tombstone) > 0;
   state_->format = std::move(payload_format);
   if (state_->format) return;
   state_->reads_json = io::detail::format_for("", format) == Format::jsonl && format.encoding.empty();
@@ -134,10 +138,10 @@ MessageReader::Decoder::~Decoder() {
 }
 
 void MessageReader::Decoder::decode(const Message& message, Row& row) {
-  if (!message.payload) throw BadInput(tombstone_reason);
+  if (!message.payload && !state_.takes_tombstones) throw BadInput(tombstone_reason);
   std::size_t decoded = state_.payload_fields.size();
   row.resize(decoded);
-  payloads_->decode(*message.payload, row);
+  if (message.payload) payloads_->decode(*message.payload, row);
   if (decoded == state_.parts.size()) return;
 
   // From the back, so that each payload value moves out before its position is taken.
@@ -207,8 +211,9 @@ void MessageReader::Decoder::add_each(std::span<const Message> messages, Records
   const std::size_t first_row = records.values().size();
   const std::span<io::detail::Vector> fields = records.values().begin_rows(state_.parts.size());
   std::vector<std::string_view> payloads(messages.size());
+  const std::string_view nothing = state_.takes_tombstones && state_.reads_json ? "{}" : "";
   std::ranges::transform(messages, payloads.begin(),
-                         [](const Message& message) { return message.payload.value_or(""); });
+                         [&](const Message& message) { return message.payload.value_or(nothing); });
 
   // The payloads' decoder borrows the vectors of its own fields, which need not be next to each other.
   std::vector<io::detail::Vector> borrowed(state_.payload_fields.size());
@@ -230,7 +235,8 @@ void MessageReader::Decoder::add_each(std::span<const Message> messages, Records
   detail::Entries& entries = records.entries();
   for (std::size_t i = 0; i < messages.size(); ++i) {
     const Message& message = messages[i];
-    if (!message.payload) reasons[i] = tombstone_reason;
+    if (!message.payload && state_.takes_tombstones) reasons.erase(i);
+    if (!message.payload && !state_.takes_tombstones) reasons[i] = tombstone_reason;
     if (const auto reason = reasons.find(i); reason != reasons.end()) {
       entries.add_record(first_row + i, min_time, max_time);
       entries.reject(entries.size() - 1, std::move(reason->second));

@@ -38,12 +38,16 @@ Aggregation::Aggregation(const StepSyntax& step, BindContext& records, const std
   check_names(blame.at("agg"));
   if (!spec.windowing.is_windowed() && std::ranges::any_of(aggregates_, &BoundAggregate::follows_event_time))
     check_time_is_kept(flow_, blame.at("agg"));
+  // Rows that differ only in their times must be told apart when one of them is retracted.
+  if (flow_.is_table && flow_.timed && std::ranges::any_of(aggregates_, &BoundAggregate::follows_event_time))
+    blame.at("agg").attempt([&] { records.field(std::string(time_field)); });
   if (const auto& having = step.having)
     blame.at("having").attempt([&] { having_ = as_truth(bind_to_results(*having)); });
   if (const auto& by = step.by) blame.at("by").attempt([&] { by_ = bind_to_results(*by); });
 
   flow_.has_other_time = std::ranges::count(aggregates_, time_field, &BoundAggregate::name) > 0;
   flow_.has_results = flow_.grouped = true;
+  flow_.is_table = false;
   flow_.event_time_field.reset();
   flow_.key = spec.keys;
   flow_.row_per_window = spec.keys.empty();

@@ -10,6 +10,7 @@ Flow Flow::united_with(const Flow& other) const {
   if (!bad_to) both.bad_to = other.bad_to;
   both.has_other_time = has_other_time || other.has_other_time;
   both.has_results = has_results && other.has_results;
+  both.is_table = is_table || other.is_table;
   // Each side may have a row for the same key and window.
   both.grouped = both.row_per_window = false;
   both.key.clear();

@@ -24,6 +24,7 @@ struct Flow {
   bool has_other_time = false;   ///< Their `_time` is no longer their event time.
   bool has_results = false;      ///< They stem from aggregates alone.
   bool grouped = false;          ///< There is one for each key and window.
+  bool is_table = false;         ///< They are retracted at other times than their own.
   bool row_per_window = false;   ///< Aggregates without a key.
   std::vector<std::string> key;  ///< Empty if a part of it is no longer among the columns.
   ColumnTypes types;

@@ -85,6 +85,7 @@ Expression Relation::reader(const std::string& field) const {
   if (const TypedColumn* column = find_column(own, field)) return reader_of(*column);
   if (field == time_field && presence(field) != Presence::present) {
     if (!flow.timed) refuse_untimed();
+    if (flow.is_table) refuse("the rows of the table {} no longer have their _time; select it too", name);
     return event_time_reader();
   }
   if (is_packed) return member_of(Expression::column(0, {}), field);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "bind/context.hpp"
+#include "bind/table.hpp"
 #include "functions/kernel.hpp"
 #include "functions/members.hpp"
 #include "spec/addresses.hpp"
@@ -51,6 +52,7 @@ SinkBinder::SinkBinder(const SinkSpec& spec, const Relation& input, Names names,
       if (!input.stamp_of(name)) input.records->expose(name);
     }
   }
+  if (input.flow.is_table && spec.keys.empty()) key_mirror(spec, input, columns_, key_);
   if (!(lacks_long_decimals(spec.output) || is_parquet(spec.output, spec.format)) ||
       !spec.table.bigquery_schema.empty())
     return;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "bind/table.hpp"
 #include "functions/logic.hpp"
 #include "refuse.hpp"
 #include "tidemark/io/detail/names.hpp"
@@ -67,6 +68,7 @@ SourceBinder::SourceBinder(const JobSpec& job, const Origin& origin, Names names
             .has_clock = origin.has_clock(),
             .zone = spec_.zone},
       scan_{.origin = &origin, .names = std::move(names)} {
+  if (blame_.was_read()) check_changes(origin, blame_);
   if (origin.on_bad() == OnBad::skip) flow_.bad_to = spec_.name;
   if (!blame_.at("timezone").attempt([&] { static_cast<void>(TimeReader({}, {.zone = spec_.zone})); }))
     flow_.zone = Flow{}.zone;
@@ -77,6 +79,7 @@ SourceBinder::SourceBinder(const JobSpec& job, const Origin& origin, Names names
 }
 
 std::unique_ptr<Binding> SourceBinder::branch(Names names) {
+  if (spec_.changes) return table_branch(scan_, id_, flow_of_table(flow_, spec_), names("from"));
   return std::make_unique<Branch>(*this, std::move(names));
 }
 
@@ -99,6 +102,7 @@ void SourceBinder::add_bad_to(plan::Plan& plan) const {
 std::optional<plan::Scan::Clock> SourceBinder::clock(std::string_view option, const std::string& text,
                                                      const std::string& format) {
   const auto column = [this](const std::string& name) {
+    if (spec_.changes) return table_reader(scan_, name);
     require_field(name);
     return Expression::column(fetch(name, Sharing::shared), name);
   };
@@ -112,7 +116,7 @@ std::optional<plan::Scan::Clock> SourceBinder::clock(std::string_view option, co
     const Phrase phrase = parse_phrase(text);
     const std::optional<std::string> field = field_named_by(phrase);
     const Expression value = field ? column(*field) : bind_expression(phrase, {filled_column, flow_.zone});
-    if (field) scan_.fields[fetch(*field, Sharing::shared)].required = true;
+    if (field && !spec_.changes) scan_.fields[fetch(*field, Sharing::shared)].required = true;
     clock = {value, TimeReader(field.value_or(text), {format, flow_.zone}, notify_)};
     flow_.time_fields.emplace(field.value_or(""), TimeOptions{format, flow_.zone});
     if (option == "time") flow_.event_time_field = field;
@@ -185,6 +189,8 @@ void SourceBinder::verify(const std::string& name) {
 }
 
 const std::optional<FieldSample>& SourceBinder::sample() {
+  // The fields of such records are not those that they are read as.
+  if (spec_.changes || spec_.has_envelopes) return sample_;
   if (!std::exchange(has_sampled_, true)) sample_ = sample_field_names(origin_);
   return sample_;
 }

@@ -40,14 +40,17 @@ double distance_between(const Value& stored, const Value& retracted) {
 /// Keeps each aggregate's state at its own offset in an accumulator, and adds a vector to it at a time.
 class RowAggregator final : public engine::Aggregator {
  public:
-  RowAggregator(const std::vector<std::shared_ptr<const Aggregate>>& aggregates, std::size_t key_width)
+  RowAggregator(const std::vector<std::shared_ptr<const Aggregate>>& aggregates, std::size_t key_width,
+                bool may_subtract)
       : key_width_(key_width) {
+    traits_.retracts = may_subtract;
     for (const auto& aggregate : aggregates) {
       const Aggregate::Traits own = aggregate->traits();
       list_.push_back({aggregate, traits_.accumulator_size});
       traits_.accumulator_size += (own.size + word - 1) / word * word;
       traits_.needs_destroying = traits_.needs_destroying || own.needs_destroying;
       traits_.commutative = traits_.commutative && own.commutative;
+      traits_.retracts = traits_.retracts && own.subtracts;
     }
   }
 
@@ -70,9 +73,12 @@ class RowAggregator final : public engine::Aggregator {
     for (const Placed& each : list_) each.aggregate->add(additions, each.offset);
   }
 
-  void retract(void* /*accumulator*/, const engine::Column& /*values*/, std::size_t /*row*/,
+  void retract(void* accumulator, const engine::Column& values, std::size_t row,
                Timestamp /*time*/) const override {
     TIDEMARK_ASSERT(traits_.retracts);
+    engine::values_of<Row>(values).with(row, [&](const Row& fields) {
+      for (const Placed& each : list_) each.aggregate->subtract(each.in(accumulator), fields);
+    });
   }
 
   void merge(void* into, const void* from) const override {
@@ -173,8 +179,9 @@ class RowAggregator final : public engine::Aggregator {
 }  // namespace
 
 std::unique_ptr<tidemark::detail::Aggregator> make_aggregator(
-    const std::vector<std::shared_ptr<const Aggregate>>& aggregates, std::size_t key_width) {
-  return std::make_unique<RowAggregator>(aggregates, key_width);
+    const std::vector<std::shared_ptr<const Aggregate>>& aggregates, std::size_t key_width,
+    bool may_subtract) {
+  return std::make_unique<RowAggregator>(aggregates, key_width, may_subtract);
 }
 
 }  // namespace tidemark::jobs

@@ -92,10 +92,10 @@ class PipelineBuilder {
   }
 
   Built add(const plan::Scan& scan, const Blame& /*blame*/) {
-    const Input<Row> records = add_scan(scan, pipeline_, hooks_, notify_);
+    const auto [records, rows] = add_scan(scan, pipeline_, hooks_, notify_);
     if (keeper_) keeper_->records.add_source(records, *scan.origin);
     inputs_.emplace(built_.size(), records);
-    return {records};
+    return {rows};
   }
 
   Built add(const plan::Tap& tap, const Blame& /*blame*/) {

@@ -3,8 +3,11 @@
 #include "exec/field_watch.hpp"
 #include "exec/screen.hpp"
 #include "refuse.hpp"
+#include "tidemark/io/detail/connect.hpp"
 #include "tidemark/io/message.hpp"
 #include "tidemark/jobs/parse.hpp"
+#include "tidemark/sources/changes.hpp"
+#include "tidemark/sources/detail/rewriting_reader.hpp"
 
 namespace tidemark::jobs {
 namespace {
@@ -33,7 +36,7 @@ ReadOptions<Row> read_options(const plan::Scan& scan) {
         blaming("time-range", [&] { return parse_time_range(*text, {spec.time_format, spec.zone}); });
     options.time_range(range.start, range.end);
   }
-  options.screen_all(Screen(scan));
+  if (!spec.changes) options.screen_all(Screen(scan));
   return options;
 }
 
@@ -45,15 +48,68 @@ void remember_unit(const std::optional<plan::Scan::Clock>& clock, const std::str
       [reader = clock->reader](std::string_view saved) mutable { reader.restore(saved); });
 }
 
+class EnvelopeReader final : public io::detail::RewritingReader {
+ public:
+  EnvelopeReader(std::unique_ptr<Source<Row>> source, const plan::Scan& scan, const ReadOptions<Row>& options)
+      : RewritingReader(std::move(source), options),
+        opener_(scan.fields, scan.origin->has_messages()),
+        width_(scan.fields.size()) {}
+
+ private:
+  void admit(const ChunkBase& /*chunk*/, Vectors& rows, Entries& entries) const override {
+    rewrite(rows, entries, width_, [this](Row& row, std::size_t /*item*/) {
+      opener_.open(row);
+      return true;
+    });
+    options().admit(rows, entries);
+  }
+
+  io::detail::EnvelopeOpener opener_;
+  std::size_t width_;
+};
+
+using SharedParser = std::shared_ptr<const io::detail::ChangeParser>;
+
+/// Null unless the source is a table.
+SharedParser change_parser(const plan::Scan& scan, const Notify& notify) {
+  const SourceSpec& spec = scan.origin->spec();
+  if (!spec.changes) return nullptr;
+  return std::make_shared<io::detail::ChangeParser>(ChangeOptions{*spec.changes, spec.primary_key},
+                                                    scan.fields, scan.origin->has_messages(), notify);
+}
+
+std::vector<Field> fields_to_decode(const plan::Scan& scan, const SharedParser& parser) {
+  if (parser) return parser->source_fields();
+  if (!scan.origin->spec().has_envelopes) return scan.fields;
+  return io::detail::EnvelopeOpener(scan.fields, scan.origin->has_messages()).source_fields();
+}
+
+Input<Row> read_records(std::unique_ptr<Source<Row>> source, const plan::Scan& scan,
+                        const SharedParser& parser, ReadOptions<Row> options, Pipeline& pipeline) {
+  if (parser) return io::detail::read_changes(pipeline, std::move(source), parser, std::move(options));
+  if (!scan.origin->spec().has_envelopes) return pipeline.read(std::move(source), std::move(options));
+  return pipeline.read_with<Row>(std::make_unique<EnvelopeReader>(std::move(source), scan, options));
+}
+
+/// A replay gives the panes of the run that it was taken from.
+Stream<Row> table_rows(const Input<Row>& changes, const plan::Scan& scan, const SharedParser& parser) {
+  namespace engine = tidemark::detail;
+  const Stream<Row> rows = io::detail::table_of(changes, parser).named(scan.names("table"));
+  if (!scan.origin->replays_live_run()) return rows;
+  return Stream<Row>{engine::refreshed_by(rows.port(), engine::live_refresh())};
+}
+
 }  // namespace
 
-Input<Row> add_scan(const plan::Scan& scan, Pipeline& pipeline, const Hooks& hooks, const Notify& notify) {
+Scanned add_scan(const plan::Scan& scan, Pipeline& pipeline, const Hooks& hooks, const Notify& notify) {
   const Origin& origin = *scan.origin;
   const SourceSpec& spec = origin.spec();
-  const auto usual = [&] { return origin.source(scan.fields); };
+  const SharedParser parser = change_parser(scan, notify);
+  const std::vector<Field> fields = fields_to_decode(scan, parser);
+  const auto usual = [&] { return origin.source(fields); };
   ReadOptions<Row> options = read_options(scan);
-  auto source = hooks.source ? hooks.source(spec.name, scan.fields, options, usual) : usual();
-  if (source->traits().endless && !hooks.source) {
+  auto source = hooks.source ? hooks.source(spec.name, fields, options, usual) : usual();
+  if (source->traits().endless && !hooks.source && !parser) {
     options.screen_all([watch = std::make_shared<FieldWatch>(*source, notify), screen = Screen(scan)](
                            Vectors& rows, tidemark::detail::Entries& entries) {
       entries.check_records([&](std::size_t) { watch->count_record(); });
@@ -62,8 +118,8 @@ Input<Row> add_scan(const plan::Scan& scan, Pipeline& pipeline, const Hooks& hoo
   }
 
   auto journal = spec.record ? origin.journal(*spec.record, *source) : nullptr;
-  const Input<Row> records =
-      pipeline.read(std::move(source), std::move(options)).named(scan.names.main("read"));
+  const Input<Row> records = read_records(std::move(source), scan, parser, std::move(options), pipeline)
+                                 .named(scan.names.main("read"));
   tidemark::detail::define_step(
       records.port(), "time",
       spec.time.value_or(std::string(origin.has_messages() ? Message::time_field : "")));
@@ -73,7 +129,7 @@ Input<Row> add_scan(const plan::Scan& scan, Pipeline& pipeline, const Hooks& hoo
   remember_unit(scan.event_time, scan.names("time"), pipeline);
   remember_unit(scan.arrival_time, scan.names("arrival"), pipeline);
   if (hooks.read) hooks.read(spec.name, records);
-  return records;
+  return {records, parser ? table_rows(records, scan, parser) : Stream<Row>{records.port()}};
 }
 
 }  // namespace tidemark::jobs

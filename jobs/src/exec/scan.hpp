@@ -5,8 +5,13 @@
 
 namespace tidemark::jobs {
 
+struct Scanned {
+  Input<Row> records;
+  Stream<Row> rows;  ///< What its steps read: the records, or the table that they change.
+};
+
 /// Adds the source. Throws `InvalidPipeline`.
-[[nodiscard]] Input<Row> add_scan(const plan::Scan& scan, Pipeline& pipeline, const Hooks& hooks,
-                                  const Notify& notify);
+[[nodiscard]] Scanned add_scan(const plan::Scan& scan, Pipeline& pipeline, const Hooks& hooks,
+                               const Notify& notify);
 
 }  // namespace tidemark::jobs

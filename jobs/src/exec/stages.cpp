@@ -9,6 +9,7 @@
 #include "functions/logic.hpp"
 #include "functions/members.hpp"
 #include "key.hpp"
+#include "tidemark/changes.hpp"
 #include "tidemark/keyed_stream.hpp"
 
 namespace tidemark::jobs {
@@ -97,10 +98,10 @@ Staged add_dedupe(const Stream<Row>& input, const plan::Dedupe& dedupe, const Wh
 
 Staged add_group(const Stream<Row>& input, const plan::Group& group, const WholeRecords* whole) {
   namespace engine = tidemark::detail;
-  const StageOutput<Row, Row> panes{
-      engine::add_grouping(input.port(), "combine", {keys_at(group.keys).all, engine::signature<Key>()},
-                           make_aggregator(group.aggregates, group.keys.size()), engine::make_column<Row>,
-                           group.fills_gaps ? engine::Gaps::filled : engine::Gaps::left)};
+  const StageOutput<Row, Row> panes{engine::add_grouping(
+      input.port(), "combine", {keys_at(group.keys).all, engine::signature<Key>()},
+      make_aggregator(group.aggregates, group.keys.size(), engine::is_table(input.port())),
+      engine::make_column<Row>, group.fills_gaps ? engine::Gaps::filled : engine::Gaps::left)};
   return {panes, late_of(described(panes, group.names.main("aggregate"), group), group, whole)};
 }
 

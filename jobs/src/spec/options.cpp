@@ -54,6 +54,15 @@ std::vector<std::string> parse_columns(std::string_view text) {
   return names;
 }
 
+ChangeFormat parse_change_format(std::string_view text) {
+  return parse_choice<ChangeFormat>(text,
+                                    {{"debezium", ChangeFormat::debezium}, {"upsert", ChangeFormat::upsert}});
+}
+
+bool parse_envelope(std::string_view text) {
+  return parse_choice<bool>(text, {{"connect", true}, {"none", false}});
+}
+
 OnBad parse_on_bad(std::string_view text) {
   return parse_choice<OnBad>(text, {{"stop", OnBad::stop}, {"skip", OnBad::skip}});
 }
@@ -225,6 +234,17 @@ Options options(SourceSpec& spec) {
        store(spec.format.avro_schema, read_schema)},
       {"avro-key-schema", "FILE", "The schema of Avro keys without a prefix.",
        store(spec.avro_key_schema, read_schema)},
+      {"changes", "FORMAT",
+       "Makes the source a table, whose rows its records change: `debezium` events, or `upsert` for a "
+       "compacted topic.",
+       store(spec.changes, parse_change_format)},
+      {"primary-key", "FIELD",
+       "With `--changes`: a field that tells rows apart. Default: the key of the message.",
+       append_to(spec.primary_key), repeatable},
+      {"envelope", "KIND",
+       "`connect` reads the payloads of Kafka Connect's JSON, with the types of their schemas, as "
+       "`--changes` always does. Default: `none`.",
+       store(spec.has_envelopes, parse_envelope)},
       {"time", "FIELD",
        "When the event happened: a field, or an expression. Windows and watermarks need it. Default for "
        "Kafka: `_kafka_time`.",

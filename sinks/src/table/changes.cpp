@@ -5,7 +5,9 @@
 #include <utility>
 
 #include "table/database.hpp"
+#include "tidemark/io/detail/advice.hpp"
 #include "tidemark/io/detail/decimal.hpp"
+#include "tidemark/io/detail/json.hpp"
 
 namespace tidemark::io::detail {
 namespace {
@@ -30,7 +32,7 @@ template <class Visit>
 bool ChangeReader::read(Decoder& decoder, const Visit& visit) {
   const bool deletes = decoder.get_byte() != 0;
   auto own_place = own_places_.begin();
-  for (const std::string& name : plan_.columns) {
+  for (const std::string& name : written_) {
     if (!name.empty()) {
       visit(*own_place++, decode<Value>(decoder));
     } else if (const Value object = decode<Value>(decoder); object.kind() == Value::Kind::object) {
@@ -38,12 +40,15 @@ bool ChangeReader::read(Decoder& decoder, const Visit& visit) {
       for (const Member& member : object.as_object()) visit(*place++, member.value);
     }
   }
+  if (plan_.rows_name_key()) note_key(decode<Value>(decoder));
   return deletes;
 }
 
 ChangeReader::ChangeReader(const TablePlan& plan, SpoolReader changes)
-    : plan_(plan), changes_(std::move(changes)) {
-  for (const std::string& name : plan.columns) {
+    : plan_(plan),
+      written_(plan.columns.data(), plan.columns.size() - (plan.rows_name_key() ? 1 : 0)),
+      changes_(std::move(changes)) {
+  for (const std::string& name : written_) {
     if (name.empty()) continue;
     own_places_.push_back(columns_.size());
     columns_.push_back({name});
@@ -56,7 +61,7 @@ ChangeReader::ChangeReader(const TablePlan& plan, SpoolReader changes)
       });
     }
   }
-  move_members_to(std::ranges::find(plan.columns, "") - plan.columns.begin());
+  move_members_to(std::ranges::find(written_, "") - written_.begin());
 }
 
 std::vector<ChangeReader::Change> ChangeReader::next() {
@@ -72,6 +77,21 @@ std::vector<ChangeReader::Change> ChangeReader::next() {
     });
   }
   return batch;
+}
+
+std::vector<std::string> ChangeReader::key() const {
+  if (key_columns_.is_null()) return plan_.key;
+  std::vector<std::string> names;
+  for (const Value& name : items_of(key_columns_)) names.push_back(to_string(name));
+  return names;
+}
+
+void ChangeReader::note_key(const Value& columns) {
+  if (key_columns_.is_null()) key_columns_ = columns;
+  if (std::ranges::is_permutation(items_of(columns), items_of(key_columns_))) return;
+  throw Error(advice(
+      "some rows for the table \"{}\" have the key {}, and others {}; name its columns with --primary-key",
+      plan_.table, excerpt(key_columns_), excerpt(columns)));
 }
 
 const std::vector<std::size_t>& ChangeReader::places_of(std::span<const Member> members) {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <map>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -34,6 +35,9 @@ class ChangeReader {
   /// Members come where their object was, in the order of their first appearance.
   [[nodiscard]] const std::vector<SeenColumn>& columns() const { return columns_; }
 
+  /// The plan's key, unless the rows name it.
+  [[nodiscard]] std::vector<std::string> key() const;
+
   /// As many as one statement should take. None at the end.
   [[nodiscard]] std::vector<Change> next();
 
@@ -41,12 +45,15 @@ class ChangeReader {
   template <class Visit>
   bool read(Decoder& decoder, const Visit& visit);
   const std::vector<std::size_t>& places_of(std::span<const Member> members);
+  void note_key(const Value& columns);
   void move_members_to(std::size_t place);
 
   const TablePlan& plan_;
+  std::span<const std::string> written_;  // Of the plan's columns.
   SpoolReader changes_;
   Decoder decoder_{std::string_view()};  // Of the piece that is being read.
   std::vector<SeenColumn> columns_;
+  Value key_columns_;                                 // As the first row names them.
   std::vector<std::size_t> own_places_;               // Of the plan's named columns.
   std::map<std::string, std::size_t> member_places_;  // By folded name.
 

@@ -23,6 +23,9 @@ struct TablePlan {
   bool creates = false;
 
   [[nodiscard]] bool has_members() const;
+  [[nodiscard]] bool rows_name_key() const {
+    return key.size() == 1 && key.front() == key_columns_field && columns.back() == key_columns_field;
+  }
 };
 BOOST_DESCRIBE_STRUCT(TablePlan, (), (table, columns, types, key, optional, upserts, replaces, creates))
 

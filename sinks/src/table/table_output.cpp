@@ -135,7 +135,9 @@ void TableOutput::commit(const SpoolReader& changes, bool may_repeat) {
 
 void TableOutput::apply(Database& database, const SpoolReader& changes, bool clears) {
   ChangeReader reader(plan_, changes);
-  const std::optional<Fit> fit = fit_table(database, plan_, reader.columns());
+  TablePlan keyed = plan_;
+  keyed.key = reader.key();
+  const std::optional<Fit> fit = fit_table(database, keyed, reader.columns());
   if (clears && database.describe(plan_.table))
     database.run("DELETE FROM " + database.table_sql(plan_.table), {});
   if (!fit) return;

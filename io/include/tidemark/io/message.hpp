@@ -42,6 +42,9 @@ struct Message {
   static constexpr std::string_view headers_field = "_headers";
   static constexpr std::string_view header_list_field = "_header_list";
 
+  /// Whether the message has no payload. Where this field is read, a tombstone is a record, and not bad.
+  static constexpr std::string_view tombstone_field = "_tombstone";
+
   friend bool operator==(const Message&, const Message&) = default;
 };
 

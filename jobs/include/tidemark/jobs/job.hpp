@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "tidemark/io/change_options.hpp"
 #include "tidemark/io/format.hpp"
 #include "tidemark/io/row_format.hpp"
 #include "tidemark/jobs/google.hpp"
@@ -54,6 +55,9 @@ struct SourceSpec {
   std::optional<std::string> group;
   std::optional<std::string> record;
   std::optional<Duration> record_keep;
+  std::optional<ChangeFormat> changes;
+  std::vector<std::string> primary_key;
+  bool has_envelopes = false;  ///< `envelope`.
 };
 
 struct JoinSpec {

@@ -22,6 +22,7 @@ class Aggregate {
     std::size_t size;  ///< Of its state, which is aligned as a word is.
     bool needs_destroying;
     bool commutative;
+    bool subtracts = false;  ///< `subtract` works.
   };
 
   virtual ~Aggregate() = default;
@@ -35,6 +36,9 @@ class Aggregate {
 
   /// For a row that a step has kept, in case it is retracted.
   virtual void add_kept(void* state, const Row& row, Timestamp time) const = 0;
+
+  /// Undoes the addition of a row.
+  virtual void subtract(void* /*state*/, const Row& /*row*/) const {}
 
   virtual void merge(void* into, const void* from) const = 0;
   [[nodiscard]] virtual Value result(const void* state) const = 0;

@@ -11,6 +11,7 @@ struct Count {
 
   static void add(State& count, Timestamp /*time*/, const auto&... /*values*/) { ++count; }
   static void merge(State& into, State from) { into += from; }
+  static void negate(State& count) { count = -count; }
   static Value result(State count) { return Value::integer(count); }
 };
 
@@ -22,6 +23,7 @@ struct CountTrue {
     count += truth.as_boolean() ? 1 : 0;
   }
   static void merge(State& into, State from) { into += from; }
+  static void negate(State& count) { count = -count; }
   static Value result(State count) { return Value::integer(count); }
 };
 

@@ -18,8 +18,8 @@
 //     Value result(const State&) const;
 //
 // It may also have a constructor from the `Arguments`; `add_all`, to take a whole vector by itself;
-// `is_ordered`, if `merge` is not commutative; and `former_tag` and `migrate`, to read an earlier form of
-// state.
+// `is_ordered`, if `merge` is not commutative; `negate(State&)`, if merging the result undoes a state
+// exactly; and `former_tag` and `migrate`, to read an earlier form of state.
 
 namespace tidemark::jobs {
 
@@ -48,6 +48,9 @@ enum class Tag : std::uint8_t {
 template <class Fold>
 concept OrderedFold = Fold::is_ordered;
 
+template <class Fold>
+concept InvertibleFold = requires(typename Fold::State& state) { Fold::negate(state); };
+
 template <class State>
 [[nodiscard]] State& state_at(void* accumulator, std::size_t offset = 0) {
   return *std::launder(reinterpret_cast<State*>(static_cast<std::byte*>(accumulator) + offset));
@@ -64,7 +67,8 @@ class FoldAggregate final : public Aggregate {
       : fold_(std::move(fold)), positions_(std::move(positions)) {}
 
   [[nodiscard]] Traits traits() const override {
-    return {sizeof(State), !std::is_trivially_destructible_v<State>, !OrderedFold<Fold>};
+    return {sizeof(State), !std::is_trivially_destructible_v<State>, !OrderedFold<Fold>,
+            InvertibleFold<Fold>};
   }
 
   void create(void* state) const override { new (state) State{}; }
@@ -90,6 +94,15 @@ class FoldAggregate final : public Aggregate {
     [&]<std::size_t... I>(std::index_sequence<I...>) {
       add_unless_absent(state_at<State>(state), time, row.at(positions_[I])...);
     }(std::make_index_sequence<Arity>{});
+  }
+
+  void subtract(void* state, const Row& row) const override {
+    if constexpr (InvertibleFold<Fold>) {
+      State alone{};
+      add_kept(&alone, row, {});
+      Fold::negate(alone);
+      merge(state, &alone);
+    }
   }
 
   void merge(void* into, const void* from) const override { fold_.merge(state_at<State>(into), typed(from)); }

@@ -33,6 +33,11 @@ struct Total {
     count += other.count;
   }
 
+  void negate() {
+    sum = -sum;
+    count = -count;
+  }
+
   void save(Encoder& out) const {
     sum.save(out);
     out.put_count(static_cast<std::uint64_t>(count));
@@ -50,6 +55,7 @@ struct Sum {
 
   static void add(Total& total, Timestamp /*time*/, const Value& number) { total.add(number); }
   static void merge(Total& into, const Total& from) { into.merge(from); }
+  static void negate(Total& total) { total.negate(); }
 
   [[nodiscard]] Value result(const Total& total) const {
     if (total.count == 0) return {};
@@ -77,6 +83,7 @@ struct Mean {
 
   static void add(Total& total, Timestamp /*time*/, const Value& number) { total.add(number); }
   static void merge(Total& into, const Total& from) { into.merge(from); }
+  static void negate(Total& total) { total.negate(); }
   static Value result(const Total& total) {
     return total.count == 0 ? Value{} : Value::real(total.sum.divided_by(Exact{total.count}));
   }
@@ -106,6 +113,11 @@ struct StandardDeviation {
   static void merge(State& into, const State& from) {
     into.total.merge(from.total);
     into.squares += from.squares;
+  }
+
+  static void negate(State& state) {
+    state.total.negate();
+    state.squares = -state.squares;
   }
 
   static Value result(const State& state) {

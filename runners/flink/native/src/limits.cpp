@@ -67,6 +67,8 @@ void check_source(const jobs::SourceSpec& source, Continuity continuity, const B
     lacks(input.ends_with(".zip"), blame.at("input"), "--input from a zip archive", remedy);
   }
   lacks_option(!source.format.unnest.empty(), blame, "unnest");
+  lacks_option(source.changes.has_value(), blame, "changes");
+  lacks_option(source.has_envelopes, blame, "envelope");
   lacks_option(source.incremental, blame, "incremental");
   lacks_option(source.record.has_value(), blame, "record");
   lacks_option(source.idle_advance, blame, "idle-advance");

@@ -6,6 +6,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "tidemark/io/time_reader.hpp"
@@ -49,6 +50,10 @@ struct TableTimes {
   /// How the input spells some fields. A column that is none of them may be spelled as any of them.
   std::multimap<std::string, TimeOptions> fields;
 };
+
+/// For rows whose key is known only to themselves. If this is the whole `TableOptions::key`, and names their
+/// last value, then that is a list of the key's columns, and is not written.
+inline constexpr std::string_view key_columns_field = "_key_columns";
 
 struct TableOptions {
   /// By default `upsert` if a key is given or panes outdate each other, and otherwise `append`.

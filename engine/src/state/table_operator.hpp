@@ -1,0 +1,18 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "state/keyed_operator.hpp"
+#include "tidemark/changes.hpp"
+
+namespace tidemark::detail {
+
+/// The operator of `to_table`. `access` must outlive it.
+[[nodiscard]] std::unique_ptr<KeyedOperator> make_table_operator(const ChangeAccess& access,
+                                                                 ShardContext& shard);
+
+/// Appends the truncations among a table's changes, since they concern every key.
+void find_truncations(const ChangeAccess& access, const Batch& changes, std::vector<Broadcast>& found);
+
+}  // namespace tidemark::detail
