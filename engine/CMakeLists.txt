@@ -46,6 +46,7 @@ tidemark_library(engine
   src/runtime/round_builder.cpp
   src/runtime/scheduler.cpp
   src/runtime/stamps.cpp
+  src/runtime/standby.cpp
   src/runtime/work_queues.cpp
   src/source.cpp
   src/spill/external_sorter.cpp
@@ -85,8 +86,10 @@ tidemark_library(engine
   src/steps/table.cpp
   src/steps/timer_context.cpp
   src/steps/transform_node.cpp
+  src/storage/backup.cpp
   src/storage/database.cpp
   src/storage/directory.cpp
+  src/storage/file.cpp
   src/storage/memory_store.cpp
   src/storage/sync_directory.cpp
   src/time/output_watermark.cpp

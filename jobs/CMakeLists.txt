@@ -88,6 +88,7 @@ tidemark_library(jobs
   src/spec/table.cpp
   src/spec/windowing.cpp
   src/spec/yaml_documents.cpp
+  src/standby.cpp
   src/state_report.cpp
   src/summary.cpp
   src/trace.cpp)

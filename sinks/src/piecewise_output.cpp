@@ -1,7 +1,8 @@
 #include "piecewise_output.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <limits>
@@ -145,6 +146,7 @@ class PiecewiseOutput final : public LineOutput {
         (!is_live && !saved_.has_begun && why_vacant_.empty() && files_.would_replace()))
       files_.use_draft();
     if (recovered.has_draft && is_live) refuse_to_leave_draft(files_, recovery);
+    if (recovery.from_backup && !recovered.is_new_place && !saved_.in_place) require_nothing_later();
     files_.remove_stages();
     const bool in_place = recovery.delivery == Delivery::at_least_once;
     const std::uint64_t last_rolled = files_.last_rolled();
@@ -221,6 +223,22 @@ class PiecewiseOutput final : public LineOutput {
     if (is_new_place) return is_live && rolls(options_) ? "" : "this output starts afresh";
     const bool has_written = saved_.has_begun || saved_.in_place;
     return is_live && !has_written && !rolls(options_) ? "this job has yet to write to it" : "";
+  }
+
+  /// A job that has gone back to a backup writes all that followed it again.
+  void require_nothing_later() const {
+    std::vector<std::string> remedies;
+    if (const std::uint64_t last = files_.last_rolled(); last > saved_.last_file)
+      remedies.push_back(fmt::format("move away the files from {} to {}", files_.file(saved_.last_file + 1),
+                                     files_.file(last)));
+    const std::string name = files_.file(saved_.last_file);
+    std::error_code absent;
+    if (saved_.current && fs::file_size(name, absent) > saved_.current->end.end && !absent)
+      remedies.push_back(fmt::format("truncate {} to {} bytes", name, saved_.current->end.end));
+    if (remedies.empty()) return;
+    throw InvalidPipeline(
+        fmt::format("{} has output from after the backup, which would be doubled; {}, or give another path",
+                    saved_.path, fmt::join(remedies, " and ")));
   }
 
   /// Looks again, since a sink that recovered after this one may have completed a commit to the same path.

@@ -129,7 +129,8 @@ RecoveredOutput recover_output(const std::string& path, bool rolls, const Recove
   FileSeries files(has_same_path ? path : saved->absolute_path, saved->rolls, owner_of(recovery));
   if (draft) files.use_draft();
   publish(files, std::exchange(saved->pieces, {}));
-  files.remove_stages();
+  // The job's newer state may still need them, if going back is refused.
+  if (!recovery.from_backup) files.remove_stages();
   if (draft && draft->is_complete) files.adopt_draft();
   const bool has_draft = draft && !draft->is_complete;
   if (has_draft && (rolls || !has_same_path)) refuse_to_leave_draft(files, recovery);

@@ -18,6 +18,8 @@ struct Metric {
 };
 
 constexpr Metric records{"records_total", "counter", "Records read, by what became of them in any branch."};
+constexpr Metric active{"active", "gauge", "1 while this run does the job's work, and else 0."};
+constexpr Metric standby{"standby", "gauge", "1 while this run waits to take over, and else 0."};
 constexpr Metric uptime{"uptime_seconds", "gauge", "Time since the run began."};
 constexpr Metric held_back{"back_pressure_seconds_total", "counter",
                            "Time that reading waited for later steps."};
@@ -142,11 +144,16 @@ void add_step(Exposition& out, const StepStatus& status) {
 std::string metrics_text(const Reading& reading) {
   const LiveStatus& run = reading.run;
   Exposition out;
-  out.add_fates(records, {},
-                StepSummary{.accepted = run.summary.accepted,
-                            .filtered = run.summary.filtered,
-                            .late = run.summary.all_late(),
-                            .bad = run.summary.all_bad()});
+  out.add(active, {}, is_active(run.phase) ? 1 : 0);
+  out.add(standby, {}, run.phase == LiveStatus::Phase::standby ? 1 : 0);
+  // Until the state is read, zeros would make the counts of all earlier runs look like a burst of new
+  // records.
+  if (!run.steps.empty())
+    out.add_fates(records, {},
+                  StepSummary{.accepted = run.summary.accepted,
+                              .filtered = run.summary.filtered,
+                              .late = run.summary.all_late(),
+                              .bad = run.summary.all_bad()});
   out.add(uptime, {}, run.uptime.count());
   out.add(held_back, {}, run.held_back.count());
   out.add(memory, {}, reading.memory_bytes);

@@ -29,6 +29,11 @@ struct Reading {
 /// In Prometheus's text format.
 [[nodiscard]] std::string metrics_text(const Reading& reading);
 
+/// Whether the run is doing the job's work.
+[[nodiscard]] inline bool is_active(LiveStatus::Phase phase) {
+  return phase == LiveStatus::Phase::running || phase == LiveStatus::Phase::finishing;
+}
+
 /// With U+FFFD for what is not UTF-8.
 [[nodiscard]] inline std::string as_utf8(std::string_view text) {
   return boost::nowide::utf::convert_string<char>(text.data(), text.data() + text.size());

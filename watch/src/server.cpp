@@ -39,6 +39,12 @@ std::optional<std::int64_t> bytes_under(const std::string& directory) {
   return total;
 }
 
+Page readiness(LiveStatus::Phase phase) {
+  if (is_active(phase)) return {.body = "active\n"};
+  if (phase == LiveStatus::Phase::standby) return {.status = 503, .body = "standby\n"};
+  return {.status = 503, .body = phase == LiveStatus::Phase::starting ? "starting\n" : "ended\n"};
+}
+
 }  // namespace
 
 class Server::Site {
@@ -61,7 +67,9 @@ class Server::Site {
     if (path == "/status") return {200, json, status_json(read(), outline_, options_.title) + '\n'};
     if (path == "/history") return {200, json, fmt::format("[{}]\n", fmt::join(history_, ","))};
     if (path == "/metrics") return {200, "text/plain; version=0.0.4; charset=utf-8", metrics_text(read())};
-    if (path != "/healthz") return {.status = 404, .body = "there is /, /status, /metrics and /healthz\n"};
+    if (path == "/readyz") return readiness(pipeline_.live_status().phase);
+    if (path != "/healthz")
+      return {.status = 404, .body = "there is /, /status, /metrics, /healthz and /readyz\n"};
     // A stalled watermark is no reason to restart a job.
     const bool failed = pipeline_.live_status().phase == LiveStatus::Phase::failed;
     return {.status = failed ? 503U : 200U, .body = failed ? "failed\n" : "ok\n"};

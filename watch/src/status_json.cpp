@@ -147,7 +147,7 @@ std::string status_json(const Reading& reading, const Outline& outline, std::str
   const std::optional<CheckpointStatus>& checkpoint = run.checkpoint;
   return to_string(object(
       {{"title", title},
-       {"phase", name_of(run.phase, {"starting", "running", "finishing", "finished", "failed"})},
+       {"phase", name_of(run.phase, {"standby", "starting", "running", "finishing", "finished", "failed"})},
        {"time", run.taken_at},
        {"uptime_seconds", run.uptime},
        {"threads", run.threads},

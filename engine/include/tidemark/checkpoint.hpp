@@ -36,6 +36,10 @@ struct StateOptions {
 
   /// In place of the directory: see `testing::state_in_memory`.
   std::shared_ptr<detail::Store> store;
+
+  /// While another run has the directory, waits and then takes over, instead of failing. No source or sink is
+  /// opened until then. A run that did not end with a checkpoint gives way once its pipeline is destroyed.
+  bool standby = false;
 };
 
 /// A point in a job's input: all before it has been through the graph, and nothing after it.
@@ -80,6 +84,9 @@ struct Recovery {
 
   /// That of the state, where a sink may keep files under a name of its own. Empty for a store in memory.
   std::string directory;
+
+  /// The state has been put back to a backup, so the sink's destination may have output from after it.
+  bool from_backup = false;
 };
 
 }  // namespace tidemark

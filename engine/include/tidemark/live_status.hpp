@@ -93,7 +93,7 @@ struct CheckpointStatus {
 
 /// A run at one moment. Inputs are as of a tenth of a second ago at most, unless the run is `held_back`.
 struct LiveStatus {
-  enum class Phase : std::uint8_t { starting, running, finishing, finished, failed };
+  enum class Phase : std::uint8_t { standby, starting, running, finishing, finished, failed };
 
   Phase phase = Phase::starting;
   Timestamp taken_at;  ///< By the system's clock.

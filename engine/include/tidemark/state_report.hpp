@@ -49,4 +49,9 @@ struct StateReport {
 /// or if it is damaged or of a newer format.
 [[nodiscard]] StateReport inspect_state(const StateOptions& state);
 
+/// Copies a state directory to the new directory `to`, which appears only once it is whole, checked and on
+/// disk. A job may be running, and is not held up. Returns the copy's checkpoint. Throws as `inspect_state`
+/// does, and `InvalidPipeline` if something is at `to`.
+StateReport back_up_state(const std::string& directory, const std::string& to);
+
 }  // namespace tidemark

@@ -57,6 +57,8 @@ struct RunSummary {
   /// Beside the `late`: records that one branch dropped and another took, and results that came late.
   std::uint64_t late_in_branches = 0;
 
+  bool only_stood_by = false;  ///< It was asked to end before it took over, so it did and counted nothing.
+
   // All that any step has dropped.
   [[nodiscard]] std::uint64_t all_late() const { return late + late_in_branches; }
   [[nodiscard]] std::uint64_t all_bad() const {

@@ -42,18 +42,13 @@ void remove_spools(const std::vector<std::filesystem::path>& files) {
 
 }  // namespace
 
-Checkpointer::Checkpointer(const Graph& graph, const StateOptions& options, Notify notify,
-                           std::function<void(const Checkpoint&)> on_done)
+Checkpointer::Checkpointer(const Graph& graph, const StateOptions& options, std::shared_ptr<Store> store,
+                           Notify notify, std::function<void(const Checkpoint&)> on_done)
     : graph_(graph),
       options_(options),
       notify_(std::move(notify)),
       on_done_(std::move(on_done)),
-      store_(options.store) {
-  if (interval() < Duration{} || interval() > max_duration) {
-    throw InvalidPipeline(
-        fmt::format("checkpoints cannot be {} apart; give 0s or more", to_string(interval())));
-  }
-  if (!store_) store_ = open_state_directory(options.directory, Access::write);
+      store_(std::move(store)) {
   if (std::optional<Manifest> found = read_manifest(*store_)) {
     last_ = std::move(*found);
   } else {
@@ -168,7 +163,8 @@ Recovery Checkpointer::recovery_of(const Node& sink) const {
           .checkpoint = last_.number,
           .prepared = record == records_.end() ? std::nullopt : std::optional{record->second},
           .committed = last_.committed,
-          .directory = options_.store ? "" : options_.directory};
+          .directory = options_.store ? "" : options_.directory,
+          .from_backup = store_->is_backup()};
 }
 
 std::unique_ptr<Snapshot> Checkpointer::begin(bool last) const {

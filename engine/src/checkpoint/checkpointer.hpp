@@ -20,8 +20,8 @@ namespace tidemark::detail {
 /// A run's side of its state: it puts the last checkpoint back into the graph, and stores new ones.
 class Checkpointer {
  public:
-  /// Opens the state, and throws if the graph does not match it.
-  Checkpointer(const Graph& graph, const StateOptions& options, Notify notify,
+  /// Reads the state, and throws if the graph does not match it.
+  Checkpointer(const Graph& graph, const StateOptions& options, std::shared_ptr<Store> store, Notify notify,
                std::function<void(const Checkpoint&)> on_done);
 
   [[nodiscard]] const Store& store() const { return *store_; }

@@ -10,6 +10,7 @@
 #include "runtime/coordinator.hpp"
 #include "runtime/drop_guard.hpp"
 #include "runtime/memory_budget.hpp"
+#include "runtime/standby.hpp"
 #include "tidemark/detail/drop_limit.hpp"
 #include "tidemark/detail/timed_sink.hpp"
 #include "watch/outline.hpp"
@@ -79,6 +80,13 @@ void check_drop_limit(const RunOptions& options) {
     throw InvalidPipeline(fmt::format("max_dropped is {}; give a share from 0 to 1", share));
 }
 
+void check_checkpoint_interval(const RunOptions& options) {
+  const Duration interval = options.state ? options.state->checkpoint_every : Duration{};
+  if (interval < Duration{} || interval > max_duration)
+    throw InvalidPipeline(
+        fmt::format("checkpoints cannot be {} apart; give 0s or more", to_string(interval)));
+}
+
 using Request = detail::Control::Request;
 using SinkEntry = detail::Graph::SinkEntry;
 
@@ -93,11 +101,16 @@ void for_each_sink(const detail::Graph& graph, const Call& call) {
   }
 }
 
-void open_sinks(const detail::Graph& graph, detail::Checkpointer* checkpointer) {
+void open_sinks(const detail::Graph& graph, detail::Checkpointer* checkpointer, const Notify& notify) {
   for_each_sink(graph, [&](const SinkEntry& entry) {
     if (checkpointer != nullptr) entry.sink->recover(checkpointer->recovery_of(*entry.node));
     entry.sink->open(entry.traits);
   });
+  if (checkpointer == nullptr || !checkpointer->store().is_backup()) return;
+  notify(fmt::format(
+      "WARNING: going back to a backup of checkpoint {}, taken at {}; whatever the job wrote after that is "
+      "written again",
+      checkpointer->last().number, to_string(checkpointer->last().taken_at)));
 }
 
 /// For a run without state. A sink whose output waits for a time learns from this one cut, which it keeps
@@ -116,7 +129,8 @@ struct Pipeline::State {
   Notify on_notice;
   detail::Control control;
   detail::Monitor monitor;
-  detail::Graph graph;  ///< Last, since its sources may use the others until they are gone.
+  std::optional<detail::Lease> lease;  ///< It outlasts the sinks, unless they have nothing left to clear up.
+  detail::Graph graph;                 ///< Last, since its sources may use the others until they are gone.
 
   void notify(std::string_view notice) {
     const std::scoped_lock lock{notice_mutex};
@@ -124,6 +138,12 @@ struct Pipeline::State {
   }
 
   RunSummary run(const RunOptions& options);
+
+ private:
+  [[nodiscard]] std::shared_ptr<detail::Store> open_store(const StateOptions& state);
+  [[nodiscard]] RunSummary give_up_standing_by() const;
+  RunSummary execute(const RunOptions& options, detail::Plan& plan, detail::RunSettings& settings,
+                     std::shared_ptr<detail::Store> store);
 };
 
 Pipeline::Pipeline() : state_(std::make_unique<State>()) {}
@@ -143,21 +163,45 @@ RunSummary Pipeline::State::run(const RunOptions& options) {
   check_storable(graph, options);
   check_continuity(graph, options);
   check_drop_limit(options);
+  check_checkpoint_interval(options);
   // Enough rounds that every worker has one while others wait for a sink or for their turn at a shard.
   detail::Plan plan = graph.plan(settings.threads, settings.threads + 3, settings.batch_size);
+  on_notice = options.on_notice;
+  if (!options.state) return execute(options, plan, settings, nullptr);
+  std::shared_ptr<detail::Store> store = open_store(*options.state);
+  return store ? execute(options, plan, settings, std::move(store)) : give_up_standing_by();
+}
+
+/// Null if the run is asked to end while it stands by.
+std::shared_ptr<detail::Store> Pipeline::State::open_store(const StateOptions& state) {
+  if (state.store) return state.store;
+  const detail::Lease& own = lease.emplace(state.directory);
+  if (!state.standby) return own.take();
+  return detail::Standby{graph, state, control, monitor, [this](std::string_view notice) { notify(notice); }}
+      .wait(own);
+}
+
+RunSummary Pipeline::State::give_up_standing_by() const {
+  if (control.requested() == Request::interrupt && !graph.is_live())
+    throw Interrupted("the run was interrupted while it stood by, before the end of its input");
+  return {.interrupted = true, .only_stood_by = true};
+}
+
+RunSummary Pipeline::State::execute(const RunOptions& options, detail::Plan& plan,
+                                    detail::RunSettings& settings, std::shared_ptr<detail::Store> store) {
   monitor.begin(graph, plan, options);
   detail::DropGuard guard(graph, options.max_dropped, settings.notify);
   const bool is_live = graph.is_live();
   if (is_live) plan.add_last([&guard](const detail::Round& round) { guard.review(round); });
-  on_notice = options.on_notice;
 
   const auto on_checkpoint = [&](const Checkpoint& checkpoint) {
     monitor.note_checkpoint(checkpoint.number);
     if (options.on_checkpoint) options.on_checkpoint(checkpoint);
   };
-  const auto checkpointer = options.state ? std::make_unique<detail::Checkpointer>(
-                                                graph, *options.state, settings.notify, on_checkpoint)
-                                          : nullptr;
+  const auto checkpointer = options.state
+                                ? std::make_unique<detail::Checkpointer>(
+                                      graph, *options.state, std::move(store), settings.notify, on_checkpoint)
+                                : nullptr;
   if (options.memory)
     detail::share_memory(graph, *options.memory, checkpointer ? &checkpointer->store() : nullptr);
   if (checkpointer) checkpointer->restore_stages();
@@ -166,12 +210,13 @@ RunSummary Pipeline::State::run(const RunOptions& options) {
 
   const bool has_nothing_to_do = checkpointer && checkpointer->has_nothing_to_do();
   settings.checkpointer = checkpointer.get();
-  settings.sources_opened = [&] { open_sinks(graph, checkpointer.get()); };
+  settings.sources_opened = [&] { open_sinks(graph, checkpointer.get(), settings.notify); };
   const std::unique_ptr<detail::Snapshot> last = detail::coordinate(graph, plan, control, settings);
 
   RunSummary summary = control.summary();
   if (has_nothing_to_do) {
     notify("the job had finished, so nothing was read or written; give it new state to run it again");
+    lease.reset();
     return summary;
   }
   const Request request = control.requested();
@@ -188,6 +233,7 @@ RunSummary Pipeline::State::run(const RunOptions& options) {
   if (last) checkpointer->complete(*last);
   for_each_sink(graph, [](const SinkEntry& entry) { entry.sink->commit(); });
   acknowledge_input(graph);
+  if (last) lease.reset();
   if (fails) throw Interrupted("the run was interrupted before the end of its input; the next one goes on");
   return summary;
 }

@@ -1,15 +1,15 @@
-#include <fcntl.h>
+#include "storage/directory.hpp"
+
 #include <fmt/core.h>
-#include <sys/file.h>
-#include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <fstream>
 #include <set>
 #include <system_error>
+#include <utility>
 
 #include "storage/database.hpp"
-#include "tidemark/detail/sync_directory.hpp"
 #include "tidemark/error.hpp"
 
 // A state directory has the file FORMAT and the database `checkpoints`.
@@ -24,39 +24,22 @@ namespace fs = std::filesystem;
 constexpr std::string_view format_name = "tidemark-state";
 constexpr int format_version = 1;
 
-class File {
- public:
-  File(const fs::path& path, int flags)
-      : path_(path), descriptor_(open(path.c_str(), flags | O_CLOEXEC, 0666)) {
-    require(descriptor_ >= 0);
-  }
-  File(const File&) = delete;
-  File& operator=(const File&) = delete;
-  ~File() { close(descriptor_); }
+std::string name_of_state(const std::string& path) { return "the state directory " + path; }
 
-  [[nodiscard]] bool try_lock() const {
-    const bool is_locked = flock(descriptor_, LOCK_EX | LOCK_NB) == 0;
-    require(is_locked || errno == EWOULDBLOCK);
-    return is_locked;
-  }
-  void sync() const { require(fsync(descriptor_) == 0); }
-  void write(std::string_view text) const {
-    errno = ENOSPC;  // A short write sets none.
-    require(::write(descriptor_, text.data(), text.size()) == std::ssize(text));
-  }
+[[noreturn]] void refuse_directory(const std::string& path, const fs::filesystem_error& error) {
+  throw Error(fmt::format("cannot use {} as a state directory: {}", path, error.code().message()));
+}
 
- private:
-  void require(bool succeeded) const {
-    if (!succeeded) throw fs::filesystem_error("", path_, {errno, std::generic_category()});
-  }
+void require_named(const std::string& path) {
+  if (path.empty()) throw InvalidPipeline("the state has no directory; name one");
+}
 
-  fs::path path_;
-  int descriptor_;
-};
-
-void sync_names(const fs::path& directory) {
-  if (const std::error_code error = sync_directory(directory))
-    throw fs::filesystem_error("", directory, error);
+OpenFile make_state_directory(const std::string& path) try {
+  require_named(path);
+  fs::create_directories(path);
+  return {path, O_RDONLY | O_DIRECTORY};
+} catch (const fs::filesystem_error& error) {
+  refuse_directory(path, error);
 }
 
 /// Returns false for a directory that has no state yet.
@@ -118,26 +101,15 @@ std::unique_ptr<Store> open_to_inspect(const fs::path& directory, const std::str
   throw Error(name + " changes faster than it can be read; try again, or stop the job");
 }
 
-/// Any of them may be new, made by this run or by one that crashed.
-void sync_ancestors(const fs::path& directory) {
-  for (fs::path at = fs::canonical(directory); at.has_relative_path();) {
-    at = at.parent_path();
-    if (access(at.c_str(), W_OK) == 0) sync_names(at);
-  }
-}
-
 /// A database, and the lock on its directory, which ends with the process however that ends.
 class StateDirectory final : public Store {
  public:
-  StateDirectory(const fs::path& path, const std::string& name)
-      : path_(path), directory_(path, O_RDONLY | O_DIRECTORY) {
-    if (!directory_.try_lock()) {
-      throw Error(fmt::format("{} is in use by another run; stop that, or give another directory", name));
-    }
+  StateDirectory(const fs::path& path, OpenFile locked, const std::string& name)
+      : path_(path), directory_(std::move(locked)), is_backup_(fs::exists(path / backup_marker)) {
     const bool has_state = check_format(path, name);
     // Opening to write would repair and rewrite, so damage must be found before.
     if (has_state) static_cast<void>(open_to_read(path, name));
-    static_cast<void>(File(path / "FORMAT", O_WRONLY | O_CREAT));
+    static_cast<void>(OpenFile(path / "FORMAT", O_WRONLY | O_CREAT));
     if (!has_state) sync_names(path);
     // Release 0.1.0 left this behind if it was killed while it spilled.
     fs::remove_all(path / "scratch");
@@ -146,7 +118,7 @@ class StateDirectory final : public Store {
     sync_names(path / "checkpoints");
     sync_names(path);
     sync_ancestors(path);
-    const File format(path / "FORMAT.new", O_WRONLY | O_CREAT | O_TRUNC);
+    const OpenFile format(path / "FORMAT.new", O_WRONLY | O_CREAT | O_TRUNC);
     format.write(fmt::format("{} {}\n", format_name, format_version));
     format.sync();
     fs::rename(path / "FORMAT.new", path / "FORMAT");
@@ -160,28 +132,74 @@ class StateDirectory final : public Store {
   void scan(std::string_view from, std::string_view to, const Visit& visit) const override {
     database_->scan(from, to, visit);
   }
-  void write(const Changes& changes) override { database_->write(changes); }
+  void write(const Changes& changes) override {
+    database_->write(changes);
+    if (!is_backup_.exchange(false)) return;
+    // A marker that stays only makes the next run look at its outputs more closely.
+    std::error_code ignored;
+    fs::remove(path_ / backup_marker, ignored);
+  }
+  [[nodiscard]] bool is_backup() const override { return is_backup_; }
   [[nodiscard]] ScratchSpace scratch_space() const override { return {path_}; }
 
  private:
   fs::path path_;
-  File directory_;
+  OpenFile directory_;
+  std::atomic<bool> is_backup_;
   std::unique_ptr<Store> database_;
 };
 
 }  // namespace
 
-std::unique_ptr<Store> open_state_directory(const std::string& path, Access access) try {
-  if (path.empty()) throw InvalidPipeline("the state has no directory; name one");
-  const std::string name = "the state directory " + path;
-  if (access == Access::write) {
-    fs::create_directories(path);
-    return std::make_unique<StateDirectory>(path, name);
+Lease::Lease(const std::string& path) : path_(path), directory_(make_state_directory(path)) {}
+
+std::unique_ptr<Store> Lease::take() const {
+  if (std::unique_ptr<Store> store = try_open()) return store;
+  throw Error(name_of_state(path_) + " is in use by another run; stop that, or give another directory");
+}
+
+std::unique_ptr<Store> Lease::try_take() const {
+  if (directory_.is_marked_by_another()) return nullptr;
+  // What is at the path now may be no state at all, and the job would start afresh.
+  if (!directory_.is_at_its_path()) {
+    throw Error(name_of_state(path_) +
+                " was moved or deleted while this run stood by; start it again once the state is in place");
   }
-  if (!check_format(path, name)) throw Error(name + " has no checkpoint yet");
-  return open_to_inspect(path, name);
+  return try_open();
+}
+
+std::unique_ptr<Store> Lease::try_open() const try {
+  OpenFile lock(path_, O_RDONLY | O_DIRECTORY);
+  if (!lock.try_lock()) return nullptr;
+  directory_.mark();
+  return std::make_unique<StateDirectory>(path_, std::move(lock), name_of_state(path_));
 } catch (const fs::filesystem_error& error) {
-  throw Error(fmt::format("cannot use {} as a state directory: {}", path, error.code().message()));
+  refuse_directory(path_, error);
+}
+
+std::unique_ptr<Store> Lease::peek() const {
+  std::error_code absent;
+  const bool is_set_up = fs::file_size(fs::path(path_) / "FORMAT", absent) > 0 && !absent;
+  return is_set_up ? open_state_directory(path_, Access::read) : nullptr;
+}
+
+void require_state(const std::string& path) try {
+  require_named(path);
+  if (!check_format(path, name_of_state(path))) throw Error(name_of_state(path) + " has no checkpoint yet");
+} catch (const fs::filesystem_error& error) {
+  refuse_directory(path, error);
+}
+
+std::unique_ptr<Store> open_state_copy(const fs::path& copy, const std::string& original) {
+  return open_to_read(copy, name_of_state(original));
+}
+
+std::unique_ptr<Store> open_state_directory(const std::string& path, Access access) try {
+  if (access == Access::write) return Lease(path).take();
+  require_state(path);
+  return open_to_inspect(path, name_of_state(path));
+} catch (const fs::filesystem_error& error) {
+  refuse_directory(path, error);
 }
 
 }  // namespace tidemark::detail

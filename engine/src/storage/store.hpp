@@ -60,6 +60,9 @@ class Store {
   /// The changes outlast a power cut once this returns.
   virtual void write(const Changes& changes) = 0;
 
+  /// Whether `back_up_state` made it, and nothing has been written to it since.
+  [[nodiscard]] virtual bool is_backup() const { return false; }
+
   /// Where a run that keeps its checkpoints here spills.
   [[nodiscard]] virtual ScratchSpace scratch_space() const { return {}; }
 };

@@ -228,8 +228,9 @@ void check_run(const JobSpec& job, bool has_messages, const Blame& blame) {
   blame.require(
       has_messages || writes_to_kafka(job) || job.kafka.empty() || job.file,
       "--kafka-config and --kafka-option need a topic; write an input or output as kafka://HOST:PORT/TOPIC");
-  blame.require(!job.run.engine.state || !job.run.engine.state->directory.empty(),
-                "--checkpoint-every, --delivery and --reset-step need a state directory; add --state DIR");
+  blame.require(
+      !job.run.engine.state || !job.run.engine.state->directory.empty(),
+      "--standby, --checkpoint-every, --delivery and --reset-step need a state directory; add --state DIR");
 }
 
 void check_starts(const JobSpec& job, const Outline& outline, Mistakes& mistakes) {

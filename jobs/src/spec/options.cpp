@@ -181,6 +181,8 @@ Options state_options(RunSpec& spec) {
   return {
       {"state", "DIR", "Keeps checkpoints there, so that the same command goes on after a stop or a crash.",
        [state](std::string_view text) { state().directory = text; }},
+      {"standby", "", "While another run has the `--state`, waits, and takes over when that ends or dies.",
+       [state](std::string_view) { state().standby = true; }},
       {"checkpoint-every", "DURATION",
        "The time between checkpoints. Default: `1s`, or `2m` if an output is BigQuery.",
        [state, &spec](std::string_view text) {

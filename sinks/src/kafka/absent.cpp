@@ -2,6 +2,7 @@
 
 #include "tidemark/io/detail/absent.hpp"
 
+#include "tidemark/sinks/detail/reachability.hpp"
 #include "tidemark/sinks/kafka.hpp"
 
 namespace tidemark {
@@ -11,6 +12,8 @@ std::unique_ptr<io::detail::TopicWriter> io::detail::topic_writer(const KafkaCon
                                                                   const KafkaWriteOptions& /*options*/) {
   refuse_absent_kafka();
 }
+
+void io::detail::require_brokers_answer(const KafkaConnection& /*connection*/) { refuse_absent_kafka(); }
 
 // NOLINTBEGIN(performance-unnecessary-value-param): the header declares it for both builds.
 std::unique_ptr<Sink<Row>> row_kafka_topic(const KafkaConnection& /*connection*/,

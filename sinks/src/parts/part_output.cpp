@@ -219,6 +219,7 @@ class Parts final : public PartOutput {
         refuse_to_leave_parts(recovery, *saved);
       return;
     }
+    if (recovery.from_backup && !output_.append) require_no_part_after(saved->last_number);
     complete_commit(*saved);
     const std::string partitions = encoder_->folders().describe();
     if (saved->partitions != partitions && (saved->has_begun || !saved->open.empty())) {
@@ -235,6 +236,15 @@ class Parts final : public PartOutput {
     for (const auto& [folder, part] : saved->open) log_->require(part.rows);
     saved_ = *std::move(saved);
     watermark_ = saved_.watermark;
+  }
+
+  /// A job that has gone back to a backup writes all that followed it again.
+  void require_no_part_after(std::uint64_t number) const {
+    if (kind() == Kind::one_file || destination_.survey().last_number <= number) return;
+    throw InvalidPipeline(
+        fmt::format("{} has output from after the backup, which would be doubled; move away the parts whose "
+                    "numbers are above {}, and any {} in the folders over them",
+                    path(), number, success_marker));
   }
 
   /// For a job whose columns or format have changed.

@@ -1,6 +1,9 @@
 #include "table/address.hpp"
 
+#include <fmt/core.h>
+
 #include "table/postgresql_client.hpp"
+#include "tidemark/sinks/detail/reachability.hpp"
 #include "tidemark/sinks/detail/table_checks.hpp"
 
 namespace tidemark {
@@ -32,6 +35,15 @@ DatabaseAddress::DatabaseAddress(std::string uri) : uri_(std::move(uri)) {
 std::unique_ptr<Database> DatabaseAddress::connect(bool may_create) const {
   const std::optional<std::string> file = sqlite_file(uri_);
   return file ? open_sqlite(*file, may_create) : open_postgresql(uri_);
+}
+
+void require_database_answers(const std::string& uri) {
+  const DatabaseAddress address(uri);
+  try {
+    static_cast<void>(address.connect(false));
+  } catch (const DatabaseError& error) {
+    throw Error(fmt::format("cannot connect to {}: {}", address.name(), error.what()));
+  }
 }
 
 }  // namespace io::detail

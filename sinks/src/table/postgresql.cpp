@@ -124,9 +124,11 @@ class Postgresql final : public Database {
 
   // What a statement reads must include all that was committed while `lock` waited. A commit that the
   // server acknowledged before it was on disk could be lost, when the job has already forgotten its rows.
+  // If this machine dies, the server would by default hold the lock against the job's next run for two hours.
   void begin() override {
     run("BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '2s'; SET LOCAL TimeZone = 'UTC'; "
-        "SET LOCAL jit = off; "
+        "SET LOCAL jit = off; SET LOCAL tcp_keepalives_idle = 10; SET LOCAL tcp_keepalives_interval = 5; "
+        "SET LOCAL tcp_keepalives_count = 4; "
         "SELECT set_config('synchronous_commit', 'local', true) "
         "WHERE current_setting('synchronous_commit') = 'off'",
         {});

@@ -54,7 +54,7 @@ class TableTransaction final : public Transaction {
 
 /// Completes the last checkpoint's commit, to the table that it was meant for.
 void catch_up(Connection& connection, const std::string& table, const ColumnTimes& times,
-              const Recovery& recovery) {
+              const Recovery& recovery, bool must_retract) {
   if (!recovery.prepared) return;
   StoredOutput stored(recovery);
   const std::optional<SavedTable> saved = from_saved<SavedTable>(tag, stored.head());
@@ -69,6 +69,14 @@ void catch_up(Connection& connection, const std::string& table, const ColumnTime
     TableOutput(connection, saved->plan, times, owner).commit(stored.read(saved->size));
     stored.discard();
     return;
+  }
+  if (found > saved->commits && must_retract) {
+    throw StateMismatch(
+        recovery.step,
+        fmt::format(
+            "the table \"{}\" has rows from after the state's checkpoint, which this run would not know to "
+            "retract. Use the job's latest state, or reset the step to go on although some may stay",
+            saved->plan.table));
   }
   if (found > saved->commits && recovery.delivery == Delivery::exactly_once) {
     connection.notify(
@@ -107,12 +115,14 @@ class SqlWriter final : public TableWriter {
       return;
     }
     holds_ = recovery_->delivery == Delivery::exactly_once;
-    if (!holds_ && traits.endless && traits.retracts && encoder_->plan().upserts) {
+    // Live input may be read in another order the second time, and so give other panes.
+    const bool must_retract = traits.endless && traits.retracts && encoder_->plan().upserts;
+    if (!holds_ && must_retract) {
       throw InvalidPipeline(fmt::format(
           "the table \"{}\" could keep rows that a restart does not know to retract; deliver exactly once",
           table_));
     }
-    catch_up(connection_, table_, times, *recovery_);
+    catch_up(connection_, table_, times, *recovery_, must_retract);
     recovery_->prepared.reset();
     held_ = std::make_unique<HeldOutput>(*recovery_);
     output_ = std::make_unique<TableOutput>(connection_, encoder_->plan(), times,

@@ -114,6 +114,8 @@ void check_run(const jobs::RunSpec& run, const Blame& blame) {
   lacks_option(engine.batch_size > 0, blame, "batch-size");
   lacks_option(engine.memory.has_value(), blame, "memory", "all state is in memory, so add machines");
   lacks_option(engine.state && !engine.state->reset_steps.empty(), blame, "reset-step", "use new state");
+  lacks_option(engine.state && engine.state->standby, blame, "standby",
+               "Flink restarts a failed job by itself");
   lacks_option(run.status_every.has_value(), blame, "status-every", watch);
   lacks_option(run.http.has_value(), blame, "http", watch);
   lacks_option(!run.trace.empty(), blame, "trace");

@@ -16,8 +16,8 @@ struct ServerOptions {
   std::string state_directory;  ///< If given, its size is shown.
 };
 
-/// Serves a pipeline's dashboard, `/status`, `/metrics` and `/healthz` for as long as it lives. It has a
-/// thread of its own, so it answers when the run is stuck, and no request changes anything.
+/// Serves a pipeline's dashboard, `/status`, `/metrics`, `/healthz` and `/readyz` for as long as it lives. It
+/// has a thread of its own, so it answers when the run is stuck, and no request changes anything.
 class Server {
  public:
   /// The pipeline must have all its steps and outlive this, and should run with `RunOptions::measure`. Throws
