@@ -15,12 +15,14 @@ add_executable(tidemark
   completion.cpp
   console.cpp
   drop_report.cpp
+  error_relay.cpp
   flink.cpp
   generate.cpp
   graph.cpp
   interruption.cpp
   job_arguments.cpp
   launcher.cpp
+  log.cpp
   main.cpp
   manual.cpp
   profile.cpp

@@ -77,10 +77,10 @@ void print(std::string_view text) {
   throw Error("cannot write to standard output: " + std::generic_category().message(errno));
 }
 
-void say(std::string_view line) { replace_status(printable(line) + '\n', false); }
+void write_error_line(const std::string& line) { replace_status(line + '\n', false); }
 
 void show_status(std::string_view line) {
-  if (isatty(STDERR_FILENO) == 0) return;
+  if (isatty(STDERR_FILENO) == 0 || !is_log_plain()) return;
   // Wrapping is off meanwhile, as only the cursor's own line can be erased.
   replace_status(line.empty() ? "" : "\x1b[?7l" + printable(line) + "\x1b[?7h", !line.empty());
 }

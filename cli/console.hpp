@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "log.hpp"
+
 namespace tidemark::cli {
 
 /// `text` with every control character and invalid byte spelled out, as in `\x1b`, so that no input can give
@@ -18,11 +20,11 @@ namespace tidemark::cli {
 /// Writes to standard output. Throws `OutputClosed` if its reader has gone, or else `Error`.
 void print(std::string_view text);
 
-/// Writes one line, made `printable`, to standard error. Safe on any thread.
-void say(std::string_view line);
+/// Writes one line to standard error as it is, for the log. Safe on any thread.
+void write_error_line(const std::string& line);
 
 /// Shows a line on a terminal until the next call here replaces it. Does nothing if standard error is not
-/// one.
+/// one, or has a log format.
 void show_status(std::string_view line);
 
 }  // namespace tidemark::cli

@@ -31,14 +31,16 @@ std::string whereabouts(const jobs::JobSpec& job, const std::vector<Part>& parts
 }
 
 void report_totals(const RunSummary& summary, const jobs::JobSpec& job) {
-  const auto tell = [&](const std::string& line) { say("  " + in_terms_of(job.file, line)); };
+  const auto tell = [&](const std::string& line) {
+    say_as(Level::warning, "  " + in_terms_of(job.file, line));
+  };
   say("WARNING: DROPPED " + jobs::describe_drops(summary));
   if (summary.all_late() > 0) {
     tell(fmt::format(
         "{}: {}; to accept such records, raise --watermark-delay or --lateness",
         jobs::counted(summary.all_late(), "late record"),
         whereabouts(job, job.steps, &jobs::StepSpec::late_output, "keep them with --late-output FILE")));
-    if (summary.largest_leap) say("  " + jobs::describe(*summary.largest_leap));
+    if (summary.largest_leap) say_as(Level::warning, "  " + jobs::describe(*summary.largest_leap));
   }
   if (summary.all_bad() > 0) {
     tell(fmt::format("{}: {}", jobs::counted(summary.all_bad(), "bad record"),

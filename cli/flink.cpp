@@ -115,8 +115,8 @@ RunSummary run_on_flink(const jobs::JobSpec& job, const FlinkSettings& settings)
   const std::string jar = find_jar(settings);
   const auto summary_file = job.run.summary ? io::detail::open_output(*job.run.summary) : nullptr;
 
-  const Interruption interruption = interruption_of(job);
-  Launcher launcher(jar, interruption);
+  Launcher launcher(jar, interruption_of(job));
+  const Interruption& interruption = launcher.interruption();
   const Value plan = submission.plan(launcher.result_path());
   Value outcome;
   try {

@@ -2,11 +2,28 @@
 
 #include <fmt/core.h>
 
-#include <csignal>
+#include "log.hpp"
 
 namespace tidemark::cli {
 
-std::string Interruption::announcement(std::string_view snapshot) const {
+sigset_t stop_signals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGINT);
+  sigaddset(&signals, SIGTERM);
+  struct sigaction at_hang_up{};
+  sigaction(SIGHUP, nullptr, &at_hang_up);
+  if (at_hang_up.sa_handler != SIG_IGN) sigaddset(&signals, SIGHUP);
+  return signals;
+}
+
+Interruption Interruption::by(int signal) const {
+  Interruption meant = *this;
+  meant.drains = drains && signal != SIGHUP;
+  return meant;
+}
+
+void Interruption::announce(int signal, std::string_view snapshot) const {
   std::string plan = "giving up";
   if (drains) {
     plan = "finishing with what has been read";
@@ -15,7 +32,9 @@ std::string Interruption::announcement(std::string_view snapshot) const {
   } else if (is_live) {
     plan = "closing the open windows early";
   }
-  return fmt::format("interrupted: {}; interrupt again to stop at once", plan);
+  say(signal == SIGHUP
+          ? fmt::format("WARNING: interrupted by SIGHUP: {}; under nohup a job outlasts its terminal", plan)
+          : fmt::format("interrupted: {}; interrupt again to stop at once", plan));
 }
 
 std::string Interruption::failure() const {
@@ -33,6 +52,7 @@ Interruption interruption_of(const jobs::JobSpec& job) {
 }
 
 ExitStatus status_after(int signal) {
+  if (signal == SIGHUP) return ExitStatus::hung_up;
   return signal == SIGINT ? ExitStatus::interrupted : ExitStatus::terminated;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <csignal>
 #include <stop_token>
 #include <string>
 #include <string_view>
@@ -14,19 +15,25 @@ namespace tidemark::cli {
 /// `timeout` sends SIGTERM to the process and then to its group. Within this time, that is one request.
 inline constexpr std::chrono::seconds echo_time{1};
 
-/// How the first SIGINT or SIGTERM ends a run, on either runner.
+/// SIGINT, SIGTERM and SIGHUP, but not the last if it is ignored, as under `nohup`.
+[[nodiscard]] sigset_t stop_signals();
+
+/// How the first of the `stop_signals` ends a run, on either runner.
 struct Interruption {
   bool drains = false;
   bool is_live = false;
   bool has_state = false;
   std::stop_source waits;  ///< For those that the pipeline cannot end by itself.
 
+  /// As it is for this signal. A terminal that closes must not finish a job, so SIGHUP never drains.
+  [[nodiscard]] Interruption by(int signal) const;
+
   /// Whether it leaves work undone, which must not pass for success.
   [[nodiscard]] bool fails() const { return !drains && !is_live; }
   [[nodiscard]] bool closes_windows() const { return drains || (is_live && !has_state); }
 
-  /// What the user is told at the signal. `snapshot` is the runner's word for what keeps the state.
-  [[nodiscard]] std::string announcement(std::string_view snapshot) const;
+  /// Tells the user of the signal. `snapshot` is the runner's word for what keeps the state.
+  void announce(int signal, std::string_view snapshot) const;
 
   /// What the user is told at the end, if it `fails`.
   [[nodiscard]] std::string failure() const;
@@ -37,7 +44,7 @@ struct Interruption {
 
 [[nodiscard]] Interruption interruption_of(const jobs::JobSpec& job);
 
-/// What a shell reports of a command that SIGINT or SIGTERM has killed.
+/// What a shell reports of a command that the signal has killed.
 [[nodiscard]] ExitStatus status_after(int signal);
 
 /// A signal has failed the command.

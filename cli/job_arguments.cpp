@@ -55,7 +55,7 @@ void JobArguments::declare_in(Verb& verb) {
 
 jobs::JobSpec JobArguments::job() const {
   jobs::JobSpec job = described();
-  job.run.engine.on_notice = say;
+  job.run.engine.on_notice = relay_notice;
   for (const OptionGroup& group : job_options(job)) {
     for (const auto& [name, value] : flags_of_the_whole_) {
       const auto option = std::ranges::find(group.options, name, &jobs::Option::name);

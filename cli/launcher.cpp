@@ -43,6 +43,7 @@ Value Launcher::run(const Value& plan) {
   start();
   tell(io::detail::to_json(plan));
   const int status = wait();
+  errors_.reset();
 
   std::string text;
   std::getline(std::ifstream(result_path()), text, '\0');
@@ -61,8 +62,8 @@ Value Launcher::run(const Value& plan) {
 
 // The signals stay blocked afterwards, as all that is left is to report.
 void Launcher::start() {
-  sigemptyset(&signals_);
-  for (const int signal : {SIGINT, SIGTERM, SIGCHLD}) sigaddset(&signals_, signal);
+  signals_ = stop_signals();
+  sigaddset(&signals_, SIGCHLD);
   pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
   static_cast<void>(std::signal(SIGCHLD, SIG_DFL));  // Were it ignored, there would be no status to wait for.
 
@@ -70,9 +71,11 @@ void Launcher::start() {
   if (pipe2(ends.data(), O_CLOEXEC) != 0) throw Error("cannot make a pipe: " + system_message(errno));
   const io::detail::Descriptor input(ends[0]);
   commands_ = io::detail::Descriptor(ends[1]);
+  if (!is_log_plain()) errors_.emplace();
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, input.get(), STDIN_FILENO);
+  if (errors_) posix_spawn_file_actions_adddup2(&actions, errors_->inlet(), STDERR_FILENO);
 
   // Java must outlive a signal, to stop the job in good order. In a group of its own it gets none from the
   // terminal. A service manager sends SIGTERM to every process, and with -Xrs that stays blocked.
@@ -108,7 +111,9 @@ int Launcher::wait() {
   for (std::chrono::steady_clock::time_point last; waitpid(process_, &status, WNOHANG) == 0;) {
     const int signal = sigwaitinfo(&signals_, nullptr);
     const auto now = std::chrono::steady_clock::now();
-    if (signal != SIGINT && (signal != SIGTERM || now < last + echo_time)) continue;
+    const bool counts = signal == SIGINT || (signal == SIGTERM && now >= last + echo_time) ||
+                        (signal == SIGHUP && last_signal_ == 0);
+    if (!counts) continue;
     last = now;
     last_signal_ = signal;
     interrupt();
@@ -118,14 +123,15 @@ int Launcher::wait() {
 
 void Launcher::interrupt() {
   if (last_command_ == "cancel") {
-    say("leaving without the cluster's answer; the job may still be running there");
+    say_as(Level::warning, "leaving without the cluster's answer; the job may still be running there");
     kill(process_, SIGKILL);
     return;
   }
   const bool is_first = last_command_.empty();
   last_command_ = "cancel";
   if (is_first) {
-    say(interruption_.announcement("savepoint"));
+    interruption_ = interruption_.by(last_signal_);
+    interruption_.announce(last_signal_, "savepoint");
     if (interruption_.has_state) last_command_ = "stop";
     if (interruption_.closes_windows()) last_command_ = "drain";
   }

@@ -3,9 +3,11 @@
 #include <sys/types.h>
 
 #include <csignal>
+#include <optional>
 #include <string>
 #include <string_view>
 
+#include "error_relay.hpp"
 #include "interruption.hpp"
 #include "tidemark/io/detail/descriptor.hpp"
 #include "tidemark/io/value.hpp"
@@ -13,7 +15,7 @@
 namespace tidemark::cli {
 
 /// The Java process that submits a job to Flink and sees it to its end: see `Main.java`. It shares this
-/// program's standard output and error, and cancels the job if this program dies.
+/// program's standard output and its log, and cancels the job if this program dies.
 class Launcher {
  public:
   Launcher(std::string jar, Interruption interruption);
@@ -30,6 +32,9 @@ class Launcher {
   /// Zero if none has come.
   [[nodiscard]] int last_signal() const { return last_signal_; }
 
+  /// As the first signal has made it.
+  [[nodiscard]] const Interruption& interruption() const { return interruption_; }
+
  private:
   void start();
   void tell(std::string_view line) const;
@@ -42,6 +47,7 @@ class Launcher {
   sigset_t signals_{};
   pid_t process_ = 0;
   io::detail::Descriptor commands_;
+  std::optional<ErrorRelay> errors_;  ///< While the process runs, unless the log is plain.
   int last_signal_ = 0;
   std::string_view last_command_;
 };

@@ -79,6 +79,11 @@ void declare(CLI::App& program, const Verb& verb) {
       declare(command, option, "--" + std::string(option.name))->group(std::string(title));
     }
   }
+  // A verb that keeps a log has even the mistakes in its other flags there.
+  if (CLI::Option* format = command.get_option_no_throw("--log-format")) {
+    command.preparse_callback([](std::size_t /*arguments*/) { begin_log(); });
+    format->trigger_on_parse();
+  }
 }
 
 bool was_given_a_secret(const CLI::App& command, const Verb& verb) {
@@ -140,7 +145,8 @@ ExitStatus dispatch(const std::vector<Verb>& verbs, int argc, char** argv) {
 }
 
 ExitStatus report(const std::exception& error, ExitStatus status) {
-  say(std::string("tidemark: ") + error.what());
+  report_repeats(true);
+  say_as(Level::error, std::string("tidemark: ") + error.what());
   return status;
 }
 
@@ -158,7 +164,7 @@ ExitStatus run_program(int argc, char** argv) {
   } catch (const Signalled& error) {
     return report(error, error.status());
   } catch (const jobs::InvalidJob& error) {
-    for (const std::string& line : error.lines()) say("tidemark: " + line);
+    for (const std::string& line : error.lines()) say_as(Level::error, "tidemark: " + line);
     return ExitStatus::wrong_usage;
   } catch (const InvalidPipeline& error) {
     return report(error, ExitStatus::wrong_usage);
@@ -172,5 +178,7 @@ ExitStatus run_program(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   tidemark::io::detail::speak_of_flags();
-  return static_cast<int>(tidemark::cli::run_program(argc, argv));
+  const tidemark::cli::ExitStatus status = tidemark::cli::run_program(argc, argv);
+  tidemark::cli::report_repeats(true);
+  return static_cast<int>(status);
 }

@@ -31,7 +31,8 @@ Progress Progress::redrawn(Describe describe, bool writes_standard_output,
 }
 
 bool Progress::can_redraw(bool writes_standard_output) {
-  return isatty(STDERR_FILENO) != 0 && !(writes_standard_output && standard_output_may_be_shown());
+  return isatty(STDERR_FILENO) != 0 && is_log_plain() &&
+         !(writes_standard_output && standard_output_may_be_shown());
 }
 
 Duration Progress::pause() const {

@@ -8,6 +8,7 @@
 #include "flink.hpp"
 #include "job_arguments.hpp"
 #include "supervisor.hpp"
+#include "tidemark/jobs/standby.hpp"
 #include "tidemark/jobs/summary.hpp"
 #include "tidemark/pipeline.hpp"
 #include "verb.hpp"
@@ -35,6 +36,8 @@ constexpr std::string_view run_examples = R"(Examples:
     tidemark run visits.yaml --set sinks.table.output=-)";
 
 void report(const RunSummary& summary, const jobs::JobSpec& job, std::chrono::duration<double> elapsed) {
+  report_repeats(true);
+  if (summary.only_stood_by) return say("stopped while standing by; nothing was read or written");
   say(fmt::format("{} {} in {:.2f} s", summary.interrupted ? "interrupted after" : "read",
                   jobs::describe_counts(summary), elapsed.count()));
   if (summary.interrupted && job.run.engine.state && !job.run.drain)
@@ -47,13 +50,14 @@ RunSummary run_job(jobs::JobSpec job) {
   job.run.interrupted = interruption.waits.get_token();
   Pipeline pipeline;
   jobs::build(job, pipeline);
+  jobs::check_standby(job);
   KeyStory story{job};  // NOLINT(misc-const-correctness): the run changes it, through a callback.
   Supervisor supervisor(pipeline, progress_of(pipeline, job), interruption);
   const auto server = serve(pipeline, job);
   job.run.engine.before_commit = supervisor.commit_gate();
   try {
     RunSummary summary = supervisor.run([&] { return jobs::run(pipeline, job.run); });
-    story.finish(summary);
+    if (!summary.only_stood_by) story.finish(summary);
     return summary;
   } catch (const BadInput& error) {
     throw BadInput(error.what() +
@@ -82,6 +86,7 @@ Verb run_verb() {
               report(summary, job, std::chrono::steady_clock::now() - start);
               return ExitStatus::done;
             }};
+  verb.groups.push_back({"Logging", {log_format_option()}});
   verb.groups.push_back({"On many machines", runner->options()});
   arguments->declare_in(verb);
   return verb;

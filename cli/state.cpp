@@ -1,6 +1,9 @@
+#include <fmt/core.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <memory>
+#include <optional>
 
 #include "console.hpp"
 #include "tidemark/jobs/summary.hpp"
@@ -9,8 +12,25 @@
 namespace tidemark::cli {
 namespace {
 
-ExitStatus show_state(const StateOptions& state) {
-  const StateReport report = inspect_state(state);
+struct StateRequest {
+  std::string directory;
+  std::optional<std::string> backup;
+};
+
+StateReport back_up(const std::string& directory, const std::string& to) {
+  // A backup has all the state's files open at once.
+  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+  }
+  StateReport report = back_up_state(directory, to);
+  say(fmt::format("copied checkpoint {} to {}", report.checkpoint, to));
+  return report;
+}
+
+ExitStatus show_state(const StateRequest& request) {
+  const StateReport report = request.backup ? back_up(request.directory, *request.backup)
+                                            : inspect_state({.directory = request.directory});
   if (isatty(STDOUT_FILENO) == 0) {
     print(to_string(jobs::to_value(report)) + '\n');
   } else {
@@ -22,13 +42,18 @@ ExitStatus show_state(const StateOptions& state) {
 }  // namespace
 
 Verb state_verb() {
-  const auto state = std::make_shared<StateOptions>();
+  const auto request = std::make_shared<StateRequest>();
+  const jobs::Option backup{"backup", "TO",
+                            "Copies the state to this new directory, and shows the copy's checkpoint.",
+                            jobs::store(request->backup)};
   return {
       .name = "state",
       .summary = "Show a job's last checkpoint: positions, watermarks and the size of each step",
-      .examples = "It changes nothing, so the job may be running. A terminal gets text, and all else JSON.",
-      .operand = jobs::Option{"DIR", "DIR", "The `--state` of a run.", jobs::store(state->directory)},
-      .run = [state] { return show_state(*state); }};
+      .examples =
+          "It changes nothing in DIR, so the job may be running. A terminal gets text, and all else JSON.",
+      .operand = jobs::Option{"DIR", "DIR", "The `--state` of a run.", jobs::store(request->directory)},
+      .groups = {{"Backing up", {backup}}},
+      .run = [request] { return show_state(*request); }};
 }
 
 }  // namespace tidemark::cli

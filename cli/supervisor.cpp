@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "console.hpp"
+#include "tidemark/live_status.hpp"
 #include "tidemark/pipeline.hpp"
 #include "verb.hpp"
 
@@ -27,9 +28,6 @@ timespec to_timespec(Duration time) {
 // The signals stay blocked afterwards, as all that is left is to report.
 Supervisor::Supervisor(Pipeline& pipeline, Progress progress, Interruption interruption)
     : pipeline_(pipeline), progress_(std::move(progress)), interruption_(std::move(interruption)) {
-  sigemptyset(&signals_);
-  sigaddset(&signals_, SIGINT);
-  sigaddset(&signals_, SIGTERM);
   arrivals_ = io::detail::Descriptor(signalfd(-1, &signals_, SFD_CLOEXEC));
   if (!arrivals_.is_open()) throw Error("cannot watch for signals: " + io::detail::system_message(errno));
   pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
@@ -47,29 +45,39 @@ std::function<void(const RunSummary&)> Supervisor::commit_gate() {
   return [this](const RunSummary& summary) {
     // Ctrl-C also ends the writer of a pipe, so an end of input that comes with a signal may be no true end.
     const bool is_checkpoint = interruption_.has_state && summary.interrupted;
-    if (interruption_.fails() && !is_checkpoint && signal_so_far() != 0)
+    if (as_signalled().fails() && !is_checkpoint && signal_so_far() != 0)
       throw Interrupted(interruption_.failure());
     if (!settle(Fate::committing)) throw Error(abandoned_message());
   };
 }
 
 RunSummary Supervisor::run(const std::function<RunSummary()>& work) try {
-  return work();
+  RunSummary summary = work();
+  // A standby has nothing to drain, so that does not make up for the input that is left.
+  if (summary.only_stood_by && !interruption_.is_live)
+    throw Signalled(signal_so_far(), "interrupted while standing by, before the end of the input");
+  return summary;
+} catch (const Signalled&) {
+  throw;
 } catch (const Error& error) {
   const int signal = signal_so_far();
   if (fate_ == Fate::abandoned) throw Signalled(signal, abandoned_message());
-  if (signal == 0 || !interruption_.fails()) throw;
+  if (signal == 0 || !as_signalled().fails()) throw;
   // Ctrl-C ends the reader of a pipe too, which must not pass for one that has had enough.
   const bool says_no_more = dynamic_cast<const Interrupted*>(&error) != nullptr ||
                             dynamic_cast<const OutputClosed*>(&error) != nullptr;
   throw Signalled(signal, says_no_more ? interruption_.failure() : error.what());
 }
 
+/// Zero if there is none that counts.
 int Supervisor::take_signal() {
   const std::scoped_lock lock(mutex_);
   const timespec at_once{};
   const int signal = sigtimedwait(&signals_, nullptr, &at_once);
-  if (signal > 0) last_signal_ = signal;
+  // A terminal's end sends SIGHUP twice, and a service manager may add one to its SIGTERM.
+  if (signal < 0 || (signal == SIGHUP && first_signal_ != 0)) return 0;
+  if (first_signal_ == 0) first_signal_ = signal;
+  last_signal_ = signal;
   return signal;
 }
 
@@ -81,7 +89,17 @@ int Supervisor::signal_so_far() {
   for (const int signal : {SIGINT, SIGTERM}) {
     if (sigismember(&pending, signal) == 1) return signal;
   }
-  return last_signal_;
+  return last_signal_ == 0 && sigismember(&pending, SIGHUP) == 1 ? SIGHUP : last_signal_;
+}
+
+Interruption Supervisor::as_signalled() {
+  const int latest = signal_so_far();
+  const std::scoped_lock lock(mutex_);
+  return interruption_.by(first_signal_ == 0 ? latest : first_signal_);
+}
+
+bool Supervisor::is_standing_by() const {
+  return interruption_.has_state && pipeline_.live_status().phase == LiveStatus::Phase::standby;
 }
 
 void Supervisor::watch() {
@@ -91,11 +109,12 @@ void Supervisor::watch() {
     ppoll(&arrival, 1, &period, nullptr);
     if (finish_.wait_for(0s) == std::future_status::ready) return;
     const int signal = take_signal();
-    if (signal < 0) {
-      progress_.show();
+    if (signal == 0) {
+      report_repeats(false);
+      if (!is_standing_by()) progress_.show();
     } else if (!first) {
       first = std::chrono::steady_clock::now();
-      interrupt();
+      interrupt(signal);
     } else if (signal == SIGINT || std::chrono::steady_clock::now() > *first + echo_time) {
       abandon();
       return;
@@ -103,10 +122,12 @@ void Supervisor::watch() {
   }
 }
 
-void Supervisor::interrupt() {
-  interruption_.drains ? pipeline_.drain() : pipeline_.interrupt();
+void Supervisor::interrupt(int signal) {
+  const Interruption meant = interruption_.by(signal);
+  const bool stood_by = is_standing_by();
+  meant.drains ? pipeline_.drain() : pipeline_.interrupt();
   interruption_.waits.request_stop();
-  say(interruption_.announcement("last checkpoint"));
+  if (!stood_by) meant.announce(signal, "last checkpoint");
 }
 
 // Unwinding lets the sinks remove their temporary files, but one that is stuck on a full pipe never would.
@@ -114,7 +135,8 @@ void Supervisor::abandon() {
   if (!settle(Fate::abandoned)) return;
   pipeline_.stop();
   if (finish_.wait_for(time_to_unwind) == std::future_status::ready) return;
-  say("tidemark: " + abandoned_message());
+  report_repeats(true);
+  say_as(Level::error, "tidemark: " + abandoned_message());
   std::_Exit(static_cast<int>(status_after(signal_so_far())));
 }
 

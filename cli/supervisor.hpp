@@ -20,8 +20,8 @@ class Pipeline;
 
 namespace tidemark::cli {
 
-/// Watches a pipeline for as long as this lives. The first SIGINT or SIGTERM interrupts it, and a second
-/// fails it. Make it before the pipeline runs, so that no worker takes a signal.
+/// Watches a pipeline for as long as this lives. The first of the `stop_signals` interrupts it, and a
+/// second fails it. Make it before the pipeline runs, so that no worker takes a signal.
 class Supervisor {
  public:
   Supervisor(Pipeline& pipeline, Progress progress, Interruption interruption = {});
@@ -41,7 +41,9 @@ class Supervisor {
   void watch();
   int take_signal();
   [[nodiscard]] int signal_so_far();
-  void interrupt();
+  [[nodiscard]] Interruption as_signalled();
+  [[nodiscard]] bool is_standing_by() const;
+  void interrupt(int signal);
   void abandon();
   [[nodiscard]] std::string abandoned_message() const;
   bool settle(Fate fate);
@@ -49,9 +51,10 @@ class Supervisor {
   Pipeline& pipeline_;
   Progress progress_;
   Interruption interruption_;
-  sigset_t signals_{};
+  sigset_t signals_ = stop_signals();
   io::detail::Descriptor arrivals_;  ///< Readable while one of the signals is pending.
   std::mutex mutex_;                 ///< Held while a signal is neither pending nor `last_signal_`.
+  int first_signal_ = 0;
   int last_signal_ = 0;
   std::atomic<Fate> fate_ = Fate::open;
   std::promise<void> finished_;

@@ -14,6 +14,7 @@ enum class ExitStatus : std::uint8_t {
   done = 0,
   failed = 1,
   wrong_usage = 2,
+  hung_up = 129,
   interrupted = 130,
   terminated = 143
 };

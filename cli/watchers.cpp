@@ -34,8 +34,8 @@ class StallAlarm {
       const bool blames_split = cause == watch::Diagnosis::Cause::quiet_split;
       if (!stalled || !reported_.emplace(input, cause, blames_split ? split : "").second) continue;
       const std::string whose = diagnoses.size() > 1 ? " of " + status.inputs[input].name : "";
-      say(fmt::format("the watermark{} is stalled. {} {}", whose, explanation,
-                      in_terms_of(job_.file, remedy)));
+      say_as(Level::warning, fmt::format("the watermark{} is stalled. {} {}", whose, explanation,
+                                         in_terms_of(job_.file, remedy)));
     }
   }
 
@@ -93,7 +93,7 @@ void KeyStory::take(const TraceEvent& event) {
   elements_ += is_element(event) && !event.place.split.empty() ? 1 : 0;
   dropped_ += event.kind == TraceEvent::Kind::late ? 1 : 0;
   panes_ += event.kind == TraceEvent::Kind::pane && !event.stamp.retraction ? 1 : 0;
-  if (event.kind != TraceEvent::Kind::watermark) say(line_of(event));
+  if (event.kind != TraceEvent::Kind::watermark) say_as(Level::trace, line_of(event));
   if (!page_ || ++events_ > most_events_drawn) return;
   const std::string title = "Step " + event.step;
   const auto chapter = std::ranges::find(chapters_, title, &Chapter::title);
@@ -113,7 +113,7 @@ void KeyStory::finish(const RunSummary& summary) const {
         "bad and {} filtered.",
         fmt::group_digits(summary.bad), fmt::group_digits(summary.filtered));
   }
-  say("trace: " + text);
+  say_as(Level::trace, "trace: " + text);
   if (events_ > most_events_drawn)
     text += " This page has only the start of the story; standard error has all.";
   if (page_)

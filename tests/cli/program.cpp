@@ -59,6 +59,32 @@ pid_t spawn(const std::string& program, const Workspace& workspace, Arguments ar
   return id;
 }
 
+/// The size of the time and the level that begin a line of the log, or 0.
+std::size_t size_of_log_prefix(std::string_view line) {
+  constexpr std::string_view time = "0000-00-00T00:00:00.000Z ";
+  const auto fits = [](char found, char shape) {
+    return shape == '0' ? found >= '0' && found <= '9' : found == shape;
+  };
+  if (!std::ranges::equal(line.substr(0, time.size()), time, fits)) return 0;
+  for (const std::string_view level : {"INFO  ", "WARN  ", "ERROR "}) {
+    if (line.substr(time.size()).starts_with(level)) return time.size() + level.size();
+  }
+  return 0;
+}
+
+std::string messages_of(std::string_view errors, bool is_log) {
+  std::string messages;
+  for (std::string_view rest = errors; !rest.empty();) {
+    const std::string_view line = rest.substr(0, std::min(rest.find('\n'), rest.size() - 1) + 1);
+    rest.remove_prefix(line.size());
+    const std::size_t prefix = size_of_log_prefix(line);
+    if (is_log && prefix == 0 && line.ends_with('\n') && !line.starts_with("trace"))
+      throw std::runtime_error("a line of the log lacks its time or its level:\n" + std::string(errors));
+    messages += line.substr(prefix);
+  }
+  return messages;
+}
+
 }  // namespace
 
 Arguments split_arguments(std::string_view line) {
@@ -141,7 +167,9 @@ Process::Process(const Workspace& workspace, std::string_view arguments)
     : Process(workspace, arguments, TIDEMARK_PROGRAM) {}
 
 Process::Process(const Workspace& workspace, std::string_view arguments, const std::string& program)
-    : errors_(memfd_create("errors", MFD_CLOEXEC)) {
+    : errors_(memfd_create("errors", MFD_CLOEXEC)),
+      keeps_log_(program == TIDEMARK_PROGRAM && arguments.starts_with("run ") &&
+                 arguments.find("--log-format") == std::string_view::npos) {
   require(errors_ >= 0, "memfd_create");
   const auto input = make_pipe();
   const auto output = make_pipe();
@@ -180,7 +208,9 @@ std::string Process::read_line() const {
   return line;
 }
 
-std::string Process::errors_so_far() const { return read_file("/proc/self/fd/" + std::to_string(errors_)); }
+std::string Process::errors_so_far() const {
+  return messages_of(read_file("/proc/self/fd/" + std::to_string(errors_)), keeps_log_);
+}
 
 void Process::wait_for_error(std::string_view text) const try {
   wait_until([&] { return errors_so_far().find(text) != std::string::npos; });

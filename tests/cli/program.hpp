@@ -81,6 +81,8 @@ class Process {
   [[nodiscard]] std::string read_line() const;
   void close_output();
 
+  /// Without the time and the level that begin each line of a run's log. Throws if `tidemark run` gave a line
+  /// none.
   [[nodiscard]] std::string errors_so_far() const;
 
   /// Returns once standard error has `text`, and throws if it does not within a minute.
@@ -99,6 +101,7 @@ class Process {
   int input_ = -1;
   int output_ = -1;
   int errors_ = -1;
+  bool keeps_log_;
 };
 
 }  // namespace tidemark::testing

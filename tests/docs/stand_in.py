@@ -31,6 +31,8 @@ def interrupt_once_reading(command: list[str]) -> int:
 
 def main(arguments: list[str]) -> int:
     command = [os.environ["TIDEMARK_PROGRAM"], *arguments]
+    if arguments[0] == "run" and "--log-format" not in arguments:
+        command += ["--log-format", "plain"]  # The pages show what a terminal does.
     if arguments[0] == "run" and is_live(arguments):
         return interrupt_once_reading(command)
     if arguments[0] == "bench":
