@@ -39,7 +39,7 @@ endif()
 set_target_properties(tidemark PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS tidemark COMPONENT program)
 install(FILES CHANGELOG.md LICENSE README.md TYPE DOC COMPONENT program)
-install(DIRECTORY docs TYPE DOC COMPONENT program)
+install(DIRECTORY deploy docs TYPE DOC COMPONENT program)
 
 # install_printed(PATH ARGUMENT…) installs what `tidemark ARGUMENT…` prints.
 function(install_printed path)

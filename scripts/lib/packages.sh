@@ -50,6 +50,9 @@ install_test_packages=("${packing_packages[@]}" fish git groff-base zsh)
 # Ubuntu has Chromium only as a snap, so the tests that need these can be skipped.
 viewer_packages=(chromium-headless-shell graphviz)
 
+# For systemd-analyze, which checks the unit in deploy/.
+service_packages=(systemd)
+
 java_packages=('default-jdk-headless (>= 2:1.17) | java17-sdk-headless' maven)
 
 python_packages=(python3 python3-venv)

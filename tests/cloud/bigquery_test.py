@@ -241,6 +241,18 @@ class Restarts(TableTest):
                     self.assertEqual(self.google.tables["t"].rows, self.ROWS)
                     self.assertEqual(list((self.directory / "state").glob("bigquery*")), [])
 
+    def test_going_back_to_a_backup_repeats_only_the_loads_that_followed_it(self):
+        self.google.interpose("PUT", self.kill(served=False))
+        self.expect_failure(-9, self.JOB)
+        backed_up = json.loads(self.succeed("tidemark state state --backup backup").stdout)["summary"]["read"]
+        self.assertTrue(0 < backed_up < len(self.ROWS))
+        self.assertTrue(list((self.directory / "backup").glob("bigquery*")))
+        self.rows_of(self.JOB)
+        shutil.rmtree(self.directory / "state")
+        (self.directory / "backup").rename(self.directory / "state")
+        self.assertIn("going back to a backup", self.succeed(f"tidemark run {self.JOB}").stderr)
+        self.assertEqual(self.google.tables["t"].rows, self.ROWS + self.ROWS[backed_up:])
+
     def test_a_live_job_replaces_no_rows_and_goes_on_with_its_own(self):
         live = f"--input in.jsonl --follow {TO_TABLE} --write replace --checkpoint-every 0s --state"
         self.google.tables["t"] = Table(FIELDS)

@@ -231,6 +231,18 @@ class Kills(S3Test):
         rows = self.expect_the_undisturbed_rows("--partition-by \"day=format_time(t, '%Y-%m-%d')\"", seed=1)
         self.assertEqual(sorted(int(row.id) for row in rows.elements()), sorted(e["id"] for e in self.events))
 
+    def test_a_backup_has_the_objects_that_wait_and_is_refused_where_later_ones_are(self):
+        flags = self.flags("--roll-size 100kB", "out")
+        self.s3.interpose("PUT", self.kill(served=False))
+        self.expect_failure(-9, flags)
+        for name in ("first", "second"):
+            self.succeed(f"tidemark state out --backup {name}")
+        self.rows_of(flags.replace("--state out", "--state first"))
+        rows = self.rows_in("out")
+        self.assertEqual(sorted(int(row.id) for row in rows.elements()), sorted(e["id"] for e in self.events))
+        self.expect_failure(2, flags.replace("--state out", "--state second"), "output from after the backup")
+        self.assertTrue(self.rows_in("out") == rows)
+
     def test_sessions_are_written_once_and_are_those_of_duckdb(self):
         job = "--key user --window session:30m --agg n=count() --agg total=sum(id)"
         job += " --partition-by \"day=format_time(window_end, '%Y-%m-%d')\""
