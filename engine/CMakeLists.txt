@@ -28,6 +28,8 @@ tidemark_library(engine
   src/grouping/window_codec.cpp
   src/grouping/window_operator.cpp
   src/grouping/window_store.cpp
+  src/lookup/lookup_operator.cpp
+  src/lookup/row_versions.cpp
   src/runtime/control.cpp
   src/runtime/coordinator.cpp
   src/runtime/crowds.cpp
@@ -40,6 +42,7 @@ tidemark_library(engine
   src/runtime/inputs_saving.cpp
   src/runtime/intake.cpp
   src/runtime/ledger.cpp
+  src/runtime/lookup_timing.cpp
   src/runtime/node.cpp
   src/runtime/pipeline.cpp
   src/runtime/quiet_feeds.cpp
@@ -47,6 +50,7 @@ tidemark_library(engine
   src/runtime/scheduler.cpp
   src/runtime/stamps.cpp
   src/runtime/standby.cpp
+  src/runtime/table_gate.cpp
   src/runtime/work_queues.cpp
   src/source.cpp
   src/spill/external_sorter.cpp
@@ -79,6 +83,7 @@ tidemark_library(engine
   src/steps/journal_node.cpp
   src/steps/keyed_stage.cpp
   src/steps/log.cpp
+  src/steps/lookup.cpp
   src/steps/output_merger.cpp
   src/steps/side_input_stage.cpp
   src/steps/sink_node.cpp

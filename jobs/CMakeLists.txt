@@ -11,6 +11,7 @@ tidemark_library(jobs
   src/bind/gather.cpp
   src/bind/job.cpp
   src/bind/join.cpp
+  src/bind/join_side.cpp
   src/bind/late.cpp
   src/bind/lineage.cpp
   src/bind/lookup.cpp
@@ -21,7 +22,9 @@ tidemark_library(jobs
   src/bind/sink.cpp
   src/bind/source.cpp
   src/bind/step.cpp
+  src/bind/stream_lookup.cpp
   src/bind/table.cpp
+  src/bind/table_columns.cpp
   src/blame.cpp
   src/build.cpp
   src/exec/aggregator.cpp

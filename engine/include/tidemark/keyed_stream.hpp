@@ -13,6 +13,7 @@
 #include "tidemark/detail/co_group.hpp"
 #include "tidemark/detail/deduplicator.hpp"
 #include "tidemark/detail/interval_join.hpp"
+#include "tidemark/detail/lookup.hpp"
 #include "tidemark/stateful.hpp"
 #include "tidemark/stream.hpp"
 
@@ -72,6 +73,22 @@ class KeyedStream {
   template <SameKeyAs<Key> K, Encodable Right>
   [[nodiscard]] auto left_join(const KeyedStream<K, Right>& right, Within within) const {
     return add_join<true>(right, within);
+  }
+
+  /// Gives each element the row of `table` that has its key and was valid at its event time, or none. A row
+  /// is valid from its own time until it is retracted; in a table that retracts nothing, until the next of
+  /// its key. An element keeps its time and window, and waits until the table's watermark is past it, or the
+  /// table is idle.
+  ///
+  /// Rows are kept for the allowed lateness, and for as long as a later window could count an element. One
+  /// that is further behind is late, if the row that it needs may have been freed.
+  template <SameKeyAs<Key> K, detail::RoundTrips Row>
+    requires detail::RoundTrips<T>
+  [[nodiscard]] auto lookup(const KeyedStream<K, Row>& table) const {
+    const auto [sides, keys] = tag(table);
+    return StageOutput<Joined<T, std::optional<Row>>, std::variant<T, Row>>{
+        detail::add_lookup(sides[0].port(), sides[1].port(), {keys.all, detail::signature<Key>()},
+                           detail::lookup_codec<T, Row>())};
   }
 
   /// Passes an element on at once, unless one of its key that passed is no more than `within` from it in
@@ -135,6 +152,13 @@ class KeyedStream {
   /// One keyed stream of variants, whose index tells which stream each came from.
   template <class... K, class... U>
   auto unite(const KeyedStream<K, U>&... others) const {
+    const auto [tagged, keys] = tag(others...);
+    return KeyedStream<Key, std::variant<T, U...>>{flatten(tagged), keys};
+  }
+
+  /// Each stream as one of those variants, and the keys of all.
+  template <class... K, class... U>
+  auto tag(const KeyedStream<K, U>&... others) const {
     using Either = std::variant<T, U...>;
     const std::tuple parts{*this, others...};
     std::vector<Stream<Either>> tagged;
@@ -146,7 +170,7 @@ class KeyedStream {
       boost::mp11::mp_with_index<1 + sizeof...(U)>(
           either.index(), [&](auto i) { std::get<i>(parts).keys_.one(std::get<i>(either), encoder); });
     };
-    return KeyedStream<Key, Either>{flatten(tagged), detail::key_functions<Either>(encode_key)};
+    return std::pair{tagged, detail::key_functions<Either>(encode_key)};
   }
 
   Stream<T> stream_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "checkpoint/redeploy.hpp"
+#include "runtime/lookup_timing.hpp"
 #include "windowing/window_kinds.hpp"
 
 namespace tidemark::detail {
@@ -93,6 +94,9 @@ class FreshStartPlanner {
       Lineage dropped = lineage.repeats.empty() ? Lineage{} : lineage;
       dropped.is_dropped = !lineage.repeats.empty();
       if (const auto* stage = dynamic_cast<const Stage*>(node.get())) start(*stage, lineage);
+      if (const auto* stage = dynamic_cast<const Stage*>(node.get());
+          stage != nullptr && stage->lookup != nullptr)
+        follow_records(*stage, lineages, lineage, dropped);
       for (std::size_t i = 0; i < node->outputs.size(); ++i)
         lineages[node->outputs[i].batch] = i == 0 || node->role() == Role::stateless ? lineage : dropped;
     }
@@ -197,10 +201,27 @@ class FreshStartPlanner {
           fmt::format("reset step '{}' too, as it would count the records of '{}' twice: {}", stage.name,
                       lineage.repeats, describe_loss(stage.name, *saved)));
     }
+    if (stage.lookup != nullptr) return;
     if (stage.groups) lineage.is_dropped = false;
     if (lineage.is_retimed && lineage.goes_on.empty()) return;
     if (lineage.goes_on.empty()) return rebuild(stage, before, lineage);
     start_midway(stage, before, lineage);
+  }
+
+  /// A lookup gives out its records alone, so its table may be read again. It must be, if the lookup is
+  /// empty.
+  void follow_records(const Stage& stage, const std::map<std::size_t, Lineage>& lineages, Lineage& output,
+                      Lineage& dropped) const {
+    const Lineage& table = lineages.at(stage.lookup->table.batch);
+    if (!plan_.stages.contains(stage.name) && !table.goes_on.empty() && table.records > 0) {
+      throw StateMismatch(
+          table.goes_on,
+          fmt::format("step '{0}' starts empty, and would lack the rows of its table that '{1}' "
+                      "has already read. Reset '{1}' to read them again",
+                      stage.name, table.goes_on));
+    }
+    output = lineages.at(stage.lookup->records.batch);
+    if (output.repeats.empty()) dropped = {};
   }
 
   /// For an empty stage that will get all of its input. It keeps back the results that it has given before.

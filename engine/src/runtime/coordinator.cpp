@@ -9,6 +9,7 @@
 #include "runtime/inputs.hpp"
 #include "runtime/quiet_feeds.hpp"
 #include "runtime/scheduler.hpp"
+#include "runtime/table_gate.hpp"
 #include "runtime/workers.hpp"
 #include "watch/survey.hpp"
 
@@ -40,6 +41,7 @@ class Coordinator {
         builder_(merge_, inputs_.sources(), settings.batch_size, settings.notify),
         crowds_(graph, inputs_.sources()),
         quiet_(inputs_, merge_, builder_),
+        gate_(graph, inputs_, merge_, quiet_),
         survey_(inputs_, merge_, quiet_, settings.monitor) {
     control_.attach(&workers_);
   }
@@ -135,6 +137,7 @@ class Coordinator {
       builder_.limit_clock(crowds_.clock_limit());
       inputs_.add_new_feeds(builder_, control_);
       const WallTime review_at = quiet_.review(WallTime::clock::now());
+      gate_.review();
       const Pause pause = fill_round();
       if (builder_.begins_in_crowd() || builder_.ends_in_crowd()) co_await close_crowds();
       if (pause.ended_source) co_await end_source(*pause.ended_source);
@@ -219,8 +222,8 @@ class Coordinator {
 
   Pause fill_round() {
     while (!builder_.is_full()) {
-      const std::optional<std::size_t> feed = merge_.choose();
-      if (!feed) return {tick_if_due()};
+      const std::optional<std::size_t> feed = next_feed();
+      if (!feed) return {gate_.holds_any() ? WallTime::max() : tick_if_due()};
       const std::shared_ptr<DecodedChunk>& chunk = inputs_.chunk_in_hand(*feed);
       if (!chunk) {
         Feed::Next next = unless_halted([&] { return inputs_.feed(*feed).take(); });
@@ -238,6 +241,14 @@ class Coordinator {
       }
     }
     return {};
+  }
+
+  /// The merge's choice, among the feeds that do not wait for the table of a lookup.
+  std::optional<std::size_t> next_feed() {
+    while (true) {
+      const std::optional<std::size_t> feed = merge_.choose();
+      if (feed ? !gate_.hold(*feed) : !gate_.review()) return feed;
+    }
   }
 
   void take_up(std::size_t feed, std::shared_ptr<DecodedChunk> chunk) {
@@ -439,6 +450,7 @@ class Coordinator {
   RoundBuilder builder_;
   Crowds crowds_;
   QuietFeeds quiet_;
+  TableGate gate_;
   Survey survey_;
   std::unique_ptr<CheckpointSchedule> checkpoints_;
 };

@@ -19,6 +19,7 @@
 
 namespace tidemark::detail {
 
+class LookupTiming;
 class Tracer;
 
 /// Where a stream is in a round: its batch and its line of watermarks, and the node that writes them last.
@@ -120,6 +121,8 @@ class Stage : public Node {
   std::string unstorable;
 
   Timestamp forgotten_before = min_time;  ///< That of the progress with which it resumed.
+
+  LookupTiming* lookup = nullptr;  ///< The node before it, if it is a lookup.
 
   /// Once set, the second output has the late elements.
   LateWrapper wrap_late = nullptr;

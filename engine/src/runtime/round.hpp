@@ -33,6 +33,13 @@ struct Crowd {
   Phase phase = Phase::watermark;
 };
 
+/// From the end of `step` on, all the open splits of a source are idle, or they no longer are.
+struct IdleChange {
+  std::size_t source = 0;  ///< Its node.
+  std::uint32_t step = 0;
+  bool is_idle = false;
+};
+
 /// Consecutive steps of a run, which go through the graph together. Each part has one task that writes it,
 /// and is read only by tasks that come after that one. Rounds are few, and are used again and again.
 struct Round {
@@ -57,6 +64,7 @@ struct Round {
   std::vector<std::vector<Timestamp>> lines;  ///< The same for each watermark that a stage reads.
   std::vector<Intake> intakes;                ///< By node, for sources.
   std::vector<Batch> batches;
+  std::vector<IdleChange> idle_changes;  ///< In order. It begins with the sources that were idle before.
 
   /// The worker that has its records in its cache.
   std::optional<std::size_t> home;
@@ -75,6 +83,14 @@ struct Round {
 
   [[nodiscard]] std::uint32_t steps() const { return static_cast<std::uint32_t>(clocks.size() - 1); }
   [[nodiscard]] Timeline timeline(std::size_t line) const { return {lines[line], clocks}; }
+
+  [[nodiscard]] bool is_idle_after(std::size_t source, std::uint32_t step) const {
+    bool is_idle = false;
+    for (const IdleChange& change : idle_changes) {
+      if (change.source == source && change.step <= step) is_idle = change.is_idle;
+    }
+    return is_idle;
+  }
 
   /// Timers fire from the first of these moments up to, but not at, the second.
   [[nodiscard]] Moment timers_begin() const { return {0, repeats_step ? crowd.phase : Phase::clock}; }

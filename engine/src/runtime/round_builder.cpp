@@ -32,8 +32,11 @@ void RoundBuilder::begin(Round& round) {
   round.flushing = round.closing = nullptr;
   round.defers_timers = round.repeats_step = round.copies_state = false;
   round.clocks.assign(1, merge_.clock());
-  for (std::size_t source = 0; source < sources_.size(); ++source)
+  round.idle_changes.clear();
+  for (std::size_t source = 0; source < sources_.size(); ++source) {
     round.lines[sources_[source]->outputs.front().line].assign(1, merge_.watermark(source).get());
+    note_idleness(source, false);
+  }
 }
 
 void RoundBuilder::limit_watermark(std::size_t source, Timestamp highest) {
@@ -351,12 +354,24 @@ void RoundBuilder::apply(std::size_t feed, const SourceEvent& event) {
   for (std::size_t other = 0; other < sources_.size(); ++other) {
     if (other == source || event.kind == SourceEvent::Kind::clock) journal(other, event, round_->steps());
   }
-  if (merge_.apply(feed, event)) add_step(source);
+  const bool was_idle = merge_.watermark(source).is_all_idle();
+  const bool is_step = merge_.apply(feed, event);
+  note_idleness(source, was_idle);
+  if (is_step) add_step(source);
 }
 
 void RoundBuilder::restate(std::size_t feed, const SourceEvent& event) {
-  journal(merge_.source_of(feed), event, round_->steps());
+  const std::size_t source = merge_.source_of(feed);
+  journal(source, event, round_->steps());
+  const bool was_idle = merge_.watermark(source).is_all_idle();
   merge_.apply(feed, event);
+  note_idleness(source, was_idle);
+}
+
+/// A change counts from the step that is added next.
+void RoundBuilder::note_idleness(std::size_t source, bool was_idle) {
+  if (merge_.watermark(source).is_all_idle() != was_idle)
+    round_->idle_changes.push_back({sources_[source]->index, round_->steps(), !was_idle});
 }
 
 void RoundBuilder::end_source(std::size_t source) {

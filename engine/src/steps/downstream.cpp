@@ -6,6 +6,21 @@
 #include "runtime/graph.hpp"
 
 namespace tidemark::detail {
+namespace {
+
+/// Those of a calendar differ in length, so it looks at as many as a year has days.
+Duration longest_window(const WindowFunction& windows) {
+  Duration longest{};
+  Timestamp time{std::chrono::sys_days{std::chrono::year{2024} / 1 / 1}};
+  for (int left = 366; left > 0 && time < end_of_global_window; --left) {
+    const Timestamp end = windows.latest_end(time).value_or(time);
+    longest = std::max(longest, end - time);
+    time = std::max(end, time + tick);
+  }
+  return longest;
+}
+
+}  // namespace
 
 Downstream::Downstream(const Graph& graph, std::size_t stage) {
   const auto& origin = dynamic_cast<const Stage&>(*graph.nodes()[stage]);
@@ -31,6 +46,13 @@ Downstream::Downstream(const Graph& graph, std::size_t stage) {
 
 void Downstream::add_unbounded(Duration lateness) {
   unbounded_lateness_ = std::max(unbounded_lateness_.value_or(lateness), lateness);
+}
+
+Duration Downstream::furthest_behind() const {
+  Duration furthest = unbounded_lateness_.value_or(Duration{});
+  for (const Strategy& strategy : bounded_)
+    furthest = std::max(furthest, longest_window(*strategy.windows) + strategy.lateness);
+  return std::min(furthest, max_duration);
 }
 
 Timestamp Downstream::counts_until(Timestamp time, Duration grace) const {

@@ -22,6 +22,10 @@ class Downstream {
   /// sink, is taken to count it for `grace` and its lateness. It never falls as the time rises.
   [[nodiscard]] Timestamp counts_until(Timestamp time, Duration grace) const;
 
+  /// How far behind the watermark an element can be that they count: their lateness, and their longest
+  /// window.
+  [[nodiscard]] Duration furthest_behind() const;
+
   /// Whether they are sure to drop an element that comes after that.
   [[nodiscard]] bool drops_all_expired() const { return !unbounded_lateness_ && !has_union_; }
 

@@ -2,6 +2,7 @@
 #include <atomic>
 #include <limits>
 
+#include "runtime/lookup_timing.hpp"
 #include "steps/nodes.hpp"
 #include "steps/output_merger.hpp"
 #include "steps/shard_set.hpp"
@@ -61,7 +62,7 @@ class KeyedStage final : public Stage {
 
   [[nodiscard]] Timestamp next_clock_timer() const override {
     Timestamp next = Timestamp::max();
-    for (std::size_t i = 0; i < owners_.size(); ++i) {
+    for (std::size_t i = 0; lookup == nullptr && i < owners_.size(); ++i) {
       if (!owners_[i].flush_begun) next = std::min(next, state_->shards[i]->next_clock_timer());
     }
     return next;
@@ -76,6 +77,8 @@ class KeyedStage final : public Stage {
 
   void restore(std::string_view record) override {
     watermark_.restore(from_bytes<Timestamp>(record.substr(0, sizeof(Timestamp))));
+    if (lookup != nullptr)
+      return lookup->restore(from_bytes<TableProgress>(record.substr(sizeof(Timestamp))));
     broadcast_ = record.substr(sizeof(Timestamp));
     for (const auto& shard : state_->shards) shard->restore_broadcast(broadcast_);
   }
@@ -110,6 +113,7 @@ class KeyedStage final : public Stage {
     std::optional<std::uint64_t> caught_up_at;  ///< The step, which a crowd may spread over many rounds.
     Timestamp before_catching_up;
     std::vector<Timestamp> raised_line;
+    std::vector<Timestamp> lookup_line;
   };
 
   [[nodiscard]] const Batch& input(const Round& round) const { return round.batches[inputs.front().batch]; }
@@ -176,7 +180,8 @@ class KeyedStage final : public Stage {
                         lane.output);
       return;
     }
-    const Timeline timeline = next_timeline(round, owner);
+    Timeline timeline = next_timeline(round, owner);
+    if (lookup != nullptr) timeline = lookup->timeline(round, timeline.watermarks, owner.lookup_line);
     if (closes_in(round)) {
       owner.last_crowd = round.crowd.number;
       shard.begin_closing(timeline, round.timers_end(), lane.output);
@@ -189,6 +194,7 @@ class KeyedStage final : public Stage {
               lane.output);
     lane.keys = shard.key_count();
     lane.crowded_at = shard.crowded_at(batches_in_a_crowd * batch_size_ / owners_.size());
+    if (lookup != nullptr) lane.crowded_at.clock = Timestamp::max();
 
     Snapshot* const snapshot = round.snapshot.get();
     if (snapshot != nullptr)
@@ -231,7 +237,8 @@ class KeyedStage final : public Stage {
     NodeSnapshot& part = round.snapshot->nodes[index];
     part.flushed = flushed();
     if (part.flushed) return;
-    part.record = to_bytes(watermark_.reached()) + broadcast_;
+    part.record = to_bytes(watermark_.reached()) +
+                  (lookup != nullptr ? to_bytes(lookup->progress_after(round)) : broadcast_);
     part.progress = progress_.advanced_to(round.lines[inputs.front().line].back(), strategy.lateness);
   }
 

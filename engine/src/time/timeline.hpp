@@ -14,6 +14,7 @@ namespace tidemark::detail {
 struct Timeline {
   std::span<const Timestamp> watermarks;
   std::span<const Timestamp> clocks;
+  std::uint64_t elements_before = 0;  ///< How many a lookup has had in earlier rounds.
 
   [[nodiscard]] std::uint32_t steps() const { return static_cast<std::uint32_t>(clocks.size() - 1); }
   [[nodiscard]] Moment end() const { return {steps(), Phase::clock}; }

@@ -61,8 +61,8 @@ class Binding {
 
   struct Planned {
     plan::Id rows;
-    std::string step;              ///< The one that runs the projection.
-    std::optional<plan::Id> join;  ///< It drops late records too.
+    std::string step;             ///< The one that runs the projection.
+    std::vector<plan::Id> joins;  ///< And lookups in streams. They drop late records too.
   };
 
   /// Adds its nodes, once all has been asked of it. Nothing if a mistake has kept an input out of the plan.

@@ -76,9 +76,20 @@ class JobBinder {
     const Names names = names_in(job_, spec.name);
     under_way_.push_back(spec.name);
     auto input = spec.join ? bind_join(spec, *spec.join, names, blame) : bind_from(spec, names, blame);
+    const std::vector<LookupTable> tables = tables_of(spec, blame);
     under_way_.pop_back();
     return *(outputs_[spec.name] =
-                 &steps_.emplace_back(job_, syntax_, step, std::move(input), names, blame).output());
+                 &steps_.emplace_back(job_, syntax_, step, std::move(input), names, blame, tables).output());
+  }
+
+  std::vector<LookupTable> tables_of(const StepSpec& spec, const Blame& blame) {
+    std::vector<LookupTable> tables(spec.lookups.size());
+    for (std::size_t i = 0; i < tables.size(); ++i) {
+      const std::string& name = spec.lookups[i].from;
+      if (!name.empty()) tables[i].rows = &relation(name, blame.at("lookup", i).at("from"));
+      if (const SourceBinder* source = source_named(name)) tables[i].origin = &source->origin();
+    }
+    return tables;
   }
 
   std::unique_ptr<Binding> bind_from(const StepSpec& spec, const Names& names, const Blame& blame) {

@@ -2,70 +2,17 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
 
 #include "bind/gather.hpp"
-#include "functions/logic.hpp"
+#include "bind/join_side.hpp"
 #include "functions/members.hpp"
 #include "functions/nested.hpp"
 #include "refuse.hpp"
-
-// The join stores each record as its key, and then the fields that later steps use, sorted by name.
 
 namespace tidemark::jobs {
 namespace {
 
 const std::string whole_record(Field::whole_record);
-
-struct JoinSide {
-  const Relation* relation;
-  std::vector<std::string> key_names;
-  std::vector<Expression> key;
-  std::map<std::string, Expression> stored;
-
-  [[nodiscard]] const std::string& name() const { return relation->name; }
-  [[nodiscard]] std::size_t width() const { return key.size() + stored.size(); }
-
-  /// `user` for `clicks.user`.
-  [[nodiscard]] std::optional<std::string> own_name(const std::string& field) const {
-    return is_inside(field, name()) ? std::optional{field.substr(name().size() + 1)} : std::nullopt;
-  }
-
-  Type store(const std::string& field) {
-    return stored.try_emplace(field, relation->reader(field)).first->second.type();
-  }
-
-  [[nodiscard]] std::size_t position_of(const std::string& field) const {
-    return key.size() + std::distance(stored.begin(), stored.find(field));
-  }
-
-  [[nodiscard]] plan::FieldPositions positions() const {
-    plan::FieldPositions all;
-    for (const std::string& field : key_names) all.emplace_back(field, all.size());
-    for (const auto& [field, reader] : stored) all.emplace_back(field, all.size());
-    return all;
-  }
-
-  [[nodiscard]] std::string contents() const {
-    std::vector<std::string> names;
-    names.reserve(stored.size());
-    for (const auto& [field, reader] : stored) names.push_back(field);
-    return name() + ": " + listed(names);
-  }
-
-  /// Its rows as the join stores them. If it `needs_key`, those with a null in that are left out.
-  [[nodiscard]] plan::Project narrowed(plan::Id rows, bool needs_key, const Names& names) const {
-    plan::Project project{.input = rows, .name = names("join.from." + name())};
-    std::optional<Expression>& condition = project.projection.condition;
-    for (const Expression& part : key) {
-      const Expression is_there = absence_of(Expression::column(project.width, {}), false);
-      if (needs_key) condition = condition ? both(*condition, is_there) : is_there;
-      project.loads.push_back({{}, project.width++, part});
-    }
-    for (const auto& [field, reader] : stored) project.loads.push_back({field, project.width++, reader});
-    return project;
-  }
-};
 
 Flow flow_of_pairs(const Relation& left, const Relation& right) {
   Flow flow = left.flow.united_with(right.flow).of_new_records();
@@ -126,9 +73,10 @@ class JoinBinding final : public Gathering {
     if (!left_rows || !right_rows || !blame_.is_clear()) return std::nullopt;
     const bool is_inner = spec_.type == JoinSpec::Type::inner;
     const auto side = [&](const JoinSide& own, plan::Id rows, bool needs_key) {
-      const plan::Window window{plan.add(own.narrowed(rows, needs_key, names_), blame_),
-                                global_window(),
-                                {.trigger = Trigger{}, .allowed_lateness = lateness_}};
+      const plan::Window window{
+          plan.add(own.narrowed(rows, needs_key, names_("join.from." + own.name())), blame_),
+          global_window(),
+          {.trigger = Trigger{}, .allowed_lateness = lateness_}};
       return plan::Join::Side{plan.add(window, blame_), own.name(), own.positions()};
     };
     const plan::Id pairs =
@@ -142,7 +90,7 @@ class JoinBinding final : public Gathering {
     std::vector<Expression> readers(requested_.size());
     std::ranges::transform(requested_, readers.begin(),
                            [&](const std::string& name) { return pair_reader(name); });
-    return Planned{plan.add(gather(pairs, readers, names_("from")), blame), names_("from"), pairs};
+    return Planned{plan.add(gather(pairs, readers, names_("from")), blame), names_("from"), {pairs}};
   }
 
  private:

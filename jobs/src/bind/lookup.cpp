@@ -9,6 +9,7 @@
 #include "origin.hpp"
 #include "refuse.hpp"
 #include "tidemark/io/detail/fingerprint.hpp"
+#include "tidemark/io/detail/names.hpp"
 #include "tidemark/pipeline.hpp"
 #include "tidemark/sources/files.hpp"
 
@@ -119,7 +120,7 @@ Expression cell_of(std::shared_ptr<const Table> table, const Expression& index, 
 plan::TableVersion bind_lookup(const JobSpec& job, const LookupSpec& spec, const std::vector<LookupKey>& on,
                                BindContext& records, const Blame& blame) {
   if (blame.was_read()) {
-    blame.require(!spec.inputs.empty(), "name the table, as in input: countries.csv");
+    blame.require(!spec.inputs.empty(), "name the table, as in input: countries.csv or from: users");
     blame.require(!spec.on.empty(), "say which fields must equal the table's, as in on: country");
   }
   std::vector<Expression> key;
@@ -137,7 +138,14 @@ plan::TableVersion bind_lookup(const JobSpec& job, const LookupSpec& spec, const
   }
 
   const Expression index = records.once(index_in(table, std::move(key)));
+  for (std::size_t i = 0; i < spec.columns.size(); ++i) {
+    blame.at("columns", i)
+        .require(std::ranges::count(table->columns, spec.columns[i]) > 0,
+                 fmt::format(R"(beside its key, the table has no column "{}"; {})", spec.columns[i],
+                             suggest_name(spec.columns[i], table->columns)));
+  }
   for (std::size_t i = 0; i < table->columns.size(); ++i) {
+    if (!spec.columns.empty() && std::ranges::count(spec.columns, table->columns[i]) == 0) continue;
     const std::string name = spec.prefix + table->columns[i];
     // A message about a cell has the place of the record, but it is the table that needs mending.
     records.define(name,

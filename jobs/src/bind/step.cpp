@@ -6,6 +6,7 @@
 #include "bind/late.hpp"
 #include "bind/lookup.hpp"
 #include "bind/select.hpp"
+#include "bind/stream_lookup.hpp"
 #include "refuse.hpp"
 #include "spec/checks.hpp"
 #include "tidemark/jobs/drops.hpp"
@@ -31,13 +32,14 @@ void add_fields(const std::vector<Parsed<Assignment>>& items, AddField add, Bind
 }  // namespace
 
 StepBinder::StepBinder(const JobSpec& job, const JobSyntax& steps, const StepSyntax& step,
-                       std::unique_ptr<Binding> input, Names names, Blame blame)
+                       std::unique_ptr<Binding> input, Names names, Blame blame,
+                       const std::vector<LookupTable>& streams)
     : steps_(steps),
       step_(step),
       spec_(step.spec),
-      input_(std::move(input)),
       names_(std::move(names)),
       blame_(std::move(blame)),
+      input_(with_stream_lookups(job, std::move(input), streams)),
       records_(*input_) {
   const Flow& given = input_->flow();
   blame_.at("window").attempt([&] {
@@ -46,7 +48,7 @@ StepBinder::StepBinder(const JobSpec& job, const JobSyntax& steps, const StepSyn
   });
   check_step(spec_, {given.timed, given.has_clock, given.has_results}, blame_);
   bind_fields(job);
-  const Flow flow = shaped(given);
+  const Flow flow = shaped(given, records_);
   if (spec_.windowing.is_windowed() || spec_.dedupe)
     check_time_is_kept(flow, blame_.at(spec_.dedupe ? "dedupe" : "window"));
 
@@ -63,12 +65,38 @@ StepBinder::StepBinder(const JobSpec& job, const JobSyntax& steps, const StepSyn
   if (!spec_.select.empty()) bind_selection();
 }
 
-void StepBinder::bind_fields(const JobSpec& job) {
-  add_fields(step_.explode, &BindContext::explode, records_, "explode", blame_);
-  for (std::size_t i = 0; i < spec_.lookups.size(); ++i) {
-    tables_.push_back(bind_lookup(job, spec_.lookups[i], step_.lookups[i], records_, blame_.at("lookup", i)));
+std::unique_ptr<Binding> StepBinder::with_stream_lookups(const JobSpec& job, std::unique_ptr<Binding> input,
+                                                         const std::vector<LookupTable>& streams) {
+  std::size_t count = 0;
+  for (std::size_t i = 0; i < streams.size(); ++i) {
+    if (streams[i].rows == nullptr) continue;
+    auto records = std::make_unique<RecordsSoFar>(std::move(input));
+    bind_up_to_lookup(job, i, records->context);
+    records->flow = shaped(records->input->flow(), records->context);
+    std::vector<const Phrase*> key;
+    for (const LookupKey& part : step_.lookups[i]) key.push_back(&part.value);
+    ++count;
+    const Names names(names_(count == 1 ? "lookup" : fmt::format("lookup.{}", count)));
+    input = look_up(std::move(records),
+                    {spec_.lookups[i], step_.lookups[i], streams[i], names,
+                     formulas_behind(steps_, step_, key), spec_.windowing.firing.allowed_lateness},
+                    blame_.at("lookup", i));
+    lookups_bound_ = i + 1;
+  }
+  return input;
+}
+
+/// Binds what has yet to be bound before the lookup numbered `end`: the explodes, and lookups in files.
+void StepBinder::bind_up_to_lookup(const JobSpec& job, std::size_t end, BindContext& records) {
+  if (lookups_bound_ == 0) add_fields(step_.explode, &BindContext::explode, records, "explode", blame_);
+  for (std::size_t i = lookups_bound_; i < end; ++i) {
+    tables_.push_back(bind_lookup(job, spec_.lookups[i], step_.lookups[i], records, blame_.at("lookup", i)));
     tables_.back().name = names_(fmt::format("lookup.{}", i));
   }
+}
+
+void StepBinder::bind_fields(const JobSpec& job) {
+  bind_up_to_lookup(job, spec_.lookups.size(), records_);
   add_fields(step_.derive, &BindContext::derive, records_, "derive", blame_);
   if (const auto& condition = step_.where) {
     const Blame blame = blame_.at("where");
@@ -79,13 +107,13 @@ void StepBinder::bind_fields(const JobSpec& job) {
     blame_.at("key", i).attempt([&] { keys_.push_back(records_.field(spec_.keys[i])); });
 }
 
-Flow StepBinder::shaped(Flow flow) const {
-  const auto is_replaced = [&](const std::string& field) { return records_.defines(field); };
-  flow.has_other_time = flow.has_other_time || records_.defines(time_field);
+Flow StepBinder::shaped(Flow flow, const BindContext& records) const {
+  const auto is_replaced = [&](const std::string& field) { return records.defines(field); };
+  flow.has_other_time = flow.has_other_time || records.defines(time_field);
   std::erase_if(flow.types, [&](const auto& type) { return is_replaced(type.first); });
   if (flow.event_time_field && is_replaced(*flow.event_time_field)) flow.event_time_field.reset();
   // Several rows of a window may now have one key, and would overwrite each other in a table.
-  if (flow.grouped && (records_.explodes() || std::ranges::any_of(flow.key, is_replaced))) {
+  if (flow.grouped && (records.explodes() || std::ranges::any_of(flow.key, is_replaced))) {
     flow.row_per_window = false;
     flow.key.clear();
     if (spec_.top) flow.key.emplace_back("rank");
@@ -192,7 +220,7 @@ plan::Id StepBinder::add_results(plan::Id records, plan::Plan& plan) {
 void StepBinder::add_late_to(plan::Plan& plan) const {
   const Blame blame = blame_.at("late-output");
   if (!planned_input_ || !blame.is_clear()) return;
-  plan.add(plan::WriteLate{planned_input_->rows, planned_input_->join, stages_, names_, late_output_,
+  plan.add(plan::WriteLate{planned_input_->rows, planned_input_->joins, stages_, names_, late_output_,
                            spec_.late_output == no_output, records_.positions(), records_.numeric_fields()},
            blame);
 }

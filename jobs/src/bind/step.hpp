@@ -9,6 +9,7 @@
 #include "bind/context.hpp"
 #include "bind/lineage.hpp"
 #include "bind/ranking.hpp"
+#include "bind/table_columns.hpp"
 
 namespace tidemark::jobs {
 
@@ -16,9 +17,11 @@ namespace tidemark::jobs {
 /// have been bound.
 class StepBinder {
  public:
-  /// `job`, `steps` and `step` must outlive this. Mistakes go to `blame`.
+  /// `job`, `steps` and `step` must outlive this. Mistakes go to `blame`. `streams` has an entry for each of
+  /// the step's lookups, without rows for one in files.
   StepBinder(const JobSpec& job, const JobSyntax& steps, const StepSyntax& step,
-             std::unique_ptr<Binding> input, Names names, Blame blame);
+             std::unique_ptr<Binding> input, Names names, Blame blame,
+             const std::vector<LookupTable>& streams = {});
   StepBinder(const StepBinder&) = delete;
   StepBinder& operator=(const StepBinder&) = delete;
 
@@ -31,8 +34,12 @@ class StepBinder {
   void add_late_to(plan::Plan& plan) const;
 
  private:
+  [[nodiscard]] std::unique_ptr<Binding> with_stream_lookups(const JobSpec& job,
+                                                             std::unique_ptr<Binding> input,
+                                                             const std::vector<LookupTable>& streams);
+  void bind_up_to_lookup(const JobSpec& job, std::size_t end, BindContext& records);
   void bind_fields(const JobSpec& job);
-  [[nodiscard]] Flow shaped(Flow flow) const;
+  [[nodiscard]] Flow shaped(Flow flow, const BindContext& records) const;
   void bind_passing(const Flow& flow);
   void bind_selection();
 
@@ -43,11 +50,12 @@ class StepBinder {
   const JobSyntax& steps_;
   const StepSyntax& step_;
   const StepSpec& spec_;
-  std::unique_ptr<Binding> input_;
   Names names_;
   Blame blame_;
-  BindContext records_;
   std::vector<plan::TableVersion> tables_;
+  std::size_t lookups_bound_ = 0;
+  std::unique_ptr<Binding> input_;  ///< It includes all up to the step's last lookup in a stream.
+  BindContext records_;
   Windows windows_;  ///< Null if they are inherited.
   std::optional<std::size_t> id_;
   std::vector<std::size_t> keys_;

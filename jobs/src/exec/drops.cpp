@@ -94,7 +94,8 @@ void send_late(const LateRecords& late, const plan::WriteLate& plan, const plan:
     });
   };
   std::vector<Stream<Row>> parts;
-  if (late.of_join) parts.push_back(rows_of(*late.of_join, {0}));
+  parts.reserve(late.of_joins.size() + late.of_stages.size());
+  for (const Stream<Late<Row>>& stream : late.of_joins) parts.push_back(rows_of(stream, {0}));
   for (const Stream<Late<Row>>& stream : late.of_stages) parts.push_back(rows_of(stream, output.positions));
   if (parts.empty()) parts.push_back(unless(true, late.all_records));
   united(parts, plan.names)
@@ -112,8 +113,9 @@ void keep_late(const LateRecords& late, const plan::WriteLate& plan, const DropK
         });
   };
   std::vector<Stream<Row>> parts;
-  if (late.of_join)
-    parts.push_back(rows_of(*late.of_join, [](const Late<Row>& dropped) { return dropped.value.front(); }));
+  parts.reserve(late.of_joins.size() + late.of_stages.size());
+  for (const Stream<Late<Row>>& stream : late.of_joins)
+    parts.push_back(rows_of(stream, [](const Late<Row>& dropped) { return dropped.value.front(); }));
   for (const Stream<Late<Row>>& stream : late.of_stages) {
     parts.push_back(rows_of(stream, [fields = plan.fields](const Late<Row>& dropped) {
       return WholeRecords::record_of(dropped.value, dropped.place, dropped.time, fields);

@@ -22,7 +22,7 @@ struct DropKeeper {
 /// What one step has found late.
 struct LateRecords {
   Stream<Row> all_records;
-  std::optional<Stream<Late<Row>>> of_join;
+  std::vector<Stream<Late<Row>>> of_joins;
   std::vector<Stream<Late<Row>>> of_stages;
 };
 

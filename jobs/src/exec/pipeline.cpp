@@ -174,6 +174,14 @@ class PipelineBuilder {
     return {rows, late};
   }
 
+  Built add(const plan::Lookup& lookup, const Blame& /*blame*/) {
+    const Built& records = built_[lookup.records];
+    const auto& table = built_[lookup.table].rows;
+    if (!records.rows || !table) return {};
+    const auto [rows, late] = add_lookup(*records.rows, *table, lookup, whole_records());
+    return {rows, late, records.hides_updates};
+  }
+
   Built add(const plan::Write& write, const Blame& blame) {
     const Built& input = built_[write.input];
     if (!input.rows || !blame.is_clear()) return {};
@@ -200,7 +208,10 @@ class PipelineBuilder {
   Built add(const plan::WriteLate& write, const Blame& /*blame*/) {
     const auto& records = built_[write.records].rows;
     if (!records) return {};
-    LateRecords late{*records, write.join ? built_[*write.join].late : std::nullopt};
+    LateRecords late{*records};
+    for (const plan::Id join : write.joins) {
+      if (const auto& dropped = built_[join].late) late.of_joins.push_back(*dropped);
+    }
     for (const plan::Id stage : write.stages) {
       if (const auto& dropped = built_[stage].late) late.of_stages.push_back(*dropped);
     }

@@ -38,18 +38,55 @@ std::optional<Stream<Late<In>>> late_of(const StageOutput<T, In>& output, const 
 const Row* row_of(const Row& row) { return &row; }
 const Row* row_of(const std::optional<Row>& row) { return row ? &*row : nullptr; }
 
-/// The record that a join has dropped, with the name of its side.
-Late<Row> late_record(const plan::Join& join, const Late<std::variant<Row, Row>>& late) {
-  const plan::Join::Side& side = join.sides.at(late.value.index());
+using LateSide = Late<std::variant<Row, Row>>;
+
+/// The record that a join or a lookup has dropped, as an object; or null, if it has been given before.
+Value dropped_record(const plan::Stage& stage, const plan::FieldPositions& fields, const LateSide& late) {
   const Row& row = late.value.index() == 0 ? std::get<0>(late.value) : std::get<1>(late.value);
   const auto is_whole = [](const auto& field) { return field.first == Field::whole_record; };
-  const Value record = join.has_late_output
-                           ? row[std::ranges::find_if(side.fields, is_whole)->second]
-                           : WholeRecords::record_of(row, late.place, late.time, side.fields);
+  return stage.has_late_output ? row[std::ranges::find_if(fields, is_whole)->second]
+                               : WholeRecords::record_of(row, late.place, late.time, fields);
+}
+
+/// The record that a join has dropped, with the name of its side.
+Late<Row> late_record(const plan::Join& join, const LateSide& late) {
+  const plan::Join::Side& side = join.sides.at(late.value.index());
+  const Value record = dropped_record(join, side.fields, late);
   if (!join.has_late_output && record.is_null()) return {Row(1), late.time, late.watermark, late.place};
   std::vector<Member> members = members_of(record);
   set_member(members, "_from", Value::text(side.name));
   return {{Value::object(std::move(members))}, late.time, late.watermark, late.place};
+}
+
+/// With nulls for a right row that is missing.
+Row concatenated(Row left, const Row* right, std::size_t width) {
+  if (right != nullptr) left.insert(left.end(), right->begin(), right->end());
+  left.resize(width);
+  return left;
+}
+
+std::vector<std::size_t> first_positions(std::size_t count) {
+  std::vector<std::size_t> positions(count);
+  std::iota(positions.begin(), positions.end(), 0);
+  return positions;
+}
+
+Staged add_lookup_stage(const Stream<Row>& records, const Stream<Row>& table, const plan::Lookup& lookup,
+                        const WholeRecords* whole) {
+  const std::vector<std::size_t> key = first_positions(lookup.key_width);
+  const auto found =
+      described(keyed(records, key).lookup(keyed(table, key)), lookup.names.main("lookup"), lookup);
+  const auto as_record = [lookup](const LateSide& late) {
+    return Late<Row>{{dropped_record(lookup, lookup.fields, late)}, late.time, late.watermark, late.place};
+  };
+  std::optional<Stream<Late<Row>>> late;
+  if (const auto dropped = late_of(found, lookup, whole))
+    late = dropped->map(as_record).named(lookup.names("late"));
+  const auto concatenate = [width = lookup.fields.size() +
+                                    lookup.table_width](const Joined<Row, std::optional<Row>>& match) {
+    return concatenated(match.left, row_of(match.right), width);
+  };
+  return {found.map(concatenate).named(lookup.names("pairs")), late};
 }
 
 template <class Matches>
@@ -59,10 +96,7 @@ Staged side_by_side(const Matches& matches, const plan::Join& join, const WholeR
     late = dropped->map(std::bind_front(late_record, join)).named(join.names("join.late"));
   const auto concatenate = [width = join.sides[0].fields.size() +
                                     join.sides[1].fields.size()](const typename Matches::value_type& match) {
-    Row row = match.value.left;
-    if (const Row* other = row_of(match.value.right)) row.insert(row.end(), other->begin(), other->end());
-    row.resize(width);
-    return row;
+    return concatenated(match.value.left, row_of(match.value.right), width);
   };
   return {matches.map(concatenate).named(join.names("join.pairs")), late};
 }
@@ -107,12 +141,32 @@ Staged add_group(const Stream<Row>& input, const plan::Group& group, const Whole
 
 Staged add_join(const Stream<Row>& left, const Stream<Row>& right, const plan::Join& join,
                 const WholeRecords* whole) {
-  std::vector<std::size_t> key(join.key_width);
-  std::iota(key.begin(), key.end(), 0);
+  const std::vector<std::size_t> key = first_positions(join.key_width);
   const Within within{join.earliest, join.latest};
   if (join.keeps_unmatched)
     return side_by_side(keyed(left, key).left_join(keyed(right, key), within), join, whole);
   return side_by_side(keyed(left, key).join(keyed(right, key), within), join, whole);
+}
+
+Staged add_lookup(const Stream<Row>& records, const Stream<Row>& table, const plan::Lookup& lookup,
+                  const WholeRecords* whole) {
+  // A record with a null in its key can have no row, so it need not wait, and is never late. But the new half
+  // of an update must not overtake its retraction.
+  if (tidemark::detail::windowing_of(records.port()).traits.retracts)
+    return add_lookup_stage(records, table, lookup, whole);
+  Expression has_key = absence_of(Expression::column(0, {}), false);
+  for (std::size_t part = 1; part < lookup.key_width; ++part)
+    has_key = both(has_key, absence_of(Expression::column(part, {}), false));
+  const auto [found, late] = add_lookup_stage(
+      add_filter(records, "filter", has_key).named(lookup.names("with key")), table, lookup, whole);
+  const auto with_nulls = [width = lookup.fields.size() + lookup.table_width](const Row& record) {
+    return concatenated(record, nullptr, width);
+  };
+  const Stream<Row> others = add_filter(records, "filter", absence_of(only_where(has_key, has_key)))
+                                 .named(lookup.names("without key"))
+                                 .map(with_nulls)
+                                 .named(lookup.names("nulls"));
+  return {flatten<Row>(found, others).named(lookup.names("flatten")), late};
 }
 
 Stream<Row> add_top(const Stream<Row>& input, const plan::Top& top) {

@@ -14,7 +14,7 @@ namespace tidemark::jobs {
 struct Staged {
   Stream<Row> rows;
 
-  /// If something takes them. A join's are rows of one object, or of null to skip.
+  /// If something takes them. Those of a join or a lookup are rows of one object, or of null to skip.
   std::optional<Stream<Late<Row>>> late;
 };
 
@@ -23,6 +23,8 @@ struct Staged {
 [[nodiscard]] Staged add_group(const Stream<Row>& input, const plan::Group& group, const WholeRecords* whole);
 [[nodiscard]] Staged add_join(const Stream<Row>& left, const Stream<Row>& right, const plan::Join& join,
                               const WholeRecords* whole);
+[[nodiscard]] Staged add_lookup(const Stream<Row>& records, const Stream<Row>& table,
+                                const plan::Lookup& lookup, const WholeRecords* whole);
 [[nodiscard]] Stream<Row> add_top(const Stream<Row>& input, const plan::Top& top);
 
 }  // namespace tidemark::jobs

@@ -158,6 +158,16 @@ struct Join : Stage {
   bool keeps_unmatched;
 };
 
+/// A lookup in a stream. The rows of both inputs begin with their key, and a result is the record and then
+/// the table's row, or nulls.
+struct Lookup : Stage {
+  Id records;
+  Id table;
+  FieldPositions fields;  ///< Of the records.
+  std::size_t key_width;
+  std::size_t table_width;
+};
+
 struct Write {
   Id input;
   std::string sink;  ///< Its name in the job.
@@ -180,7 +190,7 @@ struct WriteLate {
   };
 
   Id records;  ///< The step's input.
-  std::optional<Id> join;
+  std::vector<Id> joins;
   std::vector<Id> stages;
   Names names;
   std::optional<Output> output;
@@ -190,7 +200,7 @@ struct WriteLate {
 };
 
 using Operator = std::variant<Scan, Tap, Project, Forward, Union, Window, Dedupe, Group, Release, Top, Join,
-                              Write, WriteBad, WriteLate>;
+                              Lookup, Write, WriteBad, WriteLate>;
 
 struct Node {
   Operator op;

@@ -410,6 +410,9 @@ Options options(LookupSpec& spec) {
   const Options own{
       {"input", "PATH", "A file or a glob with the table, which is read before the first record.",
        append_to(spec.inputs), repeatable},
+      {"from", "NAME", "In place of `input`: a source or a step with a table that changes.",
+       store(spec.from)},
+      {"columns", "COLUMN", "The only columns that the table adds.", append_to(spec.columns), repeatable},
       {"on", "FIELD", "A field that must equal the table's column of that name, or `EXPRESSION = COLUMN`.",
        append_to(spec.on), repeatable},
       {"prefix", "TEXT", "Goes before the name of each column that the table adds.", store(spec.prefix)},

@@ -77,7 +77,7 @@ Value definitions() {
   return Value::object({{"source", requiring(keys(keys_of(source)), {"input"})},
                         {"step", Value::object(keys(keys_of(step), sections))},
                         {"join", requiring(keys(options(join)), {"left", "right", "on", "within"})},
-                        {"lookup", requiring(keys(options(lookup)), {"input", "on"})},
+                        {"lookup", requiring(keys(options(lookup)), {"on"})},
                         {"sink", requiring(keys(keys_of(sink)), {"from"})},
                         {"switch", Value::object({any_of({{type("boolean")}, variable})})},
                         {"value", Value::object({{"type", texts({"string", "number", "boolean"})}})},

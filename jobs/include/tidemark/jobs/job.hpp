@@ -75,6 +75,8 @@ struct LookupSpec {
   FormatOptions format;
   std::vector<std::string> on;
   std::string prefix;
+  std::string from;
+  std::vector<std::string> columns;
 };
 
 struct StepSpec {

@@ -137,8 +137,11 @@ void check_limits(const jobs::JobSpec& job, const Settings& settings) {
   }
   for (const jobs::StepSpec& step : job.steps) {
     const Blame blame = blame_for(step, mistakes);
-    for (std::size_t i = 0; i < step.lookups.size(); ++i)
+    for (std::size_t i = 0; i < step.lookups.size(); ++i) {
       check_inputs(step.lookups[i].inputs, blame.at("lookup", i));
+      lacks(!step.lookups[i].from.empty(), blame.at("lookup", i).at("from"), "lookup in a source or a step",
+            "give the table as files with input, or use the local runner");
+    }
     if (const auto& address = step.late_output) check_output(*address, "late-output", continuity, blame);
   }
   for (const jobs::SinkSpec& sink : job.sinks) {

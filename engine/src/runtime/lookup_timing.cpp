@@ -1,0 +1,95 @@
+#include "runtime/lookup_timing.hpp"
+
+#include <algorithm>
+
+namespace tidemark::detail {
+namespace {
+
+std::set<std::size_t> sources_behind(const Graph& graph, const Wire& wire) {
+  std::set<std::size_t> sources;
+  for (std::set<std::size_t> open{wire.node}; !open.empty();) {
+    const Node& node = *graph.nodes()[open.extract(*open.rbegin()).value()];
+    if (node.role() == Role::source) sources.insert(node.index);
+    for (const Wire& input : node.inputs) open.insert(input.node);
+  }
+  return sources;
+}
+
+}  // namespace
+
+LookupTiming::LookupTiming(const Graph& graph, Wire record_wire, Wire table_wire)
+    : records(record_wire),
+      table(table_wire),
+      record_sources(sources_behind(graph, records)),
+      table_sources(sources_behind(graph, table)),
+      graph_(graph) {}
+
+std::optional<std::size_t> LookupTiming::plan(Plan& plan, const std::vector<std::size_t>& after) {
+  slots_.resize(plan.slots);
+  return plan.add({Task::Kind::ordered, after, [this](Round& round) { run(round); }});
+}
+
+void LookupTiming::run(Round& round) {
+  const Batch& arrivals = round.batches[records.batch];
+  const std::vector<Timestamp>& record_line = round.lines[records.line];
+  const std::vector<Timestamp>& table_line = round.lines[table.line];
+  Slot& slot = slots_[round.slot];
+  std::vector<Timestamp>& complete = slot.complete_before;
+  std::size_t waiting = waiting_.load(std::memory_order_relaxed);
+
+  progress_.follow(table_line.front());
+  complete.assign(1, progress_.complete_before);
+  std::size_t next = 0;
+  for (std::uint32_t step = 0; step < round.steps(); ++step) {
+    for (; next < arrivals.size() && arrivals.moments[next].step() == step; ++next) {
+      progress_.see_record(arrivals.times[next]);
+      if (arrivals.times[next] >= progress_.complete_before) ++waiting;
+    }
+    // A flush is not yet a step, and no watermark moves in it.
+    if (round.flushing == nullptr) {
+      progress_.follow(table_line[step + 1]);
+      is_idle_ = is_table_idle(round, step);
+      if (is_idle_) progress_.pass_idle(record_line[step + 1], round.clocks[step + 1]);
+    }
+    if (progress_.complete_before > complete.back()) waiting = 0;
+    complete.push_back(progress_.complete_before);
+  }
+  // The last step of such a round is taken again, from where it began.
+  if (round.defers_timers) progress_.complete_before = complete[round.steps() - 1];
+
+  slot.elements_before = progress_.elements;
+  progress_.elements += round.batches[inputs.front().batch].size();
+  slot.progress = progress_;
+  waiting_.store(waiting, std::memory_order_relaxed);
+
+  std::vector<Timestamp>& line = round.lines[outputs.front().line];
+  line.resize(complete.size());
+  std::ranges::transform(complete, record_line, line.begin(), earlier);
+  // To a shard the end of time is the end of all input, and a table may end before the records do.
+  for (Timestamp& time : complete) time = earlier(time, end_of_global_window + tick);
+}
+
+bool LookupTiming::is_table_idle(const Round& round, std::uint32_t step) const {
+  const auto is_idle = [&](std::size_t source) { return round.is_idle_after(source, step); };
+  const auto is_idle_or_ended = [&](std::size_t source) {
+    return is_idle(source) || round.lines[graph_.nodes()[source]->outputs.front().line][step + 1] == max_time;
+  };
+  return std::ranges::any_of(table_sources, is_idle) && std::ranges::all_of(table_sources, is_idle_or_ended);
+}
+
+/// A record that is a little ahead of the clock needs it to move, even if nothing more is read.
+Timestamp LookupTiming::next_clock_timer() const {
+  const bool can_pass = progress_.latest_record > min_time && progress_.latest_record < end_of_global_window;
+  return is_idle_ && can_pass && progress_.keeps_records_waiting() ? progress_.latest_record
+                                                                   : Timestamp::max();
+}
+
+Timeline LookupTiming::timeline(const Round& round, std::span<const Timestamp> watermarks,
+                                std::vector<Timestamp>& scratch) const {
+  scratch.assign(1, watermarks.front());
+  scratch.insert(scratch.end(), watermarks.begin(), watermarks.end() - 1);
+  const Slot& slot = slots_[round.slot];
+  return {slot.complete_before, scratch, slot.elements_before};
+}
+
+}  // namespace tidemark::detail

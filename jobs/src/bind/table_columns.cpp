@@ -1,0 +1,141 @@
+#include "bind/table_columns.hpp"
+
+#include <algorithm>
+
+#include "bind/field_sample.hpp"
+#include "functions/kernel.hpp"
+#include "functions/members.hpp"
+
+namespace tidemark::jobs {
+namespace {
+
+const std::string whole_table_row(Field::whole_record);
+
+bool is_or_is_inside(std::string_view path, std::string_view name) {
+  return path == name || is_inside(path, name);
+}
+
+std::vector<std::string> outermost_names(const Origin& origin) {
+  // The fields of such records are not those that they are read as.
+  if (origin.spec().changes || origin.spec().has_envelopes) return {};
+  const FieldNames all = sample_field_names(origin).value_or(FieldSample{}).names;
+  std::vector<std::string> names;
+  for (const std::string& name : all) {
+    const auto holds_it = [&](const std::string& other) { return is_inside(name, other); };
+    if (std::ranges::none_of(names, holds_it)) names.push_back(name);
+  }
+  return names;
+}
+
+}  // namespace
+
+TableColumns::TableColumns(const LookupTable& table, const LookupSpec& spec, const std::vector<LookupKey>& on,
+                           const Blame& blame)
+    : side_{table.rows}, prefix_(spec.prefix) {
+  const Relation& rows = *table.rows;
+  for (std::size_t i = 0; i < on.size(); ++i) {
+    side_.key_names.push_back(on[i].column);
+    blame.at("on", i).attempt([&] { side_.key.push_back(rows.reader(on[i].column)); });
+  }
+  if (!spec.columns.empty()) {
+    columns_.emplace();
+    for (std::size_t i = 0; i < spec.columns.size(); ++i) {
+      if (blame.at("columns", i).attempt([&] { side_.store(spec.columns[i]); }))
+        columns_->push_back(spec.columns[i]);
+    }
+    return;
+  }
+
+  // Most records have a time of the same name, and would lose it to the time of the row's last change.
+  left_out_ = side_.key_names;
+  for (const auto& [field, spelling] : rows.flow.time_fields) {
+    if (prefix_.empty() && !field.empty()) left_out_.push_back(field);
+  }
+  columns_ = rows.names();
+  if (!columns_ && table.origin != nullptr) sampled_ = outermost_names(*table.origin);
+  std::erase_if(columns_ ? *columns_ : sampled_, [&](const std::string& name) {
+    return std::ranges::count(left_out_, name) > 0 || (prefix_.empty() && rows.stamp_of(name));
+  });
+  blame.attempt([&] {
+    for (const std::string& column : columns_.value_or(std::vector{whole_table_row})) side_.store(column);
+  });
+}
+
+std::optional<std::string> TableColumns::column_of(const std::string& field) const {
+  if (!field.starts_with(prefix_)) return std::nullopt;
+  std::string column = field.substr(prefix_.size());
+  if (columns_) return holder_of(column) != nullptr ? std::optional{column} : std::nullopt;
+  // Such as `_time` and `_offset`, which say where the record is from.
+  const bool is_place = field.starts_with('_') && prefix_.empty();
+  const auto holds_it = [&](const std::string& name) { return is_or_is_inside(column, name); };
+  return is_place || std::ranges::any_of(left_out_, holds_it) ? std::nullopt : std::optional{column};
+}
+
+const std::string* TableColumns::holder_of(const std::string& column) const {
+  if (side_.stored.contains(column)) return &side_.stored.find(column)->first;
+  const auto found =
+      std::ranges::find_if(side_.stored, [&](const auto& each) { return is_inside(column, each.first); });
+  return found == side_.stored.end() ? nullptr : &found->first;
+}
+
+Presence TableColumns::presence(const std::string& field) const {
+  const std::optional<std::string> column = column_of(field);
+  if (!column) return Presence::absent;
+  return columns_ ? Presence::present : side_.relation->presence(*column);
+}
+
+std::optional<std::vector<std::string>> TableColumns::names() const {
+  std::optional<std::vector<std::string>> names = columns_;
+  if (names) {
+    for (std::string& name : *names) name.insert(0, prefix_);
+  }
+  return names;
+}
+
+Type TableColumns::type_of(const std::string& field) const {
+  const auto found = side_.stored.find(column_of(field).value_or(""));
+  return found == side_.stored.end() ? Type::any : found->second.type();
+}
+
+Expression TableColumns::stored(const std::string& column, std::size_t first) const {
+  return Expression::column(first + side_.position_of(column), {});
+}
+
+Expression TableColumns::reader(const std::string& field, std::size_t first) const {
+  const std::string column = field.substr(prefix_.size());
+  const std::string* holder = holder_of(column);
+  if (holder == nullptr) return member_of(stored(whole_table_row, first), column);
+  if (*holder == column) return stored(column, first);
+  return member_of(stored(*holder, first), column.substr(holder->size() + 1));
+}
+
+Expression TableColumns::reader_or(const std::string& field, std::size_t first, const Expression& own) const {
+  const auto choose = [column = field.substr(prefix_.size())](const Value& row, const Value& of_record) {
+    const auto holds_it = [&](const Member& member) { return is_or_is_inside(column, member.name); };
+    const bool has_it = row.kind() == Value::Kind::object && std::ranges::any_of(row.as_object(), holds_it);
+    return has_it ? member_at(row, column) : of_record;
+  };
+  return mapped<OnNull::call>(Type::any, choose, stored(whole_table_row, first), own);
+}
+
+std::vector<ObjectPart> TableColumns::parts(std::size_t first) const {
+  std::vector<ObjectPart> parts;
+  if (columns_) {
+    for (const std::string& column : *columns_) parts.push_back({prefix_ + column, stored(column, first)});
+    return parts;
+  }
+  const auto added = [left_out = left_out_, sampled = sampled_](const Value& row) {
+    std::vector<Member> members;
+    members.reserve(sampled.size());
+    for (const std::string& name : sampled) members.push_back({name, {}});
+    for (Member& member : members_of(row)) {
+      if (std::ranges::count(left_out, member.name) == 0)
+        set_member(members, member.name, std::move(member.value));
+    }
+    return Value::object(std::move(members));
+  };
+  parts.push_back({prefix_, mapped<OnNull::call>(Type::any, added, stored(whole_table_row, first)), true});
+  return parts;
+}
+
+}  // namespace tidemark::jobs
