@@ -29,6 +29,17 @@ using Counts = Stream<Keyed<std::string, std::int64_t>>;
 
 extern Pipeline pipeline;
 
+namespace enrichment_page {
+struct User {
+  std::string id;
+  std::string country;
+};
+BOOST_DESCRIBE_STRUCT(User, (), (id, country))
+
+extern Stream<Click> clicks;
+extern Stream<User> users;
+}  // namespace enrichment_page
+
 namespace formats_page {
 struct Reading {
   double pm25;

@@ -159,6 +159,14 @@ TEST_F(Refusal, ListsAllOfAJobFilesWithTheirLines) {
                               "job.yaml:3:15: run.memory: the Flink runner has no `memory`"});
 }
 
+TEST_F(Refusal, NamesALookupInAStream) {
+  write("job.yaml",
+        "sources: {in: {input: in.jsonl}, table: {input: in.jsonl}}\n"
+        "steps: {found: {from: in, lookup: {from: table, on: k}}}\n"
+        "sinks: {out: {from: found}}\n");
+  expect_refusal("job.yaml", {"lookup[0].from: the Flink runner has no lookup in a source or a step"});
+}
+
 TEST_F(Refusal, ChecksItsOwnFlags) {
   expect_failure(2, "run --input in.jsonl --parallelism 2", {"--parallelism", "add --runner flink"});
   expect_failure(2, "run --input in.jsonl --runner spark", {"--runner", "local", "flink"});
