@@ -100,11 +100,11 @@ class Columns(LookupTest):
     def test_mistakes_have_their_places(self) -> None:
         clicks = [{"t": 15, "user": 1}]
         for lookup, parts in (
-            ({"from": "usres"}, ["lookup[0].from", 'did you mean "users"']),
+            ({"from": "usres"}, ["lookup.from", 'did you mean "users"']),
             ({"from": "out"}, ["in a circle"]),
             ({"input": "users.jsonl"}, ["remove input or from"]),
-            ({"on": "user = di"}, ["lookup[0].on", '"di"']),
-            ({"columns": ["contry"]}, ["lookup[0].columns", 'did you mean "country"']),
+            ({"on": "user = di"}, ["lookup.on", '"di"']),
+            ({"columns": ["contry"]}, ["lookup.columns", 'did you mean "country"']),
         ):
             with self.subTest(lookup):
                 self.write_lookup(clicks, USERS, lookup)
@@ -143,18 +143,36 @@ class State(LookupTest):
         }
         self.write_job(sources, {"out": {"from": "clicks"} | out}, output="out.jsonl")
 
+    def append(self, name: str, record: Json) -> None:
+        with (self.directory / f"{name}.jsonl").open("a") as file:
+            file.write(json.dumps(record) + "\n")
+
     def test_old_versions_are_freed(self) -> None:
         sizes = []
         for count in (200, 5000):
             users = [{"t": t, "id": t % 10, "country": "AT"} for t in range(count)]
             clicks = [{"t": t, "user": 0} for t in range(count)]
             self.write_incremental(users, clicks, {"lookup": {"from": "users", "on": "user = id"}})
-            self.run_job(f"job.yaml --state state{count}")
+            self.run_job(f"job.yaml --state state{count} --set sinks.out.output=out{count}.jsonl")
             report = json.loads(self.finish(self.start(f"state state{count}")).stdout)
             [step] = [each for each in report["steps"] if each["name"] == "out.lookup"]
             self.assertEqual(step["keys"], 10)
             sizes.append(step["bytes"])
         self.assertLess(sizes[1], 2 * sizes[0])
+
+    def test_a_quiet_table_does_not_hold_up_incremental_runs(self) -> None:
+        clicks = [{"t": t, "user": 1} for t in (50, 60)]
+        self.write_incremental(USERS, clicks, {"lookup": {"from": "users", "on": "user = id"}})
+
+        def run() -> list[tuple[int, str]]:
+            self.run_job("job.yaml --state state")
+            rows = json_lines((self.directory / "out.jsonl").read_text())
+            return [(row["t"], row["country"]) for row in rows]
+
+        self.assertEqual(run(), [(50, "FR")])
+        self.append("users", {"t": 60, "id": 1, "country": "IT"})
+        self.append("clicks", {"t": 70, "user": 1})
+        self.assertEqual(run(), [(50, "FR"), (60, "IT")])
 
     def test_a_lookup_never_starts_with_part_of_its_table(self) -> None:
         users = [*USERS, {"t": 99, "id": 3, "country": "IT"}]
@@ -163,8 +181,7 @@ class State(LookupTest):
         self.write_incremental(users, clicks, {"lookup": lookup})
         self.run_job("job.yaml --state state")
 
-        with (self.directory / "clicks.jsonl").open("a") as file:
-            file.write('{"t": 26, "user": 1}\n')
+        self.append("clicks", {"t": 26, "user": 1})
         changed = "job.yaml --state state --set steps.out.derive=x=1"
         self.expect_failure(
             2, f"{changed} --reset-step out.lookup", "would lack the rows", "--reset-step users"

@@ -33,7 +33,8 @@ class TopicTest(ConfluentTest):
 
     def write_job(self, clicks: Json, users: Json, **step: Any) -> None:
         clicks = {"input": address(self.clicks), "time": "ts", "time-format": "ms"} | clicks
-        users = {"input": address(self.users), "changes": "debezium", "idle-timeout": "300ms"} | users
+        idle = {} if {"input", "stop"} & set(users) else {"idle-timeout": "300ms"}
+        users = {"input": address(self.users), "changes": "debezium"} | idle | users
         lookup = {"from": "users", "on": "user = id"}
         job = {
             "sources": {"clicks": clicks, "users": users},
@@ -90,13 +91,16 @@ class TopicTest(ConfluentTest):
         self.wait_for_rows([(10, "AT"), (30, "FR"), (7200, None)])
 
     def test_a_table_that_was_loaded_by_key_is_read_whole_before_any_record(self) -> None:
-        rows = [{"id": number, "country": "AT", "changed": 9000 - 10 * number} for number in range(900)]
+        rows = [
+            {"id": number, "country": "AT", "changed": 9000 if number < 600 else 10} for number in range(900)
+        ]
         self.produce(self.users, [message(row["id"], row, row["id"] % 2) for row in rows])
         self.produce(self.clicks, [message(None, {"ts": 100_000, "second": 100, "user": 899})])
         plain = {"changes": "upsert", "time": "changed", "time-format": "s"}
         self.write_job({"stop": "latest"}, plain | {"stop": "latest"})
         self.run_job("job.yaml --batch-size 10")
         self.wait_for_rows([(100, "AT")])
+        (self.directory / "log.jsonl").unlink()
         self.write_job({}, plain)
         self.start("run job.yaml --batch-size 10")
         self.wait_for_rows([(100, "AT"), (100, "AT")])
@@ -135,7 +139,7 @@ class ExampleTest(ConfluentTest):
         command = (
             f"run job.yaml --state state --set sources.clicks.input={address(clicks)}"
             f" --set sources.users.input={address(users)} --set sinks.table.output={DATABASE}"
-            f" --set sinks.table.table={table}"
+            f" --set sinks.table.table={table} --set sources.users.idle-timeout=1s"
         )
         expected = ["AT free", "DE pro", "FR free", "AT free", "", "DE free", "FR pro", "DE pro", "", ""]
         sql = f"SELECT concat_ws(' ', country, plan) FROM {table} ORDER BY click"

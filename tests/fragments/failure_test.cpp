@@ -164,7 +164,7 @@ TEST_F(Refusal, NamesALookupInAStream) {
         "sources: {in: {input: in.jsonl}, table: {input: in.jsonl}}\n"
         "steps: {found: {from: in, lookup: {from: table, on: k}}}\n"
         "sinks: {out: {from: found}}\n");
-  expect_refusal("job.yaml", {"lookup[0].from: the Flink runner has no lookup in a source or a step"});
+  expect_refusal("job.yaml", {"lookup.from: the Flink runner has no lookup in a source or a step"});
 }
 
 TEST_F(Refusal, ChecksItsOwnFlags) {

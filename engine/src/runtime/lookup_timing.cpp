@@ -22,7 +22,10 @@ LookupTiming::LookupTiming(const Graph& graph, Wire record_wire, Wire table_wire
       table(table_wire),
       record_sources(sources_behind(graph, records)),
       table_sources(sources_behind(graph, table)),
-      graph_(graph) {}
+      graph_(graph),
+      is_incremental_(std::ranges::any_of(table_sources, [&](std::size_t source) {
+        return dynamic_cast<const SourceNode&>(*graph.nodes()[source]).is_incremental();
+      })) {}
 
 std::optional<std::size_t> LookupTiming::plan(Plan& plan, const std::vector<std::size_t>& after) {
   slots_.resize(plan.slots);
@@ -49,7 +52,9 @@ void LookupTiming::run(Round& round) {
     if (round.flushing == nullptr) {
       progress_.follow(table_line[step + 1]);
       is_idle_ = is_table_idle(round, step);
-      if (is_idle_) progress_.pass_idle(record_line[step + 1], round.clocks[step + 1]);
+      // No timeout has borne out that an incremental table is quiet, so the latest records still wait.
+      const Timestamp clock = is_incremental_ ? min_time : round.clocks[step + 1];
+      if (is_idle_) progress_.pass_idle(record_line[step + 1], clock);
     }
     if (progress_.complete_before > complete.back()) waiting = 0;
     complete.push_back(progress_.complete_before);
@@ -79,7 +84,8 @@ bool LookupTiming::is_table_idle(const Round& round, std::uint32_t step) const {
 
 /// A record that is a little ahead of the clock needs it to move, even if nothing more is read.
 Timestamp LookupTiming::next_clock_timer() const {
-  const bool can_pass = progress_.latest_record > min_time && progress_.latest_record < end_of_global_window;
+  const bool can_pass = !is_incremental_ && progress_.latest_record > min_time &&
+                        progress_.latest_record < end_of_global_window;
   return is_idle_ && can_pass && progress_.keeps_records_waiting() ? progress_.latest_record
                                                                    : Timestamp::max();
 }

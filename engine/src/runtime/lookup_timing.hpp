@@ -61,6 +61,7 @@ class LookupTiming final : public Node {
   [[nodiscard]] bool is_table_idle(const Round& round, std::uint32_t step) const;
 
   const Graph& graph_;
+  bool is_incremental_;
   std::vector<Slot> slots_;
   TableProgress progress_;
   bool is_idle_ = false;

@@ -33,7 +33,7 @@ struct Crowd {
   Phase phase = Phase::watermark;
 };
 
-/// From the end of `step` on, all the open splits of a source are idle, or they no longer are.
+/// From the end of `step` on, all the splits of a source are idle, or they no longer are.
 struct IdleChange {
   std::size_t source = 0;  ///< Its node.
   std::uint32_t step = 0;

@@ -354,7 +354,7 @@ void RoundBuilder::apply(std::size_t feed, const SourceEvent& event) {
   for (std::size_t other = 0; other < sources_.size(); ++other) {
     if (other == source || event.kind == SourceEvent::Kind::clock) journal(other, event, round_->steps());
   }
-  const bool was_idle = merge_.watermark(source).is_all_idle();
+  const bool was_idle = is_idle(source);
   const bool is_step = merge_.apply(feed, event);
   note_idleness(source, was_idle);
   if (is_step) add_step(source);
@@ -363,14 +363,20 @@ void RoundBuilder::apply(std::size_t feed, const SourceEvent& event) {
 void RoundBuilder::restate(std::size_t feed, const SourceEvent& event) {
   const std::size_t source = merge_.source_of(feed);
   journal(source, event, round_->steps());
-  const bool was_idle = merge_.watermark(source).is_all_idle();
+  const bool was_idle = is_idle(source);
   merge_.apply(feed, event);
   note_idleness(source, was_idle);
 }
 
+/// An incremental source has no more for this run once its splits have ended.
+bool RoundBuilder::is_idle(std::size_t source) const {
+  const SourceWatermark& splits = merge_.watermark(source);
+  return splits.open_splits() == 0 ? sources_[source]->is_incremental() : !splits.holder();
+}
+
 /// A change counts from the step that is added next.
 void RoundBuilder::note_idleness(std::size_t source, bool was_idle) {
-  if (merge_.watermark(source).is_all_idle() != was_idle)
+  if (is_idle(source) != was_idle)
     round_->idle_changes.push_back({sources_[source]->index, round_->steps(), !was_idle});
 }
 

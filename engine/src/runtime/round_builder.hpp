@@ -128,6 +128,7 @@ class RoundBuilder {
   void replay_event(std::size_t feed, const std::shared_ptr<DecodedChunk>& chunk);
 
   void add_step(std::size_t source);
+  [[nodiscard]] bool is_idle(std::size_t source) const;
   void note_idleness(std::size_t source, bool was_idle);
   void journal(std::size_t source, const SourceEvent& event, std::uint32_t step);
   ChunkInRound& keep(const std::shared_ptr<DecodedChunk>& chunk);

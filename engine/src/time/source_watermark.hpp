@@ -27,7 +27,6 @@ class SourceWatermark {
   [[nodiscard]] std::size_t all_splits() const { return splits_.size(); }
   [[nodiscard]] std::size_t open_splits() const { return open_; }
   [[nodiscard]] std::size_t idle_splits() const { return idle_; }
-  [[nodiscard]] bool is_all_idle() const { return open_ > 0 && idle_ == open_; }
   [[nodiscard]] bool is_active(std::size_t split) const { return splits_[split].state == State::active; }
   [[nodiscard]] bool is_idle(std::size_t split) const { return splits_[split].state == State::idle; }
 

@@ -3,15 +3,13 @@
 # It reads the files beside it, unless the environment names topics and a database:
 #
 #   CLICKS=kafka://localhost:9092/clicks USERS=kafka://localhost:9092/shop.public.users \
-#     DATABASE=postgresql://localhost/shop tidemark run job.yaml --state clicks.state
+#     DATABASE=postgresql://localhost/shop \
+#     tidemark run job.yaml --state clicks.state --set sources.users.idle-timeout=5s
+#
+# While no user changes, a click waits no longer than that timeout. Keep it above the lag of the connector.
 sources:
   clicks: {input: "${CLICKS:-clicks.jsonl}", time: ts, watermark-delay: 5s}
-  users:
-    input: ${USERS:-users.jsonl}
-    changes: debezium
-    primary-key: id
-    # While no user changes, a click waits no longer than this. Keep it above the lag of the connector.
-    idle-timeout: 5s
+  users: {input: "${USERS:-users.jsonl}", changes: debezium, primary-key: id}
 
 steps:
   enriched:
