@@ -4,6 +4,7 @@ tidemark_library(sources
   src/clicks.cpp
   src/file_split.cpp
   src/files.cpp
+  src/odometer.cpp
   src/known_files.cpp
   src/tracker_event.cpp
   src/unnested.cpp)

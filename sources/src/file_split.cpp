@@ -26,8 +26,10 @@ class FileSplit final : public BlockSplit {
     if (!framer_) framer_ = open(request.wake);
     PolledBlock polled = framer_->poll(request.max_records);
     if (polled.block) file_->mark(*polled.block);
-    if (const std::optional<double> share = framer_->share_passed()) leg_.move_to_share(*share);
+    if (const std::optional<double> share = framer_->share_passed()) leg_.fetch_to_share(*share);
     if (!polled.block && !while_waiting_) polled.ended = true;
+    leg_.note_poll(polled);
+    if (polled.block) polled.block = leg_.meter(std::move(polled.block));
     ended_ = polled.ended;
     if (ended_) framer_.reset();
     polled.backlog = while_waiting_.value_or(Backlog::unread);
@@ -38,7 +40,7 @@ class FileSplit final : public BlockSplit {
     if (!size_) return false;
     framer_.reset();
     start_ = position;
-    leg_.move_to(position.offset);
+    leg_.start_at(position.offset);
     ended_ = false;
     return true;
   }

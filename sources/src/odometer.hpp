@@ -1,67 +1,60 @@
 #pragma once
 
-#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <mutex>
 #include <optional>
-#include <utility>
 
+#include "tidemark/io/detail/blocks.hpp"
 #include "tidemark/io/detail/input.hpp"
 #include "tidemark/source.hpp"
 
 namespace tidemark::io::detail {
 
-/// Counts the bytes that have been read of a source's files, as they are on disk.
+/// Counts the bytes of a source's files, as they are on disk, whose records have been through the graph. What
+/// is only read ahead does not count, as that may be all of a small file.
 class Odometer {
  public:
-  /// One file's part, for one thread at a time.
+  /// One file's part. It must outlive what it returns.
   class Leg {
    public:
     /// Without a size, the odometer has nothing to tell any more.
-    Leg(Odometer& odometer, std::optional<std::int64_t> size) : odometer_(odometer), size_(size.value_or(0)) {
-      odometer.is_known_ = odometer.is_known_ && size;
-      odometer.total_ += size_;
-    }
+    Leg(Odometer& odometer, std::optional<std::int64_t> size);
 
-    void move_to(std::int64_t offset) {
-      offset = std::min(offset, size_);
-      odometer_.read_ += offset - std::exchange(offset_, offset);
-    }
+    /// All before `offset` is done with.
+    void start_at(std::int64_t offset);
 
-    void move_to_share(double share) {
-      move_to(static_cast<std::int64_t>(share * static_cast<double>(size_)));
-    }
+    // How much has been fetched from the file.
+    void fetch_to(std::int64_t offset);
+    void fetch_to_share(double share);
 
-    /// Starts anew with `file`. The result must not outlive the leg.
-    [[nodiscard]] std::unique_ptr<Input> follow(std::unique_ptr<Input> file) {
-      move_to(0);
-      return std::make_unique<Counted>(std::move(file), *this);
-    }
+    /// Starts anew with `file`, and notes what is fetched from it.
+    [[nodiscard]] std::unique_ptr<Input> follow(std::unique_ptr<Input> file);
+
+    void note_poll(const PolledBlock& polled);
+
+    /// Takes the offset of a `Position`. Unless that `is_on_disk`, it is scaled to what has been fetched.
+    void process_to(std::int64_t position, bool is_on_disk);
+
+    /// The same block, which calls `process_to` as it is processed.
+    [[nodiscard]] std::unique_ptr<Block> meter(std::unique_ptr<Block> block);
 
    private:
-    struct Counted final : Input {
-      Counted(std::unique_ptr<Input> counted, Leg& owner) : file(std::move(counted)), leg(owner) {}
+    class CountedInput;
+    class MeteredBlock;
 
-      std::optional<std::size_t> read(std::span<char> buffer) override {
-        const std::optional<std::size_t> size = file->read(buffer);
-        leg.move_to(leg.offset_ + static_cast<std::int64_t>(size.value_or(0)));
-        return size;
-      }
-
-      bool skip(std::int64_t count) override {
-        const bool skipped = file->skip(count);
-        if (skipped) leg.move_to(leg.offset_ + count);
-        return skipped;
-      }
-
-      std::unique_ptr<Input> file;
-      Leg& leg;
-    };
+    void show(std::int64_t offset);
 
     Odometer& odometer_;
     std::int64_t size_;
-    std::int64_t offset_ = 0;
+    std::atomic<std::int64_t> fetched_ = 0;
+
+    std::mutex mutex_;
+    std::int64_t cut_ = 0;        ///< The offset of a position,
+    std::int64_t processed_ = 0;  ///< as is this.
+    std::int64_t shown_ = 0;
+    bool ended_ = false;
   };
 
   /// For the thread that makes the legs.

@@ -23,6 +23,7 @@ class UnnestedBlock final : public BlockWrapper {
   }
 
   std::string bookmark(std::size_t item) const override { return block_->bookmark(item); }
+  void processed(std::size_t count) override { block_->processed(count); }
 
  private:
   const Unnester& unnester_;

@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <atomic>
 #include <map>
 #include <utility>
 
+#include "odometer.hpp"
 #include "recording/playhead.hpp"
 #include "tidemark/io/detail/saved.hpp"
 #include "tidemark/io/detail/unnester.hpp"
@@ -18,6 +18,7 @@ using io::detail::FileDecoder;
 using io::detail::FileRecord;
 using io::detail::InputFormat;
 using io::detail::Items;
+using io::detail::Odometer;
 using io::detail::PolledBlock;
 using io::detail::Unnester;
 using Kind = SourceEvent::Kind;
@@ -61,6 +62,7 @@ struct Stretch {
   std::shared_ptr<const std::string> bytes;
   std::map<const OpenOrigin*, std::shared_ptr<const OpenOrigin>> origins;
   std::vector<Item> items;
+  Odometer::Leg* leg = nullptr;
 };
 
 class StretchBlock : public io::detail::ReplayBlock {
@@ -76,6 +78,7 @@ class StretchBlock : public io::detail::ReplayBlock {
     return std::string(at(item).record.payload.value_or(""));
   }
   Position position_after(std::size_t item) const override { return at(item).after; }
+  void processed(std::size_t count) override { stretch_.leg->process_to(at(count - 1).after.offset, false); }
   Message message(std::size_t item) const override { return message_of(at(item)); }
 
  protected:
@@ -220,23 +223,24 @@ class ReplaySplit final : public io::detail::BlockSplit {
  public:
   /// `complete` is set at the end, if the recorded source had ended too.
   ReplaySplit(const Catalog& catalog, const Decoding& decoding, Notify notify, bool& complete,
-              std::atomic<std::int64_t>& bytes_read)
+              Odometer& odometer)
       : catalog_(catalog),
         decoding_(decoding),
         notify_(std::move(notify)),
         complete_(complete),
-        bytes_read_(bytes_read) {}
+        leg_(odometer, size_of(catalog)) {}
 
   std::string name() const override { return catalog_.path; }
 
   PolledBlock poll(const PollRequest& request) override {
-    Stretch stretch;
+    Stretch stretch{.leg = &leg_};
     while (!play_->ended && stretch.items.empty()) {
       play_->head.load() ? fill(stretch, std::max<std::size_t>(request.max_records, 1)) : end(stretch);
     }
-    bytes_read_ = static_cast<std::int64_t>(play_->head.bytes_read());
+    leg_.fetch_to(static_cast<std::int64_t>(play_->head.bytes_read()));
     if (stretch.items.empty()) return {.ended = true};
-    PolledBlock polled{.block = decoding_.block(std::move(stretch))};
+    PolledBlock polled{.block = decoding_.block(std::move(stretch)), .after = play_->at};
+    leg_.note_poll(polled);
     polled.block->bookmark_with(bookmark());
     return polled;
   }
@@ -352,7 +356,7 @@ class ReplaySplit final : public io::detail::BlockSplit {
   const Decoding& decoding_;
   Notify notify_;
   bool& complete_;
-  std::atomic<std::int64_t>& bytes_read_;
+  Odometer::Leg leg_;
   std::unique_ptr<Play> play_ = std::make_unique<Play>(catalog_);
 };
 
@@ -376,13 +380,11 @@ class ReplaySource final : public io::detail::BlockSource {
                          to_string(catalog_.first.began)));
     }
     io::detail::BlockSplits splits;
-    splits.push_back(std::make_unique<ReplaySplit>(catalog_, decoding_, notify, complete_, bytes_read_));
+    splits.push_back(std::make_unique<ReplaySplit>(catalog_, decoding_, notify, complete_, odometer_));
     return splits;
   }
 
-  std::optional<ReadProgress> progress() const override {
-    return ReadProgress{std::min(bytes_read_.load(), size_), size_, "byte"};
-  }
+  std::optional<ReadProgress> progress() const override { return odometer_.progress(); }
 
   std::string save() const override { return decoding_.save(); }
   void restore(std::string_view saved) override { has_seen_all_ = decoding_.restore(saved); }
@@ -401,8 +403,7 @@ class ReplaySource final : public io::detail::BlockSource {
   Catalog catalog_;
   Decoding decoding_;
   Notify notify_;
-  std::int64_t size_ = size_of(catalog_);
-  std::atomic<std::int64_t> bytes_read_ = 0;
+  Odometer odometer_;
   bool complete_ = false;
   bool has_seen_all_ = true;
 };

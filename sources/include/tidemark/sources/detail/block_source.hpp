@@ -58,6 +58,7 @@ class BlockChunk : public Chunk<T>, public FileChunk, public Itemized {
   std::optional<FileRecord> file_record(std::size_t item) const override {
     return block_->file_record(items_.record_of(item));
   }
+  void processed(std::size_t count) override { block_->processed(items_.record_of(count - 1) + 1); }
 
  protected:
   std::unique_ptr<Block> block_;
