@@ -26,6 +26,7 @@ add_executable(tidemark
   main.cpp
   manual.cpp
   profile.cpp
+  profile/advice.cpp
   profile/disorder.cpp
   profile/profiler.cpp
   profile/report.cpp

@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "console.hpp"
+#include "profile/advice.hpp"
 #include "report/chart.hpp"
 #include "tidemark/jobs/summary.hpp"
 
@@ -35,16 +36,9 @@ double share_behind(const Needs& needs, Duration delay) {
 }
 
 /// It leaves the outliers out: no delay is a cure for a wrong clock.
-struct Advice {
-  Advice(const Profile& profile, double wanted)
-      : delay(profile.needs_without_outliers.delay_for(wanted)),
-        lateness(rounded_up(profile.needs_without_outliers.delay_for(1) - delay)),
-        completeness(1 - share_behind(profile.needs_without_outliers, delay)) {}
-
-  Duration delay;
-  Duration lateness;
-  double completeness;
-};
+Advice advice_for(const Profile& profile, const Question& question) {
+  return advise(profile.needs_without_outliers, question.completeness);
+}
 
 /// Zero, and the round delays from the last that makes no difference to the first that is enough for all.
 std::vector<Duration> candidates(const Profile& profile) {
@@ -77,23 +71,37 @@ std::string time_range(const Profile& profile) {
   return std::ranges::any_of(profile.outliers, gets_in) ? "FROM..TO" : to_string(from) + ".." + to_string(to);
 }
 
-/// Pairs of flags and what they do.
-Rows recommendations(const Profile& profile, double completeness) {
+std::string reason_for_delay(const Advice& advice, const Question& question) {
+  const std::string gain =
+      as_percent(advice.completeness) + " of the records come before the watermark passes them";
+  const std::string wanted = as_percent(question.completeness.value_or(usual_completeness));
+  if (!advice.delay_for_tail) return fmt::format("{}; {} was asked for.", gain, wanted);
+  return fmt::format("{}. The rest are a long tail: --completeness {} would make every result wait {}.", gain,
+                     wanted, to_string(*advice.delay_for_tail));
+}
+
+/// Pairs of settings and what they do.
+Rows recommendations(const Profile& profile, const Question& question) {
   if (profile.all.records == 0) return {};
-  const Advice advice{profile, completeness};
+  const Advice advice = advice_for(profile, question);
+  const auto setting = [&](std::string_view name, const std::string& value) {
+    return question.source ? fmt::format("{}: {}", name, value) : fmt::format("--{} {}", name, value);
+  };
   Rows rows;
   if (profile.outlier_count > 0) {
     rows.push_back(
-        {"--time-range " + time_range(profile) + " --on-bad skip",
+        {setting("time-range", time_range(profile)) + (question.source ? ", " : " ") +
+             setting("on-bad", "skip"),
          "Keeps the outliers out of the results. Without it, one that is ahead is counted in a window of its "
          "time, and one that is behind is late."});
   }
-  rows.push_back({"--watermark-delay " + to_string(advice.delay),
-                  fmt::format("{} of the records come before the watermark passes them; {} was asked for.",
-                              as_percent(advice.completeness), as_percent(completeness))});
+  rows.push_back({setting("watermark-delay", to_string(advice.delay)), reason_for_delay(advice, question)});
+  for (auto& row : rows) row.front() += question.source ? "  # in the source " + *question.source : "";
   if (advice.lateness > Duration{}) {
-    rows.push_back({"--lateness " + to_string(advice.lateness),
-                    "Keeps all the rest too, as late panes. It needs a --mode, such as accumulating."});
+    rows.push_back({setting("lateness", to_string(advice.lateness)) +
+                        (question.source ? "  # in each step with windows" : ""),
+                    fmt::format("Keeps all the rest too, as late panes. It needs a {}, such as accumulating.",
+                                question.source ? "`mode`" : "--mode")});
   }
   return rows;
 }
@@ -177,7 +185,7 @@ std::vector<Member> members_of(const Disorder& disorder) {
 
 }  // namespace
 
-std::string profile_text(const Profile& profile, double completeness) {
+std::string profile_text(const Profile& profile, const Question& question) {
   std::string text = headline(profile) + '\n';
   if (profile.all.records == 0) return text;
   text += "\nHow far records are behind the highest time before them in their split:\n" +
@@ -188,12 +196,12 @@ std::string profile_text(const Profile& profile, double completeness) {
   text += "\nWhat each watermark delay would leave behind:\n" +
           aligned(with_bars(delays, profile), 0, delays.front().size());
   text += "\nRecommended:\n";
-  for (const auto& row : recommendations(profile, completeness))
+  for (const auto& row : recommendations(profile, question))
     text += "  " + row[0] + "\n      " + row[1] + '\n';
   return text;
 }
 
-std::string profile_json(const Profile& profile, double completeness) {
+std::string profile_json(const Profile& profile, const Question& question) {
   std::vector<Value> splits;
   for (const auto& [name, disorder] : profile.splits) {
     std::vector<Member> members = members_of(disorder);
@@ -215,11 +223,13 @@ std::string profile_json(const Profile& profile, double completeness) {
                        {"share", Value::real(share_behind(profile.needs, delay))},
                        {"behind_without_outliers", number(profile.needs_without_outliers.behind(delay))}}));
   }
-  const Advice advice{profile, completeness};
+  const Advice advice = advice_for(profile, question);
   const bool any = profile.all.records > 0;
-  const Value recommendation = Value::object({{"watermark_delay", Value::text(to_string(advice.delay))},
-                                              {"lateness", Value::text(to_string(advice.lateness))},
-                                              {"completeness", Value::real(advice.completeness)}});
+  const Value recommendation =
+      Value::object({{"watermark_delay", Value::text(to_string(advice.delay))},
+                     {"lateness", Value::text(to_string(advice.lateness))},
+                     {"completeness", Value::real(advice.completeness)},
+                     {"long_tail", Value::boolean(advice.delay_for_tail.has_value())}});
   std::vector<Member> members = members_of(profile.all);
   members.insert(members.end(), {{"bad", number(profile.bad)},
                                  {"earliest", any ? Value::time(profile.earliest) : Value{}},
@@ -232,12 +242,12 @@ std::string profile_json(const Profile& profile, double completeness) {
   return to_string(Value::object(std::move(members))) + '\n';
 }
 
-std::string profile_html(const Profile& profile, double completeness) {
+std::string profile_html(const Profile& profile, const Question& question) {
   constexpr std::string_view title = "Lateness profile";
   Html body = element("p", headline(profile));
   if (profile.all.records == 0) return report::page(title, body);
   Html advice;
-  for (const auto& row : recommendations(profile, completeness))
+  for (const auto& row : recommendations(profile, question))
     advice += element("dt", row[0]) + element("dd", row[1]);
   body += element("dl", advice);
   if (profile.outlier_count > 0)
@@ -245,7 +255,8 @@ std::string profile_html(const Profile& profile, double completeness) {
   body +=
       element("h2", "What each watermark delay would leave behind") +
       element("p", "A record that is behind the watermark is dropped only if its window has expired too.") +
-      report::gallery(delay_chart(profile, {profile, completeness}) + report::table(delay_rows(profile)));
+      report::gallery(delay_chart(profile, advice_for(profile, question)) +
+                      report::table(delay_rows(profile)));
   body += element("h2", "How far records are behind the highest time before them in their split") +
           report::table(split_rows(profile));
   return report::page(title, body, Html::trusted(R"(
