@@ -11,8 +11,8 @@ namespace utf = boost::nowide::utf;
 
 constexpr std::string_view style_sheet = R"(
 :root { color-scheme: light dark; --paper: #fff; --ink: #1c2128; --faint: #59636e; --rule: #dde2e7;
-  --series-0: #0969da; --series-1: #d4590b; --series-2: #1a7f37; --series-3: #a63ec5;
-  --series-4: #cf222e; --series-5: #0b8a93; --series-6: #9a6700; --series-7: #6e7781; }
+  --series-0: #0969da; --series-1: #b84a05; --series-2: #1a7f37; --series-3: #a63ec5;
+  --series-4: #cf222e; --series-5: #087880; --series-6: #9a6700; --series-7: #6e7781; }
 @media (prefers-color-scheme: dark) { :root { --paper: #0f1318; --ink: #e6edf3; --faint: #9aa5b1; --rule: #2c333b;
   --series-0: #58a6ff; --series-1: #ffa04d; --series-2: #56d364; --series-3: #d2a8ff;
   --series-4: #ff7b72; --series-5: #39c5cf; --series-6: #e3c341; --series-7: #9aa5b1; } }

@@ -20,6 +20,7 @@ svg { display: block; width: 100%; font-size: 12px; fill: var(--faint); }
 .window { fill: var(--series-0); fill-opacity: .08; stroke: var(--series-0); stroke-opacity: .3; }
 path.watermark, .cross, .pane { fill: none; stroke: currentColor; stroke-width: 2.5; stroke-linejoin: round; }
 .pane { stroke-width: 4; } .pane.withdrawn { stroke-width: 2; stroke-dasharray: 5 3; }
+.pane.outdated { stroke-width: 2; opacity: .5; }
 .record { fill: currentColor; stroke: var(--paper); stroke-width: 1; }
 .value { fill: currentColor; font-weight: 700; stroke: var(--paper); stroke-width: 3; paint-order: stroke; }
 .legend { margin: .5rem 0 1rem; color: var(--faint); } .legend b { margin-right: .3em; }
@@ -44,6 +45,7 @@ Html legend() {
                                                       {"early", "▬", "early pane"},
                                                       {"on_time", "▬", "on-time pane"},
                                                       {"late", "▬", "late pane"},
+                                                      {"on_time", "─", "withdrawn later"},
                                                       {"withdrawn", "┅", "retraction"}});
   Html all;
   for (const auto& [kind, symbol, meaning] : entries)

@@ -18,6 +18,8 @@ constexpr double top = 30;
 constexpr double bottom = 500;
 constexpr double footer = 46;
 constexpr double room_for_the_end = 34;
+constexpr double bar_pitch = 9;
+constexpr double most_lift = 4 * bar_pitch;
 constexpr std::size_t most_value_bytes = 24;
 
 std::string pixels(double length) { return fmt::format("{:.1f}", length); }
@@ -151,26 +153,40 @@ class Painter {
     double to;
     double y;
     std::string kind;
+    const TraceEvent* pane = nullptr;
+    bool is_withdrawn = false;
   };
 
-  [[nodiscard]] Bar bar_of(const TraceEvent& pane) const {
-    const bool withdrawn = pane.stamp.retraction;
-    const double from = x_.at(pane.stamp.window.start) + 1;
-    return {from, std::max(x_.at(pane.stamp.window.end) - 1, from + 3),
-            height_of(pane.watermark == max_time ? max_time : pane.clock) + (withdrawn ? 5 : 0),
-            std::string{withdrawn ? "withdrawn" : to_string(pane.stamp.pane.timing)}};
+  /// Panes that come at one moment would hide each other, so each goes above the earlier ones that it
+  /// overlaps.
+  [[nodiscard]] std::vector<Bar> bars() const {
+    std::vector<Bar> all;
+    for (const auto& [pane, is_withdrawn] : scene_.panes) {
+      const double from = x_.at(pane->stamp.window.start) + 1;
+      const double to = std::max(x_.at(pane->stamp.window.end) - 1, from + 3);
+      const double level = height_of(pane->watermark == max_time ? max_time : pane->clock);
+      double y = level;
+      for (const Bar& earlier : all) {
+        if (earlier.from < to && earlier.to > from) y = std::min(y, earlier.y - bar_pitch);
+      }
+      std::string kind{pane->stamp.retraction ? "withdrawn" : to_string(pane->stamp.pane.timing)};
+      all.push_back({from, to, std::max({y, level - most_lift, top}), std::move(kind), pane, is_withdrawn});
+    }
+    return all;
   }
 
   /// A pane's value goes above it, unless a later pane or its value is there.
   [[nodiscard]] Html panes() const {
-    Html bars;
+    const std::vector<Bar> all = bars();
+    Html lines;
+    for (const Bar& bar : all) {
+      lines += path("pane " + bar.kind + (bar.is_withdrawn ? " outdated" : ""),
+                    fmt::format("M{:.1f} {:.1f}H{:.1f}", bar.from, bar.y, bar.to), hint(*bar.pane));
+    }
     Html values;
     std::vector<Bar> taken;
-    for (const TraceEvent* pane : std::views::reverse(scene_.panes)) {
-      const Bar bar = bar_of(*pane);
-      const std::string& value = pane->value;
-      bars += path("pane " + bar.kind, fmt::format("M{:.1f} {:.1f}H{:.1f}", bar.from, bar.y, bar.to),
-                   hint(*pane));
+    for (const Bar& bar : std::views::reverse(all)) {
+      const std::string& value = bar.pane->value;
       const double middle = (bar.from + bar.to) / 2;
       const double reach = 4.0 * static_cast<double>(value.size() + 1);
       const bool has_room = std::ranges::none_of(taken, [&](const Bar& other) {
@@ -178,11 +194,12 @@ class Painter {
                other.y > bar.y - 21;
       });
       taken.push_back(bar);
-      if (!has_room || pane->stamp.retraction || value.size() > most_value_bytes) continue;
+      if (!has_room || bar.pane->stamp.retraction || value.size() > most_value_bytes) continue;
       taken.push_back({middle - reach, middle + reach, bar.y - 10});
-      values += text_at(middle, bar.y - 7, "value middle " + bar.kind, value);
+      values +=
+          text_at(middle, bar.y - 7, "value middle " + (bar.is_withdrawn ? "withdrawn" : bar.kind), value);
     }
-    return bars + values;
+    return lines + values;
   }
 
   [[nodiscard]] Html elements() const {

@@ -13,6 +13,14 @@ void widen(Window& range, Timestamp time) {
     range = {std::min(range.start, time), std::max(range.end, time)};
 }
 
+void add_pane(const TraceEvent& event, std::vector<Scene::Firing>& panes) {
+  for (auto& [earlier, is_withdrawn] : panes) {
+    if (event.stamp.retraction && !earlier->stamp.retraction && earlier->stamp.window == event.stamp.window)
+      is_withdrawn = true;
+  }
+  panes.push_back({&event});
+}
+
 }  // namespace
 
 Scene::Scene(std::span<const TraceEvent> events) {
@@ -33,7 +41,7 @@ Scene::Scene(std::span<const TraceEvent> events) {
       widen(event_times, window.start);
       widen(event_times, window.end);
     }
-    if (event.kind == TraceEvent::Kind::pane) panes.push_back(&event);
+    if (event.kind == TraceEvent::Kind::pane) add_pane(event, panes);
     if (!is_element(event)) continue;
     elements.push_back(&event);
     widen(event_times, event.stamp.time);

@@ -16,6 +16,11 @@ struct Scene {
     Timestamp until = max_time;
   };
 
+  struct Firing {
+    const TraceEvent* pane = nullptr;  ///< It may be a retraction.
+    bool is_withdrawn = false;         ///< By a later retraction.
+  };
+
   struct Mark {
     Timestamp watermark;
     Timestamp clock;
@@ -25,7 +30,7 @@ struct Scene {
   explicit Scene(std::span<const TraceEvent> events);
 
   std::vector<const TraceEvent*> elements;
-  std::vector<const TraceEvent*> panes;
+  std::vector<Firing> panes;
   std::vector<Life> windows;
   std::vector<Mark> watermarks;
   Window event_times{max_time, min_time};  ///< From the least that there is to draw to the greatest.
