@@ -305,7 +305,7 @@ class Coordinator {
 
   asio::awaitable<void> end_source(std::size_t source) {
     if (inputs_.sources()[source]->is_incremental()) {
-      inputs_.pause(source, settings_.notify);
+      inputs_.pause(source, control_.summary().read_earlier + builder_.records_read(), settings_.notify);
       co_await begin_round();
       builder_.interrupt(source);
       ++paused_;

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "tidemark/detail/missing_fields.hpp"
+
 namespace tidemark::detail {
 namespace {
 
@@ -126,8 +128,10 @@ void Inputs::finish(std::size_t source) {
 }
 
 /// A field that no record has had yet may come in a later run.
-void Inputs::pause(std::size_t source, const Notify& notify) try {
+void Inputs::pause(std::size_t source, std::uint64_t records, const Notify& notify) try {
   call_source(*nodes_[source], [](Reader& reader) { reader.source().finish(); });
+} catch (const MissingFields& missing) {
+  for (const auto& [field, warning] : missing.warnings_after(records)) notify(warning);
 } catch (const InvalidPipeline& error) {
   notify(fmt::format("WARNING: so far {}", error.what()));
 }

@@ -42,8 +42,8 @@ class Inputs {
   bool end_feed(std::size_t feed, RoundBuilder& builder);
   void finish(std::size_t source);
 
-  /// In place of `finish`, for a source that a later run goes on with.
-  void pause(std::size_t source, const Notify& notify);
+  /// In place of `finish`, for a source that a later run goes on with. All runs have read `records`.
+  void pause(std::size_t source, std::uint64_t records, const Notify& notify);
 
   /// Makes it the feed's chunk in hand.
   void take_up(std::size_t feed, std::shared_ptr<DecodedChunk> chunk);

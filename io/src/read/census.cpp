@@ -9,11 +9,14 @@
 #include <numeric>
 
 #include "text.hpp"
+#include "tidemark/io/detail/likeness.hpp"
 #include "tidemark/io/detail/names.hpp"
 #include "tidemark/io/detail/saved.hpp"
 
 namespace tidemark::io::detail {
 namespace {
+
+using tidemark::detail::MissingFields;
 
 constexpr Tag census_tag{"field census"};
 
@@ -58,10 +61,18 @@ void FieldCensus::add_sample(const std::vector<std::string>& names) {
 void FieldCensus::check() const {
   const std::scoped_lock lock(mutex_);
   if (!sampled_ || unseen_.empty()) return;
-  const std::string& name = projection_.named[unseen_.front()].name;
-  throw InvalidPipeline(
-      fmt::format("no record has a field {}; {}", in_quotes(name),
-                  suggest_name(name, std::vector<std::string>(names_.begin(), names_.end()))));
+  const std::vector<std::string> all(names_.begin(), names_.end());
+  std::vector<std::string> unused = all;
+  for (const Projection::Wanted& wanted : projection_.named) std::erase(unused, wanted.name);
+  std::vector<MissingFields::Field> missing;
+  missing.reserve(unseen_.size());
+  for (const std::size_t field : unseen_) {
+    const std::string& name = projection_.named[field].name;
+    missing.push_back({name,
+                       fmt::format("no record has a field {}; {}", in_quotes(name), suggest_name(name, all)),
+                       likeness_of(name, unused)});
+  }
+  throw MissingFields(std::move(missing));
 }
 
 std::string FieldCensus::save() const {
@@ -78,11 +89,13 @@ void FieldCensus::restore(std::string_view saved) {
   if (!earlier) return;
   const std::scoped_lock lock(mutex_);
   for (std::size_t field = 0; field < projection_.named.size(); ++field) {
-    const auto known = earlier->was_seen.find(projection_.named[field].name);
-    if (known == earlier->was_seen.end()) continue;
-    if (known->second) {
+    const std::string& name = projection_.named[field].name;
+    const auto known = earlier->was_seen.find(name);
+    const bool was_wanted = known != earlier->was_seen.end();
+    // The sample alone tells of a field that the earlier job did not want.
+    if ((was_wanted && known->second) || (earlier->sample && earlier->sample->contains(name))) {
       std::erase(unseen_, field);
-    } else if (earlier->sample) {
+    } else if (was_wanted && earlier->sample) {
       sampled_ = true;
       names_ = *earlier->sample;
     }

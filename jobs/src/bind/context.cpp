@@ -1,6 +1,7 @@
 #include "bind/context.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "functions/conversions.hpp"
 #include "functions/members.hpp"
@@ -17,6 +18,19 @@ bool can_only_be_a_name(const Phrase& phrase) {
   if (text.find_first_of("'\"+*=<>|,") != std::string::npos) return false;
   const std::size_t bracket = text.find('(', 1);
   return (bracket == std::string::npos || text[bracket - 1] == ' ') && !is_expression(phrase);
+}
+
+/// Whether the name stands alone where text could, across a comparison from another field. Elsewhere, one
+/// that the first records lack is more likely an optional field.
+bool may_be_text(const std::string& name, const Syntax& syntax) {
+  constexpr std::array comparisons{"=", "==", "!=", "<>", "in", "like", "ilike"};
+  const auto is_it = [&](const Syntax& part) {
+    return part.kind == Syntax::Kind::field && part.name == name;
+  };
+  if (std::ranges::count(comparisons, syntax.name) > 0 && std::ranges::any_of(syntax.arguments, is_it) &&
+      syntax.fields().size() > 1)
+    return true;
+  return std::ranges::any_of(syntax.arguments, [&](const Syntax& part) { return may_be_text(name, part); });
 }
 
 }  // namespace
@@ -51,8 +65,10 @@ void BindContext::define(const std::string& name, Expression value) {
 
 void BindContext::keep_if(const Phrase& condition, const Notify& warn) {
   // A shell strips the quotes of `type = 'view'` so easily that the hint should not wait for the input's end.
+  const Syntax* const tree = condition.tree_or_null();
   const auto checked_reader_of = [&](const std::string& name) {
-    if (presence(name) == Presence::absent && !input_.names() && !name.starts_with('_'))
+    if (presence(name) == Presence::absent && !input_.names() && !name.starts_with('_') && tree != nullptr &&
+        may_be_text(name, *tree))
       warn(fmt::format("--where: the first records have no field \"{0}\"; if you meant text, write '{0}'",
                        name));
     return reader_of(name);

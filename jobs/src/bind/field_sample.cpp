@@ -4,6 +4,7 @@
 
 #include "origin.hpp"
 #include "tidemark/io/detail/footer_names.hpp"
+#include "tidemark/io/detail/likeness.hpp"
 #include "tidemark/pipeline.hpp"
 
 namespace tidemark::jobs {
@@ -88,6 +89,12 @@ void sample_keys_towards(const Origin& origin, const std::string& path, FieldSam
   });
 } catch (const Error&) {
   return;  // The run reports it, as for the sample itself.
+}
+
+bool may_be_optional(const std::string& name, FieldNames names, const std::vector<Field>& wanted) {
+  for (const Field& field : wanted) names.erase(field.name);
+  const std::vector<std::string> unused(names.begin(), names.end());
+  return records_to_doubt(io::detail::likeness_of(name, unused)) > sampled_records;
 }
 
 bool search_for_field(const Origin& origin, const std::string& name) {

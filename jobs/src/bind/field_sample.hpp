@@ -5,6 +5,9 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <vector>
+
+#include "tidemark/io/format.hpp"
 
 namespace tidemark::jobs {
 
@@ -26,6 +29,10 @@ struct FieldSample {
 
 /// Adds the keys in the first records of any unread map that `path` leads into.
 void sample_keys_towards(const Origin& origin, const std::string& path, FieldSample& sample);
+
+/// For a field that the sample lacks: whether it is unlike all the names there that are not `wanted`.
+[[nodiscard]] bool may_be_optional(const std::string& name, FieldNames names,
+                                   const std::vector<Field>& wanted);
 
 /// For an input that has a sample: whether one of the `searched_records` has a value for the field. Throws
 /// `InvalidPipeline` as a run would, if it is certain that none ever will.

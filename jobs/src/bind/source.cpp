@@ -184,6 +184,7 @@ void SourceBinder::verify(const std::string& name) {
   if (!searches_fields_ || name == Field::whole_record || name.starts_with('_')) return;
   if (presence(name) != Presence::absent || (!spec_.follow && search_for_field(origin_, name))) return;
   const FieldNames names = sample().value_or(FieldSample{}).names;
+  if (spec_.follow && may_be_optional(name, names, scan_.fields)) return;
   blame_.warn(fmt::format("WARNING: the first records have no field \"{}\"; {}", name,
                           suggest_name(name, std::vector<std::string>(names.begin(), names.end()))));
 }

@@ -3,13 +3,19 @@
 namespace tidemark::jobs {
 
 void FieldWatch::check(std::uint64_t records) {
-  // A source names one field at a time, so a rare one may hide a misspelt one at first.
-  if (records != 1 && records != 100 && records != last_check) return;
+  constexpr std::uint64_t middle_check = records_to_doubt(Likeness::part);
+  if (records > middle_check && Clock::now() >= deadline_) records_ = records = last_check;
+  if (records != records_to_doubt(Likeness::misspelling) && records != middle_check && records != last_check)
+    return;
   const std::scoped_lock lock(mutex_);
   try {
     source_.finish();
-  } catch (const InvalidPipeline& missing) {
-    if (std::exchange(reported_, missing.what()) != missing.what()) notify_("WARNING: so far " + reported_);
+  } catch (const tidemark::detail::MissingFields& missing) {
+    for (const auto& [field, warning] : missing.warnings_after(records)) {
+      if (reported_.insert(field).second) notify_(warning);
+    }
+  } catch (const InvalidPipeline& other) {
+    if (reported_.insert(other.what()).second) notify_(std::string("WARNING: so far ") + other.what());
   }
 }
 

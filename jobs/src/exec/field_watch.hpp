@@ -1,16 +1,20 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <cstdint>
 #include <mutex>
+#include <set>
 #include <string>
 
+#include "tidemark/detail/missing_fields.hpp"
 #include "tidemark/source.hpp"
 
 namespace tidemark::jobs {
 
 /// A source tells of a field that no record has when it finishes, which a live one never does. This asks it
-/// early, and makes a warning of the answer. That suits Tidemark's own sources, whose `finish` only checks.
+/// early, and warns of each field that is by then unlikely to be an optional one. That suits Tidemark's own
+/// sources, whose `finish` only checks.
 class FieldWatch {
  public:
   FieldWatch(SourceBase& source, Notify notify) : source_(source), notify_(std::move(notify)) {}
@@ -21,15 +25,22 @@ class FieldWatch {
   }
 
  private:
-  static constexpr std::uint64_t last_check = 10'000;
+  using Clock = std::chrono::steady_clock;
+  using Likeness = tidemark::detail::Likeness;
+
+  static constexpr std::uint64_t last_check = records_to_doubt(Likeness::none);
+
+  /// A slow source has its last check after this long.
+  static constexpr std::chrono::minutes patience{10};
 
   void check(std::uint64_t records);
 
   SourceBase& source_;
   Notify notify_;
   std::atomic<std::uint64_t> records_ = 0;
+  Clock::time_point deadline_ = Clock::now() + patience;
   std::mutex mutex_;
-  std::string reported_;
+  std::set<std::string> reported_;
 };
 
 }  // namespace tidemark::jobs
