@@ -17,17 +17,21 @@
 namespace tidemark::cli {
 namespace {
 
-/// Where `parts` keep what they drop, or else `advice`.
+/// Where `parts` keep what they drop. Empty if nowhere.
 template <class Part>
-std::string whereabouts(const jobs::JobSpec& job, const std::vector<Part>& parts,
-                        std::optional<std::string> Part::* output, std::string_view advice) {
+std::string places_of(const jobs::JobSpec& job, const std::vector<Part>& parts,
+                      std::optional<std::string> Part::* output) {
   std::set<std::string> places;
   for (const Part& part : parts) {
     const std::optional<std::string>& address = part.*output;
     if (address && jobs::is_named_place(address)) places.insert(without_password(*address));
     if (!address && jobs::keeps_drops(job)) places.insert(jobs::dropped_directory(job));
   }
-  return places.empty() ? std::string(advice) : fmt::format("see {}", fmt::join(places, ", "));
+  return fmt::to_string(fmt::join(places, ", "));
+}
+
+std::string whereabouts(const std::string& places, std::string_view advice) {
+  return places.empty() ? std::string(advice) : "see " + places;
 }
 
 void report_totals(const RunSummary& summary, const jobs::JobSpec& job) {
@@ -36,20 +40,26 @@ void report_totals(const RunSummary& summary, const jobs::JobSpec& job) {
   };
   say("WARNING: DROPPED " + jobs::describe_drops(summary));
   if (summary.all_late() > 0) {
-    tell(fmt::format(
-        "{}: {}; to accept such records, raise --watermark-delay or --lateness",
-        jobs::counted(summary.all_late(), "late record"),
-        whereabouts(job, job.steps, &jobs::StepSpec::late_output, "keep them with --late-output FILE")));
+    tell(fmt::format("{}: {}; to accept such records, raise --watermark-delay or --lateness",
+                     jobs::counted(summary.all_late(), "late record"),
+                     whereabouts(late_kept_in(job), "keep them with --late-output FILE")));
     if (summary.largest_leap) say_as(Level::warning, "  " + jobs::describe(*summary.largest_leap));
   }
   if (summary.all_bad() > 0) {
     tell(fmt::format("{}: {}", jobs::counted(summary.all_bad(), "bad record"),
-                     whereabouts(job, job.sources, &jobs::SourceSpec::bad_output,
-                                 "keep them, with the reasons, with --bad-output FILE")));
+                     whereabouts(bad_kept_in(job), "keep them, with the reasons, with --bad-output FILE")));
   }
 }
 
 }  // namespace
+
+std::string late_kept_in(const jobs::JobSpec& job) {
+  return places_of(job, job.steps, &jobs::StepSpec::late_output);
+}
+
+std::string bad_kept_in(const jobs::JobSpec& job) {
+  return places_of(job, job.sources, &jobs::SourceSpec::bad_output);
+}
 
 void report_drops(const RunSummary& summary, const jobs::JobSpec& job) {
   if (summary.all_late() + summary.all_bad() > 0) report_totals(summary, job);

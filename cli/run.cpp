@@ -56,7 +56,8 @@ RunSummary run_job(jobs::JobSpec job) {
   const auto server = serve(pipeline, job);
   job.run.engine.before_commit = supervisor.commit_gate();
   try {
-    RunSummary summary = supervisor.run([&] { return jobs::run(pipeline, job.run); });
+    const auto run = [&] { return jobs::run(pipeline, job.run); };
+    RunSummary summary = showing_failure(server.get(), [&] { return supervisor.run(run); });
     if (!summary.only_stood_by) story.finish(summary);
     return summary;
   } catch (const BadInput& error) {

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "console.hpp"
+#include "drop_report.hpp"
 #include "status_line.hpp"
 #include "tidemark/jobs/summary.hpp"
 #include "tidemark/jobs/trace.hpp"
@@ -80,9 +81,18 @@ std::unique_ptr<watch::Server> serve(const Pipeline& pipeline, jobs::JobSpec& jo
   engine.measure = true;
   auto server = std::make_unique<watch::Server>(
       pipeline, watch::ServerOptions{.address = *job.run.http,
-                                     .state_directory = engine.state ? engine.state->directory : ""});
+                                     .state_directory = engine.state ? engine.state->directory : "",
+                                     .late_kept_in = late_kept_in(job),
+                                     .bad_kept_in = bad_kept_in(job)});
   say("dashboard at " + server->url());
   return server;
+}
+
+RunSummary showing_failure(watch::Server* server, const std::function<RunSummary()>& work) try {
+  return work();
+} catch (const std::exception& error) {
+  if (server != nullptr) server->show_failure(error.what());
+  throw;
 }
 
 KeyStory::KeyStory(jobs::JobSpec& job) : key_(job.run.trace), page_(job.run.trace_html) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -20,6 +21,9 @@ namespace tidemark::cli {
 
 /// Serves `--http`, if the job has it, and has the run measured.
 [[nodiscard]] std::unique_ptr<watch::Server> serve(const Pipeline& pipeline, jobs::JobSpec& job);
+
+/// Calls `work`, and has the dashboard, if there is one, tell of a failure in the program's own words.
+RunSummary showing_failure(watch::Server* server, const std::function<RunSummary()>& work);
 
 /// Tells the story of `--trace`, if the job has it.
 class KeyStory {

@@ -1,7 +1,13 @@
-foreach(kind html css js)
-  file(READ dashboard/dashboard.${kind} ${kind})
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS dashboard/dashboard.${kind})
+file(READ dashboard/dashboard.html html)
+file(READ dashboard/dashboard.css css)
+# The scripts are served as one, in this order.
+set(js "")
+foreach(part elements numbers summary splits pipeline outcomes drops main)
+  file(READ dashboard/${part}.js script)
+  string(APPEND js "${script}\n")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS dashboard/${part}.js)
 endforeach()
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS dashboard/dashboard.html dashboard/dashboard.css)
 configure_file(src/assets.cpp.in assets.cpp @ONLY)
 
 tidemark_library(watch

@@ -3,7 +3,10 @@
 import json
 import os
 import unittest
+from collections.abc import Iterable
+from typing import Any
 
+import life
 from rig import Rig, json_lines
 
 
@@ -36,3 +39,28 @@ class Topic(Rig):
             self.tidemark(f"profile --input {self.topic} --time t --time-format s --json").stdout
         )
         self.assertEqual((profile["records"], profile["out_of_order"]), (4, 1))
+
+    def test_a_profile_of_a_job_file_commits_no_offsets(self) -> None:
+        source = {
+            "input": self.topic,
+            "time": "t",
+            "time-format": "s",
+            "group": self.name,
+            "start": "committed",
+        }
+        self.append("job.yaml", json.dumps({"sources": {"in": source}, "sinks": {"out": {"from": "in"}}}))
+        self.assertEqual(json.loads(self.tidemark("profile job.yaml --json").stdout)["records"], 4)
+        run = self.tidemark("run job.yaml --set sources.in.stop=latest")
+        self.assertEqual(len(run.stdout.splitlines()), 4)
+
+
+@unittest.skipUnless(os.environ.get("TIDEMARK_TEST_KAFKA"), "there is no broker")
+class LiveTopic(life.Life):
+    def setUp(self) -> None:
+        super().setUp()
+        self.topic = f"kafka://{os.environ['TIDEMARK_TEST_KAFKA']}/watch-{self.directory.name}"
+        self.source = f"--input {self.topic} --idle-timeout 1s"
+
+    def write(self, records: Iterable[dict[str, Any]]) -> None:
+        (self.directory / "in.jsonl").write_text(json_lines({**record, "one": 1} for record in records))
+        self.tidemark(f"run --input in.jsonl --output {self.topic} --output-key one")

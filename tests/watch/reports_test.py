@@ -4,9 +4,11 @@ import json
 import random
 import subprocess
 from itertools import accumulate
+from pathlib import Path
 from typing import Any
 
 from rig import HOSTILE, Rig, json_lines
+from visit import visit
 
 START = 1_700_000_000_000
 DAY = 86_400_000
@@ -61,6 +63,49 @@ class Profile(Rig):
             f"--watermark-delay {advice['watermark_delay']} --lateness {advice['lateness']} --mode discarding"
         )
         self.assertEqual(late(both), 0)
+
+    def test_a_long_tail_is_left_to_the_lateness(self) -> None:
+        draw = random.Random(5)
+        delays = [draw.randrange(10_000_000 if draw.random() < 0.022 else 5000) for _ in range(20_000)]
+        times = {"a.jsonl": [START + 100 * i - delay for i, delay in enumerate(delays)]}
+        advice = self.profile(times, "--html profile.html")["recommendation"]
+        self.assertEqual(
+            (advice["watermark_delay"], advice["lateness"], advice["long_tail"]), ("5s", "3h", True)
+        )
+        self.assertAlmostEqual(advice["completeness"], 0.978, delta=0.003)
+        asked = self.profile(times, "--completeness 99%")["recommendation"]
+        self.assertEqual((asked["watermark_delay"], asked["long_tail"]), ("2h", False))
+        with visit(self, "profile.html") as browser:
+            browser.page_with("a long tail: --completeness 99% would make every result wait 2h.")
+            browser.check_contrast()
+
+    def test_a_slow_bulk_is_no_tail(self) -> None:
+        draw = random.Random(6)
+        times = [START + 1000 * i - draw.randrange(600_000) for i in range(5000)]
+        advice = self.profile({"a.jsonl": times})["recommendation"]
+        self.assertEqual((advice["watermark_delay"], advice["long_tail"]), ("10m", False))
+
+    def test_a_job_file_gives_the_source_and_is_otherwise_left_alone(self) -> None:
+        profile = self.profile({"a.jsonl": disordered(1, 500)})
+        live = {"input": "a.jsonl", "time": "t", "follow": True, "record": "a.rec", "bad-output": "bad/"}
+        job = {
+            "sources": {"clicks": live, "other": {"input": "a.jsonl", "time": "t"}},
+            "sinks": {"out": {"from": ["clicks", "other"], "output": "out/"}},
+            "run": {"state": "state", "summary": "summary.json", "rate": 1},
+        }
+        self.append("job.yaml", json.dumps(job))
+        self.assertEqual(json.loads(self.tidemark("profile job.yaml --source clicks --json").stdout), profile)
+        self.assertRegex(
+            self.tidemark("profile job.yaml --source clicks").stdout,
+            r"watermark-delay: \w+  # in the source clicks",
+        )
+        self.assertEqual({path.name for path in self.directory.iterdir()}, {"a.jsonl", "job.yaml"})
+        self.assertIn(
+            '--source; choose from "clicks", "other"', self.tidemark("profile job.yaml", status=2).stderr
+        )
+        self.assertIn('mean "clicks"', self.tidemark("profile job.yaml --source clics", status=2).stderr)
+        wrong = self.tidemark("profile job.yaml --source other --set sources.other.tiem=t", status=2)
+        self.assertIn('mean "time"', wrong.stderr)
 
     def test_wrong_clocks_are_found_and_a_pause_is_none(self) -> None:
         times = [START + 1000 * i + (30 * DAY if i >= 700 else 0) for i in range(1000)]
@@ -144,6 +189,21 @@ class Trace(Rig):
         # There is a wide picture and a narrow one.
         for kind, count in {"record": 3, "dropped": 1, "window": 3, "pane": 5, "watermark": 1}.items():
             self.assertEqual(len(page.texts("path", kind)), 2 * count, kind)
+
+    def test_a_merged_session_looks_like_one(self) -> None:
+        visits = Path(__file__).parents[1] / "docs/files/troubleshooting/visits.jsonl"
+        self.tidemark(
+            f"run --input {visits} --time timestamp --key userId --window session:30m --agg count()"
+            " --watermark-delay 0s --lateness 1h --mode retracting --trace Andy --trace-html story.html"
+        )
+        with visit(self, "story.html") as browser:
+            [merged] = browser.ask("boxes", ".wide .pane:not(.outdated, .withdrawn)")
+            others = browser.ask("boxes", ".wide .pane:is(.outdated, .withdrawn)")
+            self.assertEqual(len(others), 4)
+            self.assertAlmostEqual(merged["left"], min(box["left"] for box in others), delta=1)
+            self.assertAlmostEqual(merged["right"], max(box["right"] for box in others), delta=1)
+            self.assertLess(merged["bottom"] + 4, min(box["top"] for box in others))
+            browser.check_contrast()
 
     def test_a_script_is_drawn_key_by_key(self) -> None:
         added = [{"key": HOSTILE, "time": 1, "value": 5}, {"key": "b", "time": 2, "value": 6}]

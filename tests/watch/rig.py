@@ -154,14 +154,24 @@ class Rig(unittest.TestCase):
     def tool(self, name: str) -> str:
         return shutil.which(name) or self.skipTest(f"{name} is not installed")
 
+    def chromium(self, url: str, budget_ms: int = 1500, screenshot: Path | None = None) -> list[str]:
+        """The command that gives a page so much virtual time, and then prints it."""
+        # Chromium has no sandbox for root, as which CI runs.
+        options = [
+            "--no-sandbox",
+            f"--user-data-dir={self.directory}/browser",
+            "--disable-background-networking",
+        ]
+        options.append(f"--virtual-time-budget={budget_ms}")
+        if screenshot:
+            options += [f"--screenshot={screenshot}", "--window-size=1240,1400"]
+        return [self.tool("chromium-headless-shell"), *options, "--dump-dom", url]
+
     def browse(self, target: Job | str) -> Page:
         is_job = isinstance(target, Job)
         url = target.url if isinstance(target, Job) else (self.directory / target).as_uri()
-        # Chromium has no sandbox for root, as which CI runs.
-        options = ["--no-sandbox", f"--user-data-dir={self.directory}/browser", "--virtual-time-budget=1500"]
         page = Page()
-        browser = [self.tool("chromium-headless-shell"), *options, "--dump-dom", url]
-        page.feed(subprocess.run(browser, capture_output=True, text=True, check=True).stdout)
+        page.feed(subprocess.run(self.chromium(url), capture_output=True, text=True, check=True).stdout)
         self.assertEqual(page.texts("img"), [])
         self.assertEqual(page.texts("script"), [""] if is_job else [])
         return page

@@ -118,7 +118,8 @@ Diagnosis diagnose_input(const Case& of) {
   if (input.batch) return batch(of);
   if (input.live && input.watermark > of.run.taken_at + clock_tolerance) return future_time(of);
   if (input.unmoved_for < of.patience || (!input.live && of.silent_for < of.patience)) {
-    const bool has_slowest = input.holder && input.splits.size() > 1;
+    const auto idle = std::ranges::count(input.splits, State::idle, &SplitStatus::state);
+    const bool has_slowest = input.holder && std::ssize(input.splits) - idle > 1;
     return {.explanation =
                 (input.watermark == min_time ? "There is no watermark yet." : "The watermark is moving.") +
                 (has_slowest ? ' ' + input.splits[*input.holder].name + " is furthest behind." : "")};

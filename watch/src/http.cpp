@@ -17,6 +17,7 @@
 #include <boost/beast/http/write.hpp>
 
 #include <charconv>
+#include <map>
 #include <thread>
 
 #include "tidemark/error.hpp"
@@ -33,6 +34,16 @@ using namespace std::chrono_literals;
 constexpr std::size_t most_header_bytes = 16'384;
 constexpr std::size_t most_connections = 128;
 constexpr auto time_for_a_request = 5s;
+
+/// A page asks each second, and a browser may slow down one that is out of sight.
+constexpr auto time_for_a_viewer = 5s;
+
+/// Empty unless the request is from a page that will ask again.
+std::string viewer_of(std::string_view target) {
+  constexpr std::string_view mark = "?viewer=";
+  const std::size_t at = target.find(mark);
+  return at == std::string_view::npos ? "" : std::string{target.substr(at + mark.size(), 32)};
+}
 
 std::string_view without_brackets(std::string_view host) {
   return host.starts_with('[') ? host.substr(1, host.find(']') - 1) : host;
@@ -93,7 +104,9 @@ class HttpServer::Listener {
 
   Listener(const Listener&) = delete;
   Listener& operator=(const Listener&) = delete;
-  ~Listener() { context_.stop(); }
+  ~Listener() {
+    asio::co_spawn(context_, close(), [this](const std::exception_ptr&) { context_.stop(); });
+  }
 
   [[nodiscard]] const std::string& url() const { return url_; }
 
@@ -106,8 +119,19 @@ class HttpServer::Listener {
   asio::awaitable<void> tick() {
     while (true) {
       calls_.each_second();
+      forget_absent_viewers();
       co_await pause(1s);
     }
+  }
+
+  asio::awaitable<void> close() {
+    is_closing_ = true;
+    for (forget_absent_viewers(); !viewers_.empty(); forget_absent_viewers()) co_await pause(20ms);
+  }
+
+  void forget_absent_viewers() {
+    const auto since = std::chrono::steady_clock::now() - time_for_a_viewer;
+    std::erase_if(viewers_, [since](const auto& viewer) { return viewer.second < since; });
   }
 
   asio::awaitable<void> accept() {
@@ -133,7 +157,12 @@ class HttpServer::Listener {
         co_await http::async_read_header(stream, buffer, parser, asio::as_tuple(asio::use_awaitable));
     auto response = error ? response_with(refusal_of(error), false)
                           : response_with(answer(parser.get()), parser.get().method() == http::verb::head);
+    const std::string viewer = response.result() == http::status::ok ? viewer_of(parser.get().target()) : "";
+    const bool is_last_answer = is_closing_;
+    if (!viewer.empty() && !is_last_answer && viewers_.size() < most_connections)
+      viewers_[viewer] = std::chrono::steady_clock::now();
     co_await http::async_write(stream, response, asio::use_awaitable);
+    if (is_last_answer) viewers_.erase(viewer);
     stream.socket().shutdown(tcp::socket::shutdown_send);
     // To close with bytes unread would reset the connection, and the client might lose the response.
     while (true) co_await stream.async_read_some(buffer.prepare(4096), asio::use_awaitable);
@@ -157,6 +186,8 @@ class HttpServer::Listener {
   std::string url_;
   bool only_local_ = true;
   std::size_t connections_ = 0;
+  std::map<std::string, std::chrono::steady_clock::time_point> viewers_;  ///< When each last asked.
+  bool is_closing_ = false;
   asio::io_context context_{1};
   tcp::acceptor acceptor_;
   std::jthread thread_;

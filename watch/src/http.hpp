@@ -25,6 +25,9 @@ class HttpServer {
   HttpServer(std::string_view address, Calls calls);
   HttpServer(const HttpServer&) = delete;
   HttpServer& operator=(const HttpServer&) = delete;
+
+  /// Goes on until each client that has lately asked with `?viewer=NAME` has asked once more, for five
+  /// seconds at most. So an open page hears how the run has ended.
   ~HttpServer();
 
   [[nodiscard]] const std::string& url() const;

@@ -41,9 +41,9 @@ constexpr Metric delay_needed{"lateness_seconds", "histogram",
                               "The watermark delay that each record needed."};
 constexpr Metric step_records{"step_records_total", "counter", "A step's input, by what became of it."};
 constexpr Metric step_busy{"step_busy_seconds_total", "counter", "Time that threads spent in a step."};
-constexpr Metric step_keys{"step_keys", "gauge", "Keys whose state a step has in memory."};
+constexpr Metric step_keys{"step_keys", "gauge", "Keys that a step has state for."};
 constexpr Metric step_mark{"step_watermark_timestamp_seconds", "gauge", "The watermark at a step's input."};
-constexpr Metric panes{"panes_total", "counter", "Panes that a step fired in this run, by timing."};
+constexpr Metric panes{"panes_total", "counter", "Panes that a step has fired, by timing."};
 constexpr Metric retractions{"retractions_total", "counter", "Panes that a step withdrew."};
 
 std::string escaped(std::string_view label) {

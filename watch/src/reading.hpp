@@ -10,6 +10,7 @@
 
 #include "tidemark/outline.hpp"
 #include "tidemark/watch/diagnosis.hpp"
+#include "tidemark/watch/server.hpp"
 
 namespace tidemark::watch {
 
@@ -21,7 +22,8 @@ struct Reading {
   std::optional<std::int64_t> state_bytes;
 };
 
-[[nodiscard]] std::string status_json(const Reading& reading, const Outline& outline, std::string_view title);
+[[nodiscard]] std::string status_json(const Reading& reading, const Outline& outline,
+                                      const ServerOptions& options);
 
 /// The few parts of `status_json` that the dashboard draws over time.
 [[nodiscard]] std::string sample_json(const LiveStatus& run);

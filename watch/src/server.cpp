@@ -7,6 +7,7 @@
 #include <deque>
 #include <filesystem>
 #include <fstream>
+#include <mutex>
 
 #include "assets.hpp"
 #include "http.hpp"
@@ -58,13 +59,18 @@ class Server::Site {
 
   [[nodiscard]] const std::string& url() const { return http_.url(); }
 
+  void show_failure(std::string reason) {
+    const std::scoped_lock lock{failure_mutex_};
+    failure_ = std::move(reason);
+  }
+
  private:
   Page get(std::string_view path) {
     constexpr std::string_view json = "application/json";
     if (path == "/") return {200, "text/html; charset=utf-8", std::string{assets::html}};
     if (path == "/dashboard.css") return {200, "text/css; charset=utf-8", std::string{assets::css}};
     if (path == "/dashboard.js") return {200, "text/javascript; charset=utf-8", std::string{assets::js}};
-    if (path == "/status") return {200, json, status_json(read(), outline_, options_.title) + '\n'};
+    if (path == "/status") return {200, json, status_json(read(), outline_, options_) + '\n'};
     if (path == "/history") return {200, json, fmt::format("[{}]\n", fmt::join(history_, ","))};
     if (path == "/metrics") return {200, "text/plain; version=0.0.4; charset=utf-8", metrics_text(read())};
     if (path == "/readyz") return readiness(pipeline_.live_status().phase);
@@ -77,6 +83,10 @@ class Server::Site {
 
   Reading read() {
     LiveStatus run = pipeline_.live_status();
+    if (const std::scoped_lock lock{failure_mutex_}; !failure_.empty()) {
+      run.phase = LiveStatus::Phase::failed;
+      run.failure = failure_;
+    }
     std::vector<Diagnosis> diagnoses = diagnostician_.diagnose(run);
     return {std::move(run), std::move(diagnoses), resident_bytes(), bytes_under(options_.state_directory)};
   }
@@ -94,6 +104,8 @@ class Server::Site {
   Outline outline_;
   Diagnostician diagnostician_{patience};
   std::deque<std::string> history_;
+  std::mutex failure_mutex_;
+  std::string failure_;
   HttpServer http_;  ///< Last, since its thread uses the others.
 };
 
@@ -101,6 +113,8 @@ Server::Server(const Pipeline& pipeline, ServerOptions options)
     : site_(std::make_unique<Site>(pipeline, std::move(options))) {}
 
 Server::~Server() = default;
+
+void Server::show_failure(std::string reason) { site_->show_failure(std::move(reason)); }
 
 std::string Server::url() const { return site_->url(); }
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
 #include "reading.hpp"
 #include "tidemark/io/value.hpp"
@@ -118,24 +119,32 @@ Value drop_json(const DropSample& drop) {
   return object({{"step", drop.step},
                  {"place", drop.place},
                  {"record", drop.bytes},
+                 {"record_bytes", drop.size},
+                 {"is_whole", drop.size == drop.bytes.size()},
                  {"reason", drop.reason},
                  {"time", drop.time},
                  {"watermark", drop.watermark}});
 }
 
+/// Idle splits come last, though they are furthest behind, since they hold nothing back.
 Value source_sample(const InputStatus& input) {
-  std::vector<SplitStatus> slowest(std::min(input.splits.size(), most_splits_in_a_sample));
-  const auto watermark = &SplitStatus::watermark;
-  std::ranges::partial_sort_copy(input.splits, slowest, {}, watermark, watermark);
-  const auto split_sample = [](const SplitStatus& split) {
-    return object({{"name", split.name}, {"watermark", split.watermark}});
+  const SplitStatus* const holder = input.holder ? &input.splits[*input.holder] : nullptr;
+  const auto rank = [holder](const SplitStatus* split) {
+    return std::tuple{split != holder, split->state == SplitStatus::State::idle, split->watermark};
+  };
+  std::vector<const SplitStatus*> slowest(input.splits.size());
+  std::ranges::transform(input.splits, slowest.begin(), [](const SplitStatus& split) { return &split; });
+  std::ranges::sort(slowest, {}, rank);
+  slowest.resize(std::min(slowest.size(), most_splits_in_a_sample));
+  const auto split_sample = [](const SplitStatus* split) {
+    return object({{"name", split->name}, {"watermark", split->watermark}});
   };
   return object({{"watermark", input.watermark}, {"splits", list(slowest, split_sample)}});
 }
 
 }  // namespace
 
-std::string status_json(const Reading& reading, const Outline& outline, std::string_view title) {
+std::string status_json(const Reading& reading, const Outline& outline, const ServerOptions& options) {
   const LiveStatus& run = reading.run;
   const auto source = [&](const InputStatus& input, std::size_t i) {
     return source_json(input, reading.diagnoses[i]);
@@ -146,8 +155,10 @@ std::string status_json(const Reading& reading, const Outline& outline, std::str
   for (const auto& [name, count] : run.counters) counters.push_back({name, Json{count}.value});
   const std::optional<CheckpointStatus>& checkpoint = run.checkpoint;
   return to_string(object(
-      {{"title", title},
+      {{"title", options.title},
        {"phase", name_of(run.phase, {"standby", "starting", "running", "finishing", "finished", "failed"})},
+       {"failure", run.failure},
+       {"interrupted", run.summary.interrupted},
        {"time", run.taken_at},
        {"uptime_seconds", run.uptime},
        {"threads", run.threads},
@@ -167,6 +178,8 @@ std::string status_json(const Reading& reading, const Outline& outline, std::str
        {"steps", list(run.steps, step)},
        {"late_samples", list(run.late_samples, drop_json)},
        {"bad_samples", list(run.bad_samples, drop_json)},
+       {"late_kept_in", options.late_kept_in},
+       {"bad_kept_in", options.bad_kept_in},
        {"counters", Value::object(std::move(counters))}}));
 }
 

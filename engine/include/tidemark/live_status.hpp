@@ -12,8 +12,8 @@
 #include "tidemark/source.hpp"
 #include "tidemark/summary.hpp"
 
-// What `Pipeline::live_status` gives. The parts marked "measured" need `RunOptions::measure`, and count from
-// the start of this run.
+// What `Pipeline::live_status` gives. The parts marked "measured" need `RunOptions::measure`. With state,
+// counts, keys and panes are of all runs, and the rest is of this one.
 
 namespace tidemark {
 
@@ -72,22 +72,25 @@ struct StepStatus {
   Seconds busy{};                      ///< Summed over threads. A source's decoding is not included.
   Seconds stuck_for{};                 ///< Since it last began or ended a batch, if it is at work on one.
   std::optional<Timestamp> watermark;  ///< At the input of a step that keeps state.
-  std::optional<std::uint64_t> keys;   ///< Those whose state is in memory.
-  std::array<std::uint64_t, 3> panes_by_timing{};  ///< Early, on time and late.
+  std::optional<std::uint64_t> keys;   ///< Those that have state, in memory or spilled.
+
+  /// Early, on time and late. They lack the panes of runs by release 0.1.0, which `counts` has.
+  std::array<std::uint64_t, 3> panes_by_timing{};
 };
 
 /// A record that was late or bad.
 struct DropSample {
   std::string step;
   Place place;                     ///< Empty for what an earlier step made.
-  std::string bytes;               ///< The start of the record, if its source keeps that.
+  std::string bytes;               ///< Up to 64 KiB of the record, if its source keeps that.
   std::string reason;              ///< Of a bad one.
   Timestamp time = min_time;       ///< Of a late one,
   Timestamp watermark = min_time;  ///< and the watermark that it met.
+  std::size_t size = 0;            ///< Of the whole record.
 };
 
 struct CheckpointStatus {
-  std::uint64_t number = 0;  ///< Of the last that this run has completed, or 0.
+  std::uint64_t number = 0;  ///< Of the last that is complete, even by an earlier run, or 0.
   Seconds age{};             ///< Of that one, or else of the run.
 };
 
@@ -107,10 +110,11 @@ struct LiveStatus {
   RunSummary summary;
   std::vector<InputStatus> inputs;
   std::vector<StepStatus> steps;
-  std::vector<DropSample> late_samples;        ///< Measured. A few recent ones, the latest last.
+  std::vector<DropSample> late_samples;        ///< Measured. The latest eight, in order.
   std::vector<DropSample> bad_samples;         ///< The same.
   std::optional<CheckpointStatus> checkpoint;  ///< If the run has state.
   std::map<std::string, std::uint64_t> counters;
+  std::string failure;  ///< Why, if it has failed.
 };
 
 }  // namespace tidemark

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <random>
 #include <system_error>
+#include <tuple>
 
 #include "checkpoint/fresh_starts.hpp"
 #include "checkpoint/redeploy.hpp"
@@ -30,6 +31,20 @@ void for_each_transaction(const Graph& graph, Snapshot& snapshot, const Call& ca
       node->throw_failed_unless_error();
     }
   }
+}
+
+/// A grouping's panes by timing are among the remembered values, since 0.1.0 has no other place for them.
+std::string timings_key(const Node& stage) { return "panes by timing of " + stage.name; }
+
+void store_timings(const Node& stage, const PanesByTiming& panes, Manifest& manifest) {
+  if (panes != PanesByTiming{}) manifest.remembered[timings_key(stage)] = to_bytes(std::tuple_cat(panes));
+}
+
+PanesByTiming timings_in(const Manifest& manifest, const Node& stage) {
+  const auto saved = manifest.remembered.find(timings_key(stage));
+  if (saved == manifest.remembered.end() || !manifest.steps.contains(stage.name)) return {};
+  const auto [early, on_time, late] = from_bytes<decltype(std::tuple_cat(PanesByTiming{}))>(saved->second);
+  return {early, on_time, late};
 }
 
 /// A file that stays does no harm, and the next run tries again.
@@ -137,6 +152,7 @@ void Checkpointer::restore_stages() {
     KeyedState* const keys = stage->keyed_state();
     if (keys != nullptr) keys->log_changes();
     stage->resume(history_.stages[stage->name]);
+    stage->panes_by_timing = timings_in(last_, *stage);
     try {
       if (std::ranges::count(flushed, stage) > 0) stage->restore_flushed();
       if (!records_.contains(stage->name) || stage->flushed()) continue;
@@ -220,6 +236,7 @@ void Checkpointer::add_step(const Node& node, NodeSnapshot& part, Manifest& mani
                  : segments.append(*store_, manifest.number, part.groups, changes);
     part.flushed ? void(history_.stages.erase(node.name)) : void(history_.stages[node.name] = part.progress);
     step.keys = segments.keys();
+    store_timings(node, part.panes_by_timing, manifest);
     // The record of a stage begins with its watermark, which is not worth keeping a step for.
     step.bytes = segments.bytes() + (part.record ? part.record->size() - sizeof(Timestamp) : 0);
   }

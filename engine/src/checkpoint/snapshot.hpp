@@ -13,6 +13,7 @@
 #include "tidemark/checkpoint.hpp"
 #include "tidemark/summary.hpp"
 #include "time/stage_progress.hpp"
+#include "watch/notes.hpp"
 
 namespace tidemark::detail {
 
@@ -22,6 +23,7 @@ struct NodeSnapshot {
   std::vector<GroupChanges> groups;  ///< Of a stage, by key group.
   bool flushed = false;              ///< The stage has no state any more.
   StageProgress progress;            ///< Of a stage that is not flushed.
+  PanesByTiming panes_by_timing{};
   std::unique_ptr<Transaction> transaction;
 };
 

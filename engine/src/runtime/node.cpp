@@ -5,7 +5,6 @@
 #include <algorithm>
 
 namespace tidemark::detail {
-namespace {
 
 std::string describe_current_exception() {
   try {
@@ -16,8 +15,6 @@ std::string describe_current_exception() {
     return "it threw something that is not a std::exception";
   }
 }
-
-}  // namespace
 
 void Node::throw_failed(const Place& place) const {
   const std::string step = name.empty() ? "window" : name;
@@ -56,8 +53,7 @@ void Stage::drop_late(Round& round, std::size_t element, Timestamp watermark) co
   ++round.counts[index].late;
   round.ledger.mark_late(item);
   round.notes[index].dropped_at.push_back(element);
-  if (Notes& notes = round.notes[index]; notes.has_room())
-    notes.drops.push_back({round.ledger.origin(item), "", stamp.time, watermark});
+  round.notes[index].drops.add({round.ledger.origin(item), "", stamp.time, watermark});
   if (wrap_late == nullptr) return;
 
   Batch& late = round.batches[outputs[1].batch];

@@ -35,6 +35,8 @@ struct TaskFailure {
   std::exception_ptr error;
 };
 
+[[nodiscard]] std::string describe_current_exception();
+
 /// A step of the graph.
 class Node {
  public:
@@ -81,6 +83,7 @@ class Node {
   std::vector<std::size_t> tasks;  ///< Its own, in the plan.
   bool line_is_read = false;       ///< Some step reads the watermark of its first output.
   bool rejects = false;            ///< Its second output has the elements that it could not use.
+  bool is_unlisted = false;        ///< A sink that the user did not ask for: see `unlist_sink`.
 };
 
 /// What checkpoints, the memory budget and a cluster need of a stage that has keys. Those that change it come
@@ -133,6 +136,7 @@ class Stage : public Node {
   bool groups = false;           ///< It emits panes.
   bool assigns_windows = false;  ///< Else each element brings its own.
   std::shared_ptr<Tracer> tracer;
+  PanesByTiming panes_by_timing{};  ///< Of all runs. Once rounds have begun, only its last task may use it.
 
  protected:
   /// Counts an element of the first input as late, and sends it to the late output.

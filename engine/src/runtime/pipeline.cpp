@@ -205,6 +205,7 @@ RunSummary Pipeline::State::execute(const RunOptions& options, detail::Plan& pla
   if (options.memory)
     detail::share_memory(graph, *options.memory, checkpointer ? &checkpointer->store() : nullptr);
   if (checkpointer) checkpointer->restore_stages();
+  if (checkpointer) monitor.resume(*checkpointer);
   control.begin_summary(graph, checkpointer ? summary_in(checkpointer->last()) : RunSummary{});
   guard.add_earlier(control.summary());
 
@@ -240,10 +241,11 @@ RunSummary Pipeline::State::execute(const RunOptions& options, detail::Plan& pla
 
 RunSummary Pipeline::run(const RunOptions& options) try {
   RunSummary summary = state_->run(options);
+  if (summary.only_stood_by) state_->control.note_interrupted();
   state_->monitor.enter(LiveStatus::Phase::finished);
   return summary;
 } catch (...) {
-  state_->monitor.enter(LiveStatus::Phase::failed);
+  state_->monitor.fail();
   throw;
 }
 

@@ -305,8 +305,7 @@ void RoundBuilder::take_bad(const SourceNode& source, DecodedChunk& chunk, std::
                                                    uncounted);
   ++counts.bad;
   ++records_read_;
-  if (Notes& notes = round_->notes[source.index]; notes.has_room())
-    notes.drops.push_back({{chunk.chunk.get(), item}, reason});
+  round_->notes[source.index].drops.add({{chunk.chunk.get(), item}, reason});
   if (source.keeps_bad) {
     Batch& bad = round_->batches[source.outputs[1].batch];
     values_of<BadRecord>(*bad.own).push_back(

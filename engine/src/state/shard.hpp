@@ -51,6 +51,7 @@ class Shard {
   [[nodiscard]] Wakes crowded_at(std::size_t count);
   [[nodiscard]] Timestamp next_clock_timer() const { return first_wakes().clock; }
   [[nodiscard]] std::size_t key_count() const { return context_.keys.size(); }
+  [[nodiscard]] std::size_t spilled_count() const { return spill_ ? spill_->size() : 0; }
 
   // These five come before any round.
   void restore_broadcast(std::string_view note) { context_.broadcast = note; }

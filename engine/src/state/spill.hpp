@@ -17,6 +17,7 @@ class Spill {
   Spill(ShardContext& shard, KeyedOperator& keys, const ScratchSpace& space, std::size_t memory);
 
   [[nodiscard]] bool empty() const { return spilled_.empty(); }
+  [[nodiscard]] std::size_t size() const { return spilled_.size(); }
   [[nodiscard]] Wakes first_wakes() const { return spilled_.first_wakes(); }
   [[nodiscard]] Wakes crowded_at(std::size_t count) { return spilled_.crowded_at(count); }
 

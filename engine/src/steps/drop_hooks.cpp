@@ -17,4 +17,10 @@ void complete_late(Port stage, Port source, LateCompleter complete) {
 
 void count_rejects_as_bad(Port output) { node_behind(output).rejects = true; }
 
+void unlist_sink(Port input, const std::string& name) {
+  for (const auto& node : input.graph->nodes()) {
+    if (node->name == name) node->is_unlisted = true;
+  }
+}
+
 }  // namespace tidemark::detail

@@ -192,7 +192,7 @@ class KeyedStage final : public Stage {
     shard.run({timeline, round.timers_begin(), round.timers_end(), input(round), routes,
                exchanges_[round.slot].broadcasts},
               lane.output);
-    lane.keys = shard.key_count();
+    lane.keys = shard.key_count() + shard.spilled_count();
     lane.crowded_at = shard.crowded_at(batches_in_a_crowd * batch_size_ / owners_.size());
     if (lookup != nullptr) lane.crowded_at.clock = Timestamp::max();
 
@@ -222,19 +222,24 @@ class KeyedStage final : public Stage {
 
     Batch& output = round.batches[outputs.front().batch];
     merger_.move_to(output, progress_);
-    if (groups) {
-      StepSummary& counts = round.counts[index];
-      counts.retractions = std::ranges::count(output.retractions.stored(), 1);
-      counts.panes = output.size() - counts.retractions;
-    }
+    if (groups) count_panes(output, round.counts[index]);
     if (!exchange.broadcasts.empty()) broadcast_ = exchange.broadcasts.back().note;
     if (round.snapshot) save(round);
     if (has_finished && round.flushing == this) state_->is_flushed = true;
     if (has_finished && round.closing == this) note_closed(round.crowd);
   }
 
+  void count_panes(const Batch& output, StepSummary& counts) {
+    counts.retractions = std::ranges::count(output.retractions.stored(), 1);
+    counts.panes = output.size() - counts.retractions;
+    for (std::size_t i = 0; i < output.size(); ++i) {
+      if (output.retractions[i] == 0) ++panes_by_timing.at(static_cast<std::size_t>(output.panes[i].timing));
+    }
+  }
+
   void save(const Round& round) const {
     NodeSnapshot& part = round.snapshot->nodes[index];
+    part.panes_by_timing = panes_by_timing;
     part.flushed = flushed();
     if (part.flushed) return;
     part.record = to_bytes(watermark_.reached()) +

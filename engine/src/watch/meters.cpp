@@ -2,15 +2,14 @@
 
 #include <algorithm>
 #include <bit>
+#include <span>
 
 #include "tidemark/detail/assert.hpp"
 
 namespace tidemark::detail {
 namespace {
 
-constexpr std::size_t most_samples = 8;
-constexpr std::size_t most_sample_bytes = 400;
-constexpr Duration sample_period{125};
+constexpr std::size_t most_sample_bytes = 65'536;
 
 constexpr const auto& bounds = LatenessHistogram::bounds;
 
@@ -48,18 +47,22 @@ void add_lateness(const Round& round, const SourceNode& source, LatenessHistogra
 void add_stage(const Round& round, const Stage& stage, StepStatus& status) {
   status.watermark = stage.flushed() ? max_time : round.lines[stage.inputs.front().line].back();
   status.keys = round.notes[stage.index].keys;
-  if (!stage.groups) return;
-  const Stamps& output = round.batches[stage.outputs.front().batch];
-  for (std::size_t i = 0; i < output.size(); ++i) {
-    if (output.retractions[i] == 0)
-      ++status.panes_by_timing.at(static_cast<std::size_t>(output.panes[i].timing));
-  }
+  status.panes_by_timing = stage.panes_by_timing;
+}
+
+void keep(DropSample sample, std::vector<DropSample>& kept) {
+  sample.size = sample.bytes.size();
+  if (sample.size > most_sample_bytes) sample.bytes = sample.bytes.substr(0, most_sample_bytes);
+  if (kept.size() == NotedDrops::most) kept.erase(kept.begin());
+  kept.push_back(std::move(sample));
 }
 
 }  // namespace
 
 Meters::Meters(const Graph& graph, Plan& plan) : graph_(graph), meters_(graph.nodes().size()) {
   for (const auto& node : graph.nodes()) {
+    const auto* stage = dynamic_cast<const Stage*>(node.get());
+    if (stage != nullptr && stage->keyed_state() != nullptr) meters_[node->index].status.keys = 0;
     for (const std::size_t task : node->tasks) {
       std::function<void(Round&)>& run = plan.tasks[task].run;
       const Node* const measured = task == node->tasks.back() ? node.get() : nullptr;
@@ -73,6 +76,19 @@ Meters::Meters(const Graph& graph, Plan& plan) : graph_(graph), meters_(graph.no
   plan.add_last([this](const Round& round) { sample_drops(round); });
 }
 
+void Meters::resume(const Manifest& manifest, const History& history) {
+  for (const auto& node : graph_.nodes()) {
+    const auto saved = manifest.steps.find(node->name);
+    if (!node->is_stage() || saved == manifest.steps.end()) continue;
+    Meter& meter = meters_[node->index];
+    const std::scoped_lock lock{meter.mutex};
+    const auto progress = history.stages.find(node->name);
+    if (progress != history.stages.end()) meter.status.watermark = progress->second.watermark;
+    if (meter.status.keys) meter.status.keys = saved->second.keys;
+    meter.status.panes_by_timing = downcast<const Stage>(*node).panes_by_timing;
+  }
+}
+
 void Meters::Meter::measure(const Node& node, const Round& round) {
   const std::scoped_lock lock{mutex};
   if (node.is_stage()) add_stage(round, downcast<const Stage>(node), status);
@@ -82,18 +98,15 @@ void Meters::Meter::measure(const Node& node, const Round& round) {
 void Meters::sample_drops(const Round& round) {
   const std::scoped_lock lock{samples_mutex_};
   for (const auto& node : graph_.nodes()) {
-    for (const Drop& drop : round.notes[node->index].drops)
-      (node->is_stage() ? late_ : bad_).add(*node, drop);
+    round.notes[node->index].drops.for_each_latest([&](const Drop& drop) {
+      keep({node->name, drop.origin.place(), drop.origin.bytes(), drop.reason, drop.time, drop.watermark},
+           node->is_stage() ? late_ : bad_);
+    });
+    if (!node->rejects || round.counts[node->index].bad == 0) continue;
+    const std::span rejected{values_of<BadRecord>(*round.batches[node->outputs[1].batch].own).values};
+    for (const BadRecord& bad : rejected.last(std::min(rejected.size(), NotedDrops::most)))
+      keep({node->name, bad.place, bad.bytes, bad.reason}, bad_);
   }
-}
-
-void Meters::Samples::add(const Node& node, const Drop& drop) {
-  const WallTime now = WallTime::clock::now();
-  if (next_allowed > now) return;
-  next_allowed = std::max(next_allowed, now - sample_period * static_cast<int>(most_samples)) + sample_period;
-  if (kept.size() == most_samples) kept.erase(kept.begin());
-  kept.push_back({node.name, drop.origin.place(), drop.origin.bytes().substr(0, most_sample_bytes),
-                  drop.reason, drop.time, drop.watermark});
 }
 
 void Meters::read_into(LiveStatus& status) const {
@@ -112,8 +125,8 @@ void Meters::read_into(LiveStatus& status) const {
     }
   }
   const std::scoped_lock lock{samples_mutex_};
-  status.late_samples = late_.kept;
-  status.bad_samples = bad_.kept;
+  status.late_samples = late_;
+  status.bad_samples = bad_;
 }
 
 }  // namespace tidemark::detail

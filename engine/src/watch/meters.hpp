@@ -16,6 +16,9 @@ class Meters {
   /// Times the plan's tasks. Each node's last one also measures what it has made, while that is in the cache.
   Meters(const Graph& graph, Plan& plan);
 
+  /// Starts from the checkpoint that the stages have restored, since no round may come for a long time.
+  void resume(const Manifest& manifest, const History& history);
+
   /// Adds to the inputs and steps that `status` has. Safe on any thread.
   void read_into(LiveStatus& status) const;
 
@@ -29,21 +32,13 @@ class Meters {
     LatenessHistogram lateness;
   };
 
-  /// The latest few drops. Under a flood it takes a few each second, since finding a place takes work.
-  struct Samples {
-    void add(const Node& node, const Drop& drop);
-
-    std::vector<DropSample> kept;
-    WallTime next_allowed;
-  };
-
   void sample_drops(const Round& round);
 
   const Graph& graph_;
   std::deque<Meter> meters_;  ///< By node.
   mutable std::mutex samples_mutex_;
-  Samples late_;
-  Samples bad_;
+  std::vector<DropSample> late_;
+  std::vector<DropSample> bad_;
 };
 
 }  // namespace tidemark::detail

@@ -1,7 +1,9 @@
 #include "watch/monitor.hpp"
 
+#include "checkpoint/checkpointer.hpp"
 #include "watch/listeners.hpp"
 #include "watch/meters.hpp"
+#include "watch/outline.hpp"
 
 namespace tidemark::detail {
 namespace {
@@ -24,10 +26,25 @@ void Monitor::begin(const Graph& graph, Plan& plan, const RunOptions& options) {
   const std::scoped_lock lock{mutex_};
   began_ = checkpointed_ = WallTime::clock::now();
   threads_ = plan.shards;
+  unlisted_ = unlisted_steps(graph);
   if (options.state) checkpoint_ = 0;
   if (options.measure) meters_ = std::make_unique<Meters>(graph, plan);
   if (options.trace) plan_trace(*options.trace, graph, plan);
   if (options.on_record) plan_sightings(options.on_record, graph, plan);
+}
+
+void Monitor::resume(const Checkpointer& checkpointer) {
+  const Manifest& last = checkpointer.last();
+  if (last.number == 0) return;
+  if (meters_) meters_->resume(last, read_history(checkpointer.store()));
+  const std::scoped_lock lock{mutex_};
+  checkpoint_ = last.number;
+  checkpointed_ = WallTime::clock::now() - std::max(system_time() - last.taken_at, Duration{});
+}
+
+void Monitor::fail() {
+  if (const std::scoped_lock lock{mutex_}; !ended_) failure_ = describe_current_exception();
+  enter(LiveStatus::Phase::failed);
 }
 
 void Monitor::enter(LiveStatus::Phase phase) {
@@ -65,9 +82,12 @@ LiveStatus Monitor::status(RunSummary summary) const {
                     .held_back = held_back.total,
                     .held_back_for = held_back.present,
                     .summary = std::move(summary),
-                    .inputs = inputs_};
+                    .inputs = inputs_,
+                    .failure = failure_};
   for (InputStatus& input : status.inputs) grow_older(input, now - published_);
-  for (const StepSummary& counts : status.summary.steps) status.steps.push_back({counts});
+  for (const StepSummary& counts : status.summary.steps) {
+    if (!unlisted_.contains(counts.name)) status.steps.push_back({counts});
+  }
   if (meters_) meters_->read_into(status);
   if (checkpoint_) status.checkpoint = {*checkpoint_, now - checkpointed_};
   for (const auto& [name, counter] : counters_) status.counters[name] = counter.value();

@@ -4,6 +4,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,7 @@
 
 namespace tidemark::detail {
 
+class Checkpointer;
 class Meters;
 
 /// Where a run leaves its status, for any thread to read. A reader never waits for the run's work.
@@ -25,7 +27,13 @@ class Monitor {
 
   /// Adds to the plan what `options` ask to have watched. They must outlive the run.
   void begin(const Graph& graph, Plan& plan, const RunOptions& options);
+
+  /// For when the stages have been restored.
+  void resume(const Checkpointer& checkpointer);
   void enter(LiveStatus::Phase phase);
+
+  /// Takes the exception in hand as the reason.
+  void fail();
   void note_checkpoint(std::uint64_t number);
   void publish(std::vector<InputStatus> inputs, WallTime as_of);
   [[nodiscard]] Stopwatch& held_back() { return held_back_; }
@@ -36,7 +44,9 @@ class Monitor {
  private:
   mutable std::mutex mutex_;
   LiveStatus::Phase phase_ = LiveStatus::Phase::starting;
+  std::string failure_;
   std::size_t threads_ = 0;
+  std::set<std::string> unlisted_;  ///< The steps that the outline leaves out.
   std::optional<WallTime> began_;
   std::optional<WallTime> ended_;
   std::optional<std::uint64_t> checkpoint_;

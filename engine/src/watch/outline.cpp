@@ -56,7 +56,26 @@ void fuse(std::vector<StepOutline>& steps) {
 
 }  // namespace
 
+std::set<std::string> unlisted_steps(const Graph& graph) {
+  const auto& nodes = graph.nodes();
+  std::vector<bool> is_read(nodes.size());
+  std::vector<bool> is_needed(nodes.size());  // By a step that is listed.
+  std::set<std::string> names;
+  for (std::size_t left = nodes.size(); left > 0; --left) {
+    const Node& node = *nodes[left - 1];
+    const bool is_plain = node.role() == Role::stateless && !node.rejects;
+    const bool is_unlisted = node.is_unlisted || (is_plain && is_read[node.index] && !is_needed[node.index]);
+    if (is_unlisted) names.insert(node.name);
+    for (const Wire& input : node.inputs) {
+      is_read[input.node] = true;
+      if (!is_unlisted) is_needed[input.node] = true;
+    }
+  }
+  return names;
+}
+
 Outline outline_of(const Graph& graph) {
+  const std::set<std::string> unlisted = unlisted_steps(graph);
   Outline outline;
   std::vector<StepOutline::Input> shown_as;  // By node. A hidden one stands for its input.
   for (const auto& node : graph.nodes()) {
@@ -65,8 +84,9 @@ Outline outline_of(const Graph& graph) {
       StepOutline::Input& input = inputs.emplace_back(shown_as[wire.node]);
       input.label += label_of(*graph.nodes()[wire.node], wire);
     }
-    shown_as.push_back(node->name.empty() ? inputs.front() : StepOutline::Input{outline.steps.size()});
-    if (!node->name.empty())
+    const bool is_hidden = node->name.empty() || unlisted.contains(node->name);
+    shown_as.push_back(is_hidden ? inputs.front() : StepOutline::Input{outline.steps.size()});
+    if (!is_hidden)
       outline.steps.push_back({node->name, kind_of(graph, *node), std::move(inputs), details_of(*node)});
   }
   fuse(outline.steps);

@@ -126,6 +126,7 @@ void keep_late(const LateRecords& late, const plan::WriteLate& plan, const DropK
       .write(keeper.files.sink(plan.names("late"), "late",
                                {{.from = From::members}, {"_watermark", From::position, 1}}),
              late_sink(plan.names));
+  tidemark::detail::unlist_sink(late.all_records.port(), late_sink(plan.names));
 }
 
 /// Adds the sink `name`, which tells of the first bad record.
@@ -134,6 +135,7 @@ void report_first(const Stream<BadRecord>& records, const std::string& name, Not
     if (!std::exchange(reported, true)) notify("skipping bad records, first " + describe(bad));
   };
   records.for_each(report, name);
+  tidemark::detail::unlist_sink(records.port(), name);
 }
 
 /// The same for each bad record, up to a few a minute.
@@ -150,6 +152,7 @@ void report_each(const Stream<BadRecord>& records, const std::string& name, Noti
     if (count == most + 1) notify("further bad records this minute are only counted in this log");
   };
   records.for_each(report, name);
+  tidemark::detail::unlist_sink(records.port(), name);
 }
 
 }  // namespace
@@ -174,6 +177,7 @@ void write_bad(const Stream<BadRecord>& records, const plan::Scan& scan, const O
   } else if (keeper != nullptr) {
     unless(spec.bad_output == no_output, bad_rows(records, origin, names))
         .write(keeper->files.sink(names("bad"), "bad", bad_columns(origin)), sink);
+    tidemark::detail::unlist_sink(records.port(), sink);
   }
   const bool has_writer = keeper != nullptr || is_named_place(spec.bad_output);
   (origin.has_messages() || is_live(spec) ? report_each : report_first)(

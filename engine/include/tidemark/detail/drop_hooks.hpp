@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <string>
 
 #include "tidemark/detail/steps.hpp"
 
@@ -20,5 +21,9 @@ void complete_late(Port stage, Port source, LateCompleter complete);
 /// Counts each element in the second output of a stateless step as one that the step found bad. That is
 /// a `BadRecord`, and if it has no bytes it is given the place and the bytes of the record that it came from.
 void count_rejects_as_bad(Port output);
+
+/// Leaves a sink that the user did not ask for out of the outline and the live status, with the steps that
+/// lead only to it. `input` is the stream that it writes.
+void unlist_sink(Port input, const std::string& name);
 
 }  // namespace tidemark::detail

@@ -14,6 +14,8 @@ struct ServerOptions {
   std::string address;
   std::string title = "Tidemark";
   std::string state_directory;  ///< If given, its size is shown.
+  std::string late_kept_in;     ///< Where the page says that all late records are,
+  std::string bad_kept_in;      ///< and all bad ones.
 };
 
 /// Serves a pipeline's dashboard, `/status`, `/metrics`, `/healthz` and `/readyz` for as long as it lives. It
@@ -25,7 +27,12 @@ class Server {
   Server(const Pipeline& pipeline, ServerOptions options);
   Server(const Server&) = delete;
   Server& operator=(const Server&) = delete;
+
+  /// Waits until each open page has heard how the run has ended, for five seconds at most.
   ~Server();
+
+  /// Shows the run as failed, for this reason in place of any that the pipeline gives.
+  void show_failure(std::string reason);
 
   /// The dashboard's, such as `http://127.0.0.1:8080/`.
   [[nodiscard]] std::string url() const;
