@@ -37,6 +37,7 @@ tidemark_library(io
   src/read/message_decoder.cpp
   src/read/projection.cpp
   src/read/record_decoder.cpp
+  src/read/schema_decoder.cpp
   src/read/text_layout.cpp
   src/read/unnester.cpp
   src/read/w3c_layout.cpp

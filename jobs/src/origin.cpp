@@ -5,8 +5,8 @@
 
 #include "refuse.hpp"
 #include "spec/addresses.hpp"
-#include "tidemark/io/avro.hpp"
 #include "tidemark/io/detail/system_time.hpp"
+#include "tidemark/io/schemas.hpp"
 #include "tidemark/jobs/parse.hpp"
 #include "tidemark/sources/files.hpp"
 
@@ -102,11 +102,11 @@ std::unique_ptr<Journal> Origin::journal(const std::string& path, const SourceBa
   // A replay is not live, and would stop at a record that this run skips.
   if (is_live(spec()) && on_bad() == OnBad::skip) description.traits.on_bad = OnBad::skip;
   // A schema is of no use without knowing whether there was a registry, whose address may be secret.
-  if (has_avro_payloads()) description.format = {.format = Format::avro, .unnest = spec().format.unnest};
+  if (has_schema_payloads()) description.format = {.format = Format::avro, .unnest = spec().format.unnest};
   return recorder(path, std::move(description), {.keep = spec().record_keep});
 }
 
-bool Origin::has_avro_payloads() const {
+bool Origin::has_schema_payloads() const {
   const SourceSpec& source = spec();
   if (!has_messages()) return false;
   if (source.format.format) return source.format.format == Format::avro;
@@ -114,15 +114,15 @@ bool Origin::has_avro_payloads() const {
 }
 
 PayloadFormat Origin::payload_format() const {
-  if (!has_avro_payloads()) return nullptr;
+  if (!has_schema_payloads()) return nullptr;
   const SourceSpec& source = spec();
-  if (source.schema_registry.empty() && source.format.avro_schema.empty())
-    refuse("Avro messages do not hold their schema; give --schema-registry URL or --avro-schema FILE");
-  return avro_payloads({.registry = source.schema_registry,
-                        .schema = source.format.avro_schema,
-                        .key_schema = source.avro_key_schema,
-                        .stop = job_.run.interrupted,
-                        .notify = notify_});
+  return schema_payloads(
+      {.registry = {.url = source.schema_registry, .stop = job_.run.interrupted, .notify = notify_},
+       .avro_schema = source.format.avro_schema,
+       .avro_key_schema = source.avro_key_schema,
+       .proto = source.proto,
+       .proto_message = source.proto_message,
+       .proto_key_message = source.proto_key_message});
 }
 
 KafkaReadOptions Origin::kafka_options() const {

@@ -14,9 +14,13 @@
 
 namespace tidemark::jobs {
 
+[[nodiscard]] inline bool names_proto(const SourceSpec& source) {
+  return !source.proto.empty() || !source.proto_message.empty() || !source.proto_key_message.empty();
+}
+
 [[nodiscard]] inline bool names_schemas(const SourceSpec& source) {
   return !source.schema_registry.empty() || !source.format.avro_schema.empty() ||
-         !source.avro_key_schema.empty();
+         !source.avro_key_schema.empty() || names_proto(source);
 }
 
 /// What a source's inputs turn out to be, and the source that reads them.
@@ -78,7 +82,7 @@ class Origin {
   [[nodiscard]] std::unique_ptr<Journal> journal(const std::string& path, const SourceBase& source) const;
 
  private:
-  [[nodiscard]] bool has_avro_payloads() const;
+  [[nodiscard]] bool has_schema_payloads() const;
   [[nodiscard]] PayloadFormat payload_format() const;
 
   const JobSpec& job_;

@@ -42,4 +42,27 @@ inline std::string outcome(const MessageReader& reader, std::string_view payload
   }
 }
 
+/// The same for messages that are decoded together, as a source does.
+inline io_test::Lines outcomes(const MessageReader& reader, const io_test::Lines& payloads) {
+  struct Batch final : Chunk<Row> {
+    explicit Batch(const MessageReader& given) : reader(given) {}
+
+    void decode(Records<Row>& records) override { reader.decoder().add_all(messages, records, parts); }
+    [[nodiscard]] Place place(std::size_t /*item*/) const override { return {}; }
+    [[nodiscard]] std::string bytes(std::size_t /*item*/) const override { return {}; }
+    [[nodiscard]] Position position_after(std::size_t /*item*/) const override { return {}; }
+
+    const MessageReader& reader;
+    std::vector<Message> messages;
+    io::detail::Items parts;
+  } batch(reader);
+  for (const std::string& payload : payloads) batch.messages.push_back({.payload = payload});
+  std::vector<io_test::Item<Row>> items;
+  io_test::decode_into(batch, items);
+  io_test::Lines rows;
+  for (const auto& item : items)
+    rows.push_back(item.reason.empty() ? io_test::json_of(item.value) : "bad: " + item.reason);
+  return rows;
+}
+
 }  // namespace tidemark::avro_test

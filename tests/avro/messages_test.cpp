@@ -52,7 +52,8 @@ TEST_F(AvroMessages, EachIsReadByItsOwnSchemaAndAWrongFirstByteIsBad) {
   const auto clicks = reader({"user", "ms", "user"});
   EXPECT_EQ(outcome(clicks, ann), R"(["ann",null,"ann"])");
   EXPECT_EQ(outcome(clicks, bob), R"(["bob",250,"bob"])");
-  EXPECT_THAT(outcome(clicks, '\1' + ann.substr(1)), says({"bad: ", "zero byte", "AvroOptions::schema"}));
+  EXPECT_THAT(outcome(clicks, '\1' + ann.substr(1)),
+              says({"bad: ", "zero byte", "SchemaOptions::avro_schema"}));
   EXPECT_THAT(outcome(clicks, ann.substr(0, 4)), says({"bad: ", "zero byte"}));
   EXPECT_THAT(outcome(clicks, ann + "x"), says({"bad: ", "does not fit schema 1", "more after"}));
   EXPECT_THAT(notes, ElementsAre(says({R"(schema 1 has no field "ms")"})));
@@ -148,13 +149,13 @@ TEST_F(AvroMessages, ReferencesAreFetchedOnce) {
   EXPECT_THAT(outcome(reader({"x"}), framed(9, "")), says({"bad: ", R"(version 2 of "lost")"}));
 }
 
-TEST_F(AvroMessages, AnIdWithoutAnAvroSchemaIsBad) {
-  registry.add(3, "message Click {}", R"(,"schemaType":"PROTOBUF")");
+TEST_F(AvroMessages, AnIdWithoutASchemaThatCanBeReadIsBad) {
+  registry.add(3, "message Click {}", R"(,"schemaType":"THRIFT")");
   registry.add(4, R"({"type":"record"})");
   const auto clicks = reader();
   EXPECT_THAT(outcome(clicks, framed(2, "")), says({"bad: ", "has no schema 2"}));
   EXPECT_THAT(outcome(clicks, framed(0xFFFF'FFFF, "")), says({"bad: ", "has no schema -1"}));
-  EXPECT_THAT(outcome(clicks, framed(3, "")), says({"bad: ", "PROTOBUF"}));
+  EXPECT_THAT(outcome(clicks, framed(3, "")), says({"bad: ", "THRIFT"}));
   EXPECT_THAT(outcome(clicks, framed(4, "")), says({"bad: ", "schema 4 is not an Avro schema"}));
   EXPECT_EQ(outcome(clicks, ann), R"(["ann"])");
 }

@@ -85,7 +85,7 @@ TEST(AvroValues, MalformedBytesAreBadWhetherWantedOrNot) {
   expect_bad(R"("double")", "1234567", "ends in the middle");
   expect_bad(R"("long")", std::string(11, '\xff'), "over 64 bits");
   expect_bad(R"(["null","int"])", number(-1), "picks a branch");
-  expect_bad(R"("int")", "\0\0\0\0\1\2"s, "AvroOptions::registry");
+  expect_bad(R"("int")", "\0\0\0\0\1\2"s, "RegistryOptions::url");
   expect_bad(R"({"type":"array","items":"null"})", number(most) + number(0), "far more values");
   expect_bad(R"({"type":"map","values":"int"})", number(-most - 1) + number(0), "far more values");
   expect_bad(R"("R")", "", "nested over 128");
@@ -107,7 +107,7 @@ TEST(AvroValues, AWrongSchemaIsRefused) {
   const auto refusal = [](const std::string& schema) {
     return failure<InvalidPipeline>([&] { return decoded(schema, ""); });
   };
-  EXPECT_THAT(refusal(""), says({"AvroOptions::registry", "AvroOptions::schema"}));
+  EXPECT_THAT(refusal(""), says({"RegistryOptions::url", "SchemaOptions::avro_schema"}));
   EXPECT_THAT(refusal("{"), says({"is not JSON"}));
   EXPECT_THAT(refusal(holding(R"("integer")")), says({R"(there is no type "integer")"}));
   EXPECT_THAT(refusal(holding(R"({"type":"array"})")), says({R"(has no "items")"}));

@@ -1,5 +1,5 @@
-add_library(fuzz_targets STATIC documents.cpp formats.cpp fuzzer.cpp kafka.cpp options.cpp recording.cpp state.cpp
-                                target.cpp)
+add_library(fuzz_targets STATIC documents.cpp formats.cpp fuzzer.cpp kafka.cpp options.cpp protobuf.cpp recording.cpp
+                                state.cpp target.cpp)
 tidemark_test_code(fuzz_targets)
 target_include_directories(fuzz_targets PRIVATE ${PROJECT_SOURCE_DIR}/engine/src ${PROJECT_SOURCE_DIR}/jobs/src
                            ${PROJECT_SOURCE_DIR}/sources/src)
@@ -33,7 +33,8 @@ fuzz_in(engine codec.cpp checkpoint/manifest.cpp checkpoint/segments.cpp groupin
         state/key_record.cpp state/patch.cpp)
 fuzz_in(io avro/container.cpp avro/datum.cpp avro/defaults.cpp avro/logical.cpp avro/resolution.cpp
         avro/row_decoder.cpp avro/schema.cpp bytes/unpack.cpp conversions.cpp read/csv_*.cpp read/framer.cpp
-        read/json_*.cpp read/layout.cpp read/text_layout.cpp text.cpp time/*.cpp value.cpp)
+        read/json_*.cpp read/layout.cpp read/text_layout.cpp text.cpp time/*.cpp value.cpp
+        protobuf/*.cpp read/schema_decoder.cpp registry/payloads.cpp)
 fuzz_in(sources kafka/direct/fetch_protocol.cpp kafka/direct/record_batches.cpp recording/entries.cpp
         recording/segment.cpp)
 fuzz_in(jobs bind/expression.cpp functions/*.cpp parse/*.cpp script/parse_script.cpp spec/document.cpp

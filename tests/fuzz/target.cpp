@@ -28,8 +28,8 @@ struct TemporaryDirectory {
 
 std::span<const Target* const> all_targets() {
   static constexpr std::array all{&avro_file, &avro_message, &csv,   &expression,   &job_file,
-                                  &json,      &kafka_fetch,  &lines, &option_value, &recording,
-                                  &script,    &state,        &time,  &trigger};
+                                  &json,      &kafka_fetch,  &lines, &option_value, &protobuf_message,
+                                  &recording, &script,       &state, &time,         &trigger};
   return all;
 }
 

@@ -32,6 +32,7 @@ extern const Target json;
 extern const Target kafka_fetch;
 extern const Target lines;
 extern const Target option_value;
+extern const Target protobuf_message;
 extern const Target recording;
 extern const Target script;
 extern const Target state;

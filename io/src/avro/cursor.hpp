@@ -5,23 +5,16 @@
 #include <cstdint>
 #include <cstring>
 #include <string_view>
+#include <utility>
 
-#include "tidemark/error.hpp"
+#include "read/malformed.hpp"
 #include "tidemark/io/detail/varint.hpp"
 #include "tidemark/io/format.hpp"
 
 namespace tidemark::io::detail::avro {
 
-/// Bytes are not what their schema says. It gives only the cause: the remedy depends on where they came from.
-class Malformed : public BadInput {
- public:
-  using BadInput::BadInput;
-};
-
-class CutShort : public Malformed {
- public:
-  CutShort() : Malformed("it ends in the middle of a value") {}
-};
+using detail::CutShort;
+using detail::Malformed;
 
 /// Reads Avro's binary encoding, and trusts no length or count in it.
 class Cursor {
@@ -40,9 +33,29 @@ class Cursor {
 
   /// An int or a long.
   std::int64_t integer() {
-    const auto number = read_varint([this] { return static_cast<std::uint8_t>(take(1).front()); });
+    // A copy can stay in registers, which a member cannot while bytes are read.
+    std::string_view rest = rest_;
+    const auto number = read_varint([&] {
+      if (rest.empty()) throw CutShort();
+      const auto byte = static_cast<std::uint8_t>(rest.front());
+      rest.remove_prefix(1);
+      return byte;
+    });
     if (!number) throw Malformed("a number has over 64 bits");
+    rest_ = rest;
     return *number;
+  }
+
+  std::int64_t int32() {
+    const std::int64_t number = integer();
+    if (!std::in_range<std::int32_t>(number)) throw Malformed("an int has over 32 bits");
+    return number;
+  }
+
+  bool boolean() {
+    const char byte = take(1).front();
+    if (byte != 0 && byte != 1) throw Malformed("a boolean is neither 0 nor 1");
+    return byte == 1;
   }
 
   template <class Real>

@@ -18,17 +18,8 @@ std::size_t one_deeper(std::size_t depth) {
   return depth + 1;
 }
 
-Value read_boolean(Cursor& cursor) {
-  const char byte = cursor.take(1).front();
-  if (byte != 0 && byte != 1) throw Malformed("a boolean is neither 0 nor 1");
-  return Value::boolean(byte == 1);
-}
-
 Value read_integer(const Conversion& conversion, Cursor& cursor) {
-  const std::int64_t number = cursor.integer();
-  if (conversion.writer->kind == Kind::int32 && !std::in_range<std::int32_t>(number)) {
-    throw Malformed("an int has over 32 bits");
-  }
+  const std::int64_t number = conversion.writer->kind == Kind::int32 ? cursor.int32() : cursor.integer();
   switch (conversion.reader->kind) {
     case Kind::float32: return Value::real(static_cast<float>(number));
     case Kind::float64: return Value::real(static_cast<double>(number));
@@ -116,7 +107,7 @@ Value read(const Conversion& conversion, Cursor& cursor, std::size_t depth) {
   if (!conversion.refusal.empty()) throw BadInput(conversion.refusal);
   switch (conversion.writer->kind) {
     case Kind::null: break;
-    case Kind::boolean: return read_boolean(cursor);
+    case Kind::boolean: return Value::boolean(cursor.boolean());
     case Kind::int32:
     case Kind::int64: return read_integer(conversion, cursor);
     case Kind::float32: return Value::real(cursor.real<float>());

@@ -29,7 +29,6 @@ class RowDecoder {
   /// `BadInput`.
   void decode(std::string_view record, Row& row) const;
 
- private:
   /// What is left of a wanted field's name inside some value. Nothing is left if that value is the field.
   struct Path {
     std::string_view rest;
@@ -48,6 +47,11 @@ class RowDecoder {
     std::vector<Plan> parts;  ///< For each field or branch that is entered.
   };
 
+  /// For a scanner, which must do as `decode` does.
+  [[nodiscard]] const Plan& plan() const { return plan_; }
+  [[nodiscard]] bool refuses_all() const { return !refusal_.empty(); }
+
+ private:
   static Plan plan_for(const Conversion& conversion, std::vector<Path> paths);
   static Plan plan_for_record(const Conversion& conversion, const std::vector<Path>& paths);
   static void follow(const Plan& plan, Cursor& cursor, Row& row, std::size_t depth);

@@ -9,7 +9,6 @@
 
 #include "read/format_options.hpp"
 #include "read/formats.hpp"
-#include "tidemark/detail/assert.hpp"
 #include "tidemark/io/detail/header_fields.hpp"
 #include "tidemark/io/detail/unnester.hpp"
 #include "tidemark/io/message_decoder.hpp"
@@ -52,15 +51,37 @@ Value envelope_value(Part part, std::string_view name, const Message& message, P
   }
 }
 
+/// A key that does not fit its schema makes its message bad. That of a bad message is not looked at.
+void push_envelope_values(Part part, std::string_view name, std::span<const Message> messages,
+                          PayloadDecoder& decoder, io::detail::Vector& values,
+                          PayloadDecoder::Reasons& reasons) {
+  for (std::size_t i = 0; i < messages.size(); ++i) {
+    try {
+      values.push_back(reasons.contains(i) ? Value{} : envelope_value(part, name, messages[i], decoder));
+    } catch (const BadInput& error) {
+      reasons.emplace(i, error.what());
+      values.push_null();
+    }
+  }
+}
+
 class PlainDecoder final : public PayloadDecoder {
  public:
-  explicit PlainDecoder(const MessageDecoder& model) : decoder_(model) {}
+  /// `nothing` is decoded in place of a tombstone.
+  PlainDecoder(const MessageDecoder& model, std::string_view nothing) : decoder_(model), nothing_(nothing) {}
 
   void decode(std::string_view payload, Row& row) override { decoder_.decode(payload, row); }
-  MessageDecoder& decoder() { return decoder_; }
+
+  Reasons decode_all(std::span<const Message> messages, std::span<io::detail::Vector> fields) override {
+    std::vector<std::string_view> payloads(messages.size());
+    std::ranges::transform(messages, payloads.begin(),
+                           [&](const Message& message) { return message.payload.value_or(nothing_); });
+    return decoder_.decode_all(payloads, fields);
+  }
 
  private:
   MessageDecoder decoder_;
+  std::string_view nothing_;
 };
 
 }  // namespace
@@ -71,6 +92,23 @@ std::string partition_name(std::string_view topic, std::int32_t partition) {
 
 Place place_of(const Message& message) {
   return {partition_name(message.topic, message.partition), "offset", message.offset};
+}
+
+PayloadDecoder::Reasons PayloadDecoder::decode_all(std::span<const Message> messages,
+                                                   std::span<io::detail::Vector> fields) {
+  Reasons reasons;
+  Row row;
+  for (std::size_t i = 0; i < messages.size(); ++i) {
+    row.assign(fields.size(), {});
+    try {
+      if (messages[i].payload) decode_message(messages[i], row);
+    } catch (const BadInput& error) {
+      reasons.emplace(i, error.what());
+    }
+    row.resize(fields.size());
+    for (std::size_t slot = 0; slot < fields.size(); ++slot) fields[slot].push_back(std::move(row[slot]));
+  }
+  return reasons;
 }
 
 struct MessageReader::State {
@@ -101,8 +139,9 @@ MessageReader::MessageReader(const std::vector<Field>& fields, const FormatOptio
   state_->format = std::move(payload_format);
   if (state_->format) return;
   state_->reads_json = io::detail::format_for("", format) == Format::jsonl && format.encoding.empty();
-  state_->format = [&plain = state_->plain.emplace(state_->payload_fields, format)](const auto&) {
-    return std::make_unique<PlainDecoder>(plain);
+  const std::string_view nothing = state_->takes_tombstones && state_->reads_json ? "{}" : "";
+  state_->format = [&plain = state_->plain.emplace(state_->payload_fields, format), nothing](const auto&) {
+    return std::make_unique<PlainDecoder>(plain, nothing);
   };
 }
 
@@ -141,7 +180,7 @@ void MessageReader::Decoder::decode(const Message& message, Row& row) {
   if (!message.payload && !state_.takes_tombstones) throw BadInput(tombstone_reason);
   std::size_t decoded = state_.payload_fields.size();
   row.resize(decoded);
-  if (message.payload) payloads_->decode(*message.payload, row);
+  if (message.payload) payloads_->decode_message(message, row);
   if (decoded == state_.parts.size()) return;
 
   // From the back, so that each payload value moves out before its position is taken.
@@ -204,16 +243,8 @@ void MessageReader::Decoder::add_objects(std::span<const Message> messages, Reco
 }
 
 void MessageReader::Decoder::add_each(std::span<const Message> messages, Records<Row>& records) {
-  if (!state_.plain) {
-    for (const Message& message : messages) add(message, records);
-    return;
-  }
   const std::size_t first_row = records.values().size();
   const std::span<io::detail::Vector> fields = records.values().begin_rows(state_.parts.size());
-  std::vector<std::string_view> payloads(messages.size());
-  const std::string_view nothing = state_.takes_tombstones && state_.reads_json ? "{}" : "";
-  std::ranges::transform(messages, payloads.begin(),
-                         [&](const Message& message) { return message.payload.value_or(nothing); });
 
   // The payloads' decoder borrows the vectors of its own fields, which need not be next to each other.
   std::vector<io::detail::Vector> borrowed(state_.payload_fields.size());
@@ -223,20 +254,22 @@ void MessageReader::Decoder::add_each(std::span<const Message> messages, Records
     }
   };
   swap_borrowed();
-  auto reasons = detail::downcast<PlainDecoder>(*payloads_).decoder().decode_all(payloads, borrowed);
+  PayloadDecoder::Reasons reasons = payloads_->decode_all(messages, borrowed);
   swap_borrowed();
+  for (std::size_t i = 0; i < messages.size(); ++i) {
+    if (messages[i].payload) continue;
+    reasons.erase(i);
+    if (!state_.takes_tombstones) reasons.emplace(i, tombstone_reason);
+  }
   for (std::size_t slot = 0; slot < fields.size(); ++slot) {
     if (state_.parts[slot] == Part::payload) continue;
-    for (const Message& message : messages)
-      fields[slot].push_back(envelope_value(state_.parts[slot], state_.names[slot], message, *payloads_));
+    push_envelope_values(state_.parts[slot], state_.names[slot], messages, *payloads_, fields[slot], reasons);
   }
   records.values().end_rows(fields.size(), messages.size());
 
   detail::Entries& entries = records.entries();
   for (std::size_t i = 0; i < messages.size(); ++i) {
     const Message& message = messages[i];
-    if (!message.payload && state_.takes_tombstones) reasons.erase(i);
-    if (!message.payload && !state_.takes_tombstones) reasons[i] = tombstone_reason;
     if (const auto reason = reasons.find(i); reason != reasons.end()) {
       entries.add_record(first_row + i, min_time, max_time);
       entries.reject(entries.size() - 1, std::move(reason->second));

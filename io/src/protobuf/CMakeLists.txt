@@ -1,6 +1,7 @@
 # libprotobuf parses schemas. Its messages would cost an allocation for each field, wanted or not, so the decoding is
 # here, and the tests hold it to the library's.
-target_sources(tidemark_io PRIVATE built_in.cpp loader.cpp schema.cpp)
+target_sources(tidemark_io PRIVATE built_in.cpp loader.cpp reader.cpp scanner.cpp schema.cpp types.cpp
+                                   well_known.cpp)
 target_link_libraries(tidemark_io PRIVATE PkgConfig::protobuf)
 
 # The parser is in libprotobuf, but Debian ships its header with the compiler's.

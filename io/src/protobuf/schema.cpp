@@ -7,6 +7,7 @@
 #include <boost/archive/iterators/transform_width.hpp>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <filesystem>
 #include <fstream>
@@ -212,6 +213,10 @@ std::string Schema::descriptor_set() const {
   pb::FileDescriptorSet set;
   for (const pb::FileDescriptor* file : with_imports(roots_)) file->CopyTo(set.add_file());
   return set.SerializeAsString();
+}
+
+bool have_one_name(const pb::Descriptor& a, const pb::Descriptor& b) {
+  return a.full_name() == b.full_name();
 }
 
 std::vector<int> message_indexes(const pb::Descriptor& type) {

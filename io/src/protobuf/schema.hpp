@@ -51,6 +51,9 @@ class Schema {
   bool counts_map_entries_ = false;
 };
 
+/// Whether they may be versions of one type.
+[[nodiscard]] bool have_one_name(const pb::Descriptor& a, const pb::Descriptor& b);
+
 /// The indexes for the frame of a message type, if its file is registered as its `DebugString`.
 [[nodiscard]] std::vector<int> message_indexes(const pb::Descriptor& type);
 

@@ -117,7 +117,13 @@ std::optional<Value> Client::find_entry(const SchemaId& id, std::string_view sub
     // The producer may name its subjects in another way, and a reader needs no right to them.
     if (reply.status == 200) return entry_in(reply, path);
   }
-  return entry_in(ask(path), path);
+  const HttpReply reply = ask(path);
+  if (id.guid.empty() || reply.status != 404) return entry_in(reply, path);
+  // A registry from before GUIDs answers as any other server would, so it is asked what it must know.
+  if (const std::string any_number = "/schemas/ids/0";
+      !says_not_found(reply, parse_json(reply.body).value_or(Value{})))
+    static_cast<void>(entry_in(ask(any_number), any_number));
+  return std::nullopt;
 }
 
 /// A reference that names no context is in that of the schema which has it.

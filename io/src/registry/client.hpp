@@ -37,11 +37,15 @@ struct SchemaText {
   struct Referred {
     std::string name;
     std::string text;
+
+    friend auto operator<=>(const Referred&, const Referred&) = default;
   };
 
   SchemaType type = SchemaType::avro;
   std::string text;
   std::vector<Referred> referred;  ///< Directly or not. Each comes after those that it refers to.
+
+  friend auto operator<=>(const SchemaText&, const SchemaText&) = default;
 };
 
 /// Whether a topic's keys start with the id of a schema.

@@ -28,6 +28,11 @@ struct SchemaId {
   friend auto operator<=>(const SchemaId&, const SchemaId&) = default;
 };
 
+/// No Protobuf message begins so, as it would be the tag of a field with the number 0.
+[[nodiscard]] inline bool begins_as_frame(std::string_view bytes) {
+  return bytes.starts_with('\0') || bytes.starts_with('\1');
+}
+
 /// Takes an id off the front of some bytes, if they start with one.
 [[nodiscard]] std::optional<SchemaId> take_schema_id(std::string_view& bytes);
 

@@ -79,11 +79,13 @@ void check_avro(const Origin& origin, const Blame& blame) {
     blame.require(source.schema_registry.empty() && source.avro_key_schema.empty(),
                   "a registry or a key schema is for Kafka's messages, as an Avro file holds its own schema; "
                   "remove it");
+    blame.require(!names_proto(source),
+                  "Protobuf is read from Kafka's messages, and not from files; remove --proto");
   } else if (names_schemas(source)) {
-    blame.require(
-        format.format.value_or(Format::avro) == Format::avro && format.pattern.empty() && !format.separator &&
-            format.encoding.empty(),
-        "a schema or a registry is for Avro; remove --format, --pattern, --separator and --encoding");
+    blame.require(format.format.value_or(Format::avro) == Format::avro && format.pattern.empty() &&
+                      !format.separator && format.encoding.empty(),
+                  "a schema or a registry decides how messages are read; remove --format, --pattern, "
+                  "--separator and --encoding");
   }
 }
 

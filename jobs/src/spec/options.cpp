@@ -4,6 +4,7 @@
 
 #include "refuse.hpp"
 #include "tidemark/io/avro.hpp"
+#include "tidemark/io/schemas.hpp"
 #include "tidemark/jobs/job.hpp"
 #include "tidemark/jobs/parse.hpp"
 #include "tidemark/jobs/trace.hpp"
@@ -227,7 +228,8 @@ Options options(SourceSpec& spec) {
   const Options rest{
       {.name = "schema-registry",
        .value = "URL",
-       .help = "Where the schemas of Avro messages are, such as `https://USER:PASSWORD@HOST:8081`.",
+       .help = "Where the schemas of Avro, Protobuf and JSON messages are, such as "
+               "`https://USER:PASSWORD@HOST:8081`.",
        .set = store(spec.schema_registry),
        .secret = true},
       {"avro-schema", "FILE",
@@ -236,6 +238,12 @@ Options options(SourceSpec& spec) {
        store(spec.format.avro_schema, read_schema)},
       {"avro-key-schema", "FILE", "The schema of Avro keys without a prefix.",
        store(spec.avro_key_schema, read_schema)},
+      {"proto", "FILE", "The schema of Protobuf messages: a `.proto` file, or a descriptor set.",
+       store(spec.proto, [](std::string_view path) { return read_proto(std::string(path)); })},
+      {"proto-message", "NAME", "The type of the messages, if `--proto` has several.",
+       store(spec.proto_message)},
+      {"proto-key-message", "NAME", "The type in `--proto` of keys without a prefix.",
+       store(spec.proto_key_message)},
       {"changes", "FORMAT",
        "Makes the source a table, whose rows its records change: `debezium` events, or `upsert` for a "
        "compacted topic.",

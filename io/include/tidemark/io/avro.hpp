@@ -35,12 +35,7 @@ struct AvroOptions {
   Duration registry_lag = std::chrono::seconds{20};
 };
 
-/// For `KafkaReadOptions::payload_format`. A message is bad if its prefix is wrong, if the registry still
-/// does not know its id after `registry_lag`, or if it does not fit its schema; it is never bad because of an
-/// outage.
-///
-/// Throws `InvalidPipeline` if there is neither a registry nor a schema, or if one of them is malformed. The
-/// registry is first asked when a message needs it. No error or note repeats its user or password.
+/// `schema_payloads`, with only the options that Avro has.
 [[nodiscard]] PayloadFormat avro_payloads(const AvroOptions& options);
 
 /// The text of a schema file, usually `.avsc`. Throws `InvalidPipeline` if it cannot be read or is no schema.

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -73,6 +74,17 @@ class PayloadDecoder {
   /// Fills `row`, which comes with a null for each of the fields that the decoder was made for.
   virtual void decode(std::string_view payload, Row& row) = 0;
 
+  /// The same, for a decoder that must know more of a message, which has a payload.
+  virtual void decode_message(const Message& message, Row& row) { decode(message.payload.value_or(""), row); }
+
+  /// Why messages are bad, by their index.
+  using Reasons = std::map<std::size_t, std::string>;
+
+  /// Adds a value for each message to the vector of each field: nulls for a tombstone, and anything for one
+  /// that is bad. By default it makes a row of each.
+  [[nodiscard]] virtual Reasons decode_all(std::span<const Message> messages,
+                                           std::span<io::detail::Vector> fields);
+
   /// The value of `_key`. Called only if that field is wanted and the message has a key.
   [[nodiscard]] virtual Value decode_key(std::string_view key) { return Value::text(key); }
 
@@ -112,8 +124,7 @@ class MessageReader {
                     message.arrival);
     }
 
-    /// As `add` for each, but a message may hold several records: JSON objects, or a list to unnest. JSON and
-    /// text go straight into vectors.
+    /// As `add` for each, but a message may hold several records: JSON objects, or a list to unnest.
     void add_all(std::span<const Message> messages, Records<Row>& records, io::detail::Items& items);
 
    private:

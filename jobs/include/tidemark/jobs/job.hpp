@@ -38,6 +38,9 @@ struct SourceSpec {
   FormatOptions format;
   std::string schema_registry;  ///< It may hold a password.
   std::string avro_key_schema;  ///< The text of the file.
+  std::string proto;            ///< A descriptor set.
+  std::string proto_message;
+  std::string proto_key_message;
   std::optional<std::string> time;
   std::string time_format;
   std::string zone = "UTC";

@@ -26,7 +26,7 @@ struct RecordedSource {
 
   Kind kind = Kind::files;
   SourceTraits traits;   ///< The source's own `traits()`.
-  FormatOptions format;  ///< As the source was given them; for Avro messages, `Format::avro`.
+  FormatOptions format;  ///< As the source was given them; `Format::avro` for any messages with schemas.
 };
 
 struct RecordOptions {
