@@ -5,6 +5,7 @@
 #include <iostream>
 
 #include "tidemark/io/avro.hpp"
+#include "tidemark/io/schemas.hpp"
 #include "tidemark/sinks/bigquery.hpp"
 #include "tidemark/sinks/files.hpp"
 #include "tidemark/sinks/kafka.hpp"

@@ -32,13 +32,14 @@ bool is_source(const Value& fragment) {
 }  // namespace
 
 std::string framed(std::int64_t offset, Timestamp time, const std::optional<std::string>& key,
-                   const std::optional<std::string>& payload) {
+                   const std::optional<std::string>& payload, const std::string& headers) {
   std::string bytes;
   const auto put = [&](auto number) { bytes.append(reinterpret_cast<const char*>(&number), sizeof number); };
   put(offset);
   put(time.time_since_epoch().count());
   for (const auto& part : {key, payload}) put(part ? static_cast<std::int32_t>(part->size()) : -1);
-  return bytes + key.value_or("") + payload.value_or("");
+  put(static_cast<std::int32_t>(headers.size()));
+  return bytes + key.value_or("") + payload.value_or("") + headers;
 }
 
 Cluster::Cluster(Value plan, std::size_t parallelism, unsigned seed)

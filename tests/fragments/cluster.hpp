@@ -17,7 +17,7 @@ namespace tidemark::testing {
 
 /// A message as the Java side hands it over.
 [[nodiscard]] std::string framed(std::int64_t offset, Timestamp time, const std::optional<std::string>& key,
-                                 const std::optional<std::string>& payload);
+                                 const std::optional<std::string>& payload, const std::string& headers = "");
 
 /// Does with a plan what Flink would, on one thread. Files are cut anywhere, and a seed decides who goes
 /// next.

@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <array>
 
+#include "avro/mock_registry.hpp"
 #include "fragments/fixture.hpp"
 #include "tidemark/io/detail/json.hpp"
+#include "tidemark/io/message_headers.hpp"
 
 namespace tidemark::testing {
 namespace {
@@ -55,6 +57,21 @@ TEST_F(Topic, EveryPartitionHoldsTheWatermark) {
   send(0, 2, 61s, "cy");
   EXPECT_THAT(rows(), ElementsAre("ann,2"));
   EXPECT_EQ(cluster_->worker(1, 0).watermark(), Timestamp{61s});
+}
+
+TEST_F(Topic, ASchemaIsNamedInAPrefixOrInAHeader) {
+  avro_test::MockRegistry registry;
+  registry.add(1, "message Click { optional string user = 1; }", R"(,"schemaType":"PROTOBUF")");
+  cluster_ = std::make_unique<Cluster>(
+      plan_of("sources: {in: {input: 'kafka://broker.invalid:1/clicks', schema-registry: '" + registry.url() +
+              "'}}\nsinks: {out: {from: in, select: [user], output-format: csv}}"),
+      2, 1);
+  const std::string frame("\0\0\0\0\1\0", 6);
+  std::string headers;
+  MessageHeaders::append(headers, {"__value_schema_id", frame});
+  source(0).read(open(0, 0), framed(0, Timestamp{1s}, std::nullopt, "\12\3ann", headers) +
+                                 framed(1, Timestamp{2s}, std::nullopt, frame + "\12\3ben"));
+  EXPECT_THAT(rows(), ElementsAre("ann", "ben"));
 }
 
 TEST_F(Topic, AnIdlePartitionLetsGoUntilItWakes) {

@@ -107,12 +107,14 @@ class PartitionCutter final : public Cutter {
   }
 
  private:
-  /// What `KafkaReader.java` puts before a key and a payload. A time or a size of -1 stands for none.
+  /// What `KafkaReader.java` puts before a key, a payload and headers. A time or a size of -1 stands for
+  /// none.
   struct Header {
     boost::endian::little_int64_t offset;
     boost::endian::little_int64_t time;
     boost::endian::little_int32_t key_size;
     boost::endian::little_int32_t payload_size;
+    boost::endian::little_uint32_t headers_size;
   };
 
   void take_message(std::string_view& bytes, std::optional<Timestamp> now, Message& message) const {
@@ -123,6 +125,7 @@ class PartitionCutter final : public Cutter {
     message.offset = header.offset;
     if (header.key_size >= 0) message.key = take_bytes(bytes, header.key_size);
     if (header.payload_size >= 0) message.payload = take_bytes(bytes, header.payload_size);
+    message.headers = MessageHeaders(take_bytes(bytes, header.headers_size));
     message.arrival = now;
     if (header.time < 0) return;
     const Timestamp time = std::min(Timestamp{Duration{header.time.value()}}, max_time);

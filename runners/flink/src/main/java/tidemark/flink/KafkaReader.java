@@ -1,5 +1,8 @@
 package tidemark.flink;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
@@ -12,11 +15,13 @@ import org.apache.flink.core.io.InputStatus;
 import org.apache.flink.util.ExceptionUtils;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
+import org.apache.kafka.common.header.Header;
 
-/** Packs each run of a partition's messages: offset, time, the two sizes (-1 for null), key and value. */
+/** Packs each run of a partition's messages: offset, time, three sizes (-1 for null), key, value and headers. */
 @SuppressWarnings("try") // Flink's readers may throw anything as they close.
 abstract class KafkaReader extends FeedReader<ConsumerRecord<byte[], byte[]>, KafkaPartitionSplit> {
-  private static final int HEADER_BYTES = 2 * Long.BYTES + 2 * Integer.BYTES;
+  private static final int HEADER_BYTES = 2 * Long.BYTES + 3 * Integer.BYTES;
+  private static final byte[] NO_HEADERS = {};
 
   private ByteBuffer run = allocate(2 * BATCH_BYTES);
   private Reading.Split running;
@@ -52,14 +57,17 @@ abstract class KafkaReader extends FeedReader<ConsumerRecord<byte[], byte[]>, Ka
   final int gather(Reading.Split split, ConsumerRecord<byte[], byte[]> message) {
     byte[] key = message.key();
     byte[] value = message.value();
-    int size = HEADER_BYTES + Math.max(sizeOf(key), 0) + Math.max(sizeOf(value), 0);
+    byte[] headers = pack(message.headers().toArray());
+    int size = HEADER_BYTES + Math.max(sizeOf(key), 0) + Math.max(sizeOf(value), 0) + headers.length;
     if (split != running || size > run.remaining()) flush();
     if (size > run.remaining()) run = allocate(size);
     running = split;
     lastOffset = message.offset();
     run.putLong(lastOffset).putLong(message.timestamp()).putInt(sizeOf(key)).putInt(sizeOf(value));
+    run.putInt(headers.length);
     if (key != null) run.put(key);
     if (value != null) run.put(value);
+    run.put(headers);
     return size;
   }
 
@@ -69,6 +77,28 @@ abstract class KafkaReader extends FeedReader<ConsumerRecord<byte[], byte[]>, Ka
     emit(new Reading(Reading.Kind.BYTES, running, Arrays.copyOf(run.array(), run.position())));
     run.clear();
     reached(running, lastOffset + 1);
+  }
+
+  /** As Kafka's log has them, less their count. */
+  private static byte[] pack(Header[] headers) {
+    if (headers.length == 0) return NO_HEADERS;
+    ByteArrayOutputStream packed = new ByteArrayOutputStream();
+    for (Header header : headers) {
+      writeSized(packed, header.key().getBytes(UTF_8));
+      writeSized(packed, header.value());
+    }
+    return packed.toByteArray();
+  }
+
+  /** The size is a varint with its sign in the lowest bit. */
+  private static void writeSized(ByteArrayOutputStream out, byte[] bytes) {
+    long size = bytes == null ? 1 : 2L * bytes.length;
+    while (size >= 0x80) {
+      out.write((int) size | 0x80);
+      size >>= 7;
+    }
+    out.write((int) size);
+    if (bytes != null) out.writeBytes(bytes);
   }
 
   private static int sizeOf(byte[] bytes) {
