@@ -38,18 +38,23 @@ class FramingTest(ConfluentTest):
         ]
 
     def test_a_topic_that_mixes_formats_and_framings_loses_nothing(self) -> None:
-        pairs = [pair for conf in (BY_TOPIC, IN_HEADERS) for pair in zip(self.writers(conf), self.writers(conf))]
+        framings = (BY_TOPIC, IN_HEADERS)
+        values, keys = ([each for conf in framings for each in self.writers(conf)] for _ in range(2))
         messages = []
         for count in range(900):
             # First they take turns, and then each has a long run.
-            values, keys = pairs[count % 6 if count < 300 else (count - 300) // 100]
-            messages.append(serialized(self.topic, values, {"count": count}, keys, {"count": -count}))
+            turn = count % 6 if count < 300 else (count - 300) // 100
+            messages.append(
+                serialized(self.topic, values[turn], {"count": count}, keys[turn], {"count": -count})
+            )
         self.produce(self.topic, messages)
 
         job = "--select count --select _key --on-bad stop"
         expected = [{"count": count, "_key": {"count": -count}} for count in range(900)]
         self.assertEqual(self.rows_of(f"{self.flags} {job} --record mixed.rec"), expected)
-        self.assertEqual(self.rows_of(f"--input mixed.rec --schema-registry {self.registry.url} {job}"), expected)
+        self.assertEqual(
+            self.rows_of(f"--input mixed.rec --schema-registry {self.registry.url} {job}"), expected
+        )
         self.assertEqual(self.rows_of(self.flags), [{"count": count} for count in range(900)])
 
     def test_a_key_or_a_header_that_does_not_fit_spoils_only_its_message(self) -> None:
@@ -74,8 +79,12 @@ class FramingTest(ConfluentTest):
 
     def test_an_id_is_looked_up_in_the_context_that_has_the_topic(self) -> None:
         def register(client: SchemaRegistryClient, subject: str, symbol: str) -> Schema:
-            client.register_schema("kind", Schema(json.dumps({"type": "enum", "name": "Kind", "symbols": [symbol]})))
-            text = json.dumps({"type": "record", "name": "Visit", "fields": [{"name": "kind", "type": "Kind"}]})
+            client.register_schema(
+                "kind", Schema(json.dumps({"type": "enum", "name": "Kind", "symbols": [symbol]}))
+            )
+            text = json.dumps(
+                {"type": "record", "name": "Visit", "fields": [{"name": "kind", "type": "Kind"}]}
+            )
             schema = Schema(text, "AVRO", [SchemaReference("Kind", "kind", 1)])
             self.assertEqual(client.register_schema(subject, schema), 2)
             return schema
@@ -86,10 +95,14 @@ class FramingTest(ConfluentTest):
         avro = AvroSerializer(staging, register(staging, f"{self.topic}-value", "staged"), conf=BY_TOPIC)
         self.produce(self.topic, [serialized(self.topic, avro, {"kind": "staged"})])
         self.assertEqual(self.rows_of(self.flags), [{"kind": "staged"}])
-        self.assertEqual(self.rows_of(f"{backlog(self.topic)} --schema-registry {staging_url}"), [{"kind": "staged"}])
+        self.assertEqual(
+            self.rows_of(f"{backlog(self.topic)} --schema-registry {staging_url}"), [{"kind": "staged"}]
+        )
 
     def test_a_registry_that_is_away_makes_nothing_bad(self) -> None:
-        self.produce(self.topic, [serialized(self.topic, each, {"count": 1}) for each in self.writers(IN_HEADERS)])
+        self.produce(
+            self.topic, [serialized(self.topic, each, {"count": 1}) for each in self.writers(IN_HEADERS)]
+        )
         self.registry.is_down = True
         asked = len(self.registry.requests)
         process = self.start(f"run {self.flags} --on-bad stop")

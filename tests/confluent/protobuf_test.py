@@ -45,7 +45,9 @@ message Click {
 }
 """
 
-UNSET = dict.fromkeys("at dwell rank extra changed day opens place ad mail mobile".split())
+UNSET = dict.fromkeys(
+    ["at", "dwell", "rank", "extra", "changed", "day", "opens", "place", "ad", "mail", "mobile"]
+)
 EMPTY = UNSET | {"counts": {}, "user": "", "kind": "VIEW", "items": [], "hash": 0}
 
 
@@ -63,7 +65,9 @@ class ProtobufTest(ConfluentTest):
         return json_format.ParseDict(fields, self.Click())
 
     def with_frame(self, message: Any, **conf: Any) -> Message:
-        return serialized(self.topic, ProtobufSerializer(type(message), self.client, BY_TOPIC | conf), message)
+        return serialized(
+            self.topic, ProtobufSerializer(type(message), self.client, BY_TOPIC | conf), message
+        )
 
     def test_every_type_from_a_file_a_descriptor_set_and_a_registry(self) -> None:
         alike = {
@@ -97,17 +101,21 @@ class ProtobufTest(ConfluentTest):
         times = ["12:00:01", "12:00:59", "12:01:00"]
         clicks = [self.click(at=f"2025-01-31T{time}Z", dwell="0.00025s", extra={"n": 2}) for time in times]
         self.produce(self.topic, [self.with_frame(click) for click in clicks])
-        job = "--time at --window 1m --agg 'sum(dwell) as ms' --agg 'sum(extra.n) as n'"
-        self.assertEqual([(r["ms"], r["n"]) for r in self.rows_of(f"{self.framed} {job}")], [(0.5, 4), (0.25, 2)])
-        rows = self.rows_of(f"{self.framed} --select 'at + dwell * 4000 as left'")
-        self.assertEqual(rows[0], {"left": "2025-01-31T12:00:02.000Z"})
+        job = "--time at --window fixed:1m --agg ms=sum(dwell) --agg n=sum(extra.n)"
+        self.assertEqual(
+            [(r["ms"], r["n"]) for r in self.rows_of(f"{self.framed} {job}")], [(0.5, 4), (0.25, 2)]
+        )
+        rows = self.rows_of(f"{self.framed} --derive 'later=at + dwell * 4000' --select later")
+        self.assertEqual(rows[0], {"later": "2025-01-31T12:00:02.000Z"})
 
     def test_indexes_tell_the_types_of_one_file_apart(self) -> None:
         key = self.message_class("shop/click.proto", "shop.Key")
         messages = [key(id=4), self.Click.Item(sku="s"), self.click(user="ann")]
         self.produce(self.topic, [self.with_frame(message) for message in messages])
         rows = self.rows_of(f"{self.framed} --select id --select sku --select user")
-        self.assertEqual([list(row.values()) for row in rows], [[4, None, None], [None, "s", None], [None, None, "ann"]])
+        self.assertEqual(
+            [list(row.values()) for row in rows], [[4, None, None], [None, "s", None], [None, None, "ann"]]
+        )
 
     def test_a_schema_that_was_registered_as_text(self) -> None:
         self.client.register_schema("places", Schema(PLACE, "PROTOBUF"))
@@ -115,7 +123,7 @@ class ProtobufTest(ConfluentTest):
         self.client.register_schema(f"{self.topic}-value", Schema(SHOP, "PROTOBUF", references))
         latest = {"auto.register.schemas": False, "use.latest.version": True}
         self.produce(self.topic, [self.with_frame(self.click(place={"city": "Oslo"}), **latest)])
-        self.assertEqual(self.rows_of(f"{self.framed} --select 'place.city as city'"), [{"city": "Oslo"}])
+        self.assertEqual(self.rows_of(f"{self.framed} --select place.city"), [{"place.city": "Oslo"}])
 
     def test_evolution(self) -> None:
         versions = ["string name = 1;", "string user = 1; int32 ms = 2;"]
@@ -159,12 +167,16 @@ class ProtobufTest(ConfluentTest):
         job = "--select user --select sku --select price"
         expected = [{"user": "ann", "sku": "a", "price": 0}, {"user": "ann", "sku": "b", "price": 2}]
         self.assertEqual(self.rows_of(f"{self.framed} --unnest items {job} --record clicks.rec"), expected)
-        self.assertEqual(self.rows_of(f"--input clicks.rec --schema-registry {self.registry.url} {job}"), expected)
+        self.assertEqual(
+            self.rows_of(f"--input clicks.rec --schema-registry {self.registry.url} {job}"), expected
+        )
         self.expect_failure(2, f"--input clicks.rec {job}", "--schema-registry URL", "--proto FILE")
 
     def test_wrong_usage(self) -> None:
         self.write("in.jsonl", "{}\n")
         self.expect_failure(2, "--input in.jsonl --proto geo/place.proto", "not from files")
-        self.expect_failure(2, f"{backlog(self.topic)} --proto shop/click.proto", "shop.Key", "--proto-message")
+        self.expect_failure(
+            2, f"{backlog(self.topic)} --proto shop/click.proto", "shop.Key", "--proto-message"
+        )
         self.expect_failure(2, f"{backlog(self.topic)} --proto-message Click", "--proto FILE")
         self.expect_failure(2, f"{self.plain} --format jsonl", "remove --format")
