@@ -50,30 +50,10 @@ class ColumnSlice {
   }
 
   bool push_texts(Vector& out) const {
-    if (!is(ColumnType::Storage::bytes) || column_.type().width != sizeof(std::int32_t)) return false;
-    const auto* const offsets = column_.numbers<std::int32_t>();
-    const char* const characters = column_.characters();
-    const auto text_at = [&](std::int64_t row) {
-      return std::string_view(characters + offsets[row], characters + offsets[row + 1]);
-    };
-
-    // Nothing is known to follow the last few.
-    constexpr std::int64_t padding = 64;
-    const std::int64_t padded_end =
-        std::upper_bound(offsets + first_ + 1, offsets + end_ + 1, column_.end_of_characters() - padding) -
-        offsets - 1;
-    std::array<std::string_view, 256> texts;
-    for (std::int64_t row = first_; row < padded_end; row += std::ssize(texts)) {
-      const std::int64_t count = std::min(std::ssize(texts), padded_end - row);
-      for (std::int64_t i = 0; i < count; ++i) texts[i] = text_at(row + i);
-      for (std::int64_t i = 0; !nullable_.empty() && i < count; ++i) {
-        if (is_null(row + i)) texts[i] = {};
-      }
-      out.push_padded_texts(Value::Kind::text, std::span(texts).first(count));
-    }
-    for (std::int64_t row = padded_end; row < end_; ++row)
-      is_null(row) ? out.push_null() : out.push_text(Value::Kind::text, text_at(row));
-    return true;
+    if (is(ColumnType::Storage::viewed_bytes)) return push_views(out);
+    if (!is(ColumnType::Storage::bytes)) return false;
+    return column_.type().width == sizeof(std::int32_t) ? push_texts<std::int32_t>(out)
+                                                        : push_texts<std::int64_t>(out);
   }
 
   void push_envelopes(Vector& out) const {
@@ -95,6 +75,8 @@ class ColumnSlice {
   }
 
  private:
+  static constexpr std::int64_t padding = 64;  // What `push_padded_texts` may read beyond a text.
+
   [[nodiscard]] std::size_t size() const { return end_ - first_; }
   [[nodiscard]] bool is(ColumnType::Storage storage) const { return column_.type().storage == storage; }
 
@@ -118,6 +100,54 @@ class ColumnSlice {
     for (std::int64_t row = first_; row < end_; ++row)
       out.push_back(is_null(row) ? Value{}
                                  : Value::time(Timestamp{Duration{milliseconds(counts[row - first_])}}));
+    return true;
+  }
+
+  template <class Offset>
+  bool push_texts(Vector& out) const {
+    const auto* const offsets = column_.numbers<Offset>();
+    const char* const characters = column_.characters();
+    const auto text_at = [&](std::int64_t row) {
+      return std::string_view(characters + offsets[row], characters + offsets[row + 1]);
+    };
+
+    // Nothing is known to follow the last few.
+    const std::int64_t padded_end =
+        std::upper_bound(offsets + first_ + 1, offsets + end_ + 1, column_.end_of_characters() - padding) -
+        offsets - 1;
+    std::array<std::string_view, 256> texts;
+    for (std::int64_t row = first_; row < padded_end; row += std::ssize(texts)) {
+      const std::int64_t count = std::min(std::ssize(texts), padded_end - row);
+      for (std::int64_t i = 0; i < count; ++i) texts[i] = text_at(row + i);
+      for (std::int64_t i = 0; !nullable_.empty() && i < count; ++i) {
+        if (is_null(row + i)) texts[i] = {};
+      }
+      out.push_padded_texts(Value::Kind::text, std::span(texts).first(count));
+    }
+    for (std::int64_t row = padded_end; row < end_; ++row)
+      is_null(row) ? out.push_null() : out.push_text(Value::Kind::text, text_at(row));
+    return true;
+  }
+
+  bool push_views(Vector& out) const {
+    std::array<std::string_view, 256> texts;
+    for (std::int64_t row = first_; row < end_; row += std::ssize(texts)) {
+      const std::span group = std::span(texts).first(std::min(std::ssize(texts), end_ - row));
+      bool is_padded = true;
+      for (std::int64_t i = 0; i < std::ssize(group); ++i) {
+        group[i] = {};
+        if (!nullable_.empty() && is_null(row + i)) continue;
+        const auto [text, end_of_buffer] = column_.view(row + i);
+        group[i] = text;
+        is_padded &= end_of_buffer - text.data() - std::ssize(text) >= padding;
+      }
+      if (is_padded) {
+        out.push_padded_texts(Value::Kind::text, group);
+        continue;
+      }
+      for (const std::string_view text : group)
+        text.data() == nullptr ? out.push_null() : out.push_text(Value::Kind::text, text);
+    }
     return true;
   }
 

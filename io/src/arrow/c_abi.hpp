@@ -42,11 +42,27 @@ struct ArrowArray {
 }
 
 #endif
+
+#ifndef ARROW_C_STREAM_INTERFACE
+#define ARROW_C_STREAM_INTERFACE
+
+extern "C" {
+
+struct ArrowArrayStream {
+  int (*get_schema)(ArrowArrayStream*, ArrowSchema* out);
+  int (*get_next)(ArrowArrayStream*, ArrowArray* out);
+  const char* (*get_last_error)(ArrowArrayStream*);
+  void (*release)(ArrowArrayStream*);
+  void* private_data;
+};
+}
+
+#endif
 // NOLINTEND(readability-identifier-naming, cppcoreguidelines-macro-usage, modernize-macro-to-enum)
 
 namespace tidemark::io::detail::arrow {
 
-/// An `ArrowSchema` or an `ArrowArray` that is released at its end, unless a consumer has moved it away.
+/// One of those structs, which is released at its end, unless a consumer has moved it away.
 template <class Struct>
 struct Owned : Struct {
   Owned() : Struct{} {}

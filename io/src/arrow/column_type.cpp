@@ -23,7 +23,7 @@ struct KnownFormat {
   /// A timestamp's format is known up to its zone.
   static const KnownFormat* find(std::string_view format) {
     using Kind = Logical::Kind;
-    static constexpr std::array<KnownFormat, 29> all{{
+    static constexpr std::array<KnownFormat, 36> all{{
         {"n", null},
         {"b", boolean},
         {"c", integer, 1},
@@ -41,7 +41,14 @@ struct KnownFormat {
         {"z", bytes, 4},
         {"U", bytes, 8},
         {"Z", bytes, 8},
+        {"vu", viewed_bytes, 16},
+        {"vz", viewed_bytes, 16},
+        {"tDs", duration, 8, {Kind::none, 0}},
+        {"tDm", duration, 8, {Kind::none, 3}},
+        {"tDu", duration, 8, {Kind::none, 6}},
+        {"tDn", duration, 8, {Kind::none, 9}},
         {"tdD", integer, 4, {Kind::date}},
+        {"tdm", integer, 8, {Kind::date, 3}},
         {"ttm", integer, 4, {Kind::time_of_day, 3}},
         {"ttu", integer, 8, {Kind::time_of_day, 6}},
         {"ttn", integer, 8, {Kind::time_of_day, 9}},
@@ -89,18 +96,20 @@ ColumnType::ColumnType(const ArrowSchema& schema)
   for (const ArrowSchema* const child : std::span(schema.children, schema.n_children))
     children.emplace_back(*child);
   static const RE2 fixed(R"(w:(\d+))");
+  static const RE2 fixed_list(R"(\+w:(\d+))");
   static const RE2 decimal(R"(d:\d+,(\d{1,3})(?:,(32|64|128|256))?)");
   std::string bits;
-  if (schema.dictionary != nullptr) {
-    format = "dictionary";
-  } else if (const KnownFormat* const known = KnownFormat::find(format)) {
-    storage = known->storage;
+  if (schema.dictionary != nullptr) dictionary.emplace_back(*schema.dictionary);
+  if (const KnownFormat* const known = KnownFormat::find(format)) {
+    storage = dictionary.empty() ? known->storage : Storage::dictionary;
     width = known->width;
     logical = known->logical;
     if (format.ends_with(':')) logical.kind = Logical::Kind::local_timestamp;
   } else if (RE2::FullMatch(format, fixed, &width)) {
     storage = Storage::fixed_bytes;
     if (extension_name(schema.metadata) == "arrow.uuid") logical.kind = Logical::Kind::uuid;
+  } else if (RE2::FullMatch(format, fixed_list, &width)) {
+    storage = Storage::fixed_list;
   } else if (RE2::FullMatch(format, decimal, &logical.scale, &bits)) {
     storage = Storage::fixed_bytes;
     width = bits.empty() ? 16 : std::stoul(bits) / 8;

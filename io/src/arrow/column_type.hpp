@@ -22,8 +22,12 @@ struct ColumnType {
     unsigned_integer,
     real,
     bytes,
+    viewed_bytes,
     fixed_bytes,
+    duration,
+    dictionary,
     list,
+    fixed_list,
     map,
     record
   };
@@ -39,9 +43,10 @@ struct ColumnType {
   std::string name;
   std::string format;
   Storage storage = Storage::unknown;
-  std::size_t width = 0;  ///< In bytes: of a value, or else of an offset.
+  std::size_t width = 0;  ///< In bytes: of a value, or else of an offset. For a fixed list, its length.
   Logical logical;
   std::vector<ColumnType> children;
+  std::vector<ColumnType> dictionary;  ///< The one type of its entries, if the values are indexes.
 };
 
 /// Where a dotted path leads in a record.

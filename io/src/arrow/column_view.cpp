@@ -31,14 +31,16 @@ Value ColumnView::value(std::int64_t row) const {
     case null: return {};
     case boolean: return Value::boolean(bit(1, row));
     case integer: return interpreted(this->integer(row));
-    case unsigned_integer:
-      return unsigned_value(static_cast<std::uint64_t>(this->integer(row)) &
-                            ~std::uint64_t{} >> (64 - 8 * type_->width));
+    case unsigned_integer: return unsigned_value(this->unsigned_integer(row));
     case real: return this->real(row);
     case bytes:
       return Value::text({characters() + this->integer(row), characters() + this->integer(row + 1)});
     case fixed_bytes: return this->fixed_bytes(row);
-    case list: return this->list(row, &ColumnView::value);
+    case viewed_bytes: return Value::text(view(row).text);
+    case duration: return this->duration(this->integer(row));
+    case dictionary: return entry(row);
+    case list:
+    case fixed_list: return this->list(row, &ColumnView::value);
     case map: return this->map(row, &ColumnView::value);
     case record: return this->record(row, &ColumnView::value);
     default:
@@ -59,8 +61,24 @@ Value ColumnView::value_in_envelope(std::int64_t row) const try {
   return unreadable();
 }
 
+/// In milliseconds, as in an expression.
+Value ColumnView::duration(std::int64_t count) const {
+  constexpr auto in_a_second = std::to_array<std::int64_t>({1, 1'000, 1'000'000, 1'000'000'000});
+  const std::int64_t unit = in_a_second.at(type_->logical.scale / 3);
+  const __int128_t thousandths = __int128_t{count} * 1000;
+  const auto whole = static_cast<std::int64_t>(thousandths / unit);
+  if (__int128_t{whole} * unit == thousandths) return Value::integer(whole);
+  return Value::real(static_cast<double>(thousandths) / static_cast<double>(unit));
+}
+
+Value ColumnView::entry(std::int64_t row) const {
+  const ColumnView entries(type_->dictionary.front(), *array_->dictionary, *zone_);
+  return entries.value(static_cast<std::int64_t>(unsigned_integer(row)));
+}
+
 Value ColumnView::interpreted(std::int64_t number) const {
   const auto [kind, scale] = type_->logical;
+  if (kind == Logical::Kind::date && scale > 0) number /= Duration{std::chrono::days{1}}.count();
   if (kind != Logical::Kind::timestamp && kind != Logical::Kind::local_timestamp)
     return interpret(type_->logical, number);
   constexpr std::int64_t most_seconds = std::numeric_limits<std::int64_t>::max() / 1000;
@@ -88,8 +106,13 @@ Value ColumnView::fixed_bytes(std::int64_t row) const {
 Value ColumnView::list(std::int64_t row, Read part) const {
   const ColumnView all = child(0);
   std::vector<Value> items;
-  items.reserve(integer(row + 1) - integer(row));
-  for (std::int64_t item = integer(row); item < integer(row + 1); ++item) items.push_back((all.*part)(item));
+  const auto start_of = [this](std::int64_t index) {
+    const bool is_fixed = type_->storage == ColumnType::Storage::fixed_list;
+    return is_fixed ? (offset_ + index) * static_cast<std::int64_t>(type_->width) : integer(index);
+  };
+  items.reserve(start_of(row + 1) - start_of(row));
+  for (std::int64_t item = start_of(row); item < start_of(row + 1); ++item)
+    items.push_back((all.*part)(item));
   return Value::list(std::move(items));
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <cstring>
 #include <string_view>
@@ -52,6 +53,24 @@ class ColumnView {
     return integer(array_->offset + array_->length - offset_);
   }
 
+  /// Of `viewed_bytes`: a size, and then either up to 12 bytes or their place in one of several buffers.
+  struct View {
+    std::string_view text;
+    const char* end_of_buffer;
+  };
+  [[nodiscard]] View view(std::int64_t row) const {
+    constexpr std::int32_t inline_size = 12;
+    const auto* const views = static_cast<const std::array<std::int32_t, 4>*>(array_->buffers[1]);
+    const auto& [size, prefix, buffer, start] = views[offset_ + row];
+    if (size <= inline_size) {
+      return {{reinterpret_cast<const char*>(&prefix), static_cast<std::size_t>(size)},
+              reinterpret_cast<const char*>(views + array_->offset + array_->length)};
+    }
+    const auto* const bytes = static_cast<const char*>(array_->buffers[2 + buffer]);
+    const auto* const sizes = static_cast<const std::int64_t*>(array_->buffers[array_->n_buffers - 1]);
+    return {{bytes + start, static_cast<std::size_t>(size)}, bytes + sizes[buffer]};
+  }
+
   /// A signed value, or an offset.
   [[nodiscard]] std::int64_t integer(std::int64_t row) const {
     switch (type_->width) {
@@ -76,6 +95,12 @@ class ColumnView {
 
   using Read = Value (ColumnView::*)(std::int64_t) const;
 
+  [[nodiscard]] std::uint64_t unsigned_integer(std::int64_t row) const {
+    return static_cast<std::uint64_t>(integer(row)) & ~std::uint64_t{} >> (64 - 8 * type_->width);
+  }
+
+  [[nodiscard]] Value duration(std::int64_t count) const;
+  [[nodiscard]] Value entry(std::int64_t row) const;
   [[nodiscard]] Value interpreted(std::int64_t number) const;
   [[nodiscard]] Value real(std::int64_t row) const;
   [[nodiscard]] Value fixed_bytes(std::int64_t row) const;

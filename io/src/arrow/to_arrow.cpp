@@ -51,6 +51,7 @@ struct ExportedArray : ExportedChildren<ArrowArray> {
   std::vector<std::uint64_t> words;
   std::vector<std::int32_t> offsets;
   std::string bytes;
+  std::shared_ptr<const Vector> shared;
   std::vector<const void*> buffers;
 };
 
@@ -172,6 +173,25 @@ std::size_t ArrayBuilder::append(const Value& value) {
   return append_members(children_, members, shape_->places_of(members));
 }
 
+void ArrayBuilder::assign(std::shared_ptr<const Vector> values) {
+  using Kind = Value::Kind;
+  const auto is_all = [&](Storage storage, Kind kind) {
+    return storage_ == storage && values->holds_only(kind);
+  };
+  if (is_all(Storage::integer, Kind::integer) || is_all(Storage::real, Kind::real) ||
+      is_all(Storage::time, Kind::time)) {
+    size_ = values->size();
+    shared_ = std::move(values);
+  } else if (is_all(Storage::text, Kind::text) || is_all(Storage::text, Kind::cell)) {
+    size_ = values->size();
+    offsets_.reserve(size_ + 1);
+    for (std::size_t row = 0; row < size_; ++row) end_at(bytes_.append(values->text(row)).size());
+  } else {
+    for (std::size_t row = 0; row < values->size(); ++row)
+      values->with(row, [this](const Value& value) { append(value); });
+  }
+}
+
 std::size_t ArrayBuilder::append_bytes(const Value& value) {
   const std::size_t start = bytes_.size();
   if (storage_ != Storage::json) {
@@ -194,7 +214,7 @@ std::size_t ArrayBuilder::append_items(const Value& value) {
 
 void ArrayBuilder::end_at(std::size_t offset) {
   if (std::cmp_greater(offset, std::numeric_limits<std::int32_t>::max()))
-    throw Error(fmt::format("a value of {} is over the 2 GB that Parquet can hold", in_quotes(name_)));
+    throw Error(fmt::format("a value of {} is over the 2 GB that a column can hold", in_quotes(name_)));
   offsets_.push_back(static_cast<std::int32_t>(offset));
 }
 
@@ -237,6 +257,7 @@ void ArrayBuilder::export_array(ArrowArray& out) {
   owner->words = std::exchange(words_, {});
   owner->offsets = std::exchange(offsets_, {0});
   owner->bytes = std::exchange(bytes_, {});
+  owner->shared = std::exchange(shared_, nullptr);
 
   std::vector<const void*>& buffers = owner->buffers;
   buffers.push_back(owner->validity.data());
@@ -245,7 +266,10 @@ void ArrayBuilder::export_array(ArrowArray& out) {
     case Storage::integer:
     case Storage::real:
     case Storage::decimal:
-    case Storage::time: buffers.push_back(owner->words.data()); break;
+    case Storage::time:
+      buffers.push_back(owner->shared ? static_cast<const void*>(owner->shared->words().data())
+                                      : owner->words.data());
+      break;
     case Storage::text:
     case Storage::bytes:
     case Storage::json:

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -23,6 +24,12 @@ class ArrayBuilder {
 
   /// Returns about how many bytes the array has grown by.
   std::size_t append(const Value& value);
+
+  /// Gives an empty builder all its values. The array shares a vector of numbers or times that has no nulls.
+  void assign(std::shared_ptr<const Vector> values);
+
+  /// Makes an empty batch one of this many rows, which each of its columns has been given.
+  void assign_rows(std::size_t count) { size_ = count; }
 
   /// Of a batch: append one value to each, and then call `end_row`.
   [[nodiscard]] std::span<ArrayBuilder> columns() { return children_; }
@@ -62,6 +69,7 @@ class ArrayBuilder {
   std::vector<std::uint64_t> words_;  // One for each number or time, and two for a decimal.
   std::vector<std::int32_t> offsets_{0};
   std::string bytes_;
+  std::shared_ptr<const Vector> shared_;  // If set, it has the words.
 };
 
 }  // namespace tidemark::io::detail::parquet

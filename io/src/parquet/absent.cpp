@@ -6,6 +6,8 @@
 
 namespace tidemark::io::detail::parquet {
 
+void find_module_with(std::string (* /*find*/)()) {}
+
 void* symbol(const char* /*name*/) { refuse_absent("Parquet support", "PARQUET"); }
 
 }  // namespace tidemark::io::detail::parquet

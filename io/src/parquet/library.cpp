@@ -21,13 +21,20 @@ std::string last_load_error() {
   return reason != nullptr ? reason : "no reason is given";
 }
 
+std::string prefix_of_program() {
+  std::error_code ignored;
+  return std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path().parent_path();
+}
+
+std::string (*find_prefix)() = prefix_of_program;
+
 /// It is never unloaded, since Arrow's libraries cannot be.
 void* load_module() {
   namespace fs = std::filesystem;
   const fs::path name = TIDEMARK_PARQUET_MODULE;
   const fs::path folder = "lib/tidemark";
   std::error_code ignored;
-  const fs::path own_prefix = fs::read_symlink("/proc/self/exe", ignored).parent_path().parent_path();
+  const fs::path own_prefix = find_prefix();
   std::string reason;
   for (const fs::path& path :
        {"/" / own_prefix / folder / name, name, TIDEMARK_PREFIX / folder / name, "/usr" / folder / name}) {
@@ -64,6 +71,8 @@ void* load_on_lasting_thread() {
 }
 
 }  // namespace
+
+void find_module_with(std::string (*find)()) { find_prefix = find; }
 
 void* symbol(const char* name) {
   static void* const module = load_on_lasting_thread();
