@@ -8,6 +8,7 @@ tidemark_library(jobs
   src/bind/expression.cpp
   src/bind/field_sample.cpp
   src/bind/flow.cpp
+  src/bind/function.cpp
   src/bind/gather.cpp
   src/bind/job.cpp
   src/bind/join.cpp

@@ -18,8 +18,24 @@ std::string_view parent_of(std::string_view key) {
   return key.substr(0, last == std::string_view::npos ? 0 : last);
 }
 
-std::string located(const Mistake& mistake, const std::string& path) {
+std::string as_argument(std::string option) {
+  std::ranges::replace(option, '-', '_');
+  return option;
+}
+
+/// Only a line of a file has a place, and a key's last name is an argument's unless it is a part's.
+std::string among_arguments(const Mistake& mistake) {
+  const std::string& key = mistake.key;
+  const bool is_option = std::ranges::count(key, '.') > (key.starts_with("run") ? 0 : 1);
+  const std::size_t last = is_option ? key.rfind('.') : key.size();
+  return fmt::format("{}{}{}{}", key.substr(0, last), as_argument(key.substr(last)), key.empty() ? "" : ": ",
+                     mistake.message);
+}
+
+std::string located(const Mistake& mistake, const JobFile& file) {
+  const std::string& path = file.path;
   const auto& [line, column] = mistake.mark;
+  if (file.has_arguments && (line == 0 || path.empty())) return among_arguments(mistake);
   return fmt::format("{}: {}{}{}", line == 0 ? "--set" : fmt::format("{}:{}:{}", path, line, column),
                      mistake.key, mistake.key.empty() ? "" : ": ", mistake.message);
 }
@@ -28,7 +44,11 @@ std::string located(const Mistake& mistake, const std::string& path) {
 
 std::string in_terms_of(const std::optional<JobFile>& file, std::string message) {
   static const RE2 flag("(^|[ (])--([a-z]+(?:-[a-z]+)*)");
-  if (file) RE2::GlobalReplace(&message, flag, "\\1`\\2`");
+  std::string before;
+  std::string name;
+  while (file && RE2::PartialMatch(message, flag, &before, &name))
+    RE2::Replace(&message, flag,
+                 fmt::format("{}`{}`", before, file->has_arguments ? as_argument(name) : name));
   return message;
 }
 
@@ -41,7 +61,7 @@ void Mistakes::raise() const {
   if (found_.empty() || !file_) return;
   std::multimap<std::pair<int, int>, std::string> in_order;
   for (const Mistake& mistake : found_)
-    in_order.emplace(std::pair{mistake.mark.line, mistake.mark.column}, located(mistake, file_->path));
+    in_order.emplace(std::pair{mistake.mark.line, mistake.mark.column}, located(mistake, *file_));
   std::vector<std::string> lines;
   lines.reserve(in_order.size());
   for (auto& [mark, line] : in_order) lines.push_back(std::move(line));
@@ -72,7 +92,7 @@ void Blame::require(bool holds, std::string_view message) const {
 
 void Blame::warn(const std::string& message) const {
   const auto& file = mistakes_->file_;
-  mistakes_->notify_(file ? located(mistake(message), file->path) : message);
+  mistakes_->notify_(file ? located(mistake(message), *file) : message);
 }
 
 bool Blame::attempt(const std::function<void()>& action) const {

@@ -7,6 +7,7 @@
 #include "spec/addresses.hpp"
 #include "tidemark/io/detail/system_time.hpp"
 #include "tidemark/io/schemas.hpp"
+#include "tidemark/jobs/hooks.hpp"
 #include "tidemark/jobs/parse.hpp"
 #include "tidemark/sources/files.hpp"
 
@@ -74,6 +75,7 @@ Origin::Origin(const JobSpec& job, const SourceSpec& spec, Notify notify)
 
 std::unique_ptr<Source<Row>> Origin::source(const std::vector<Field>& fields) const {
   const SourceSpec& source = spec();
+  if (source.supplier) return source.supplier->source(fields);
   if (topics_)
     return row_kafka(job_.kafka.connection_to(topics_->brokers), topics_->topics, fields, kafka_options());
   if (recorded_) return row_recording(source.inputs.front(), fields, {source.format, payload_format()});
@@ -91,6 +93,7 @@ std::unique_ptr<MessageReader> Origin::message_reader(const std::vector<Field>& 
 
 std::unique_ptr<Source<Row>> Origin::preview(std::string field) const {
   const std::vector<Field> fields{{std::move(field)}};
+  if (spec().supplier) return source(fields);
   return recorded_ ? source(fields) : row_files(spec().inputs, fields, spec().format, stores_of(job_));
 }
 

@@ -5,6 +5,7 @@
 #include "origin.hpp"
 #include "tidemark/io/detail/footer_names.hpp"
 #include "tidemark/io/detail/likeness.hpp"
+#include "tidemark/jobs/hooks.hpp"
 #include "tidemark/pipeline.hpp"
 
 namespace tidemark::jobs {
@@ -60,6 +61,8 @@ std::optional<FieldSample> names_in_records(const Origin& origin) {
 }  // namespace
 
 std::optional<FieldSample> sample_field_names(const Origin& origin) try {
+  if (const auto& supplier = origin.spec().supplier; supplier && supplier->paths)
+    return FieldSample{.names = {supplier->paths->begin(), supplier->paths->end()}};
   if (origin.has_messages() || origin.spec().inputs.empty()) return std::nullopt;
   if (origin.is_replay()) return names_in_records(origin);
   const auto files = files_of(origin);

@@ -6,6 +6,7 @@
 #include <memory>
 #include <set>
 
+#include "bind/function.hpp"
 #include "bind/gather.hpp"
 #include "bind/join.hpp"
 #include "bind/sink.hpp"
@@ -58,7 +59,7 @@ class JobBinder {
   void bind_input(const SourceSpec& spec, bool needs_inputs) {
     const Blame blame = blame_for(spec, mistakes_);
     blame.require(
-        !spec.inputs.empty() || !needs_inputs || !blame.was_read(),
+        !spec.inputs.empty() || spec.supplier || !needs_inputs || !blame.was_read(),
         job_.file
             ? "there is nothing to read; add it, as in input: clicks.jsonl"
             : "there is nothing to read; give a job file, --input FILE, or --input - for standard input");
@@ -77,6 +78,7 @@ class JobBinder {
     under_way_.push_back(spec.name);
     auto input = spec.join ? bind_join(spec, *spec.join, names, blame) : bind_from(spec, names, blame);
     const std::vector<LookupTable> tables = tables_of(spec, blame);
+    if (spec.function) input = results_of(*spec.function, std::move(input), names);
     under_way_.pop_back();
     return *(outputs_[spec.name] =
                  &steps_.emplace_back(job_, syntax_, step, std::move(input), names, blame, tables).output());

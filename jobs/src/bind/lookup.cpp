@@ -10,6 +10,7 @@
 #include "refuse.hpp"
 #include "tidemark/io/detail/fingerprint.hpp"
 #include "tidemark/io/detail/names.hpp"
+#include "tidemark/jobs/hooks.hpp"
 #include "tidemark/pipeline.hpp"
 #include "tidemark/sources/files.hpp"
 
@@ -53,7 +54,9 @@ Table read_table(const JobSpec& job, const LookupSpec& spec, const std::vector<s
 
   Table table;
   Pipeline pipeline;
-  pipeline.read(row_files(spec.inputs, fields, spec.format, stores_of(job))).for_each([&](const Row& row) {
+  auto rows = spec.supplier ? spec.supplier->source(fields)
+                            : row_files(spec.inputs, fields, spec.format, stores_of(job));
+  pipeline.read(std::move(rows)).for_each([&](const Row& row) {
     const auto bytes = key_of(key.size(), [&](std::size_t i) -> const Value& { return row[i]; });
     if (!bytes) return;
     if (!table.row_of_key.try_emplace(*bytes, std::ssize(table.rows)).second) {
@@ -69,6 +72,8 @@ Table read_table(const JobSpec& job, const LookupSpec& spec, const std::vector<s
 } catch (const BadInput& error) {
   refuse("{}", error.what());
 }
+
+std::string whereabouts_of(const LookupSpec& spec) { return spec.supplier ? "memory" : listed(spec.inputs); }
 
 /// Checkpoints store it.
 std::uint64_t digest_of(const Table& table) {
@@ -120,7 +125,8 @@ Expression cell_of(std::shared_ptr<const Table> table, const Expression& index, 
 plan::TableVersion bind_lookup(const JobSpec& job, const LookupSpec& spec, const std::vector<LookupKey>& on,
                                BindContext& records, const Blame& blame) {
   if (blame.was_read()) {
-    blame.require(!spec.inputs.empty(), "name the table, as in input: countries.csv or from: users");
+    blame.require(!spec.inputs.empty() || spec.supplier,
+                  "name the table, as in input: countries.csv or from: users");
     blame.require(!spec.on.empty(), "say which fields must equal the table's, as in on: country");
   }
   std::vector<Expression> key;
@@ -130,7 +136,7 @@ plan::TableVersion bind_lookup(const JobSpec& job, const LookupSpec& spec, const
     blame.at("on", i).attempt([&] { key.push_back(records.expression(on[i].value)); });
   }
   std::shared_ptr<const Table> table;
-  if (!spec.inputs.empty() && !spec.on.empty() && blame.at("input").is_clear())
+  if ((!spec.inputs.empty() || spec.supplier) && !spec.on.empty() && blame.at("input").is_clear())
     blame.attempt([&] { table = std::make_shared<const Table>(read_table(job, spec, key_columns)); });
   if (!table) {
     records.accept_any_name();
@@ -149,9 +155,9 @@ plan::TableVersion bind_lookup(const JobSpec& job, const LookupSpec& spec, const
     const std::string name = spec.prefix + table->columns[i];
     // A message about a cell has the place of the record, but it is the table that needs mending.
     records.define(name,
-                   cell_of(table, index, i).named(fmt::format("{} (from {})", name, listed(spec.inputs))));
+                   cell_of(table, index, i).named(fmt::format("{} (from {})", name, whereabouts_of(spec))));
   }
-  return {.inputs = listed(spec.inputs), .digest = job.run.engine.state ? digest_of(*table) : 0};
+  return {.inputs = whereabouts_of(spec), .digest = job.run.engine.state ? digest_of(*table) : 0};
 }
 
 }  // namespace tidemark::jobs

@@ -9,6 +9,7 @@
 #include "refuse.hpp"
 #include "tidemark/io/detail/names.hpp"
 #include "tidemark/io/message.hpp"
+#include "tidemark/jobs/hooks.hpp"
 
 namespace tidemark::jobs {
 namespace {
@@ -36,6 +37,9 @@ class SourceBinder::Branch final : public Binding {
   const Flow& flow() const override { return source_.flow_; }
   const Origin* origin() const override { return &source_.origin_; }
   Presence presence(const std::string& name) override { return source_.presence(name); }
+  std::optional<std::vector<std::string>> names() override {
+    return source_.spec_.supplier ? source_.spec_.supplier->columns : std::nullopt;
+  }
   std::size_t fetch(const std::string& name, Sharing sharing) override {
     return source_.fetch(name, sharing);
   }
@@ -69,6 +73,7 @@ SourceBinder::SourceBinder(const JobSpec& job, const Origin& origin, Names names
             .zone = spec_.zone},
       scan_{.origin = &origin, .names = std::move(names)} {
   if (blame_.was_read()) check_changes(origin, blame_);
+  if (spec_.supplier) flow_.types = spec_.supplier->types;
   if (origin.on_bad() == OnBad::skip) flow_.bad_to = spec_.name;
   if (!blame_.at("timezone").attempt([&] { static_cast<void>(TimeReader({}, {.zone = spec_.zone})); }))
     flow_.zone = Flow{}.zone;

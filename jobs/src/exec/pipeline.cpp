@@ -120,6 +120,13 @@ class PipelineBuilder {
     });
   }
 
+  Built add(const plan::Apply& apply, const Blame& /*blame*/) {
+    Built built = after(apply.input, [&](const auto& rows) { return add_apply(rows, apply); });
+    if (built.rows && apply.only_selects && windowing_of(*built.rows).traits.updates)
+      built.hides_updates = true;
+    return built;
+  }
+
   Built add(const plan::Union& all, const Blame& /*blame*/) {
     std::vector<Stream<Row>> parts;
     bool hides_updates = false;
@@ -190,7 +197,8 @@ class PipelineBuilder {
     layout.traits = windowing_of(*input.rows).traits;
     // Without it, a retraction would look like the row that it withdraws.
     if (layout.traits.retracts) layout.columns.push_back({"retract", Column::From::retract});
-    auto usual = outputs_.sink(write.address, std::move(layout));
+    auto own = hooks_.own_sink ? hooks_.own_sink(write.sink, layout) : nullptr;
+    auto usual = own ? std::move(own) : outputs_.sink(write.address, std::move(layout));
     input.rows->write(hooks_.sink ? hooks_.sink(write.sink, std::move(usual)) : std::move(usual), write.name);
     return {};
   }

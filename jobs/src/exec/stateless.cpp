@@ -148,6 +148,10 @@ Sifted add_project(const Stream<Row>& input, const plan::Project& project) {
   return step;
 }
 
+Stream<Row> add_apply(const Stream<Row>& input, const plan::Apply& apply) {
+  return add_step(input, "process", Sees::windows, false, apply.transform).rows.named(apply.name);
+}
+
 Stream<Row> add_filter(const Stream<Row>& input, const char* kind, Expression condition) {
   const auto filter = [condition = std::move(condition)](Pass& pass) {
     Failures none;

@@ -17,6 +17,7 @@ struct Sifted {
 
 [[nodiscard]] Sifted add_tap(const Stream<Row>& records, const plan::Tap& tap, const plan::Scan& scan);
 [[nodiscard]] Sifted add_project(const Stream<Row>& input, const plan::Project& project);
+[[nodiscard]] Stream<Row> add_apply(const Stream<Row>& input, const plan::Apply& apply);
 
 /// Selects the rows for which `condition`, which cannot fail, is true.
 [[nodiscard]] Stream<Row> add_filter(const Stream<Row>& input, const char* kind, Expression condition);

@@ -19,6 +19,7 @@
 #include "plan/layout.hpp"
 #include "plan/names.hpp"
 #include "plan/projection.hpp"
+#include "tidemark/detail/pass.hpp"
 #include "tidemark/io/time_reader.hpp"
 
 // A job with nothing left to look up: operators over rows whose fields are known by position. A scan lists
@@ -92,6 +93,14 @@ struct Project {
 struct Forward {
   Id input;
   std::string name;
+};
+
+/// Runs a program's own function.
+struct Apply {
+  Id input;
+  std::string name;
+  tidemark::detail::Transform transform;
+  bool only_selects = false;
 };
 
 struct Union {
@@ -199,8 +208,8 @@ struct WriteLate {
   std::set<std::string, std::less<>> numeric;  ///< The fields that are aggregated as numbers.
 };
 
-using Operator = std::variant<Scan, Tap, Project, Forward, Union, Window, Dedupe, Group, Release, Top, Join,
-                              Lookup, Write, WriteBad, WriteLate>;
+using Operator = std::variant<Scan, Tap, Project, Forward, Apply, Union, Window, Dedupe, Group, Release, Top,
+                              Join, Lookup, Write, WriteBad, WriteLate>;
 
 struct Node {
   Operator op;

@@ -32,6 +32,9 @@ struct Node {
 /// Applies `KEY.KEY=VALUE`. No value removes the key. Throws `InvalidPipeline`.
 void apply_setting(Node& document, std::string_view setting);
 
+/// The job that a document describes. `file` says where it was written, and gains its marks and mistakes.
+[[nodiscard]] JobSpec read_job(const Node& document, JobFile file, const Environment& environment);
+
 /// `text` with the values of `${NAME}` and `${NAME:-DEFAULT}`. Throws `InvalidPipeline`.
 [[nodiscard]] std::string with_variables(std::string_view text, const Environment& environment);
 

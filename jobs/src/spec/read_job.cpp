@@ -203,8 +203,12 @@ JobSpec read_job(const std::string& path, const std::vector<std::string>& settin
                  const Environment& environment) {
   Node document = load_document(path);
   for (const std::string& setting : settings) apply_setting(document, setting);
+  return read_job(document, {.path = path}, environment);
+}
+
+JobSpec read_job(const Node& document, JobFile file, const Environment& environment) {
   JobSpec job;
-  JobReader(job, job.file.emplace(JobFile{.path = path}), environment).read(document);
+  JobReader(job, job.file.emplace(std::move(file)), environment).read(document);
   return job;
 }
 

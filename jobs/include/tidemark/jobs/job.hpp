@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <stop_token>
 #include <string>
@@ -29,9 +30,14 @@ class Pipeline;
 
 namespace tidemark::jobs {
 
+// What only a program can give a job: see `hooks.hpp`.
+struct UserFunction;
+struct Supplier;
+
 struct SourceSpec {
   std::string name;
   std::vector<std::string> inputs;
+  std::shared_ptr<const Supplier> supplier;
   bool follow = false;
   bool skip_lost = false;
   bool incremental = false;
@@ -80,12 +86,14 @@ struct LookupSpec {
   std::string prefix;
   std::string from;
   std::vector<std::string> columns;
+  std::shared_ptr<const Supplier> supplier;
 };
 
 struct StepSpec {
   std::string name;
   std::vector<std::string> from;
   std::optional<JoinSpec> join;
+  std::shared_ptr<const UserFunction> function;
   std::vector<std::string> explode;
   std::vector<LookupSpec> lookups;
   std::vector<std::string> derive;

@@ -36,6 +36,9 @@ struct JobFile {
 
   /// Those found while reading it. `build` reports them along with its own.
   std::vector<Mistake> mistakes;
+
+  /// A program gave the job, or some of it, as arguments such as `watermark_delay`. It may then have no path.
+  bool has_arguments = false;
 };
 
 /// `message`, in which options are flags. If there is a file, they become its keys.

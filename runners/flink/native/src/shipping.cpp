@@ -19,6 +19,10 @@ constexpr std::string_view edition = "tidemark job 2";
 
 // Descriptions are taken apart member by member, so that a new option travels without being listed here.
 
+/// A frame or a function of a program's own, which no job file can give.
+template <class T>
+concept IsInMemory = requires(T pointer) { pointer.use_count(); };
+
 template <class T>
 void put(const T& value, Encoder& out) {
   if constexpr (std::same_as<T, Trigger>) {
@@ -31,7 +35,7 @@ void put(const T& value, Encoder& out) {
   } else if constexpr (std::ranges::range<T>) {
     out.put_count(value.size());
     for (const auto& item : value) put(item, out);
-  } else {
+  } else if constexpr (!IsInMemory<T>) {
     boost::pfr::for_each_field(value, [&](const auto& member) { put(member, out); });
   }
 }
@@ -50,7 +54,7 @@ void get(T& value, Decoder& in) {
     }
   } else if constexpr (std::ranges::range<T>) {
     for (std::uint64_t left = in.get_count(); left > 0; --left) get(value.emplace_back(), in);
-  } else {
+  } else if constexpr (!IsInMemory<T>) {
     boost::pfr::for_each_field(value, [&](auto& member) { get(member, in); });
   }
 }
