@@ -14,6 +14,7 @@ from xml.etree import ElementTree
 
 import broker
 import cluster
+import in_python
 import latency
 import memory
 import overheads
@@ -32,6 +33,7 @@ WORKLOADS: dict[str, Callable[[Setup], Iterator[results.Result]]] = {
     "fixed": throughput.fixed,
     "sliding": throughput.sliding,
     **EVERYDAY,
+    "python": in_python.sessions,
     "nexmark": throughput.nexmark,
     "kafka": broker.backlog,
     "cluster": cluster.sessions,

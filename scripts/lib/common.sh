@@ -107,6 +107,16 @@ provide_arrow() {
   ) 9>"$root/build/arrow.lock"
 }
 
+# The Python package is built only where CMake finds this environment.
+provide_nanobind() {
+  install_packages "${python_build_packages[@]}"
+  mkdir -p "$root/build"
+  (
+    flock 9
+    python_environment "$root/build/venv/nanobind" "$root/scripts/lib/nanobind-requirements.txt"
+  ) 9>"$root/build/nanobind.lock"
+}
+
 # configure PRESET [CMAKE_OPTION...]
 configure() {
   [[ " $* " == *" -DTIDEMARK_WITH_PARQUET=OFF "* ]] || provide_arrow

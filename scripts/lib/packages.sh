@@ -57,6 +57,8 @@ java_packages=('default-jdk-headless (>= 2:1.17) | java17-sdk-headless' maven)
 
 python_packages=(python3 python3-venv)
 
+python_build_packages=(python3-dev)
+
 # Ubuntu 24.04 has version 22 of these from LLVM's own apt repository.
 lint_packages=(clang-format-19 clang-tidy-22 clang-tools-22 git shellcheck universal-ctags)
 

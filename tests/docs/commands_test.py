@@ -195,6 +195,9 @@ class Page(Reader):
     def check_cpp(self, block):
         """snippets_test.py compiles these all at once."""
 
+    def check_python(self, block):
+        """tests/python runs these, with the package."""
+
     def check_cmake(self, block):
         self.assertEqual(self.page.name, "install.md", "tests/install builds only that page's projects")
 

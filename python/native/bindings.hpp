@@ -1,0 +1,15 @@
+#pragma once
+
+#include "objects.hpp"
+
+// Each adds its part to the module `tidemark._native`.
+
+namespace tidemark::python {
+
+void bind_documents(nb::module_& module);
+void bind_errors();
+void bind_inlets(nb::module_& module);
+void bind_jobs(nb::module_& module);
+void bind_tables(nb::module_& module);
+
+}  // namespace tidemark::python

@@ -1,0 +1,188 @@
+#include "functions.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "arrow/batch_decoder.hpp"
+#include "arrow_stream.hpp"
+#include "read/value_path.hpp"
+#include "records.hpp"
+#include "table.hpp"
+#include "tidemark/error.hpp"
+#include "values.hpp"
+
+namespace tidemark::python {
+namespace {
+
+using tidemark::detail::Pass;
+using Signature = jobs::UserFunction::Signature;
+
+io::detail::Vectors& results_of(const Pass& pass) {
+  return tidemark::detail::values_of<Row>(pass.results(0));
+}
+
+/// A cell of CSV that comes back as it was given is still one, so that `NA` is still a missing number.
+Value with_cells_of(const Value& given, Value result) {
+  const auto is_cell = [](const Member& member) { return member.value.kind() == Value::Kind::cell; };
+  if (std::ranges::none_of(given.as_object(), is_cell)) return result;
+  std::vector<Member> members(result.as_object().begin(), result.as_object().end());
+  for (auto& [name, value] : members) {
+    const auto before = std::ranges::find(given.as_object(), name, &Member::name);
+    if (before != given.as_object().end() && is_cell(*before) && value.is_text() &&
+        value.as_text() == before->value.as_text())
+      value = before->value;
+  }
+  return Value::object(std::move(members));
+}
+
+/// Calls a function with a dict for each element.
+class RecordStep {
+ public:
+  enum class Kind : std::uint8_t { map, flat_map, filter };
+
+  RecordStep(Kind kind, SharedObject callable, Signature signature)
+      : kind_(kind),
+        callable_(std::move(callable)),
+        signature_(std::move(signature)),
+        zone_(signature_.zone) {}
+
+  void operator()(Pass& pass) const {
+    const std::vector<Value> records = records_of(pass.input(), signature_.given);
+    std::vector<Result> results;
+    in_python([&] {
+      for (DictMaker dict_of; !pass.done(); pass.next())
+        take((*callable_)(dict_of(records[pass.element()])), pass, results);
+    });
+    if (kind_ == Kind::filter) return;
+
+    const std::vector<Field>& wanted = signature_.wanted;
+    const std::span<io::detail::Vector> fields = results_of(pass).begin_rows(wanted.size());
+    for (auto& [origin, returned] : results) {
+      const Value record = with_cells_of(records[origin], std::move(returned));
+      for (std::size_t i = 0; i < wanted.size(); ++i)
+        fields[i].push_back(
+            wanted[i].name == Field::whole_record ? record : io::detail::value_at(record, wanted[i].name));
+    }
+    results_of(pass).end_rows(wanted.size(), results.size());
+  }
+
+ private:
+  struct Result {
+    std::size_t origin;
+    Value record;
+  };
+
+  void take(const nb::object& returned, Pass& pass, std::vector<Result>& results) const {
+    const auto add = [&](nb::handle record) {
+      results.push_back({pass.element(), record_from_python(record, zone_)});
+      pass.forward(0);
+    };
+    if (kind_ == Kind::map) {
+      add(returned);
+    } else if (kind_ == Kind::flat_map) {
+      for (const nb::handle record : returned) add(record);
+    } else if (nb::bool_(returned)) {
+      pass.forward(0);
+    }
+  }
+
+  Kind kind_;
+  SharedObject callable_;
+  Signature signature_;
+  io::detail::Zone zone_;
+};
+
+/// Calls a function with all the elements as Arrow's columns.
+class BatchStep {
+ public:
+  BatchStep(SharedObject callable, const Signature& signature)
+      : callable_(std::move(callable)),
+        given_(signature.given),
+        types_(signature.types),
+        projection_(signature.wanted),
+        zone_(signature.zone) {
+    // A result has no place in a file, so these are columns like any other.
+    if (projection_.file) projection_.named.push_back({std::string(Field::file), *projection_.file});
+    if (projection_.line_number)
+      projection_.named.push_back({std::string(Field::line_number), *projection_.line_number});
+  }
+
+  void operator()(Pass& pass) const {
+    const auto table = std::make_shared<Table>(given_, types_);
+    table->append(pass.input());
+    table->seal();
+
+    std::vector<std::uint32_t> origins;
+    const auto call = [&] {
+      const nb::object returned = (*callable_)(SharedTable{table});
+      const auto bytes = nb::cast<nb::bytes>(returned[1]);
+      origins.resize(bytes.size() / sizeof(std::uint32_t));
+      std::copy_n(bytes.c_str(), bytes.size(), reinterpret_cast<char*>(origins.data()));
+      return std::make_unique<BatchReader>(returned[0]);
+    };
+    const std::unique_ptr<BatchReader> reader = in_python(call, ", for the batch that starts there");
+
+    if (std::ranges::is_sorted(origins)) {
+      decode(*reader, origins, pass, results_of(pass));
+    } else {
+      decode_in_order(*reader, origins, pass);
+    }
+    for (auto origin = origins.begin(); !pass.done(); pass.next()) {
+      for (; origin != origins.end() && *origin == pass.element(); ++origin) pass.forward(0);
+    }
+  }
+
+ private:
+  void decode(BatchReader& reader, std::span<const std::uint32_t> origins, Pass& pass,
+              io::detail::Vectors& out) const {
+    const io::detail::arrow::BatchDecoder decoder(reader.type(), reader.type(), projection_, zone_);
+    while (const std::shared_ptr<const OwnedBatch> batch = reader.next()) {
+      const auto reasons = decoder.decode(*batch, 0, batch->length, out.begin_rows(projection_.size));
+      if (!reasons.empty()) {
+        const auto& [row, reason] = *reasons.begin();
+        while (pass.element() < origins[out.size() + row]) pass.next();
+        throw BadInput(reason);
+      }
+      out.end_rows(projection_.size, batch->length);
+    }
+  }
+
+  /// Sorts the rows, and their `origins`, as the elements that they came from.
+  void decode_in_order(BatchReader& reader, std::span<std::uint32_t> origins, Pass& pass) const {
+    io::detail::Vectors rows;
+    decode(reader, origins, pass, rows);
+    std::vector<std::uint32_t> order(origins.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::sort(order, {}, [&](std::uint32_t row) { return std::pair{origins[row], row}; });
+    std::ranges::sort(origins);
+    const std::span<io::detail::Vector> fields = results_of(pass).begin_rows(projection_.size);
+    for (std::size_t i = 0; i < fields.size(); ++i)
+      fields[i].gather(rows.field(i), {order.size(), order.data()});
+    results_of(pass).end_rows(fields.size(), order.size());
+  }
+
+  SharedObject callable_;
+  std::vector<Column> given_;
+  ColumnTypes types_;
+  io::detail::Projection projection_;
+  io::detail::Zone zone_;
+};
+
+}  // namespace
+
+std::shared_ptr<const jobs::UserFunction> function_of(std::string_view kind, nb::object callable) {
+  const SharedObject shared = share(std::move(callable));
+  if (kind == "map_batches") {
+    return std::make_shared<jobs::UserFunction>(
+        jobs::UserFunction{[shared](const Signature& signature) { return BatchStep(shared, signature); }});
+  }
+  RecordStep::Kind chosen = RecordStep::Kind::map;
+  if (kind == "flat_map") chosen = RecordStep::Kind::flat_map;
+  if (kind == "filter") chosen = RecordStep::Kind::filter;
+  const auto bind = [chosen, shared](const Signature& signature) {
+    return RecordStep(chosen, shared, signature);
+  };
+  return std::make_shared<jobs::UserFunction>(jobs::UserFunction{bind, chosen == RecordStep::Kind::filter});
+}
+
+}  // namespace tidemark::python

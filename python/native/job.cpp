@@ -1,0 +1,96 @@
+#include <nanobind/stl/shared_ptr.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+
+#include <algorithm>
+
+#include "bindings.hpp"
+#include "console.hpp"
+#include "document.hpp"
+#include "functions.hpp"
+#include "inlet_source.hpp"
+#include "run.hpp"
+#include "tidemark/jobs/outline.hpp"
+#include "tidemark/jobs/summary.hpp"
+#include "values.hpp"
+
+// A job as Python has it: a document, to which it adds the frames and functions that no document can hold.
+
+namespace tidemark::python {
+namespace {
+
+using jobs::JobSpec;
+using Unlocked = nb::call_guard<nb::gil_scoped_release>;
+
+template <class Spec>
+Spec& part_named(std::vector<Spec>& parts, std::string_view name) {
+  const auto found = std::ranges::find(parts, name, &Spec::name);
+  if (found == parts.end()) throw InvalidPipeline("a source and a step have one name; rename one");
+  return *found;
+}
+
+void make_job(JobSpec* place, nb::handle document, std::string path) {
+  JobSpec& job = *std::construct_at(place, job_of(document, std::move(path)));
+  job.run.engine.on_notice = [](std::string_view notice) {
+    cli::relay_notice(jobs::in_terms_of(jobs::JobFile{.has_arguments = true}, std::string(notice)));
+  };
+  jobs::settle_defaults(job);
+}
+
+void supply_source(JobSpec& job, std::string_view name, std::shared_ptr<Inlet> inlet) {
+  jobs::SourceSpec& source = part_named(job.sources, name);
+  source.supplier = supplier_of(std::move(inlet), source.format);
+}
+
+void supply_lookup(JobSpec& job, std::string_view step, std::size_t index, std::shared_ptr<Inlet> inlet) {
+  jobs::LookupSpec& lookup = part_named(job.steps, step).lookups.at(index);
+  lookup.supplier = supplier_of(std::move(inlet), lookup.format);
+}
+
+void apply_function(JobSpec& job, std::string_view step, std::string_view kind, nb::object callable) {
+  part_named(job.steps, step).function = function_of(kind, std::move(callable));
+}
+
+std::string draw_job(const JobSpec& job, bool as_graphviz) {
+  return (as_graphviz ? to_graphviz : to_mermaid)(jobs::outline_of(job));
+}
+
+void collect(Run& run, bool panes, bool is_selected) {
+  const Gathered final_rows = is_selected ? Gathered::selected : Gathered::results;
+  run.collect(panes ? Gathered::panes : final_rows);
+}
+
+nb::list take_records(Run& run) {
+  nb::list dicts;
+  for (DictMaker dict_of; const Value& record : run.take_records()) dicts.append(dict_of(record));
+  return dicts;
+}
+
+}  // namespace
+
+void bind_jobs(nb::module_& module) {
+  module.def("set_log_format", [](std::string_view format) { cli::log_format_option().set(format); });
+
+  nb::class_<JobSpec>(module, "Job")
+      .def("__init__", make_job)
+      .def("supply_source", supply_source)
+      .def("supply_lookup", supply_lookup)
+      .def("apply_function", apply_function)
+      .def("draw", draw_job, Unlocked())
+      .def("prepare", [](const JobSpec& job) { return std::make_shared<Run>(job); });
+
+  nb::class_<Run>(module, "Run")
+      .def("collect", collect)
+      .def("offer_records", &Run::offer_records)
+      .def("start", &Run::start)
+      .def(
+          "wait", [](Run& run, double seconds) { return run.wait(Seconds{seconds}); }, Unlocked())
+      .def("take_records", take_records)
+      .def("interrupt", &Run::interrupt, Unlocked())
+      .def("abandon", &Run::abandon, Unlocked())
+      .def("status_line", &Run::status_line, Unlocked())
+      .def("summary", [](const Run& run) { return to_python(jobs::to_value(run.summary())); })
+      .def("table", [](const Run& run) { return run.table() ? nb::cast(*run.table()) : nb::none(); });
+}
+
+}  // namespace tidemark::python

@@ -1,0 +1,178 @@
+#include "run.hpp"
+
+#include <pthread.h>
+
+#include <csignal>
+
+#include "console.hpp"
+#include "drop_report.hpp"
+#include "records.hpp"
+#include "tidemark/jobs/standby.hpp"
+#include "watchers.hpp"
+
+namespace tidemark::python {
+
+class Run::Offerer final : public Sink<Row> {
+ public:
+  Offerer(Run& run, std::vector<Column> columns) : run_(run), columns_(std::move(columns)) {}
+
+  void write(const Elements<Row>& elements, std::string_view /*encoded*/) override {
+    run_.offer(records_of(elements.batch(), columns_));
+  }
+
+ private:
+  Run& run_;
+  std::vector<Column> columns_;
+};
+
+Run::Run(jobs::JobSpec job) : job_(std::move(job)), interruption_(cli::interruption_of(job_)) {
+  job_.run.interrupted = interruption_.waits.get_token();
+}
+
+Run::~Run() {
+  if (thread_.joinable()) thread_.detach();
+}
+
+void Run::collect(Gathered gathered) {
+  hooks_.own_sink = [this, gathered](const std::string& /*name*/, const jobs::Layout& layout) {
+    return collector(layout, gathered, [this](SharedTable table) { table_ = std::move(table); });
+  };
+}
+
+void Run::offer_records() {
+  hooks_.own_sink = [this](const std::string& /*name*/, const jobs::Layout& layout) {
+    return std::make_unique<Offerer>(*this, layout.columns);
+  };
+}
+
+void Run::start() {
+  thread_ = std::thread([self = shared_from_this()] { self->work(); });
+}
+
+void Run::work() {
+  // The engine's threads inherit this, so that Python's own take the signals.
+  const sigset_t signals = cli::stop_signals();
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  try {
+    summary_ = build_and_run();
+  } catch (...) {
+    failure_ = std::current_exception();
+  }
+
+  std::unique_lock lock(mutex_);
+  progress_.reset();
+  status_line_.reset();
+  std::unique_ptr<Pipeline> pipeline = std::move(pipeline_);
+  lock.unlock();
+  pipeline.reset();
+  cli::show_status({});
+  cli::report_repeats(true);
+  if (!failure_) cli::report_drops(summary_, job_);
+  lock.lock();
+  is_over_ = true;
+  changed_.notify_all();
+}
+
+RunSummary Run::build_and_run() try {
+  Pipeline& pipeline = *pipeline_;
+  jobs::build(job_, pipeline, hooks_);
+  jobs::check_standby(job_);
+  cli::KeyStory story{job_};  // NOLINT(misc-const-correctness): the run changes it, through a callback.
+  const auto server = cli::serve(pipeline, job_);
+  {
+    const std::scoped_lock lock(mutex_);
+    progress_ = cli::progress_of(pipeline, job_);
+    status_line_.emplace(pipeline);
+  }
+  job_.run.engine.before_commit = [this](const RunSummary& summary) { ask_to_commit(summary); };
+  RunSummary summary = cli::showing_failure(server.get(), [&] { return jobs::run(pipeline, job_.run); });
+  if (!summary.only_stood_by) story.finish(summary);
+  return summary;
+} catch (const Interrupted&) {
+  const std::scoped_lock lock(mutex_);
+  throw Interrupted(is_abandoned_ ? "stopped at once; " + interruption_.consequence()
+                                  : interruption_.failure());
+}
+
+bool Run::wait(std::chrono::duration<double> longest) {
+  std::unique_lock lock(mutex_);
+  for (Request* const request : {&offer_, &commit_}) {
+    if (*request != Request::seen) continue;
+    *request = Request::none;
+    changed_.notify_all();
+  }
+  changed_.wait_for(lock, longest,
+                    [this] { return is_over_ || offer_ == Request::made || commit_ == Request::made; });
+  if (commit_ == Request::made) commit_ = Request::seen;
+  cli::report_repeats(false);
+  if (progress_ && !is_standing_by()) progress_->show();
+  if (!is_over_) return false;
+  lock.unlock();
+  if (thread_.joinable()) thread_.join();
+  return true;
+}
+
+std::vector<Value> Run::take_records() {
+  const std::scoped_lock lock(mutex_);
+  if (offer_ == Request::made) offer_ = Request::seen;
+  return std::exchange(offered_, {});
+}
+
+void Run::offer(std::vector<Value> records) {
+  std::unique_lock lock(mutex_);
+  offered_ = std::move(records);
+  await_answer(offer_, lock);
+}
+
+void Run::ask_to_commit(const RunSummary& summary) {
+  std::unique_lock lock(mutex_);
+  await_answer(commit_, lock);
+  const bool is_checkpoint = interruption_.has_state && summary.interrupted;
+  if (is_failed_by_signal_ && !is_checkpoint) throw Interrupted(interruption_.failure());
+}
+
+void Run::await_answer(Request& request, std::unique_lock<std::mutex>& lock) {
+  request = Request::made;
+  changed_.notify_all();
+  changed_.wait(lock, [&] { return request == Request::none || is_abandoned_; });
+  request = Request::none;
+  if (is_abandoned_) throw Interrupted("the run was given up");
+}
+
+bool Run::is_standing_by() const {
+  return interruption_.has_state && pipeline_->live_status().phase == LiveStatus::Phase::standby;
+}
+
+void Run::interrupt(int signal) {
+  const cli::Interruption meant = interruption_.by(signal);
+  {
+    const std::scoped_lock lock(mutex_);
+    if (!pipeline_) return;
+    is_failed_by_signal_ = meant.fails();
+    if (!progress_ || !is_standing_by()) meant.announce(signal, "last checkpoint");
+    meant.drains ? pipeline_->drain() : pipeline_->interrupt();
+  }
+  interruption_.waits.request_stop();
+}
+
+void Run::abandon() {
+  {
+    const std::scoped_lock lock(mutex_);
+    is_abandoned_ = true;
+    if (pipeline_) pipeline_->stop();
+    changed_.notify_all();
+  }
+  interruption_.waits.request_stop();
+}
+
+std::string Run::status_line() {
+  const std::scoped_lock lock(mutex_);
+  return status_line_ ? cli::printable((*status_line_)()) : "";
+}
+
+const RunSummary& Run::summary() const {
+  if (failure_) std::rethrow_exception(failure_);
+  return summary_;
+}
+
+}  // namespace tidemark::python

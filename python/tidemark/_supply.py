@@ -1,0 +1,78 @@
+"""Frames and iterables as input, and the threads that hand their records to the engine."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterable, Iterator, Sequence, Sized
+from typing import Any
+
+from . import _native
+from ._errors import JobError
+
+RECORDS_AT_ONCE = 2048
+
+
+class Supply:
+    """What a source or a lookup reads in place of files."""
+
+    def __init__(self, data: Any) -> None:
+        self.data = data
+        self.is_frame = hasattr(data, "__arrow_c_stream__")
+        if not self.is_frame and (not isinstance(data, Iterable) or isinstance(data, bytes | dict)):
+            raise TypeError(
+                f"cannot read an object of the type {type(data).__name__}; give a path or an address, "
+                "a frame that has __arrow_c_stream__, or an iterable of dicts"
+            )
+        # The length of a relation in DuckDB costs a query.
+        self.size = len(data) if isinstance(data, Sized) and not hasattr(data, "fetchall") else None
+        self._is_used_up = False
+
+    def begin_reading(self) -> None:
+        if self._is_used_up:
+            raise JobError(
+                "an iterator can be read only once; give a list or a frame, or read a new iterator"
+            )
+        self._is_used_up = isinstance(self.data, Iterator) or hasattr(self.data, "read_next_batch")
+
+
+class Feeder:
+    """One reading of a supply. Its thread starts only if the engine opens the inlet."""
+
+    def __init__(self, supply: Supply, name: str) -> None:
+        self._supply = supply
+        self._thread = threading.Thread(target=self._feed, name=f"tidemark {name}", daemon=True)
+        frame = supply.data if supply.is_frame else None
+        has_writer = not isinstance(supply.data, Sized)
+        self.inlet = _native.Inlet(name, frame, self._start, has_writer, supply.size)
+
+    def close(self) -> None:
+        """A thread that waits inside the user's iterable ends when that next gives something."""
+        self.inlet.close()
+        if self._thread.is_alive():
+            self._thread.join(timeout=1)
+
+    def _start(self) -> None:
+        self._supply.begin_reading()
+        self._thread.start()
+
+    def _feed(self) -> None:
+        try:
+            self._push_all(self._supply.data)
+        except BaseException as error:  # The run raises it again.
+            self.inlet.end(error)
+        else:
+            self.inlet.end(None)
+
+    def _push_all(self, data: Any) -> None:
+        if self._supply.is_frame:
+            while self.inlet.push_next_batch():
+                pass
+        elif isinstance(data, list | tuple):
+            all(self.inlet.push(group) for group in groups_of(data))
+        else:
+            # The next may be long in coming, so none waits for it.
+            all(self.inlet.push((record,)) for record in data)
+
+
+def groups_of(records: Sequence[object]) -> Iterator[Sequence[object]]:
+    return (records[first : first + RECORDS_AT_ONCE] for first in range(0, len(records), RECORDS_AT_ONCE))
