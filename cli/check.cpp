@@ -4,6 +4,7 @@
 
 #include "console.hpp"
 #include "job_arguments.hpp"
+#include "state_mismatch.hpp"
 #include "tidemark/jobs/job_file.hpp"
 #include "tidemark/jobs/summary.hpp"
 #include "tidemark/pipeline.hpp"
@@ -11,9 +12,24 @@
 namespace tidemark::cli {
 namespace {
 
+constexpr std::string_view check_examples =
+    R"(It reads the start of input files and the tables of lookups. With state, it also says what a run would keep,
+start or refuse. It changes nothing, so the job may be running.
+
+Example:
+  Whether a job can gain an aggregate:
+    tidemark check visits.yaml --state visits.state --set 'steps.visits.agg.longest=max(seconds)')";
+
+void compare_with_state(Pipeline& pipeline, const jobs::JobSpec& job) try {
+  for (const std::string& line : pipeline.check(job.run.engine)) print(printable(line) + '\n');
+} catch (const StateMismatch& error) {
+  advise_reset(error);
+}
+
 ExitStatus check(const jobs::JobSpec& job) {
   Pipeline pipeline;
   jobs::build(job, pipeline);
+  if (job.run.engine.state) compare_with_state(pipeline, job);
   print(fmt::format("ok: {}, {}, {}\n", jobs::counted(job.sources.size(), "source"),
                     jobs::counted(job.steps.size(), "step"), jobs::counted(job.sinks.size(), "sink")));
   return ExitStatus::done;
@@ -24,10 +40,10 @@ ExitStatus check(const jobs::JobSpec& job) {
 Verb check_verb() {
   const auto arguments = std::make_shared<JobArguments>();
   Verb verb{.name = "check",
-            .summary = "Report all the mistakes in a job file, without running it",
-            .examples = "It reads the start of input files and the tables of lookups. It writes nothing.",
+            .summary = "Report the mistakes in a job and compare it with its state, without running it",
+            .examples = check_examples,
             .run = [arguments] { return check(arguments->job()); }};
-  arguments->declare_file_in(verb);
+  arguments->declare_in(verb);
   return verb;
 }
 

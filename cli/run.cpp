@@ -7,6 +7,7 @@
 #include "drop_report.hpp"
 #include "flink.hpp"
 #include "job_arguments.hpp"
+#include "state_mismatch.hpp"
 #include "supervisor.hpp"
 #include "tidemark/jobs/standby.hpp"
 #include "tidemark/jobs/summary.hpp"
@@ -65,9 +66,7 @@ RunSummary run_job(jobs::JobSpec job) {
                    std::string(job.file ? " (with `on-bad: skip`, its source" : " (--on-bad skip") +
                    " goes on without such records)");
   } catch (const StateMismatch& error) {
-    const bool has_spaces = error.step().find(' ') != std::string::npos;
-    throw InvalidPipeline(
-        fmt::format("{0} (--reset-step {1}{2}{1})", error.what(), has_spaces ? "'" : "", error.step()));
+    advise_reset(error);
   }
 }
 

@@ -8,6 +8,7 @@ tidemark_library(engine
   src/checkpoint/fresh_starts.cpp
   src/checkpoint/manifest.cpp
   src/checkpoint/redeploy.cpp
+  src/checkpoint/rehearsal.cpp
   src/checkpoint/resets.cpp
   src/checkpoint/segments.cpp
   src/codec.cpp

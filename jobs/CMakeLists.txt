@@ -4,9 +4,11 @@ find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 tidemark_library(jobs
   src/bind/aggregate_call.cpp
   src/bind/aggregation.cpp
+  src/bind/contents.cpp
   src/bind/context.cpp
   src/bind/expression.cpp
   src/bind/field_sample.cpp
+  src/bind/first_release.cpp
   src/bind/flow.cpp
   src/bind/function.cpp
   src/bind/gather.cpp
@@ -16,6 +18,7 @@ tidemark_library(jobs
   src/bind/late.cpp
   src/bind/lineage.cpp
   src/bind/lookup.cpp
+  src/bind/meaning.cpp
   src/bind/partitions.cpp
   src/bind/ranking.cpp
   src/bind/relation.cpp
@@ -35,10 +38,12 @@ tidemark_library(jobs
   src/exec/outputs.cpp
   src/exec/pipeline.cpp
   src/exec/projection.cpp
+  src/exec/revised_aggregator.cpp
   src/exec/scan.cpp
   src/exec/screen.cpp
   src/exec/stages.cpp
   src/exec/stateless.cpp
+  src/exec/top_aggregator.cpp
   src/exec/whole_records.cpp
   src/functions/aggregates/aggregate.cpp
   src/functions/aggregates/counting.cpp

@@ -33,6 +33,16 @@ class WholeOutput final : public LineOutput {
   std::unique_ptr<Output> output_;
 };
 
+/// Stands for a stream, which has nothing that a checkpoint must agree with.
+class NoOutput final : public LineOutput {
+ public:
+  void set_heading(Heading /*heading*/) override {}
+  void write(std::string_view /*lines*/) override {}
+  bool writes_promptly() const override { return true; }
+  void prepare() override {}
+  void commit() override {}
+};
+
 void check_rolling(const std::string& path, const Rolling& roll) {
   if (is_output_stream(path)) {
     throw InvalidPipeline(fmt::format("{} is no regular file, so it cannot roll; write to a file",
@@ -59,6 +69,14 @@ std::unique_ptr<LineOutput> open_lines(const std::string& path, const WriteOptio
   FileSeries(path, false, "")
       .require_vacant("this live run has no state (give that of the job that wrote it)");
   return std::make_unique<WholeOutput>(path, std::move(lock));
+}
+
+std::unique_ptr<LineOutput> rehearse_lines(const std::string& path, const WriteOptions& options,
+                                           const Recovery& recovery, bool is_live) {
+  if (rolls(options)) check_rolling(path, options.roll);
+  if (!is_output_stream(path)) return piecewise_output(path, options, recovery, is_live, Access::read);
+  static_cast<void>(recover_output(path, false, recovery, Access::read));
+  return std::make_unique<NoOutput>();
 }
 
 }  // namespace tidemark::io::detail

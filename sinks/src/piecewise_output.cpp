@@ -129,15 +129,15 @@ class PiecewiseOutput final : public LineOutput {
   }
 
   PiecewiseOutput(const std::string& path, const WriteOptions& options, const Recovery& recovery,
-                  bool is_live)
+                  bool is_live, Access access)
       : options_(options),
         has_checkpoints_(true),
-        lock_(path, rolls(options)),
+        lock_(access == Access::write ? OutputLock(path, rolls(options)) : OutputLock()),
         files_(path, rolls(options), owner_of(recovery)) {
-    RecoveredOutput recovered = recover_output(path, rolls(options), recovery);
+    RecoveredOutput recovered = recover_output(path, rolls(options), recovery, access);
     saved_ = std::move(recovered.saved);
     why_vacant_ = why_vacant(recovery, recovered.is_new_place, is_live);
-    if (Claim claim(saved_.absolute_path, recovery); !why_vacant_.empty() && !claim.is_staked()) {
+    if (Claim claim(saved_.absolute_path, recovery, access); !why_vacant_.empty() && !claim.is_staked()) {
       files_.require_vacant(why_vacant_);
       new_place_ = std::move(claim);
     }
@@ -147,6 +147,10 @@ class PiecewiseOutput final : public LineOutput {
       files_.use_draft();
     if (recovered.has_draft && is_live) refuse_to_leave_draft(files_, recovery);
     if (recovery.from_backup && !recovered.is_new_place && !saved_.in_place) require_nothing_later();
+    if (access == Access::read) {
+      inspect(recovery);
+      return;
+    }
     files_.remove_stages();
     const bool in_place = recovery.delivery == Delivery::at_least_once;
     const std::uint64_t last_rolled = files_.last_rolled();
@@ -239,6 +243,19 @@ class PiecewiseOutput final : public LineOutput {
     throw InvalidPipeline(
         fmt::format("{} has output from after the backup, which would be doubled; {}, or give another path",
                     saved_.path, fmt::join(remedies, " and ")));
+  }
+
+  /// Looks at the current file as it is. Unless the last run stopped cleanly, the checkpoint's pieces may not
+  /// be in it yet, and a run that is still under way may have added more.
+  void inspect(const Recovery& recovery) {
+    if (files_.last_rolled() > saved_.last_file || is_over()) saved_.current.reset();
+    if (!saved_.current) return;
+    const auto piece = std::ranges::find(saved_.pieces, saved_.last_file, &Piece::file);
+    const bool may_wait = !recovery.committed && piece != saved_.pieces.end();
+    const Fingerprint& known = may_wait ? piece->from : saved_.current->end;
+    const bool may_have_more =
+        !recovery.committed || saved_.in_place || recovery.delivery == Delivery::at_least_once;
+    if (known.end > 0) files_.require_intact(saved_.last_file, known, may_have_more ? unlimited : known.end);
   }
 
   /// Looks again, since a sink that recovered after this one may have completed a commit to the same path.
@@ -348,8 +365,9 @@ class PiecewiseOutput final : public LineOutput {
 }  // namespace
 
 std::unique_ptr<LineOutput> piecewise_output(const std::string& path, const WriteOptions& options,
-                                             const std::optional<Recovery>& recovery, bool is_live) {
-  return recovery ? std::make_unique<PiecewiseOutput>(path, options, *recovery, is_live)
+                                             const std::optional<Recovery>& recovery, bool is_live,
+                                             Access access) {
+  return recovery ? std::make_unique<PiecewiseOutput>(path, options, *recovery, is_live, access)
                   : std::make_unique<PiecewiseOutput>(path, options, is_live);
 }
 

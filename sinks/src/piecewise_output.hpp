@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "tidemark/io/detail/schemes.hpp"
 #include "tidemark/sinks/detail/line_output.hpp"
 
 namespace tidemark::io::detail {
@@ -12,7 +13,7 @@ namespace tidemark::io::detail {
 [[nodiscard]] std::unique_ptr<LineOutput> piecewise_output(const std::string& path,
                                                            const WriteOptions& options,
                                                            const std::optional<Recovery>& recovery,
-                                                           bool is_live);
+                                                           bool is_live, Access access = Access::write);
 
 [[nodiscard]] inline bool rolls(const WriteOptions& options) {
   return options.roll.size || options.roll.every;

@@ -39,6 +39,14 @@ void publish(const FileSeries& files, const std::vector<Piece>& pieces) {
   if (gone) std::rethrow_exception(gone);
 }
 
+void complete_files(const FileSeries& files, SavedOutput& saved, bool adopts_draft,
+                    const Recovery& recovery) {
+  publish(files, std::exchange(saved.pieces, {}));
+  // The job's newer state may still need them, if going back is refused.
+  if (!recovery.from_backup) files.remove_stages();
+  if (adopts_draft) files.adopt_draft();
+}
+
 bool has_moved_to(const std::string& path, const SavedOutput& saved) {
   if (saved.rolls || !saved.current || saved.current->end.end == 0 || is_output_stream(path)) return false;
   return saved.current->end.is_in(Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC)));
@@ -95,11 +103,12 @@ void refuse_to_leave_draft(const FileSeries& files, const Recovery& recovery) {
                                  recovery.step, files.file(1), files.final_name(1)));
 }
 
-Claim::Claim(const std::string& absolute_path, const Recovery& recovery) {
+Claim::Claim(const std::string& absolute_path, const Recovery& recovery, Access access) {
   if (recovery.directory.empty()) return;
   const std::string prefix = fmt::format("claim-{}-", owner_of(recovery));
   note_ = fs::path(recovery.directory) /
           fmt::format("{}{}-{:08x}", prefix, recovery.checkpoint, checksum(absolute_path));
+  if (access == Access::read) return;
   for (const fs::path& other : files_starting(recovery.directory, prefix)) {
     if (other.filename() != note_.filename()) unlink(other.c_str());
   }
@@ -113,7 +122,7 @@ void Claim::stake() const {
   sync_directory(directory_of(note_), note_);
 }
 
-RecoveredOutput recover_output(const std::string& path, bool rolls, const Recovery& recovery) {
+RecoveredOutput recover_output(const std::string& path, bool rolls, const Recovery& recovery, Access access) {
   std::error_code ignored;  // A pipe's name leads nowhere.
   SavedOutput fresh{
       .path = path, .absolute_path = fs::weakly_canonical(fs::absolute(path), ignored), .rolls = rolls};
@@ -128,10 +137,7 @@ RecoveredOutput recover_output(const std::string& path, bool rolls, const Recove
   const bool has_same_path = saved->path == path || saved->absolute_path == fresh.absolute_path;
   FileSeries files(has_same_path ? path : saved->absolute_path, saved->rolls, owner_of(recovery));
   if (draft) files.use_draft();
-  publish(files, std::exchange(saved->pieces, {}));
-  // The job's newer state may still need them, if going back is refused.
-  if (!recovery.from_backup) files.remove_stages();
-  if (draft && draft->is_complete) files.adopt_draft();
+  if (access == Access::write) complete_files(files, *saved, draft && draft->is_complete, recovery);
   const bool has_draft = draft && !draft->is_complete;
   if (has_draft && (rolls || !has_same_path)) refuse_to_leave_draft(files, recovery);
 

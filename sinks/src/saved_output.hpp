@@ -10,6 +10,7 @@
 
 #include "file_series.hpp"
 #include "tidemark/checkpoint.hpp"
+#include "tidemark/io/detail/schemes.hpp"
 #include "tidemark/sinks/detail/line_output.hpp"
 
 namespace tidemark::io::detail {
@@ -54,8 +55,8 @@ BOOST_DESCRIBE_STRUCT(SavedOutput, (),
 /// directory tells the next run that what is at the path is its own. It holds until the next checkpoint.
 class Claim {
  public:
-  /// Removes the output's other claims.
-  Claim(const std::string& absolute_path, const Recovery& recovery);
+  /// To write, it removes the output's other claims.
+  Claim(const std::string& absolute_path, const Recovery& recovery, Access access);
 
   [[nodiscard]] bool is_staked() const;
   void stake() const;
@@ -74,7 +75,9 @@ struct RecoveredOutput {
 [[noreturn]] void refuse_to_leave_draft(const FileSeries& files, const Recovery& recovery);
 
 /// Completes the last checkpoint's commit, and discards what was staged after it. Returns what an output to
-/// `path` starts from: a new beginning, unless the checkpoint's output is the same.
-[[nodiscard]] RecoveredOutput recover_output(const std::string& path, bool rolls, const Recovery& recovery);
+/// `path` starts from: a new beginning, unless the checkpoint's output is the same. With `Access::read` it
+/// changes nothing, and the result still has the pieces of that commit.
+[[nodiscard]] RecoveredOutput recover_output(const std::string& path, bool rolls, const Recovery& recovery,
+                                             Access access = Access::write);
 
 }  // namespace tidemark::io::detail

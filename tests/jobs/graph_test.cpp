@@ -357,7 +357,7 @@ steps:
     from: tidy
     explode: tag=split(tags, ' ')
     derive: [cost=price * 2, cost=cost + 1]
-    key: [who, tag]
+    key: [who, tag, cost]
     window: fixed:1m
     agg: quantile(cost, 0.5)
   firsts: {from: in, derive: id=user, dedupe: id, dedupe-within: 1m}

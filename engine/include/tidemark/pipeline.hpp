@@ -92,6 +92,11 @@ class Pipeline {
   /// source or sink threw.
   RunSummary run(const RunOptions& options = {});
 
+  /// In place of `run`: compares the pipeline with the state in `options`, and throws what `run` would refuse
+  /// it with. Returns a line for each thing that a run would keep or start. It loads the state and looks at
+  /// sources and sinks, but reads no record and changes nothing, so another run may be using the state.
+  [[nodiscard]] std::vector<std::string> check(const RunOptions& options);
+
   // The rest can be called from any thread, before, during or after `run`.
 
   /// Stops reading, and commits what has fired. Open windows give no pane; with state, the next run has them.

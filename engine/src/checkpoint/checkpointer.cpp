@@ -58,7 +58,7 @@ void remove_spools(const std::vector<std::filesystem::path>& files) {
 }  // namespace
 
 Checkpointer::Checkpointer(const Graph& graph, const StateOptions& options, std::shared_ptr<Store> store,
-                           Notify notify, std::function<void(const Checkpoint&)> on_done)
+                           Notify notify, std::function<void(const Checkpoint&)> on_done, Access access)
     : graph_(graph),
       options_(options),
       notify_(std::move(notify)),
@@ -69,11 +69,11 @@ Checkpointer::Checkpointer(const Graph& graph, const StateOptions& options, std:
   } else {
     // Sinks may act under this name before the first checkpoint.
     last_.job_id = new_job_id();
-    write(last_, {});
+    if (access == Access::write) write(last_, {});
   }
 
   redeploy();
-  if (!options_.store) sweep_spools();
+  if (access == Access::write && !options_.store) sweep_spools();
   for (const auto& [name, step] : last_.steps) {
     if (step.has_record) records_[name] = read_record(*store_, name);
   }
@@ -104,12 +104,27 @@ void Checkpointer::redeploy() {
   history_ = {std::move(starts.stages), std::move(resets.done)};
   discarded_ = std::move(starts.discarded);
   notices_ = std::move(starts.notices);
+  revise_stages();
   std::erase_if(last_.steps, [this](const auto& step) { return discarded_.contains(step.first); });
   const auto is_new = [this](const auto& node) {
     return !node->name.empty() && !last_.steps.contains(node->name);
   };
-  has_news_ =
-      !discarded_.empty() || history_.resets != history.resets || std::ranges::any_of(graph_.nodes(), is_new);
+  has_news_ = !discarded_.empty() || !notices_.empty() || history_.resets != history.resets ||
+              std::ranges::any_of(graph_.nodes(), is_new);
+}
+
+/// A revision holds once a checkpoint has it, as a reset does.
+void Checkpointer::revise_stages() {
+  const StoredStages stored = stored_stages(last_);
+  const StoredStages none;
+  for (const auto& node : graph_.nodes()) {
+    Revisable* const revisable = revisable_of(*node);
+    if (revisable == nullptr) continue;
+    const std::string news =
+        revisable->revise(discarded_.contains(node->name) ? none : stored, node->definition);
+    if (!news.empty()) notices_.push_back(fmt::format("step '{}' {}", node->name, news));
+    if (revisable->revision() > 0) dynamic_cast<Stage&>(*node).keyed_state()->remake();
+  }
 }
 
 /// Removes the files of waiting output that earlier runs have left, except those of a commit that may be
@@ -148,27 +163,33 @@ void Checkpointer::restore_stages() {
   for (const auto& node : graph_.nodes()) {
     auto* const stage = dynamic_cast<Stage*>(node.get());
     if (stage == nullptr) continue;
-    Segments& segments = segments_.try_emplace(stage->name, segments_prefix(stage->name)).first->second;
-    KeyedState* const keys = stage->keyed_state();
-    if (keys != nullptr) keys->log_changes();
-    stage->resume(history_.stages[stage->name]);
-    stage->panes_by_timing = timings_in(last_, *stage);
-    try {
-      if (std::ranges::count(flushed, stage) > 0) stage->restore_flushed();
-      if (!records_.contains(stage->name) || stage->flushed()) continue;
-      stage->restore(records_.at(stage->name));
-      segments.read(*store_, [keys](const KeyRecord& record) {
-        if (keys != nullptr) keys->restore_key(record);
-      });
-    } catch (const std::exception& error) {
-      throw Error(
-          fmt::format("cannot restore step '{}' from {}: {}", stage->name, store_->name(), error.what()));
-    }
-    if (segments.keys() != last_.steps.at(stage->name).keys) {
-      throw Error(fmt::format("{} is damaged (step '{}' has lost keys); restore it from a copy",
-                              store_->name(), stage->name));
-    }
+    restore_stage(*stage, std::ranges::count(flushed, stage) > 0);
   }
+}
+
+void Checkpointer::restore_stage(Stage& stage, bool is_flushed) {
+  Segments& segments = segments_.try_emplace(stage.name, segments_prefix(stage.name)).first->second;
+  KeyedState* const keys = stage.keyed_state();
+  if (keys != nullptr) keys->log_changes();
+  stage.resume(history_.stages[stage.name]);
+  stage.panes_by_timing = timings_in(last_, stage);
+  try {
+    if (is_flushed) stage.restore_flushed();
+    if (!records_.contains(stage.name) || stage.flushed()) return;
+    stage.restore(records_.at(stage.name));
+    segments.read(*store_, [keys](const KeyRecord& record) {
+      if (keys != nullptr) keys->restore_key(record);
+    });
+  } catch (const std::exception& error) {
+    throw Error(
+        fmt::format("cannot restore step '{}' from {}: {}", stage.name, store_->name(), error.what()));
+  }
+  if (segments.keys() != last_.steps.at(stage.name).keys) {
+    throw Error(fmt::format("{} is damaged (step '{}' has lost keys); restore it from a copy", store_->name(),
+                            stage.name));
+  }
+  const std::string why = stage.revisable != nullptr ? stage.revisable->objection_to_windows() : "";
+  if (!why.empty()) refuse_step(stage.name, store_->name(), why);
 }
 
 Recovery Checkpointer::recovery_of(const Node& sink) const {
@@ -230,6 +251,7 @@ void Checkpointer::complete(Snapshot& snapshot) {
 void Checkpointer::add_step(const Node& node, NodeSnapshot& part, Manifest& manifest, Changes& changes) {
   SavedStep& step = manifest.steps[node.name];
   step = {.role = node.role(), .definition = node.definition, .has_record = part.record.has_value()};
+  if (const Revisable* revisable = revisable_of(node)) step.revisions = revisable->revisions();
   if (node.is_stage()) {
     Segments& segments = segments_.at(node.name);
     part.flushed ? segments.erase_all(changes)

@@ -20,9 +20,10 @@ namespace tidemark::detail {
 /// A run's side of its state: it puts the last checkpoint back into the graph, and stores new ones.
 class Checkpointer {
  public:
-  /// Reads the state, and throws if the graph does not match it.
+  /// Reads the state, and throws if the graph does not match it. The graph must have been planned. With
+  /// `Access::read` it changes nothing, so another run may be using the state, and it takes no checkpoints.
   Checkpointer(const Graph& graph, const StateOptions& options, std::shared_ptr<Store> store, Notify notify,
-               std::function<void(const Checkpoint&)> on_done);
+               std::function<void(const Checkpoint&)> on_done, Access access = Access::write);
 
   [[nodiscard]] const Store& store() const { return *store_; }
   [[nodiscard]] Duration interval() const { return options_.checkpoint_every; }
@@ -34,10 +35,13 @@ class Checkpointer {
   /// Whether a checkpoint should be taken before any input is read.
   [[nodiscard]] bool has_news() const { return has_news_; }
 
+  /// What that checkpoint will have discarded or changed.
+  [[nodiscard]] const std::vector<std::string>& notices() const { return notices_; }
+
   /// Whether the job has finished and all its output is known to be committed.
   [[nodiscard]] bool has_nothing_to_do() const;
 
-  /// The graph must have been planned.
+  /// Throws if the graph does not match the windows that it finds.
   void restore_stages();
   [[nodiscard]] Recovery recovery_of(const Node& sink) const;
 
@@ -49,7 +53,9 @@ class Checkpointer {
 
  private:
   void redeploy();
+  void revise_stages();
   void sweep_spools();
+  void restore_stage(Stage& stage, bool is_flushed);
   void add_step(const Node& node, NodeSnapshot& part, Manifest& manifest, Changes& changes);
   void write(const Manifest& manifest, Changes changes);
 

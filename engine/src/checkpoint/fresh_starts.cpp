@@ -70,10 +70,6 @@ Timestamp end_of_windows_at(const Strategy& strategy, Timestamp time) {
   return time;
 }
 
-std::string number_of(std::uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 class FreshStartPlanner {
  public:
   FreshStartPlanner(const Graph& graph, const EarlierRun& earlier, std::set<std::string> discarded,
@@ -361,6 +357,10 @@ class FreshStartPlanner {
 };
 
 }  // namespace
+
+std::string number_of(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
 
 FreshStarts plan_fresh_starts(const Graph& graph, const EarlierRun& earlier, std::set<std::string> discarded,
                               const std::set<std::string>& resets) {

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "checkpoint/manifest.hpp"
@@ -23,6 +25,9 @@ struct EarlierRun {
   const History& history;
   std::map<std::string, SavedSource> sources;
 };
+
+/// Such as `1 key` or `2 keys`.
+[[nodiscard]] std::string number_of(std::uint64_t count, std::string_view noun);
 
 /// Follows the steps that start afresh down the graph, so that nothing is counted twice and no result gives
 /// way to a part of itself. Throws `StateMismatch` where only the user can decide. `discarded` has the stored

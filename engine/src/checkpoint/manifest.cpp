@@ -63,6 +63,23 @@ SavedSource from_bytes(std::string_view bytes) {
   return source;
 }
 
+template <>
+std::string to_bytes(const Manifest& value) {
+  Encoder out;
+  encode(value, out);
+  for (const auto& [name, step] : value.steps) out.put_blob(step.revisions);
+  return std::string{out.bytes()};
+}
+
+template <>
+Manifest from_bytes(std::string_view bytes) {
+  Decoder in{bytes};
+  auto manifest = decode<Manifest>(in);
+  if (in.at_end()) return manifest;
+  for (auto& [name, step] : manifest.steps) step.revisions = in.get_blob();
+  return manifest;
+}
+
 std::optional<Manifest> read_manifest(const Store& store) {
   const std::optional<std::string> bytes = store.get(manifest_key);
   if (!bytes) return std::nullopt;

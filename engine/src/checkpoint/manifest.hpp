@@ -10,6 +10,7 @@
 
 #include "storage/store.hpp"
 #include "tidemark/codec.hpp"
+#include "tidemark/detail/revisable.hpp"
 #include "tidemark/source.hpp"
 #include "tidemark/summary.hpp"
 #include "time/clock_history.hpp"
@@ -19,9 +20,6 @@
 // needs a new format version and a migration.
 
 namespace tidemark::detail {
-
-/// What a step's state means, by part, such as `window` or `key`.
-using Definition = std::map<std::string, std::string>;
 
 struct SavedSplit {
   bool has_position = false;
@@ -62,6 +60,8 @@ struct SavedStep {
   bool has_record = false;  ///< Records are stored apart, so that one that stays the same is written once.
   std::uint64_t keys = 0;
   std::uint64_t bytes = 0;
+  std::string
+      revisions;  ///< Of a `Revisable`. Stored after the rest of the manifest, where 0.1.0 has nothing.
 };
 BOOST_DESCRIBE_STRUCT(SavedStep, (), (role, definition, counts, has_record, keys, bytes))
 
@@ -123,6 +123,10 @@ template <>
 [[nodiscard]] std::string to_bytes(const SavedSource& value);
 template <>
 [[nodiscard]] SavedSource from_bytes(std::string_view bytes);
+template <>
+[[nodiscard]] std::string to_bytes(const Manifest& value);
+template <>
+[[nodiscard]] Manifest from_bytes(std::string_view bytes);
 
 [[nodiscard]] std::optional<Manifest> read_manifest(const Store& store);
 [[nodiscard]] History read_history(const Store& store);

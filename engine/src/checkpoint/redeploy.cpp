@@ -16,9 +16,24 @@ bool feeds(const Graph& graph, const Node& source, const Node& stage) {
   return std::ranges::count(graph.stages_fed_only_by(others), &stage) == 0;
 }
 
+std::string own_differences(const Manifest& manifest, const Node& stage) {
+  const SavedStep& saved = manifest.steps.at(stage.name);
+  // A stage that has finished would never compute what is new.
+  const Revisable* const revisable = saved.has_record ? revisable_of(stage) : nullptr;
+  if (revisable == nullptr) return differences(saved.definition, stage.definition, "its");
+  Definition was = saved.definition;
+  Definition is = stage.definition;
+  for (const std::string& part : revisable->revisable_parts()) {
+    was.erase(part);
+    is.erase(part);
+  }
+  const std::string found = differences(was, is, "its");
+  return found.empty() ? revisable->objection(stored_stages(manifest)) : found;
+}
+
 /// What defines a source, such as its event time, gives meaning to the state of each stage that it feeds.
 std::string stage_differences(const Graph& graph, const Manifest& manifest, const Node& stage) {
-  std::string found = differences(manifest.steps.at(stage.name).definition, stage.definition, "its");
+  std::string found = own_differences(manifest, stage);
   for (const auto& [name, saved] : manifest.steps) {
     const Node* source = saved.role == Role::source ? node_named(graph, name) : nullptr;
     if (found.empty() && source != nullptr && feeds(graph, *source, stage))
@@ -33,6 +48,26 @@ const Node* node_named(const Graph& graph, const std::string& name) {
   const auto found =
       std::ranges::find_if(graph.nodes(), [&](const auto& node) { return node->name == name; });
   return found == graph.nodes().end() || name.empty() ? nullptr : found->get();
+}
+
+Revisable* revisable_of(const Node& node) {
+  const auto* stage = dynamic_cast<const Stage*>(&node);
+  return stage == nullptr ? nullptr : stage->revisable;
+}
+
+StoredStages stored_stages(const Manifest& manifest) {
+  StoredStages stages;
+  for (const auto& [name, step] : manifest.steps) {
+    if (step.role == Role::stage && step.has_record)
+      stages[name] = {step.definition, step.revisions, step.keys > 0};
+  }
+  return stages;
+}
+
+void refuse_step(const std::string& name, const std::string& store_name, const std::string& why) {
+  throw StateMismatch(name, fmt::format("step '{}' does not match {}: {}. Undo the change, or reset the step "
+                                        "to start it afresh",
+                                        name, store_name, why));
 }
 
 std::string source_differences(const SavedStep& saved, const Node& source, std::string_view whose) {
@@ -77,12 +112,8 @@ std::set<std::string> steps_to_discard(const Graph& graph, const Manifest& manif
   for (const auto& [name, saved] : manifest.steps) {
     const Node* node = node_named(graph, name);
     const bool is_reset = resets.contains(name);
-    if (const std::string why = is_reset ? "" : objection(graph, manifest, name); !why.empty()) {
-      throw StateMismatch(name,
-                          fmt::format("step '{}' does not match {}: {}. Undo the change, or reset the step "
-                                      "to start it afresh",
-                                      name, store_name, why));
-    }
+    if (const std::string why = is_reset ? "" : objection(graph, manifest, name); !why.empty())
+      refuse_step(name, store_name, why);
     if (is_reset || node == nullptr || node->role() != saved.role) discarded.insert(name);
   }
   return discarded;

@@ -12,6 +12,13 @@ namespace tidemark::detail {
 /// Null if the graph has no such step.
 [[nodiscard]] const Node* node_named(const Graph& graph, const std::string& name);
 
+/// Null unless it is a grouping that may change between runs.
+[[nodiscard]] Revisable* revisable_of(const Node& node);
+[[nodiscard]] StoredStages stored_stages(const Manifest& manifest);
+
+/// Throws the `StateMismatch` for an objection.
+[[noreturn]] void refuse_step(const std::string& name, const std::string& store_name, const std::string& why);
+
 /// What has changed, in words, or nothing. `whose` is such as `its`.
 [[nodiscard]] std::string differences(const Definition& was, const Definition& is, std::string_view whose);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <any>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -8,6 +9,7 @@
 
 #include "grouping/grouping.hpp"
 #include "grouping/window_store.hpp"
+#include "tidemark/detail/revisable.hpp"
 #include "time/order.hpp"
 
 namespace tidemark::detail {
@@ -21,7 +23,20 @@ class KeyWindows {
         gaps(grouping.gaps),
         shard(context),
         store(aggregator),
-        list_(context.keys.pool().add_part<WindowList>()) {}
+        list_(context.keys.pool().add_part<WindowList>()),
+        reader_(dynamic_cast<const RevisionReader*>(&aggregator)),
+        revision_(reader_ != nullptr ? reader_->revision() : 0) {}
+
+  [[nodiscard]] Revision revision() const { return revision_; }
+
+  // These load what the revision `from` has saved.
+
+  void load(Revision from, void* accumulator, Decoder& in) const {
+    from == revision_ ? aggregator.load(accumulator, in) : reader_->load_earlier(from, accumulator, in);
+  }
+  [[nodiscard]] std::any load_kept(Revision from, Decoder& in) const {
+    return from == revision_ ? aggregator.load_kept(in) : reader_->load_earlier_kept(from, in);
+  }
 
   [[nodiscard]] Part<WindowList> lists() const { return list_; }
   [[nodiscard]] WindowList& of(StoredKey& key) const { return list_.of(key); }
@@ -75,6 +90,8 @@ class KeyWindows {
 
  private:
   Part<WindowList> list_;
+  const RevisionReader* reader_;
+  Revision revision_;
   std::array<Additions::Addition, 128> additions_{};
   std::size_t unfinished_ = 0;
 };

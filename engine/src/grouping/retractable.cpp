@@ -5,15 +5,17 @@
 #include <map>
 #include <stdexcept>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "state/pool.hpp"
+#include "tidemark/detail/revisable.hpp"
 
 namespace tidemark::detail {
 namespace {
 
 /// What both adaptors share. Retractions never enter sessions or slices, and an adaptor is never adapted.
-class Adaptor : public Aggregator {
+class Adaptor : public Aggregator, public RevisionReader {
  public:
   explicit Adaptor(std::unique_ptr<Aggregator> inner) : inner_(std::move(inner)) {}
 
@@ -23,6 +25,11 @@ class Adaptor : public Aggregator {
 
   void save_kept(const std::any& kept, Encoder& encoder) const final { inner_->save_kept(kept, encoder); }
   [[nodiscard]] std::any load_kept(Decoder& decoder) const final { return inner_->load_kept(decoder); }
+
+  [[nodiscard]] Revision revision() const final { return revisable_ != nullptr ? revisable_->revision() : 0; }
+  [[nodiscard]] std::any load_earlier_kept(Revision from, Decoder& decoder) const final {
+    return revisable_->load_earlier_kept(from, decoder);
+  }
 
   void clear(void* memory) const final {
     destroy(memory);
@@ -38,12 +45,16 @@ class Adaptor : public Aggregator {
  protected:
   [[nodiscard]] const Aggregator& inner() const { return *inner_; }
 
+  /// The same, after revision 0.
+  [[nodiscard]] const Revisable& revisable() const { return *revisable_; }
+
  private:
   [[noreturn]] static void unreachable() {
     throw std::logic_error("the graph allowed what retractions rule out");
   }
 
   std::unique_ptr<Aggregator> inner_;
+  const Revisable* revisable_ = dynamic_cast<const Revisable*>(inner_.get());
 };
 
 /// Puts a count of the elements in force before an accumulator that can retract by itself.
@@ -92,6 +103,10 @@ class Counting final : public Adaptor {
     count(memory) = decode<std::int64_t>(decoder);
     inner().load(body(memory), decoder);
   }
+  void load_earlier(Revision from, void* memory, Decoder& decoder) const override {
+    count(memory) = decode<std::int64_t>(decoder);
+    revisable().load_earlier(from, body(memory), decoder);
+  }
 
  private:
   static constexpr std::size_t header = aligned_size(sizeof(std::int64_t));
@@ -111,18 +126,18 @@ class Keeping final : public Adaptor {
 
   [[nodiscard]] Traits traits() const override { return {sizeof(Kept)}; }
 
-  void create(void* memory) const override { new (memory) Kept{}; }
+  void create(void* memory) const override { new (memory) Kept{.began = revision()}; }
   void destroy(void* memory) const noexcept override { std::destroy_at(static_cast<Kept*>(memory)); }
 
   void add(Additions& additions) const override {
     additions.for_each([&](void* memory, std::size_t row, Timestamp time) {
       auto& kept = *static_cast<Kept*>(memory);
-      kept.sequence_of.emplace(encoded(additions.values, row, time), kept.added++);
+      kept.sequence_of.emplace(encoded(kept, additions.values, row, time), kept.added++);
     });
   }
   void retract(void* memory, const Column& values, std::size_t row, Timestamp time) const override {
     auto& elements = static_cast<Kept*>(memory)->sequence_of;
-    const std::string bytes = encoded(values, row, time);
+    const std::string bytes = encoded(*static_cast<Kept*>(memory), values, row, time);
     auto found = elements.lower_bound(bytes);
     if (found == elements.end() || found->first != bytes)
       found = of_table_ ? find_value(elements, bytes) : find_nearest(elements, bytes);
@@ -149,6 +164,7 @@ class Keeping final : public Adaptor {
     inner().create(storage.data());
     const auto destroy_inner = [this](void* accumulator) { inner().destroy(accumulator); };
     const std::unique_ptr<void, decltype(destroy_inner)> accumulator{storage.data(), destroy_inner};
+    if (revision() > 0) revisable().set_beginning(accumulator.get(), static_cast<const Kept*>(memory)->began);
     for (const auto& [sequence, bytes] : in_order) {
       Decoder decoder{bytes};
       Decoder end{bytes.substr(bytes.size() - sizeof(Timestamp))};
@@ -163,17 +179,24 @@ class Keeping final : public Adaptor {
     return {(of_table_ ? "rows for " : "elements for ") + storage.signature, true, storage.results};
   }
   void save(const void* memory, Encoder& encoder) const override {
-    encode(static_cast<const Kept*>(memory)->sequence_of, encoder);
-    encode(static_cast<const Kept*>(memory)->added, encoder);
+    const auto& kept = *static_cast<const Kept*>(memory);
+    if (revision() > 0) encoder.put_count(kept.began);
+    encode(kept.sequence_of, encoder);
+    encode(kept.added, encoder);
   }
-  void load(void* memory, Decoder& decoder) const override {
-    *static_cast<Kept*>(memory) = {decode<Elements>(decoder), decode<std::uint64_t>(decoder)};
+  void load(void* memory, Decoder& decoder) const override { load_as_stored(revision(), memory, decoder); }
+
+  void load_earlier(Revision from, void* memory, Decoder& decoder) const override {
+    Kept& kept = load_as_stored(from, memory, decoder);
+    for (const auto& [bytes, sequence] : std::exchange(kept.sequence_of, {}))
+      kept.sequence_of.emplace(revised(from, kept, bytes), sequence);
   }
 
  private:
   using Elements = std::multimap<std::string, std::uint64_t>;
 
   struct Kept {
+    Revision began = 0;
     Elements sequence_of;
     std::uint64_t added = 0;
   };
@@ -182,6 +205,13 @@ class Keeping final : public Adaptor {
     const std::string value{bytes.substr(0, bytes.size() - sizeof(Timestamp))};
     const auto found = elements.lower_bound(value);
     return found != elements.end() && found->first.starts_with(value) ? found : elements.end();
+  }
+
+  Kept& load_as_stored(Revision from, void* memory, Decoder& decoder) const {
+    auto& kept = *static_cast<Kept*>(memory);
+    kept = {from > 0 ? decoder.get_count() : 0, decode<Elements>(decoder), decode<std::uint64_t>(decoder)};
+    if (revision() > 0) revisable().note_loaded(kept.began);
+    return kept;
   }
 
   /// Among those of the same time, which is the start of each.
@@ -201,11 +231,22 @@ class Keeping final : public Adaptor {
     return nearest;
   }
 
-  [[nodiscard]] std::string encoded(const Column& values, std::size_t row, Timestamp time) const {
+  [[nodiscard]] std::string encoded(const Kept& kept, const Column& values, std::size_t row,
+                                    Timestamp time) const {
     Encoder encoder;
     if (!of_table_) encode(time, encoder);
     inner().encode_element(values, row, encoder);
     if (of_table_) encode(time, encoder);
+    return revision() > 0 ? revised(revision(), kept, encoder.bytes()) : std::string{encoder.bytes()};
+  }
+
+  /// An element has only what its window needs, so a retraction finds one that came before a change.
+  [[nodiscard]] std::string revised(Revision from, const Kept& kept, std::string_view bytes) const {
+    Decoder decoder{bytes};
+    Encoder encoder;
+    if (!of_table_) encode(decode<Timestamp>(decoder), encoder);
+    revisable().revise_element(from, kept.began, decoder, encoder);
+    if (of_table_) encode(decode<Timestamp>(decoder), encoder);
     return std::string{encoder.bytes()};
   }
 

@@ -74,13 +74,23 @@ void Slices::save(StoredKey& key, Encoder& out) const {
   out.put_byte(0);
 }
 
-void Slices::load(StoredKey& key, Decoder& in) {
+void Slices::load(StoredKey& key, Decoder& in, Revision from) {
   while (in.get_byte() != 0) {
     const Timestamp start = get_time(in);
     WindowState& slice = store_.find_or_open(list_.of(key), {start, start + tick});
     slice.has_new_data = true;
-    windows_.aggregator.load(accumulator(slice), in);
+    windows_.load(from, accumulator(slice), in);
   }
+}
+
+void Slices::take_over(StoredKey& key) {
+  for (WindowState* state = windows_.of(key).first; state != nullptr; state = state->next)
+    state->awaits_slices = state->armed && state->has_new_data;
+}
+
+void Slices::dissolve(StoredKey& key) {
+  for (WindowState* state = windows_.of(key).first; state != nullptr; state = state->next) fill(key, *state);
+  drop_before(key, Timestamp::max());
 }
 
 }  // namespace tidemark::detail

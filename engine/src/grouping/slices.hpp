@@ -42,7 +42,15 @@ class Slices {
 
   void drop_before(StoredKey& key, Timestamp time);
   void save(StoredKey& key, Encoder& out) const;
-  void load(StoredKey& key, Decoder& in);
+  void load(StoredKey& key, Decoder& in, Revision from);
+
+  // Only commutative aggregates share slices, so a revision may begin or cease to have them.
+
+  /// Lets the key's windows that are not past, which were stored without slices, take elements through them.
+  void take_over(StoredKey& key);
+
+  /// Merges all the key's slices into their windows, and leaves it with none.
+  void dissolve(StoredKey& key);
 
  private:
   WindowState* open(StoredKey& key, const Window& window);

@@ -15,6 +15,7 @@ enum WindowFlag : std::uint8_t {
   has_hold = 16,
   has_deadlines = 32,
   has_owed = 64,
+  is_revision = 128,
 };
 
 unsigned flag_if(bool set, WindowFlag flag) { return set ? unsigned{flag} : 0U; }
@@ -23,13 +24,24 @@ unsigned flag_if(bool set, WindowFlag flag) { return set ? unsigned{flag} : 0U; 
 
 void WindowCodec::save_all(StoredKey& key, Encoder& out) {
   turn_to(key);
+  if (windows_.revision() > 0) {
+    out.put_byte(is_revision);
+    out.put_count(windows_.revision());
+  }
   for (WindowState* state = windows_.of(key).first; state != nullptr; state = state->next) save(*state, out);
   out.put_byte(0);
 }
 
-void WindowCodec::load_all(StoredKey& key, Decoder& in) {
-  while (Decoder{in}.get_byte() != 0) load(key, in);
+Revision WindowCodec::load_all(StoredKey& key, Decoder& in) {
+  Revision from = 0;
+  if (Decoder{in}.get_byte() == is_revision) {
+    in.get_byte();
+    from = in.get_count();
+  }
+  if (from > windows_.revision()) throw Error("a key was stored by a revision that its step has not had");
+  while (Decoder{in}.get_byte() != 0) load(key, in, from);
   in.get_byte();
+  return from;
 }
 
 void WindowCodec::save(WindowState& state, Encoder& out) {
@@ -62,7 +74,7 @@ void WindowCodec::save(WindowState& state, Encoder& out) {
   }
 }
 
-WindowState& WindowCodec::load(StoredKey& key, Decoder& in) {
+WindowState& WindowCodec::load(StoredKey& key, Decoder& in, Revision from) {
   const unsigned flags = in.get_byte();
   const auto is_set = [flags](WindowFlag flag) { return (flags & flag) != 0; };
   const auto get_number = [&in] { return static_cast<std::int64_t>(in.get_count()); };
@@ -79,7 +91,7 @@ WindowState& WindowCodec::load(StoredKey& key, Decoder& in) {
     const std::int64_t both = get_number();
     slot = {both / 2, both % 2 != 0};
   }
-  windows_.aggregator.load(windows_.store.accumulator(state), in);
+  windows_.load(from, windows_.store.accumulator(state), in);
   if (is_set(has_hold)) panes_.set_hold(key, state, get_time(in));
   if (is_set(has_deadlines)) {
     for (const Timestamp deadline : decode<std::vector<Timestamp>>(in))
@@ -87,7 +99,7 @@ WindowState& WindowCodec::load(StoredKey& key, Decoder& in) {
   }
   if (is_set(has_owed)) {
     for (std::int64_t left = get_number(); left > 0; --left) {
-      owed->push_front({get_stamp(in), windows_.aggregator.load_kept(in)});
+      owed->push_front({get_stamp(in), windows_.load_kept(from, in)});
       windows_.shard.add_hold(panes_.hold_for(owed->front()));
     }
     owed->reverse();

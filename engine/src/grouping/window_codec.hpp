@@ -7,19 +7,22 @@
 
 namespace tidemark::detail {
 
-/// The stored form of a key's windows: each after a byte of flags, and then a zero.
+/// The stored form of a key's windows: each after a byte of flags, and then a zero. After revision 0
+/// they follow a flag of its own and the revision's number.
 class WindowCodec {
  public:
   WindowCodec(KeyWindows& windows, TriggerRunner& trigger, PaneEmitter& panes)
       : windows_(windows), trigger_(trigger), panes_(panes) {}
 
   void save_all(StoredKey& key, Encoder& out);
-  void load_all(StoredKey& key, Decoder& in);
+
+  /// Returns the revision that saved them.
+  Revision load_all(StoredKey& key, Decoder& in);
 
   /// Comes before `save` for any of the key's windows.
   void turn_to(StoredKey& key) { trigger_.list_deadlines(key, deadlines_); }
   void save(WindowState& state, Encoder& out);
-  WindowState& load(StoredKey& key, Decoder& in);
+  WindowState& load(StoredKey& key, Decoder& in, Revision from);
 
  private:
   KeyWindows& windows_;

@@ -36,6 +36,9 @@ class WindowOperator final : public KeyedOperator {
         reach_(assigns_windows_ && !panes_.keeps_holds() ? reach_of(*strategy_.windows) : std::nullopt) {
     if (const SlidingWindows* sliding = windows_to_slice(grouping))
       slices_ = std::make_unique<Slices>(*sliding, windows_, trigger_);
+    const auto* any_sliding = dynamic_cast<const SlidingWindows*>(strategy_.windows.get());
+    if (!slices_ && any_sliding != nullptr && any_sliding->overlap() && windows_.revision() > 0)
+      earlier_slices_ = std::make_unique<Slices>(*any_sliding, windows_, trigger_);
     if (grouping.gaps == Gaps::filled) gaps_ = std::make_unique<GapFiller>(windows_, trigger_, panes_);
   }
 
@@ -194,7 +197,7 @@ class WindowOperator final : public KeyedOperator {
 
   void* put_back(StoredKey& key, Decoder& in) override {
     if (panes_.keeps_holds()) panes_.key_watermark(key) = decode<Timestamp>(in);
-    return &codec_.load(key, in);
+    return &codec_.load(key, in, windows_.revision());
   }
 
   void save(StoredKey& key, Encoder& body) override {
@@ -204,9 +207,16 @@ class WindowOperator final : public KeyedOperator {
   }
 
   void load(StoredKey& key, Decoder& body) override {
-    codec_.load_all(key, body);
-    if (slices_) slices_->load(key, body);
-    if (gaps_) gaps_->load(key, body);
+    const Revision from = codec_.load_all(key, body);
+    // Slices and gaps rule each other out, so without gaps whatever follows is slices.
+    if (gaps_) {
+      gaps_->load(key, body);
+    } else if (slices_) {
+      body.at_end() ? slices_->take_over(key) : slices_->load(key, body, from);
+    } else if (earlier_slices_ && !body.at_end()) {
+      earlier_slices_->load(key, body, from);
+      earlier_slices_->dissolve(key);
+    }
   }
 
   void drop(StoredKey& key) override {
@@ -354,6 +364,7 @@ class WindowOperator final : public KeyedOperator {
   SessionMerger merger_{windows_, trigger_, panes_};
   WindowCodec codec_{windows_, trigger_, panes_};
   std::unique_ptr<Slices> slices_;
+  std::unique_ptr<Slices> earlier_slices_;  ///< Only to load those of an earlier revision.
   std::unique_ptr<GapFiller> gaps_;
   const std::optional<Duration> reach_;  ///< Set if an element can join its key's latest window as it is.
   Window recent_slice_{min_time, min_time};

@@ -55,6 +55,10 @@ class Coordinator {
     inputs_.open(settings_.notify);
     if (settings_.checkpointer != nullptr && settings_.checkpointer->has_nothing_to_do()) return nullptr;
     settings_.sources_opened();
+    if (settings_.is_rehearsal) {
+      inputs_.rehearse(settings_.notify);
+      return nullptr;
+    }
     workers_.run(run_to_rest());
     if (checkpoints_ && checkpoints_->error()) std::rethrow_exception(checkpoints_->error());
     return checkpoints_ ? checkpoints_->take_last() : nullptr;

@@ -20,6 +20,7 @@ struct RunSettings {
   Monitor& monitor;
   Checkpointer* checkpointer = nullptr;  ///< If the run has state.
   std::function<void()> sources_opened;  ///< Called before any input is read.
+  bool is_rehearsal = false;             ///< It ends after that, once the splits have found their places.
 };
 
 /// Reads the graph's sources through its plan until they end or `control` asks to. All its threads have ended

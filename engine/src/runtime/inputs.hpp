@@ -38,6 +38,9 @@ class Inputs {
   /// read is gone.
   void finish_resuming(RoundBuilder& builder, const Notify& notify);
 
+  /// In place of those two: throws what they would, but reads nothing.
+  void rehearse(const Notify& notify);
+
   /// Returns whether it was its source's last.
   bool end_feed(std::size_t feed, RoundBuilder& builder);
   void finish(std::size_t source);
@@ -108,6 +111,7 @@ class Inputs {
   [[nodiscard]] std::string name_to_save(std::size_t source, const SplitBase& split);
   [[nodiscard]] SavedSplit resume_split(std::size_t source, const std::string& name, SplitBase& split);
   void restate(std::size_t feed, RoundBuilder& builder);
+  void forget_lost_splits(const Notify& notify);
   void verify_finished(std::size_t source);
   void note_position(std::size_t feed);
 

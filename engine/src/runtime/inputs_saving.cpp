@@ -103,6 +103,18 @@ void Inputs::finish_resuming(RoundBuilder& builder, const Notify& notify) {
     builder.restate(feed, {SourceEvent::Kind::ended, merge_.split_of(feed)});
     --sources_[merge_.source_of(feed)].open_feeds;
   }
+  forget_lost_splits(notify);
+}
+
+void Inputs::rehearse(const Notify& notify) {
+  for (std::size_t source = 0; source < nodes_.size(); ++source) {
+    for (const auto& split : sources_[source].listed)
+      static_cast<void>(resume_split(source, name_to_save(source, *split), *split));
+  }
+  forget_lost_splits(notify);
+}
+
+void Inputs::forget_lost_splits(const Notify& notify) {
   for (std::size_t source = 0; source < nodes_.size(); ++source) {
     if (sources_[source].finished) continue;
     const std::string& step = nodes_[source]->name;

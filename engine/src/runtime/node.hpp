@@ -93,6 +93,9 @@ class KeyedState {
   virtual ~KeyedState() = default;
 
   [[nodiscard]] virtual const KeyEncoder& key_encoder() const = 0;
+
+  /// Makes its shards again, for accumulators that have another size. It comes before the others.
+  virtual void remake() = 0;
   virtual void spill_beyond(std::size_t memory, const ScratchSpace& space) = 0;
   virtual void log_changes() = 0;
   virtual void restore_key(const KeyRecord& record) = 0;
@@ -122,6 +125,8 @@ class Stage : public Node {
 
   /// If not empty, the part of its state that has no `Codec` to give it back, and so cannot be stored.
   std::string unstorable;
+
+  Revisable* revisable = nullptr;  ///< Its aggregator, if that may change between runs.
 
   Timestamp forgotten_before = min_time;  ///< That of the progress with which it resumed.
 

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <mutex>
 
+#include "checkpoint/rehearsal.hpp"
 #include "runtime/coordinator.hpp"
 #include "runtime/drop_guard.hpp"
 #include "runtime/memory_budget.hpp"
@@ -138,6 +139,7 @@ struct Pipeline::State {
   }
 
   RunSummary run(const RunOptions& options);
+  std::vector<std::string> check(const RunOptions& options);
 
  private:
   [[nodiscard]] std::shared_ptr<detail::Store> open_store(const StateOptions& state);
@@ -248,6 +250,33 @@ RunSummary Pipeline::run(const RunOptions& options) try {
   state_->monitor.fail();
   throw;
 }
+
+/// The start of a run, up to where it would read or write.
+std::vector<std::string> Pipeline::State::check(const RunOptions& options) {
+  check_storable(graph, options);
+  check_continuity(graph, options);
+  check_checkpoint_interval(options);
+  if (!options.state) return {};
+  on_notice = options.on_notice;
+  const Notify tell = [this](std::string_view notice) { notify(notice); };
+  const detail::Plan plan = graph.plan(1, 1, 1);
+  detail::Checkpointer checkpointer(graph, *options.state, detail::store_to_rehearse(*options.state), tell,
+                                    {}, detail::Access::read);
+  if (options.memory) detail::share_memory(graph, *options.memory, nullptr);
+  checkpointer.restore_stages();
+  const detail::RunSettings settings{.pacer = {options.speed, options.rate},
+                                     .notify = tell,
+                                     .monitor = monitor,
+                                     .checkpointer = &checkpointer,
+                                     .sources_opened = [&] { rehearse_sinks(graph, checkpointer, tell); },
+                                     .is_rehearsal = true};
+  // Without a checkpoint, no source has a place to lose.
+  checkpointer.last().number == 0 ? settings.sources_opened()
+                                  : void(detail::coordinate(graph, plan, control, settings));
+  return forecast(graph, checkpointer);
+}
+
+std::vector<std::string> Pipeline::check(const RunOptions& options) { return state_->check(options); }
 
 Outline Pipeline::outline() const { return detail::outline_of(state_->graph); }
 

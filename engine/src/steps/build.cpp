@@ -280,6 +280,7 @@ Port add_grouping(Port input, const char* kind, KeyEncoder keys, std::unique_ptr
         fmt::format("there are no empty windows among {}; use fixed, sliding or calendar windows",
                     strategy.is_global() ? "global ones" : "sessions"));
   }
+  auto* const revisable = dynamic_cast<Revisable*>(aggregator.get());
   if (stream.retracts) aggregator = make_retractable(std::move(aggregator), stream.is_table());
 
   const Grouping grouping{strategy, std::move(aggregator), !stream.windows_assigned, gaps};
@@ -292,6 +293,7 @@ Port add_grouping(Port input, const char* kind, KeyEncoder keys, std::unique_ptr
   stage.definition = std::move(definition);
   stage.unstorable = unstorable_part(grouping);
   stage.strategy = strategy;
+  stage.revisable = revisable;
   stage.groups = true;
   stage.assigns_windows = grouping.assigns_windows;
 

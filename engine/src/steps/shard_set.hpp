@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -15,9 +17,16 @@ class ShardSet final : public KeyedState {
  public:
   explicit ShardSet(KeyEncoder keys) : keys_(std::move(keys)) {}
 
+  /// `make_operator` must outlive this, as operators refer to what it holds.
   void make(std::size_t count, const MakeOperator& make_operator, bool holds_output) {
-    while (shards.size() < count) shards.push_back(std::make_unique<Shard>(make_operator, holds_output));
+    make_shard_ = [&make_operator, holds_output] {
+      return std::make_unique<Shard>(make_operator, holds_output);
+    };
+    shards.resize(count);
+    remake();
   }
+
+  void remake() override { std::ranges::generate(shards, make_shard_); }
 
   [[nodiscard]] const KeyEncoder& key_encoder() const override { return keys_; }
 
@@ -42,6 +51,7 @@ class ShardSet final : public KeyedState {
 
  private:
   KeyEncoder keys_;
+  std::function<std::unique_ptr<Shard>()> make_shard_;
 };
 
 }  // namespace tidemark::detail

@@ -183,9 +183,15 @@ std::unique_ptr<Store> Lease::peek() const {
   return is_set_up ? open_state_directory(path_, Access::read) : nullptr;
 }
 
+bool is_state_in_use(const std::string& path) try {
+  return OpenFile(path, O_RDONLY | O_DIRECTORY).is_marked_by_another();
+} catch (const fs::filesystem_error& error) {
+  refuse_directory(path, error);
+}
+
 void require_state(const std::string& path) try {
   require_named(path);
-  if (!check_format(path, name_of_state(path))) throw Error(name_of_state(path) + " has no checkpoint yet");
+  if (!check_format(path, name_of_state(path))) throw NoState(name_of_state(path) + " has no checkpoint yet");
 } catch (const fs::filesystem_error& error) {
   refuse_directory(path, error);
 }

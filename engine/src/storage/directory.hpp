@@ -13,6 +13,9 @@ namespace tidemark::detail {
 /// it.
 inline constexpr const char* backup_marker = "BACKUP";
 
+/// Whether a run has it, as far as the file system can tell. Asking disturbs none.
+[[nodiscard]] bool is_state_in_use(const std::string& path);
+
 /// A run's turn at a state directory. The store keeps other writers out. The lease can outlast it, and keeps
 /// standbys waiting until then: a run that has failed still has its outputs, until its sinks are destroyed.
 class Lease {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "storage/scratch_space.hpp"
+#include "tidemark/error.hpp"
 
 namespace tidemark::detail {
 
@@ -68,6 +69,12 @@ class Store {
 };
 
 enum class Access : std::uint8_t { read, write };
+
+/// No run has used the directory that was opened to read.
+class NoState : public Error {
+ public:
+  using Error::Error;
+};
 
 /// To write, it makes the directory if need be, and keeps all other writers out. It refuses one that is
 /// damaged, of a newer format or not Tidemark's, and leaves that as it was.

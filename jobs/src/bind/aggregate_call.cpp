@@ -10,24 +10,6 @@
 namespace tidemark::jobs {
 namespace {
 
-std::vector<const Phrase*> arguments_of(const AggregateCall& call, const AggregateFunction& function) {
-  const std::string& text = call.only_argument.text();
-  if (function.name == "count" && boost::istarts_with(text, "distinct ", std::locale::classic()))
-    refuse("to count distinct values, write count_distinct({})",
-           text.substr(text.find_first_not_of(' ', text.find(' '))));
-  if (text.empty() && function.least_arguments > 0)
-    refuse("{} needs a field or an expression, as in {}", function.name, function.example);
-  if (function.most_arguments == 1)
-    return text.empty() ? std::vector<const Phrase*>{} : std::vector{&call.only_argument};
-
-  if (call.arguments.size() < function.least_arguments || call.arguments.size() > function.most_arguments)
-    refuse("{} is written like {}, and gives {}", function.name, function.example, function.help);
-  std::vector<const Phrase*> all;
-  all.reserve(call.arguments.size());
-  for (const Phrase& argument : call.arguments) all.push_back(&argument);
-  return all;
-}
-
 /// A filter makes the arguments null in the records that it rejects, so their values there cannot be bad.
 std::vector<std::size_t> positions_of(const AggregateCall& call, const AggregateFunction& function,
                                       const std::vector<const Phrase*>& arguments, BindContext& records) {
@@ -84,6 +66,29 @@ void set_types(BoundAggregate& bound, Gives gives, Type argument) {
 
 }  // namespace
 
+std::vector<const Phrase*> arguments_of(const AggregateCall& call, const AggregateFunction& function) {
+  const std::string& text = call.only_argument.text();
+  if (function.name == "count" && boost::istarts_with(text, "distinct ", std::locale::classic()))
+    refuse("to count distinct values, write count_distinct({})",
+           text.substr(text.find_first_not_of(' ', text.find(' '))));
+  if (text.empty() && function.least_arguments > 0)
+    refuse("{} needs a field or an expression, as in {}", function.name, function.example);
+  if (function.most_arguments == 1)
+    return text.empty() ? std::vector<const Phrase*>{} : std::vector{&call.only_argument};
+
+  if (call.arguments.size() < function.least_arguments || call.arguments.size() > function.most_arguments)
+    refuse("{} is written like {}, and gives {}", function.name, function.example, function.help);
+  std::vector<const Phrase*> all;
+  all.reserve(call.arguments.size());
+  for (const Phrase& argument : call.arguments) all.push_back(&argument);
+  return all;
+}
+
+std::string name_of(const AggregateCall& call) {
+  const AggregateFunction& function = aggregate_named(call.function);
+  return call.name.value_or(default_name(function, arguments_of(call, function)));
+}
+
 BoundAggregate bind_aggregate(const AggregateCall& call, BindContext& records) {
   const AggregateFunction& function = aggregate_named(call.function);
   if (call.closes_early && records.presence(call.only_argument.text()) != Presence::present)
@@ -94,9 +99,11 @@ BoundAggregate bind_aggregate(const AggregateCall& call, BindContext& records) {
                       .fraction = call.fraction.value_or(0)};
   for (const std::size_t position : arguments.positions) arguments.types.push_back(records.type_at(position));
 
-  BoundAggregate bound{call.name.value_or(default_name(function, phrases)), spelling_of(call, function),
-                       function.bind(arguments), phrases, function.follows_event_time};
+  BoundAggregate bound{name_of(call), spelling_of(call, function), function.bind(arguments), phrases,
+                       function.follows_event_time};
   set_types(bound, function.gives, arguments.types.empty() ? Type::any : arguments.types.front());
+  bound.syntax = &call;
+  bound.positions = std::move(arguments.positions);
   if (call.filter) bound.used.push_back(&*call.filter);
   return bound;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <memory>
 #include <optional>
 #include <string>
@@ -18,7 +19,17 @@ struct BoundAggregate {
   bool follows_event_time = false;
   Type type = Type::any;
   std::optional<ColumnType> column_type;  ///< For a table, if it does not depend on the values.
+  const AggregateCall* syntax = nullptr;
+  std::vector<std::size_t> positions;  ///< Of its arguments.
 };
+
+// These throw `InvalidPipeline` if the call does not suit its function.
+
+[[nodiscard]] std::vector<const Phrase*> arguments_of(const AggregateCall& call,
+                                                      const AggregateFunction& function);
+
+/// Of its column.
+[[nodiscard]] std::string name_of(const AggregateCall& call);
 
 /// Asks `records` for the arguments. The result refers to `call`. Throws `InvalidPipeline`.
 [[nodiscard]] BoundAggregate bind_aggregate(const AggregateCall& call, BindContext& records);

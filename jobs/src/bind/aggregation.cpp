@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "bind/contents.hpp"
 #include "bind/ranking.hpp"
 #include "functions/conversions.hpp"
 #include "refuse.hpp"
@@ -40,7 +41,7 @@ Aggregation::Aggregation(const StepSyntax& step, BindContext& records, const std
     check_time_is_kept(flow_, blame.at("agg"));
   // Rows that differ only in their times must be told apart when one of them is retracted.
   if (flow_.is_table && flow_.timed && std::ranges::any_of(aggregates_, &BoundAggregate::follows_event_time))
-    blame.at("agg").attempt([&] { records.field(std::string(time_field)); });
+    blame.at("agg").attempt([&] { keep_time(records.field(std::string(time_field))); });
   if (const auto& having = step.having)
     blame.at("having").attempt([&] { having_ = as_truth(bind_to_results(*having)); });
   if (const auto& by = step.by) blame.at("by").attempt([&] { by_ = bind_to_results(*by); });
@@ -57,6 +58,13 @@ Aggregation::Aggregation(const StepSyntax& step, BindContext& records, const std
     if (aggregate.column_type) flow_.types[aggregate.name] = *aggregate.column_type;
   }
   if (spec.top) flow_.types["rank"] = ColumnType::integer;
+}
+
+/// The aggregates that need it have it as a further argument, so that a change of the others keeps it.
+void Aggregation::keep_time(std::size_t position) {
+  for (BoundAggregate& aggregate : aggregates_) {
+    if (aggregate.follows_event_time) aggregate.positions.push_back(position);
+  }
 }
 
 void Aggregation::check_names(const Blame& blame) const {
@@ -81,7 +89,7 @@ std::vector<TypedColumn> Aggregation::columns() const {
   return columns;
 }
 
-plan::Id Aggregation::add_results(plan::Id panes, const Names& names, plan::Plan& plan,
+plan::Id Aggregation::add_results(const JobSyntax& job, plan::Id panes, const Names& names, plan::Plan& plan,
                                   const Blame& blame) const {
   if (!having_ && !step_.spec.top) return plan.add(plan::Forward{panes, names("results")}, blame);
   plan::Project results{
@@ -94,7 +102,9 @@ plan::Id Aggregation::add_results(plan::Id panes, const Names& names, plan::Plan
   results.projection.checks.push_back(as_score(*by_));
   std::vector<std::string> contents = step_.spec.keys;
   for (const BoundAggregate& aggregate : aggregates_) contents.push_back(aggregate.call);
-  return plan.add(top_of(plan.add(std::move(results), blame), step_.spec, *by_, contents, names), blame);
+  plan::Top top = top_of(plan.add(std::move(results), blame), step_.spec, *by_, contents, names);
+  top.contents = contents_of_top(job, step_, std::get<plan::Group>(plan.nodes[panes].op));
+  return plan.add(std::move(top), blame);
 }
 
 Expression Aggregation::bind_to_results(const Phrase& phrase) const {

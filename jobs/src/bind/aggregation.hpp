@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "bind/aggregate_call.hpp"
+#include "bind/lineage.hpp"
 #include "bind/relation.hpp"
 
 namespace tidemark::jobs {
@@ -21,8 +22,8 @@ class Aggregation {
   [[nodiscard]] Relation output() const { return {.flow = flow_, .own = columns()}; }
 
   /// Adds all that follows the grouping.
-  [[nodiscard]] plan::Id add_results(plan::Id panes, const Names& names, plan::Plan& plan,
-                                     const Blame& blame) const;
+  [[nodiscard]] plan::Id add_results(const JobSyntax& job, plan::Id panes, const Names& names,
+                                     plan::Plan& plan, const Blame& blame) const;
 
  private:
   [[nodiscard]] std::vector<TypedColumn> columns() const;
@@ -30,6 +31,7 @@ class Aggregation {
   /// What `having` and `by` see: a pane's columns, and then its window's bounds.
   [[nodiscard]] std::vector<TypedColumn> visible_columns() const;
   [[nodiscard]] Expression bind_to_results(const Phrase& phrase) const;
+  void keep_time(std::size_t position);
   void check_names(const Blame& blame) const;
 
   const StepSyntax& step_;

@@ -22,7 +22,7 @@ class Lineage {
  public:
   explicit Lineage(const JobSyntax& job) : job_(job) {}
 
-  [[nodiscard]] std::string found() const { return listed({found_.begin(), found_.end()}); }
+  [[nodiscard]] const Origins& found() const { return found_; }
 
   void in_records(const StepSyntax& step, const Phrase& value) {
     std::vector<const Parsed<Assignment>*> items;
@@ -42,6 +42,7 @@ class Lineage {
   /// Each of the `items` sees only those before it.
   void among(std::span<const Parsed<Assignment>* const> items, const StepSyntax& step,
              const std::string& field) {
+    found_.fields.insert(field);
     for (std::size_t i = items.size(); i-- > 0;) {
       if (const Phrase* formula = note(field, *items[i])) {
         for (const std::string& used : fields_in(*formula)) among(items.first(i), step, used);
@@ -68,29 +69,37 @@ class Lineage {
     const Assignment* formula = item.tree_or_null();
     if (formula == nullptr || !formula->name) return nullptr;
     if (field != *formula->name && !is_inside(field, *formula->name)) return nullptr;
-    found_.insert(*formula->name + '=' + formula->value.text());
+    found_.formulas.insert(*formula->name + '=' + formula->value.text());
     return &formula->value;
   }
 
   const JobSyntax& job_;
   std::set<std::pair<std::string, std::string>> visited_;
-  std::set<std::string> found_;
+  Origins found_;
 };
+
+std::string formulas_in(const Origins& origins) {
+  return listed({origins.formulas.begin(), origins.formulas.end()});
+}
 
 }  // namespace
 
-std::string formulas_behind(const JobSyntax& job, const StepSyntax& step,
-                            const std::vector<const Phrase*>& values) {
+Origins origins_of(const JobSyntax& job, const StepSyntax& step, const std::vector<const Phrase*>& values) {
   Lineage lineage(job);
   for (const Phrase* value : values) lineage.in_records(step, *value);
   return lineage.found();
+}
+
+std::string formulas_behind(const JobSyntax& job, const StepSyntax& step,
+                            const std::vector<const Phrase*>& values) {
+  return formulas_in(origins_of(job, step, values));
 }
 
 std::string formulas_behind(const JobSyntax& job, const JoinSpec& join,
                             const std::vector<std::string>& fields) {
   Lineage lineage(job);
   for (const std::string& field : fields) lineage.in_sides(join, field);
-  return lineage.found();
+  return formulas_in(lineage.found());
 }
 
 }  // namespace tidemark::jobs

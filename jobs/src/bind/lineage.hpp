@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -14,7 +15,15 @@ namespace tidemark::jobs {
 /// All the steps that a job spells out.
 using JobSyntax = std::vector<StepSyntax>;
 
-/// For fields or expressions of the step's own records.
+struct Origins {
+  std::set<std::string> formulas;
+  std::set<std::string> fields;  ///< All the names on the way, whether a formula gives them or not.
+};
+
+// These two are for fields or expressions of the step's own records.
+
+[[nodiscard]] Origins origins_of(const JobSyntax& job, const StepSyntax& step,
+                                 const std::vector<const Phrase*>& values);
 [[nodiscard]] std::string formulas_behind(const JobSyntax& job, const StepSyntax& step,
                                           const std::vector<const Phrase*>& values);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "bind/contents.hpp"
 #include "functions/conversions.hpp"
 #include "refuse.hpp"
 
@@ -24,7 +25,7 @@ plan::Top top_of(plan::Id rows, const StepSpec& spec, Expression score,
 }
 
 Ranking::Ranking(const StepSyntax& step, BindContext& results, const Flow& flow, const Blame& blame)
-    : spec_(step.spec), output_{.flow = flow} {
+    : step_(step), spec_(step.spec), input_key_(flow.key), output_{.flow = flow} {
   std::vector<TypedColumn>& columns = output_.own;
   for (TypedColumn column : results.columns()) {
     if (column.name == "rank") continue;
@@ -45,7 +46,8 @@ Ranking::Ranking(const StepSyntax& step, BindContext& results, const Flow& flow,
     blame.at("by").attempt([&] { positions_.push_back(results.argument(*by, Use::as_read)); });
 }
 
-plan::Id Ranking::add_to(plan::Id results, const Names& names, plan::Plan& plan, const Blame& blame) const {
+plan::Id Ranking::add_to(const JobSyntax& job, plan::Id results, const Names& names, plan::Plan& plan,
+                         const Blame& blame) const {
   const Expression score = Expression::column(contents_.size(), spec_.by.value_or(""));
   plan::Project narrow{.input = results,
                        .name = names("results"),
@@ -58,6 +60,7 @@ plan::Id Ranking::add_to(plan::Id results, const Names& names, plan::Plan& plan,
   }
   plan::Top top = top_of(plan.add(std::move(narrow), blame), spec_, score, contents_, names);
   top.checks_windows = true;
+  top.contents = contents_of_ranking(job, step_, names, contents_, input_key_);
   return plan.add(std::move(top), blame);
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "bind/context.hpp"
+#include "bind/lineage.hpp"
 #include "bind/relation.hpp"
 
 namespace tidemark::jobs {
@@ -23,11 +24,13 @@ class Ranking {
   Ranking(const StepSyntax& step, BindContext& results, const Flow& flow, const Blame& blame);
 
   [[nodiscard]] const Relation& output() const { return output_; }
-  [[nodiscard]] plan::Id add_to(plan::Id results, const Names& names, plan::Plan& plan,
+  [[nodiscard]] plan::Id add_to(const JobSyntax& job, plan::Id results, const Names& names, plan::Plan& plan,
                                 const Blame& blame) const;
 
  private:
+  const StepSyntax& step_;
   const StepSpec& spec_;
+  std::vector<std::string> input_key_;
   Relation output_;
   std::vector<std::string> contents_;
   std::vector<std::size_t> positions_;  ///< Of the contents, and then of the score.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "bind/contents.hpp"
 #include "bind/gather.hpp"
 #include "bind/late.hpp"
 #include "bind/lookup.hpp"
@@ -199,6 +200,7 @@ plan::Group StepBinder::group_of(plan::Id records, const std::vector<BoundAggreg
   group.definition = {{"key", listed(spec_.keys)},
                       {"aggregate", listed(calls)},
                       {"formula", formulas_behind(steps_, step_, used)}};
+  group.contents = contents_of(steps_, step_, group, aggregates);
   if (std::ranges::count(results_.own, "retract", &Column::name) > 0)
     group.if_retracts = named_twice("retract");
   return group;
@@ -209,8 +211,8 @@ plan::Id StepBinder::add_results(plan::Id records, plan::Plan& plan) {
     return stages_.emplace_back(plan.add(group_of(records, aggregates), blame_));
   };
   if (aggregation_)
-    return aggregation_->add_results(add_group(aggregation_->aggregates()), names_, plan, blame_);
-  if (ranking_) return ranking_->add_to(records, names_, plan, blame_);
+    return aggregation_->add_results(steps_, add_group(aggregation_->aggregates()), names_, plan, blame_);
+  if (ranking_) return ranking_->add_to(steps_, records, names_, plan, blame_);
   if (!held_record_) return records;
   const BoundAggregate all{.call = "whole records",
                            .aggregate = aggregate_named("collect").bind({.positions = {*held_record_}})};

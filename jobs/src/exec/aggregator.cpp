@@ -1,10 +1,10 @@
 #include "exec/aggregator.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <functional>
+#include <map>
 #include <span>
 
+#include "exec/revised_aggregator.hpp"
 #include "key.hpp"
 
 namespace tidemark::jobs {
@@ -12,51 +12,51 @@ namespace {
 
 namespace engine = tidemark::detail;
 
-double distance_between(const Value& stored, const Value& retracted);
-
-template <class Values, class Projection = std::identity>
-double total_distance(const Values& stored, const Values& retracted, Projection value_of = {}) {
-  if (stored.size() != retracted.size()) return 1;
-  double total = 0;
-  for (std::size_t i = 0; i < stored.size(); ++i)
-    total += distance_between(std::invoke(value_of, stored[i]), std::invoke(value_of, retracted[i]));
-  return total;
+bool all_subtract(const plan::Group& group) {
+  return std::ranges::all_of(group.aggregates, [](const auto& each) { return each->traits().subtracts; });
 }
 
-/// Format 1 has rows whose arithmetic was rounded, and in which `min` and `max` made numbers of all numerals.
-double distance_between(const Value& stored, const Value& retracted) {
-  if (stored == retracted) return 0;
-  if (stored.kind() == retracted.kind()) {
-    if (stored.kind() == Value::Kind::list) return total_distance(stored.as_list(), retracted.as_list());
-    if (stored.kind() == Value::Kind::object)
-      return total_distance(stored.as_object(), retracted.as_object(), &Member::value);
-  }
-  const Value then = to_number_or_null(stored);
-  const Value now = to_number_or_null(retracted);
-  if (then.is_null() || now.is_null()) return 1;
-  return std::abs(then.as_real() - now.as_real()) / (1 + std::abs(then.as_real()) + std::abs(now.as_real()));
+/// A group that has only subtracted a table's rows does not have them, and one that has them has no totals.
+plan::Contents contents_for(const plan::Group& group, bool takes_table) {
+  plan::Contents contents = group.contents;
+  if (takes_table)
+    contents.fixed["state"] =
+        all_subtract(group) ? "totals that a row can be subtracted from" : "the table's rows";
+  return contents;
 }
 
 /// Keeps each aggregate's state at its own offset in an accumulator, and adds a vector to it at a time.
-class RowAggregator final : public engine::Aggregator {
+class RowAggregator final : public RevisedAggregator {
  public:
-  RowAggregator(const std::vector<std::shared_ptr<const Aggregate>>& aggregates, std::size_t key_width,
-                bool may_subtract)
-      : key_width_(key_width) {
-    traits_.retracts = may_subtract;
-    for (const auto& aggregate : aggregates) {
+  RowAggregator(const plan::Group& group, bool takes_table)
+      : RevisedAggregator(contents_for(group, takes_table)), key_width_(group.keys.size()) {
+    traits_.retracts = takes_table && all_subtract(group);
+    for (const auto& aggregate : group.aggregates) {
       const Aggregate::Traits own = aggregate->traits();
-      list_.push_back({aggregate, traits_.accumulator_size});
-      traits_.accumulator_size += (own.size + word - 1) / word * word;
+      list_.push_back({aggregate});
       traits_.needs_destroying = traits_.needs_destroying || own.needs_destroying;
       traits_.commutative = traits_.commutative && own.commutative;
-      traits_.retracts = traits_.retracts && own.subtracts;
     }
+    lay_out();
+  }
+
+  std::string revise(const StoredStages& stages, const engine::Definition& definition) override {
+    std::string news = RevisedAggregator::revise(stages, definition);
+    if (revision() == 0) return news;
+    lay_out();
+    for (std::size_t i = 0; i < list_.size(); ++i) list_[i].since = contents_in(revision())[i].since;
+    const Arguments any{.positions = {0, 0}, .types = {Type::any, Type::any}};
+    for (Revision from = 0; from < revision(); ++from) {
+      for (const plan::Content& content : contents_in(from))
+        stand_ins_[content.function] = aggregate_named(content.function).bind(any);
+    }
+    return news;
   }
 
   [[nodiscard]] Traits traits() const override { return traits_; }
 
   void create(void* accumulator) const override {
+    create_header(accumulator);
     for (const Placed& each : list_) each.aggregate->create(each.in(accumulator));
   }
 
@@ -64,11 +64,13 @@ class RowAggregator final : public engine::Aggregator {
     for (const Placed& each : list_) each.aggregate->destroy(each.in(accumulator));
   }
 
+  /// The window is no younger for it: if a later pane had a value, the panes would add up to a part.
   void clear(void* accumulator) const override {
     destroy(accumulator);
-    create(accumulator);
+    for (const Placed& each : list_) each.aggregate->create(each.in(accumulator));
   }
 
+  /// Also to the aggregates that a window lacks, which costs less than asking.
   void add(engine::Additions& additions) const override {
     for (const Placed& each : list_) each.aggregate->add(additions, each.offset);
   }
@@ -82,14 +84,17 @@ class RowAggregator final : public engine::Aggregator {
   }
 
   void merge(void* into, const void* from) const override {
+    merge_header(into, from);
     for (const Placed& each : list_) each.aggregate->merge(each.in(into), each.in(from));
   }
 
   void emit(const void* accumulator, std::string_view key, engine::Column& out,
             std::any* kept) const override {
     Results* const copies = kept != nullptr ? &kept->emplace<Results>() : nullptr;
+    const Revision began = beginning_of(accumulator);
     append_pane(key, out, [&](std::size_t index) {
-      Value result = list_[index].aggregate->result(list_[index].in(accumulator));
+      const Placed& each = list_[index];
+      Value result = each.since <= began ? each.aggregate->result(each.in(accumulator)) : Value{};
       if (copies != nullptr) copies->push_back(result);
       return result;
     });
@@ -100,24 +105,19 @@ class RowAggregator final : public engine::Aggregator {
     append_pane(key, out, [&](std::size_t index) { return std::move(results[index]); });
   }
 
-  void encode_element(const engine::Column& values, std::size_t row, Encoder& encoder) const override {
-    engine::values_of<Row>(values).with(row, [&](const Row& fields) { encode(fields, encoder); });
-  }
-
   void add_encoded(void* accumulator, Decoder& decoder, Timestamp time) const override {
     const Row row = decode<Row>(decoder);
     for (const Placed& each : list_) each.aggregate->add_kept(each.in(accumulator), row, time);
-  }
-
-  [[nodiscard]] double distance(Decoder stored, Decoder retracted) const override {
-    return total_distance(decode<Row>(stored), decode<Row>(retracted));
   }
 
   /// The step's definition has the calls in place of a signature.
   [[nodiscard]] Storage storage() const override { return {"", true, true}; }
 
   void save(const void* accumulator, Encoder& encoder) const override {
+    save_header(accumulator, encoder);
+    const Revision began = beginning_of(accumulator);
     for (const Placed& each : list_) {
+      if (each.since > began) continue;
       encoder.put_byte(1);
       each.aggregate->save(each.in(accumulator), encoder);
     }
@@ -125,8 +125,23 @@ class RowAggregator final : public engine::Aggregator {
   }
 
   void load(void* accumulator, Decoder& decoder) const override {
-    for (const Placed& each : list_)
-      require_fit(decoder.get_byte() != 0 && each.aggregate->load(each.in(accumulator), decoder));
+    const Revision began = load_header(revision(), accumulator, decoder);
+    for (const Placed& each : list_) {
+      if (each.since <= began)
+        require_fit(decoder.get_byte() != 0 && each.aggregate->load(each.in(accumulator), decoder));
+    }
+    require_fit(decoder.get_byte() == 0);
+  }
+
+  void load_earlier(Revision from, void* accumulator, Decoder& decoder) const override {
+    const Revision began = load_header(from, accumulator, decoder);
+    const std::vector<plan::Content>& earlier = contents_in(from);
+    for (std::size_t index = 0; index < earlier.size(); ++index) {
+      if (earlier[index].since > began) continue;
+      require_fit(decoder.get_byte() != 0);
+      if (!load_heirs(from, index, accumulator, decoder))
+        skip(*stand_ins_.at(earlier[index].function), decoder);
+    }
     require_fit(decoder.get_byte() == 0);
   }
 
@@ -140,10 +155,21 @@ class RowAggregator final : public engine::Aggregator {
     return results;
   }
 
+  [[nodiscard]] std::any load_earlier_kept(Revision from, Decoder& decoder) const override {
+    const auto earlier = decode<Results>(decoder);
+    require_fit(earlier.size() == contents_in(from).size());
+    Results results(list_.size());
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      if (const std::optional<std::size_t> index = index_in(from, i)) results[i] = earlier[*index];
+    }
+    return results;
+  }
+
  private:
   struct Placed {
     std::shared_ptr<const Aggregate> aggregate;
-    std::size_t offset;
+    std::size_t offset = 0;
+    Revision since = 0;
 
     [[nodiscard]] void* in(void* accumulator) const { return static_cast<std::byte*>(accumulator) + offset; }
     [[nodiscard]] const void* in(const void* accumulator) const {
@@ -159,6 +185,35 @@ class RowAggregator final : public engine::Aggregator {
     if (!fits) throw Error("the stored state of a window is not that of the step's aggregates");
   }
 
+  static void skip(const Aggregate& aggregate, Decoder& decoder) {
+    std::vector<std::byte> memory(aggregate.traits().size);
+    aggregate.create(memory.data());
+    const auto destroy_state = [&](void* state) { aggregate.destroy(state); };
+    const std::unique_ptr<void, decltype(destroy_state)> state{memory.data(), destroy_state};
+    require_fit(aggregate.load(state.get(), decoder));
+  }
+
+  void lay_out() {
+    traits_.accumulator_size = header_size();
+    for (Placed& each : list_) {
+      each.offset = traits_.accumulator_size;
+      traits_.accumulator_size += (each.aggregate->traits().size + word - 1) / word * word;
+    }
+  }
+
+  /// Gives a stored state to each aggregate that stands for the one at `index`. Returns whether any does.
+  bool load_heirs(Revision from, std::size_t index, void* accumulator, Decoder& decoder) const {
+    const Decoder start = decoder;
+    bool has_heir = false;
+    for (std::size_t i = 0; i < list_.size(); ++i) {
+      if (index_in(from, i) != index) continue;
+      decoder = start;
+      require_fit(list_[i].aggregate->load(list_[i].in(accumulator), decoder));
+      has_heir = true;
+    }
+    return has_heir;
+  }
+
   template <class ResultAt>
   void append_pane(std::string_view key, engine::Column& out, const ResultAt& result_at) const {
     Vectors& panes = engine::values_of<Row>(out);
@@ -170,6 +225,8 @@ class RowAggregator final : public engine::Aggregator {
 
   std::size_t key_width_;
   std::vector<Placed> list_;
+  std::map<std::string, std::shared_ptr<const Aggregate>>
+      stand_ins_;  ///< By function, to skip dropped state.
   Traits traits_{.accumulator_alignment = word,
                  .needs_destroying = false,
                  .commutative = true,
@@ -178,10 +235,8 @@ class RowAggregator final : public engine::Aggregator {
 
 }  // namespace
 
-std::unique_ptr<tidemark::detail::Aggregator> make_aggregator(
-    const std::vector<std::shared_ptr<const Aggregate>>& aggregates, std::size_t key_width,
-    bool may_subtract) {
-  return std::make_unique<RowAggregator>(aggregates, key_width, may_subtract);
+std::unique_ptr<tidemark::detail::Aggregator> make_aggregator(const plan::Group& group, bool takes_table) {
+  return std::make_unique<RowAggregator>(group, takes_table);
 }
 
 }  // namespace tidemark::jobs

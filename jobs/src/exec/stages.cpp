@@ -1,11 +1,11 @@
 #include "exec/stages.hpp"
 
 #include <algorithm>
-#include <limits>
 #include <numeric>
 
 #include "exec/aggregator.hpp"
 #include "exec/stateless.hpp"
+#include "exec/top_aggregator.hpp"
 #include "functions/logic.hpp"
 #include "functions/members.hpp"
 #include "key.hpp"
@@ -101,15 +101,6 @@ Staged side_by_side(const Matches& matches, const plan::Join& join, const WholeR
   return {matches.map(concatenate).named(join.names("join.pairs")), late};
 }
 
-/// NaN for null, which `top` skips. A long double holds every 64-bit integer.
-long double score_of(const Value& value) {
-  const Value number =
-      value.kind() == Value::Kind::time ? Value::integer(value.as_integer()) : to_number_or_null(value);
-  if (number.is_null()) return std::numeric_limits<long double>::quiet_NaN();
-  return number.kind() == Value::Kind::integer ? static_cast<long double>(number.as_integer())
-                                               : number.as_real();
-}
-
 std::vector<Row> ranked(std::vector<Row> best) {
   std::int64_t rank = 0;
   for (Row& row : best) row.push_back(Value::integer(++rank));
@@ -132,10 +123,10 @@ Staged add_dedupe(const Stream<Row>& input, const plan::Dedupe& dedupe, const Wh
 
 Staged add_group(const Stream<Row>& input, const plan::Group& group, const WholeRecords* whole) {
   namespace engine = tidemark::detail;
-  const StageOutput<Row, Row> panes{engine::add_grouping(
-      input.port(), "combine", {keys_at(group.keys).all, engine::signature<Key>()},
-      make_aggregator(group.aggregates, group.keys.size(), engine::is_table(input.port())),
-      engine::make_column<Row>, group.fills_gaps ? engine::Gaps::filled : engine::Gaps::left)};
+  const StageOutput<Row, Row> panes{
+      engine::add_grouping(input.port(), "combine", {keys_at(group.keys).all, engine::signature<Key>()},
+                           make_aggregator(group, engine::is_table(input.port())), engine::make_column<Row>,
+                           group.fills_gaps ? engine::Gaps::filled : engine::Gaps::left)};
   return {panes, late_of(described(panes, group.names.main("aggregate"), group), group, whole)};
 }
 
@@ -170,8 +161,11 @@ Staged add_lookup(const Stream<Row>& records, const Stream<Row>& table, const pl
 }
 
 Stream<Row> add_top(const Stream<Row>& input, const plan::Top& top) {
-  const auto best = input.combine(tidemark::top(
-      top.count, [score = top.score](const Row& row) { return score_of(score.evaluate(row)); }));
+  namespace engine = tidemark::detail;
+  const auto no_key = engine::key_functions<Row>([](const Row& /*row*/, Encoder& /*key*/) {});
+  const StageOutput<std::vector<Row>, Row> best{
+      engine::add_grouping(input.port(), "combine", {no_key.all, engine::signature<engine::NoKey>()},
+                           make_top_aggregator(top), engine::make_column<std::vector<Row>>)};
   return described(best, top.names("top"), top).flat_map(ranked).named(top.names("rank"));
 }
 

@@ -16,7 +16,20 @@ std::string trimmed(std::string_view text) {
   return boost::trim_copy(std::string(text), std::locale::classic());
 }
 
-/// Splits at the commas that are in no quotes and no brackets.
+template <class Tree>
+std::vector<Parsed<Tree>> parse_each(const std::vector<std::string>& texts, Tree (*parse)(std::string_view)) {
+  std::vector<Parsed<Tree>> all;
+  all.reserve(texts.size());
+  for (const std::string& text : texts) all.emplace_back(text, parse);
+  return all;
+}
+
+std::optional<Phrase> parse_if_given(const std::optional<std::string>& text) {
+  return text ? std::optional{parse_phrase(*text)} : std::nullopt;
+}
+
+}  // namespace
+
 std::vector<Phrase> parse_arguments(std::string_view text) {
   std::vector<Phrase> arguments;
   std::size_t start = 0;
@@ -73,20 +86,6 @@ AggregateCall parse_aggregate(std::string_view text) {
   if (!filter.empty()) call.filter = parse_phrase(trimmed(filter));
   return call;
 }
-
-template <class Tree>
-std::vector<Parsed<Tree>> parse_each(const std::vector<std::string>& texts, Tree (*parse)(std::string_view)) {
-  std::vector<Parsed<Tree>> all;
-  all.reserve(texts.size());
-  for (const std::string& text : texts) all.emplace_back(text, parse);
-  return all;
-}
-
-std::optional<Phrase> parse_if_given(const std::optional<std::string>& text) {
-  return text ? std::optional{parse_phrase(*text)} : std::nullopt;
-}
-
-}  // namespace
 
 Assignment parse_assignment(std::string_view text) {
   static const RE2 named(R"re((?s)\s*(?:"((?:[^"]|"")+)"|([^"'()<>!=]*?))\s*=\s*([^=].*?)?\s*)re");

@@ -76,6 +76,11 @@ struct AggregateCall {
   bool closes_early = false;  ///< As `sum(a) / count()` does, and so do few names.
 };
 
+[[nodiscard]] AggregateCall parse_aggregate(std::string_view text);
+
+/// Splits at the commas that are in no quotes and no brackets.
+[[nodiscard]] std::vector<Phrase> parse_arguments(std::string_view text);
+
 /// `LEFT = RIGHT`, or one name for both.
 struct Pairing {
   std::string left;

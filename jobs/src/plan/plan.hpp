@@ -16,6 +16,7 @@
 #include "blame.hpp"
 #include "functions/aggregates/aggregate.hpp"
 #include "origin.hpp"
+#include "plan/contents.hpp"
 #include "plan/layout.hpp"
 #include "plan/names.hpp"
 #include "plan/projection.hpp"
@@ -136,6 +137,7 @@ struct Group : Stage {
   bool fills_gaps = false;
   bool is_ranked = false;                  ///< A `Top` follows.
   std::optional<std::string> if_retracts;  ///< The mistake that it then is.
+  Contents contents;
 };
 
 /// Makes a row of each record in the list that ends a pane.
@@ -150,6 +152,7 @@ struct Top : Stage {
   std::size_t count;
   Expression score;  ///< It has been checked, and gives a number, a time or null.
   bool checks_windows = false;
+  Contents contents;
 };
 
 /// An interval join. Each side's rows begin with their key, and a pair is the left row and then the right.

@@ -107,6 +107,17 @@ class LoadJobWriter final : public TableWriter {
     if (saved && saved->replaced == name_) must_replace_ = false;
   }
 
+  // Its `open` only looks at the table.
+  void rehearse(const tidemark::detail::Rehearsal& rehearsal, const TableShape& shape) override {
+    const Recovery& recovery = rehearsal.recovery;
+    const StreamTraits& traits = rehearsal.traits;
+    has_state_ = true;
+    const std::optional<SavedLoads> saved = from_saved<SavedLoads>(tag, recovery.prepared.value_or(""));
+    if (recovery.prepared && !recovery.committed && !saved) refuse_owed(recovery);
+    if (saved && saved->replaced == name_) must_replace_ = false;
+    if (recovery.checkpoint > 0 || (must_replace_ && traits.endless)) open(shape, traits);
+  }
+
   void open(const TableShape& shape, const StreamTraits& traits) override {
     encoder_ = std::make_unique<ChangeEncoder>(
         name_, TableOptions{.write = WriteMode::append, .types = options_.types}, shape, traits);

@@ -54,14 +54,18 @@ class Outbox::Cut final : public Transaction {
 
 bool Outbox::owes_output(const Recovery& recovery) { return owed_by(recovery).size > 0; }
 
+void Outbox::require_cluster(const Recovery& recovery, const std::string& cluster_id) {
+  if (const Pending owed = owed_by(recovery); owed.size > 0 && owed.cluster_id != cluster_id)
+    refuse_owed(recovery, fmt::format("the topic \"{}\" of another Kafka cluster", owed.topic));
+}
+
 Outbox::Outbox(const KafkaConnection& connection, std::string topic, const Notify& notify,
                const Recovery& recovery)
     : topic_(std::move(topic)),
       committer_(connection, fmt::format("tidemark-{}-{}", recovery.job_id, recovery.step), notify),
       messages_(recovery) {
+  require_cluster(recovery, committer_.cluster_id());
   const Pending owed = owed_by(recovery);
-  if (owed.size > 0 && owed.cluster_id != committer_.cluster_id())
-    refuse_owed(recovery, fmt::format("the topic \"{}\" of another Kafka cluster", owed.topic));
   if (committer_.last_checkpoint() <= recovery.checkpoint) {
     StoredOutput stored(recovery);
     committer_.commit(recovery.checkpoint, owed.topic, stored.read(owed.size));

@@ -17,6 +17,9 @@ class Outbox {
   /// may have output that this sink cannot commit.
   [[nodiscard]] static bool owes_output(const Recovery& recovery);
 
+  /// Throws `StateMismatch` if messages are owed to another cluster.
+  static void require_cluster(const Recovery& recovery, const std::string& cluster_id);
+
   /// Commits what is owed, to the topic that it was meant for.
   Outbox(const KafkaConnection& connection, std::string topic, const Notify& notify,
          const Recovery& recovery);

@@ -25,6 +25,14 @@ class KafkaWriter final : public TopicWriter {
     if (!exactly_once) outbox_.reset();
   }
 
+  // An outbox would shut out the producer of a run that is under way.
+  void rehearse(const Recovery& recovery) override {
+    if (!Outbox::owes_output(recovery)) return;
+    Producer producer(connection_, options_.notify);
+    producer.connect(topic_);
+    Outbox::require_cluster(recovery, producer.cluster_id());
+  }
+
   void open() override {
     if (outbox_) return outbox_->open();
     connect();

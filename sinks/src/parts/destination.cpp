@@ -112,6 +112,12 @@ void Destination::claim(const std::optional<Recovery>& recovery) {
   owns_stages_ = !recovery;
 }
 
+Destination::Survey Destination::survey_unclaimed() {
+  if (!is_local_) return survey();
+  stages_ = kind_ == Kind::folder ? fs::path(path_) : directory_of(path_);
+  return is_absent(stages_) ? Survey{} : survey();
+}
+
 Destination::Survey Destination::survey() const {
   Survey found;
   const auto visit = [&](const std::string& address) {

@@ -64,6 +64,9 @@ class Destination {
   [[nodiscard]] std::string part_name(std::string_view folder, std::uint64_t number,
                                       std::string_view extension) const;
 
+  /// As `survey`, for one who only looks.
+  [[nodiscard]] Survey survey_unclaimed();
+
   /// Comes before all below. Throws `InvalidPipeline` if another process is writing there.
   void claim(const std::optional<Recovery>& recovery);
   void release() { lock_ = {}; }

@@ -51,6 +51,11 @@ class Parts final : public PartOutput {
 
   void recover(const Recovery& recovery) override { recovery_ = recovery; }
 
+  void begin_rehearsal(const Recovery& recovery) override {
+    recovery_ = recovery;
+    is_rehearsal_ = true;
+  }
+
   void open(const StreamTraits& traits) override {
     is_live_ = traits.endless;
     if (recovery_ && kind() == Kind::one_file && (is_live_ || recovery_->directory.empty())) {
@@ -60,6 +65,7 @@ class Parts final : public PartOutput {
                  path()));
     }
     if (recovery_ && is_live_ && !period_ && kind() == Kind::folder) period_ = usual_part_period;
+    if (is_rehearsal_ && recovery_) return rehearse(*recovery_, traits);
     destination_.claim(recovery_);
     log_ = recovery_ && has_state_directory()
                ? std::make_unique<RowLog>(recovery_->directory, owner_of(*recovery_))
@@ -220,7 +226,7 @@ class Parts final : public PartOutput {
       return;
     }
     if (recovery.from_backup && !output_.append) require_no_part_after(saved->last_number);
-    complete_commit(*saved);
+    if (!is_rehearsal_) complete_commit(*saved);
     const std::string partitions = encoder_->folders().describe();
     if (saved->partitions != partitions && (saved->has_begun || !saved->open.empty())) {
       throw StateMismatch(
@@ -233,7 +239,9 @@ class Parts final : public PartOutput {
                           ? ""
                           : ". Resetting the step gives up the checkpointed rows of its open parts"));
     }
-    for (const auto& [folder, part] : saved->open) log_->require(part.rows);
+    for (const auto& [folder, part] : saved->open) {
+      if (!is_rehearsal_) log_->require(part.rows);
+    }
     saved_ = *std::move(saved);
     watermark_ = saved_.watermark;
   }
@@ -245,6 +253,16 @@ class Parts final : public PartOutput {
         fmt::format("{} has output from after the backup, which would be doubled; move away the parts whose "
                     "numbers are above {}, and any {} in the folders over them",
                     path(), number, success_marker));
+  }
+
+  /// The refusals of `open`, without its changes.
+  void rehearse(const Recovery& recovery, const StreamTraits& traits) {
+    const Destination::Survey found = destination_.survey_unclaimed();
+    resume(recovery);
+    encoder_->open(traits, saved_.format);
+    if (kind() == Kind::one_file && !saved_.open.empty() && !encoder_->format().continues(saved_.format))
+      refuse_to_leave_parts(recovery, saved_);
+    if (!saved_.has_begun) take_place(found);
   }
 
   /// For a job whose columns or format have changed.
@@ -383,6 +401,7 @@ class Parts final : public PartOutput {
   std::optional<Duration> period_;
   std::optional<Recovery> recovery_;
   bool is_live_ = false;
+  bool is_rehearsal_ = false;
 
   std::unique_ptr<RowEncoder> encoder_;
   std::unique_ptr<RowLog> log_;

@@ -154,6 +154,11 @@ ChangeEncoder::ChangeEncoder(std::string table, const TableOptions& options, con
   }
 }
 
+void ChangeEncoder::add_nulls(const std::vector<std::string>& names) {
+  plan_.columns.insert(plan_.columns.end(), names.begin(), names.end());
+  plan_.optional.insert(plan_.optional.end(), names.begin(), names.end());
+}
+
 void ChangeEncoder::encode(const Row& row, const Stamp& stamp, Encoder& changes) const {
   changes.put_byte(plan_.upserts && stamp.retraction ? 1 : 0);
   for (const Column& column : sources_) {
@@ -163,6 +168,7 @@ void ChangeEncoder::encode(const Row& row, const Stamp& stamp, Encoder& changes)
       tidemark::encode(stamp_value(column.from, stamp), changes);
     }
   }
+  for (std::size_t i = sources_.size(); i < plan_.columns.size(); ++i) tidemark::encode(Value{}, changes);
 }
 
 }  // namespace tidemark::io::detail

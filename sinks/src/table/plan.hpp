@@ -38,6 +38,9 @@ class ChangeEncoder {
 
   [[nodiscard]] const TablePlan& plan() const { return plan_; }
 
+  /// Adds columns to the plan that are always null, and that the table may lack.
+  void add_nulls(const std::vector<std::string>& names);
+
   /// Appends a byte that is 1 for a deletion, and the plan's values. Checkpoints store these.
   void encode(const Row& row, const Stamp& stamp, Encoder& changes) const;
 

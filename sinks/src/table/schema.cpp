@@ -85,9 +85,12 @@ class Fitter {
     const auto column = find_named(table_.columns, wanted.name);
     if (column != table_.columns.end()) return widen(*column, wanted);
     if (std::ranges::count(plan_.optional, wanted.name) > 0) return;
-    if (!may_alter() || !is_member(wanted.name)) {
-      refuse(fmt::format("has no column {}; add it, or leave it out of the output; {}",
-                         excerpt(Value::text(wanted.name)), suggestion(wanted.name, table_.columns)));
+    if (!may_alter()) {
+      refuse(fmt::format("has no column {}, and {}; add it, or leave it out of the output; {}",
+                         excerpt(Value::text(wanted.name)),
+                         table_.is_ours ? "this output may create nothing"
+                                        : "only a table that Tidemark has made is altered",
+                         suggestion(wanted.name, table_.columns)));
     }
     database_.run(fmt::format("ALTER TABLE {} ADD {}", database_.table_sql(plan_.table), definition(wanted)),
                   {});
@@ -105,11 +108,20 @@ class Fitter {
   }
 
   void widen(TableColumn& column, const SeenColumn& wanted) {
-    if (!may_alter() || !is_inferred(column)) return;
+    if (!may_alter()) return;
+    if (!is_inferred(column)) return admit_fractions(column, wanted);
     const MaybeType held = is_untyped(column) ? std::nullopt : column.type;
     const MaybeType needed = common_type(held, wanted.type);
     const bool still_fits = held == ColumnType::real && needed == ColumnType::number && !wanted.outgrows_real;
     if (needed && needed != held && !still_fits) database_.widen(plan_.table, column, *needed);
+  }
+
+  /// For a column that was made for whole numbers, such as a count, and whose name a mean has since taken.
+  void admit_fractions(TableColumn& column, const SeenColumn& wanted) {
+    const auto given = plan_.types.find(wanted.name);
+    const bool has_fractions = given != plan_.types.end() && given->second == ColumnType::real;
+    if (has_fractions && column.sql_type == database_.type_sql(ColumnType::integer))
+      database_.widen(plan_.table, column, ColumnType::number);
   }
 
   void take(TableColumn column, std::optional<std::size_t> place) {
@@ -171,6 +183,19 @@ Row Fit::arrange(Row row, const ColumnTimes& times) const {
     }
   }
   return arranged;
+}
+
+std::vector<std::string> retired_columns(Database& database, const TablePlan& plan,
+                                         const TablePlan& earlier) {
+  const bool updates_in_place = plan.upserts && !plan.has_members();
+  const std::optional<TableInfo> table = updates_in_place ? database.describe(plan.table) : std::nullopt;
+  if (!table || !table->is_ours) return {};
+  std::vector<std::string> retired;
+  for (const std::string& name : earlier.columns) {
+    const bool is_written = std::ranges::count(plan.columns, folded(name), folded) > 0;
+    if (!is_written && find_named(table->columns, name) != table->columns.end()) retired.push_back(name);
+  }
+  return retired;
 }
 
 std::optional<Fit> fit_table(Database& database, const TablePlan& plan, const std::vector<SeenColumn>& seen) {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "table/changes.hpp"
@@ -20,6 +21,11 @@ struct Fit {
   /// A change's row as the target needs it. Throws `Error` if a time would be wrong.
   [[nodiscard]] Row arrange(Row row, const ColumnTimes& times) const;
 };
+
+/// The columns of a table that a sink made, which the `earlier` plan wrote and an update would now leave
+/// stale.
+[[nodiscard]] std::vector<std::string> retired_columns(Database& database, const TablePlan& plan,
+                                                       const TablePlan& earlier);
 
 /// Finds the plan's table, or creates it, and extends one that a sink made. Nothing if there is none, and no
 /// column yet to make it of. Throws `InvalidPipeline` if it cannot take the columns.

@@ -1,8 +1,11 @@
 #include <fmt/core.h>
 
+#include <filesystem>
+
 #include "held_output.hpp"
 #include "owed_output.hpp"
 #include "spool.hpp"
+#include "table/schema.hpp"
 #include "table/table_output.hpp"
 #include "tidemark/io/detail/saved.hpp"
 #include "tidemark/sinks/detail/table_checks.hpp"
@@ -52,44 +55,59 @@ class TableTransaction final : public Transaction {
   SavedTable saved_;
 };
 
-/// Completes the last checkpoint's commit, to the table that it was meant for.
-void catch_up(Connection& connection, const std::string& table, const ColumnTimes& times,
-              const Recovery& recovery, bool must_retract) {
-  if (!recovery.prepared) return;
-  StoredOutput stored(recovery);
-  const std::optional<SavedTable> saved = from_saved<SavedTable>(tag, stored.head());
-  if (!saved) return recovery.committed ? void() : refuse_owed(recovery);
-  const bool owes = saved->is_pending && !recovery.committed;
-  const bool has_same_database = saved->database == connection.name();
-  if (!owes && (!has_same_database || saved->plan.table != table)) return;
+std::optional<SavedTable> saved_table_in(const Recovery& recovery) {
+  if (!recovery.prepared) return std::nullopt;
+  std::optional<SavedTable> saved = from_saved<SavedTable>(tag, StoredOutput(recovery).head());
+  if (!saved && !recovery.committed) refuse_owed(recovery);
+  return saved;
+}
 
-  const TableOutput::Owner owner{recovery.job_id, recovery.step};
-  const std::uint64_t found = commits_made(connection, saved->plan.table, owner);
-  if (owes && found + 1 == saved->commits) {
-    TableOutput(connection, saved->plan, times, owner).commit(stored.read(saved->size));
-    stored.discard();
-    return;
-  }
-  if (found > saved->commits && must_retract) {
-    throw StateMismatch(
-        recovery.step,
-        fmt::format(
-            "the table \"{}\" has rows from after the state's checkpoint, which this run would not know to "
-            "retract. Use the job's latest state, or reset the step to go on although some may stay",
-            saved->plan.table));
-  }
-  if (found > saved->commits && recovery.delivery == Delivery::exactly_once) {
-    connection.notify(
-        fmt::format("the table \"{}\" has output from after the state's checkpoint, which will be repeated",
-                    saved->plan.table));
-  }
-  if (found >= saved->commits) return;
-  if (!has_same_database) refuse_owed(recovery, saved->database);
+/// How a database stands to the last checkpoint.
+enum class Standing : std::uint8_t { level, lacks_last_commit, ahead };
+
+/// Throws `StateMismatch` if the database lacks commits that the checkpoint cannot make up for.
+Standing standing_of(Connection& connection, const std::string& table, const SavedTable& saved,
+                     const Recovery& recovery, bool has_database) {
+  const bool owes = saved.is_pending && !recovery.committed;
+  const bool has_same_database = saved.database == connection.name();
+  if (!owes && (!has_same_database || saved.plan.table != table)) return Standing::level;
+
+  const std::uint64_t found =
+      has_database ? commits_made(connection, saved.plan.table, {recovery.job_id, recovery.step}) : 0;
+  if (owes && found + 1 == saved.commits) return Standing::lacks_last_commit;
+  if (found >= saved.commits) return found > saved.commits ? Standing::ahead : Standing::level;
+  if (!has_same_database) refuse_owed(recovery, saved.database);
   throw StateMismatch(
       recovery.step,
       fmt::format("{} has only {} of the {} commits that step '{}' made to the table \"{}\". Put the "
                   "database back as it was, or reset the step to go on without them",
-                  connection.name(), found, saved->commits, recovery.step, saved->plan.table));
+                  connection.name(), found, saved.commits, recovery.step, saved.plan.table));
+}
+
+[[noreturn]] void refuse_rows_ahead(const SavedTable& saved, const Recovery& recovery) {
+  throw StateMismatch(
+      recovery.step,
+      fmt::format(
+          "the table \"{}\" has rows from after the state's checkpoint, which this run would not know to "
+          "retract. Use the job's latest state, or reset the step to go on although some may stay",
+          saved.plan.table));
+}
+
+/// Completes the last checkpoint's commit, to the table that it was meant for and with the columns it had.
+void catch_up(Connection& connection, const std::string& table, const ColumnTimes& times,
+              const SavedTable& saved, const Recovery& recovery, bool must_retract) {
+  const Standing standing = standing_of(connection, table, saved, recovery, true);
+  if (standing == Standing::ahead && must_retract) refuse_rows_ahead(saved, recovery);
+  if (standing == Standing::lacks_last_commit) {
+    StoredOutput stored(recovery);
+    TableOutput(connection, saved.plan, times, TableOutput::Owner{recovery.job_id, recovery.step})
+        .commit(stored.read(saved.size));
+    stored.discard();
+  } else if (standing == Standing::ahead && recovery.delivery == Delivery::exactly_once) {
+    connection.notify(
+        fmt::format("the table \"{}\" has output from after the state's checkpoint, which will be repeated",
+                    saved.plan.table));
+  }
 }
 
 /// Decides when changes are committed: at checkpoints, at the end, or at once.
@@ -107,26 +125,42 @@ class SqlWriter final : public TableWriter {
   void open(const TableShape& shape, const StreamTraits& traits) override {
     encoder_ = std::make_unique<ChangeEncoder>(table_, options_, shape, traits);
     const ColumnTimes times(options_.times, traits.zone);
-    if (traits.endless && (encoder_->plan().replaces || encoder_->plan().upserts))
-      require_no_other_job(connection_, encoder_->plan(), recovery_ ? recovery_->job_id : "");
+    require_own_table(traits, recovery_ ? recovery_->job_id : "");
     if (!recovery_) {
       output_ = std::make_unique<TableOutput>(connection_, encoder_->plan(), times, std::nullopt);
       if (!traits.endless) spool_ = std::make_unique<Spool>();
       return;
     }
     holds_ = recovery_->delivery == Delivery::exactly_once;
-    // Live input may be read in another order the second time, and so give other panes.
-    const bool must_retract = traits.endless && traits.retracts && encoder_->plan().upserts;
-    if (!holds_ && must_retract) {
-      throw InvalidPipeline(fmt::format(
-          "the table \"{}\" could keep rows that a restart does not know to retract; deliver exactly once",
-          table_));
+    require_delivery(traits, *recovery_);
+    if (const std::optional<SavedTable> saved = saved_table_in(*recovery_)) {
+      catch_up(connection_, table_, times, *saved, *recovery_, must_retract(traits));
+      retire_columns(*saved);
     }
-    catch_up(connection_, table_, times, *recovery_, must_retract);
     recovery_->prepared.reset();
     held_ = std::make_unique<HeldOutput>(*recovery_);
     output_ = std::make_unique<TableOutput>(connection_, encoder_->plan(), times,
                                             TableOutput::Owner{recovery_->job_id, recovery_->step});
+  }
+
+  void rehearse(const tidemark::detail::Rehearsal& rehearsal, const TableShape& shape) override {
+    const Recovery& recovery = rehearsal.recovery;
+    const StreamTraits& traits = rehearsal.traits;
+    encoder_ = std::make_unique<ChangeEncoder>(table_, options_, shape, traits);
+    require_delivery(traits, recovery);
+    // To connect would make SQLite's file.
+    const std::optional<std::string> file = sqlite_file(connection_.name());
+    const bool has_database = !file || std::filesystem::exists(*file);
+    if (has_database) require_own_table(traits, recovery.job_id);
+    if (const std::optional<SavedTable> saved = saved_table_in(recovery)) {
+      const bool is_ahead =
+          standing_of(connection_, table_, *saved, recovery, has_database) == Standing::ahead;
+      if (is_ahead && must_retract(traits) && !rehearsal.is_in_use) refuse_rows_ahead(*saved, recovery);
+    }
+    if (!has_database || recovery.checkpoint == 0) return;
+    output_ =
+        std::make_unique<TableOutput>(connection_, encoder_->plan(), ColumnTimes(options_.times, traits.zone),
+                                      TableOutput::Owner{recovery.job_id, recovery.step});
   }
 
   void encode(const Row& row, const Stamp& stamp, Encoder& changes) const override {
@@ -148,6 +182,35 @@ class SqlWriter final : public TableWriter {
   }
 
  private:
+  void require_own_table(const StreamTraits& traits, const std::string& job) {
+    if (traits.endless && (encoder_->plan().replaces || encoder_->plan().upserts))
+      require_no_other_job(connection_, encoder_->plan(), job);
+  }
+
+  /// Live input may be read in another order the second time, and so give other panes.
+  [[nodiscard]] bool must_retract(const StreamTraits& traits) const {
+    return traits.endless && traits.retracts && encoder_->plan().upserts;
+  }
+
+  void require_delivery(const StreamTraits& traits, const Recovery& recovery) const {
+    if (recovery.delivery == Delivery::exactly_once || !must_retract(traits)) return;
+    throw InvalidPipeline(fmt::format(
+        "the table \"{}\" could keep rows that a restart does not know to retract; deliver exactly once",
+        table_));
+  }
+
+  /// An updated row must not keep an earlier pane's value in a column that the job no longer computes. The
+  /// plan then has the column, so later runs know of it too.
+  void retire_columns(const SavedTable& saved) {
+    if (saved.database != connection_.name() || saved.plan.table != table_) return;
+    if (saved.plan.columns == encoder_->plan().columns) return;
+    std::vector<std::string> retired;
+    connection_.try_out(table_, [&](Database& database, bool /*in_doubt*/) {
+      retired = retired_columns(database, encoder_->plan(), saved.plan);
+    });
+    encoder_->add_nulls(retired);
+  }
+
   Connection connection_;
   std::string table_;
   TableOptions options_;

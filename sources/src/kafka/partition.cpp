@@ -111,6 +111,7 @@ Partition::~Partition() {
 }
 
 PolledBatch Partition::poll(const PollRequest& request) {
+  was_polled_.store(true, std::memory_order_relaxed);
   const Known known = listen(request.wake);
   if (known.failure) std::rethrow_exception(known.failure);
   stop_ = std::min(stop_, known.stop);

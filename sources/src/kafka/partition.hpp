@@ -83,6 +83,7 @@ class Partition {
 
   /// The offset before which all has been processed.
   [[nodiscard]] std::int64_t committable() const;
+  [[nodiscard]] bool was_polled() const { return was_polled_; }
 
   [[nodiscard]] SavedPartition save() const;
 
@@ -161,6 +162,7 @@ class Partition {
   std::int64_t direct_pause_ = 0;
 
   std::atomic<std::int64_t> processed_;
+  std::atomic<bool> was_polled_ = false;
 
   mutable std::mutex mutex_;  // Never held while calling librdkafka, which calls `wake` under its own locks.
   std::function<void()> wake_;

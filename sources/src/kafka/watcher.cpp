@@ -271,6 +271,8 @@ void Watcher::extend(const std::string& topic, std::int32_t from, std::int32_t t
 }
 
 rd_kafka_resp_err_t Watcher::commit() {
+  // A source that is only opened, as to check a job, must not move the group of one that runs.
+  if (std::ranges::none_of(partitions_, &Partition::was_polled)) return RD_KAFKA_RESP_ERR_NO_ERROR;
   Offsets offsets(partitions_.size());
   std::ranges::transform(partitions_, offsets.begin(), &Partition::committable);
   if (!group_ || offsets == committed_) return RD_KAFKA_RESP_ERR_NO_ERROR;

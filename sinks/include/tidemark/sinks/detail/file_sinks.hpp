@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "tidemark/detail/rehearsable.hpp"
 #include "tidemark/io/detail/row_formatter.hpp"
 #include "tidemark/io/to_row.hpp"
 #include "tidemark/sink.hpp"
@@ -16,7 +17,7 @@ namespace tidemark::io::detail {
 
 /// Writes what `encode` gave to a path.
 template <class T>
-class FileSink : public Sink<T> {
+class FileSink : public Sink<T>, public tidemark::detail::Rehearsable {
  public:
   FileSink(std::string path, WriteOptions options) : path_(std::move(path)), options_(std::move(options)) {}
 
@@ -26,7 +27,12 @@ class FileSink : public Sink<T> {
   }
 
   void open(const StreamTraits& traits) override {
-    output_ = open_lines(path_, options_, std::exchange(recovery_, {}), traits.endless);
+    if (!output_) output_ = open_lines(path_, options_, std::exchange(recovery_, {}), traits.endless);
+  }
+
+  void rehearse(const tidemark::detail::Rehearsal& rehearsal) override {
+    output_ = rehearse_lines(path_, options_, rehearsal.recovery, rehearsal.traits.endless);
+    this->open(rehearsal.traits);
   }
 
   [[nodiscard]] bool writes_promptly() const override { return output_->writes_promptly(); }

@@ -45,4 +45,8 @@ void complete_commit(const std::string& path, const WriteOptions& options, const
 [[nodiscard]] std::unique_ptr<LineOutput> open_lines(const std::string& path, const WriteOptions& options,
                                                      const std::optional<Recovery>& recovery, bool is_live);
 
+/// Throws what those two would, but changes nothing. The result takes only a heading.
+[[nodiscard]] std::unique_ptr<LineOutput> rehearse_lines(const std::string& path, const WriteOptions& options,
+                                                         const Recovery& recovery, bool is_live);
+
 }  // namespace tidemark::io::detail

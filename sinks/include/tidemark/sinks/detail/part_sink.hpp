@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "tidemark/detail/rehearsable.hpp"
 #include "tidemark/detail/timed_sink.hpp"
 #include "tidemark/io/to_row.hpp"
 #include "tidemark/sink.hpp"
@@ -48,6 +49,9 @@ class PartOutput : public SinkBase, public tidemark::detail::TimedSink {
   /// Comes before `open`. Throws `InvalidPipeline` if they do not suit the options.
   virtual void set_columns(const PartColumns& columns) = 0;
 
+  /// In place of `recover`. Its `open` then changes nothing: see `Rehearsable`.
+  virtual void begin_rehearsal(const Recovery& recovery) = 0;
+
   virtual void encode(const EachRow& rows, std::string& encoded) const = 0;
   virtual void write(const EachRow& rows, std::string_view encoded) = 0;
 };
@@ -57,13 +61,17 @@ class PartOutput : public SinkBase, public tidemark::detail::TimedSink {
 
 /// Leaves it to a derived class to make rows of its elements, and to set their columns.
 template <class T>
-class PartSink : public Sink<T>, public tidemark::detail::TimedSink {
+class PartSink : public Sink<T>, public tidemark::detail::TimedSink, public tidemark::detail::Rehearsable {
  public:
   PartSink(const std::string& path, const WriteOptions& options, const OutputOptions& output)
       : output_(part_output(path, options, output)) {}
 
   void recover(const Recovery& recovery) override { output_->recover(recovery); }
   void open(const StreamTraits& traits) override { output_->open(traits); }
+  void rehearse(const tidemark::detail::Rehearsal& rehearsal) override {
+    output_->begin_rehearsal(rehearsal.recovery);
+    this->open(rehearsal.traits);
+  }
   void encode(const Elements<T>& elements, std::string& encoded) const override {
     output_->encode(rows_of(elements), encoded);
   }

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "tidemark/detail/rehearsable.hpp"
 #include "tidemark/sink.hpp"
 #include "tidemark/sinks/detail/column_types.hpp"
 
@@ -37,6 +38,7 @@ class TableWriter {
 
   virtual void recover(const Recovery& recovery) = 0;
   virtual void open(const TableShape& shape, const StreamTraits& traits) = 0;
+  virtual void rehearse(const tidemark::detail::Rehearsal& rehearsal, const TableShape& shape) = 0;
   virtual void encode(const Row& row, const Stamp& stamp, Encoder& changes) const = 0;
   virtual void write(std::string_view changes) = 0;
   virtual std::unique_ptr<Transaction> cut(const Checkpoint& checkpoint) = 0;
@@ -48,7 +50,7 @@ class TableWriter {
 
 /// With `whole_rows`, the elements are rows already.
 template <class T, bool whole_rows = false>
-class TableSink final : public Sink<T> {
+class TableSink final : public Sink<T>, public tidemark::detail::Rehearsable {
  public:
   using Shaper = std::function<TableShape(const StreamTraits&)>;
 
@@ -57,6 +59,9 @@ class TableSink final : public Sink<T> {
 
   void recover(const Recovery& recovery) override { writer_->recover(recovery); }
   void open(const StreamTraits& traits) override { writer_->open(shape_(traits), traits); }
+  void rehearse(const tidemark::detail::Rehearsal& rehearsal) override {
+    writer_->rehearse(rehearsal, shape_(rehearsal.traits));
+  }
 
   void encode(const Elements<T>& elements, std::string& encoded) const override {
     Encoder changes;

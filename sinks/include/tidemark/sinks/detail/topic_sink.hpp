@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "tidemark/detail/rehearsable.hpp"
 #include "tidemark/io/to_row.hpp"
 #include "tidemark/sink.hpp"
 
@@ -23,6 +24,7 @@ class TopicWriter {
 
   virtual void recover(const Recovery& recovery) = 0;
   virtual void open() = 0;
+  virtual void rehearse(const Recovery& recovery) = 0;
 
   /// Appends one message. `key` serves unless the options name key columns.
   virtual void encode(const Row& row, const Stamp& stamp, const Value& key, std::string& encoded) const = 0;
@@ -44,12 +46,15 @@ struct DefaultKey {
 };
 
 template <class T>
-class WriterSink : public Sink<T> {
+class WriterSink : public Sink<T>, public tidemark::detail::Rehearsable {
  public:
   explicit WriterSink(std::unique_ptr<TopicWriter> writer) : writer_(std::move(writer)) {}
 
   void recover(const Recovery& recovery) override { writer_->recover(recovery); }
   void open(const StreamTraits& /*traits*/) override { writer_->open(); }
+  void rehearse(const tidemark::detail::Rehearsal& rehearsal) override {
+    writer_->rehearse(rehearsal.recovery);
+  }
   void write(const Elements<T>& /*elements*/, std::string_view encoded) override { writer_->write(encoded); }
   std::unique_ptr<Transaction> cut(const Checkpoint& checkpoint) override { return writer_->cut(checkpoint); }
   void prepare() override { writer_->flush(); }
