@@ -226,7 +226,7 @@ class GoingBack(BackupTest):
         runs = sorted((self.directory / "in.rec").iterdir())
         self.assertEqual([self.tidemark(f"run --input {run}").stdout.count("\n") for run in runs], [20, 10])
 
-    def test_input_that_is_gone_since_is_refused(self):
+    def test_lines_that_a_followed_file_no_longer_has_are_warned_of(self):
         flags = self.go_back("--output /dev/null")
         (self.directory / "in.jsonl").write_text('{"other": 1}\n')
         job = self.start(flags)
