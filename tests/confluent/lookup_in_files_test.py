@@ -153,7 +153,9 @@ class State(LookupTest):
             users = [{"t": t, "id": t % 10, "country": "AT"} for t in range(count)]
             clicks = [{"t": t, "user": 0} for t in range(count)]
             self.write_incremental(users, clicks, {"lookup": {"from": "users", "on": "user = id"}})
-            self.run_job(f"job.yaml --state state{count} --set sinks.out.output=out{count}.jsonl")
+            # The stored bytes would include what earlier checkpoints have left, until that is compacted.
+            flags = f"--state state{count} --checkpoint-every 1h --set sinks.out.output=out{count}.jsonl"
+            self.run_job(f"job.yaml {flags}")
             report = json.loads(self.finish(self.start(f"state state{count}")).stdout)
             [step] = [each for each in report["steps"] if each["name"] == "out.lookup"]
             self.assertEqual(step["keys"], 10)

@@ -34,7 +34,8 @@ class TopicTest(ConfluentTest):
     def write_job(self, clicks: Json, users: Json, **step: Any) -> None:
         clicks = {"input": address(self.clicks), "time": "ts", "time-format": "ms"} | clicks
         idle = {} if {"input", "stop"} & set(users) else {"idle-timeout": "300ms"}
-        users = {"input": address(self.users), "changes": "debezium"} | idle | users
+        changes = {} if "time" in users else {"changes": "debezium"}
+        users = {"input": address(self.users)} | changes | idle | users
         lookup = {"from": "users", "on": "user = id"}
         job = {
             "sources": {"clicks": clicks, "users": users},
@@ -94,9 +95,9 @@ class TopicTest(ConfluentTest):
         rows = [
             {"id": number, "country": "AT", "changed": 9000 if number < 600 else 10} for number in range(900)
         ]
-        self.produce(self.users, [message(row["id"], row, row["id"] % 2) for row in rows])
         self.produce(self.clicks, [message(None, {"ts": 100_000, "second": 100, "user": 899})])
-        plain = {"changes": "upsert", "time": "changed", "time-format": "s"}
+        self.produce(self.users, [message(row["id"], row, row["id"] % 2) for row in rows])
+        plain = {"time": "changed", "time-format": "s"}
         self.write_job({"stop": "latest"}, plain | {"stop": "latest"})
         self.run_job("job.yaml --batch-size 10")
         self.wait_for_rows([(100, "AT")])

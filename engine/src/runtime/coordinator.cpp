@@ -312,6 +312,8 @@ class Coordinator {
       inputs_.pause(source, control_.summary().read_earlier + builder_.records_read(), settings_.notify);
       co_await begin_round();
       builder_.interrupt(source);
+      // The records that wait for a table must hear of this, even if they have all been read.
+      if (gate_.is_table(source)) builder_.add_step(source);
       ++paused_;
       co_return;
     }

@@ -95,6 +95,9 @@ class RoundBuilder {
   /// The step in which a source's watermark moves to the end of time.
   void end_source(std::size_t source);
 
+  /// A step in which nothing is read, and the stages see how the source now stands.
+  void add_step(std::size_t source);
+
   /// Makes an empty round one of a stage's flush.
   void add_flush(const Node& stage, FlushCause cause);
 
@@ -127,7 +130,6 @@ class RoundBuilder {
                 std::size_t uncounted);
   void replay_event(std::size_t feed, const std::shared_ptr<DecodedChunk>& chunk);
 
-  void add_step(std::size_t source);
   [[nodiscard]] bool is_idle(std::size_t source) const;
   void note_idleness(std::size_t source, bool was_idle);
   void journal(std::size_t source, const SourceEvent& event, std::uint32_t step);

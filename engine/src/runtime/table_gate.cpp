@@ -19,17 +19,16 @@ TableGate::TableGate(const Graph& graph, const Inputs& inputs, SplitMerge& merge
   const auto number_of = [&](std::size_t node) {
     return static_cast<std::size_t>(std::ranges::find(sources, node, &Node::index) - sources.begin());
   };
-  std::set<std::size_t> all_tables;
   for (const auto& node : graph.nodes()) {
     const auto* lookup = dynamic_cast<const LookupTiming*>(node.get());
     if (lookup == nullptr) continue;
     for (const std::size_t table : lookup->table_sources) {
-      all_tables.insert(number_of(table));
+      all_tables_.insert(number_of(table));
       for (const std::size_t records : lookup->record_sources)
         tables_[number_of(records)].push_back({number_of(table), lookup});
     }
   }
-  for (const std::size_t table : all_tables) {
+  for (const std::size_t table : all_tables_) {
     // No table waits, so that no two sources can wait for each other.
     tables_[table].clear();
     if (is_read_first(*sources[table])) loading_.insert(table);

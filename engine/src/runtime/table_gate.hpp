@@ -28,6 +28,7 @@ class TableGate {
   bool review();
 
   [[nodiscard]] bool holds_any() const { return !held_.empty(); }
+  [[nodiscard]] bool is_table(std::size_t source) const { return all_tables_.contains(source); }
 
  private:
   /// What a source of records may have to wait for.
@@ -45,8 +46,9 @@ class TableGate {
   const QuietFeeds& quiet_;
   Timestamp started_ = system_time();
   std::vector<std::vector<Table>> tables_;  ///< By source.
-  std::set<std::size_t> loading_;           ///< The sources that go first.
-  std::set<std::size_t> drained_;           ///< The feeds that have once had nothing to read.
+  std::set<std::size_t> all_tables_;
+  std::set<std::size_t> loading_;  ///< The sources that go first.
+  std::set<std::size_t> drained_;  ///< The feeds that have once had nothing to read.
   std::vector<std::size_t> held_;
 };
 
