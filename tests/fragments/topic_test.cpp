@@ -63,8 +63,9 @@ TEST_F(Topic, ASchemaIsNamedInAPrefixOrInAHeader) {
   avro_test::MockRegistry registry;
   registry.add(1, "message Click { optional string user = 1; }", R"(,"schemaType":"PROTOBUF")");
   cluster_ = std::make_unique<Cluster>(
-      plan_of("sources: {in: {input: 'kafka://broker.invalid:1/clicks', schema-registry: '" + registry.url() +
-              "'}}\nsinks: {out: {from: in, select: [user], output-format: csv}}"),
+      plan_of(
+          "sources: {in: {input: 'kafka://broker.invalid:1/clicks', schema-registry: '" + registry.url() +
+          "'}}\nsteps: {users: {from: in, select: [user]}}\nsinks: {out: {from: users, output-format: csv}}"),
       2, 1);
   const std::string frame("\0\0\0\0\1\0", 6);
   std::string headers;
