@@ -95,6 +95,16 @@ class EventsTest(FileTest):
         for threads in (1, 3):
             self.assertEqual(self.log(f"{TABLE} --threads {threads}"), ["+1 AT", "+2 DE", "-1 AT", "+1 IT"])
 
+    def test_truncation_among_a_snapshot_and_its_own_transaction(self) -> None:
+        emptied, reloaded = event("t", 5), event("c", 5, user(1, "AT"))
+        reloaded["source"]["lsn"] += 1
+        self.given(reloaded, event("r", 9, user(2, "DE")), emptied, event("r", 0, user(3, "FR")))
+        self.assertEqual(self.log(), ["+1 AT", "+2 DE"])
+
+    def test_a_transaction_that_a_snapshot_missed_is_no_repeat(self) -> None:
+        self.given(event("r", 5, user(1, "AT")), event("u", 4, user(1, "DE")))
+        self.assertEqual(self.log(), ["+1 AT", "-1 AT", "+1 DE"])
+
     def test_unchanged_toast_values(self) -> None:
         known = {
             "id": 1,
@@ -232,6 +242,17 @@ class StepsTest(FileTest):
         rest = "--incremental --watermark-delay 1m --state state --output out.jsonl"
         self.run_job(f"{TABLE} {rest}")
         self.expect_failure(2, f"{TABLE} --primary-key country {rest}", "primary key")
+
+    def test_totals_never_start_midway_through_a_table(self) -> None:
+        self.given(*HISTORY)
+        table = f"{TABLE} --incremental --watermark-delay 1m --state state"
+        totals = "--agg n=count() --output sqlite://out.db --table totals"
+        self.run_job(f"{table} {totals} --where id>1")
+        self.expect_failure(2, f"{table} {totals} --where id>0", "its filter was (id>1), and is now (id>0)")
+        self.expect_failure(2, f"{table} {totals} --reset-step aggregate", "without the rows that 'table'")
+        self.expect_failure(2, f"{table} {totals} --where id>1 --reset-step table", "Reset that source")
+        self.run_job(f"{table} {totals} --reset-step read --reset-step aggregate --reset-step write")
+        self.assertEqual(query(self.directory / "out.db", "SELECT n FROM totals"), [(2,)])
 
 
 DECIMAL = "org.apache.kafka.connect.data.Decimal"

@@ -28,12 +28,11 @@ struct LogPosition {
   std::string offset;  ///< Bytes that sort as the log does. Empty if it is not known.
   Timestamp time = min_time;
 
-  /// Both parts must agree, since offsets start anew when a database is replaced, and clocks can be wrong.
-  [[nodiscard]] bool precedes(const LogPosition& other) const {
-    return !offset.empty() && offset < other.offset && time < other.time;
-  }
+  /// The change is a row of a snapshot that was taken there. A transaction that was then under way has
+  /// earlier offsets, and yet is news.
+  bool of_snapshot = false;
 };
-BOOST_DESCRIBE_STRUCT(LogPosition, (), (offset, time))
+BOOST_DESCRIBE_STRUCT(LogPosition, (), (offset, time, of_snapshot))
 
 template <class Key, class T>
 struct Change {
@@ -44,7 +43,8 @@ struct Change {
   /// When it takes effect. By default that is its element's event time.
   std::optional<Timestamp> time;
 
-  /// With this, a change that is delivered again after later ones is known for a repeat.
+  /// With this, a change that is delivered again after later ones is known for a repeat, and a truncation
+  /// keeps its place among the changes of other splits.
   LogPosition position;
 };
 

@@ -20,6 +20,7 @@ struct Lineage {
   std::string goes_on;      ///< A source whose earlier elements do not.
   std::string joins;        ///< A source that is new.
   std::string starts_over;  ///< A stage whose totals begin again from nothing.
+  std::string table;        ///< A table that has rows from earlier runs, which it will not give again.
   bool is_retimed = false;  ///< Its event times have another meaning, so earlier ones say nothing.
   bool is_dropped = false;  ///< It has late or bad records.
 
@@ -28,7 +29,8 @@ struct Lineage {
   std::uint64_t records = 0;       ///< How many its sources had given.
 
   void add(const Lineage& other) {
-    for (const auto name : {&Lineage::repeats, &Lineage::goes_on, &Lineage::joins, &Lineage::starts_over}) {
+    for (const auto name :
+         {&Lineage::repeats, &Lineage::goes_on, &Lineage::joins, &Lineage::starts_over, &Lineage::table}) {
       if ((this->*name).empty()) this->*name = other.*name;
     }
     is_retimed = is_retimed || other.is_retimed;
@@ -185,10 +187,12 @@ class FreshStartPlanner {
   void start(const Stage& stage, Lineage& lineage) {
     const Predecessor before = predecessor_of(stage);
     const SavedStep* saved = stored(stage.name, Role::stage);
+    const std::string table = std::exchange(lineage.table, {});
     if (saved != nullptr && !resets_.contains(stage.name)) {
       if (lineage.repeats.empty()) {
         if (before.was_flushed && !lineage.joins.empty()) refuse_new_source(stage, lineage);
         plan_.stages[stage.name] = before.progress.value_or(progress_of_first_release(stage, lineage));
+        if (stage.is_table && saved->keys > 0) lineage.table = stage.name;
         return;
       }
       if (!lineage.goes_on.empty() && (saved->bytes > 0 || before.was_flushed)) refuse_mixed(stage, lineage);
@@ -197,6 +201,9 @@ class FreshStartPlanner {
           fmt::format("reset step '{}' too, as it would count the records of '{}' twice: {}", stage.name,
                       lineage.repeats, describe_loss(stage.name, *saved)));
     }
+    if (!table.empty()) refuse_missed_rows(stage, table);
+    if (stage.is_table && !lineage.goes_on.empty() && lineage.records > 0)
+      refuse_missed_changes(stage, lineage);
     if (stage.lookup != nullptr) return;
     if (stage.groups) lineage.is_dropped = false;
     if (lineage.is_retimed && lineage.goes_on.empty()) return;
@@ -316,6 +323,20 @@ class FreshStartPlanner {
         stage.name, fmt::format("step '{}' has finished and closed all windows, so it cannot take up '{}'. "
                                 "Use new state, or reset the step to start it empty",
                                 stage.name, lineage.joins));
+  }
+
+  [[noreturn]] static void refuse_missed_rows(const Stage& stage, const std::string& table) {
+    throw StateMismatch(stage.name,
+                        fmt::format("step '{}' would start without the rows that '{}' already has. Reset the "
+                                    "source of that table, to read all its changes again",
+                                    stage.name, table));
+  }
+
+  [[noreturn]] static void refuse_missed_changes(const Stage& stage, const Lineage& lineage) {
+    throw StateMismatch(stage.name,
+                        fmt::format("step '{}' would be a table without the changes that '{}' has "
+                                    "already read. Reset that source, to read them again",
+                                    stage.name, lineage.goes_on));
   }
 
   [[noreturn]] static void refuse_mixed(const Stage& stage, const Lineage& lineage) {

@@ -127,6 +127,7 @@ class Stage : public Node {
   std::string unstorable;
 
   Revisable* revisable = nullptr;  ///< Its aggregator, if that may change between runs.
+  bool is_table = false;           ///< It gives each row once, and may retract it at any later time.
 
   Timestamp forgotten_before = min_time;  ///< That of the progress with which it resumed.
 

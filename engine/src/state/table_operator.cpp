@@ -20,6 +20,17 @@ namespace {
 /// How far the watermark passes a removal before its key is forgotten.
 constexpr Duration removal_memory = std::chrono::hours{1};
 
+/// Times must bear the offsets out, since those start anew when a database is replaced.
+bool precedes(const LogPosition& a, const LogPosition& b) {
+  return !a.offset.empty() && a.offset < b.offset && a.time <= b.time;
+}
+
+/// Transactions that overlap can commit in another order than they wrote, so within one instant nothing is
+/// taken for a repeat. A truncation has its table to itself, and needs no such care.
+bool is_repeat(const LogPosition& change, const LogPosition& last) {
+  return precedes(change, last) && change.time < last.time && !last.of_snapshot;
+}
+
 /// Checkpoints store it.
 struct TableEntry {
   std::optional<std::string> row;
@@ -56,7 +67,7 @@ class TableOperator final : public KeyedOperator {
   void take_broadcast(StoredKey& key, std::uint32_t element) override {
     const Header change = header_of(element);
     const TableEntry& entry = entries_.of(key);
-    if (!entry.row || change.position->precedes(entry.position)) return;
+    if (!entry.row || precedes(*change.position, entry.position)) return;
     remove(key, time_of(change, element, entry));
     settle(key);
   }
@@ -103,7 +114,7 @@ class TableOperator final : public KeyedOperator {
     const bool removes = change.kind == ChangeKind::remove;
     const bool follows_repeat = std::exchange(entry.repeats_removal, false);
     if (removes && follows_repeat && change.position->offset.empty()) return false;
-    if (change.position->precedes(entry.position) || is_truncated(*change.position)) {
+    if (is_repeat(*change.position, entry.position) || is_truncated(*change.position)) {
       entry.repeats_removal = removes;
       return false;
     }
@@ -117,7 +128,7 @@ class TableOperator final : public KeyedOperator {
 
   /// Whether the change is from before the last truncation, and has only come later.
   [[nodiscard]] bool is_truncated(const LogPosition& position) const {
-    return !shard_.broadcast.empty() && position.precedes(from_bytes<LogPosition>(shard_.broadcast));
+    return !shard_.broadcast.empty() && precedes(position, from_bytes<LogPosition>(shard_.broadcast));
   }
 
   [[nodiscard]] Timestamp time_of(const Header& change, std::uint32_t element,

@@ -39,6 +39,7 @@ Port add_table(Port changes, KeyEncoder keys, std::shared_ptr<const ChangeAccess
   };
   Stage& stage = graph.add(make_keyed_stage(std::move(parts)), "table", {input.wire});
   stage.definition = std::move(definition);
+  stage.is_table = true;
   return graph.add_stream({.wire = graph.add_output(stage, rows),
                            .timed = input.timed,
                            .batch = input.batch,

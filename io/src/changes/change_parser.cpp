@@ -22,7 +22,10 @@ struct ChangeRow {
   static constexpr std::size_t former_identity = kind + 2;  ///< Null unless an update has changed the key.
   static constexpr std::size_t log_offset = kind + 3;
   static constexpr std::size_t log_time = kind + 4;
+  static constexpr std::size_t of_snapshot = kind + 5;
 };
+
+static_assert(ChangeRow::of_snapshot + 1 == ChangeParser::width);
 
 // The positions in a row of the `source_fields`. Only messages have the last two.
 constexpr std::size_t source_record = 0;
@@ -142,6 +145,7 @@ bool ChangeParser::parse(Row& row, Timestamp& time) const {
   change[ChangeRow::kind] = Value::integer(static_cast<std::int64_t>(*event.kind));
   change[ChangeRow::log_offset] = Value::text(event.position.offset);
   change[ChangeRow::log_time] = Value::time(event.position.time);
+  change[ChangeRow::of_snapshot] = Value::boolean(event.position.of_snapshot);
   row = std::move(change);
   return true;
 }
@@ -219,11 +223,12 @@ bool ChangeParser::is_dated_removal(const Row& change) {
 std::vector<Change<std::string, Row>> ChangeParser::changes_in(const Row& change, Timestamp event_time) {
   const Value time = event_time == min_time ? change[TableRow::time] : Value::time(event_time);
   const auto change_of = [&](ChangeKind kind, const Value& identity) {
-    return Change<std::string, Row>{.kind = kind,
-                                    .key = std::string(text_of(identity)),
-                                    .time = time.is_null() ? min_time : time.as_time(),
-                                    .position = {std::string(change[ChangeRow::log_offset].as_text()),
-                                                 change[ChangeRow::log_time].as_time()}};
+    return Change<std::string, Row>{
+        .kind = kind,
+        .key = std::string(text_of(identity)),
+        .time = time.is_null() ? min_time : time.as_time(),
+        .position = {std::string(change[ChangeRow::log_offset].as_text()),
+                     change[ChangeRow::log_time].as_time(), change[ChangeRow::of_snapshot].as_boolean()}};
   };
   std::vector<Change<std::string, Row>> changes;
   if (const Value& former = change[ChangeRow::former_identity]; !former.is_null())

@@ -76,8 +76,7 @@ ChangeEvent debezium_event(Value record) {
   const Value& op = member_of(record, "op");
   const std::string_view letter = op.as_text();
   ChangeEvent event{.time = milliseconds_in(source, "ts_ms")};
-  // A transaction that is under way during a snapshot has earlier offsets than that, but is not in it.
-  if (event.time && letter != "r") event.position = {log_offset(source), *event.time};
+  if (event.time) event.position = {log_offset(source), *event.time, letter == "r"};
   if (!event.time) event.time = milliseconds_in(record, "ts_ms");
 
   if (letter == "c" || letter == "r" || letter == "u") {

@@ -11,6 +11,7 @@ Flow Flow::united_with(const Flow& other) const {
   both.has_other_time = has_other_time || other.has_other_time;
   both.has_results = has_results && other.has_results;
   both.is_table = is_table || other.is_table;
+  both.filters += other.filters;
   // Each side may have a row for the same key and window.
   both.grouped = both.row_per_window = false;
   both.key.clear();

@@ -28,6 +28,7 @@ struct Flow {
   bool row_per_window = false;   ///< Aggregates without a key.
   std::vector<std::string> key;  ///< Empty if a part of it is no longer among the columns.
   ColumnTypes types;
+  std::string filters;  ///< Those that a table's rows have passed, and that their retractions must pass too.
   std::optional<std::string> event_time_field;  ///< The one that `--time` named, while it still tells that.
 
   [[nodiscard]] TableTimes table_times() const { return {.zone = zone, .fields = time_fields}; }

@@ -113,6 +113,10 @@ Flow StepBinder::shaped(Flow flow, const BindContext& records) const {
   flow.has_other_time = flow.has_other_time || records.defines(time_field);
   std::erase_if(flow.types, [&](const auto& type) { return is_replaced(type.first); });
   if (flow.event_time_field && is_replaced(*flow.event_time_field)) flow.event_time_field.reset();
+  if (const auto& where = step_.where; where && flow.is_table) {
+    const std::string formulas = formulas_behind(steps_, step_, {&*where});
+    flow.filters += fmt::format("({}{}{})", where->text(), formulas.empty() ? "" : " with ", formulas);
+  }
   // Several rows of a window may now have one key, and would overwrite each other in a table.
   if (flow.grouped && (records.explodes() || std::ranges::any_of(flow.key, is_replaced))) {
     flow.row_per_window = false;
@@ -201,6 +205,7 @@ plan::Group StepBinder::group_of(plan::Id records, const std::vector<BoundAggreg
                       {"aggregate", listed(calls)},
                       {"formula", formulas_behind(steps_, step_, used)}};
   group.contents = contents_of(steps_, step_, group, aggregates);
+  if (input_->flow().is_table) group.definition["filter"] = results_.flow.filters;
   if (std::ranges::count(results_.own, "retract", &Column::name) > 0)
     group.if_retracts = named_twice("retract");
   return group;

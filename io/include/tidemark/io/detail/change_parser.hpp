@@ -64,7 +64,7 @@ class ChangeParser {
   /// The table's row after an upsert.
   [[nodiscard]] Row merge(std::optional<Row> old, const Row& row) const;
 
-  static constexpr std::size_t width = TableRow::width + 5;
+  static constexpr std::size_t width = TableRow::width + 6;
 
  private:
   [[nodiscard]] std::optional<std::vector<Member>> primary_key_in(const Value& record,
