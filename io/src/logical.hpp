@@ -23,7 +23,8 @@ struct Logical {
   };
 
   Kind kind = Kind::none;
-  int scale = 0;  ///< The digits after the point, in a decimal or in a count of seconds.
+  int scale = 0;            ///< The digits after the point, in a decimal or in a count of seconds.
+  bool of_connect = false;  ///< Kafka Connect or Debezium has named it: see `connect_value`.
 
   explicit operator bool() const { return kind != Kind::none; }
 };

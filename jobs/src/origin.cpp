@@ -125,7 +125,8 @@ PayloadFormat Origin::payload_format() const {
        .avro_key_schema = source.avro_key_schema,
        .proto = source.proto,
        .proto_message = source.proto_message,
-       .proto_key_message = source.proto_key_message});
+       .proto_key_message = source.proto_key_message,
+       .connect_types = source.changes || source.has_envelopes});
 }
 
 KafkaReadOptions Origin::kafka_options() const {

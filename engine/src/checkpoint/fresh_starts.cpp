@@ -201,10 +201,10 @@ class FreshStartPlanner {
           fmt::format("reset step '{}' too, as it would count the records of '{}' twice: {}", stage.name,
                       lineage.repeats, describe_loss(stage.name, *saved)));
     }
+    if (stage.lookup != nullptr) return;
     if (!table.empty()) refuse_missed_rows(stage, table);
     if (stage.is_table && !lineage.goes_on.empty() && lineage.records > 0)
       refuse_missed_changes(stage, lineage);
-    if (stage.lookup != nullptr) return;
     if (stage.groups) lineage.is_dropped = false;
     if (lineage.is_retimed && lineage.goes_on.empty()) return;
     if (lineage.goes_on.empty()) return rebuild(stage, before, lineage);

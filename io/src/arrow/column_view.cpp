@@ -77,7 +77,7 @@ Value ColumnView::entry(std::int64_t row) const {
 }
 
 Value ColumnView::interpreted(std::int64_t number) const {
-  const auto [kind, scale] = type_->logical;
+  const auto [kind, scale, of_connect] = type_->logical;
   if (kind == Logical::Kind::date && scale > 0) number /= Duration{std::chrono::days{1}}.count();
   if (kind != Logical::Kind::timestamp && kind != Logical::Kind::local_timestamp)
     return interpret(type_->logical, number);

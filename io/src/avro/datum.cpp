@@ -4,8 +4,10 @@
 
 #include <utility>
 
+#include "changes/connect_types.hpp"
 #include "read/unreadable.hpp"
 #include "text.hpp"
+#include "tidemark/io/detail/json.hpp"
 
 namespace tidemark::io::detail::avro {
 namespace {
@@ -20,6 +22,7 @@ std::size_t one_deeper(std::size_t depth) {
 
 Value read_integer(const Conversion& conversion, Cursor& cursor) {
   const std::int64_t number = conversion.writer->kind == Kind::int32 ? cursor.int32() : cursor.integer();
+  if (conversion.logical.of_connect) return connect_value(conversion.logical, number);
   switch (conversion.reader->kind) {
     case Kind::float32: return Value::real(static_cast<float>(number));
     case Kind::float64: return Value::real(static_cast<double>(number));
@@ -52,7 +55,9 @@ Value read_record(const Conversion& conversion, Cursor& cursor, std::size_t dept
       skip(*conversion.writer->fields[i].type, cursor, depth);
     }
   }
-  return Value::object(std::move(members));
+  Value record = Value::object(std::move(members));
+  if (!conversion.writer->logical) return record;
+  return scaled_decimal(text_of(member_of(record, "value")), integer_of(member_of(record, "scale"), 0));
 }
 
 Value read_array(const Conversion& conversion, Cursor& cursor, std::size_t depth, ReadPart part) {

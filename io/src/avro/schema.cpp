@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 
+#include "changes/connect_types.hpp"
 #include "text.hpp"
 #include "tidemark/io/detail/json.hpp"
 
@@ -89,6 +90,13 @@ Logical logical_of(const Type& type, const Value& json) {
   return {};
 }
 
+Logical connect_logical_of(const Type& type, const Value& json) {
+  if (type.kind == Kind::record && type.name == variable_scale_decimal)
+    return {Logical::Kind::big_decimal, 0, true};
+  const bool is_whole = type.kind == Kind::int32 || type.kind == Kind::int64;
+  return is_whole ? connect_type(text_of(member_of(json, "connect.name"))) : Logical{};
+}
+
 }  // namespace
 
 std::string describe(const Type& type) {
@@ -97,7 +105,8 @@ std::string describe(const Type& type) {
   return type.name.empty() ? std::string(word) : fmt::format("{} {}", word, in_quotes(type.name));
 }
 
-Schema::Schema(std::string_view json, const std::vector<std::string>& references) {
+Schema::Schema(std::string_view json, const std::vector<std::string>& references, bool connect_types)
+    : connect_types_(connect_types) {
   for (const std::string& reference : references) parse_document(reference);
   root_ = parse_document(json);
 }
@@ -142,6 +151,7 @@ const Type* Schema::parse(const Value& json, std::string_view space) {
     default: break;
   }
   type.logical = logical_of(type, json);
+  if (connect_types_ && !type.logical) type.logical = connect_logical_of(type, json);
   return &type;
 }
 
@@ -178,9 +188,10 @@ const Type* Schema::find(std::string_view name, std::string_view space) const {
   return found->second;
 }
 
-SharedSchema given_schema(std::string_view json, std::string_view what) {
+SharedSchema given_schema(std::string_view json, std::string_view what, bool connect_types) {
   try {
-    return json.empty() ? nullptr : std::make_shared<const Schema>(json);
+    return json.empty() ? nullptr
+                        : std::make_shared<const Schema>(json, std::vector<std::string>{}, connect_types);
   } catch (const BadInput& error) {
     throw InvalidPipeline(fmt::format("{} is not an Avro schema: {}; correct it", what, error.what()));
   }

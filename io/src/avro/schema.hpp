@@ -63,7 +63,8 @@ class Schema {
  public:
   /// `json` may use the names that `references` define, each of which may use those before it. Throws
   /// `BadInput` with a cause that can follow "is not an Avro schema:".
-  explicit Schema(std::string_view json, const std::vector<std::string>& references = {});
+  explicit Schema(std::string_view json, const std::vector<std::string>& references = {},
+                  bool connect_types = false);
   Schema(const Schema&) = delete;
   Schema& operator=(const Schema&) = delete;
 
@@ -77,6 +78,7 @@ class Schema {
   void parse_fields(Type& record, const Value& json);
   const Type* find(std::string_view name, std::string_view space) const;
 
+  bool connect_types_;  // As in `SchemaOptions`.
   std::deque<Type> types_;
   std::map<std::string, const Type*, std::less<>> named_;
   const Type* root_ = nullptr;
@@ -85,6 +87,7 @@ class Schema {
 using SharedSchema = std::shared_ptr<const Schema>;
 
 /// A schema from the user's options, or null if there is none. Throws `InvalidPipeline`, naming it as `what`.
-[[nodiscard]] SharedSchema given_schema(std::string_view json, std::string_view what);
+[[nodiscard]] SharedSchema given_schema(std::string_view json, std::string_view what,
+                                        bool connect_types = false);
 
 }  // namespace tidemark::io::detail::avro

@@ -48,7 +48,7 @@ Value hours_and_minutes(std::int64_t count, int scale) {
 
 Logical connect_type(std::string_view name) {
   const auto* const known = std::ranges::find(connect_types, name, &NamedLogical::name);
-  return known == connect_types.end() ? Logical{} : known->logical;
+  return known == connect_types.end() ? Logical{} : Logical{known->logical.kind, known->logical.scale, true};
 }
 
 Value connect_value(Logical logical, std::int64_t number) {

@@ -19,13 +19,13 @@ JsonSchema json_schema_of(std::string_view text) {
   return schema;
 }
 
-ParsedSchema parse_schema(const SchemaText& schema, const SchemaId& id) try {
+ParsedSchema parse_schema(const SchemaText& schema, const SchemaId& id, bool connect_types) try {
   if (schema.type == SchemaType::json) return json_schema_of(schema.text);
   if (schema.type == SchemaType::protobuf) return protobuf::Schema::of_registered(schema);
   std::vector<std::string> references;
   references.reserve(schema.referred.size());
   for (const SchemaText::Referred& referred : schema.referred) references.push_back(referred.text);
-  return std::make_shared<const avro::Schema>(schema.text, references);
+  return std::make_shared<const avro::Schema>(schema.text, references, connect_types);
 } catch (const BadInput& error) {
   throw BadInput(fmt::format("schema {} is not {} schema: {}; correct the producer", id.text(),
                              schema.type == SchemaType::avro ? "an Avro" : "a Protobuf", error.what()));
@@ -34,8 +34,8 @@ ParsedSchema parse_schema(const SchemaText& schema, const SchemaId& id) try {
 }  // namespace
 
 GivenSchemas::GivenSchemas(const SchemaOptions& options)
-    : avro_values(avro::given_schema(options.avro_schema, "the schema")),
-      avro_keys(avro::given_schema(options.avro_key_schema, "the key schema")) {
+    : avro_values(avro::given_schema(options.avro_schema, "the schema", options.connect_types)),
+      avro_keys(avro::given_schema(options.avro_key_schema, "the key schema", options.connect_types)) {
   if (options.proto.empty()) {
     if (options.proto_message.empty() && options.proto_key_message.empty()) return;
     throw InvalidPipeline(in_users_terms("a message's name needs the schema that has it; give --proto FILE"));
@@ -53,6 +53,7 @@ GivenSchemas::GivenSchemas(const SchemaOptions& options)
 
 Catalog::Catalog(const SchemaOptions& options)
     : given(options),
+      connect_types_(options.connect_types),
       notify_(options.registry.notify),
       patient_(options.registry.lag, options.registry.stop, options.registry.notify),
       hasty_(options.registry.lag / 10, options.registry.stop, nullptr) {
@@ -84,7 +85,8 @@ const ParsedSchema& Catalog::find(Name name, LagWaiter& waiter) {
   try {
     const SchemaText text = waiter.fetch(*registry_, name.first, name.second);
     auto same = parsed_.find(text);
-    if (same == parsed_.end()) same = parsed_.emplace(text, parse_schema(text, name.first)).first;
+    if (same == parsed_.end())
+      same = parsed_.emplace(text, parse_schema(text, name.first, connect_types_)).first;
     schemas_.emplace(name, &same->second);
     return same->second;
   } catch (const UnknownSchema&) {

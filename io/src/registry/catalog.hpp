@@ -80,6 +80,7 @@ class Catalog {
 
   [[nodiscard]] const ParsedSchema& find(Name name, LagWaiter& waiter);
 
+  bool connect_types_;
   Notify notify_;
   std::mutex mutex_;
   std::unique_ptr<Client> registry_;

@@ -30,6 +30,9 @@ struct SchemaOptions {
 
   /// The type in `proto` of keys that name no schema.
   std::string proto_key_message;
+
+  /// Whether to read the dates, times and decimals that Debezium marks in Avro with names of its own.
+  bool connect_types = false;
 };
 
 /// For `KafkaReadOptions::payload_format`. A message is bad if it names no schema where it must, if the
