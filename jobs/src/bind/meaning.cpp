@@ -93,6 +93,12 @@ std::map<std::string, const AggregateCall*> calls_of(const StepSyntax& step) {
   return calls;
 }
 
+Meaning all_aggregates_of(const StepSyntax& step) {
+  Meaning all;
+  for (const auto& [name, call] : calls_of(step)) all.columns.emplace(step.spec.name, name);
+  return all;
+}
+
 bool keeps_state(const StepSyntax* step) {
   const StepSpec& spec = step->spec;
   return !spec.aggregates.empty() || spec.top || spec.dedupe || spec.join;
@@ -271,8 +277,11 @@ std::map<std::string, plan::Dependent> Meanings::dependents_of(const StepSyntax&
   if (step.by) note({in_results(step, *step.by)}, {"its `top`"});
   for (const StepSyntax* later : steps_after(step)) {
     const std::string what = fmt::format("step '{}'", later->spec.name);
+    const bool only_retractions = !keeps_state(later) && !feeds_state(*later);
     note(kept_by(*later), {what});
-    note(filters_of(*later), {what, !keeps_state(later) && !feeds_state(*later)});
+    note(filters_of(*later), {what, only_retractions});
+    // A program's own code may use any column.
+    if (later->spec.function) note({all_aggregates_of(step)}, {"the function of " + what, only_retractions});
   }
   return dependents;
 }
