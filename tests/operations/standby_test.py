@@ -113,7 +113,18 @@ class Standby(ServiceTest):
         self.stand_by(f"{counts} fixed:2m --reset-step aggregate").end()
         active.end()
 
-    def test_so_does_a_place_that_it_could_not_write_or_reach(self):
+    def test_it_can_bring_in_a_changed_job(self):
+        counts = f"{JOB} --time n --time-format s --window fixed:1m --agg c=count()"
+        active, standby = self.activate(counts), self.stand_by(f"{counts} --agg s=sum(n) --drain")
+        active.kill()
+        self.append(numbered(60, 62))
+        self.has_checkpointed(standby, 12)
+        standby.end()
+        self.assertEqual(
+            [(row["c"], row["s"]) for row in self.records_of("out.jsonl")], [(10, None), (2, 121)]
+        )
+
+    def test_a_place_that_it_could_not_write_or_reach_shows_at_once(self):
         self.activate()
         away = self.enterContext(socket.socket())
         away.bind(("127.0.0.1", 0))
