@@ -75,6 +75,7 @@ tidemark_library(engine
   src/state/stored_key.cpp
   src/state/table_operator.cpp
   src/steps/build.cpp
+  src/steps/bundle_stage.cpp
   src/steps/combiners.cpp
   src/steps/deduplicator.cpp
   src/steps/downstream.cpp
@@ -90,6 +91,7 @@ tidemark_library(engine
   src/steps/sink_node.cpp
   src/steps/step_log_node.cpp
   src/steps/table.cpp
+  src/steps/time_node.cpp
   src/steps/timer_context.cpp
   src/steps/transform_node.cpp
   src/storage/backup.cpp
@@ -100,6 +102,7 @@ tidemark_library(engine
   src/storage/sync_directory.cpp
   src/time/output_watermark.cpp
   src/time/pacer.cpp
+  src/time/skew.cpp
   src/time/source_watermark.cpp
   src/time/split_merge.cpp
   src/time/split_race.cpp

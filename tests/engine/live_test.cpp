@@ -158,10 +158,11 @@ class Live : public ::testing::Test {
   std::array<Log, 2> logs;
   Pipeline pipeline;
   Panes panes;
+  std::function<Stream<int>(const Stream<int>&)> before_windows = std::identity{};
 
  private:
   Panes count_by_window(const Stream<int>& numbers) const {
-    return testing::capture(numbers.window(fixed(10s), firing_).combine(count()));
+    return testing::capture(before_windows(numbers).window(fixed(10s), firing_).combine(count()));
   }
 
   Firing firing_;
@@ -170,6 +171,19 @@ class Live : public ::testing::Test {
 };
 
 using Counts = std::vector<std::int64_t>;
+
+TEST_F(Live, ABundleDoesNotWaitAndItsResultsKeepTheirPlaces) {
+  before_windows = [](const Stream<int>& numbers) {
+    return numbers.process_bundles<int>([](Bundle<int, int>& bundle) {
+      for (std::size_t i = 0; i < bundle.size(); ++i) bundle.emit(i, bundle.value(i));
+    });
+  };
+  logs[0].append({1, 5, 25, 7});
+  logs[1].end();
+  start({});
+  await([&] { return pipeline.progress().late == 1; });
+  EXPECT_EQ(finish(), (Counts{2, 1}));
+}
 
 TEST_F(Live, AnEmptySplitHoldsTheWatermarkUntilItIsIdle) {
   logs[0].append({1, 5, 25});

@@ -31,7 +31,7 @@ std::vector<std::pair<Window, std::vector<Window>>> join_overlapping(const std::
 Strategy Strategy::with(const Windows& kind, const Firing& firing) const {
   return {kind ? kind : windows,
           firing.trigger.value_or(trigger),
-          std::max(lateness, firing.allowed_lateness.value_or(lateness)),
+          firing.allowed_lateness.value_or(lateness),
           firing.mode.value_or(mode),
           firing.timestamp.value_or(timestamp),
           firing.empty_on_time.value_or(empty_on_time),

@@ -4,12 +4,14 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <span>
 #include <string_view>
 #include <tuple>
 #include <utility>
 #include <variant>
 #include <vector>
 
+#include "tidemark/batch_combiner.hpp"
 #include "tidemark/detail/co_group.hpp"
 #include "tidemark/detail/deduplicator.hpp"
 #include "tidemark/detail/interval_join.hpp"
@@ -46,6 +48,22 @@ class KeyedStream {
     requires(sizeof...(C) > 0)
   [[nodiscard]] auto combine(C... combiners) const {
     return add_grouping("combine", detail::bind_together<T>(std::move(combiners)...));
+  }
+
+  /// As `combine`, with one call for many elements of a window, and one for a bundle of panes.
+  template <BatchCombiner<T> C>
+  [[nodiscard]] auto combine_batches(C combiner, const Bundling& bundling = {}) const {
+    using Unfinished = Keyed<Decoded<Key>, PartialOf<C, T>>;
+    using Output = Keyed<Decoded<Key>, detail::BatchResultOf<C, T>>;
+    const auto shared = std::make_shared<const C>(std::move(combiner));
+    const auto extract = [shared](Bundle<Unfinished, Output>& panes) {
+      detail::extract_bundle<Decoded<Key>, C, T>(*shared, panes);
+    };
+    const Stream<Unfinished> panes =
+        add_grouping("combine_batches", detail::PartialFold<C, T>{shared, bundling.size});
+    return StageOutput<Output, T>{detail::add_bundles(
+        panes.port(), "extract",
+        detail::bundle_step<Unfinished, Output>(detail::BundleUse::after_stage, extract, bundling))};
   }
 
   /// Each pane's elements as a `std::vector`, in the order of `collect()`.
@@ -114,6 +132,24 @@ class KeyedStream {
         "stateful",
         std::make_unique<detail::CallbackHandler<T, State, Context, OnElement, OnTimer, OnExpiry>>(
             std::move(on_element), std::move(on_timer), std::move(on_expiry)));
+  }
+
+  /// As `stateful`, for a function whose calls are costly. `function(calls)` takes a `std::span` of
+  /// `StatefulCall` for many keys, and should serve them in order. They are either elements, or timers of
+  /// which no two share a key and window. Timers fire between bundles of elements, as in Beam.
+  ///
+  /// Threads divide the keys, so which of them share a call must not change what the function does for each.
+  template <Encodable State, Element Output, std::invocable<std::span<StatefulCall<Key, T, State, Output>>> F>
+  [[nodiscard]] StageOutput<Output, T> stateful_batches(F function, const Bundling& bundling = {}) const {
+    const auto at_once = [](Bundle<T, T>& bundle) {
+      for (std::size_t i = 0; i < bundle.size(); ++i) bundle.emit_at_finish(bundle.value(i), bundle.stamp(i));
+    };
+    const Stream<T> bundled{
+        detail::add_bundles(stream_.port(), "bundle",
+                            detail::bundle_step<T, T>(detail::BundleUse::before_stage, at_once, bundling))};
+    return KeyedStream{bundled, keys_}.template add_stateful<Output>(
+        "stateful_batches",
+        std::make_unique<detail::BatchHandler<Key, T, State, Output, F>>(std::move(function)));
   }
 
   /// Returns `composite(*this)`, so that a reusable chain of steps reads as one.

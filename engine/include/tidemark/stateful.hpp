@@ -2,9 +2,11 @@
 
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include "tidemark/codec.hpp"
 #include "tidemark/detail/cell.hpp"
@@ -77,6 +79,26 @@ class StatefulContext : public TimerContext {
   }
 };
 
+/// An element or a timer for `stateful_batches`, with the context of its key and window. Calls that share
+/// those share their state and timers.
+template <class Key, class T, class State, class Output>
+class StatefulCall : public StatefulContext<Key, State, Output> {
+ public:
+  /// Made by the engine.
+  StatefulCall(detail::Cell& own, const T* element, std::string_view timer)
+      : StatefulContext<Key, State, Output>(own), element_(element), timer_(timer) {}
+
+  /// Null for a timer.
+  [[nodiscard]] const T* element() const { return element_; }
+
+  /// The name of the timer that fires.
+  [[nodiscard]] std::string_view timer() const { return timer_; }
+
+ private:
+  const T* element_;
+  std::string_view timer_;
+};
+
 namespace detail {
 
 struct NoCallback {
@@ -110,6 +132,36 @@ class CallbackHandler final : public HandlerWith<State> {
   OnElement on_element_;
   OnTimer on_timer_;
   OnExpiry on_expiry_;
+};
+
+template <class Key, class T, class State, class Output, class F>
+class BatchHandler final : public HandlerWith<State> {
+  using Call = StatefulCall<Key, T, State, Output>;
+
+ public:
+  explicit BatchHandler(F function) : function_(std::move(function)) {}
+
+  void on_element(Cell& /*cell*/, const Column& /*values*/, std::size_t /*row*/) const override {}
+  void on_timer(Cell& /*cell*/, std::string_view /*name*/) const override {}
+  [[nodiscard]] bool takes_batches() const override { return true; }
+
+  void on_calls(const Calls& calls) const override {
+    std::vector<Call> typed;
+    typed.reserve(calls.cells.size());
+    if (calls.values == nullptr) {
+      for (std::size_t i = 0; i < calls.cells.size(); ++i)
+        typed.emplace_back(*calls.cells[i], nullptr, calls.timers[i]);
+      function_(std::span{typed});
+      return;
+    }
+    const typename ColumnOf<T>::Reader values{values_of<T>(*calls.values),
+                                              {calls.rows.size(), calls.rows.data()}};
+    for (std::size_t i = 0; i < calls.cells.size(); ++i) typed.emplace_back(*calls.cells[i], &values[i], "");
+    function_(std::span{typed});
+  }
+
+ private:
+  F function_;
 };
 
 }  // namespace detail

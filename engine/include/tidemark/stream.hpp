@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "tidemark/combiners.hpp"
+#include "tidemark/detail/bundle_step.hpp"
 #include "tidemark/detail/log_sink.hpp"
 #include "tidemark/detail/steps.hpp"
 #include "tidemark/emitter.hpp"
@@ -110,13 +111,30 @@ class Stream {
       Emitter<Output...> emitter{pass};
       function(value, emitter);
     };
-    const detail::Port first = add_transform<Output...>("process", detail::Sees::windows, run);
-    if constexpr (sizeof...(Output) == 1) {
-      return Stream<Output...>{first};
-    } else {
-      std::size_t next = first.stream;
-      return std::tuple{Stream<Output>{{first.graph, next++}}...};
-    }
+    return streams_from<Output...>(add_transform<Output...>("process", detail::Sees::windows, run));
+  }
+
+  /// As `process`, for a function whose calls are costly: `function(bundle)` takes many elements at once. Its
+  /// calls come in order, one at a time, and it need not be `const`. If it has `start()` or `finish(bundle)`,
+  /// they are called before and after each bundle. For side inputs, put `with_view` before it.
+  template <Element... Output, std::invocable<Bundle<T, Output...>&> F>
+    requires(sizeof...(Output) > 0)
+  [[nodiscard]] auto process_bundles(F function, const Bundling& bundling = {}, const Skew& skew = {}) const {
+    return streams_from<Output...>(detail::add_bundles(
+        port_, "process_bundles",
+        detail::bundle_step<T, Output...>(detail::BundleUse::user, std::move(function), bundling, skew)));
+  }
+
+  /// Gives each element the event time `time_of(element)`. It stays in its windows until `window` comes
+  /// again. The step fails if that is before the element's time by more than the `skew`. An element of a
+  /// source without event times can take any.
+  template <FunctionOf<T> F>
+    requires std::convertible_to<ValueOf<F, T>, Timestamp>
+  [[nodiscard]] Stream with_time(F time_of, const Skew& skew = {}) const {
+    auto times_of = [time_of = std::move(time_of)](detail::Pass& pass, std::vector<Timestamp>& times) {
+      pass.for_each<T>([&](const T& value) { times.push_back(std::invoke(time_of, value)); });
+    };
+    return Stream{detail::add_times(port_, std::move(times_of), skew)};
   }
 
   /// Puts each element in the windows of its event time. Nothing is grouped until `combine` or `group`.
@@ -245,6 +263,16 @@ class Stream {
   [[nodiscard]] detail::Port port() const { return port_; }
 
  private:
+  template <class... Output>
+  static auto streams_from(detail::Port first) {
+    if constexpr (sizeof...(Output) == 1) {
+      return Stream<Output...>{first};
+    } else {
+      std::size_t next = first.stream;
+      return std::tuple{Stream<Output>{{first.graph, next++}}...};
+    }
+  }
+
   template <class... Output, class Run>
   detail::Port add_transform(const char* kind, detail::Sees sees, Run run) const {
     return detail::add_transform(port_, kind, sees,

@@ -86,7 +86,7 @@ enum class EmptyPane : std::uint8_t { emit, skip };
 /// here.
 struct Firing {
   std::optional<Trigger> trigger;            ///< The default trigger.
-  std::optional<Duration> allowed_lateness;  ///< Zero. It cannot be lowered downstream.
+  std::optional<Duration> allowed_lateness;  ///< Zero. A later step may raise or lower it.
   std::optional<Mode> mode;                  ///< Must be stated where a window can fire twice.
   std::optional<PaneTime> timestamp;         ///< `end`.
   std::optional<EmptyPane> empty_on_time;    ///< `emit`.

@@ -21,7 +21,8 @@ std::map<const Stage*, Stages> precedence(const Graph& graph) {
   std::map<std::size_t, Stages> filled_by;  // For each batch, the stages in whose turns it can get elements.
   for (const auto& node : graph.nodes()) {
     const auto* stage = dynamic_cast<const Stage*>(node.get());
-    const bool has_views = stage != nullptr && stage->keyed_state() == nullptr;
+    const bool has_no_keys = stage != nullptr && stage->keyed_state() == nullptr;
+    const bool has_views = has_no_keys && stage->inputs.size() > 1;
     Stages upstream;
     for (const Wire& input : std::span{node->inputs}.first(has_views ? 1 : node->inputs.size())) {
       order(upstream, filled_by[input.batch]);
@@ -31,7 +32,11 @@ std::map<const Stage*, Stages> precedence(const Graph& graph) {
     if (stage == nullptr) continue;
     order(has_views ? filled_by[stage->inputs.back().batch] : upstream, {stage});
     if (has_views) order({stage}, upstream);
-    if (has_views || stage->gives_results()) filled_by[stage->outputs.front().batch].insert(stage);
+    if (!has_no_keys && !stage->gives_results()) continue;
+    // The second output of any other stage has its late elements.
+    const bool takes_bundles = has_no_keys && !has_views;
+    for (const Wire& output : std::span{stage->outputs}.first(takes_bundles ? stage->outputs.size() : 1))
+      filled_by[output.batch].insert(stage);
   }
   return before;
 }

@@ -84,6 +84,8 @@ class Node {
   bool line_is_read = false;       ///< Some step reads the watermark of its first output.
   bool rejects = false;            ///< Its second output has the elements that it could not use.
   bool is_unlisted = false;        ///< A sink that the user did not ask for: see `unlist_sink`.
+  bool sets_times = false;         ///< Its outputs may have other event times than its inputs.
+  bool completes_input = false;    ///< To the user, it and the node before it are one step.
 };
 
 /// What checkpoints, the memory budget and a cluster need of a stage that has keys. Those that change it come

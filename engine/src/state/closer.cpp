@@ -98,12 +98,22 @@ void Closer::close_next() {
   operator_.close(closing, queue_);
   // The shard is thrown away whole after the end of input, so what is in memory then is not worth freeing.
   if (is_end_of_input() && !sorter_) return;
-  if (is_end_of_input()) operator_.drop(*closing.key);
-  operator_.settle(*closing.key);
-  shard_.holds.apply();
+  if (!puts_off_) {
+    if (is_end_of_input()) operator_.drop(*closing.key);
+    operator_.settle(*closing.key);
+    shard_.holds.apply();
+  }
   if (!sorter_) return;
-  if (++untrimmed_ == closings_between_trims) spill_->trim(std::exchange(untrimmed_, 0));
+  if (++untrimmed_ == closings_between_trims) {
+    if (puts_off_) finish();
+    spill_->trim(std::exchange(untrimmed_, 0));
+  }
   load_next();
+}
+
+void Closer::finish() {
+  operator_.finish_elements();
+  shard_.holds.apply();
 }
 
 }  // namespace tidemark::detail

@@ -22,6 +22,9 @@ class Closer {
   [[nodiscard]] const Closing* next() const { return queue_.front(); }
   void close_next();
 
+  /// Completes the closings that an operator which works in batches has put off.
+  void finish();
+
  private:
   [[nodiscard]] bool is_end_of_input() const { return shard_.watermark == max_time; }
   [[nodiscard]] std::vector<Timer> due_keys();
@@ -32,6 +35,7 @@ class Closer {
   ShardContext& shard_;
   KeyedOperator& operator_;
   Spill* spill_;
+  bool puts_off_ = operator_.works_in_batches();
   ClosingQueue queue_;
   std::optional<ExternalSorter> sorter_;
   std::size_t untrimmed_ = 0;

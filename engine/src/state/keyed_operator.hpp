@@ -45,6 +45,11 @@ class KeyedOperator {
   /// Completes whatever it has put off of the elements so far.
   virtual void finish_elements() {}
 
+  /// Whether it puts off all that it is given, timers and closings too, until `finish_elements`. The shard
+  /// then takes all keys through a round together, and calls that at each moment and before any key may be
+  /// evicted.
+  [[nodiscard]] virtual bool works_in_batches() const { return false; }
+
   /// Fires the key's due timers, and then `settle`s it.
   virtual void fire_timers(StoredKey& key) = 0;
 

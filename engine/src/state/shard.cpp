@@ -6,6 +6,11 @@
 #include "time/prefetch.hpp"
 
 namespace tidemark::detail {
+namespace {
+
+constexpr std::size_t keys_between_trims = 256;
+
+}  // namespace
 
 Shard::Shard(const MakeOperator& make_operator, bool holds_output)
     : context_(holds_output), operator_(make_operator(context_)) {}
@@ -18,14 +23,69 @@ void Shard::run(const Work& work, ShardOutput& output) {
   context_.output = &output;
   timers_begin_ = work.timers_begin;
   timers_end_ = work.timers_end;
-  try {
-    take_input(work);
-    fire_all_before(timers_end_);
-  } catch (...) {
-    throw_earliest_failure();
-  }
+  works_in_batches() ? run_moment_by_moment() : run_key_by_key(work);
   context_.holds.report(output.hold_changes);
   spill_ ? spill_->trim(work.routes.list.size()) : context_.alarms.sweep();
+}
+
+void Shard::run_key_by_key(const Work& work) try {
+  take_input(work);
+  fire_all_before(timers_end_);
+} catch (...) {
+  throw_earliest_failure();
+}
+
+void Shard::run_moment_by_moment() {
+  const Batch& input = *context_.input;
+  const std::span<const Route> routes = context_.routes.list;
+  Moment from = timers_begin_;
+  for (std::size_t next = 0; next < routes.size();) {
+    const Moment moment = input.moments[routes[next].element];
+    fire_together(from, std::min(moment, timers_end_));
+    from = std::max(from, moment);
+    for (; next < routes.size() && input.moments[routes[next].element] == moment; ++next) {
+      const Route& route = routes[next];
+      StoredKey* key = context_.keys.find(context_.routes, route);
+      if (key == nullptr && has_spilled()) key = spill_->fetch(context_.routes.key_of(route));
+      if (key != nullptr) context_.log.note_change(*key);
+      enter_input(moment, input.bundle(route.element));
+      operator_->take_bundle({&route, 1}, {&key, 1});
+    }
+    operator_->finish_elements();
+  }
+  fire_together(from, timers_end_);
+}
+
+/// At each moment when any timer is due, those of all keys fire.
+void Shard::fire_together(Moment from, Moment limit) {
+  const Timeline& timeline = context_.timeline;
+  const auto fire = [this](StoredKey& key) {
+    context_.log.note_change(key);
+    operator_->fire_timers(key);
+  };
+  while (from < limit) {
+    from = timeline.first_due(first_wakes(), from, limit);
+    if (from >= limit) return;
+    enter_timers(from, timeline.watermark_for_timers(from), timeline.clock(from));
+    context_.alarms.take_due(context_.now(), due_);
+    for (const Timer& timer : due_) {
+      auto& key = *static_cast<StoredKey*>(timer.owner);
+      if (key.alive && context_.alarms.of(key).is_due(context_.now())) fire(key);
+    }
+    due_.clear();
+    for (std::size_t fetched = 1; has_spilled(); ++fetched) {
+      StoredKey* const key = spill_->fetch_due(context_.now());
+      if (key == nullptr) break;
+      fire(*key);
+      if (fetched % keys_between_trims != 0) continue;
+      operator_->finish_elements();
+      spill_->trim(keys_between_trims);
+    }
+    operator_->finish_elements();
+    // Only elements could make more timers due in the record's phase, and those would be past the limit.
+    from = from.phase() == Phase::watermark ? Moment{from.step() + 1, Phase::clock}
+                                            : Moment{from.step(), Phase::watermark};
+  }
 }
 
 /// Keys go through a round one by one, so another's timers may fail at an earlier moment than the one in
@@ -166,7 +226,6 @@ void Shard::fire_all_before(Moment limit) {
   if (context_.alarms.first().is_due(now)) context_.alarms.take_due(now, due_);
   fire_due_keys(limit);
 
-  constexpr std::size_t keys_between_trims = 256;
   for (std::size_t fetched = 1; has_spilled(); ++fetched) {
     StoredKey* const key = spill_->fetch_due(now);
     if (key == nullptr) break;
@@ -246,6 +305,10 @@ void Shard::begin_flush(Timestamp clock, Timestamp complete_before, ShardOutput&
 void Shard::close_next(ShardOutput& output) {
   context_.output = &output;
   if (closer_) closer_->close_next();
+}
+
+void Shard::finish_closing() {
+  if (closer_) closer_->finish();
 }
 
 Wakes Shard::crowded_at(std::size_t count) {

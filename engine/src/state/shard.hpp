@@ -47,6 +47,10 @@ class Shard {
   [[nodiscard]] const Closing* next_closing() const { return closer_ ? closer_->next() : nullptr; }
   void close_next(ShardOutput& output);
 
+  /// If so, the windows that were closed emit only at `finish_closing`, and in no set order.
+  [[nodiscard]] bool works_in_batches() const { return operator_->works_in_batches(); }
+  void finish_closing();
+
   /// Times up to which no more than about `count` windows come due.
   [[nodiscard]] Wakes crowded_at(std::size_t count);
   [[nodiscard]] Timestamp next_clock_timer() const { return first_wakes().clock; }
@@ -74,6 +78,10 @@ class Shard {
  private:
   [[nodiscard]] Wakes first_wakes() const;
   [[nodiscard]] bool has_spilled() const { return spill_ && !spill_->empty(); }
+
+  void run_key_by_key(const Work& work);
+  void run_moment_by_moment();
+  void fire_together(Moment from, Moment limit);
 
   void take_input(const Work& work);
   void take_broadcast(const Broadcast& broadcast);

@@ -27,6 +27,7 @@ struct CellState {
   std::uint64_t epoch = 0;  ///< Of its entries. Each life has a new one.
   bool alive = false;
   bool is_due = false;
+  bool is_in_batch = false;
 
   Agenda& agenda(Domain domain) { return agendas[static_cast<std::size_t>(domain)]; }
 };
@@ -46,7 +47,7 @@ auto is_stale_in(Domain domain) {
 
 /// A stateful step for one shard. It keeps a cell for each key in each window, and is that cell to the
 /// handler.
-class StatefulOperator final : public KeyedOperator, private Cell {
+class StatefulOperator : public KeyedOperator, protected Cell {
  public:
   StatefulOperator(const Strategy& strategy, const Handler& handler, ShardContext& shard)
       : strategy_(strategy),
@@ -79,7 +80,7 @@ class StatefulOperator final : public KeyedOperator, private Cell {
     settle(key);
   }
 
-  void settle(StoredKey& key) override {
+  void settle(StoredKey& key) final {
     KeyCells& own = cells_of_.of(key);
     if (own.cells.empty()) return shard_.erase(key);
     const auto first = [&own](Domain domain) { return own.visits_by(domain).first(is_stale_in(domain)); };
@@ -142,7 +143,7 @@ class StatefulOperator final : public KeyedOperator, private Cell {
     return nodes_and_timers + shard_.keys.pool().stride() + sizeof(CellState);
   }
 
- private:
+ protected:
   /// At the end of input that is all of them: the global window has no timer for its expiry.
   std::span<CellState* const> take_due(StoredKey& key) {
     KeyCells& own = cells_of_.of(key);
@@ -166,25 +167,31 @@ class StatefulOperator final : public KeyedOperator, private Cell {
   void visit(StoredKey& key, CellState& cell) {
     key_ = &key;
     cell_ = &cell;
-    cell.is_due = false;
-    const bool expired = watermark() > expiry();
-    // A timer lies beyond the window's expiry only if an earlier run had more lateness. It is still owed.
-    const Timestamp now = expired ? Timestamp::max() : watermark();
-    while (fire_first(Domain::event_time, now) || (!expired && fire_first(Domain::clock, clock()))) {
-    }
-    if (!expired) return settle_cell();
-    stamp_ = {cell.window.last(), cell.window};
-    if (cell.state.has_value()) handler_.on_expiry(*this);
+    while (take_due_timer()) handler_.on_timer(*this, timer_);
+    end_visit();
+  }
+
+  void end_visit() {
+    cell_->is_due = false;
+    if (watermark() <= expiry()) return settle_cell();
+    stamp_ = {cell_->window.last(), cell_->window};
+    if (cell_->state.has_value()) handler_.on_expiry(*this);
     erase_cell();
   }
 
-  bool fire_first(Domain domain, Timestamp now) {
+  /// Makes the current cell's first due timer the current one, if it has any.
+  bool take_due_timer() {
+    // A timer lies beyond the window's expiry only if an earlier run had more lateness. It is still owed.
+    if (watermark() > expiry()) return take_first(Domain::event_time, Timestamp::max());
+    return take_first(Domain::event_time, watermark()) || take_first(Domain::clock, clock());
+  }
+
+  bool take_first(Domain domain, Timestamp now) {
     const NamedTimers& pending = cell_->agenda(domain).timers;
     if (pending.first_due() >= now) return false;
-    const std::string name{pending.first_name()};
-    stamp_ = {pending.find(name)->output_time, cell_->window};
-    cancel_timer(domain, name);
-    handler_.on_timer(*this, name);
+    timer_ = pending.first_name();
+    stamp_ = {pending.find(timer_)->output_time, cell_->window};
+    cancel_timer(domain, timer_);
     return true;
   }
 
@@ -264,20 +271,20 @@ class StatefulOperator final : public KeyedOperator, private Cell {
   }
 
   // What the handler sees.
-  [[nodiscard]] std::string_view key() const override { return key_->bytes(); }
-  [[nodiscard]] const Stamp& stamp() const override { return stamp_; }
-  [[nodiscard]] Timestamp watermark() const override { return shard_.watermark; }
-  [[nodiscard]] Timestamp clock() const override { return shard_.clock; }
-  [[nodiscard]] Duration allowed_lateness() const override { return strategy_.lateness; }
-  [[nodiscard]] Timestamp expiry() const override { return strategy_.expiry(cell_->window); }
-  [[nodiscard]] bool has_expired(Timestamp time) const override {
+  [[nodiscard]] std::string_view key() const final { return key_->bytes(); }
+  [[nodiscard]] const Stamp& stamp() const final { return stamp_; }
+  [[nodiscard]] Timestamp watermark() const final { return shard_.watermark; }
+  [[nodiscard]] Timestamp clock() const final { return shard_.clock; }
+  [[nodiscard]] Duration allowed_lateness() const final { return strategy_.lateness; }
+  [[nodiscard]] Timestamp expiry() const final { return strategy_.expiry(cell_->window); }
+  [[nodiscard]] bool has_expired(Timestamp time) const final {
     return time < shard_.horizon(strategy_.lateness);
   }
-  std::any& state() override { return cell_->state; }
-  Column& output() override { return *shard_.output->values; }
-  void refuse(Refusal why) override { shard_.refuse(element_, why); }
+  std::any& state() final { return cell_->state; }
+  Column& output() final { return *shard_.output->values; }
+  void refuse(Refusal why) final { shard_.refuse(element_, why); }
 
-  void set_timer(Domain domain, std::string_view name, const TimerSetting& setting) override {
+  void set_timer(Domain domain, std::string_view name, const TimerSetting& setting) final {
     NamedTimers& pending = cell_->agenda(domain).timers;
     if (const TimerSetting* old = pending.find(name); old != nullptr && *old == setting) return;
     cancel_timer(domain, name);
@@ -285,12 +292,12 @@ class StatefulOperator final : public KeyedOperator, private Cell {
     if (setting.holds) shard_.add_hold(setting.output_time);
   }
 
-  void cancel_timer(Domain domain, std::string_view name) override {
+  void cancel_timer(Domain domain, std::string_view name) final {
     const std::optional<TimerSetting> old = cell_->agenda(domain).timers.cancel(name);
     if (old && old->holds) shard_.release_hold(old->output_time);
   }
 
-  void emitted(Timestamp time) override {
+  void emitted(Timestamp time) final {
     Emission& emission = shard_.emitted({time, stamp_.window, stamp_.pane}, *key_);
     if (handler_.passes_elements_on()) emission.item = shard_.item;
   }
@@ -306,15 +313,163 @@ class StatefulOperator final : public KeyedOperator, private Cell {
   CellState* cell_ = nullptr;
   Stamp stamp_;
   std::uint32_t element_ = 0;
+  std::string timer_;
 
   std::vector<CellState*> due_;
   Encoder body_;
+};
+
+/// The same for a handler that takes batches. It only lists what the shard gives it, until `finish_elements`.
+class BatchingOperator final : public StatefulOperator {
+ public:
+  using StatefulOperator::StatefulOperator;
+
+  [[nodiscard]] bool works_in_batches() const override { return true; }
+
+  void take_bundle(std::span<const Route> bundle, std::span<StoredKey*> keys) override {
+    for (std::size_t i = 0; i < bundle.size(); ++i) {
+      element_ = bundle[i].element;
+      stamp_ = shard_.input->stamp(element_);
+      if (has_expired(stamp_.window.last())) {
+        refuse(Refusal::late);
+        continue;
+      }
+      open(shard_.key_for(bundle[i], keys[i]), stamp_.window);
+      list(*key_, *cell_);
+      calls_.emplace_back(*this);
+      rows_.push_back(static_cast<std::uint32_t>(shard_.input->row(element_)));
+    }
+  }
+
+  void fire_timers(StoredKey& key) override {
+    keys_.push_back(&key);
+    for (CellState* cell : take_due(key)) list(key, *cell);
+  }
+
+  void close(const Closing& closing, ClosingQueue& /*queue*/) override {
+    list(*closing.key, *static_cast<CellState*>(closing.state));
+  }
+
+  void finish_elements() override {
+    shard_.item = no_item;
+    calls_.empty() ? call_for_timers() : call_for_elements();
+    for (StoredKey* key : keys_) {
+      if (key->alive) settle(*key);
+    }
+    keys_.clear();
+  }
+
+ private:
+  /// A cell as it was current when the call was listed. Each use makes it current again.
+  class Call final : public Cell {
+   public:
+    explicit Call(BatchingOperator& owner)
+        : owner_(owner),
+          key_(owner.key_),
+          cell_(owner.cell_),
+          stamp_(owner.stamp_),
+          cause_(owner.shard_.cause) {}
+
+    [[nodiscard]] std::string_view key() const override { return key_->bytes(); }
+    [[nodiscard]] const Stamp& stamp() const override { return stamp_; }
+    [[nodiscard]] Timestamp watermark() const override { return owner_.watermark(); }
+    [[nodiscard]] Timestamp clock() const override { return owner_.clock(); }
+    [[nodiscard]] Duration allowed_lateness() const override { return owner_.allowed_lateness(); }
+    [[nodiscard]] Timestamp expiry() const override { return current().expiry(); }
+    [[nodiscard]] bool has_expired(Timestamp time) const override { return owner_.has_expired(time); }
+    std::any& state() override { return cell_->state; }
+    void set_timer(Domain domain, std::string_view name, const TimerSetting& setting) override {
+      current().set_timer(domain, name, setting);
+    }
+    void cancel_timer(Domain domain, std::string_view name) override { current().cancel_timer(domain, name); }
+    void emitted(Timestamp time) override { current().emitted(time); }
+    Column& output() override { return owner_.output(); }
+    void refuse(Refusal /*why*/) override { TIDEMARK_ASSERT(false); }
+
+   private:
+    [[nodiscard]] Cell& current() const {
+      owner_.key_ = key_;
+      owner_.cell_ = cell_;
+      owner_.stamp_ = stamp_;
+      owner_.shard_.cause = cause_;
+      return owner_;
+    }
+
+    BatchingOperator& owner_;
+    StoredKey* key_;
+    CellState* cell_;
+    Stamp stamp_;
+    std::uint32_t cause_;
+  };
+
+  struct Listed {
+    StoredKey* key;
+    CellState* cell;
+  };
+
+  void list(StoredKey& key, CellState& cell) {
+    if (std::exchange(cell.is_in_batch, true)) return;
+    listed_.push_back({&key, &cell});
+    keys_.push_back(&key);
+  }
+
+  void turn_to(const Listed& listed) {
+    key_ = listed.key;
+    cell_ = listed.cell;
+  }
+
+  void call_for_elements() {
+    call(&shard_.input->values());
+    for (const Listed& listed : listed_) {
+      turn_to(listed);
+      cell_->is_in_batch = false;
+      settle_cell();
+    }
+    listed_.clear();
+  }
+
+  /// A timer may set or cancel its cell's others, so each batch has only the first of each cell.
+  void call_for_timers() {
+    while (!listed_.empty()) {
+      std::size_t kept = 0;
+      for (const Listed listed : listed_) {
+        turn_to(listed);
+        if (take_due_timer()) {
+          calls_.emplace_back(*this);
+          timers_.push_back(timer_);
+          listed_[kept++] = listed;
+        } else {
+          cell_->is_in_batch = false;
+          end_visit();
+        }
+      }
+      listed_.resize(kept);
+      if (!calls_.empty()) call(nullptr);
+    }
+  }
+
+  void call(const Column* values) {
+    call_cells_.clear();
+    for (Call& each : calls_) call_cells_.push_back(&each);
+    handler_.on_calls({call_cells_, values, rows_, timers_});
+    calls_.clear();
+    rows_.clear();
+    timers_.clear();
+  }
+
+  std::vector<Listed> listed_;
+  std::vector<StoredKey*> keys_;  ///< To settle. Some are there twice.
+  std::vector<Call> calls_;
+  std::vector<Cell*> call_cells_;
+  std::vector<std::uint32_t> rows_;
+  std::vector<std::string> timers_;
 };
 
 }  // namespace
 
 std::unique_ptr<KeyedOperator> make_stateful_operator(const Strategy& strategy, const Handler& handler,
                                                       ShardContext& shard) {
+  if (handler.takes_batches()) return std::make_unique<BatchingOperator>(strategy, handler, shard);
   return std::make_unique<StatefulOperator>(strategy, handler, shard);
 }
 

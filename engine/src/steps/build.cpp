@@ -7,6 +7,7 @@
 #include "runtime/graph.hpp"
 #include "state/stateful_operator.hpp"
 #include "steps/nodes.hpp"
+#include "time/skew.hpp"
 #include "windowing/window_kinds.hpp"
 
 // How each kind of step joins the graph: what it refuses, and what its output inherits.
@@ -16,7 +17,30 @@ namespace {
 
 StreamInfo info(Port port) { return port.graph->stream(port.stream); }
 
-Node& maker_of(Port port) { return *port.graph->nodes()[info(port).wire.node]; }
+Node& maker_of(Port port) {
+  Node& last = *port.graph->nodes()[info(port).wire.node];
+  return last.completes_input ? *port.graph->nodes()[last.inputs.front().node] : last;
+}
+
+/// Whether a source of the stream is one whose records must not wait for more, or a recording of one.
+bool has_live_source(const Graph& graph, const Wire& stream) {
+  std::vector<bool> is_live;
+  for (const auto& node : graph.nodes()) {
+    const auto* source = dynamic_cast<const SourceNode*>(node.get());
+    is_live.push_back(source != nullptr
+                          ? source->is_live() || source->is_incremental() || source->traits.replays
+                          : std::ranges::any_of(node->inputs, [&](const Wire& input) -> bool {
+                              return is_live[input.node];
+                            }));
+  }
+  return is_live[stream.node];
+}
+
+/// For a step that may set times. An endless stream without them has no watermark to close windows by.
+void allow_new_times(StreamInfo& stream, const Skew& skew) {
+  check_skew(skew);
+  stream.timed = stream.timed || !stream.endless;
+}
 
 void check_same_pipeline(Port a, Port b) {
   if (a.graph != b.graph) throw InvalidPipeline("these streams belong to two pipelines; build both in one");
@@ -191,6 +215,49 @@ Port add_transform(Port input, const char* kind, Sees sees, std::span<const Colu
   std::vector<Port> ports;
   for (const ColumnMaker column : outputs) {
     stream.wire = graph.add_output(node, column, stream.wire.line);
+    ports.push_back(graph.add_stream(stream));
+  }
+  return ports.front();
+}
+
+Port add_times(Port input, NewTimes times_of, const Skew& skew) {
+  if (info(input).is_table()) {
+    throw InvalidPipeline(
+        "with_time() cannot take a table, whose times say when its rows were valid; read the changes as "
+        "plain "
+        "records");
+  }
+  StreamInfo stream = info(with_windows_assigned(input));
+  allow_new_times(stream, skew);
+  Graph& graph = *input.graph;
+  Node& node = graph.add(make_time_node(std::move(times_of), skew), "with_time", {stream.wire});
+  node.sets_times = true;
+  stream.wire = graph.add_output(node, graph.column_of(stream.wire));
+  return graph.add_stream(std::move(stream));
+}
+
+Port add_bundles(Port input, const char* kind, BundleStep step) {
+  if (step.bundling.size == 0) throw InvalidPipeline("the size of a bundle is 0; give 1 or more");
+  StreamInfo stream = info(with_windows_assigned(input));
+  const BundleUse use = step.use;
+  if (use == BundleUse::user) allow_new_times(stream, step.skew);
+  Graph& graph = *input.graph;
+  const bool is_live = has_live_source(graph, stream.wire);
+  const bool is_storable = step.codec || is_live || !step.bundling.spans_steps;
+  Definition definition{{"state", step.codec ? step.codec->signature : ""}};
+  const std::vector<ColumnMaker> columns = step.outputs;
+  Stage& stage = graph.add(make_bundle_stage({std::move(step), graph.column_of(stream.wire),
+                                              stream.strategy.is_global(), is_live}),
+                           kind, {stream.wire});
+  stage.definition = std::move(definition);
+  stage.sets_times = use == BundleUse::user;
+  stage.completes_input = use == BundleUse::after_stage;
+  if (!is_storable) stage.unstorable = "its elements";
+
+  std::vector<Port> ports;
+  for (const ColumnMaker column : columns) {
+    stream.wire =
+        graph.add_output(stage, column, ports.empty() ? std::nullopt : std::optional{stream.wire.line});
     ports.push_back(graph.add_stream(stream));
   }
   return ports.front();

@@ -28,7 +28,12 @@ Downstream::Downstream(const Graph& graph, std::size_t stage) {
   const auto is_reached = [&](const Wire& wire) { return reached.contains(wire.batch); };
   for (const auto& node : graph.nodes()) {
     if (std::ranges::none_of(node->inputs, is_reached)) continue;
-    if (const auto* next = dynamic_cast<const Stage*>(node.get())) {
+    if (node->sets_times) {
+      // Later windows go by other times, so they neither bound these elements nor drop them.
+      add_unbounded(origin.strategy.lateness);
+      has_union_ = true;
+      for (const Wire& output : node->outputs) reached.insert(output.batch);
+    } else if (const auto* next = dynamic_cast<const Stage*>(node.get())) {
       const bool is_bounded = next->strategy.windows->latest_end({}).has_value();
       if (is_bounded) bounded_.push_back(next->strategy);
       if (is_bounded && next->groups) continue;

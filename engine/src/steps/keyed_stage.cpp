@@ -31,6 +31,7 @@ class KeyedStage final : public Stage {
   std::optional<std::size_t> plan(Plan& plan, const std::vector<std::size_t>& after) override {
     watermark_ = OutputWatermark{plan.shards};
     state_->make(plan.shards, parts_.make_operator, line_is_read);
+    works_in_batches_ = state_->shards.front()->works_in_batches();
     owners_.resize(plan.shards);
     batch_size_ = plan.batch_size;
     exchanges_.resize(plan.slots);
@@ -211,8 +212,9 @@ class KeyedStage final : public Stage {
     const bool closes =
         (round.flushing == this && !flushed()) || (round.closing == this && !has_closed(round.crowd));
     const bool has_finished = closes && close_windows(round, exchange.lanes.front().output);
+    if (closes && works_in_batches_) finish_closing(round);
     merger_.collect(exchange.outputs);
-    if (!closes) merger_.sort();
+    if (!closes || works_in_batches_) merger_.sort();
     if (tracer) {
       const std::size_t shard = shard_of(tracer->key_hash(), owners_.size());
       tracer->follow(round, exchange.router.routes(shard), exchange.lanes[shard].output.refused,
@@ -307,11 +309,22 @@ class KeyedStage final : public Stage {
     return false;
   }
 
+  void finish_closing(const Round& round) {
+    for (const auto& shard : state_->shards) {
+      try {
+        shard->finish_closing();
+      } catch (...) {
+        throw_failed_at(round, shard->moment(), shard->item());
+      }
+    }
+  }
+
   KeyedStageParts parts_;
   std::unique_ptr<ShardSet> state_;
   std::vector<Exchange> exchanges_;
   std::vector<Owner> owners_;
   std::size_t batch_size_ = 1;
+  bool works_in_batches_ = false;
   std::atomic<std::size_t> unsaved_size_ = 0;
 
   // For `gather` alone.

@@ -5,6 +5,7 @@
 
 #include "runtime/node.hpp"
 #include "state/keyed_operator.hpp"
+#include "tidemark/detail/bundle_step.hpp"
 #include "windowing/strategy.hpp"
 
 // The kinds of node, each in a file of its own.
@@ -12,6 +13,7 @@
 namespace tidemark::detail {
 
 [[nodiscard]] std::unique_ptr<Node> make_transform_node(Transform transform);
+[[nodiscard]] std::unique_ptr<Node> make_time_node(NewTimes times_of, const Skew& skew);
 [[nodiscard]] std::unique_ptr<Node> make_flatten_node();
 [[nodiscard]] std::unique_ptr<Node> make_sink_node(SinkRole role, std::unique_ptr<Writer> writer);
 
@@ -27,6 +29,15 @@ struct KeyedStageParts {
 };
 
 [[nodiscard]] std::unique_ptr<Stage> make_keyed_stage(KeyedStageParts parts);
+
+struct BundleParts {
+  BundleStep step;
+  ColumnMaker input_column = nullptr;
+  bool is_global = true;
+  bool is_live = false;  ///< No bundle outlasts its round.
+};
+
+[[nodiscard]] std::unique_ptr<Stage> make_bundle_stage(BundleParts parts);
 
 struct SideInputParts {
   Strategy main;

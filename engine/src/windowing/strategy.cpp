@@ -63,7 +63,7 @@ Strategy Strategy::changed_by(Windows new_windows, const Firing& firing) const {
   return {.windows = keeps_windows ? Windows{windows} : std::move(new_windows),
           .already_merged = keeps_windows && already_merged,
           .trigger = firing.trigger.value_or(trigger),
-          .lateness = std::max(asked, lateness),
+          .lateness = asked,
           .mode = firing.mode ? firing.mode : mode,
           .timestamp = firing.timestamp.value_or(timestamp),
           .empty_on_time = firing.empty_on_time.value_or(empty_on_time),

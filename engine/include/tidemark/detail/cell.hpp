@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -68,6 +69,14 @@ class Cell {
   }
 };
 
+/// Calls that a handler takes together: either for elements or for timers.
+struct Calls {
+  std::span<Cell* const> cells;    ///< One for each call.
+  const Column* values = nullptr;  ///< Null for timers.
+  std::span<const std::uint32_t> rows;
+  std::span<const std::string> timers;
+};
+
 /// A stateful step without its types.
 class Handler {
  public:
@@ -78,6 +87,10 @@ class Handler {
 
   virtual void on_element(Cell& cell, const Column& values, std::size_t row) const = 0;
   virtual void on_timer(Cell& cell, std::string_view name) const = 0;
+
+  /// If so, `on_calls` stands in for those two.
+  [[nodiscard]] virtual bool takes_batches() const { return false; }
+  virtual void on_calls(const Calls& /*calls*/) const {}
 
   /// Whether its outputs are its inputs, so that later steps decide what the summary says of them. Its
   /// timers then emit nothing.

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstddef>
+#include <tuple>
+#include <utility>
+
+#include "tidemark/detail/bundle_results.hpp"
+#include "tidemark/sink.hpp"
+
+namespace tidemark {
+
+/// How far a step may move an element back in event time: Beam's allowed timestamp skew. It may always move
+/// one forward.
+struct Skew {
+  Duration allowed{};  ///< `max_duration` is no limit.
+
+  /// Whether the step's output watermark stays that far behind its input's, so that it makes nothing late.
+  bool holds_watermark = true;
+};
+
+/// Which elements a step takes together.
+///
+/// A bundle ends once it has `size` elements, and at the end of input. What came together, such as the items
+/// of one `flat_map` call, is never parted, so it may have more. The step holds its watermark while a bundle
+/// is open, and checkpoints keep that bundle, so neither threads, batch size nor restarts move its ends.
+///
+/// Live input and its recordings never wait: there a bundle also ends whenever the step has no more at hand.
+struct Bundling {
+  std::size_t size = 1000;
+
+  /// If false, a bundle also ends with each phase of a step of the input. Later steps then see a `Script`
+  /// just as it is written.
+  bool spans_steps = true;
+};
+
+/// The elements that a `process_bundles` function takes together, and where it sends results. Valid for that
+/// bundle. Results leave in the order of their elements, whatever the order of the calls.
+template <class T, class... Output>
+class Bundle : private Elements<T> {
+  template <std::size_t Index>
+  using Result = std::tuple_element_t<Index, std::tuple<Output...>>;
+
+ public:
+  /// Made by the engine.
+  explicit Bundle(detail::BundleResults& results) : Elements<T>(results.input()), results_(results) {}
+
+  using Elements<T>::size;
+  using Elements<T>::value;
+  using Elements<T>::stamp;
+
+  /// Sends a result of an element to the output numbered `Index`, with that element's time, window and pane.
+  template <std::size_t Index = 0>
+  void emit(std::size_t element, Result<Index> result) {
+    emit<Index>(element, std::move(result), results_.stamp_of(element));
+  }
+
+  /// The same at another time. Throws `Error` if that is before the element's by more than the `Skew`.
+  template <std::size_t Index = 0>
+  void emit(std::size_t element, Result<Index> result, Timestamp time) {
+    Stamp moved = results_.stamp_of(element);
+    moved.time = time;
+    emit<Index>(element, std::move(result), moved);
+  }
+
+  /// The same with another pane too, or in another of the stream's windows. It is a retraction if the element
+  /// is one.
+  template <std::size_t Index = 0>
+  void emit(std::size_t element, Result<Index> result, const Stamp& own) {
+    detail::values_of<Result<Index>>(results_.add(Index, element, own)).push_back(std::move(result));
+  }
+
+  /// Sends a result of the bundle as a whole, after those of its elements. The `Skew` counts from the
+  /// earliest of them.
+  template <std::size_t Index = 0>
+  void emit_at_finish(Result<Index> result, const Stamp& own) {
+    detail::values_of<Result<Index>>(results_.add_at_finish(Index, own)).push_back(std::move(result));
+  }
+
+ private:
+  detail::BundleResults& results_;
+};
+
+}  // namespace tidemark
