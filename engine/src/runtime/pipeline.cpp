@@ -13,6 +13,7 @@
 #include "runtime/memory_budget.hpp"
 #include "runtime/standby.hpp"
 #include "tidemark/detail/drop_limit.hpp"
+#include "tidemark/detail/feedback.hpp"
 #include "tidemark/detail/timed_sink.hpp"
 #include "watch/outline.hpp"
 
@@ -102,6 +103,18 @@ void for_each_sink(const detail::Graph& graph, const Call& call) {
   }
 }
 
+void prevent_feedback(const detail::Graph& graph) {
+  for (const auto& node : graph.nodes()) {
+    const auto* reading = dynamic_cast<const detail::SourceNode*>(node.get());
+    auto* source = reading ? dynamic_cast<detail::SourceWithPatterns*>(&reading->reader->source()) : nullptr;
+    if (source == nullptr) continue;
+    for (const SinkEntry& entry : graph.sinks()) {
+      if (const auto* sink = dynamic_cast<const detail::SinkWithDestination*>(entry.sink))
+        source->leave_out(sink->destination());
+    }
+  }
+}
+
 void open_sinks(const detail::Graph& graph, detail::Checkpointer* checkpointer, const Notify& notify) {
   for_each_sink(graph, [&](const SinkEntry& entry) {
     if (checkpointer != nullptr) entry.sink->recover(checkpointer->recovery_of(*entry.node));
@@ -166,6 +179,7 @@ RunSummary Pipeline::State::run(const RunOptions& options) {
   check_continuity(graph, options);
   check_drop_limit(options);
   check_checkpoint_interval(options);
+  prevent_feedback(graph);
   // Enough rounds that every worker has one while others wait for a sink or for their turn at a shard.
   detail::Plan plan = graph.plan(settings.threads, settings.threads + 3, settings.batch_size);
   on_notice = options.on_notice;

@@ -1,4 +1,4 @@
-target_sources(tidemark_io PRIVATE headers.cpp message.cpp options.cpp)
+target_sources(tidemark_io PRIVATE headers.cpp message.cpp options.cpp topic_pattern.cpp)
 if(TIDEMARK_WITH_KAFKA)
   target_sources(tidemark_io PRIVATE client.cpp handle.cpp)
   target_link_libraries(tidemark_io PRIVATE PkgConfig::rdkafka)

@@ -56,15 +56,14 @@ bool is_refusal(rd_kafka_resp_err_t code) {
   return code == RD_KAFKA_RESP_ERR__AUTHENTICATION || code == RD_KAFKA_RESP_ERR__SSL;
 }
 
-std::map<std::int32_t, BrokerAddress> leaders_in(const rd_kafka_metadata_t& of_one_topic) {
-  const std::span brokers(of_one_topic.brokers, of_one_topic.broker_cnt);
-  const rd_kafka_metadata_topic_t& topic = of_one_topic.topics[0];
-  std::map<std::int32_t, BrokerAddress> leaders;
+TopicLookup lookup_in(const rd_kafka_metadata_t& metadata, const rd_kafka_metadata_topic_t& topic) {
+  const std::span brokers(metadata.brokers, metadata.broker_cnt);
+  TopicLookup found{topic.err, topic.partition_cnt};
   for (const auto& partition : std::span(topic.partitions, topic.partition_cnt)) {
     const auto leader = std::ranges::find(brokers, partition.leader, &rd_kafka_metadata_broker_t::id);
-    if (leader != brokers.end()) leaders[partition.id] = {leader->host, leader->port};
+    if (leader != brokers.end()) found.leaders[partition.id] = {leader->host, leader->port};
   }
-  return leaders;
+  return found;
 }
 
 }  // namespace
@@ -169,7 +168,18 @@ TopicLookup KafkaClient::look_up(rd_kafka_topic_t* topic, Duration timeout) cons
   const Owned<const rd_kafka_metadata_t> owner(metadata);
   if (error != RD_KAFKA_RESP_ERR_NO_ERROR) return {error};
   if (metadata->topic_cnt == 0) return {RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART};
-  return {metadata->topics[0].err, metadata->topics[0].partition_cnt, leaders_in(*metadata)};
+  return lookup_in(*metadata, metadata->topics[0]);
+}
+
+std::optional<TopicList> KafkaClient::list_topics(Duration timeout) const {
+  const rd_kafka_metadata_t* metadata = nullptr;
+  const auto error = rd_kafka_metadata(get(), 1, nullptr, &metadata, milliseconds_of(timeout));
+  const Owned<const rd_kafka_metadata_t> owner(metadata);
+  if (error != RD_KAFKA_RESP_ERR_NO_ERROR) return std::nullopt;
+  TopicList topics;
+  for (const auto& topic : std::span(metadata->topics, metadata->topic_cnt))
+    topics[topic.topic] = lookup_in(*metadata, topic);
+  return topics;
 }
 
 std::int32_t KafkaClient::require_partitions(rd_kafka_topic_t* topic, Duration patience) const {
@@ -186,16 +196,10 @@ std::int32_t KafkaClient::require_partitions(rd_kafka_topic_t* topic, Duration p
 }
 
 void KafkaClient::refuse_missing(const std::string& topic) const {
-  const rd_kafka_metadata_t* metadata = nullptr;
-  rd_kafka_metadata(get(), 1, nullptr, &metadata, milliseconds_of(5s));
-  const Owned<const rd_kafka_metadata_t> owner(metadata);
   std::vector<std::string> names;
-  if (metadata) {
-    for (const auto& known : std::span(metadata->topics, metadata->topic_cnt))
-      names.emplace_back(known.topic);
+  for (const auto& [name, found] : list_topics(5s).value_or(TopicList{})) {
+    if (!name.starts_with("__")) names.push_back(name);
   }
-  std::erase_if(names, [](const std::string& name) { return name.starts_with("__"); });
-  std::ranges::sort(names);
   throw InvalidPipeline(fmt::format("Kafka at {} has no topic {}; {}", abridged(brokers()), in_quotes(topic),
                                     names.empty() ? "create it" : suggest_name(topic, names)));
 }

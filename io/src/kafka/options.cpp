@@ -8,6 +8,7 @@
 #include "text.hpp"
 #include "tidemark/error.hpp"
 #include "tidemark/io/detail/advice.hpp"
+#include "tidemark/io/detail/topic_pattern.hpp"
 #include "tidemark/io/kafka.hpp"
 
 namespace tidemark {
@@ -62,7 +63,8 @@ KafkaProperties read_kafka_properties(const std::string& path) {
 }
 
 KafkaUri parse_kafka_uri(std::string_view uri) {
-  if (uri.find_first_of("@?") != std::string_view::npos) {
+  const bool has_query = uri.substr(0, uri.find("/^")).find('?') != std::string_view::npos;
+  if (has_query || uri.find('@') != std::string_view::npos) {
     throw InvalidPipeline(io::detail::in_users_terms(
         "a Kafka address takes no user, password or query; give those with --kafka-config"));
   }
@@ -73,11 +75,17 @@ KafkaUri parse_kafka_uri(std::string_view uri) {
                                       slash == 0 ? "broker" : "topic", uri_form));
   }
   KafkaUri parts{.brokers = std::string(rest.substr(0, slash))};
+  if (rest[slash + 1] == '^') {
+    parts.topics.push_back(io::detail::TopicPattern(std::string(rest.substr(slash + 1))).text());
+    return parts;
+  }
   for (const auto& name : std::views::split(rest.substr(slash + 1), ',')) {
     const std::string& topic = parts.topics.emplace_back(name.begin(), name.end());
-    if (!is_name(topic)) {
-      throw InvalidPipeline(fmt::format("{} cannot name a topic; use letters, digits, `.`, `_` and `-`",
-                                        io::detail::in_quotes(topic)));
+    if (topic.empty() ||
+        !std::ranges::all_of(topic, [](char c) { return c == '*' || is_name_character(c); })) {
+      throw InvalidPipeline(
+          fmt::format("{} cannot name a topic; use letters, digits, `.`, `_` and `-`, and in a pattern `*`",
+                      io::detail::in_quotes(topic)));
     }
   }
   return parts;

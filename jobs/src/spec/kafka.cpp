@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "refuse.hpp"
+#include "tidemark/io/detail/topic_pattern.hpp"
 
 namespace tidemark::jobs {
 namespace {
@@ -41,7 +42,8 @@ Options options(KafkaSpec& spec) {
 
 KafkaUri parse_output_topic(std::string_view uri) {
   KafkaUri parts = parse_kafka_uri(uri);
-  if (parts.topics.size() > 1) refuse("an output is one topic; name only one");
+  if (parts.topics.size() > 1 || io::detail::is_topic_pattern(parts.topics.front()))
+    refuse("an output is one topic; name only one");
   return parts;
 }
 

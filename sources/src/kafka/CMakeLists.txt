@@ -18,6 +18,7 @@ target_sources(tidemark_sources PRIVATE
   partition.cpp
   partition_list.cpp
   source.cpp
+  subscription.cpp
   watcher.cpp
   witness.cpp)
 target_link_libraries(tidemark_sources PRIVATE PkgConfig::isal PkgConfig::rdkafka)

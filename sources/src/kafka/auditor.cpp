@@ -7,6 +7,7 @@ namespace tidemark::io::detail {
 void Auditor::note(const PartitionId& partition, const Witness& witness) {
   const TopicWitness noted{partition.number, witness};
   const std::scoped_lock lock(mutex_);
+  if (forgotten_.contains(partition.topic)) return;
   const auto trail = trails_.find(partition.topic);
   if (trail == trails_.end()) {
     trails_.emplace(partition.topic, Trail{noted, noted});
@@ -25,6 +26,17 @@ void Auditor::audit(bool all) {
     trail.oldest = before.newest.value_or(before.oldest);
     if (trail.newest == before.newest) trail.newest.reset();
   }
+}
+
+void Auditor::forget(const std::string& topic) {
+  const std::scoped_lock lock(auditing_, mutex_);
+  trails_.erase(topic);
+  forgotten_.insert(topic);
+}
+
+void Auditor::expect(const std::string& topic) {
+  const std::scoped_lock lock(mutex_);
+  forgotten_.erase(topic);
 }
 
 std::map<std::string, TopicWitness> Auditor::save() const {

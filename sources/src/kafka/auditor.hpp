@@ -3,6 +3,7 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "kafka/cluster.hpp"
@@ -24,6 +25,10 @@ class Auditor {
   /// is another. Those about which no broker answers are left for the next time.
   void audit(bool all = false);
 
+  /// Has it know nothing of a topic that has been deleted, until it is told to `expect` one of that name.
+  void forget(const std::string& topic);
+  void expect(const std::string& topic);
+
   [[nodiscard]] std::map<std::string, TopicWitness> save() const;
 
  private:
@@ -38,6 +43,7 @@ class Auditor {
   std::mutex auditing_;
   mutable std::mutex mutex_;  // Never held while a broker is asked.
   std::map<std::string, Trail> trails_;
+  std::set<std::string> forgotten_;
 };
 
 }  // namespace tidemark::io::detail

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <set>
 #include <string_view>
 
 namespace tidemark::io::detail {
@@ -18,6 +19,7 @@ std::optional<Offsets> if_all_known(std::optional<Offsets> offsets) {
 
 std::optional<Offsets> list_offsets(const KafkaClient& client, std::int64_t query,
                                     std::span<const PartitionId> partitions) {
+  if (partitions.empty()) return Offsets{};
   const Owned<PartitionList> list = list_of(partitions, Offsets(partitions.size(), query));
   const auto error = rd_kafka_offsets_for_times(client.get(), list.get(), milliseconds_of(request_timeout));
   return error == RD_KAFKA_RESP_ERR_NO_ERROR ? offsets_in(*list, partitions) : std::nullopt;
@@ -50,21 +52,35 @@ KafkaProperties single_fetches() {
 
 }  // namespace
 
-Cluster::Cluster(const KafkaConnection& connection, const std::vector<std::string>& topics, Notify notify)
+Cluster::Cluster(const KafkaConnection& connection, Notify notify)
     : connection_(connection),
       client_(connection, {.required = single_fetches(), .notify = std::move(notify)}) {
-  for (const std::string& name : topics) {
-    const auto [topic, is_new] = topics_.emplace(name, client_.topic(name));
-    if (!is_new) continue;
-    if (topics_.size() == 1) client_.connect(topic->second.get());
-    const std::int32_t count = client_.require_partitions(topic->second.get(), 1s);
-    for (std::int32_t number = 0; number < count; ++number) first_partitions_.push_back({name, number});
+  client_.connect(nullptr);
+}
+
+rd_kafka_topic_t* Cluster::handle_of(const std::string& topic) const {
+  const std::scoped_lock lock(topics_mutex_);
+  Owned<rd_kafka_topic_t>& handle = topics_[topic];
+  if (!handle) handle = client_.topic(topic);
+  return handle.get();
+}
+
+std::vector<PartitionId> Cluster::partitions_of(const std::vector<std::string>& topics) const {
+  std::vector<PartitionId> partitions;
+  std::set<std::string> seen;
+  for (const std::string& topic : topics) {
+    const std::int32_t count =
+        seen.insert(topic).second ? client_.require_partitions(handle_of(topic), 1s) : 0;
+    for (std::int32_t number = 0; number < count; ++number) partitions.push_back({topic, number});
   }
+  return partitions;
 }
 
 TopicLookup Cluster::look_up(const std::string& topic) const {
-  return client_.look_up(topics_.at(topic).get(), request_timeout);
+  return client_.look_up(handle_of(topic), request_timeout);
 }
+
+std::optional<TopicList> Cluster::list_topics() const { return client_.list_topics(request_timeout); }
 
 std::optional<Offsets> Cluster::beginnings(std::span<const PartitionId> partitions) const {
   return if_all_known(list_offsets(client_, RD_KAFKA_OFFSET_BEGINNING, partitions));
@@ -81,9 +97,10 @@ std::optional<Offsets> Cluster::offsets_at(Timestamp time, std::span<const Parti
 std::optional<Offsets> Cluster::high_watermarks(std::span<const PartitionId> partitions) const {
   const KafkaClient& asked = uncommitted();
   // Unlike the other client, it is not kept told of the leaders.
-  for (const auto& [name, topic] : topics_) {
-    if (std::ranges::find(partitions, name, &PartitionId::topic) != partitions.end())
-      static_cast<void>(asked.look_up(asked.topic(name).get(), request_timeout));
+  std::set<std::string> topics;
+  for (const PartitionId& partition : partitions) {
+    if (topics.insert(partition.topic).second)
+      static_cast<void>(asked.look_up(asked.topic(partition.topic).get(), request_timeout));
   }
   asked.poll();
   return if_all_known(list_offsets(asked, RD_KAFKA_OFFSET_END, partitions));
@@ -121,7 +138,7 @@ std::optional<bool> Cluster::may_be_compacted(const std::string& topic) const {
 }
 
 Owned<rd_kafka_message_t> Cluster::fetch_first(const PartitionId& partition, std::int64_t offset) const {
-  rd_kafka_topic_t* const topic = topics_.at(partition.topic).get();
+  rd_kafka_topic_t* const topic = handle_of(partition.topic);
   const Owned<rd_kafka_queue_t> queue(rd_kafka_queue_new(client_.get()));
   if (rd_kafka_consume_start_queue(topic, partition.number, offset, queue.get()) != 0) return nullptr;
   Owned<rd_kafka_message_t> first(rd_kafka_consume_queue(queue.get(), milliseconds_of(request_timeout)));

@@ -22,18 +22,20 @@ namespace tidemark::io::detail {
 /// order, and a fetch may wait for new messages. Safe on several threads at once.
 class Cluster {
  public:
-  /// Throws if no broker answers, or a topic is missing.
-  Cluster(const KafkaConnection& connection, const std::vector<std::string>& topics, Notify notify);
+  /// Throws if no broker answers.
+  Cluster(const KafkaConnection& connection, Notify notify);
 
   [[nodiscard]] KafkaClient& client() { return client_; }
   [[nodiscard]] const KafkaConnection& connection() const { return connection_; }
 
-  /// The partitions that there were at the start, by topic and then number.
-  [[nodiscard]] const std::vector<PartitionId>& first_partitions() const { return first_partitions_; }
+  /// By topic and then number. Throws if a topic is missing.
+  [[nodiscard]] std::vector<PartitionId> partitions_of(const std::vector<std::string>& topics) const;
 
   [[nodiscard]] TopicLookup look_up(const std::string& topic) const;
 
   // These give nothing if a broker does not answer in time, and may then be asked again.
+
+  [[nodiscard]] std::optional<TopicList> list_topics() const;
 
   [[nodiscard]] std::optional<Offsets> beginnings(std::span<const PartitionId> partitions) const;
 
@@ -60,11 +62,14 @@ class Cluster {
 
  private:
   [[nodiscard]] const KafkaClient& uncommitted() const;
+  [[nodiscard]] rd_kafka_topic_t* handle_of(const std::string& topic) const;
 
   KafkaConnection connection_;
   KafkaClient client_;
-  std::map<std::string, Owned<rd_kafka_topic_t>> topics_;
-  std::vector<PartitionId> first_partitions_;
+
+  // The client keeps track of a topic's leaders for as long as it has a handle.
+  mutable std::mutex topics_mutex_;
+  mutable std::map<std::string, Owned<rd_kafka_topic_t>> topics_;
 
   // A client has one isolation level for all its requests. This one is seldom needed.
   mutable std::once_flag uncommitted_made_;

@@ -12,7 +12,8 @@ constexpr std::size_t fetch_budget = 16 * kib * kib;
 bool has_queue_backoff() { return rd_kafka_version() >= 0x02020000; }
 
 KafkaProperties tuning(const KafkaConnection& connection, std::size_t partitions) {
-  const std::size_t share = std::clamp(fetch_budget / partitions, 32 * kib, kib * kib);
+  const std::size_t share =
+      std::clamp(fetch_budget / std::max<std::size_t>(partitions, 1), 32 * kib, kib * kib);
   // A partition whose queue has room again must wait out the fetch in flight, so fetches are kept short. But
   // an idle source pays for each, by the partition.
   const std::size_t wait_ms = std::clamp<std::size_t>(partitions * 2, 25, 500);

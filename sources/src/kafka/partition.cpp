@@ -116,9 +116,10 @@ PolledBatch Partition::poll(const PollRequest& request) {
   if (known.failure) std::rethrow_exception(known.failure);
   stop_ = std::min(stop_, known.stop);
 
-  if (!fetching_ && position_ < stop_) start_fetching();
-  if (!buffer_ && !error_ && position_ < stop_) fill_buffer(request.max_records);
+  if (!fetching_ && position_ < stop_ && !known.is_deleted) start_fetching();
+  if (fetching_ && !buffer_ && !error_ && position_ < stop_) fill_buffer(request.max_records);
   if (buffer_) return next_batch(request.max_records);
+  if (known.is_deleted) return let_go(known);
   if (const auto error = std::exchange(error_, std::nullopt); error && position_ < stop_) {
     recover(*error);
     wake();  // The queue may not have been drained in this poll, and wakes only as it fills.
@@ -133,6 +134,25 @@ PolledBatch Partition::poll(const PollRequest& request) {
   }
   stop_fetching();
   return {.ended = true};
+}
+
+PolledBatch Partition::let_go(const Known& known) {
+  stop_fetching();
+  const std::int64_t end = std::min(known.end, stop_);
+  if (!has_let_go_ && position_ < end) report_loss(end);
+  has_let_go_ = true;
+  return {.ended = known.may_end, .backlog = reading_.live ? Backlog::none : Backlog::unread};
+}
+
+void Partition::report_loss(std::int64_t until) const {
+  const std::string loss = fmt::format("offsets {} to {} of {} were deleted before they were read", position_,
+                                       until - 1, partition_name(id_.topic, id_.number));
+  if (!reading_.skips_deleted) {
+    throw Error(loss +
+                "; keep the topic's messages longer, or accept such losses with the Kafka property "
+                "auto.offset.reset=earliest");
+  }
+  if (reading_.notify) reading_.notify(loss + ", and are skipped");
 }
 
 /// A fixed range would otherwise wait for its lost end, and then read other messages in its place.
@@ -336,16 +356,7 @@ void Partition::recover_from_lost_position() {
   }
   const auto beginnings = reading_.cluster.beginnings({&id_, 1});
   const std::int64_t beginning = beginnings ? std::min(beginnings->front(), stop_) : position_;
-  if (beginning > position_ && exact_position_) {
-    const std::string loss = fmt::format("offsets {} to {} of {} were deleted before they were read",
-                                         position_, beginning - 1, name);
-    if (!reading_.skips_deleted) {
-      throw Error(loss +
-                  "; keep the topic's messages longer, or accept such losses with the Kafka property "
-                  "auto.offset.reset=earliest");
-    }
-    if (reading_.notify) reading_.notify(loss + ", and are skipped");
-  }
+  if (beginning > position_ && exact_position_) report_loss(beginning);
   stop_fetching();
   position_ = std::max(position_, beginning);
   if (witness_ && beginnings && witness_->offset < beginnings->front()) witness_.reset();
@@ -451,6 +462,18 @@ void Partition::confirm_end(std::int64_t end, bool last) {
 
 void Partition::lose_contact() {
   update([](Known& known) { known.in_contact = false; });
+}
+
+void Partition::note_deleted(bool may_end) {
+  update([&](Known& known) {
+    known.is_deleted = true;
+    known.may_end = may_end;
+  });
+}
+
+bool Partition::is_deleted() const {
+  const std::scoped_lock lock(mutex_);
+  return known_.is_deleted;
 }
 
 void Partition::fail(std::exception_ptr error) {

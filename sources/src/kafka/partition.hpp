@@ -76,6 +76,13 @@ class Partition {
   void confirm_end(std::int64_t end, bool last);
   void lose_contact();
 
+  /// Its topic is gone. It hands out what it has fetched, and then has nothing to read until it `may_end`.
+  void note_deleted(bool may_end);
+  [[nodiscard]] bool is_deleted() const;
+
+  /// Whether it is deleted and fetches no more, so that a partition of a new topic can take its place.
+  [[nodiscard]] bool has_let_go() const { return has_let_go_; }
+
   /// Makes the next poll throw.
   void fail(std::exception_ptr error);
 
@@ -99,6 +106,8 @@ class Partition {
     std::int64_t end = no_stop;
     std::int64_t stop = no_stop;
     bool in_contact = false;
+    bool is_deleted = false;
+    bool may_end = false;
     std::exception_ptr failure;
 
     friend bool operator==(const Known&, const Known&) = default;
@@ -131,6 +140,8 @@ class Partition {
   void require_stop_in_log(const Known& known) const;
   [[nodiscard]] PolledBatch next_batch(std::size_t max_records);
   [[nodiscard]] Backlog backlog(const Known& known) const;
+  [[nodiscard]] PolledBatch let_go(const Known& known);
+  void report_loss(std::int64_t until) const;
   void recover(const FetchError& error);
   void recover_from_lost_position();
 
@@ -163,6 +174,7 @@ class Partition {
 
   std::atomic<std::int64_t> processed_;
   std::atomic<bool> was_polled_ = false;
+  std::atomic<bool> has_let_go_ = false;
 
   mutable std::mutex mutex_;  // Never held while calling librdkafka, which calls `wake` under its own locks.
   std::function<void()> wake_;

@@ -73,4 +73,21 @@ struct SavedWitnesses {
 };
 BOOST_DESCRIBE_STRUCT(SavedWitnesses, (), (of_topics, before_starts))
 
+/// Follows the witnesses from version 3 on, which only a source that has had patterns writes.
+struct SavedMatching {
+  std::vector<std::string> patterns;  ///< A topic that matches one, and is not in the range, is new.
+
+  /// How often a topic of each name has been deleted. The splits of the next one have other names, so that
+  /// they do not resume where those of the last one were.
+  std::map<std::string, std::uint32_t> deletions;
+};
+BOOST_DESCRIBE_STRUCT(SavedMatching, (), (patterns, deletions))
+
+struct SavedTopics {
+  SavedRange range;
+  SavedWitnesses witnesses;
+  SavedMatching matching;
+};
+BOOST_DESCRIBE_STRUCT(SavedTopics, (), (range, witnesses, matching))
+
 }  // namespace tidemark::io::detail

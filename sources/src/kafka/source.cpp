@@ -1,3 +1,6 @@
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <tuple>
 #include <utility>
 
@@ -11,24 +14,51 @@ namespace io::detail {
 namespace {
 
 constexpr Tag first_tag{"Kafka source"};
-constexpr Tag tag{first_tag.kind, 2};
-using Saved = std::pair<SavedRange, SavedWitnesses>;
+constexpr Tag second_tag{first_tag.kind, 2};
+constexpr Tag tag{first_tag.kind, 3};
+using SecondVersion = std::pair<SavedRange, SavedWitnesses>;
 
-Saved decode_saved(std::string_view bytes) {
+SavedTopics decode_saved(std::string_view bytes) {
   if (bytes.starts_with(to_saved(first_tag, std::tuple{})))
-    return {from_saved<SavedRange>(first_tag, bytes).value_or(SavedRange{}), {}};
-  return from_saved<Saved>(tag, bytes).value_or(Saved{});
+    return {from_saved<SavedRange>(first_tag, bytes).value_or(SavedRange{})};
+  if (bytes.starts_with(to_saved(second_tag, std::tuple{}))) {
+    auto [range, witnesses] = from_saved<SecondVersion>(second_tag, bytes).value_or(SecondVersion{});
+    return {std::move(range), std::move(witnesses)};
+  }
+  return from_saved<SavedTopics>(tag, bytes).value_or(SavedTopics{});
 }
+
+std::string encode_saved(const SavedTopics& saved) {
+  if (!saved.matching.patterns.empty() || !saved.matching.deletions.empty()) return to_saved(tag, saved);
+  return to_saved(second_tag, SecondVersion{saved.range, saved.witnesses});
+}
+
+using Deletions = decltype(SavedMatching::deletions);
+
+std::uint32_t deletions_of(const std::string& topic, const Deletions& all) {
+  const auto found = all.find(topic);
+  return found == all.end() ? 0 : found->second;
+}
+
+/// A partition that has become a split.
+struct GivenPartition {
+  Partition* partition;
+  std::uint32_t earlier_topics;  ///< Of the same name.
+};
 
 class PartitionSplit final : public BatchSplit {
  public:
-  PartitionSplit(Partition& partition, bool has_new_stop)
-      : partition_(partition), has_new_stop_(has_new_stop) {}
+  PartitionSplit(const GivenPartition& given, bool has_new_stop)
+      : partition_(*given.partition), earlier_topics_(given.earlier_topics), has_new_stop_(has_new_stop) {}
   PartitionSplit(const PartitionSplit&) = delete;
   PartitionSplit& operator=(const PartitionSplit&) = delete;
   ~PartitionSplit() override { partition_.detach(); }
 
-  std::string name() const override { return partition_name(partition_.id().topic, partition_.id().number); }
+  std::string name() const override {
+    const std::string plain = partition_name(partition_.id().topic, partition_.id().number);
+    return earlier_topics_ == 0 ? plain : fmt::format("{} #{}", plain, earlier_topics_ + 1);
+  }
+
   bool has_grown() const override { return has_new_stop_; }
   PolledBatch poll(const PollRequest& request) override { return partition_.poll(request); }
 
@@ -45,6 +75,7 @@ class PartitionSplit final : public BatchSplit {
 
  private:
   Partition& partition_;
+  std::uint32_t earlier_topics_;
   bool has_new_stop_;
 };
 
@@ -76,13 +107,13 @@ void check_options(const std::vector<std::string>& topics, const KafkaReadOption
 
 class KafkaSource final : public BatchSource {
  public:
-  KafkaSource(KafkaConnection connection, std::vector<std::string> topics, KafkaReadOptions options)
+  KafkaSource(KafkaConnection connection, const std::vector<std::string>& topics, KafkaReadOptions options)
       : connection_(std::move(connection)),
-        topics_(std::move(topics)),
+        subscription_(topics),
         options_(std::move(options)),
         live_(!options_.stop || time_or(options_.stop, min_time) > system_time()) {
     check_connection(connection_);
-    check_options(topics_, options_);
+    check_options(topics, options_);
   }
 
   SourceTraits traits() const override {
@@ -96,41 +127,49 @@ class KafkaSource final : public BatchSource {
 
   std::optional<ReadProgress> progress() const override {
     ReadProgress offsets{.unit = "offset"};
-    for (const Partition* partition : session_->given) partition->add_to(offsets);
+    for (const GivenPartition& given : session_->given) given.partition->add_to(offsets);
     return offsets;
   }
 
-  void restore(std::string_view saved) override { std::tie(saved_, witnesses_) = decode_saved(saved); }
+  void restore(std::string_view saved) override { saved_ = decode_saved(saved); }
 
   void expect_more() override { expects_more_ = true; }
 
+  void leave_out(const std::any& destination) override {
+    if (const auto* topic = std::any_cast<WrittenTopic>(&destination)) outputs_.push_back(*topic);
+  }
+
   std::string save() const override {
-    SavedRange range;
-    if (!session_->reading.live && !expects_more_) range.stop_time = session_->reading.stop_time;
-    SavedWitnesses witnesses{.of_topics = session_->auditor.save()};
-    for (const Partition* partition : session_->given) {
+    SavedTopics saved{.witnesses = {.of_topics = session_->auditor.save()},
+                      .matching = {subscription_.patterns(), deletions()}};
+    if (!session_->reading.live && !expects_more_) saved.range.stop_time = session_->reading.stop_time;
+    for (const auto& [partition, earlier_topics] : session_->given) {
       const PartitionId& id = partition->id();
-      range.topics[id.topic].push_back(partition->save());
+      if (earlier_topics < deletions_of(id.topic, saved.matching.deletions)) continue;
+      saved.range.topics[id.topic].push_back(partition->save());
       if (const auto witness = partition->before_start())
-        witnesses.before_starts[partition_name(id.topic, id.number)] = *witness;
+        saved.witnesses.before_starts[partition_name(id.topic, id.number)] = *witness;
     }
-    return to_saved(tag, Saved{range, witnesses});
+    return encode_saved(saved);
   }
 
   BatchSplits open(const Notify& notify) override {
-    if (expects_more_) saved_.stop_time.reset();
-    if (keeps_range() && stop_time() != time_or(options_.stop, max_time) && notify)
-      notify("Kafka: the range keeps the stop that it began with; reset the source's step to change it");
+    if (expects_more_) saved_.range.stop_time.reset();
     notify_ = notify;
+    if (keeps_range() && stop_time() != time_or(options_.stop, max_time))
+      tell("the range keeps the stop that it began with; reset the source's step to change it");
     session_ = std::make_unique<Session>(*this, notify);
     return discover(nullptr);
   }
 
   BatchSplits discover(const std::function<void()>& wake) override {
+    const std::vector<Partition*> found = session_->watcher.take_new(wake);
+    if (found.empty()) return {};
+    const Deletions so_far = deletions();
     BatchSplits splits;
-    for (Partition* partition : session_->watcher.take_new(wake)) {
-      splits.push_back(std::make_unique<PartitionSplit>(*partition, !keeps_range()));
-      session_->given.push_back(partition);
+    for (Partition* partition : found) {
+      session_->given.push_back({partition, deletions_of(partition->id().topic, so_far)});
+      splits.push_back(std::make_unique<PartitionSplit>(session_->given.back(), !keeps_range()));
     }
     return splits;
   }
@@ -146,14 +185,15 @@ class KafkaSource final : public BatchSource {
     Group group(connection_, options_.group);
     commit_offsets(group, deferred_ids_, deferred_offsets_);
   } catch (const Error& error) {
-    if (notify_) notify_(std::string("Kafka: ") + error.what());
+    tell(error.what());
   }
 
  private:
   struct Session {
-    Session(const KafkaSource& source, const Notify& notify)
-        : cluster(source.connection_, source.topics_, notify),
-          fetcher(source.connection_, cluster.first_partitions().size()),
+    Session(KafkaSource& source, const Notify& notify)
+        : cluster(source.connection_, notify),
+          first(cluster.partitions_of(source.first_topics(cluster))),
+          fetcher(source.connection_, first.size()),
           direct(fetcher.client(), source.connection_.properties),
           auditor(cluster),
           reading{.cluster = cluster,
@@ -166,20 +206,53 @@ class KafkaSource final : public BatchSource {
                   .wants_headers = source.options_.headers,
                   .skips_deleted = skips_deleted(source.connection_.properties),
                   .stop_time = source.stop_time()},
-          watcher(reading, source.options_, source.saved_, source.witnesses_) {}
+          watcher(reading, source.subscription_, first, source.options_, source.saved_) {}
 
     Cluster cluster;
+    std::vector<PartitionId> first;
     Fetcher fetcher;
     DirectFetcher direct;
     Auditor auditor;
     Reading reading;
     Watcher watcher;
-    std::vector<const Partition*> given;  // Those that have become splits.
+    std::vector<GivenPartition> given;
   };
+
+  void tell(std::string_view news) const {
+    if (notify_) notify_(fmt::format("Kafka: {}", news));
+  }
+
+  std::vector<std::string> first_topics(Cluster& cluster) {
+    subscription_.leave_out(outputs_, cluster, notify_);
+    std::vector<std::string> topics = subscription_.resolve(cluster, saved_.range);
+    for (const auto& [topic, partitions] : saved_.range.topics) {
+      if (!subscription_.matches(topic) || std::ranges::count(topics, topic) > 0) continue;
+      ++saved_.matching.deletions[topic];
+      tell(fmt::format(
+          "WARNING: the topic \"{}\" has been deleted since the last run, with whatever was unread", topic));
+    }
+    if (!topics.empty()) return topics;
+    const std::string lack = fmt::format("no topic at {} matches {}", cluster.client().brokers(),
+                                         fmt::join(subscription_.patterns(), " or "));
+    if (options_.stop && !expects_more_ && (live_ || saved_.range.topics.empty()))
+      throw InvalidPipeline(lack + "; check the pattern, and your rights to the topics");
+    tell(lack + " yet");
+    return topics;
+  }
+
+  /// In this run and before.
+  Deletions deletions() const {
+    Deletions all = saved_.matching.deletions;
+    for (const auto& [partition, earlier_topics] : session_->given) {
+      if (partition->is_deleted()) all[partition->id().topic] = earlier_topics + 1;
+    }
+    return all;
+  }
 
   void note_deferred() noexcept try {
     if (!options_.defers_commits()) return;
-    for (const Partition* partition : session_->given) {
+    for (const auto& [partition, earlier_topics] : session_->given) {
+      if (partition->is_deleted()) continue;
       deferred_ids_.push_back(partition->id());
       deferred_offsets_.push_back(partition->committable());
     }
@@ -188,18 +261,18 @@ class KafkaSource final : public BatchSource {
   }
 
   /// A fixed range stays as it began, unless its stop is taken away.
-  bool keeps_range() const { return saved_.stop_time && options_.stop; }
+  bool keeps_range() const { return saved_.range.stop_time && options_.stop; }
   Timestamp stop_time() const {
-    return options_.stop ? saved_.stop_time.value_or(time_or(options_.stop, max_time)) : max_time;
+    return options_.stop ? saved_.range.stop_time.value_or(time_or(options_.stop, max_time)) : max_time;
   }
 
   KafkaConnection connection_;
-  std::vector<std::string> topics_;
+  Subscription subscription_;
+  std::vector<WrittenTopic> outputs_;
   KafkaReadOptions options_;
   bool live_;
   bool expects_more_ = false;  // Each run then has a stop of its own.
-  SavedRange saved_;
-  SavedWitnesses witnesses_;
+  SavedTopics saved_;
   Notify notify_;
   std::unique_ptr<Session> session_;
   std::vector<PartitionId> deferred_ids_;

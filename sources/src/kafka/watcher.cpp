@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <functional>
 #include <utility>
+
+#include "kafka/patience.hpp"
 #include "tidemark/io/detail/advice.hpp"
 
 namespace tidemark::io::detail {
@@ -16,17 +18,8 @@ using Clock = std::chrono::steady_clock;
 // Well within the default watermark delay, so that a new partition's first messages are not late.
 constexpr Duration interval = 1s;
 
-// A broker that has just started may deny a topic, or its newest partitions, for a moment.
-constexpr Duration missing_until_deleted = 10s;
-
-/// Leaders and coordinators may be in the course of being chosen, as they are for a new topic or group.
-template <class Ask>
-auto keep_trying(Duration patience, const Ask& ask) {
-  const auto deadline = Clock::now() + patience;
-  auto answer = ask();
-  for (; !answer && Clock::now() < deadline; answer = ask()) std::this_thread::sleep_for(100ms);
-  return answer;
-}
+// To list thousands of topics takes a broker some time, of which a source asks only this part.
+constexpr int pauses_per_listing = 20;
 
 template <class Ask>
 Offsets insist(Cluster& cluster, std::string_view what, const Ask& ask) {
@@ -104,22 +97,33 @@ Offsets find_starts(Cluster& cluster, const std::vector<PartitionId>& ids, const
   return or_else(committed, beginnings);
 }
 
+std::vector<PartitionId> ids_of(const std::vector<Partition*>& partitions) {
+  std::vector<PartitionId> ids(partitions.size());
+  std::ranges::transform(partitions, ids.begin(), &Partition::id);
+  return ids;
+}
+
 }  // namespace
 
-Watcher::Watcher(const Reading& reading, const KafkaReadOptions& options, const SavedRange& saved,
-                 const SavedWitnesses& witnesses)
-    : reading_(reading) {
+Watcher::Watcher(const Reading& reading, const Subscription& subscription,
+                 const std::vector<PartitionId>& first, const KafkaReadOptions& options,
+                 const SavedTopics& saved)
+    : reading_(reading), subscription_(subscription) {
   if (!options.group.empty() && !options.defers_commits())
     group_ = std::make_unique<Group>(reading.cluster.connection(), options.group);
-  const std::vector<PartitionId>& all = reading.cluster.first_partitions();
-  for (auto first = all.begin(); first != all.end();) {
-    const auto last =
-        std::find_if(first, all.end(), [&](const auto& id) { return id.topic != first->topic; });
-    const auto known = saved.topics.find(first->topic);
-    known == saved.topics.end()
-        ? start({first, last}, options)
-        : restore({first, last}, known->second, saved.stop_time.has_value(), witnesses);
-    first = last;
+  const Subscription earlier(saved.matching.patterns);
+  const bool was_fixed = saved.range.stop_time.has_value();
+  for (auto begin = first.begin(); begin != first.end();) {
+    const std::string& topic = begin->topic;
+    const auto end = std::find_if(begin, first.end(), [&](const auto& id) { return id.topic != topic; });
+    const std::vector<PartitionId> ids(std::exchange(begin, end), end);
+    if (const auto known = saved.range.topics.find(topic); known != saved.range.topics.end()) {
+      restore(ids, known->second, was_fixed, saved.witnesses);
+    } else if (!earlier.matches(topic) || !subscription.matches(topic)) {
+      start(ids, options);
+    } else if (!was_fixed || reading_.live) {
+      start(ids, {.start = KafkaOffset::earliest});
+    }
   }
   reading_.auditor.audit();
   thread_ = std::thread([this] { watch(); });
@@ -195,7 +199,7 @@ void Watcher::introduce(const std::string& topic) {
 }
 
 void Watcher::admit(Partition& partition) {
-  ids_.push_back(partition.id());
+  current_.push_back(&partition);
   ++topics_[partition.id().topic].partitions;
   const std::scoped_lock lock(mutex_);
   new_.push_back(&partition);
@@ -204,8 +208,9 @@ void Watcher::admit(Partition& partition) {
 
 void Watcher::watch() try {
   while (pause()) {
+    if (subscription_.has_patterns()) discover_matches();
     confirm_ends();
-    discover();
+    if (!subscription_.has_patterns()) discover();
     if (in_contact_) audit();
     if (in_contact_) commit_or_warn();
     reading_.cluster.client().poll();
@@ -221,11 +226,29 @@ bool Watcher::pause() {
   return !closing_changed_.wait_for(lock, interval, [this] { return closing_; });
 }
 
+/// A question about several partitions has no answer if one of them is missing.
+std::vector<Partition*> Watcher::present_partitions() const {
+  std::vector<Partition*> present = current_;
+  std::erase_if(present, [this](const Partition* partition) {
+    const std::string& topic = partition->id().topic;
+    return topics_.at(topic).missing_since && subscription_.matches(topic);
+  });
+  return present;
+}
+
+std::vector<std::string> Watcher::topic_names() const {
+  std::vector<std::string> names;
+  names.reserve(topics_.size());
+  for (const auto& [topic, state] : topics_) names.push_back(topic);
+  return names;
+}
+
 void Watcher::confirm_ends() {
   const bool last = system_time() >= reading_.stop_time;
-  const std::optional<Offsets> ends = reading_.cluster.ends(ids_);
-  for (std::size_t i = 0; i < partitions_.size(); ++i)
-    ends ? partitions_[i].confirm_end((*ends)[i], last) : partitions_[i].lose_contact();
+  const std::vector<Partition*> partitions = present_partitions();
+  const std::optional<Offsets> ends = reading_.cluster.ends(ids_of(partitions));
+  for (std::size_t i = 0; i < partitions.size(); ++i)
+    ends ? partitions[i]->confirm_end((*ends)[i], last) : partitions[i]->lose_contact();
 
   KafkaClient& client = reading_.cluster.client();
   if (!ends) client.warn(fmt::format("a broker of {} does not answer; waiting for it", client.brokers()));
@@ -234,26 +257,87 @@ void Watcher::confirm_ends() {
 }
 
 void Watcher::discover() {
-  for (auto& [topic, state] : topics_) {
+  for (const std::string& topic : topic_names()) {
     const TopicLookup found = reading_.cluster.look_up(topic);
-    reading_.direct.note_leaders(topic, found);
-    // The fetcher does not hear of this in a partition whose queue is full.
-    if (std::exchange(state.leaders, found.leaders) != found.leaders) reading_.fetcher.breaks().add();
-    const bool has_shrunk = found.error == RD_KAFKA_RESP_ERR_NO_ERROR && found.partitions < state.partitions;
-    if (found.error != RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART && !has_shrunk) {
-      state.missing_since.reset();
-    } else if (!state.missing_since) {
-      state.missing_since = Clock::now();
-    } else if (Clock::now() - *state.missing_since > missing_until_deleted) {
-      if (has_shrunk) refuse_fewer_partitions(topic, state.partitions, found.partitions);
-      throw Error(
-          fmt::format("the Kafka topic \"{}\" was deleted while it was being read; create it again", topic));
-    }
+    review(topic, found);
     // Asking about the other topics would only wait as long again.
     if (is_silence(found.error)) return;
-    if (reading_.live && found.partitions > state.partitions)
-      extend(topic, state.partitions, found.partitions);
   }
+}
+
+void Watcher::discover_matches() {
+  const auto began = Clock::now();
+  if (began < next_listing_) return;
+  const std::optional<TopicList> listed = reading_.cluster.list_topics();
+  if (!listed) return discover();
+  next_listing_ =
+      began + std::min<Clock::duration>((Clock::now() - began) * pauses_per_listing, 3 * interval);
+
+  for (const std::string& topic : topic_names()) {
+    const auto found = listed->find(topic);
+    // Only a question about the topic itself tells whether it is gone or forbidden.
+    review(topic, found == listed->end() ? reading_.cluster.look_up(topic) : found->second);
+  }
+  for (const auto& [topic, found] : *listed) {
+    if (reading_.live && !topics_.contains(topic) && subscription_.matches(topic)) adopt(topic);
+  }
+  end_retired();
+}
+
+void Watcher::review(const std::string& topic, const TopicLookup& found) {
+  TopicState& state = topics_.at(topic);
+  reading_.direct.note_leaders(topic, found);
+  // The fetcher does not hear of this in a partition whose queue is full.
+  if (std::exchange(state.leaders, found.leaders) != found.leaders) reading_.fetcher.breaks().add();
+  const bool has_shrunk = found.error == RD_KAFKA_RESP_ERR_NO_ERROR && found.partitions < state.partitions;
+  if (found.error != RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART && !has_shrunk) {
+    state.missing_since.reset();
+  } else if (!state.missing_since) {
+    state.missing_since = Clock::now();
+  } else if (Clock::now() - *state.missing_since > missing_until_deleted) {
+    if (has_shrunk) refuse_fewer_partitions(topic, state.partitions, found.partitions);
+    if (subscription_.matches(topic)) return retire(topic);
+    throw Error(
+        fmt::format("the Kafka topic \"{}\" was deleted while it was being read; create it again", topic));
+  }
+  if (reading_.live && found.partitions > state.partitions) extend(topic, state.partitions, found.partitions);
+}
+
+/// What is not ready yet is left for the next listing.
+void Watcher::adopt(const std::string& topic) {
+  // librdkafka fetches a partition for one reader at a time.
+  const auto is_in_the_way = [&](const Partition* old) {
+    return old->id().topic == topic && !old->has_let_go();
+  };
+  if (system_time() >= reading_.stop_time || std::ranges::any_of(retired_, is_in_the_way)) return;
+  const TopicLookup found = reading_.cluster.look_up(topic);
+  if (found.error != RD_KAFKA_RESP_ERR_NO_ERROR || found.partitions == 0) return;
+  reading_.auditor.expect(topic);
+  if (extend(topic, 0, found.partitions) && reading_.notify)
+    reading_.notify(fmt::format("Kafka: reading the new topic \"{}\"", topic));
+}
+
+void Watcher::retire(const std::string& topic) {
+  reading_.auditor.forget(topic);
+  for (Partition* partition : current_) {
+    if (partition->id().topic != topic) continue;
+    partition->note_deleted(false);
+    retired_.push_back(partition);
+  }
+  std::erase_if(current_, [](const Partition* partition) { return partition->is_deleted(); });
+  topics_.erase(topic);
+  if (reading_.notify) reading_.notify(fmt::format("Kafka: the topic \"{}\" has been deleted", topic));
+}
+
+/// A source ends with its last split. So while more topics may come, those that are gone wait until the run
+/// has another.
+void Watcher::end_retired() {
+  std::unique_lock lock(mutex_);
+  const bool has_other = !current_.empty() && new_.empty();
+  lock.unlock();
+  if (!has_other && reading_.live && system_time() < reading_.stop_time) return;
+  for (Partition* partition : retired_) partition->note_deleted(true);
+  std::erase_if(retired_, [](const Partition* partition) { return partition->has_let_go(); });
 }
 
 // A new log that is just as long as the old one gives nothing to read, so a break is a reason too.
@@ -262,21 +346,23 @@ void Watcher::audit() {
   reading_.auditor.audit(std::exchange(audited_breaks_, breaks) != breaks);
 }
 
-void Watcher::extend(const std::string& topic, std::int32_t from, std::int32_t to) {
+bool Watcher::extend(const std::string& topic, std::int32_t from, std::int32_t to) {
   std::vector<PartitionId> ids;
   for (std::int32_t number = from; number < to; ++number) ids.push_back({topic, number});
   const auto beginnings = reading_.cluster.beginnings(ids);
   const auto ends = reading_.cluster.ends(ids);
   if (beginnings && ends) add(ids, *beginnings, *ends, false);
+  return beginnings && ends;
 }
 
 rd_kafka_resp_err_t Watcher::commit() {
   // A source that is only opened, as to check a job, must not move the group of one that runs.
   if (std::ranges::none_of(partitions_, &Partition::was_polled)) return RD_KAFKA_RESP_ERR_NO_ERROR;
-  Offsets offsets(partitions_.size());
-  std::ranges::transform(partitions_, offsets.begin(), &Partition::committable);
-  if (!group_ || offsets == committed_) return RD_KAFKA_RESP_ERR_NO_ERROR;
-  const auto error = group_->commit(ids_, offsets);
+  const std::vector<Partition*> partitions = present_partitions();
+  Offsets offsets(partitions.size());
+  std::ranges::transform(partitions, offsets.begin(), &Partition::committable);
+  if (!group_ || offsets.empty() || offsets == committed_) return RD_KAFKA_RESP_ERR_NO_ERROR;
+  const auto error = group_->commit(ids_of(partitions), offsets);
   if (error == RD_KAFKA_RESP_ERR_NO_ERROR) committed_ = std::move(offsets);
   return error;
 }

@@ -14,19 +14,21 @@
 
 #include "kafka/group.hpp"
 #include "kafka/partition.hpp"
+#include "kafka/subscription.hpp"
 #include "tidemark/sources/kafka.hpp"
 
 namespace tidemark::io::detail {
 
 /// Owns a source's partitions, and on a thread of its own keeps asking the brokers what a fetch does not
-/// tell: where each log ends, who leads it, and whether there are new partitions. It also runs audits,
-/// and commits offsets.
+/// tell: where each log ends, who leads it, and which partitions and topics have come or gone. It also runs
+/// audits, and commits offsets.
 class Watcher {
  public:
-  /// Starts reading the partitions that there are: those of a saved topic as they were saved, and others as
-  /// the options say. Throws `Error` if it cannot find where, or a saved topic is another.
-  Watcher(const Reading& reading, const KafkaReadOptions& options, const SavedRange& saved,
-          const SavedWitnesses& witnesses);
+  /// Starts reading the `first` partitions: those of a saved topic as they were saved, those of a topic that
+  /// has appeared since from their beginning, and others as the options say. Throws `Error` if it cannot find
+  /// where, or a saved topic is another.
+  Watcher(const Reading& reading, const Subscription& subscription, const std::vector<PartitionId>& first,
+          const KafkaReadOptions& options, const SavedTopics& saved);
   Watcher(const Watcher&) = delete;
   Watcher& operator=(const Watcher&) = delete;
 
@@ -50,8 +52,15 @@ class Watcher {
   [[nodiscard]] bool pause();
   void confirm_ends();
   void discover();
+  void discover_matches();
+  void review(const std::string& topic, const TopicLookup& found);
+  void adopt(const std::string& topic);
+  void retire(const std::string& topic);
+  void end_retired();
   void audit();
-  void extend(const std::string& topic, std::int32_t from, std::int32_t to);
+  bool extend(const std::string& topic, std::int32_t from, std::int32_t to);
+  [[nodiscard]] std::vector<std::string> topic_names() const;
+  [[nodiscard]] std::vector<Partition*> present_partitions() const;
   [[nodiscard]] rd_kafka_resp_err_t commit();
   void commit_or_warn();
   void commit_last();
@@ -64,12 +73,15 @@ class Watcher {
   };
 
   const Reading& reading_;
+  const Subscription& subscription_;
   std::unique_ptr<Group> group_;  // Null unless offsets are committed while reading.
 
   // The watching thread's own, once it has started.
   std::map<std::string, TopicState> topics_;
   std::deque<Partition> partitions_;
-  std::vector<PartitionId> ids_;
+  std::vector<Partition*> current_;
+  std::vector<Partition*> retired_;  // Of deleted topics.
+  std::chrono::steady_clock::time_point next_listing_;
   Offsets committed_;
   std::uint64_t audited_breaks_ = 0;
   bool in_contact_ = true;

@@ -30,10 +30,10 @@ struct KafkaConnection {
 /// `InvalidPipeline` if it cannot be read or a line is wrong.
 [[nodiscard]] KafkaProperties read_kafka_properties(const std::string& path);
 
-/// The parts of `kafka://HOST:PORT,…/TOPIC,…`.
+/// The parts of `kafka://HOST:PORT,…/TOPIC,…`. A regular expression is all of the rest, commas too.
 struct KafkaUri {
   std::string brokers;
-  std::vector<std::string> topics;  ///< At least one.
+  std::vector<std::string> topics;  ///< At least one. They may be patterns, as in `row_kafka`.
 
   friend bool operator==(const KafkaUri&, const KafkaUri&) = default;
 };

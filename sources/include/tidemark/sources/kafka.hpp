@@ -60,6 +60,10 @@ struct KafkaReadOptions {
 /// messages, tombstones among them, are skipped. A message arrives at the earlier of its Kafka time and now;
 /// in a fixed range always at its Kafka time, so that every run gives the same output.
 ///
+/// A topic may be a pattern: a name with `*` in it, or an RE2 expression that begins with `^`. It matches
+/// neither the pipeline's own output nor, unless it begins with `_`, a name that does. A topic that appears
+/// later is read from its beginning, and one that has been read may be deleted.
+///
 /// A checkpoint overrides the start of each topic that it knows, and the stop of a fixed range.
 ///
 /// Wrong options throw `InvalidPipeline` here, and a missing topic when the run starts. The run throws

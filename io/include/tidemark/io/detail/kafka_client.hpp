@@ -65,6 +65,8 @@ struct TopicLookup {
   std::map<std::int32_t, BrokerAddress> leaders;  ///< Of the partitions that have one.
 };
 
+using TopicList = std::map<std::string, TopicLookup>;
+
 class KafkaHandle;
 
 /// A librdkafka handle that prints nothing, and keeps secrets out of what it says. Safe on several threads.
@@ -97,7 +99,8 @@ class KafkaClient {
   /// The value in force, which may be a secret.
   [[nodiscard]] std::string property(const char* name) const;
 
-  /// Waits for a broker's first answer. Throws `KafkaError` within seconds if none comes.
+  /// Waits for a broker's first answer, about a topic or else about none. Throws `KafkaError` within seconds
+  /// if none comes.
   void connect(rd_kafka_topic_t* topic);
 
   /// As the brokers gave it on connecting. Empty if they gave none.
@@ -105,6 +108,9 @@ class KafkaClient {
 
   [[nodiscard]] Owned<rd_kafka_topic_t> topic(const std::string& name) const;
   [[nodiscard]] TopicLookup look_up(rd_kafka_topic_t* topic, Duration timeout) const;
+
+  /// Those that the client has the right to know of. Nothing if no broker answers.
+  [[nodiscard]] std::optional<TopicList> list_topics(Duration timeout) const;
 
   /// Gives a topic that is being created this long to appear. Throws `InvalidPipeline`, with the nearest
   /// name, if it does not; and `Error` if it cannot be used.

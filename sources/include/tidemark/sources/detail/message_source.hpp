@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "tidemark/detail/feedback.hpp"
 #include "tidemark/io/detail/saved.hpp"
 #include "tidemark/io/message.hpp"
 #include "tidemark/source.hpp"
@@ -41,15 +42,16 @@ class BatchSplit : public SplitBase {
 using BatchSplits = std::vector<std::unique_ptr<BatchSplit>>;
 
 /// A `Source` of messages before the record type is known.
-class BatchSource : public SourceBase {
+class BatchSource : public SourceBase, public tidemark::detail::SourceWithPatterns {
  public:
+  void leave_out(const std::any& /*destination*/) override {}
   virtual BatchSplits open(const Notify& notify) = 0;
   virtual BatchSplits discover(const std::function<void()>& wake) = 0;
 };
 
 /// Gives batches their type.
 template <class T, class Fill>
-class MessageSource final : public Source<T> {
+class MessageSource final : public Source<T>, public tidemark::detail::SourceWithPatterns {
  public:
   MessageSource(std::unique_ptr<BatchSource> source, std::unique_ptr<MessageReader> reader, Fill fill)
       : source_(std::move(source)), reader_(std::move(reader)), fill_(std::move(fill)) {}
@@ -77,6 +79,7 @@ class MessageSource final : public Source<T> {
   }
 
   void expect_more() override { source_->expect_more(); }
+  void leave_out(const std::any& destination) override { source_->leave_out(destination); }
 
   void finish() override {
     source_->finish();
