@@ -44,6 +44,7 @@ tidemark_library(jobs
   src/exec/stages.cpp
   src/exec/stateless.cpp
   src/exec/top_aggregator.cpp
+  src/exec/topic_sinks.cpp
   src/exec/whole_records.cpp
   src/functions/aggregates/aggregate.cpp
   src/functions/aggregates/counting.cpp
@@ -95,6 +96,7 @@ tidemark_library(jobs
   src/spec/schema.cpp
   src/spec/stores.cpp
   src/spec/table.cpp
+  src/spec/topic.cpp
   src/spec/windowing.cpp
   src/spec/yaml_documents.cpp
   src/standby.cpp

@@ -25,6 +25,7 @@ struct Logical {
   Kind kind = Kind::none;
   int scale = 0;            ///< The digits after the point, in a decimal or in a count of seconds.
   bool of_connect = false;  ///< Kafka Connect or Debezium has named it: see `connect_value`.
+  int precision = 0;        ///< The most digits of a decimal, if that is known.
 
   explicit operator bool() const { return kind != Kind::none; }
 };

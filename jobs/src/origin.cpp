@@ -5,6 +5,7 @@
 
 #include "refuse.hpp"
 #include "spec/addresses.hpp"
+#include "tidemark/io/detail/header_fields.hpp"
 #include "tidemark/io/detail/system_time.hpp"
 #include "tidemark/io/schemas.hpp"
 #include "tidemark/jobs/hooks.hpp"
@@ -76,8 +77,12 @@ Origin::Origin(const JobSpec& job, const SourceSpec& spec, Notify notify)
 std::unique_ptr<Source<Row>> Origin::source(const std::vector<Field>& fields) const {
   const SourceSpec& source = spec();
   if (source.supplier) return source.supplier->source(fields);
-  if (topics_)
-    return row_kafka(job_.kafka.connection_to(topics_->brokers), topics_->topics, fields, kafka_options());
+  if (topics_) {
+    KafkaReadOptions options = kafka_options();
+    options.headers = options.payload_format || source.record || source.bad_output || keeps_drops(job_) ||
+                      std::ranges::any_of(fields, io::detail::is_header_field, &Field::name);
+    return row_kafka(job_.kafka.connection_to(topics_->brokers), topics_->topics, fields, options);
+  }
   if (recorded_) return row_recording(source.inputs.front(), fields, {source.format, payload_format()});
   if (!source.follow) return row_files(source.inputs, fields, source.format, stores_of(job_));
   if (std::ranges::any_of(source.inputs, is_in_store))

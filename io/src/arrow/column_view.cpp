@@ -77,7 +77,8 @@ Value ColumnView::entry(std::int64_t row) const {
 }
 
 Value ColumnView::interpreted(std::int64_t number) const {
-  const auto [kind, scale, of_connect] = type_->logical;
+  const Logical::Kind kind = type_->logical.kind;
+  const int scale = type_->logical.scale;
   if (kind == Logical::Kind::date && scale > 0) number /= Duration{std::chrono::days{1}}.count();
   if (kind != Logical::Kind::timestamp && kind != Logical::Kind::local_timestamp)
     return interpret(type_->logical, number);

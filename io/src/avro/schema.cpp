@@ -82,7 +82,10 @@ Logical logical_of(const Type& type, const Value& json) {
   if (name == "uuid" && type.kind == Kind::fixed && type.size == 16) return {uuid};
   if (name == "decimal" && (type.kind == Kind::bytes || type.kind == Kind::fixed)) {
     const std::int64_t scale = integer_of(member_of(json, "scale"), 0);
-    if (scale >= 0 && scale <= max_decimal_scale) return {decimal, static_cast<int>(scale)};
+    const auto precision =
+        std::clamp<std::int64_t>(integer_of(member_of(json, "precision"), 0), 0, 1'000'000);
+    if (scale >= 0 && scale <= max_decimal_scale)
+      return {.kind = decimal, .scale = static_cast<int>(scale), .precision = static_cast<int>(precision)};
   }
   for (const Known& entry : known) {
     if (entry.name == name && entry.beneath == type.kind) return entry.logical;

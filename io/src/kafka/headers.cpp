@@ -80,10 +80,11 @@ std::optional<std::string_view> MessageHeaders::last(std::string_view name) cons
 
 bool io::detail::is_header_field(std::string_view name) {
   return name == Message::headers_field || name == Message::header_list_field ||
-         name.starts_with(header_prefix);
+         name == header_members_field || name.starts_with(header_prefix);
 }
 
 Value io::detail::header_field(const MessageHeaders& headers, std::string_view name) {
+  if (name == header_members_field) return Value::object(header_members(headers));
   if (headers.empty()) return {};
   if (name.starts_with(header_prefix)) return text_or_null(headers.last(name.substr(header_prefix.size())));
   return name == Message::headers_field ? headers_by_name(headers) : headers_in_order(headers);

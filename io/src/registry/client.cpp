@@ -185,6 +185,13 @@ Reference Client::register_reference(std::string name, std::string subject, Sche
   return {std::move(name), std::move(subject), version};
 }
 
+std::optional<std::int32_t> Client::latest_id(std::string_view subject) {
+  const std::string path = fmt::format("/subjects/{}/versions/latest", url_escaped(subject));
+  const std::optional<Value> entry = entry_in(ask(path), path);
+  return entry ? std::optional{static_cast<std::int32_t>(integer_of(member_of(*entry, "id"), -1))}
+               : std::nullopt;
+}
+
 std::optional<Value> Client::find_version(std::string_view subject, const std::string& body) {
   const HttpReply reply = ask("/subjects/" + url_escaped(subject), body);
   // Whatever else is wrong, the attempt to add it will say.

@@ -72,6 +72,9 @@ class Client {
                                              std::string_view text,
                                              std::span<const Reference> references = {});
 
+  /// The number of a subject's latest schema, if it has any.
+  [[nodiscard]] std::optional<std::int32_t> latest_id(std::string_view subject);
+
   /// By the subjects `TOPIC-key` and `TOPIC-value`, which producers register unless they are told otherwise.
   [[nodiscard]] KeyFraming key_framing(std::string_view topic);
 

@@ -1,5 +1,6 @@
 #include "bind/late.hpp"
 
+#include "plan/kept_headers.hpp"
 #include "tidemark/io/message.hpp"
 
 namespace tidemark::jobs {
@@ -32,6 +33,10 @@ plan::WriteLate::Output bind_late_output(std::string address, Binding& input, Bi
     add_column(name);
   }
   if (output.adds_time) add_column(time_field);
+  const std::size_t before_headers = layout.columns.size();
+  if (origin != nullptr && origin->has_messages()) keep_headers(layout, output.address, before_headers);
+  if (layout.columns.size() > before_headers)
+    output.positions.push_back(records.field(std::string(io::detail::header_members_field)));
   add_column("_watermark");
   return output;
 }

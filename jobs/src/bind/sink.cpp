@@ -8,11 +8,12 @@
 #include "functions/members.hpp"
 #include "spec/addresses.hpp"
 #include "tidemark/io/detail/decimal.hpp"
+#include "tidemark/io/detail/header_fields.hpp"
 
 // The exact sum of measurements such as 0.12345678901234568 has more digits than a double. SQLite could keep
-// it only as a blob, and BigQuery or Parquet as a type that later rows may not fit. So a number that the job
-// has computed, and that is finer than money, goes to those as the nearest double, unless its column's type
-// is stated.
+// it only as a blob, and BigQuery, Parquet, Avro or Protobuf as a type that later rows may not fit. So a
+// number that the job has computed, and that is finer than money, goes to those as the nearest double, unless
+// its column's type is stated.
 
 namespace tidemark::jobs {
 namespace {
@@ -53,7 +54,9 @@ SinkBinder::SinkBinder(const SinkSpec& spec, const Relation& input, Names names,
     }
   }
   if (input.flow.is_table && spec.keys.empty()) key_mirror(spec, input, columns_, key_);
-  if (!(lacks_long_decimals(spec.output) || is_parquet(spec.output, spec.format)) ||
+  if (is_topic) ask_for_headers();
+  const bool has_schema = is_topic && spec.topic.values.is_used();
+  if (!(lacks_long_decimals(spec.output) || is_parquet(spec.output, spec.format) || has_schema) ||
       !spec.table.bigquery_schema.empty())
     return;
   if (input.records != nullptr) rounded_ = input.records->fields_of_type(Type::decimal);
@@ -63,16 +66,34 @@ SinkBinder::SinkBinder(const SinkSpec& spec, const Relation& input, Names names,
   std::erase_if(rounded_, [&](const std::string& name) { return spec.table.types.contains(name); });
 }
 
+/// Records that pass through may have fields that no step has named, and a message's headers are none of its
+/// own.
+void SinkBinder::ask_for_headers() {
+  if (input_.records == nullptr) return;
+  for (const auto& [header, name] : spec_.topic.headers) {
+    if (input_.stamp_of(name) || std::ranges::count(columns_, name, &Column::name) > 0) continue;
+    if (io::detail::is_header_field(name) && !input_.is_packed) {
+      columns_.push_back(input_.records->column(name));
+    } else {
+      input_.records->expose(name);
+    }
+  }
+}
+
 void SinkBinder::add_to(plan::Plan& plan) const {
   if (!input_.rows || !blame_.is_clear()) return;
   const Flow& flow = input_.flow;
   Layout layout{.columns = {columns_.begin(), columns_.end()},
                 .format = spec_.format,
                 .key = key_,
+                .topic = spec_.topic,
                 .table = spec_.table,
                 .types = flow.types,
                 .times = flow.table_times(),
                 .row_per_window = flow.row_per_window};
+  if (is_kafka_uri(spec_.output)) {
+    for (const std::string& name : rounded_) layout.types.emplace(name, ColumnType::number);
+  }
   plan::Id rows = *input_.rows;
   if (!partitions_.empty())
     rows = plan.add(partitions_.add_values(rows, names_("partition"), layout), blame_);

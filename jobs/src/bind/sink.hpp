@@ -17,6 +17,7 @@ class SinkBinder {
   void add_to(plan::Plan& plan) const;
 
  private:
+  void ask_for_headers();
   [[nodiscard]] plan::Project rounding(plan::Id rows, Layout& layout) const;
 
   const SinkSpec& spec_;

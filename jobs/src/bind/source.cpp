@@ -7,6 +7,7 @@
 #include "bind/table.hpp"
 #include "functions/logic.hpp"
 #include "refuse.hpp"
+#include "tidemark/io/detail/header_fields.hpp"
 #include "tidemark/io/detail/names.hpp"
 #include "tidemark/io/message.hpp"
 #include "tidemark/jobs/hooks.hpp"
@@ -174,6 +175,10 @@ std::size_t SourceBinder::fetch(const std::string& name, Sharing sharing) {
 }
 
 std::optional<Expression> SourceBinder::built_in(const std::string& name) {
+  // Of the late output of a topic, only the records that had headers have these fields.
+  if (io::detail::is_header_field(name) && !origin_.has_messages() && presence(name) == Presence::absent &&
+      !spec_.follow && !search_for_field(origin_, name))
+    return Expression{};
   const bool of_kafka = !origin_.has_messages() && is_message_field(name);
   if ((name != time_field && !of_kafka) || (name != spec_.time && presence(name) == Presence::present))
     return std::nullopt;

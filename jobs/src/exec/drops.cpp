@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "plan/kept_headers.hpp"
 #include "spec/addresses.hpp"
 #include "tidemark/jobs/drops.hpp"
 
@@ -49,15 +50,18 @@ std::string describe(const BadRecord& bad) {
 
 std::string late_sink(const Names& names) { return names("late", "write 3"); }
 
-std::vector<Column> bad_columns(const Origin& origin) {
-  return in_order(origin.has_messages() ? Headings{"topic", "partition", "offset", "reason", "record"}
-                                        : Headings{"file", "line", "reason", "record"});
+Layout bad_layout(const Origin& origin, const std::string& address) {
+  Layout layout{in_order(origin.has_messages() ? Headings{"topic", "partition", "offset", "reason", "record"}
+                                               : Headings{"file", "line", "reason", "record"})};
+  if (origin.has_messages()) keep_headers(layout, address, layout.columns.size());
+  return layout;
 }
 
 Stream<Row> bad_rows(const Stream<BadRecord>& records, const Origin& origin, const Names& names) {
   const auto to_row = [of_messages = origin.has_messages()](const BadRecord& bad) {
     Row row = place_of(bad.place, of_messages);
     row.insert(row.end(), {Value::text(bad.reason), Value::text(bad.bytes)});
+    if (of_messages) row.push_back(Value::object(io::detail::header_members(MessageHeaders(bad.headers))));
     return row;
   };
   return records.map(to_row).named(names("bad records"));
@@ -171,12 +175,13 @@ void write_bad(const Stream<BadRecord>& records, const plan::Scan& scan, const O
   const std::string sink = names("bad", "write 2");
   if (const auto& address = spec.bad_output; address && is_named_place(address)) {
     bad_rows(records, origin, names)
-        .write(outputs.sink(*address, for_drops({bad_columns(origin)}, *address, names("bad records"))),
-               sink);
+        .write(
+            outputs.sink(*address, for_drops(bad_layout(origin, *address), *address, names("bad records"))),
+            sink);
     if (!is_live(spec)) return;
   } else if (keeper != nullptr) {
     unless(spec.bad_output == no_output, bad_rows(records, origin, names))
-        .write(keeper->files.sink(names("bad"), "bad", bad_columns(origin)), sink);
+        .write(keeper->files.sink(names("bad"), "bad", bad_layout(origin, "bad.jsonl").columns), sink);
     tidemark::detail::unlist_sink(records.port(), sink);
   }
   const bool has_writer = keeper != nullptr || is_named_place(spec.bad_output);

@@ -7,7 +7,6 @@
 #include "tidemark/sinks/bigquery.hpp"
 #include "tidemark/sinks/detail/table_checks.hpp"
 #include "tidemark/sinks/files.hpp"
-#include "tidemark/sinks/kafka.hpp"
 #include "tidemark/sinks/tables.hpp"
 
 namespace tidemark::jobs {
@@ -77,9 +76,7 @@ std::unique_ptr<Sink<Row>> Outputs::sink(const std::string& address, Layout layo
   if (is_file(address)) return file_sink(address, std::move(layout), stores_, notify_);
   if (is_database_uri(address)) return sql_sink(address, std::move(layout), notify_);
   if (is_bigquery_uri(address)) return bigquery_sink(address, std::move(layout), bigquery_);
-  const KafkaUri uri = parse_output_topic(address);
-  return row_kafka_topic(kafka_.connection_to(uri.brokers), uri.topics.front(), std::move(layout.columns),
-                         {.key = std::move(layout.key), .format = layout.format, .notify = notify_});
+  return topics_.sink(address, std::move(layout));
 }
 
 }  // namespace tidemark::jobs

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "exec/topic_sinks.hpp"
 #include "plan/layout.hpp"
 #include "tidemark/io/value.hpp"
 #include "tidemark/jobs/hooks.hpp"
@@ -13,8 +14,8 @@ namespace tidemark::jobs {
 /// Makes the sinks of one job.
 class Outputs {
  public:
-  Outputs(KafkaSpec kafka, GoogleConnection bigquery, Stores stores, Notify notify, Hooks::MakeSink instead)
-      : kafka_(std::move(kafka)),
+  Outputs(TopicSinks topics, GoogleConnection bigquery, Stores stores, Notify notify, Hooks::MakeSink instead)
+      : topics_(std::move(topics)),
         bigquery_(std::move(bigquery)),
         stores_(std::move(stores)),
         notify_(std::move(notify)),
@@ -24,7 +25,7 @@ class Outputs {
   [[nodiscard]] std::unique_ptr<Sink<Row>> sink(const std::string& address, Layout layout) const;
 
  private:
-  KafkaSpec kafka_;
+  TopicSinks topics_;
   GoogleConnection bigquery_;
   Stores stores_;
   Notify notify_;

@@ -52,7 +52,7 @@ class PipelineBuilder {
         pipeline_(pipeline),
         hooks_(hooks),
         notify_(notify),
-        outputs_(job.kafka, bigquery_connection(job), stores_of(job), notify, hooks.output) {
+        outputs_({job, notify}, bigquery_connection(job), stores_of(job), notify, hooks.output) {
     if (keeps_drops(job) && !hooks.source)
       keeper_ = std::make_unique<DropKeeper>(DropKeeper{{job, notify}, {}});
   }

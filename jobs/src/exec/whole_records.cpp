@@ -6,6 +6,7 @@
 
 #include "functions/members.hpp"
 #include "tidemark/io/detail/blocks.hpp"
+#include "tidemark/io/detail/header_fields.hpp"
 #include "tidemark/io/message.hpp"
 
 namespace tidemark::jobs {
@@ -46,6 +47,8 @@ Value whole_message(const MessageReader& reader, const ChunkBase& chunk, std::si
   add(Message::offset_field, Value::integer(message.offset));
   add(Message::key_field, message.key ? Value::text(*message.key) : Value{});
   add(Message::time_field, message.time ? Value::time(*message.time) : Value{});
+  for (Member& member : io::detail::header_members(message.headers))
+    add(member.name, std::move(member.value));
   return Value::object(std::move(members));
 }
 

@@ -5,6 +5,7 @@
 
 #include "tidemark/io/row_format.hpp"
 #include "tidemark/jobs/table.hpp"
+#include "tidemark/jobs/topic.hpp"
 #include "tidemark/sink.hpp"
 #include "tidemark/sinks/output_options.hpp"
 
@@ -16,8 +17,9 @@ struct Layout {
   WriteOptions format;
   std::vector<std::string> key;  ///< The columns that make a message's key, or tell a window's rows apart.
   std::vector<Partition> partitions;
+  TopicSpec topic;
 
-  // For a table, and in part for Parquet.
+  // For a table, and in part for Parquet and topics.
   TableSpec table;
   ColumnTypes types;  ///< Of those columns whose type is known before their values.
   TableTimes times;

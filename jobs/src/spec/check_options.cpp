@@ -120,7 +120,7 @@ bool has_delay(const Trigger& trigger) {
 /// The options of a table that the sink has, and that its files make no use of.
 TableSpec without_those_of_files(const SinkSpec& sink) {
   TableSpec table = sink.table;
-  if (is_parquet(sink.output, sink.format)) table.types.clear();
+  if (is_parquet(sink.output, sink.format) || sink.topic.has_schema()) table.types.clear();
   if (is_file(sink.output) && io::detail::is_folder(sink.output) && table.write == WriteMode::append)
     table.write.reset();
   return table;
@@ -206,6 +206,7 @@ void check_sink(const JobSpec& job, const SinkSpec& sink, const Blame& blame) {
   } else if (!without_those_of_files(sink).empty()) {
     unused(blame, "--table, --write and the like are for a database, such as --output sqlite://FILE");
   }
+  check_topic_options(job, sink, blame);
   if (!is_file(output)) {
     blame.require(!(sink.format.roll.size || sink.format.roll.every),
                   "--roll-size and --roll-every are for files, and a topic or a table has its own "

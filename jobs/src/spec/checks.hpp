@@ -23,6 +23,7 @@ struct StepInput {
 void check_step(const StepSpec& step, const StepInput& input, const Blame& blame);
 
 void check_sink(const JobSpec& job, const SinkSpec& sink, const Blame& blame);
+void check_topic_options(const JobSpec& job, const SinkSpec& sink, const Blame& blame);
 
 /// `has_messages` says whether any source reads Kafka's.
 void check_run(const JobSpec& job, bool has_messages, const Blame& blame);

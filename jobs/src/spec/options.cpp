@@ -212,7 +212,7 @@ Options options(SourceSpec& spec) {
   const Options inputs{
       {"input", "URI",
        "A file, a quoted glob (`**` too), `-` for standard input, `s3://BUCKET/GLOB`, `gs://BUCKET/GLOB`, "
-       "`kafka://HOST:PORT/TOPIC` or a recording. Compressed files are unpacked.",
+       "`kafka://HOST:PORT/TOPIC` (`*` too) or a recording. Compressed files are unpacked.",
        append_to(spec.inputs), repeatable},
       {"follow", "", "Waits for files to grow, and takes up new ones that match a glob.",
        [&spec](std::string_view) { spec.follow = true; }},
@@ -368,8 +368,13 @@ Options options(SinkSpec& spec) {
        "The key of each message, which chooses its partition, or of a table's rows. Default: the `--key`.",
        append_to(spec.keys), repeatable},
       {"output-format", "FORMAT",
-       "`jsonl`, `csv`, `text` or `parquet`. Default: by the extension, else `jsonl`.",
-       store(spec.format.format, parse_output_format)},
+       "`jsonl`, `csv`, `text` or `parquet`, or for a topic `avro` or `protobuf`. Default: by the extension, "
+       "else `jsonl`.",
+       [&spec](std::string_view text) {
+         spec.topic.values.format = schema_format_named(text);
+         spec.format.format =
+             spec.topic.values.format ? std::nullopt : std::optional{parse_output_format(text)};
+       }},
       {"partition-by", "[NAME=]EXPRESSION",
        "Writes each row into a folder `NAME=VALUE` of the output folder, such as `country` or "
        "`day=format_time(_time, '%Y-%m-%d')`.",
@@ -390,7 +395,7 @@ Options options(SinkSpec& spec) {
        "Begins a new output file this often, by the system's clock. Default for a live job's folder: `5m`.",
        store(spec.format.roll.every, parse_duration)},
   };
-  return joined({own, options(spec.table)});
+  return joined({own, options(spec.topic), options(spec.table)});
 }
 
 Option from_option(std::vector<std::string>& from) {

@@ -1,5 +1,5 @@
 # The Flink runner sends through Java's client, so it needs the encoder even without librdkafka.
-target_sources(tidemark_sinks PRIVATE message_encoder.cpp)
+target_sources(tidemark_sinks PRIVATE column_serializer.cpp message_columns.cpp message_encoder.cpp outgoing_message.cpp)
 
 if(NOT TIDEMARK_WITH_KAFKA)
   target_sources(tidemark_sinks PRIVATE absent.cpp)

@@ -93,7 +93,7 @@ void Committer::send_missing(std::uint64_t checkpoint, const std::string& topic,
   while (!messages.at_end()) {
     for (std::string_view piece = messages.next(); !piece.empty();) {
       const std::string_view rest = piece;
-      static_cast<void>(MessageEncoder::take(piece));
+      static_cast<void>(take_message(piece));
       if (++count <= committed) continue;
       part.append(rest.substr(0, rest.size() - piece.size()));
       const bool is_last = piece.empty() && messages.at_end();

@@ -1,98 +1,134 @@
 #include "kafka/message_encoder.hpp"
 
-#include <fmt/core.h>
-
-#include <boost/endian/arithmetic.hpp>
-
 #include <algorithm>
-#include <cstring>
+#include <ranges>
+#include <set>
+#include <utility>
 
-#include "tidemark/io/detail/names.hpp"
+#include "kafka/column_serializer.hpp"
+#include "tidemark/io/detail/advice.hpp"
 
 namespace tidemark::io::detail {
 namespace {
 
-using From = Column::From;
-
-/// The key and the payload follow it. Checkpoints store these bytes.
-struct Header {
-  boost::endian::little_int64_t time;
-  boost::endian::little_uint40_t key_size;
-  boost::endian::little_uint40_t payload_size;
-  std::uint8_t has_key;
-};
-static_assert(sizeof(Header) == 19);
-
-Column key_column(const std::string& name, const std::vector<Column>& columns) {
-  std::vector<std::string> names;
-  for (const Column& column : columns) {
-    if (column.from == From::members) continue;
-    if (column.name == name) return column;
-    names.push_back(column.name);
+/// A consumer should not see a row vanish that is only being changed, and the next message of its key
+/// replaces it anyway. So among the messages of one step, which begin at `start`, such tombstones are left
+/// out.
+void drop_replaced_tombstones(std::string& out, std::size_t start) {
+  struct Stored {
+    OutgoingMessage message;
+    std::size_t start;
+    std::size_t size;
+  };
+  std::vector<Stored> all;
+  for (std::string_view rest = std::string_view(out).substr(start); !rest.empty();) {
+    const std::size_t at = out.size() - rest.size();
+    const OutgoingMessage message = take_message(rest);
+    all.push_back({message, at, out.size() - rest.size() - at});
   }
-  const auto members = std::ranges::find(columns, From::members, &Column::from);
-  if (members != columns.end()) return {name, From::members, members->position};
-  throw InvalidPipeline(fmt::format("the output has no column {} for a message's key; {}",
-                                    excerpt(Value::text(name)), suggest_name(name, names)));
-}
-
-Value key_part(const Column& column, const Row& row, const Stamp& stamp) {
-  if (column.from == From::position) return row.at(column.position);
-  if (column.from != From::members) return stamp_value(column.from, stamp);
-  const Value& object = row.at(column.position);
-  if (object.kind() != Value::Kind::object) return {};
-  const auto members = object.as_object();
-  const auto member = std::ranges::find(members, column.name, &Member::name);
-  return member == members.end() ? Value{} : member->value;
+  std::set<std::optional<std::string_view>> replaced;
+  for (Stored& stored : std::views::reverse(all)) {
+    if (stored.message.payload) replaced.insert(stored.message.key);
+    if (!stored.message.payload && replaced.contains(stored.message.key)) stored.size = 0;
+  }
+  std::string kept;
+  for (const Stored& stored : all) kept.append(out, stored.start, stored.size);
+  out.replace(start, std::string::npos, kept);
 }
 
 }  // namespace
 
-MessageEncoder::MessageEncoder(const std::vector<Column>& columns, const KafkaWriteOptions& options)
-    : formatter_(columns, options.format), event_timestamps_(options.event_timestamps) {
-  if (formatter_.needs_first_row()) {
+MessageEncoder::MessageEncoder(const std::string& topic, const TopicShape& shape,
+                               const KafkaWriteOptions& options)
+    : columns_(shape, options), event_timestamps_(options.event_timestamps), tombstones_(options.tombstones) {
+  const auto serializer = [&](Serializer::Part part, const OutputSchema& schema) {
+    return std::make_unique<ColumnSerializer>(part, schema, topic, shape, columns_, options);
+  };
+  if (const auto& schema = options.key_schema) {
+    if (!columns_.has_own_key && columns_.key.empty() && !tombstones_)
+      throw InvalidPipeline(
+          in_users_terms("the messages have no key for a schema to describe; give --output-key"));
+    keys_ = serializer(Serializer::Part::key, *schema);
+  }
+  if (const auto& schema = options.value_schema) {
+    values_ = serializer(Serializer::Part::value, *schema);
+  } else if (formatter_.emplace(columns_.payload, options.format).needs_first_row()) {
     throw InvalidPipeline("a message has no CSV header; name the columns, or write JSON");
   }
-  for (const std::string& name : options.key) key_.push_back(key_column(name, columns));
 }
 
-void MessageEncoder::append(std::string& out, const Row& row, const Stamp& stamp,
-                            const Value& own_key) const {
-  Header header{};
-  if (event_timestamps_ && stamp.time > Timestamp{} && stamp.time < end_of_global_window)
-    header.time = stamp.time.time_since_epoch().count();
-  const std::size_t start = out.size();
-  out.append(sizeof header, '\0');
+MessageEncoder::~MessageEncoder() = default;
 
-  const Value key = key_.empty() ? own_key : key_of(row, stamp);
-  append_text(out, key);
-  header.has_key = key.is_null() ? 0 : 1;
-  header.key_size = out.size() - start - sizeof header;
-
-  formatter_.append(out, row, stamp);
-  out.pop_back();
-  header.payload_size = out.size() - start - sizeof header - header.key_size;
-  std::memcpy(&out[start], &header, sizeof header);
+// Readers take a topic whose values have a subject, and whose keys have none, for one with plain keys.
+void MessageEncoder::open() {
+  if (keys_) keys_->open();
+  if (values_) values_->open();
 }
 
-OutgoingMessage MessageEncoder::take(std::string_view& encoded) {
-  Header header{};
-  std::memcpy(&header, encoded.data(), std::min(sizeof header, encoded.size()));
-  const std::size_t size = sizeof header + header.key_size + header.payload_size;
-  if (size > encoded.size()) throw Error("a stored message is cut short; restore the state from a copy");
-  OutgoingMessage message{.payload = encoded.substr(sizeof header + header.key_size, header.payload_size),
-                          .time = header.time};
-  if (header.has_key != 0) message.key = encoded.substr(sizeof header, header.key_size);
-  encoded.remove_prefix(size);
-  return message;
+void MessageEncoder::append(std::string& out, const TopicElements& elements) const {
+  std::optional<std::size_t> first_tombstone;  // Where it starts, if the step in hand has had one.
+  std::uint64_t step = 0;
+  const auto end_step = [&] {
+    if (const auto start = std::exchange(first_tombstone, std::nullopt))
+      drop_replaced_tombstones(out, *start);
+  };
+  elements([&](const TopicElement& element) {
+    if (std::exchange(step, element.step) != element.step) end_step();
+    if (tombstones_ && element.stamp.retraction && !first_tombstone) first_tombstone = out.size();
+    append_message(out, element);
+  });
+  end_step();
 }
 
-Value MessageEncoder::key_of(const Row& row, const Stamp& stamp) const {
-  if (key_.size() == 1) return key_part(key_.front(), row, stamp);
-  std::vector<Value> parts;
-  parts.reserve(key_.size());
-  for (const Column& column : key_) parts.push_back(key_part(column, row, stamp));
-  return Value::list(std::move(parts));
+void MessageEncoder::append_message(std::string& out, const TopicElement& element) const {
+  const Stamp& stamp = element.stamp;
+  const bool is_stamped = event_timestamps_ && stamp.time > Timestamp{} && stamp.time < end_of_global_window;
+  MessageAppender message(out, is_stamped ? stamp.time.time_since_epoch().count() : 0);
+  message.end_key(append_key(out, element));
+
+  const bool is_tombstone = tombstones_ && stamp.retraction;
+  if (!is_tombstone && values_) values_->append(out, payload_members(columns_.payload, element.row, stamp));
+  if (!is_tombstone && formatter_) {
+    formatter_->append(out, element.row, stamp);
+    out.pop_back();
+  }
+  message.end_payload(is_tombstone);
+
+  std::string headers;
+  columns_.append_headers(headers, element.row, stamp);
+  message.finish(MessageHeaders(headers));
+}
+
+/// Returns whether the message has a key. A compacted topic takes none without.
+bool MessageEncoder::append_key(std::string& out, const TopicElement& element) const {
+  if (keys_) {
+    keys_->append(out, key_members(element));
+    return true;
+  }
+  Row parts;
+  if (columns_.has_own_key) parts.push_back(element.key);
+  for (const Column& column : columns_.key) parts.push_back(part_value(column, element.row, element.stamp));
+  const bool is_nothing = parts.empty() || (parts.size() == 1 && parts.front().is_null());
+  if (is_nothing && !tombstones_) return false;
+  append_text(out,
+              parts.size() == 1 && !is_nothing ? parts.front() : Value::list({parts.begin(), parts.end()}));
+  return true;
+}
+
+std::vector<Member> MessageEncoder::key_members(const TopicElement& element) const {
+  std::vector<Member> members;
+  if (columns_.has_own_key && element.key.kind() == Value::Kind::object) {
+    members.assign(element.key.as_object().begin(), element.key.as_object().end());
+  } else if (columns_.has_own_key) {
+    members.push_back({"key", element.key});
+  }
+  for (const Column& column : columns_.key)
+    members.push_back({column.name, part_value(column, element.row, element.stamp)});
+  return members;
+}
+
+void check_topic(const std::string& topic, const TopicShape& shape, const KafkaWriteOptions& options) {
+  const MessageEncoder unused(topic, shape, options);
 }
 
 }  // namespace tidemark::io::detail

@@ -1,40 +1,43 @@
 #pragma once
 
-#include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
-#include <string_view>
-#include <vector>
 
+#include "kafka/message_columns.hpp"
+#include "kafka/outgoing_message.hpp"
 #include "tidemark/io/detail/row_formatter.hpp"
-#include "tidemark/sinks/kafka.hpp"
 
 namespace tidemark::io::detail {
 
-struct OutgoingMessage {
-  std::optional<std::string_view> key;
-  std::string_view payload;
-  std::int64_t time = 0;  ///< To librdkafka, 0 is the time of sending.
-};
+class ColumnSerializer;
 
-/// Formats rows as messages, one after another in a string. Safe on several threads at once.
+/// Formats elements as messages, one after another in a string, from which `take_message` takes them.
 class MessageEncoder {
  public:
-  /// Throws `InvalidPipeline` if the options do not suit the columns.
-  MessageEncoder(const std::vector<Column>& columns, const KafkaWriteOptions& options);
+  /// Throws `InvalidPipeline` if the options do not suit the shape.
+  MessageEncoder(const std::string& topic, const TopicShape& shape, const KafkaWriteOptions& options);
+  ~MessageEncoder();
 
-  /// `own_key` serves unless the options name key columns.
-  void append(std::string& out, const Row& row, const Stamp& stamp, const Value& own_key) const;
+  /// Whether it writes with a schema, which may grow with the rows, and may have to wait for its registry.
+  /// Then it must be opened, and be given the elements in order. Otherwise it is safe on several threads at
+  /// once.
+  [[nodiscard]] bool has_schema() const { return keys_ || values_; }
+  void open();
 
-  /// Takes the first message off what `append` made.
-  [[nodiscard]] static OutgoingMessage take(std::string_view& encoded);
+  void append(std::string& out, const TopicElements& elements) const;
 
  private:
-  [[nodiscard]] Value key_of(const Row& row, const Stamp& stamp) const;
+  void append_message(std::string& out, const TopicElement& element) const;
+  [[nodiscard]] bool append_key(std::string& out, const TopicElement& element) const;
+  [[nodiscard]] std::vector<Member> key_members(const TopicElement& element) const;
 
-  RowFormatter formatter_;
-  std::vector<Column> key_;  // Of `From::members`, the name is that of the member.
+  MessageColumns columns_;
+  std::unique_ptr<ColumnSerializer> keys_;
+  std::unique_ptr<ColumnSerializer> values_;
+  std::optional<RowFormatter> formatter_;  // Unless there are `values_`.
   bool event_timestamps_;
+  bool tombstones_;
 };
 
 }  // namespace tidemark::io::detail

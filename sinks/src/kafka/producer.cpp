@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "kafka/topic_admin.hpp"
@@ -49,6 +50,16 @@ bool is_consequence(rd_kafka_resp_err_t code) {
          code == RD_KAFKA_RESP_ERR__PURGE_INFLIGHT;
 }
 
+/// Null if there are none.
+Owned<rd_kafka_headers_t> header_list(const MessageHeaders& headers) {
+  Owned<rd_kafka_headers_t> list(headers.empty() ? nullptr : rd_kafka_headers_new(0));
+  for (const auto& [name, value] : headers) {
+    const std::string_view bytes = value.value_or(std::string_view{});
+    rd_kafka_header_add(list.get(), name.data(), std::ssize(name), bytes.data(), std::ssize(bytes));
+  }
+  return list;
+}
+
 }  // namespace
 
 Producer::Producer(const KafkaConnection& connection, Notify notify, const std::string& transactional_id)
@@ -84,7 +95,7 @@ rd_kafka_topic_t* Producer::handle_of(const std::string& topic) {
 
 void Producer::send_all(const std::string& topic, std::string_view encoded) {
   rd_kafka_topic_t* const handle = handle_of(topic);
-  while (!encoded.empty()) send(handle, RD_KAFKA_PARTITION_UA, MessageEncoder::take(encoded));
+  while (!encoded.empty()) send(handle, RD_KAFKA_PARTITION_UA, take_message(encoded));
   serve(0ms);
 }
 
@@ -94,16 +105,21 @@ void Producer::send_to(const std::string& topic, std::int32_t partition, const O
 
 void Producer::send(rd_kafka_topic_t* topic, std::int32_t partition, const OutgoingMessage& message) {
   const std::string_view key = message.key.value_or(std::string_view{});
+  const std::string_view payload = message.payload.value_or(std::string_view{});
+  Owned<rd_kafka_headers_t> headers = header_list(message.headers);
   while (true) {
-    const auto error =
-        rd_kafka_producev(client_.get(), RD_KAFKA_VTYPE_RKT, topic, RD_KAFKA_VTYPE_PARTITION, partition,
-                          RD_KAFKA_VTYPE_MSGFLAGS, RD_KAFKA_MSG_F_COPY, RD_KAFKA_VTYPE_KEY, key.data(),
-                          key.size(), RD_KAFKA_VTYPE_VALUE, message.payload.data(), message.payload.size(),
-                          RD_KAFKA_VTYPE_TIMESTAMP, message.time, RD_KAFKA_VTYPE_END);
-    if (error == RD_KAFKA_RESP_ERR_NO_ERROR) return;
+    const auto error = rd_kafka_producev(
+        client_.get(), RD_KAFKA_VTYPE_RKT, topic, RD_KAFKA_VTYPE_PARTITION, partition,
+        RD_KAFKA_VTYPE_MSGFLAGS, RD_KAFKA_MSG_F_COPY, RD_KAFKA_VTYPE_KEY, key.data(), key.size(),
+        RD_KAFKA_VTYPE_VALUE, payload.data(), payload.size(), RD_KAFKA_VTYPE_TIMESTAMP, message.time,
+        RD_KAFKA_VTYPE_HEADERS, headers.get(), RD_KAFKA_VTYPE_END);
+    if (error == RD_KAFKA_RESP_ERR_NO_ERROR) {
+      std::ignore = headers.release();  // The message has them now.
+      return;
+    }
     if (error != RD_KAFKA_RESP_ERR__QUEUE_FULL) {
       note(error, topic);
-    } else if (message.payload.size() > std::stoull(client_.property("queue.buffering.max.kbytes")) * 1024) {
+    } else if (payload.size() > std::stoull(client_.property("queue.buffering.max.kbytes")) * 1024) {
       note(RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE, topic);
     }
     serve(10ms);

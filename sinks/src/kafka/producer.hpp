@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "kafka/message_encoder.hpp"
+#include "kafka/outgoing_message.hpp"
 #include "tidemark/io/detail/kafka_client.hpp"
 
 namespace tidemark::io::detail {

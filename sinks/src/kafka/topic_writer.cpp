@@ -1,4 +1,6 @@
+#include "kafka/message_encoder.hpp"
 #include "kafka/outbox.hpp"
+#include "tidemark/io/detail/topic_pattern.hpp"
 #include "tidemark/sinks/kafka.hpp"
 
 namespace tidemark {
@@ -14,8 +16,13 @@ class KafkaWriter final : public TopicWriter {
     if (topic_.empty()) throw InvalidPipeline("a Kafka sink needs a topic; name one");
   }
 
-  void set_columns(std::vector<Column> columns) override {
-    encoder_ = std::make_unique<MessageEncoder>(columns, options_);
+  std::any destination() const override {
+    const auto cluster_id = [connection = connection_] {
+      KafkaClient client(connection, {});
+      client.connect(nullptr);
+      return client.cluster_id();
+    };
+    return WrittenTopic{connection_.brokers, topic_, cluster_id};
   }
 
   void recover(const Recovery& recovery) override {
@@ -33,17 +40,26 @@ class KafkaWriter final : public TopicWriter {
     Outbox::require_cluster(recovery, producer.cluster_id());
   }
 
-  void open() override {
+  void open(const TopicShape& shape) override {
+    encoder_ = std::make_unique<MessageEncoder>(topic_, shape, options_);
+    encoder_->open();
     if (outbox_) return outbox_->open();
     connect();
     if (producer_->fit_batches(topic_, connection_)) connect();
   }
 
-  void encode(const Row& row, const Stamp& stamp, const Value& key, std::string& encoded) const override {
-    encoder_->append(encoded, row, stamp, key);
+  void encode(const TopicElements& elements, std::string& encoded) const override {
+    if (!encoder_->has_schema()) encoder_->append(encoded, elements);
   }
 
-  void write(std::string_view encoded) override {
+  // A schema is registered before a message with its id is sent or stored, so what a checkpoint owes can be
+  // committed without the registry.
+  void write(const TopicElements& elements, std::string_view encoded) override {
+    if (encoder_->has_schema()) {
+      in_order_.clear();
+      encoder_->append(in_order_, elements);
+      encoded = in_order_;
+    }
     outbox_ ? outbox_->add(encoded) : producer_->send_all(topic_, encoded);
   }
 
@@ -68,17 +84,23 @@ class KafkaWriter final : public TopicWriter {
   std::string topic_;
   KafkaWriteOptions options_;
   std::unique_ptr<MessageEncoder> encoder_;
+  std::string in_order_;
   std::unique_ptr<Outbox> outbox_;
   std::unique_ptr<Producer> producer_;
 };
 
 class RowTopicSink final : public WriterSink<Row> {
  public:
-  using WriterSink::WriterSink;
+  RowTopicSink(std::unique_ptr<TopicWriter> writer, std::vector<Column> columns)
+      : WriterSink(std::move(writer)), columns_(std::move(columns)) {}
 
-  void encode(const Elements<Row>& rows, std::string& encoded) const override {
-    for (std::size_t i = 0; i < rows.size(); ++i) writer().encode(rows.value(i), rows.stamp(i), {}, encoded);
+ private:
+  TopicShape shape_for(const StreamTraits& traits) const override {
+    return {.columns = columns_, .traits = traits};
   }
+  TopicElements elements_of(const Elements<Row>& rows) const override { return topic_elements(rows); }
+
+  std::vector<Column> columns_;
 };
 
 }  // namespace
@@ -93,8 +115,8 @@ std::unique_ptr<TopicWriter> topic_writer(const KafkaConnection& connection, con
 std::unique_ptr<Sink<Row>> row_kafka_topic(const KafkaConnection& connection, const std::string& topic,
                                            std::vector<Column> columns, const KafkaWriteOptions& options) {
   auto writer = io::detail::topic_writer(connection, topic, options);
-  writer->set_columns(std::move(columns));
-  return std::make_unique<io::detail::RowTopicSink>(std::move(writer));
+  io::detail::check_topic(topic, {.columns = columns}, options);
+  return std::make_unique<io::detail::RowTopicSink>(std::move(writer), std::move(columns));
 }
 
 }  // namespace tidemark

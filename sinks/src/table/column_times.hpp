@@ -7,13 +7,11 @@
 #include <string_view>
 #include <vector>
 
+#include "tidemark/io/detail/time_form.hpp"
 #include "tidemark/io/time_reader.hpp"
 #include "tidemark/sinks/table_options.hpp"
 
 namespace tidemark::io::detail {
-
-/// What a column keeps of a time. All but an instant are read off the clock of a zone.
-enum class TimeForm : std::uint8_t { instant, local, date, time_of_day, time_of_day_with_offset };
 
 /// Reads what goes into a table's time columns as the job reads its times, so that no database has to guess.
 /// For one thread at a time.

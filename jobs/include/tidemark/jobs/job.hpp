@@ -17,6 +17,7 @@
 #include "tidemark/jobs/option.hpp"
 #include "tidemark/jobs/stores.hpp"
 #include "tidemark/jobs/table.hpp"
+#include "tidemark/jobs/topic.hpp"
 #include "tidemark/jobs/windowing.hpp"
 #include "tidemark/read_options.hpp"
 #include "tidemark/run_options.hpp"
@@ -119,6 +120,7 @@ struct SinkSpec {
   std::vector<std::string> keys;  ///< `output-key`.
   std::vector<std::string> partitions;
   TableSpec table;
+  TopicSpec topic;
 };
 
 struct RunSpec {

@@ -46,6 +46,8 @@ void check_inputs(const std::vector<std::string>& inputs, const Blame& part) {
           "give a file or a topic");
     lacks(jobs::is_in_store(input), blame, fmt::format("--input from {}", io::detail::scheme_of(input).name),
           "copy the objects to a disk that all machines share");
+    lacks(is_kafka_uri(input) && input.find_first_of("*^") != std::string::npos, blame,
+          "--input from topics by pattern", "name the topics");
     lacks(is_recording(input), blame, "--input from a recording", "replay it with the local runner");
   }
 }
@@ -149,6 +151,10 @@ void check_limits(const jobs::JobSpec& job, const Settings& settings) {
     check_output(sink.output, "output", continuity, blame);
     lacks(sink.format.format == Format::parquet, blame.at("output-format"), "--output-format parquet",
           "write JSON Lines or CSV, or use the local runner");
+    lacks(sink.topic.has_schema(), blame.at("output"), "--output in Avro or Protobuf",
+          "write JSON, or use the local runner");
+    lacks_option(!sink.topic.headers.empty(), blame, "output-header");
+    lacks_option(sink.topic.tombstones, blame, "tombstones");
     lacks_option(!sink.partitions.empty(), blame, "partition-by");
     lacks_option(!sink.format.compression.empty(), blame, "compression");
     lacks_option(!jobs::is_table(sink.output) && sink.table.write == WriteMode::append, blame, "write");

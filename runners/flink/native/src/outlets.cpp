@@ -41,18 +41,21 @@ class LineOutlet final : public Outlet {
 class MessageOutlet final : public Outlet {
  public:
   MessageOutlet(const std::string& address, const jobs::Layout& layout)
-      : Outlet(address), encoder_(layout.columns, {.key = layout.key, .format = layout.format}) {}
+      : Outlet(address),
+        encoder_({}, {layout.columns},
+                 {.key = layout.key, .format = layout.format, .headers = layout.topic.headers}) {}
 
   void encode(const Elements<Row>& rows, std::string& encoded) const override {
     std::string stored;
-    for (std::size_t i = 0; i < rows.size(); ++i) encoder_.append(stored, rows.value(i), rows.stamp(i), {});
+    encoder_.append(stored, io::detail::topic_elements(rows));
     for (std::string_view rest = stored; !rest.empty();) {
-      const io::detail::OutgoingMessage message = io::detail::MessageEncoder::take(rest);
+      const io::detail::OutgoingMessage message = io::detail::take_message(rest);
+      const std::string_view payload = message.payload.value_or("");
       const std::array<boost::endian::little_int32_t, 2> sizes{
           message.key ? static_cast<std::int32_t>(message.key->size()) : -1,
-          static_cast<std::int32_t>(message.payload.size())};
+          static_cast<std::int32_t>(payload.size())};
       encoded.append(reinterpret_cast<const char*>(sizes.data()), sizeof sizes);
-      encoded.append(message.key.value_or("")).append(message.payload);
+      encoded.append(message.key.value_or("")).append(payload);
     }
   }
 

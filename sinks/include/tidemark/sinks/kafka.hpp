@@ -2,21 +2,25 @@
 
 #include <concepts>
 #include <memory>
+#include <optional>
 #include <string>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
 #include "tidemark/io/kafka.hpp"
+#include "tidemark/io/output_schema.hpp"
 #include "tidemark/io/row_format.hpp"
 #include "tidemark/io/value.hpp"
 #include "tidemark/sink.hpp"
 #include "tidemark/sinks/detail/topic_sink.hpp"
+#include "tidemark/sinks/header_column.hpp"
+#include "tidemark/sinks/table_options.hpp"
 #include "tidemark/source.hpp"
 
-// An element becomes one message, whose payload is the line that a file would get, without its line break.
-// Keys choose partitions as in Java's client. Retries neither repeat nor reorder messages, and a run succeeds
-// only once the brokers have acknowledged all of them.
+// An element becomes one message, whose payload is the line that a file would get, without its line break, or
+// else Avro or Protobuf. Keys choose partitions as in Java's client. Retries neither repeat nor reorder
+// messages, and a run succeeds only once the brokers have acknowledged all of them.
 //
 // With state and `Delivery::exactly_once`, messages wait for the next checkpoint, which stores them. They are
 // then sent in transactions, so a consumer that reads only committed messages sees each once, whatever
@@ -38,6 +42,23 @@ struct KafkaWriteOptions {
 
   /// Told of trouble that does not end the run, such as a broker that is away.
   Notify notify;
+
+  std::vector<HeaderColumn> headers;
+
+  /// Makes a compacted topic hold the current rows. The bounds of a row's window are added to its key, and a
+  /// retraction is a message without a value, unless the same step replaces its row.
+  bool tombstones = false;
+
+  /// For `tombstones`, in place of a key: each window has only one row.
+  bool row_per_window = false;
+
+  /// In place of `format`, and of a key's text. A row that a schema cannot hold ends the run.
+  std::optional<OutputSchema> value_schema;
+  std::optional<OutputSchema> key_schema;
+
+  /// For those schemas, as in `TableOptions`.
+  ColumnTypes types;
+  TableTimes times;
 };
 
 /// Writes `columns` of each row to a topic. Wrong options throw `InvalidPipeline` here, and a topic that is
@@ -53,6 +74,9 @@ namespace io::detail {
 [[nodiscard]] std::unique_ptr<TopicWriter> topic_writer(const KafkaConnection& connection,
                                                         const std::string& topic,
                                                         const KafkaWriteOptions& options);
+
+/// Throws what opening the sink would, if the options do not suit the shape. It connects to nothing.
+void check_topic(const std::string& topic, const TopicShape& shape, const KafkaWriteOptions& options);
 
 }  // namespace io::detail
 

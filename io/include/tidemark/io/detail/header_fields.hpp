@@ -10,7 +10,10 @@
 
 namespace tidemark::io::detail {
 
-/// Whether the name is `_headers`, `_headers.NAME` or `_header_list`.
+/// Names an object with the `header_members`, as `Field::whole_record` names one with a payload's fields.
+inline constexpr std::string_view header_members_field = "_headers*";
+
+/// Whether the name is that, `_headers`, `_headers.NAME` or `_header_list`.
 [[nodiscard]] bool is_header_field(std::string_view name);
 
 /// The value of such a field.

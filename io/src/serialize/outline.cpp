@@ -1,0 +1,146 @@
+#include "serialize/outline.hpp"
+
+#include <fmt/core.h>
+
+#include <set>
+#include <span>
+
+#include "read/formats.hpp"
+#include "serialize/coercion.hpp"
+#include "text.hpp"
+
+namespace tidemark::io::detail::serialize {
+namespace {
+
+using Holds = Outline::Kind;
+
+/// An object beyond these is written as JSON text. One with so many members is likely keyed by data, and each
+/// new member would be a new version of the schema.
+constexpr int deepest_outline = 12;
+constexpr std::size_t most_inner_fields = 100;
+constexpr std::size_t most_columns = 4000;
+
+Holds kind_for(const Value& value) {
+  using enum Value::Kind;
+  switch (value.kind()) {
+    case boolean: return Holds::boolean;
+    case integer: return Holds::integer;
+    case real:
+    case decimal: return real_holds(value) ? Holds::real : Holds::text;
+    case time: return Holds::time;
+    case text:
+    case cell: return is_utf8(value.as_text()) ? Holds::text : Holds::bytes;
+    case list: return Holds::list;
+    case object: return Holds::object;
+    case null:
+    case big_integer: break;
+  }
+  return Holds::text;
+}
+
+Outline* find_field(Outline& record, const std::string& name) {
+  const auto found = std::ranges::find(record.fields, name, &Outline::name);
+  return found == record.fields.end() ? nullptr : &*found;
+}
+
+class Widening {
+ public:
+  /// Protobuf has no unions, and its lists have neither nulls nor lists in them.
+  explicit Widening(bool has_unions) : has_unions_(has_unions) {}
+
+  void add_member(Outline& record, const Member& member, int depth) const {
+    const std::string name = field_name_for(member.name);
+    Outline* field = find_field(record, name);
+    if (field == nullptr && record.fields.size() >= most_columns) return;
+    if (field == nullptr) field = &record.fields.emplace_back(Outline{.name = name});
+    add(*field, member.value, depth);
+    if (field->number == 0 && !field->kinds.empty())
+      field->number = std::ranges::max_element(record.fields, {}, &Outline::number)->number + 1;
+  }
+
+ private:
+  void add(Outline& place, const Value& value, int depth) const {
+    if (value.is_null() || holds_as_it_is(place, value)) return;
+    Holds kind = kind_for(value);
+    if (kind == Holds::list && !has_unions_ && value.as_list().empty()) return;
+    if (!can_have(place, kind, value, depth)) kind = Holds::text;
+    if (!place.has(kind) && !place.kinds.empty() && !has_unions_) return;
+    if (!place.has(kind)) place.kinds.push_back(kind);
+
+    if (kind == Holds::list) {
+      place.item.resize(1);
+      // The first item would settle the type, and a double holds whole numbers too.
+      if (std::ranges::count(value.as_list(), Holds::real, kind_for) > 0 && place.item.front().kinds.empty())
+        place.item.front().kinds.push_back(Holds::real);
+      for (const Value& item : value.as_list()) add(place.item.front(), item, depth + 1);
+    } else if (kind == Holds::object) {
+      for (const Member& member : value.as_object()) add_member(place, member, depth + 1);
+    }
+  }
+
+  static bool holds_as_it_is(const Outline& place, const Value& value) {
+    if (place.has(Holds::bytes) || (place.has(Holds::text) && kind_for(value) != Holds::bytes)) return true;
+    const Coercion lossless;
+    return (place.has(Holds::integer) && lossless.integer(value, Fit::converted)) ||
+           (place.has(Holds::real) && lossless.real(value, Fit::converted));
+  }
+
+  [[nodiscard]] bool can_have(const Outline& place, Holds kind, const Value& value, int depth) const {
+    // In Avro both are a `long`, of which a union can have one.
+    if (kind == Holds::integer || kind == Holds::time)
+      return !place.has(kind == Holds::time ? Holds::integer : Holds::time);
+    if (kind != Holds::list && kind != Holds::object) return true;
+    if (depth >= deepest_outline) return false;
+    if (kind == Holds::object) return can_have_members(place, value.as_object());
+    return has_unions_ || is_repeatable(value.as_list());
+  }
+
+  static bool can_have_members(const Outline& place, std::span<const Member> members) {
+    std::set<std::string> names;
+    for (const Member& member : members) {
+      if (!names.insert(field_name_for(member.name)).second) return false;
+    }
+    for (const Outline& field : place.fields) names.insert(field.name);
+    return names.size() <= most_inner_fields;
+  }
+
+  static bool is_repeatable(std::span<const Value> items) {
+    const auto is_real = [](const Value& item) { return item.is_number() && real_holds(item); };
+    const auto is_like_the_first = [&](const Value& item) {
+      const bool are_reals = is_real(item) && is_real(items.front());
+      return !item.is_null() && item.kind() != Value::Kind::list &&
+             (are_reals || kind_for(item) == kind_for(items.front()));
+    };
+    return std::ranges::all_of(items, is_like_the_first);
+  }
+
+  bool has_unions_;
+};
+
+}  // namespace
+
+std::string field_name_for(std::string_view name) {
+  std::string valid = name.empty() || is_digit(name.front()) ? "_" : "";
+  for (const char c : name) {
+    const bool is_kept = is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+    if (const auto byte = static_cast<std::uint8_t>(c); byte >= 0x80) {
+      valid += fmt::format("x{:02x}", byte);
+    } else {
+      valid += is_kept ? c : '_';
+    }
+  }
+  return valid;
+}
+
+void suggest(Outline& record, const Value& example, bool has_unions) {
+  for (const Member& member : example.as_object()) {
+    if (find_field(record, field_name_for(member.name)) == nullptr)
+      Widening(has_unions).add_member(record, member, 0);
+  }
+}
+
+void widen(Outline& record, const Value& members, bool has_unions) {
+  for (const Member& member : members.as_object()) Widening(has_unions).add_member(record, member, 0);
+}
+
+}  // namespace tidemark::io::detail::serialize

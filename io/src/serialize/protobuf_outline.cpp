@@ -1,0 +1,96 @@
+#include <fmt/core.h>
+#include <google/protobuf/descriptor.h>
+
+#include <utility>
+
+#include "serialize/outline.hpp"
+
+namespace tidemark::io::detail::serialize {
+namespace {
+
+using google::protobuf::Descriptor;
+using google::protobuf::FieldDescriptor;
+
+constexpr std::string_view timestamp_type = "google.protobuf.Timestamp";
+
+std::string inner_type_name(std::string_view field) { return fmt::format("{}_Record", field); }
+
+std::string proto_type_of(const Outline& place, const std::string& field) {
+  using enum Outline::Kind;
+  switch (place.kinds.front()) {
+    case boolean: return "bool";
+    case integer: return "int64";
+    case real: return "double";
+    case time: return fmt::format(".{}", timestamp_type);
+    case text: return "string";
+    case bytes: return "bytes";
+    case list:
+    case object: break;
+  }
+  return inner_type_name(field);
+}
+
+void append_message(std::string& out, const Outline& record, const std::string& name) {
+  out += fmt::format("message {} {{\n", name);
+  for (const Outline& field : record.fields) {
+    if (field.kinds.empty()) continue;
+    const bool is_list = field.has(Outline::Kind::list);
+    const Outline& each = is_list ? field.item.front() : field;
+    if (each.has(Outline::Kind::object)) append_message(out, each, inner_type_name(field.name));
+    out += fmt::format("{} {} {} = {};\n", is_list ? "repeated" : "optional", proto_type_of(each, field.name),
+                       field.name, field.number);
+  }
+  out += "}\n";
+}
+
+std::optional<Outline::Kind> kind_of_field(const FieldDescriptor& field) {
+  using enum Outline::Kind;
+  switch (field.type()) {
+    case FieldDescriptor::TYPE_BOOL: return boolean;
+    case FieldDescriptor::TYPE_INT64: return integer;
+    case FieldDescriptor::TYPE_DOUBLE: return real;
+    case FieldDescriptor::TYPE_STRING: return text;
+    case FieldDescriptor::TYPE_BYTES: return bytes;
+    case FieldDescriptor::TYPE_MESSAGE: break;
+    default: return std::nullopt;
+  }
+  const Descriptor& type = *field.message_type();
+  if (type.full_name() == timestamp_type) return time;
+  const bool is_own =
+      type.containing_type() == field.containing_type() && type.name() == inner_type_name(field.name());
+  return is_own ? std::optional{object} : std::nullopt;
+}
+
+bool read_message_into(Outline& record, const Descriptor& message) {
+  for (int i = 0; i < message.field_count(); ++i) {
+    const FieldDescriptor& field = *message.field(i);
+    const std::optional<Outline::Kind> kind = kind_of_field(field);
+    if (!kind || field.real_containing_oneof() != nullptr) return false;
+    Outline& place =
+        record.fields.emplace_back(Outline{.name = std::string(field.name()), .number = field.number()});
+    if (field.is_repeated()) place.kinds.push_back(Outline::Kind::list);
+    Outline& each = field.is_repeated() ? place.item.emplace_back() : place;
+    each.kinds.push_back(*kind);
+    if (kind == Outline::Kind::object && !read_message_into(each, *field.message_type())) return false;
+  }
+  return message.reserved_range_count() == 0;
+}
+
+}  // namespace
+
+std::string proto_file_of(const Outline& record) {
+  std::string message;
+  append_message(message, record, record.name);
+  const bool has_times = message.find(timestamp_type) != std::string::npos;
+  return fmt::format("syntax = \"proto3\";\npackage {};\n{}{}", derived_namespace,
+                     has_times ? R"(import "google/protobuf/timestamp.proto";)" : "", message);
+}
+
+std::optional<Outline> outline_of(const Descriptor& message) {
+  Outline outline{.name = std::string(message.name())};
+  const bool is_derived = message.full_name() == fmt::format("{}.{}", derived_namespace, outline.name) &&
+                          message.file()->message_type_count() == 1 && read_message_into(outline, message);
+  return is_derived ? std::optional{std::move(outline)} : std::nullopt;
+}
+
+}  // namespace tidemark::io::detail::serialize
