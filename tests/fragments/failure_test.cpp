@@ -108,11 +108,13 @@ class Refusal : public ProgramTest {
 };
 
 TEST_F(Refusal, NamesEachOptionThatTheRunnerLacks) {
-  for (const std::string flag :
-       {"--follow", "--record tape", "--idle-advance", "--roll-size 1MB", "--roll-every 1h", "--rate 5",
-        "--speed 2", "--threads 2", "--batch-size 9", "--memory 1GB", "--reset-step read",
-        "--status-every 1s", "--http 0", "--trace ann", "--trace-html page.html", "--partition-by t",
-        "--compression gzip", "--write append"}) {
+  for (const std::string flag : {"--follow",         "--record tape",      "--idle-advance",
+                                 "--roll-size 1MB",  "--roll-every 1h",    "--rate 5",
+                                 "--speed 2",        "--threads 2",        "--batch-size 9",
+                                 "--memory 1GB",     "--reset-step read",  "--status-every 1s",
+                                 "--http 0",         "--trace ann",        "--trace-html page.html",
+                                 "--partition-by t", "--compression gzip", "--write append",
+                                 "--tombstones",     "--output-header t"}) {
     expect_refusal("--input in.jsonl " + flag,
                    {"the Flink runner has no " + flag.substr(0, flag.find(' ')) + ';'});
   }
@@ -136,6 +138,10 @@ TEST_F(Refusal, NamesWhatGoesOnlyWithStateOrOnlyWithout) {
   expect_refusal("--input in.jsonl --flink-savepoint saved", {"standard output in a job with state"});
   const ClosedPort broker;
   expect_refusal("--input kafka://" + broker.address() + "/clicks --group g", {"--group without --state"});
+  const std::string topic = "kafka://" + broker.address() + "/clicks";
+  expect_refusal("--input '" + topic + "-*'", {"topics by pattern"});
+  expect_refusal("--input " + topic + " --stop latest --select _headers.trace", {"no _headers.trace"});
+  expect_refusal("--input in.jsonl --output-format avro --output " + topic, {"--output in Avro or Protobuf"});
 }
 
 TEST_F(Refusal, KeepsEarlierOutputUnlessTheJobResumes) {

@@ -21,11 +21,9 @@ TopicSinks::TopicSinks(const JobSpec& job, Notify notify)
 std::optional<OutputSchema> TopicSinks::schema_of(const TopicSpec::Schema& spec, const std::string& registry,
                                                   std::string subject) const {
   if (!spec.is_used()) return std::nullopt;
-  OutputSchema schema = spec.file.value_or(OutputSchema{spec.format.value_or(OutputSchema::Format::avro)});
-  schema.message = spec.message;
-  schema.registry = registry_;
+  auto [format, text] = spec.file.value_or(SchemaFile{spec.format.value_or(OutputSchema::Format::avro)});
+  OutputSchema schema{format, std::move(text), spec.message, registry_, std::move(subject)};
   if (!registry.empty()) schema.registry.url = registry;
-  schema.subject = std::move(subject);
   return schema;
 }
 

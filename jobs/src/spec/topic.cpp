@@ -9,7 +9,10 @@
 namespace tidemark::jobs {
 namespace {
 
-OutputSchema read_schema_file(std::string_view path) { return read_output_schema(std::string(path)); }
+SchemaFile read_schema_file(std::string_view path) {
+  OutputSchema schema = read_output_schema(std::string(path));
+  return {schema.format, std::move(schema.text)};
+}
 
 std::optional<OutputSchema::Format> parse_key_format(std::string_view text) {
   const std::optional<OutputSchema::Format> format = schema_format_named(text);

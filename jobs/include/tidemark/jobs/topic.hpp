@@ -10,12 +10,17 @@
 
 namespace tidemark::jobs {
 
+struct SchemaFile {
+  OutputSchema::Format format = OutputSchema::Format::avro;
+  std::string text;
+};
+
 /// The settings of an output that is a Kafka topic.
 struct TopicSpec {
   /// For keys or for values.
   struct Schema {
     std::optional<OutputSchema::Format> format;
-    std::optional<OutputSchema> file;
+    std::optional<SchemaFile> file;
     std::string message;
 
     [[nodiscard]] bool is_used() const { return format || file; }

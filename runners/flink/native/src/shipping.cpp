@@ -15,7 +15,7 @@ namespace tidemark::flink {
 namespace {
 
 /// Goes up with any change to the members of a job's description.
-constexpr std::string_view edition = "tidemark job 2";
+constexpr std::string_view edition = "tidemark job 3";
 
 // Descriptions are taken apart member by member, so that a new option travels without being listed here.
 
