@@ -65,8 +65,8 @@ class PatternsTest(LiveTest):
 
     def test_new_topics_are_read_whole_and_once_through_a_kill(self) -> None:
         old = self.fill("-old", 0)
-        job = self.start_live("--start latest")
-        self.wait_until(job, lambda: (self.directory / "out.jsonl").exists())
+        job = self.start_live("--start latest --status-every 100ms")
+        self.wait_for_notice(job, "watermark")
         self.fill("-a", 1, 2, 3, partitions=2)
         self.wait_for_numbers(job, 1, 2, 3)
         job.kill()

@@ -54,6 +54,7 @@ class TombstonesTest(LiveTest):
                 (b"a", b'{"user":"a","n":2}'),
                 (b"[null]", b'{"user":null,"n":1}'),
                 (b"a", None),
+                (b"[null]", b'{"user":null,"n":1}'),  # Its last pane.
             ],
         )
 

@@ -112,6 +112,7 @@ class AvroWriter final : public RecordWriter {
     const std::size_t start = out.size();
     bool has_misfit = false;  // Of something within the value, which says more than its own would.
     for (const Fit fit : {Fit::exact, Fit::converted, Fit::as_text}) {
+      if (fit > terms().in_unions) break;
       for (std::size_t i = 0; i < type.branches.size(); ++i) {
         const Type& branch = *type.branches[i];
         const bool is_nested = nests(branch, value);

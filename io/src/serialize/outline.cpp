@@ -64,7 +64,8 @@ class Widening {
     Holds kind = kind_for(value);
     if (kind == Holds::list && !has_unions_ && value.as_list().empty()) return;
     if (!can_have(place, kind, value, depth)) kind = Holds::text;
-    if (!place.has(kind) && !place.kinds.empty() && !has_unions_) return;
+    if (!place.has(kind) && !place.kinds.empty() && !has_unions_)
+      return;  // It is written as text, or refused.
     if (!place.has(kind)) place.kinds.push_back(kind);
 
     if (kind == Holds::list) {
@@ -79,7 +80,7 @@ class Widening {
   }
 
   static bool holds_as_it_is(const Outline& place, const Value& value) {
-    if (place.has(Holds::bytes) || (place.has(Holds::text) && kind_for(value) != Holds::bytes)) return true;
+    if (place.has(Holds::bytes) && value.is_text()) return true;
     const Coercion lossless;
     return (place.has(Holds::integer) && lossless.integer(value, Fit::converted)) ||
            (place.has(Holds::real) && lossless.real(value, Fit::converted));

@@ -40,6 +40,8 @@ struct Outline {
   std::vector<Kind> kinds;
   std::vector<Outline> item;  ///< One, if it may be a list.
   std::vector<Outline> fields;
+
+  friend bool operator==(const Outline&, const Outline&) = default;
 };
 
 /// A name that both formats allow: ASCII's other signs become `_`, and other bytes `x` and their two digits.

@@ -22,6 +22,7 @@ namespace tidemark::io::detail::serialize {
 struct Terms {
   Coercion coercion;
   std::set<std::string, std::less<>> optional;  ///< See `RecordTraits`.
+  Fit in_unions = Fit::as_text;                 ///< The most by which a value may differ from its branch.
 };
 
 /// Writes records in one schema. For one thread at a time.
@@ -54,6 +55,7 @@ class RecordWriter {
   /// Whether an empty list is written as nothing at all.
   [[nodiscard]] virtual bool omits_empty_lists() const = 0;
 
+  [[nodiscard]] const Terms& terms() const { return *terms_; }
   [[nodiscard]] const Coercion& coercion() const { return terms_->coercion; }
   [[nodiscard]] std::string_view column() const { return path_.empty() ? "" : path_.front(); }
 

@@ -63,14 +63,12 @@ class Serializer::State {
   }
 
   void append(std::string& out, const Value& record) {
-    if (try_append(out, record)) return;
+    // A value is written as text only where the schema cannot gain a branch of its own kind.
+    if (may_grow() && try_append(out, record, of_own_kinds_)) return;
     // Another job may have added to the schema, and its fields must be kept.
-    if (client_ && may_grow() && take_latest(*client_) && try_append(out, record)) return;
-    if (client_ && outline_ && may_grow()) {
-      grow(*outline_, record, *client_);
-      if (try_append(out, record)) return;
-    }
-    refuse_record();
+    if (client_ && calls_for_more(record)) take_latest(*client_);
+    if (client_ && outline_ && calls_for_more(record)) grow(*outline_, record, *client_);
+    if (!try_append(out, record, outline_ ? lossless_ : interpreting_)) refuse_record();
   }
 
  private:
@@ -90,24 +88,31 @@ class Serializer::State {
                      : serialize::protobuf_writer(text, message, message_flag());
   }
 
+  [[nodiscard]] bool calls_for_more(const Value& record) const {
+    if (!outline_ || !may_grow()) return false;
+    Outline wider = *outline_;
+    serialize::widen(wider, record, is_avro());
+    return !writer_ || wider != *outline_;
+  }
+
   void use(std::int32_t id) {
     id_ = id;
     frame_ = writer_->frame_for(id);
   }
 
-  bool try_append(std::string& out, const Value& record) {
+  bool try_append(std::string& out, const Value& record, const serialize::Terms& terms) {
     if (!writer_) return false;
     const std::size_t start = out.size();
     out += frame_;
-    if (writer_->append(out, record, outline_ ? lossless_ : interpreting_)) return true;
+    if (writer_->append(out, record, terms)) return true;
     out.resize(start);
     return false;
   }
 
-  /// Returns whether the subject has a newer schema. One that was not derived is then written as it is.
-  bool take_latest(registry::Client& client) try {
+  /// If the subject has a newer schema. One that was not derived is then written as it is.
+  void take_latest(registry::Client& client) try {
     const std::optional<std::int32_t> id = client.latest_id(subject_);
-    if (!id || *id <= id_) return false;
+    if (!id || *id <= id_) return;
     const registry::SchemaText latest = client.fetch({*id}, subject_);
     if (latest.type != (is_avro() ? registry::SchemaType::avro : registry::SchemaType::protobuf)) {
       throw Error(
@@ -118,7 +123,6 @@ class Serializer::State {
                         : serialize::protobuf_writer(latest, options_.message, message_flag());
     outline_ = writer_->outline();
     use(*id);
-    return true;
   } catch (const BadInput& error) {
     throw Error(advice("the latest schema of the subject {} is of no use: {}; give --output-schema",
                        in_quotes(subject_), error.what()));
@@ -163,6 +167,7 @@ class Serializer::State {
   Value example_;
   serialize::Terms interpreting_;
   serialize::Terms lossless_;
+  serialize::Terms of_own_kinds_{.in_unions = serialize::Fit::converted};
   std::optional<registry::Client> client_;
 
   std::optional<Outline> outline_;        // None if the schema is somebody's own.

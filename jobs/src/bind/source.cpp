@@ -20,6 +20,14 @@ bool is_message_field(std::string_view name) {
          name == Message::key_field || name == Message::time_field;
 }
 
+/// Of the late output of a topic, only the records that had headers have them, so the first do not tell.
+bool is_in_no_record(const Origin& origin, const std::string& name) try {
+  static_cast<void>(search_for_field(origin, name));
+  return false;
+} catch (const InvalidPipeline&) {
+  return true;
+}
+
 /// `event-time`, `Date/Time` and `time(s)` are expressions too, but much more likely names.
 bool is_unlike_a_name(const std::string& text) {
   static const RE2 sign(R"(['"|*,]| \+ |[ \[]\d|::)");
@@ -175,9 +183,8 @@ std::size_t SourceBinder::fetch(const std::string& name, Sharing sharing) {
 }
 
 std::optional<Expression> SourceBinder::built_in(const std::string& name) {
-  // Of the late output of a topic, only the records that had headers have these fields.
   if (io::detail::is_header_field(name) && !origin_.has_messages() && presence(name) == Presence::absent &&
-      !spec_.follow && !search_for_field(origin_, name))
+      !spec_.follow && is_in_no_record(origin_, name))
     return Expression{};
   const bool of_kafka = !origin_.has_messages() && is_message_field(name);
   if ((name != time_field && !of_kafka) || (name != spec_.time && presence(name) == Presence::present))
