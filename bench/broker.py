@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from itertools import count
+from pathlib import Path
 
 from contenders import SESSIONS, Task, counter
 from context import ROOT, Clicks, Setup
@@ -91,6 +92,28 @@ def backlog(setup: Setup) -> Iterator[Result]:
         setup.generate(Clicks.usual(setup.count), f"kafka://{broker}/clicks")
         yield plain_backlog(task, broker)
         yield tls_backlog(task)
+
+
+def encoded_backlog(task: Task, broker: str, name: str, *schema: str | Path) -> Contender:
+    """The clicks in a topic of their own. `schema` is the flag that reads them and its file, or nothing."""
+    topic = f"kafka://{broker}/{name.lower()}"
+    fill: Command = task.setup.program, "run", "--input", task.clicks, "--output", topic
+    measure([*fill, "--output-key", "userId", *(("--output-schema", schema[1]) if schema else ())])
+    return task.tidemark(f"Tidemark from {name}", ("--stop", "latest", *schema), topic)
+
+
+def schemas(setup: Setup) -> Iterator[Result]:
+    task = task_on(setup, SESSIONS)
+    with running_broker(setup, *FULL_COMPILER) as broker:
+        contenders = [
+            encoded_backlog(task, broker, "Protobuf", "--proto", ROOT / "bench/races/click.proto"),
+            encoded_backlog(task, broker, "Avro", "--avro-schema", ROOT / "bench/races/click.avsc"),
+            encoded_backlog(task, broker, "JSON"),
+        ]
+        protobuf, avro, json = race(setup, contenders)
+    for name, entry in ("Protobuf", protobuf), ("Avro", avro):
+        title = f"Sessions from Kafka in {name}, {millions(setup.count)} clicks"
+        yield Result(title, [entry, json]).pace_against(json.name, 1)
 
 
 def round_trip(setup: Setup, broker: str, number: int, relay: Callable[[str, str], Command]) -> float:

@@ -36,6 +36,7 @@ WORKLOADS: dict[str, Callable[[Setup], Iterator[results.Result]]] = {
     "python": in_python.sessions,
     "nexmark": throughput.nexmark,
     "kafka": broker.backlog,
+    "schemas": broker.schemas,
     "cluster": cluster.sessions,
     "threads": threads.threads,
     "memory": memory.memory,
