@@ -72,7 +72,8 @@ TEST_F(KafkaLibrary, AddsTheWindowToAKeyedElementsKeyAndWritesBareAvro) {
       {"name":"trace","type":"string"},{"name":"n","type":"int"}]})"};
   Pipeline pipeline;
   pipeline
-      .from_values<Traced>({{1, "a"}, {2, "a"}}, event_time([](const Traced& each) { return at(each.n); }))
+      .from_values<Traced>({{1, "a"}, {2, "a"}},
+                           ReadOptions<Traced>{}.event_time([](const Traced& each) { return at(each.n); }))
       .key_by(&Traced::trace)
       .window(fixed(std::chrono::seconds{10}))
       .combine(count())
