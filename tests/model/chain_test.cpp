@@ -256,8 +256,6 @@ TEST(Retractions, LeaveTheBatchAnswerOverTheRecordsNotDroppedThroughTwoStages) {
     first.firing.timestamp = PaneTime::end;
     Link second = later_link(random, true, 10);
     second.keys_joined = 1000;
-    // With less lateness than the first, the second stage would drop records too.
-    second.firing.allowed_lateness = std::max(first.firing.allowed_lateness, second.firing.allowed_lateness);
     if (first.windows->merges()) filter_stragglers(input, first);
     const RunOptions options = random.run_options();
     SCOPED_TRACE(describe(input, {first, second}, options));

@@ -308,7 +308,10 @@ Port add_windowing(Port input, Windows windows, const Firing& firing) {
   // An element is assigned anew once for each window that it was in.
   StreamInfo stream = info(new_windows ? with_windows_assigned(input) : input);
   const bool was_global = stream.strategy.is_global();
+  const Duration inherited = stream.strategy.lateness;
   stream.strategy = stream.strategy.changed_by(std::move(windows), firing);
+  // A retraction that was dropped as late would leave its pane counted beside the one that replaces it.
+  if (stream.retracts) stream.strategy.lateness = std::max(stream.strategy.lateness, inherited);
   if (stream.is_table() && !stream.strategy.is_global()) {
     throw InvalidPipeline(fmt::format(
         "a table cannot be put in the windows {}, since a row is retracted at another time than it was "
