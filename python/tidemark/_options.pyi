@@ -43,12 +43,27 @@ class SourceOptions(TypedDict, total=False):
     """Makes a record of each item of this list, before `time` applies. The fields around the list stay in
     reach."""
     schema_registry: Value | None
-    """Where the schemas of Avro messages are, such as `https://USER:PASSWORD@HOST:8081`."""
+    """Where the schemas of Avro, Protobuf and JSON messages are, such as
+    `https://USER:PASSWORD@HOST:8081`."""
     avro_schema: Value | None
     """The schema of Avro messages without a prefix. For files or with a registry, the one that they are
     converted to."""
     avro_key_schema: Value | None
     """The schema of Avro keys without a prefix."""
+    proto: Value | None
+    """The schema of Protobuf messages: a `.proto` file, or a descriptor set."""
+    proto_message: Value | None
+    """The type of the messages, if `proto` has several."""
+    proto_key_message: Value | None
+    """The type in `proto` of keys without a prefix."""
+    changes: Value | None
+    """Makes the source a table, whose rows its records change: `debezium` events, or `upsert` for a compacted
+    topic."""
+    primary_key: Values | None
+    """With `changes`: a field that tells rows apart. Default: the key of the message."""
+    envelope: Value | None
+    """`connect` reads the payloads of Kafka Connect's JSON, with the types of their schemas, as `changes`
+    always does. Default: `none`."""
     time: Value | None
     """When the event happened: a field, or an expression. Windows and watermarks need it. Default for Kafka:
     `_kafka_time`."""
@@ -153,6 +168,8 @@ class JoinOptions(TypedDict, total=False):
     """`inner` (the default), or `left` to keep the left records that find no match."""
 
 class LookupOptions(TypedDict, total=False):
+    columns: Values | None
+    """The columns of CSV without a header, with commas between."""
     on: Values | None
     """A field that must equal the table's column of that name, or `EXPRESSION = COLUMN`."""
     prefix: Value | None
@@ -163,8 +180,6 @@ class LookupOptions(TypedDict, total=False):
     """Between CSV cells, such as `;` or `tab`. Default: what the header uses."""
     header_line: Value | None
     """The line of a CSV header that is under a title. Default: it is looked for."""
-    columns: Values | None
-    """The columns of CSV without a header, with commas between."""
     quote: Value | None
     """What encloses a CSV cell, or `none`. Default: a double quote, which between tabs must close on its
     line."""
@@ -186,7 +201,8 @@ class SinkOptions(TypedDict, total=False):
     output_key: Values | None
     """The key of each message, which chooses its partition, or of a table's rows. Default: the `key`."""
     output_format: Value | None
-    """`jsonl`, `csv`, `text` or `parquet`. Default: by the extension, else `jsonl`."""
+    """`jsonl`, `csv`, `text` or `parquet`, or for a topic `avro` or `protobuf`. Default: by the extension,
+    else `jsonl`."""
     partition_by: NamedValues | None
     """Writes each row into a folder `NAME=VALUE` of the output folder, such as `country` or
     `day=format_time(_time, '%Y-%m-%d')`."""
@@ -201,6 +217,27 @@ class SinkOptions(TypedDict, total=False):
     on. Default for a folder: `128MiB`."""
     roll_every: Value | None
     """Begins a new output file this often, by the system's clock. Default for a live job's folder: `5m`."""
+    output_header: NamedValues | None
+    """Gives each message a header with the column's text. `_headers` passes on those that were read."""
+    tombstones: bool | None
+    """Writes a retraction as a message without a value, and adds the window to each key, so that a compacted
+    topic holds the current rows."""
+    output_schema: Value | None
+    """Writes messages in the schema of an `.avsc` file, a `.proto` file or a descriptor set. Default: the
+    subject's latest schema, or else one that is derived from the columns."""
+    output_message: Value | None
+    """The Protobuf type to write, if the schema has several."""
+    output_schema_registry: Value | None
+    """Where the schemas of the messages are registered. Default: the `schema_registry`."""
+    output_subject: Value | None
+    """The subject of the values' schema, in which `{topic}` and `{record}` stand for the names of the topic
+    and the type. Default: `{topic}-value`."""
+    output_key_format: Value | None
+    """`text` (the default), `avro` or `protobuf`, for the keys of messages."""
+    output_key_schema: Value | None
+    """As `output_schema`, for keys."""
+    output_key_message: Value | None
+    """As `output_message`, for keys."""
     table: Value | None
     """The table in the database of `output`."""
     write: Value | None
@@ -246,6 +283,8 @@ class RunOptions(TypedDict, total=False):
     """Another server for `bigquery://`. Default: `BIGQUERY_EMULATOR_HOST`, else Google's."""
     state: Value | None
     """Keeps checkpoints there, so that the same command goes on after a stop or a crash."""
+    standby: bool | None
+    """While another run has the `state`, waits, and takes over when that ends or dies."""
     checkpoint_every: Value | None
     """The time between checkpoints. Default: `1s`, or `2m` if an output is BigQuery."""
     delivery: Value | None
