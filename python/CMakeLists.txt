@@ -23,6 +23,7 @@ nanobind_add_module(tidemark_python NOMINSIZE NOSTRIP PROTECT_STACK NB_SUPPRESS_
   native/inlet.cpp
   native/inlet_source.cpp
   native/job.cpp
+  native/missing_fields.cpp
   native/module.cpp
   native/records.cpp
   native/run.cpp

@@ -40,11 +40,12 @@ class RecordStep {
  public:
   enum class Kind : std::uint8_t { map, flat_map, filter };
 
-  RecordStep(Kind kind, SharedObject callable, Signature signature)
+  RecordStep(Kind kind, SharedObject callable, Signature signature, std::shared_ptr<ResultFields> fields)
       : kind_(kind),
         callable_(std::move(callable)),
         signature_(std::move(signature)),
-        zone_(signature_.zone) {}
+        zone_(signature_.zone),
+        fields_(std::move(fields)) {}
 
   void operator()(Pass& pass) const {
     const std::vector<Value> records = records_of(pass.input(), signature_.given);
@@ -55,6 +56,7 @@ class RecordStep {
     });
     if (kind_ == Kind::filter) return;
 
+    take_census(results);
     const std::vector<Field>& wanted = signature_.wanted;
     const std::span<io::detail::Vector> fields = results_of(pass).begin_rows(wanted.size());
     for (auto& [origin, returned] : results) {
@@ -86,21 +88,34 @@ class RecordStep {
     }
   }
 
+  void take_census(const std::vector<Result>& results) const {
+    if (results.empty() || !fields_->census) return;
+    const auto has = [&](const std::string& path) {
+      return std::ranges::any_of(results, [&](const Result& result) {
+        return io::detail::find_at(result.record.as_object(), path) != nullptr;
+      });
+    };
+    fields_->census->take_schema(has,
+                                 [&] { return io::detail::paths_in(results.front().record.as_object()); });
+  }
+
   Kind kind_;
   SharedObject callable_;
   Signature signature_;
   io::detail::Zone zone_;
+  std::shared_ptr<ResultFields> fields_;
 };
 
 /// Calls a function with all the elements as Arrow's columns.
 class BatchStep {
  public:
-  BatchStep(SharedObject callable, const Signature& signature)
+  BatchStep(SharedObject callable, const Signature& signature, std::shared_ptr<ResultFields> fields)
       : callable_(std::move(callable)),
         given_(signature.given),
         types_(signature.types),
         projection_(signature.wanted),
-        zone_(signature.zone) {
+        zone_(signature.zone),
+        fields_(std::move(fields)) {
     // A result has no place in a file, so these are columns like any other.
     if (projection_.file) projection_.named.push_back({std::string(Field::file), *projection_.file});
     if (projection_.line_number)
@@ -122,6 +137,11 @@ class BatchStep {
     };
     const std::unique_ptr<BatchReader> reader = in_python(call, ", for the batch that starts there");
 
+    if (const io::detail::arrow::ColumnType& type = reader->type(); !origins.empty() && fields_->census) {
+      fields_->census->take_schema(
+          [&](const std::string& path) { return io::detail::arrow::route_to(type, path).has_value(); },
+          [&] { return type.paths(); });
+    }
     if (std::ranges::is_sorted(origins)) {
       decode(*reader, origins, pass, results_of(pass));
     } else {
@@ -166,23 +186,25 @@ class BatchStep {
   ColumnTypes types_;
   io::detail::Projection projection_;
   io::detail::Zone zone_;
+  std::shared_ptr<ResultFields> fields_;
 };
 
 }  // namespace
 
-std::shared_ptr<const jobs::UserFunction> function_of(std::string_view kind, nb::object callable) {
-  const SharedObject shared = share(std::move(callable));
-  if (kind == "map_batches") {
-    return std::make_shared<jobs::UserFunction>(
-        jobs::UserFunction{[shared](const Signature& signature) { return BatchStep(shared, signature); }});
-  }
-  RecordStep::Kind chosen = RecordStep::Kind::map;
-  if (kind == "flat_map") chosen = RecordStep::Kind::flat_map;
-  if (kind == "filter") chosen = RecordStep::Kind::filter;
-  const auto bind = [chosen, shared](const Signature& signature) {
-    return RecordStep(chosen, shared, signature);
+std::shared_ptr<const jobs::UserFunction> function_of(std::string_view kind, nb::object callable,
+                                                      std::shared_ptr<ResultFields> results) {
+  using enum RecordStep::Kind;
+  std::optional<RecordStep::Kind> on_records;
+  if (kind == "map") on_records = map;
+  if (kind == "flat_map") on_records = flat_map;
+  if (kind == "filter") on_records = filter;
+  const auto bind = [on_records, shared = share(std::move(callable)), results = std::move(results)](
+                        const Signature& signature) -> tidemark::detail::Transform {
+    results->census.emplace(results->wanted.emplace(signature.wanted));
+    if (on_records) return RecordStep(*on_records, shared, signature, results);
+    return BatchStep(shared, signature, results);
   };
-  return std::make_shared<jobs::UserFunction>(jobs::UserFunction{bind, chosen == RecordStep::Kind::filter});
+  return std::make_shared<jobs::UserFunction>(jobs::UserFunction{bind, on_records == filter});
 }
 
 }  // namespace tidemark::python

@@ -137,8 +137,9 @@ class InletSplit final : public io::detail::BlockSplit {
 
 class InletSource final : public io::detail::BlockSource {
  public:
-  InletSource(std::shared_ptr<Inlet> inlet, const std::vector<Field>& fields, const FormatOptions& format)
-      : reading_(std::move(inlet), fields, format) {}
+  InletSource(std::shared_ptr<Inlet> inlet, const std::vector<Field>& fields, const FormatOptions& format,
+              MissingFieldJudge judge)
+      : reading_(std::move(inlet), fields, format), judge_(std::move(judge)) {}
 
   io::detail::BlockSplits open(const Notify& /*notify*/) override {
     reading_.inlet->open(reading_.zone);
@@ -152,10 +153,11 @@ class InletSource final : public io::detail::BlockSource {
     return size ? std::optional{ReadProgress{reading_.polled, *size, "row"}} : std::nullopt;
   }
 
-  void finish() override { reading_.census.check(); }
+  void finish() override { judge_(reading_.census); }
 
  private:
   InletReading reading_;
+  MissingFieldJudge judge_;
 };
 
 /// So that a column keeps its type where it has only nulls, or no rows.
@@ -181,7 +183,8 @@ bool has_maps(const ArrowType& type) {
 
 }  // namespace
 
-std::shared_ptr<const jobs::Supplier> supplier_of(std::shared_ptr<Inlet> inlet, const FormatOptions& format) {
+std::shared_ptr<const jobs::Supplier> supplier_of(std::shared_ptr<Inlet> inlet, const FormatOptions& format,
+                                                  MissingFieldJudge judge) {
   auto supplier = std::make_shared<jobs::Supplier>();
   // A map's keys are fields too, and so are those of the items that are unnested.
   if (const std::optional<ArrowType>& type = inlet->type();
@@ -190,9 +193,10 @@ std::shared_ptr<const jobs::Supplier> supplier_of(std::shared_ptr<Inlet> inlet, 
     supplier->types = plain_types_in(*type);
     std::ranges::transform(type->children, std::back_inserter(supplier->columns.emplace()), &ArrowType::name);
   }
-  supplier->source = [inlet = std::move(inlet), format](const std::vector<Field>& fields) {
+  supplier->source = [inlet = std::move(inlet), format,
+                      judge = std::move(judge)](const std::vector<Field>& fields) {
     const auto open = [&](const std::vector<Field>& decoded) -> std::unique_ptr<io::detail::BlockSource> {
-      return std::make_unique<InletSource>(inlet, decoded, format);
+      return std::make_unique<InletSource>(inlet, decoded, format, judge);
     };
     return io::detail::typed_source<Row>(io::detail::unnested(fields, format, open), io::detail::FillRow{});
   };

@@ -3,12 +3,14 @@
 #include <memory>
 
 #include "inlet.hpp"
+#include "missing_fields.hpp"
 #include "tidemark/jobs/hooks.hpp"
 
 namespace tidemark::python {
 
 /// Reads an inlet as a source of one split. Of the `format` it heeds the zone and `unnest`.
 [[nodiscard]] std::shared_ptr<const jobs::Supplier> supplier_of(std::shared_ptr<Inlet> inlet,
-                                                                const FormatOptions& format);
+                                                                const FormatOptions& format,
+                                                                MissingFieldJudge judge);
 
 }  // namespace tidemark::python

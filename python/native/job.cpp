@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <nanobind/stl/shared_ptr.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
@@ -39,16 +40,23 @@ void make_job(JobSpec* place, nb::handle document, std::string path) {
 
 void supply_source(JobSpec& job, std::string_view name, std::shared_ptr<Inlet> inlet) {
   jobs::SourceSpec& source = part_named(job.sources, name);
-  source.supplier = supplier_of(std::move(inlet), source.format);
+  source.supplier = supplier_of(std::move(inlet), source.format, {job, "sources." + source.name});
 }
 
 void supply_lookup(JobSpec& job, std::string_view step, std::size_t index, std::shared_ptr<Inlet> inlet) {
   jobs::LookupSpec& lookup = part_named(job.steps, step).lookups.at(index);
-  lookup.supplier = supplier_of(std::move(inlet), lookup.format);
+  lookup.supplier = supplier_of(std::move(inlet), lookup.format, {job, fmt::format("steps.{}.lookup", step)});
 }
 
 void apply_function(JobSpec& job, std::string_view step, std::string_view kind, nb::object callable) {
-  part_named(job.steps, step).function = function_of(kind, std::move(callable));
+  const auto results = std::make_shared<ResultFields>();
+  part_named(job.steps, step).function = function_of(kind, std::move(callable), results);
+  auto& before_commit = job.run.engine.before_commit;
+  before_commit = [earlier = before_commit, results,
+                   judge = MissingFieldJudge(job, fmt::format("steps.{}", step))](const RunSummary& summary) {
+    if (earlier) earlier(summary);
+    if (results->census) judge(*results->census);
+  };
 }
 
 std::string draw_job(const JobSpec& job, bool as_graphviz) {

@@ -84,7 +84,10 @@ RunSummary Run::build_and_run() try {
     progress_ = cli::progress_of(pipeline, job_);
     status_line_.emplace(pipeline);
   }
-  job_.run.engine.before_commit = [this](const RunSummary& summary) { ask_to_commit(summary); };
+  job_.run.engine.before_commit = [this, check = job_.run.engine.before_commit](const RunSummary& summary) {
+    ask_to_commit(summary);
+    if (check) check(summary);
+  };
   RunSummary summary = cli::showing_failure(server.get(), [&] { return jobs::run(pipeline, job_.run); });
   if (!summary.only_stood_by) story.finish(summary);
   return summary;

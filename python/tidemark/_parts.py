@@ -134,6 +134,8 @@ def can_fuse(earlier: Part, later: Part) -> bool:
         return True
     if earlier.section != "steps" or earlier.function or own.keys() & earlier.keys.keys():
         return False
+    if "key" in earlier.keys and "agg" in own:  # A step does not inherit a key.
+        return False
     return max(stages_of(earlier.keys), default=-1) < min(stages_of(own), default=WINDOW_STAGE)
 
 

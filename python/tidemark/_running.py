@@ -149,8 +149,8 @@ class Execution:
         # The engine writes to the same descriptors, past Python's buffers.
         for stream in filter(None, (sys.stdout, sys.stderr)):
             stream.flush()
-        under_way.add(self)
         self.native.start()
+        under_way.add(self)
 
     def _is_over(self) -> bool:
         if self.native.wait(TICK):

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Protocol, Unpack
 
 from . import _native, _reports, _running
-from ._arguments import keys_of, text_of, with_help
+from ._arguments import OPTIONS, keys_of, text_of, with_help
 from ._batches import BatchCall
 from ._errors import JobError
 from ._parts import Document, Function, Part, document_of, in_order, parts_in
@@ -43,6 +43,11 @@ Input = Address | Sequence[Address] | ArrowStream | Iterable[Record]
 # The engine rounds sums for a frame as it does for Parquet, to what a column of doubles holds.
 TO_PYTHON = {"output": os.devnull, "output-format": "parquet"}
 
+# What a source shares with a lookup is about how a file is spelled.
+ONLY_FOR_ADDRESSES = {"follow", "incremental", "record", *(OPTIONS["source"].keys() & OPTIONS["lookup"])} - {
+    "unnest"
+}
+
 
 def input_of(data: Input) -> Any:
     """Addresses as text, and anything else as a `Supply`."""
@@ -72,9 +77,11 @@ def read(data: Input, /, *, name: str | None = None, **options: Unpack[SourceOpt
     A frame is anything that has `__arrow_c_stream__`, as those of pandas, Polars, DuckDB and pyarrow do.
     """
     keys = {"input": input_of(data), **keys_of("source", options)}
-    for key in ("follow", "incremental", "record", "format"):
-        if isinstance(keys["input"], Supply) and keys.get(key, "false") != "false":
-            raise JobError(f"{key}: it is for files and topics, not for a frame or an iterable; remove it")
+    for argument in ONLY_FOR_ADDRESSES & options.keys() if isinstance(keys["input"], Supply) else ():
+        if keys.get(argument.replace("_", "-"), "false") != "false":
+            raise JobError(
+                f"{argument}: it is for files and topics, not for a frame or an iterable; remove it"
+            )
     return Stream(Part("sources", "input", keys, name), {}, {})
 
 
@@ -176,9 +183,10 @@ class Stream:
 
     # Grouping.
 
-    def key_by(self, /, *fields: str) -> Stream:
+    def key_by(self, /, *fields: str | Sequence[str]) -> Stream:
         """Has the next `agg` group by these fields."""
-        return Stream(self._part, {**self._grouping, **keys_of("step", {"key": fields})}, self._run)
+        key = [field for each in fields for field in (each if isinstance(each, list | tuple) else [each])]
+        return Stream(self._part, {**self._grouping, **keys_of("step", {"key": key})}, self._run)
 
     @with_help("step", *("explode", "derive", "where", "dedupe", "dedupe_within", "key", "agg", "select"))
     def window(self, windows: str | None = None, /, **options: Unpack[StepOptions]) -> Stream:

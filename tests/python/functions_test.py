@@ -69,6 +69,17 @@ class OnRecords(Case):
         self.assertIn("clicks.jsonl, line 3: step 'invert' failed", printed)
         self.assertFalse(Path("out.jsonl").exists())
 
+    def test_a_field_that_no_result_has_is_refused(self):
+        source = tm.read([{"price": 1}])
+        for stream in (source.map(dict), source.map_batches(lambda batch: batch)):
+            with self.refusal(tm.JobError, 'steps.f: no record has a field "prise"; did you mean "price"?'):
+                stream.named("f").agg("sum(prise)").write("out.jsonl").run()
+        self.assertFalse(Path("out.jsonl").exists())
+
+    def test_a_field_of_a_union_may_be_only_one_sides(self):
+        both = tm.read([{"a": 1}]).map(dict).union(tm.read([{"b": 2}]))
+        self.assertEqual(both.agg(a="sum(a)", b="sum(b)").to_dicts(), [{"a": 1, "b": 2}])
+
     def test_a_wrong_result_is_refused(self):
         circle = {}
         circle["self"] = circle

@@ -87,6 +87,9 @@ run:
         )
         self.assertEqual(numbers.select(y="x * 2").agg(s="sum(y)").select(t="s + 1").to_dicts(), [{"t": 13}])
 
+    def test_a_whole_step_keeps_its_key_to_itself(self):
+        self.assertEqual(tm.read(clicks()).step(key="user").agg(n="count()").to_dicts(), [{"n": 600}])
+
     def test_branches_share_what_comes_before_them(self):
         keyed = tm.read(iter(clicks()), time="ts").key_by("user")
         sessions = keyed.window("session:2m").agg(total="sum(n)")
@@ -219,6 +222,8 @@ class Mistakes(Case):
             tm.read("a.csv").where(lambda record: True)
         with self.refusal(TypeError, "cannot read an object of the type int"):
             tm.read(7)
+        with self.refusal(tm.JobError, "header_line: it is for files and topics"):
+            tm.read([], header_line=2)
 
     def test_a_job_reports_all_its_mistakes_as_arguments(self):
         stream = tm.read(self.save(clicks()), watermark_delay="5s").agg("sum(nn)", "cuont()")
