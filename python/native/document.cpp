@@ -64,7 +64,7 @@ nb::object document_of(const Node& node, const std::string& path, nb::handle mar
   if (node.kind == Node::Kind::list) {
     nb::list items;
     for (const Node& item : node.children) items.append(document_of(item, path, marked));
-    return std::move(items);
+    return items;
   }
   nb::dict entries;
   for (const Node& entry : node.children) {
@@ -75,7 +75,7 @@ nb::object document_of(const Node& node, const std::string& path, nb::handle mar
     }
     entries[key] = document_of(entry, path, marked);
   }
-  return std::move(entries);
+  return entries;
 }
 
 nb::object load(nb::handle path, const std::vector<std::string>& settings, nb::handle marked) {

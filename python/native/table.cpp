@@ -62,7 +62,7 @@ unsigned plain_fact_of(const Vector& values) {
   if (values.holds(Kind::real)) return ValueShape::real;
   if (values.holds(Kind::time)) return ValueShape::time;
   const bool is_text = (values.holds(Kind::text) || values.holds(Kind::cell)) && is_all_utf8(values);
-  return is_text ? ValueShape::text : ~0U;
+  return is_text ? unsigned{ValueShape::text} : ~0U;
 }
 
 std::uint16_t stated_fact_of(ColumnType type) {

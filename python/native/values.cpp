@@ -178,7 +178,7 @@ nb::object to_python(const Value& value) {
   }
   nb::list items;
   for (const Value& item : value.as_list()) items.append(to_python(item));
-  return std::move(items);
+  return items;
 }
 
 nb::object message_to_python(std::string_view text) {
