@@ -12,7 +12,8 @@ from confluent_kafka.schema_registry import (
 from confluent_kafka.schema_registry.avro import AvroSerializer
 from confluent_kafka.schema_registry.json_schema import JSONSerializer
 from confluent_kafka.schema_registry.protobuf import ProtobufSerializer
-from support import BY_TOPIC, ConfluentTest, Message, backlog, json_lines, serialized
+from live import LiveTest
+from support import BY_TOPIC, Message, address, backlog, json_lines, serialized
 
 AVRO = json.dumps({"type": "record", "name": "Visit", "fields": [{"name": "count", "type": "long"}]})
 JSON = json.dumps({"title": "Visit", "type": "object", "properties": {"count": {"type": "integer"}}})
@@ -21,7 +22,7 @@ PROTO = 'syntax = "proto3"; message Other {} message Visit { int64 count = 1; }'
 IN_HEADERS = BY_TOPIC | {"schema.id.serializer": header_schema_id_serializer}
 
 
-class FramingTest(ConfluentTest):
+class FramingTest(LiveTest):
     def setUp(self) -> None:
         super().setUp()
         self.topic = self.new_topic()
@@ -111,3 +112,22 @@ class FramingTest(ConfluentTest):
         outcome = self.finish(process)
         self.assertEqual(json_lines(outcome.stdout), [{"count": 1}] * 3)
         self.assertIn("answers again", outcome.stderr)
+
+    def test_a_registry_that_is_away_makes_no_plain_key_bad(self) -> None:
+        avro = AvroSerializer(self.client, AVRO, conf=BY_TOPIC)
+        like_a_frame = "\0\0\0\0\1 but text"
+        first, second = (
+            serialized(self.topic, avro, {"count": 1}, key=key.encode()) for key in ("a", like_a_frame)
+        )
+        self.produce(self.topic, [first])
+        source = f"--input {address(self.topic)} --schema-registry {self.registry.url}"
+        output = "--output out.jsonl --state state --checkpoint-every 100ms"
+        job = self.start(f"run {source} --select _key --on-bad stop {output}")
+        self.wait_until(job, lambda: len(self.rows_in("out.jsonl")) == 1)
+        self.registry.is_down = True
+        asked = len(self.registry.requests)
+        self.produce(self.topic, [second])
+        self.registry.wait_for_requests(asked + 3)
+        self.registry.is_down = False
+        self.wait_until(job, lambda: len(self.rows_in("out.jsonl")) == 2)
+        self.assertEqual(self.rows_in("out.jsonl"), [{"_key": "a"}, {"_key": like_a_frame}])

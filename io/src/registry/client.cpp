@@ -225,9 +225,7 @@ KeyFraming Client::key_framing(std::string_view topic) {
 
 /// Nothing if the registry does not say. A reader needs no right to subjects, so that is no error.
 std::optional<bool> Client::has_subject(const std::string& subject) {
-  HttpRequest request = base_;
-  request.url += fmt::format("/subjects/{}/versions?deleted=true", url_escaped(subject));
-  const HttpReply reply = client_.send(request);
+  const HttpReply reply = ask(fmt::format("/subjects/{}/versions?deleted=true", url_escaped(subject)));
   const Value json = parse_json(reply.body).value_or(Value{});
   if (reply.status == 200 && json.kind() == Value::Kind::list) return !json.as_list().empty();
   return says_not_found(reply, json) ? std::optional{false} : std::nullopt;
