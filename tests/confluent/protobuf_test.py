@@ -4,9 +4,10 @@ import json
 from typing import Any
 
 from confluent_kafka.schema_registry import Schema, SchemaReference
-from confluent_kafka.schema_registry.protobuf import ProtobufSerializer
+from confluent_kafka.schema_registry.protobuf import ProtobufDeserializer, ProtobufSerializer
+from confluent_kafka.serialization import MessageField, SerializationContext
 from google.protobuf import json_format
-from support import BY_TOPIC, ConfluentTest, Message, backlog, json_lines, serialized
+from support import BY_TOPIC, ConfluentTest, Message, address, backlog, json_lines, serialized
 
 PLACE = 'syntax = "proto3"; package geo; message Place { string city = 1; }'
 
@@ -96,6 +97,13 @@ class ProtobufTest(ConfluentTest):
         self.produce(self.topic, [self.with_frame(click) for click in clicks])
         self.assertEqual(self.rows_of(self.framed), expected)
         self.assertEqual(self.rows_of(f"{self.plain} --schema-registry {self.registry.url}"), expected * 2)
+
+        copy = self.new_topic()
+        schema = "--output-schema shop/click.proto --output-message Click"
+        self.run_job(f"{self.framed} --output {address(copy)} {schema}")
+        read = ProtobufDeserializer(self.Click, BY_TOPIC)
+        context = SerializationContext(copy, MessageField.VALUE)
+        self.assertEqual([read(each.value, context) for each in self.consume(copy)], clicks)
 
     def test_windows_by_a_timestamp_and_arithmetic_with_a_duration(self) -> None:
         times = ["12:00:01", "12:00:59", "12:01:00"]

@@ -3,9 +3,12 @@
 import json
 import random
 
+from confluent_kafka.schema_registry.avro import AvroDeserializer
+from confluent_kafka.serialization import MessageField, SerializationContext
+from debezium import event, message, user
 from live import LiveTest, as_json
 from registry import Json
-from support import Message, address, backlog
+from support import BY_TOPIC, Message, address, backlog
 
 START = 1_700_000_000
 SESSIONS = "--time t --key user --window session:10s --agg 'n=count()'"
@@ -70,6 +73,37 @@ class TombstonesTest(LiveTest):
         messages = self.committed(topic, 4)
         self.assertEqual([message.key for message in messages], [b"a", b"b", b"a", b"b"])
         self.assertEqual({key: row["plan"] for key, row in compacted(messages).items()}, {b"a": "paid"})
+
+    def test_debeziums_changes_become_a_compacted_topic(self) -> None:
+        source = self.new_topic()
+        history = [
+            (1, event("r", 0, user(1, "AT"))),
+            (2, event("c", 1, user(2, "DE"))),
+            (3, event("c", 2, user(3, "DE"))),
+            (1, event("u", 3, user(1, "FR"))),
+            (2, event("d", 4, before=user(2, ""))),
+            (2, None),
+            (3, event("u", 5, user(3, "XX"))),
+        ]
+        self.produce(source, [message({"id": key}, change) for key, change in history])
+        job = f"{backlog(source)} --changes debezium --where \"country != 'XX'\" --tombstones"
+
+        topic = self.compacted_topic()
+        self.run_job(f"{job} --output {address(topic)}")
+        countries = {key: row["country"] for key, row in compacted(self.consume(topic)).items()}
+        self.assertEqual(countries, {b'{"id":1}': "FR"})
+
+        topic = self.compacted_topic()
+        in_avro = "--output-format avro --output-key-format avro --output-key id"
+        self.run_job(
+            f"{job} --output {address(topic)} {in_avro} --output-schema-registry {self.registry.url}"
+        )
+        read = AvroDeserializer(self.client, conf=BY_TOPIC)
+        keys, values = (SerializationContext(topic, part) for part in (MessageField.KEY, MessageField.VALUE))
+        self.assertEqual(
+            [(read(each.key, keys), read(each.value, values)) for each in self.consume(topic)],
+            [({"id": key}, change and change["after"]) for key, change in history[:5]] + [({"id": 3}, None)],
+        )
 
     def test_what_compaction_would_spoil_is_refused(self) -> None:
         self.write_rows("in.jsonl", [{"user": "a", "t": START}])

@@ -13,7 +13,7 @@ from confluent_kafka.schema_registry.avro import AvroDeserializer
 from confluent_kafka.schema_registry.protobuf import ProtobufDeserializer
 from confluent_kafka.serialization import MessageField, SerializationContext
 from google.protobuf.json_format import MessageToDict
-from live import LiveTest
+from live import LiveTest, as_json
 from registry import Json
 from support import BY_TOPIC, address, backlog
 
@@ -179,6 +179,21 @@ class AvroWritingTest(WritingTest):
                 self.refuse([good | change], "--output-schema order.avsc", why)
         self.assertEqual(len(self.consume(self.topic)), 1)
 
+    def test_a_null_takes_the_default_of_a_field_that_cannot_be_null(self) -> None:
+        optional = {"type": ["string", "null"], "default": "none"}
+        self.write("order.avsc", record(note={"type": "string", "default": "none"}, code=optional))
+        self.send([{"note": "a", "code": "b"}, {}], "--select note --select code --output-schema order.avsc")
+        self.assertEqual(
+            self.values(self.reader()), [{"note": "a", "code": "b"}, {"note": "none", "code": None}]
+        )
+
+    def test_a_job_goes_on_once_the_row_that_stopped_it_is_mended(self) -> None:
+        self.write("order.avsc", record(n="long"))
+        flags = "--output-schema order.avsc --state state --batch-size 1 --checkpoint-every 1ms"
+        self.refuse([{"n": 1}, {"n": 2.5}, {"n": 3}], f"{flags} --select n", '"n" is 2.5')
+        self.run_job(f"{self.job} {flags} --select 'n=floor(n)'")
+        self.assertEqual(self.values(self.reader(), 3), [{"n": 1}, {"n": 2}, {"n": 3}])
+
     def test_a_subjects_own_schema_is_used_and_never_changed(self) -> None:
         self.client.register_schema(self.subject, Schema(record(n="int"), "AVRO"))
         self.write("key.avsc", '"string"')
@@ -306,14 +321,76 @@ class ProtobufWritingTest(WritingTest):
             self.values(self.derived_reader()), [{"mixed": '[1,"a"]', "nested": "[[1]]", "holes": "[null]"}]
         )
 
-    def test_a_fraction_is_never_cut_off(self) -> None:
+    def read_back(self, flags: str = "") -> Any:
+        return present(self.rows_of(f"{backlog(self.topic)} --schema-registry {self.registry.url} {flags}"))
+
+    def test_a_fraction_after_a_whole_number_goes_to_a_spare_field(self) -> None:
+        rows: list[Json] = [{"price": 2}, {"price": 2.5}, {"price": 3}]
+        self.send(rows, "--output-format protobuf")
+        self.assertEqual(
+            self.values(self.derived_reader()), [{"price": "2"}, {"price__as_double": 2.5}, {"price": "3"}]
+        )
+        self.assertEqual(self.read_back(), rows)
+        self.assertEqual(self.read_back("--agg 'total=sum(price)' --select total"), [{"total": 7.5}])
+
+    def test_a_stated_type_needs_no_spare_field(self) -> None:
         rows: list[Json] = [{"price": 2}, {"price": 2.5}]
-        self.refuse(rows, "--output-format protobuf", '"price" is 2.5', "int64", "--column-type")
-        self.assertEqual(len(self.registry.versions), 1)
-        fresh = self.new_topic()
-        self.job, self.topic = self.job.replace(self.topic, fresh), fresh
         self.send(rows, "--output-format protobuf --column-type price=real")
         self.assertEqual(self.values(self.derived_reader()), rows)
+
+    def test_no_kind_of_value_after_another_stops_the_run(self) -> None:
+        wide = {f"k{i}": i for i in range(100)}
+        kinds = [
+            True,
+            2**63 - 1,
+            2.5,
+            "a",
+            [],
+            [1],
+            [0.5],
+            [{"n": 1}, {"n": "b"}],
+            {"n": 1},
+            {"n": 1.5},
+            wide,
+        ]
+        # Each field begins with another kind, and then gets them all.
+        rows: list[Json] = [
+            {f"f{i}": kinds[(i + turn) % len(kinds)] for i in range(len(kinds))} for turn in range(len(kinds))
+        ]
+        self.send(rows, "--output-format protobuf")
+        versions = len(self.registry.versions)
+        self.send(rows, "--output-format protobuf")
+        self.assertEqual(len(self.registry.versions), versions)
+        self.assertEqual(len(self.values(self.derived_reader())), 2 * len(rows))
+        for row, read in zip(rows * 2, self.read_back(), strict=True):
+            for name, value in row.items():
+                self.assertIn(read.get(name, []), (value, json.dumps(value, separators=(",", ":"))))
+
+    def test_bytes_after_text(self) -> None:
+        source = self.new_topic()
+        self.produce(source, [as_json({}, key=key) for key in (b"a", b"\xff")])
+        output = self.job.removeprefix("--input in.jsonl")
+        self.run_job(f"{backlog(source)} --select id=_key {output} --output-format protobuf")
+        self.assertEqual(self.values(self.derived_reader()), [{"id": "a"}, {"id__as_bytes": "/w=="}])
+
+    def test_names_that_are_alike_stay_apart(self) -> None:
+        rows: list[Json] = [{"ID": 1, "_code": 2, "user_id": 3}, {"id": 4, "code": 5}, {"userId": 6}]
+        self.send(rows, "--output-format protobuf")
+        self.assertEqual(self.read_back(), rows)
+
+    def test_dates_are_written_as_they_were_read(self) -> None:
+        self.write(
+            "stay.proto",
+            'syntax = "proto3"; import "google/type/date.proto"; import "google/type/datetime.proto";'
+            "message Stay { google.type.Date day = 1; google.type.DateTime at = 2; }",
+        )
+        rows: list[Json] = [
+            {"day": "2025-01", "at": "2025-01-31T12:00:00.000000123"},
+            {"day": "--02-29", "at": "1969-12-31T23:59:58.250Z"},
+            {"day": "2025"},
+        ]
+        self.send(rows, "--output-schema stay.proto")
+        self.assertEqual(self.read_back(), rows)
 
     def test_a_given_schema_with_its_imports(self) -> None:
         self.write("order.proto", ORDER)

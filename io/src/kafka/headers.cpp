@@ -3,6 +3,7 @@
 #include <map>
 #include <utility>
 
+#include "put_varint.hpp"
 #include "tidemark/io/detail/header_fields.hpp"
 #include "tidemark/io/detail/varint.hpp"
 #include "tidemark/io/message.hpp"
@@ -14,9 +15,7 @@ constexpr std::string_view header_prefix = "_headers.";
 
 /// A name or a value is its size, or -1 for null, and then its bytes.
 void append_sized(std::string& out, std::optional<std::string_view> bytes) {
-  std::uint64_t folded = bytes ? std::uint64_t{bytes->size()} << 1U : 1;
-  for (; folded >= 0x80; folded >>= 7U) out += static_cast<char>(folded | 0x80U);
-  out += static_cast<char>(folded);
+  io::detail::put_varint(out, io::detail::zigzag(bytes ? std::ssize(*bytes) : -1));
   if (bytes) out += *bytes;
 }
 

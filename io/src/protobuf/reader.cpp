@@ -124,8 +124,9 @@ Value MessageFields::object() const {
   spend(type_.fields.size());
   std::vector<Member> members;
   members.reserve(type_.fields.size());
-  for (std::size_t i = 0; i < type_.fields.size(); ++i)
-    members.push_back({type_.fields[i].name, field_value(i)});
+  for (std::size_t i = 0; i < type_.fields.size(); ++i) {
+    if (!type_.fields[i].is_spare) members.push_back({type_.fields[i].name, field_value(i)});
+  }
   return Value::object(std::move(members));
 }
 
@@ -145,6 +146,9 @@ Value MessageFields::field_value(std::size_t index) const {
   const FieldType& field = type_.fields[index];
   const Occurrences found = occurrences_of(index);
   if (field.is_list_or_map()) require_shallow(depth_ + 1);
+  for (const std::size_t spare : field.spares) {
+    if (found.empty() && !occurrences_of(spare).empty()) return field_value(spare);
+  }
   if (found.empty()) return field.absent;
   if (!field.is_list_or_map()) return single(field, found, depth_ + 1);
   return field.label == FieldType::Label::map ? map(field, found) : list(field, found);

@@ -143,6 +143,7 @@ class ProtobufScanner final : public SchemaDecoder {
 
   static bool is_scanned(const FieldType& field, std::string_view rest, std::size_t depth) {
     if (field.is_list_or_map() || field.absent.kind() == Value::Kind::big_integer) return false;
+    if (!field.spares.empty()) return false;
     if (field.message == nullptr) return true;
     const WellKnown well_known = field.message->well_known;
     return depth + 1 < max_nesting &&

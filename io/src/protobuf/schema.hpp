@@ -11,6 +11,7 @@
 namespace google::protobuf {
 class Descriptor;
 class DescriptorPool;
+class FieldDescriptor;
 class FileDescriptor;
 }  // namespace google::protobuf
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "protobuf/reader.hpp"
+#include "protobuf/spares.hpp"
 #include "read/value_path.hpp"
 
 namespace tidemark::io::detail::protobuf {
@@ -78,10 +79,14 @@ FieldType field_type_of(const Declared& declared, std::map<std::string, Symbols>
       known->second.try_emplace(type->value(i)->number(), type->value(i)->name());
     field.symbols = &known->second;
   }
+  for (const Declared* spare : spares_of(declared))
+    field.spares.push_back(static_cast<std::size_t>(spare->index()));
   return field;
 }
 
 }  // namespace
+
+WireType wire_type_of(const pb::FieldDescriptor& field) { return encoding_of(field).second; }
 
 std::optional<std::size_t> MessageType::find(std::uint64_t number) const {
   // Most types number their fields from 1, without gaps.
@@ -146,6 +151,9 @@ TypeGraph::TypeGraph(const pb::Descriptor& root) {
       if (field.message_type() != nullptr) type.fields.back().message = type_for(field.message_type());
     }
     std::ranges::sort(type.numbers);
+    for (const FieldType& field : type.fields) {
+      for (const std::size_t spare : field.spares) type.fields[spare].is_spare = true;
+    }
   }
 }
 

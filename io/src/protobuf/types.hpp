@@ -57,8 +57,12 @@ struct FieldType {
   Value absent;  ///< What it is in a message that lacks it.
   const Symbols* symbols = nullptr;
   const MessageType* message =
-      nullptr;  ///< Of a map, that of its entries, whose fields are a key and a value.
+      nullptr;                      ///< Of a map, that of its entries, whose fields are a key and a value.
+  std::vector<std::size_t> spares;  ///< The fields that may have its value. See spares.hpp.
+  bool is_spare = false;
 };
+
+[[nodiscard]] WireType wire_type_of(const pb::FieldDescriptor& field);
 
 struct MessageType {
   /// A field, and what is left of a path inside it.

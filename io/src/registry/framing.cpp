@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "logical.hpp"
+#include "put_varint.hpp"
 #include "tidemark/io/detail/varint.hpp"
 #include "tidemark/io/format.hpp"
 
@@ -19,11 +20,6 @@ std::optional<int> take_index(std::string_view& bytes) {
   });
   if (!index || *index < 0 || !std::in_range<int>(*index)) return std::nullopt;
   return static_cast<int>(*index);
-}
-
-void append_index(std::string& out, std::size_t index) {
-  for (index *= 2; index >= 0x80; index >>= 7U) out += static_cast<char>(index | 0x80U);
-  out += static_cast<char>(index);
 }
 
 }  // namespace
@@ -62,8 +58,8 @@ std::string frame_for(std::int32_t number, std::span<const int> message_indexes)
     frame += static_cast<char>(static_cast<std::uint32_t>(number) >> shift);
   if (message_indexes.empty()) return frame;
   if (message_indexes.size() == 1 && message_indexes.front() == 0) return frame + '\0';
-  append_index(frame, message_indexes.size());
-  for (const int index : message_indexes) append_index(frame, static_cast<std::size_t>(index));
+  put_varint(frame, zigzag(std::ssize(message_indexes)));
+  for (const int index : message_indexes) put_varint(frame, zigzag(index));
   return frame;
 }
 

@@ -132,6 +132,11 @@ class AvroWriter final : public RecordWriter {
            (type.kind == Type::Kind::record || type.kind == Type::Kind::map);
   }
 
+  static bool takes_null(const Type& type) {
+    return type.kind == Type::Kind::null ||
+           std::ranges::count(type.branches, Type::Kind::null, &Type::kind) > 0;
+  }
+
   bool write_fields(std::string& out, const Type& record, std::span<const Member> members) {
     const Known& facts = known(record);
     boost::container::small_vector<const Value*, 32> values(record.fields.size());
@@ -148,6 +153,9 @@ class AvroWriter final : public RecordWriter {
     for (std::size_t i = 0; i < values.size(); ++i) {
       const Type::Field& field = record.fields[i];
       const std::optional<Value>& usual = facts.defaults[i];
+      // A selected column is null in a record that lacks it.
+      if (usual && values[i] != nullptr && values[i]->is_null() && !takes_null(*field.type))
+        values[i] = nullptr;
       const Value& absent = usual ? *usual : null;
       if (write_member(out, *field.type, field.name, values[i] != nullptr ? *values[i] : absent)) continue;
       return values[i] == nullptr && refuse_field(field.name, "is missing, and has no default");

@@ -5,6 +5,7 @@
 #include <set>
 #include <span>
 
+#include "protobuf/spares.hpp"
 #include "read/formats.hpp"
 #include "serialize/coercion.hpp"
 #include "text.hpp"
@@ -53,30 +54,55 @@ class Widening {
     Outline* field = find_field(record, name);
     if (field == nullptr && record.fields.size() >= most_columns) return;
     if (field == nullptr) field = &record.fields.emplace_back(Outline{.name = name});
-    add(*field, member.value, depth);
-    if (field->number == 0 && !field->kinds.empty())
-      field->number = std::ranges::max_element(record.fields, {}, &Outline::number)->number + 1;
+    const bool holds = add(*field, member.value, depth);
+    if (field->number == 0 && !field->kinds.empty()) field->number = next_number(record);
+    if (!holds) add_spare(record, name, member.value);
   }
 
  private:
-  void add(Outline& place, const Value& value, int depth) const {
-    if (value.is_null() || holds_as_it_is(place, value)) return;
+  static int next_number(const Outline& record) {
+    return std::ranges::max_element(record.fields, {}, &Outline::number)->number + 1;
+  }
+
+  static void add_spare(Outline& record, const std::string& field, const Value& value) {
+    const auto add_as = [&](Holds kind, std::string_view type) {
+      std::string name = protobuf::spare_name(field, type);
+      if (find_field(record, name) == nullptr)
+        record.fields.push_back({.name = std::move(name), .number = next_number(record), .kinds = {kind}});
+    };
+    if (value.is_number() && real_holds(value)) {
+      add_as(Holds::real, "double");
+    } else if (kind_for(value) == Holds::bytes) {
+      add_as(Holds::bytes, "bytes");
+    } else {
+      add_as(Holds::text, "string");
+    }
+  }
+
+  /// Returns whether the place now holds the value, if only as its text.
+  bool add(Outline& place, const Value& value, int depth) const {
+    if (value.is_null() || holds_as_it_is(place, value)) return true;
     Holds kind = kind_for(value);
-    if (kind == Holds::list && !has_unions_ && value.as_list().empty()) return;
+    if (kind == Holds::list && !has_unions_ && value.as_list().empty() && place.kinds.empty()) return true;
     if (!can_have(place, kind, value, depth)) kind = Holds::text;
     if (!place.has(kind) && !place.kinds.empty() && !has_unions_)
-      return;  // It is written as text, or refused.
+      return place.has(Holds::bytes) || (place.has(Holds::text) && kind != Holds::bytes);
     if (!place.has(kind)) place.kinds.push_back(kind);
 
-    if (kind == Holds::list) {
-      place.item.resize(1);
-      // The first item would settle the type, and a double holds whole numbers too.
-      if (std::ranges::count(value.as_list(), Holds::real, kind_for) > 0 && place.item.front().kinds.empty())
-        place.item.front().kinds.push_back(Holds::real);
-      for (const Value& item : value.as_list()) add(place.item.front(), item, depth + 1);
-    } else if (kind == Holds::object) {
+    if (kind == Holds::list) return add_items(place, value.as_list(), depth + 1);
+    if (kind == Holds::object) {
       for (const Member& member : value.as_object()) add_member(place, member, depth + 1);
     }
+    return true;
+  }
+
+  bool add_items(Outline& list, std::span<const Value> items, int depth) const {
+    list.item.resize(1);
+    Outline& each = list.item.front();
+    // The first item would settle the type, and a double holds whole numbers too.
+    if (std::ranges::count(items, Holds::real, kind_for) > 0 && each.kinds.empty())
+      each.kinds.push_back(Holds::real);
+    return std::ranges::all_of(items, [&](const Value& item) { return add(each, item, depth); });
   }
 
   static bool holds_as_it_is(const Outline& place, const Value& value) {

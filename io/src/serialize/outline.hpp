@@ -13,8 +13,9 @@
 // A derived schema, before it is worded in Avro or Protobuf.
 //
 // Rows have no schema of their own, and a topic's consumers must read old messages with the newest one. So an
-// outline only ever gains: a field that may be null, or in Avro one more branch of a union. No type changes
-// and no field moves, which is what a registry's check of backward compatibility asks.
+// outline only ever gains: a field that may be null, one more branch of a union in Avro, or a spare field in
+// Protobuf. No type changes and no field moves, which is what a registry's check of backward compatibility
+// asks.
 
 namespace google::protobuf {
 class Descriptor;

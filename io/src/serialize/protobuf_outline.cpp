@@ -78,11 +78,12 @@ bool read_message_into(Outline& record, const Descriptor& message) {
 
 }  // namespace
 
+// Names such as `key` and `_key` clash in proto3, which tells neither case nor underscores apart.
 std::string proto_file_of(const Outline& record) {
   std::string message;
   append_message(message, record, record.name);
   const bool has_times = message.find(timestamp_type) != std::string::npos;
-  return fmt::format("syntax = \"proto3\";\npackage {};\n{}{}", derived_namespace,
+  return fmt::format("syntax = \"proto2\";\npackage {};\n{}{}", derived_namespace,
                      has_times ? R"(import "google/protobuf/timestamp.proto";)" : "", message);
 }
 

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 #include <google/protobuf/descriptor.h>
+#include <re2/re2.h>
 
 #include <boost/container/small_vector.hpp>
 
@@ -12,6 +13,8 @@
 
 #include "protobuf/built_in.hpp"
 #include "protobuf/schema.hpp"
+#include "protobuf/spares.hpp"
+#include "protobuf/types.hpp"
 #include "serialize/record_writer.hpp"
 #include "tidemark/io/detail/decimal.hpp"
 
@@ -23,31 +26,8 @@ namespace {
 
 namespace pb = google::protobuf;
 using ProtoField = pb::FieldDescriptor;
-
-enum class WireType : std::uint8_t {
-  varint = 0,
-  fixed64 = 1,
-  sized = 2,
-  group = 3,
-  group_end = 4,
-  fixed32 = 5
-};
-
-WireType wire_type_of(const ProtoField& field) {
-  switch (field.type()) {
-    case ProtoField::TYPE_DOUBLE:
-    case ProtoField::TYPE_FIXED64:
-    case ProtoField::TYPE_SFIXED64: return WireType::fixed64;
-    case ProtoField::TYPE_FLOAT:
-    case ProtoField::TYPE_FIXED32:
-    case ProtoField::TYPE_SFIXED32: return WireType::fixed32;
-    case ProtoField::TYPE_STRING:
-    case ProtoField::TYPE_BYTES:
-    case ProtoField::TYPE_MESSAGE: return WireType::sized;
-    case ProtoField::TYPE_GROUP: return WireType::group;
-    default: return WireType::varint;
-  }
-}
+using protobuf::wire_type_of;
+using protobuf::WireType;
 
 void put_tag(std::string& out, const ProtoField& field, WireType type) {
   put_varint(out, static_cast<std::uint64_t>(field.number()) << 3U | static_cast<unsigned>(type));
@@ -64,12 +44,6 @@ std::string_view proto_type_name(const ProtoField& field) {
   if (field.message_type() != nullptr) return field.message_type()->full_name();
   if (field.enum_type() != nullptr) return field.enum_type()->full_name();
   return field.type_name();
-}
-
-const ProtoField* field_named(const pb::Descriptor& type, const std::string& name) {
-  if (const ProtoField* field = type.FindFieldByName(name)) return field;
-  if (const ProtoField* field = type.FindFieldByCamelcaseName(name)) return field;
-  return type.FindFieldByName(field_name_for(name));
 }
 
 Value object_with(std::string name, Value value) {
@@ -116,17 +90,42 @@ Value date_of(const PreciseTime& time) {
                         {"day", Value::integer(static_cast<unsigned>(date.day()))}});
 }
 
+/// Of a date that lacks a part, as in `2025-01` or `--01-31`.
+std::optional<Value> partial_date_of(const Value& value) {
+  static const RE2 partial(R"((\d{4})(?:-(\d\d))?|--(\d\d)-(\d\d))");
+  std::string year;
+  std::string month;
+  std::string yearly_month;
+  std::string day;
+  if (!value.is_text() ||
+      !RE2::FullMatch(std::string(value.as_text()), partial, &year, &month, &yearly_month, &day))
+    return std::nullopt;
+  const auto number = [](const std::string& digits) { return Value::integer(std::stoi('0' + digits)); };
+  return Value::object(
+      {{"year", number(year)}, {"month", number(month + yearly_month)}, {"day", number(day)}});
+}
+
 Value time_of_day_of(const PreciseTime& time) {
-  return Value::object({{"hours", Value::integer(time.seconds / 3600)},
-                        {"minutes", Value::integer(time.seconds / 60 % 60)},
-                        {"seconds", Value::integer(time.seconds % 60)},
+  using namespace std::chrono;
+  const seconds since_epoch{time.seconds};
+  const hh_mm_ss clock{since_epoch - floor<days>(since_epoch)};
+  return Value::object({{"hours", Value::integer(clock.hours().count())},
+                        {"minutes", Value::integer(clock.minutes().count())},
+                        {"seconds", Value::integer(clock.seconds().count())},
                         {"nanos", Value::integer(time.nanos)}});
+}
+
+Value date_time_of(const PreciseTime& time, bool is_local) {
+  std::vector<Member> members{{"utc_offset", is_local ? Value{} : Value::integer(0)}};
+  for (const Value& part : {date_of(time), time_of_day_of(time)})
+    members.insert(members.end(), part.as_object().begin(), part.as_object().end());
+  return Value::object(std::move(members));
 }
 
 class ProtobufWriter final : public RecordWriter {
  public:
   ProtobufWriter(protobuf::Schema schema, const pb::Descriptor& type)
-      : schema_(std::move(schema)), type_(type) {}
+      : schema_(std::move(schema)), type_(type), is_derived_(outline_of(type).has_value()) {}
 
   std::string type_name() const override { return std::string(type_.full_name()); }
   std::optional<Outline> outline() const override { return outline_of(type_); }
@@ -170,6 +169,13 @@ class ProtobufWriter final : public RecordWriter {
     return write_fields(out, type_, record.as_object());
   }
 
+  /// A derived schema gains a field for each name, so `userId` is not taken for `user_id` there.
+  const ProtoField* field_named(const pb::Descriptor& type, const std::string& name) const {
+    if (const ProtoField* field = type.FindFieldByName(name)) return field;
+    if (const ProtoField* field = is_derived_ ? nullptr : type.FindFieldByCamelcaseName(name)) return field;
+    return type.FindFieldByName(field_name_for(name));
+  }
+
   /// In the order of their numbers, so that a key has the bytes that other producers give it.
   bool write_fields(std::string& out, const pb::Descriptor& type, std::span<const Member> members) {
     boost::container::small_vector<Setting, 32> settings;
@@ -182,7 +188,7 @@ class ProtobufWriter final : public RecordWriter {
     return are_consistent(type, {settings.data(), settings.size()}) &&
            std::ranges::all_of(settings, [&](const Setting& setting) {
              return within(setting.first->name(),
-                           [&] { return write_field(out, *setting.first, *setting.second); });
+                           [&] { return write_field_or_spare(out, *setting.first, *setting.second); });
            });
   }
 
@@ -209,6 +215,16 @@ class ProtobufWriter final : public RecordWriter {
     return true;
   }
 
+  bool write_field_or_spare(std::string& out, const ProtoField& field, const Value& value) {
+    const std::size_t start = out.size();
+    if (write_field(out, field, value)) return true;
+    return std::ranges::any_of(protobuf::spares_of(field), [&](const ProtoField* spare) {
+      if (spare->cpp_type() == ProtoField::CPPTYPE_STRING && terms().in_unions < Fit::as_text) return false;
+      out.resize(start);
+      return write_field(out, *spare, value);
+    });
+  }
+
   bool write_field(std::string& out, const ProtoField& field, const Value& value) {
     if (field.is_map() && value.kind() == Value::Kind::object)
       return write_map(out, field, value.as_object());
@@ -226,7 +242,7 @@ class ProtobufWriter final : public RecordWriter {
 
   bool write_list(std::string& out, const ProtoField& field, std::span<const Value> items) {
     const bool is_packed = field.is_packed() && !items.empty();
-    if (is_packed) put_tag(out, field, WireType::sized);
+    if (is_packed) put_tag(out, field, WireType::counted);
     const std::size_t start = out.size();
     for (const Value& item : items) {
       if (!is_packed) put_tag(out, field, wire_type_of(field));
@@ -243,7 +259,7 @@ class ProtobufWriter final : public RecordWriter {
       return write_one(out, part, value);
     };
     return std::ranges::all_of(members, [&](const Member& member) {
-      put_tag(out, field, WireType::sized);
+      put_tag(out, field, WireType::counted);
       const std::size_t start = out.size();
       const bool fits = within(member.name, [&] {
         return write_part(*entry.map_key(), Value::text(member.name)) &&
@@ -317,7 +333,16 @@ class ProtobufWriter final : public RecordWriter {
       const std::optional<PreciseTime> time = coercion().time(value, Fit::converted, form, column());
       return time ? std::optional{spell(*time)} : std::nullopt;
     };
-    if (type == "google.type.Date") return as(TimeForm::date, date_of);
+    if (type == "google.type.Date") {
+      const std::optional<Value> partial = partial_date_of(value);
+      return partial ? partial : as(TimeForm::date, date_of);
+    }
+    if (type == "google.type.DateTime") {
+      static const RE2 without_offset(R"(\d{4}-\d\d-\d\d[T ][\d:.,]+)");
+      const bool is_local = value.is_text() && RE2::FullMatch(std::string(value.as_text()), without_offset);
+      return as(is_local ? TimeForm::local : TimeForm::instant,
+                [&](const PreciseTime& time) { return date_time_of(time, is_local); });
+    }
     if (type == "google.type.TimeOfDay") return as(TimeForm::time_of_day, time_of_day_of);
     if (type != "google.protobuf.Timestamp") return std::nullopt;
     return as(TimeForm::instant,
@@ -365,6 +390,7 @@ class ProtobufWriter final : public RecordWriter {
 
   protobuf::Schema schema_;  // It owns the type.
   const pb::Descriptor& type_;
+  bool is_derived_;
   std::string buffer_;
 };
 

@@ -12,6 +12,7 @@
 #include <string_view>
 #include <vector>
 
+#include "put_varint.hpp"
 #include "registry/client.hpp"
 #include "serialize/coercion.hpp"
 #include "serialize/outline.hpp"
@@ -102,15 +103,6 @@ class RecordWriter {
                                                             std::string_view flag);
 
 // What the two encodings share.
-
-inline void put_varint(std::string& out, std::uint64_t number) {
-  for (; number >= 0x80; number >>= 7U) out += static_cast<char>(number | 0x80U);
-  out += static_cast<char>(number);
-}
-
-[[nodiscard]] inline std::uint64_t zigzag(std::int64_t number) {
-  return static_cast<std::uint64_t>(number) << 1U ^ (number < 0 ? ~0ULL : 0ULL);
-}
 
 template <std::unsigned_integral Bits>
 void put_little_endian(std::string& out, Bits bits) {
