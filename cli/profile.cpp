@@ -41,7 +41,7 @@ struct ProfileRequest {
 /// that write.
 void keep_reading_options(std::vector<OptionGroup>& groups) {
   constexpr std::array left_out{"watermark-delay", "max-future",  "idle-advance", "group",
-                                "record",          "record-keep", "bad-output", "changes", "primary-key"};
+                                "record",          "record-keep", "bad-output"};
   std::erase_if(groups, [](const OptionGroup& group) {
     const std::string_view title = group.title;
     return title != "With a job file" && title != "Reading" && !title.starts_with("Connecting");
@@ -117,7 +117,10 @@ Profile profile_of(jobs::JobSpec job) {
   Pipeline pipeline;
   static_cast<void>(jobs::read_source(job, source, {}, pipeline));
   Profiler profiler;
-  job.run.engine.on_record = [&profiler](const Sighting& record) { profiler.see(record); };
+  job.run.engine.on_record = [&profiler](const Sighting& record) {
+    // A change that moves no watermark, such as Debezium's tombstone, has no time here.
+    if (record.time != min_time) profiler.see(record);
+  };
   Supervisor supervisor(pipeline, Progress::redrawn(StatusLine{pipeline}, false), interruption);
   job.run.engine.before_commit = supervisor.commit_gate();
   const RunSummary summary = supervisor.run([&] { return jobs::run(pipeline, job.run); });

@@ -61,8 +61,7 @@ SourceRows read_source(const JobSpec& job, const SourceSpec& source, const std::
   std::optional<SourceRows> result;
   for (const plan::Node& node : bound.plan.nodes)
     node.blame.attempt([&] {
-      result = {add_scan(std::get<plan::Scan>(node.op), pipeline, {}, mistakes.notify()).records,
-                bound.positions};
+      result = {add_records(std::get<plan::Scan>(node.op), pipeline, mistakes.notify()), bound.positions};
     });
   mistakes.raise();
   return std::move(result).value();  // NOLINT(bugprone-unchecked-optional-access): a refusal has been raised.

@@ -106,7 +106,8 @@ std::unique_ptr<Journal> Origin::journal(const std::string& path, const SourceBa
   RecordedSource description{
       .kind = has_messages() ? RecordedSource::Kind::messages : RecordedSource::Kind::files,
       .traits = source.traits(),
-      .format = spec().format};
+      .format = spec().format,
+      .incremental = spec().incremental || replays_incremental_run()};
   // A replay is not live, and would stop at a record that this run skips.
   if (is_live(spec()) && on_bad() == OnBad::skip) description.traits.on_bad = OnBad::skip;
   // A schema is of no use without knowing whether there was a registry, whose address may be secret.

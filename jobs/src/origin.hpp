@@ -39,6 +39,7 @@ class Origin {
   [[nodiscard]] bool is_replay() const { return recorded_.has_value(); }
 
   [[nodiscard]] bool replays_live_run() const { return recorded_ && recorded_->traits.endless; }
+  [[nodiscard]] bool replays_incremental_run() const { return recorded_ && recorded_->incremental; }
 
   /// Whether records are Kafka's messages, which have a time, a key, a partition and an offset.
   [[nodiscard]] bool has_messages() const {

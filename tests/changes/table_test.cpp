@@ -59,11 +59,11 @@ TEST(Table, TakesLateChangesAndNeverGoesBackInTime) {
   EXPECT_THAT(table_of(script), ElementsAre("+1@50s", "-1@50s", "+2@50s", "+3@1s"));
 }
 
-TEST(Table, DatesNoRowBeforeARemovalThatItHasForgotten) {
+TEST(Table, DatesANewKeyByItsOwnRowHoweverOld) {
   Scores script;
   script.add(put("a", 1), at(1min)).add(removal("a"), at(30min));
-  script.advance_watermark(at(3h)).add(put("a", 2), at(2min));
-  EXPECT_THAT(table_of(script), ElementsAre("+1@1m", "-1@30m", "+2@2h"));
+  script.advance_watermark(at(3h)).add(put("b", 2), at(2min));
+  EXPECT_THAT(table_of(script), ElementsAre("+1@1m", "-1@30m", "+2@2m"));
 }
 
 TEST(Table, TruncatesInTheOrderOfKeysOnAnyThreads) {

@@ -4,7 +4,19 @@ import json
 from decimal import Decimal
 from typing import Any
 
-from debezium import START, UNAVAILABLE, enveloped, event, in_base64, logical, query, struct, unscaled, user
+from debezium import (
+    START,
+    UNAVAILABLE,
+    enveloped,
+    event,
+    in_base64,
+    logical,
+    query,
+    struct,
+    unscaled,
+    user,
+    wait_for,
+)
 from registry import Json
 from support import ConfluentTest, json_lines
 
@@ -216,6 +228,60 @@ class StepsTest(FileTest):
             self.assertEqual(
                 query(self.directory / "out.db", "SELECT country, n FROM counts ORDER BY 1"), counts
             )
+
+    def test_incremental_totals_can_be_finished(self) -> None:
+        for name, more in (("counts", ""), ("top", "--top 2 --by n")):
+            with self.subTest(name):
+                totals = f"--key country --agg n=count() {more} --output sqlite://out.db --table {name}"
+                flags = f"{TABLE} --watermark-delay 1m --state {name} {totals}"
+                self.given(*HISTORY[:3])
+                self.run_job(f"{flags} --incremental")
+                with (self.directory / "changes.jsonl").open("a") as file:
+                    file.writelines(json.dumps(each) + "\n" for each in HISTORY[3:])
+                self.expect_failure(2, f"{flags} --trigger repeat(count(2))", "its trigger was")
+                self.run_job(flags)
+                rows = query(self.directory / "out.db", f"SELECT country, n FROM {name} ORDER BY 1")
+                self.assertEqual(rows, [("AT", 1), ("FR", 1)])
+
+    def test_live_totals_can_be_finished_while_a_result_waits(self) -> None:
+        self.given(*HISTORY[:3])
+        totals = "--key country --agg n=count() --output sqlite://out.db --table counts"
+        flags = f"{TABLE} --watermark-delay 1m --state state --checkpoint-every 10ms {totals}"
+        self.run_job(f"{flags} --incremental")
+        with (self.directory / "changes.jsonl").open("a") as file:
+            file.writelines(json.dumps(each) + "\n" for each in HISTORY[3:])
+
+        def records_read() -> int:
+            process = self.start("state state")
+            report = process.communicate()[0]
+            return int(json.loads(report)["summary"]["read"]) if process.returncode == 0 else 0
+
+        job = self.start(f"run {flags} --follow")
+        wait_for(records_read, len(HISTORY))
+        job.kill()
+        job.communicate()
+        self.run_job(flags)
+        rows = query(self.directory / "out.db", "SELECT country, n FROM counts ORDER BY 1")
+        self.assertEqual(rows, [("AT", 1), ("FR", 1)])
+
+    def test_incremental_totals_replay_to_the_same_panes(self) -> None:
+        self.given(*HISTORY)
+        totals = "--changes debezium --primary-key id --watermark-delay 1m --key country --agg n=count()"
+        ran = self.rows_of(f"--input changes.jsonl {totals} --incremental --state state --record run.rec")
+        self.assertEqual(len(ran), 8)
+        self.assertEqual(self.rows_of(f"--input run.rec {totals}"), ran)
+
+    def test_a_profile_has_the_times_of_the_changes(self) -> None:
+        self.given(
+            event("c", 10, user(1, "AT")),
+            event("d", 11, before={"id": 1}),
+            None,
+            event("c", 4, user(2, "DE")),
+        )
+        report = json.loads(self.finish(self.start(f"profile {TABLE} --json")).stdout)
+        self.assertEqual(
+            (report["records"], report["out_of_order"], report["behind_ms"]["max"]), (3, 1, 7000)
+        )
 
     def test_a_misspelt_field_is_warned_of(self) -> None:
         self.given(*HISTORY)

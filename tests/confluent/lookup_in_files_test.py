@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from debezium import START, event, query, user
 from registry import Json
 from support import ConfluentTest, json_lines
 
@@ -61,7 +62,22 @@ class Columns(LookupTest):
         self.write_job(sources, {"out": step | {"select": ["t", "page", "country"]}})
         self.assertEqual(self.values(), [(15, "/", "AT"), (16, None, None)])
         self.write_job(sources, {"out": step})
-        self.assertEqual(self.rows()[0], {"t": 15, "user": 1, "page": "/", "country": "AT"})
+        self.assertEqual(
+            self.rows(),
+            [{"t": 15, "user": 1, "page": "/", "country": "AT"}, {"t": 16, "user": 9, "country": None}],
+        )
+
+    def test_a_record_without_a_row_gains_the_columns_of_debeziums_rows(self) -> None:
+        now = START // 1000
+        self.source("users", [event("d", 0, before={"id": 5}), event("c", 1, user(1, "AT"))])
+        sources = {
+            "clicks": self.source("clicks", [{"t": now + 2, "user": 9}, {"t": now + 3, "user": 1}]),
+            "users": {"input": "users.jsonl", "changes": "debezium", "primary-key": "id"},
+        }
+        step = {"from": "clicks", "lookup": {"from": "users", "on": "user = id"}}
+        self.write_job(sources, {"out": step}, **{"output-format": "csv"})
+        lines = self.run_job("job.yaml").stdout.splitlines()
+        self.assertEqual(lines, ["t,user,country", f"{now + 2},9,", f"{now + 3},1,AT"])
 
     def test_several_lookups_follow_an_explode_and_each_other(self) -> None:
         self.write("currencies.csv", "country,currency\nAT,old\nFR,new\n")
@@ -175,6 +191,66 @@ class State(LookupTest):
         self.append("users", {"t": 60, "id": 1, "country": "IT"})
         self.append("clicks", {"t": 70, "user": 1})
         self.assertEqual(run(), [(50, "FR"), (60, "IT")])
+
+    def test_records_wait_through_a_change_of_the_fields_that_are_used(self) -> None:
+        clicks = [{"t": t, "user": 1, "page": f"/{t}", "ad": {"id": t}} for t in (50, 60)]
+        lookup = {"from": "users", "on": "user = id", "columns": "country"}
+        self.write_incremental(USERS, clicks, {"lookup": lookup, "select": ["_line", "page", "t", "country"]})
+        self.run_job("job.yaml --state state")
+
+        self.append("clicks", {"t": 70, "user": None, "ad": {"id": 70}})
+        self.append("clicks", {"t": 80, "user": 1})
+        select = "--set steps.out.select=[_line,ad.id,t,country]"
+        self.run_job(f"job.yaml --state state {select}")
+        rows = json_lines((self.directory / "out.jsonl").read_text())
+        self.assertEqual(
+            sorted(tuple(row.values()) for row in rows),
+            [(1, "/50", 50, "FR"), (2, 60, 60, "FR"), (3, 70, 70, None)],
+        )
+        self.expect_failure(2, "job.yaml --state state --set steps.out.select=[_file,t]", "_file")
+
+    def test_an_incremental_run_replays_to_the_same(self) -> None:
+        clicks = [{"t": t, "user": user} for t, user in ((50, 1), (60, 2), (55, 2), (15, 1), (70, 1))]
+        sources = {"clicks": self.source("clicks", clicks), "users": self.source("users", USERS)}
+        step = {"from": "clicks", "lookup": {"from": "users", "on": "user = id"}, "select": ["t", "country"]}
+        recorded = {
+            name: each | {"incremental": True, "record": f"{name}.rec"} for name, each in sources.items()
+        }
+        self.write_job(recorded, {"out": step})
+        ran = [tuple(row.values()) for row in self.rows_of("job.yaml --state state")]
+        self.assertEqual(ran, [(50, "FR"), (55, "DE"), (60, "DE")])
+        self.write_job(
+            {name: each | {"input": f"{name}.rec"} for name, each in sources.items()}, {"out": step}
+        )
+        # The end of a recording lets go of what still waits.
+        self.assertEqual(self.values(), [*ran, (70, "FR")])
+
+    def write_orders(self, orders: list[Json], step: Json, **options: Any) -> None:
+        table = {"changes": "upsert", "primary-key": "order"}
+        sources = {
+            "orders": self.source("orders", orders, **table, **options),
+            "users": self.source("users", USERS, **options),
+        }
+        lookup = {"from": "users", "on": "user = id", "columns": "country"}
+        out = {"from": "orders", "lookup": lookup, "lateness": "1d"} | step
+        self.write_job(sources, {"out": out}, output="sqlite://out.db", table="out")
+
+    def test_a_row_that_comes_back_with_an_old_time_follows_its_retraction(self) -> None:
+        first = {"t": 15, "order": 1, "user": 1}
+        gone = first | {"t": 30, "__deleted": True}
+        self.write_orders([first, gone, {"t": 9000, "order": 2, "user": 2}, first], {}, incremental=True)
+        # The orders are all read while the table is still behind the delete.
+        self.run_job("job.yaml --state state --set sources.users.watermark-delay=1d")
+        rows = query(self.directory / "out.db", 'SELECT "order", country FROM out WHERE "order" = 1')
+        self.assertEqual(rows, [(1, "FR")])
+
+    def test_a_lookup_never_starts_midway_through_records_that_change(self) -> None:
+        self.write_orders([{"t": 15, "order": 1, "user": 1}], {}, incremental=True)
+        self.run_job("job.yaml --state state")
+        resets = "job.yaml --state state --reset-step out.lookup --reset-step users"
+        self.expect_failure(2, resets, "without the rows that 'orders.table' already has")
+        self.run_job(f"{resets} --reset-step orders --reset-step out.write")
+        self.assertEqual(query(self.directory / "out.db", 'SELECT "order", country FROM out'), [(1, "AT")])
 
     def test_a_lookup_never_starts_with_part_of_its_table(self) -> None:
         users = [*USERS, {"t": 99, "id": 3, "country": "IT"}]

@@ -97,14 +97,21 @@ class TopicTest(ConfluentTest):
         ]
         self.produce(self.clicks, [message(None, {"ts": 100_000, "second": 100, "user": 899})])
         self.produce(self.users, [message(row["id"], row, row["id"] % 2) for row in rows])
-        plain = {"time": "changed", "time-format": "s"}
-        self.write_job({"stop": "latest"}, plain | {"stop": "latest"})
+        table = {"time": "changed", "time-format": "s", "changes": "upsert", "primary-key": "id"}
+        self.write_job({"stop": "latest"}, table | {"stop": "latest"})
         self.run_job("job.yaml --batch-size 10")
         self.wait_for_rows([(100, "AT")])
         (self.directory / "log.jsonl").unlink()
-        self.write_job({}, plain)
+        self.write_job({}, table)
         self.start("run job.yaml --batch-size 10")
         self.wait_for_rows([(100, "AT"), (100, "AT")])
+
+    def test_a_misspelt_column_is_warned_of(self) -> None:
+        self.produce(self.users, [change("c", 0, 1, "AT")])
+        self.produce(self.clicks, [click(10, 2), click(11, 1)])
+        self.write_job({"stop": "latest"}, {"stop": "latest"}, select=["second", "country", "contry"])
+        [warning] = [line for line in self.run_job("job.yaml").stderr.splitlines() if "so far" in line]
+        self.assertIn('"contry"; did you mean "country"?', warning)
 
     def test_a_backlog_stays_in_its_topic_while_it_waits(self) -> None:
         count = 90_000

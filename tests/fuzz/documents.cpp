@@ -14,7 +14,8 @@ using namespace jobs;
 void confine(JobSpec& job) {
   static const std::string records = scratch_file(
       "in.jsonl",
-      R"({"ts":"2025-01-01","user":"a","ad":1,"id":1,"impression":1,"order":1,"total":1,"page":"/","type":"view"})");
+      R"({"ts":"2025-01-01","user":"a","ad":1,"id":1,"impression":1,"click":1,"order":1,"total":1,)"
+      R"("page":"/","type":"view"})");
   static const std::string table = scratch_file("table.csv", "ad,campaign,price\n1,spring,2\n");
   for (SourceSpec& source : job.sources) {
     source.inputs = {records};
@@ -22,7 +23,9 @@ void confine(JobSpec& job) {
     source.bad_output = source.record = std::nullopt;
   }
   for (StepSpec& step : job.steps) {
-    for (LookupSpec& lookup : step.lookups) lookup.inputs = {table};
+    for (LookupSpec& lookup : step.lookups) {
+      if (lookup.from.empty() || !lookup.inputs.empty()) lookup.inputs = {table};
+    }
     step.late_output.reset();
   }
   for (SinkSpec& sink : job.sinks) sink.output = &sink == job.sinks.data() ? "-" : "/dev/null";

@@ -224,6 +224,8 @@ class FreshStartPlanner {
                       stage.name, table.goes_on));
     }
     output = lineages.at(stage.lookup->records.batch);
+    // It could not give a retraction the columns that its row has had.
+    if (!plan_.stages.contains(stage.name) && !output.table.empty()) refuse_missed_rows(stage, output.table);
     if (output.repeats.empty()) dropped = {};
   }
 

@@ -16,13 +16,21 @@ bool feeds(const Graph& graph, const Node& source, const Node& stage) {
   return std::ranges::count(graph.stages_fed_only_by(others), &stage) == 0;
 }
 
+/// A trigger that follows its input may give way to another, unless a result that waits for the one would
+/// never be fired by the other. None waits for a count of one, and the end of the input fires them all.
+bool trigger_may_change(const Definition& was, const Definition& is) {
+  return was.contains("choice of trigger") && is.contains("choice of trigger") &&
+         (was.at("trigger") == to_string(repeat(after_count(1))) || is.at("trigger") == to_string(Trigger{}));
+}
+
 std::string own_differences(const Manifest& manifest, const Node& stage) {
   const SavedStep& saved = manifest.steps.at(stage.name);
-  // A stage that has finished would never compute what is new.
-  const Revisable* const revisable = saved.has_record ? revisable_of(stage) : nullptr;
-  if (revisable == nullptr) return differences(saved.definition, stage.definition, "its");
   Definition was = saved.definition;
   Definition is = stage.definition;
+  if (trigger_may_change(was, is)) was["trigger"] = is["trigger"];
+  // A stage that has finished would never compute what is new.
+  const Revisable* const revisable = saved.has_record ? revisable_of(stage) : nullptr;
+  if (revisable == nullptr) return differences(was, is, "its");
   for (const std::string& part : revisable->revisable_parts()) {
     was.erase(part);
     is.erase(part);

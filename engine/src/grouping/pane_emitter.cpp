@@ -7,7 +7,8 @@ namespace tidemark::detail {
 PaneEmitter::PaneEmitter(KeyWindows& windows)
     : windows_(windows), mode_(windows.strategy.mode.value_or(Mode::discarding)) {
   Pool<WindowState>& pool = windows.store.pool();
-  if (windows.strategy.trigger.kind() != Trigger::Kind::default_trigger)
+  if (windows.strategy.trigger.kind() != Trigger::Kind::default_trigger ||
+      windows.strategy.trigger_follows_input)
     early_panes_ = pool.add_part<std::int64_t>();
   if (mode_ == Mode::retracting) owed_ = pool.add_object<OwedPanes>();
   if (needs_no_holds(windows.strategy)) return;

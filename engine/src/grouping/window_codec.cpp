@@ -20,6 +20,12 @@ enum WindowFlag : std::uint8_t {
 
 unsigned flag_if(bool set, WindowFlag flag) { return set ? unsigned{flag} : 0U; }
 
+/// A trigger that follows its input is the default, or a `repeat` of one other. All are stored with the slots
+/// of the latter, so that each can go on from another's state.
+std::size_t spare_slots(const Strategy& strategy, const TriggerMachine& machine) {
+  return strategy.trigger_follows_input && machine.slot_count() == 0 ? 2 : 0;
+}
+
 }  // namespace
 
 void WindowCodec::save_all(StoredKey& key, Encoder& out) {
@@ -63,6 +69,8 @@ void WindowCodec::save(WindowState& state, Encoder& out) {
   out.put_count(history.non_speculative);
   for (const TriggerSlot slot : std::span{trigger_.slots(state), trigger_.machine().slot_count()})
     out.put_count(static_cast<std::uint64_t>(slot.value) << 1U | (slot.finished ? 1U : 0U));
+  for (std::size_t left = spare_slots(windows_.strategy, trigger_.machine()); left > 0; --left)
+    out.put_count(0);
   windows_.aggregator.save(windows_.store.accumulator(state), out);
   if (hold != no_hold) encode(hold, out);
   if (!own_deadlines_.empty()) encode(own_deadlines_, out);
@@ -81,7 +89,8 @@ WindowState& WindowCodec::load(StoredKey& key, Decoder& in, Revision from) {
 
   WindowState& state = windows_.store.find_or_open(windows_.of(key), get_window(in));
   PaneEmitter::OwedPanes* const owed = panes_.owed(state);
-  if ((is_set(has_hold) && !panes_.keeps_holds()) || (is_set(has_owed) && owed == nullptr))
+  const bool may_differ = windows_.strategy.trigger_follows_input;
+  if ((is_set(has_hold) && !panes_.keeps_holds() && !may_differ) || (is_set(has_owed) && owed == nullptr))
     throw Error("a stored window has parts that its step does not keep");
   state.armed = is_set(is_armed);
   state.has_new_data = is_set(has_new_data);
@@ -91,11 +100,17 @@ WindowState& WindowCodec::load(StoredKey& key, Decoder& in, Revision from) {
     const std::int64_t both = get_number();
     slot = {both / 2, both % 2 != 0};
   }
+  for (std::size_t left = spare_slots(windows_.strategy, trigger_.machine()); left > 0; --left)
+    in.get_count();
   windows_.load(from, windows_.store.accumulator(state), in);
-  if (is_set(has_hold)) panes_.set_hold(key, state, get_time(in));
+  if (is_set(has_hold)) {
+    const Timestamp hold = get_time(in);
+    if (panes_.keeps_holds()) panes_.set_hold(key, state, hold);
+  }
   if (is_set(has_deadlines)) {
-    for (const Timestamp deadline : decode<std::vector<Timestamp>>(in))
-      trigger_.add_deadline(key, state, deadline);
+    for (const Timestamp deadline : decode<std::vector<Timestamp>>(in)) {
+      if (trigger_.machine().has_delays() || !may_differ) trigger_.add_deadline(key, state, deadline);
+    }
   }
   if (is_set(has_owed)) {
     for (std::int64_t left = get_number(); left > 0; --left) {

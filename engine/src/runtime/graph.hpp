@@ -39,9 +39,11 @@ struct StreamInfo {
   /// That of a grouping of the stream.
   [[nodiscard]] Strategy grouping_strategy() const {
     if (!retracts || !refresh) return strategy;
-    return strategy.changed_by(nullptr,
-                               {.trigger = strategy.trigger == Trigger{} ? *refresh : strategy.trigger,
-                                .mode = strategy.mode.value_or(Mode::retracting)});
+    const bool has_none = strategy.trigger == Trigger{};
+    Strategy refreshed = strategy.changed_by(nullptr, {.trigger = has_none ? *refresh : strategy.trigger,
+                                                       .mode = strategy.mode.value_or(Mode::retracting)});
+    refreshed.trigger_follows_input = has_none;
+    return refreshed;
   }
 };
 
@@ -73,7 +75,10 @@ class SourceNode final : public Node {
   }
 
   [[nodiscard]] bool is_live() const { return traits.endless && !traits.has_stop; }
-  [[nodiscard]] bool is_incremental() const { return reader->policy().incremental; }
+  [[nodiscard]] bool is_incremental() const { return pauses() && !traits.replays; }
+
+  /// Whether the end of its splits is only that of a run's share: in an incremental run, and its replay.
+  [[nodiscard]] bool pauses() const { return reader->policy().incremental; }
 
   /// A replay has the strays of its recording, and a source with watermarks of its own knows best.
   [[nodiscard]] bool seeks_strays() const {

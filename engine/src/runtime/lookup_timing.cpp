@@ -24,7 +24,7 @@ LookupTiming::LookupTiming(const Graph& graph, Wire record_wire, Wire table_wire
       table_sources(sources_behind(graph, table)),
       graph_(graph),
       is_incremental_(std::ranges::any_of(table_sources, [&](std::size_t source) {
-        return dynamic_cast<const SourceNode&>(*graph.nodes()[source]).is_incremental();
+        return dynamic_cast<const SourceNode&>(*graph.nodes()[source]).pauses();
       })) {}
 
 std::optional<std::size_t> LookupTiming::plan(Plan& plan, const std::vector<std::size_t>& after) {

@@ -356,7 +356,10 @@ void RoundBuilder::apply(std::size_t feed, const SourceEvent& event) {
   const bool was_idle = is_idle(source);
   const bool is_step = merge_.apply(feed, event);
   note_idleness(source, was_idle);
-  if (is_step) add_step(source);
+  // An incremental run takes a step as its table pauses, and no event stands for that in its recording.
+  const bool replays_pause = event.kind == SourceEvent::Kind::ended && sources_[source]->traits.replays &&
+                             sources_[source]->pauses();
+  if (is_step || replays_pause) add_step(source);
 }
 
 void RoundBuilder::restate(std::size_t feed, const SourceEvent& event) {
@@ -370,7 +373,7 @@ void RoundBuilder::restate(std::size_t feed, const SourceEvent& event) {
 /// An incremental source has no more for this run once its splits have ended.
 bool RoundBuilder::is_idle(std::size_t source) const {
   const SourceWatermark& splits = merge_.watermark(source);
-  return splits.open_splits() == 0 ? sources_[source]->is_incremental() : !splits.holder();
+  return splits.open_splits() == 0 ? sources_[source]->pauses() : !splits.holder();
 }
 
 /// A change counts from the step that is added next.

@@ -4,7 +4,7 @@
 // A connector that restarts delivers some changes again, from an earlier point on. To apply those again would
 // end in the right table, but by way of rows that are long gone. So each key also keeps the position of its
 // last change, and passes over what precedes that. A removed key is remembered for a while, for that reason
-// and so that its times never fall.
+// and so that its times never fall. A key that is new, or has been forgotten, starts at its row's own time.
 
 #include "state/table_operator.hpp"
 
@@ -40,14 +40,18 @@ struct TableEntry {
   /// The key's last change was a repeated removal. The tombstone that may follow it has no position.
   bool repeats_removal = false;
 
-  [[nodiscard]] Timestamp forgotten_at() const { return row ? Timestamp::max() : time + removal_memory; }
+  /// Its last row had the time of a database's log, so the next will be dated after the removal.
+  bool is_dated_by_log = false;
 };
-BOOST_DESCRIBE_STRUCT(TableEntry, (), (row, time, position, repeats_removal))
+BOOST_DESCRIBE_STRUCT(TableEntry, (), (row, time, position, repeats_removal, is_dated_by_log))
 
 class TableOperator final : public KeyedOperator {
  public:
-  TableOperator(const ChangeAccess& access, ShardContext& shard)
-      : access_(access), shard_(shard), entries_(shard.keys.pool().add_object<TableEntry>()) {}
+  TableOperator(const ChangeAccess& access, bool is_sorted_by_time, ShardContext& shard)
+      : access_(access),
+        is_sorted_by_time_(is_sorted_by_time),
+        shard_(shard),
+        entries_(shard.keys.pool().add_object<TableEntry>()) {}
 
   void take_bundle(std::span<const Route> bundle, std::span<StoredKey*> keys) override {
     for (std::size_t i = 0; i < bundle.size(); ++i) {
@@ -73,14 +77,14 @@ class TableOperator final : public KeyedOperator {
   }
 
   void fire_timers(StoredKey& key) override {
-    if (entries_.of(key).forgotten_at() < shard_.watermark) drop(key);
+    if (forgotten_at(entries_.of(key)) < shard_.watermark) drop(key);
     settle(key);
   }
 
   void settle(StoredKey& key) override {
     const TableEntry& entry = entries_.of(key);
     if (!entry.row && entry.time == min_time) return shard_.erase(key);
-    shard_.alarms.set(key, {entry.forgotten_at(), Timestamp::max()}, shard_.now());
+    shard_.alarms.set(key, {forgotten_at(entry), Timestamp::max()}, shard_.now());
   }
 
   // Its timers emit nothing, so it has nothing to close.
@@ -108,6 +112,12 @@ class TableOperator final : public KeyedOperator {
     return access_.header(shard_.input->values(), shard_.input->row(element));
   }
 
+  /// Where a later step sorts by time, a row that came back with an old time would overtake its own removal.
+  [[nodiscard]] Timestamp forgotten_at(const TableEntry& entry) const {
+    const bool stays = entry.row || (is_sorted_by_time_ && !entry.is_dated_by_log);
+    return stays ? Timestamp::max() : entry.time + removal_memory;
+  }
+
   /// Returns whether it has changed the row.
   bool apply(const Header& change, std::uint32_t element, StoredKey& key) {
     TableEntry& entry = entries_.of(key);
@@ -121,9 +131,12 @@ class TableOperator final : public KeyedOperator {
     if (removes && !entry.row) return false;
     entry.position = *change.position;
     const Timestamp time = time_of(change, element, entry);
-    if (!removes) return upsert(key, element, time);
-    remove(key, time);
-    return true;
+    if (removes) {
+      remove(key, time);
+      return true;
+    }
+    entry.is_dated_by_log = change.time == change.position->time && !change.position->offset.empty();
+    return upsert(key, element, time);
   }
 
   /// Whether the change is from before the last truncation, and has only come later.
@@ -133,9 +146,7 @@ class TableOperator final : public KeyedOperator {
 
   [[nodiscard]] Timestamp time_of(const Header& change, std::uint32_t element,
                                   const TableEntry& entry) const {
-    const bool may_be_forgotten = !entry.row && entry.time == min_time;
-    const Timestamp last = may_be_forgotten ? shard_.watermark - removal_memory : entry.time;
-    return std::clamp(std::max(change.time.value_or(shard_.input->times[element]), last), min_time,
+    return std::clamp(std::max(change.time.value_or(shard_.input->times[element]), entry.time), min_time,
                       end_of_global_window);
   }
 
@@ -156,7 +167,7 @@ class TableOperator final : public KeyedOperator {
     if (const auto row = std::exchange(entry.row, std::nullopt))
       emit(key, *row, {.time = time, .retraction = true});
     entry.time = time;
-    if (entry.forgotten_at() < shard_.watermark) drop(key);
+    if (forgotten_at(entry) < shard_.watermark) drop(key);
   }
 
   Emission& emit(const StoredKey& key, std::string_view row, const Stamp& stamp) {
@@ -167,6 +178,7 @@ class TableOperator final : public KeyedOperator {
   }
 
   const ChangeAccess& access_;
+  bool is_sorted_by_time_;
   ShardContext& shard_;
   Part<TableEntry> entries_;
   Encoder row_;
@@ -174,8 +186,9 @@ class TableOperator final : public KeyedOperator {
 
 }  // namespace
 
-std::unique_ptr<KeyedOperator> make_table_operator(const ChangeAccess& access, ShardContext& shard) {
-  return std::make_unique<TableOperator>(access, shard);
+std::unique_ptr<KeyedOperator> make_table_operator(const ChangeAccess& access, bool is_sorted_by_time,
+                                                   ShardContext& shard) {
+  return std::make_unique<TableOperator>(access, is_sorted_by_time, shard);
 }
 
 void find_truncations(const ChangeAccess& access, const Batch& changes, std::vector<Broadcast>& found) {

@@ -144,7 +144,7 @@ void check_policy(const Reader& reader) {
 }
 
 void check_incremental(const SourceNode& source) {
-  if (source.traits.endless || source.traits.replays)
+  if (source.traits.endless)
     throw InvalidPipeline(
         "an incremental run reads files, or a topic up to its latest offsets; give it one of those");
   if (source.reader->has_event_time() && source.time_rules().is_batch()) {
@@ -359,6 +359,7 @@ Port add_grouping(Port input, const char* kind, KeyEncoder keys, std::unique_ptr
   };
   Graph& graph = *input.graph;
   Definition definition = definition_of(grouping, keys, stream.retracts);
+  if (strategy.trigger_follows_input) definition["choice of trigger"] = "by the input";
   Stage& stage = graph.add(make_keyed_stage({std::move(keys), make_operator, panes}), kind, {stream.wire});
   stage.definition = std::move(definition);
   stage.unstorable = unstorable_part(grouping);

@@ -1,7 +1,9 @@
 #include <algorithm>
 #include <chrono>
+#include <set>
 
 #include "runtime/graph.hpp"
+#include "runtime/lookup_timing.hpp"
 #include "state/table_operator.hpp"
 #include "steps/nodes.hpp"
 #include "tidemark/changes.hpp"
@@ -19,6 +21,18 @@ Trigger usual_refresh(const Graph& graph, const StreamInfo& changes) {
   return std::ranges::any_of(graph.nodes(), is_incremental) ? repeat(after_count(1)) : live_refresh();
 }
 
+/// Whether its rows are the records of a lookup, which lets those go in the order of their times.
+bool is_sorted_by_time(const Graph& graph, std::size_t table) {
+  std::set<std::size_t> fed{table};
+  for (const auto& node : graph.nodes()) {
+    const auto* const lookup = dynamic_cast<const LookupTiming*>(node.get());
+    if (lookup != nullptr && fed.contains(lookup->records.node)) return true;
+    const auto is_fed = [&](const Wire& input) { return fed.contains(input.node); };
+    if (lookup == nullptr && std::ranges::any_of(node->inputs, is_fed)) fed.insert(node->index);
+  }
+  return false;
+}
+
 }  // namespace
 
 Trigger live_refresh() { return repeat(after_delay(std::chrono::seconds{1})); }
@@ -33,7 +47,9 @@ Port add_table(Port changes, KeyEncoder keys, std::shared_ptr<const ChangeAccess
   }
   Definition definition{{"key", keys.signature}, {"state", "rows of " + access->row_signature()}};
   KeyedStageParts parts{.keys = std::move(keys), .outputs = rows, .passes_elements_on = true};
-  parts.make_operator = [access](ShardContext& shard) { return make_table_operator(*access, shard); };
+  parts.make_operator = [access, &graph, index = graph.nodes().size()](ShardContext& shard) {
+    return make_table_operator(*access, is_sorted_by_time(graph, index), shard);
+  };
   parts.find_broadcasts = [access = std::move(access)](const Batch& batch, std::vector<Broadcast>& found) {
     find_truncations(*access, batch, found);
   };

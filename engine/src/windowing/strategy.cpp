@@ -63,6 +63,7 @@ Strategy Strategy::changed_by(Windows new_windows, const Firing& firing) const {
   return {.windows = keeps_windows ? Windows{windows} : std::move(new_windows),
           .already_merged = keeps_windows && already_merged,
           .trigger = firing.trigger.value_or(trigger),
+          .trigger_follows_input = trigger_follows_input && !firing.trigger,
           .lateness = asked,
           .mode = firing.mode ? firing.mode : mode,
           .timestamp = firing.timestamp.value_or(timestamp),

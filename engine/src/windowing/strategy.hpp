@@ -12,6 +12,10 @@ struct Strategy {
   Windows windows = global_window();
   bool already_merged = false;  ///< Sessions that come from a grouping keep their bounds.
   Trigger trigger;
+
+  /// None was given, and the trigger is that of a table: it depends on whether this run's input ends.
+  bool trigger_follows_input = false;
+
   Duration lateness{};
   std::optional<Mode> mode;
   PaneTime timestamp = PaneTime::end;

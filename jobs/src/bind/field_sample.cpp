@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "origin.hpp"
+#include "tidemark/io/detail/change_parser.hpp"
+#include "tidemark/io/detail/connect.hpp"
 #include "tidemark/io/detail/footer_names.hpp"
 #include "tidemark/io/detail/likeness.hpp"
 #include "tidemark/jobs/hooks.hpp"
@@ -44,12 +46,31 @@ void add_names(const Value& value, const std::string& prefix, FieldNames& names)
   }
 }
 
+/// Gives what a record of a file is read as: the row of a change, or what an envelope holds. Null if nothing.
+std::function<Value(const Value&)> unwrapper(const SourceSpec& spec) {
+  using io::detail::ChangeParser;
+  if (spec.has_envelopes && !spec.changes) return io::detail::without_envelope;
+  if (!spec.changes) return std::identity{};
+  const auto parser = std::make_shared<const ChangeParser>(ChangeOptions{*spec.changes, spec.primary_key},
+                                                           std::vector<Field>{}, false, Notify{});
+  return [parser](const Value& record) {
+    Row change{record};
+    Timestamp time = min_time;
+    const bool has_row = parser->parse(change, time) && ChangeParser::kind_of(change) == ChangeKind::upsert;
+    return has_row ? change[io::detail::TableRow::record] : Value{};
+  };
+}
+
 std::optional<FieldSample> names_in_records(const Origin& origin) {
   FieldNames names;
   std::size_t seen = 0;
+  const auto unwrap = unwrapper(origin.spec());
   try {
     read_ahead(origin, std::string(Field::whole_record), [&](const Value& record) {
-      add_names(record, "", names);
+      try {
+        add_names(unwrap(record), "", names);
+      } catch (const BadInput&) {  // NOLINT(bugprone-empty-catch): the run reports it, with its place.
+      }
       return ++seen < sampled_records;
     });
   } catch (const Error&) {
@@ -71,7 +92,8 @@ std::optional<FieldSample> sample_field_names(const Origin& origin) try {
   const auto has_footer = [&](const std::string& file) {
     return io::detail::has_names_in_footer(file, origin.spec().format);
   };
-  if (!std::ranges::all_of(*files, has_footer)) return names_in_records(origin);
+  const bool is_wrapped = origin.spec().changes || origin.spec().has_envelopes;
+  if (is_wrapped || !std::ranges::all_of(*files, has_footer)) return names_in_records(origin);
   const auto found = io::detail::names_in_footers(*files, sampled_records, origin.stores());
   if (!found) return std::nullopt;
   return FieldSample{{found->paths.begin(), found->paths.end()}, {found->maps.begin(), found->maps.end()}};

@@ -208,7 +208,8 @@ SourcePlan bind_source(const JobSpec& job, const SourceSpec& source, const std::
   SourcePlan result;
   const Blame blame = blame_for(source, mistakes);
   blame.require(!source.inputs.empty(), "there is nothing to read; give --input FILE");
-  blame.at("changes").require(!source.changes, "this reads records as they are; remove --changes");
+  blame.at("changes").require(!source.changes || fields.empty(),
+                              "this reads the fields of records as they are; remove --changes");
   blame.attempt([&] {
     const Origin& origin = add_origin(result.plan, job, source, mistakes.notify());
     SourceBinder binder(job, origin, names_in(job, source.name), blame, mistakes.notify());

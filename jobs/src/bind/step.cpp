@@ -78,10 +78,11 @@ std::unique_ptr<Binding> StepBinder::with_stream_lookups(const JobSpec& job, std
     for (const LookupKey& part : step_.lookups[i]) key.push_back(&part.value);
     ++count;
     const Names names(names_(count == 1 ? "lookup" : fmt::format("lookup.{}", count)));
-    input = look_up(std::move(records),
-                    {spec_.lookups[i], step_.lookups[i], streams[i], names,
-                     formulas_behind(steps_, step_, key), spec_.windowing.firing.allowed_lateness},
-                    blame_.at("lookup", i));
+    input =
+        look_up(std::move(records),
+                {spec_.lookups[i], step_.lookups[i], streams[i], names, formulas_behind(steps_, step_, key),
+                 spec_.windowing.firing.allowed_lateness, job.run.engine},
+                blame_.at("lookup", i));
     lookups_bound_ = i + 1;
   }
   return input;

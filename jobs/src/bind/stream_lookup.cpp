@@ -25,6 +25,9 @@ Flow flow_after(Flow flow, const TableColumns& table) {
 }
 
 /// A row of its stage holds the record as it was stored, and then the table's row or nulls.
+///
+/// With state, a record that waits may be let go by a job that uses other fields of it. So it is stored whole
+/// as well, and with the names of the rest. A table's rows are not, since their source can be read again.
 class LookupBinding final : public Gathering {
  public:
   LookupBinding(std::unique_ptr<RecordsSoFar> records, TableColumns table, StreamLookup lookup,
@@ -43,6 +46,7 @@ class LookupBinding final : public Gathering {
         side_.key.push_back(Expression::column(records_->context.argument(value, Use::as_read), {}));
       });
     }
+    if (is_revisable()) blame.attempt([&] { side_.store(whole_looked_up); });
   }
 
   Presence presence(const std::string& name) override {
@@ -76,7 +80,11 @@ class LookupBinding final : public Gathering {
     if (!before || !table_rows || !blame_.is_clear()) return std::nullopt;
 
     const Names& names = lookup_.names;
-    const plan::Id narrowed = plan.add(side_.narrowed(before->rows, false, names("records")), blame_);
+    plan::Project stored = side_.narrowed(before->rows, false, names("records"));
+    const std::string layout = is_revisable() ? stored_names() : "";
+    if (is_revisable())
+      stored.loads.push_back({{}, stored.width++, Expression::constant(Value::text(layout))});
+    const plan::Id narrowed = plan.add(std::move(stored), blame_);
     const plan::Id records =
         plan.add(plan::Window{narrowed, nullptr, {.allowed_lateness = lookup_.lateness}}, blame_);
     const plan::Id rows = plan.add(table.narrowed(*table_rows, true, names("table")), blame_);
@@ -85,7 +93,8 @@ class LookupBinding final : public Gathering {
                                                  rows,
                                                  side_.positions(),
                                                  side_.key.size(),
-                                                 table.width()},
+                                                 table.width(),
+                                                 layout},
                                     blame_);
 
     std::vector<Expression> readers(requested_.size());
@@ -96,6 +105,25 @@ class LookupBinding final : public Gathering {
   }
 
  private:
+  [[nodiscard]] bool is_revisable() const { return lookup_.run.state && !records_->flow.is_table; }
+
+  [[nodiscard]] std::string stored_names() const {
+    std::string names;
+    for (const auto& [field, stored] : side_.stored) names.append(field).push_back('\0');
+    return names;
+  }
+
+  /// Checkpoints store it. It leaves out what a whole record can give.
+  [[nodiscard]] std::string record_contents() const {
+    if (!is_revisable()) return side_.contents();
+    JoinSide rest = side_;
+    std::erase_if(rest.stored, [&](const auto& field) {
+      const std::string& name = field.first;
+      return name != whole_looked_up && !name.starts_with('_') && !relation_.stamp_of(name);
+    });
+    return rest.contents();
+  }
+
   [[nodiscard]] bool is_event_time(const std::string& name) const {
     return name == time_field && relation_.presence(name) != Presence::present;
   }
@@ -107,7 +135,8 @@ class LookupBinding final : public Gathering {
       type = table_.type_of(name);
     } else if (in_table == Presence::unknown && relation_.presence(name) != Presence::present) {
       // A source would complain of a field that none of its records has.
-      side_.stored.try_emplace(name, relation_.lenient_reader(name));
+      if (name.starts_with('_')) side_.stored.try_emplace(name, relation_.lenient_reader(name));
+      side_.store(whole_looked_up);
     } else if (is_event_time(name)) {
       if (!flow().timed) refuse_untimed();
     } else {
@@ -127,16 +156,26 @@ class LookupBinding final : public Gathering {
     }
     switch (table_.presence(name)) {
       case Presence::present: return table_.reader(name, side_.width());
-      case Presence::unknown: return table_.reader_or(name, side_.width(), own());
+      case Presence::unknown:
+        return side_.stored.contains(name) ? table_.reader_or(name, side_.width(), own())
+                                           : reader_of_either(name);
       case Presence::absent: break;
     }
     return is_event_time(name) ? event_time_reader() : own();
   }
 
+  /// Of a field that is not known to be the record's or the table's.
+  [[nodiscard]] Expression reader_of_either(const std::string& name) const {
+    const Expression record = Expression::column(side_.position_of(whole_looked_up), {});
+    const Expression value = table_.reader_or(name, side_.width(), member_of(record, name));
+    const Notify& notify = lookup_.run.on_notice;
+    return notify ? table_.watched(name, side_.width(), record, value, notify) : value;
+  }
+
   [[nodiscard]] plan::Definition definition() const {
     return {{"key", listed(side_.key_names) + " = " + listed(table_.side().key_names)},
             {"formula", lookup_.formulas},
-            {"row", side_.contents()},
+            {"row", record_contents()},
             {"table", table_.side().contents()}};
   }
 

@@ -27,6 +27,7 @@ struct StreamLookup {
   Names names;           ///< Of its own steps.
   std::string formulas;  ///< Those that its key comes from.
   std::optional<Duration> lateness;
+  const RunOptions& run;
 };
 
 /// The records, each with the columns of the row that was valid at its event time. Mistakes go to `blame`.

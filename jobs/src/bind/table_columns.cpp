@@ -1,10 +1,14 @@
 #include "bind/table_columns.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <atomic>
 
 #include "bind/field_sample.hpp"
 #include "functions/kernel.hpp"
 #include "functions/members.hpp"
+#include "tidemark/io/detail/names.hpp"
 
 namespace tidemark::jobs {
 namespace {
@@ -15,9 +19,48 @@ bool is_or_is_inside(std::string_view path, std::string_view name) {
   return path == name || is_inside(path, name);
 }
 
+bool has_member_for(const Value& object, std::string_view path) {
+  const auto holds_it = [&](const Member& member) { return is_or_is_inside(path, member.name); };
+  return object.kind() == Value::Kind::object && std::ranges::any_of(object.as_object(), holds_it);
+}
+
+/// Warns once of a field that neither the records nor their rows seem to have. Safe on any thread.
+class NameWatch {
+ public:
+  NameWatch(std::string field, std::string prefix, Notify notify)
+      : field_(std::move(field)), prefix_(std::move(prefix)), notify_(std::move(notify)) {}
+
+  void see(const Value& row, const Value& record) {
+    if (is_settled_.load(std::memory_order_relaxed)) return;
+    if (has_member_for(record, field_) ||
+        has_member_for(row, std::string_view(field_).substr(prefix_.size()))) {
+      is_settled_ = true;
+      return;
+    }
+    if (row.is_null()) return;
+    const std::uint64_t misses = ++misses_;
+    if (misses != 1 && misses != most_misses) return;
+    std::vector<std::string> names;
+    for (const Member& member : members_of(row)) names.push_back(prefix_ + member.name);
+    for (const Member& member : members_of(record)) names.push_back(member.name);
+    if ((misses == 1 && !nearest_name(field_, names)) || is_settled_.exchange(true)) return;
+    notify_(
+        fmt::format(R"(WARNING: so far neither a record nor the row that it found has the field "{}"; {})",
+                    field_, suggest_name(field_, names)));
+  }
+
+ private:
+  /// A name that is like no other may be that of an optional field.
+  static constexpr std::uint64_t most_misses = 100;
+
+  std::string field_;
+  std::string prefix_;
+  Notify notify_;
+  std::atomic<bool> is_settled_ = false;
+  std::atomic<std::uint64_t> misses_ = 0;
+};
+
 std::vector<std::string> outermost_names(const Origin& origin) {
-  // The fields of such records are not those that they are read as.
-  if (origin.spec().changes || origin.spec().has_envelopes) return {};
   const FieldNames all = sample_field_names(origin).value_or(FieldSample{}).names;
   std::vector<std::string> names;
   for (const std::string& name : all) {
@@ -81,6 +124,7 @@ const std::string* TableColumns::holder_of(const std::string& column) const {
 Presence TableColumns::presence(const std::string& field) const {
   const std::optional<std::string> column = column_of(field);
   if (!column) return Presence::absent;
+  if (std::ranges::count(sampled_, *column) > 0) return Presence::present;
   return columns_ ? Presence::present : side_.relation->presence(*column);
 }
 
@@ -111,11 +155,19 @@ Expression TableColumns::reader(const std::string& field, std::size_t first) con
 
 Expression TableColumns::reader_or(const std::string& field, std::size_t first, const Expression& own) const {
   const auto choose = [column = field.substr(prefix_.size())](const Value& row, const Value& of_record) {
-    const auto holds_it = [&](const Member& member) { return is_or_is_inside(column, member.name); };
-    const bool has_it = row.kind() == Value::Kind::object && std::ranges::any_of(row.as_object(), holds_it);
-    return has_it ? member_at(row, column) : of_record;
+    return has_member_for(row, column) ? member_at(row, column) : of_record;
   };
   return mapped<OnNull::call>(Type::any, choose, stored(whole_table_row, first), own);
+}
+
+Expression TableColumns::watched(const std::string& field, std::size_t first, const Expression& record,
+                                 const Expression& value, const Notify& notify) const {
+  const auto look = [watch = std::make_shared<NameWatch>(field, prefix_, notify)](
+                        const Value& row, const Value& of_record, const Value& found) {
+    watch->see(row, of_record);
+    return found;
+  };
+  return mapped<OnNull::call>(Type::any, look, stored(whole_table_row, first), record, value);
 }
 
 std::vector<ObjectPart> TableColumns::parts(std::size_t first) const {

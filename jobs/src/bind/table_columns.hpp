@@ -46,6 +46,10 @@ class TableColumns {
   [[nodiscard]] Expression reader_or(const std::string& field, std::size_t first,
                                      const Expression& own) const;
 
+  /// The `value` of such a field, with a warning if the whole `record` seems to lack it as the rows do.
+  [[nodiscard]] Expression watched(const std::string& field, std::size_t first, const Expression& record,
+                                   const Expression& value, const Notify& notify) const;
+
   /// What it adds to the whole record.
   [[nodiscard]] std::vector<ObjectPart> parts(std::size_t first) const;
 

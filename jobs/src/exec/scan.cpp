@@ -30,7 +30,8 @@ ReadOptions<Row> read_options(const plan::Scan& scan) {
   if (scan.event_time) options.event_times(std::bind_front(read_times, *scan.event_time));
   if (scan.arrival_time) options.arrival_times(std::bind_front(read_times, *scan.arrival_time));
   if (spec.watermark_delay) options.watermark_delay(*spec.watermark_delay);
-  options.on_bad(scan.origin->on_bad()).incremental(spec.incremental);
+  options.on_bad(scan.origin->on_bad())
+      .incremental(spec.incremental || scan.origin->replays_incremental_run());
   if (const auto& text = spec.time_range) {
     const Window range =
         blaming("time-range", [&] { return parse_time_range(*text, {spec.time_format, spec.zone}); });
@@ -95,16 +96,16 @@ Input<Row> read_records(std::unique_ptr<Source<Row>> source, const plan::Scan& s
 Stream<Row> table_rows(const Input<Row>& changes, const plan::Scan& scan, const SharedParser& parser) {
   namespace engine = tidemark::detail;
   const Stream<Row> rows = io::detail::table_of(changes, parser).named(scan.names("table"));
+  if (scan.origin->replays_incremental_run())
+    return Stream<Row>{engine::refreshed_by(rows.port(), repeat(after_count(1)))};
   if (!scan.origin->replays_live_run()) return rows;
   return Stream<Row>{engine::refreshed_by(rows.port(), engine::live_refresh())};
 }
 
-}  // namespace
-
-Scanned add_scan(const plan::Scan& scan, Pipeline& pipeline, const Hooks& hooks, const Notify& notify) {
+Input<Row> add_input(const plan::Scan& scan, const SharedParser& parser, Pipeline& pipeline,
+                     const Hooks& hooks, const Notify& notify) {
   const Origin& origin = *scan.origin;
   const SourceSpec& spec = origin.spec();
-  const SharedParser parser = change_parser(scan, notify);
   const std::vector<Field> fields = fields_to_decode(scan, parser);
   const auto usual = [&] { return origin.source(fields); };
   ReadOptions<Row> options = read_options(scan);
@@ -129,6 +130,18 @@ Scanned add_scan(const plan::Scan& scan, Pipeline& pipeline, const Hooks& hooks,
   remember_unit(scan.event_time, scan.names("time"), pipeline);
   remember_unit(scan.arrival_time, scan.names("arrival"), pipeline);
   if (hooks.read) hooks.read(spec.name, records);
+  return records;
+}
+
+}  // namespace
+
+Input<Row> add_records(const plan::Scan& scan, Pipeline& pipeline, const Notify& notify) {
+  return add_input(scan, change_parser(scan, notify), pipeline, {}, notify);
+}
+
+Scanned add_scan(const plan::Scan& scan, Pipeline& pipeline, const Hooks& hooks, const Notify& notify) {
+  const SharedParser parser = change_parser(scan, notify);
+  const Input<Row> records = add_input(scan, parser, pipeline, hooks, notify);
   return {records, parser ? table_rows(records, scan, parser) : Stream<Row>{records.port()}};
 }
 

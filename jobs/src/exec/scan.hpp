@@ -14,4 +14,7 @@ struct Scanned {
 [[nodiscard]] Scanned add_scan(const plan::Scan& scan, Pipeline& pipeline, const Hooks& hooks,
                                const Notify& notify);
 
+/// The source alone, without the table that its changes would make.
+[[nodiscard]] Input<Row> add_records(const plan::Scan& scan, Pipeline& pipeline, const Notify& notify);
+
 }  // namespace tidemark::jobs

@@ -1,7 +1,9 @@
 #include "exec/stages.hpp"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
+#include <span>
 
 #include "exec/aggregator.hpp"
 #include "exec/stateless.hpp"
@@ -71,20 +73,47 @@ std::vector<std::size_t> first_positions(std::size_t count) {
   return positions;
 }
 
+/// A record without its layout. One that an earlier job has stored is given the fields that this one uses.
+Row as_laid_out(Row record, const plan::Lookup& lookup) {
+  if (lookup.layout.empty()) return record;
+  const Value layout = std::move(record.back());
+  record.pop_back();
+  if (layout.as_text() == lookup.layout) return record;
+
+  std::map<std::string_view, Value> stored;
+  std::string_view names = layout.as_text();
+  for (Value& value : std::span(record).subspan(lookup.key_width)) {
+    const std::size_t end = names.find('\0');
+    stored.emplace(names.substr(0, end), std::move(value));
+    names.remove_prefix(end + 1);
+  }
+  record.resize(lookup.key_width);
+  for (const auto& [name, position] : std::span(lookup.fields).subspan(lookup.key_width))
+    record.push_back(stored.contains(name) ? stored.at(name)
+                                           : member_at(stored.at(Field::whole_record), name));
+  return record;
+}
+
 Staged add_lookup_stage(const Stream<Row>& records, const Stream<Row>& table, const plan::Lookup& lookup,
                         const WholeRecords* whole) {
   const std::vector<std::size_t> key = first_positions(lookup.key_width);
   const auto found =
       described(keyed(records, key).lookup(keyed(table, key)), lookup.names.main("lookup"), lookup);
+  // A retraction finds what its record was given by their bytes.
+  if (tidemark::detail::windowing_of(records.port()).traits.retracts) {
+    std::string fields = lookup.layout;
+    std::ranges::replace(fields, '\0', ' ');
+    found.defined_by("record", fields);
+  }
   const auto as_record = [lookup](const LateSide& late) {
     return Late<Row>{{dropped_record(lookup, lookup.fields, late)}, late.time, late.watermark, late.place};
   };
   std::optional<Stream<Late<Row>>> late;
   if (const auto dropped = late_of(found, lookup, whole))
     late = dropped->map(as_record).named(lookup.names("late"));
-  const auto concatenate = [width = lookup.fields.size() +
-                                    lookup.table_width](const Joined<Row, std::optional<Row>>& match) {
-    return concatenated(match.left, row_of(match.right), width);
+  const auto concatenate = [lookup](const Joined<Row, std::optional<Row>>& match) {
+    return concatenated(as_laid_out(match.left, lookup), row_of(match.right),
+                        lookup.fields.size() + lookup.table_width);
   };
   return {found.map(concatenate).named(lookup.names("pairs")), late};
 }
@@ -150,8 +179,8 @@ Staged add_lookup(const Stream<Row>& records, const Stream<Row>& table, const pl
     has_key = both(has_key, absence_of(Expression::column(part, {}), false));
   const auto [found, late] = add_lookup_stage(
       add_filter(records, "filter", has_key).named(lookup.names("with key")), table, lookup, whole);
-  const auto with_nulls = [width = lookup.fields.size() + lookup.table_width](const Row& record) {
-    return concatenated(record, nullptr, width);
+  const auto with_nulls = [lookup](const Row& record) {
+    return concatenated(as_laid_out(record, lookup), nullptr, lookup.fields.size() + lookup.table_width);
   };
   const Stream<Row> others = add_filter(records, "filter", absence_of(only_where(has_key, has_key)))
                                  .named(lookup.names("without key"))

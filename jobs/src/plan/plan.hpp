@@ -178,6 +178,10 @@ struct Lookup : Stage {
   FieldPositions fields;  ///< Of the records.
   std::size_t key_width;
   std::size_t table_width;
+
+  /// Unless it is empty, each record ends with this: the names of its fields after the key, each before a
+  /// zero byte. One of them is the whole record.
+  std::string layout;
 };
 
 struct Write {

@@ -66,10 +66,11 @@ std::optional<Meaning> meaning_of(const std::array<std::pair<Meaning, Code>, Siz
 std::string column_property(std::size_t index) { return fmt::format("column:{}", index + 1); }
 
 Properties properties_of(const RecordedSource& source) {
-  const auto& [kind, traits, format] = source;
+  const auto& [kind, traits, format, incremental] = source;
   Properties properties{{"kind", kind == RecordedSource::Kind::files ? "files" : "messages"}};
   if (traits.event_times) properties["event-times"] = "yes";
   if (traits.endless) properties["endless"] = "yes";
+  if (incremental) properties["incremental"] = "yes";
   if (traits.on_bad == OnBad::skip) properties["on-bad"] = "skip";
   if (traits.watermark_delay) properties["watermark-delay"] = std::to_string(traits.watermark_delay->count());
   if (format.format) properties["format"] = code_of(format_names, *format.format);
@@ -98,7 +99,8 @@ RecordedSource source_of(Properties properties, const std::string& segment) {
                         .format = {.pattern = properties["pattern"],
                                    .encoding = properties["encoding"],
                                    .avro_schema = properties["avro-schema"],
-                                   .unnest = properties["unnest"]}};
+                                   .unnest = properties["unnest"]},
+                        .incremental = properties["incremental"] == "yes"};
   if (properties["kind"] == "messages") {
     source.kind = RecordedSource::Kind::messages;
   } else if (properties["kind"] != "files") {

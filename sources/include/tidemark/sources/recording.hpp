@@ -27,6 +27,9 @@ struct RecordedSource {
   Kind kind = Kind::files;
   SourceTraits traits;   ///< The source's own `traits()`.
   FormatOptions format;  ///< As the source was given them; `Format::avro` for any messages with schemas.
+
+  /// It was read with `ReadOptions::incremental`, which a replay needs too for the same results.
+  bool incremental = false;
 };
 
 struct RecordOptions {
