@@ -49,16 +49,18 @@ void report(const RunSummary& summary, const jobs::JobSpec& job, std::chrono::du
 RunSummary run_job(jobs::JobSpec job) {
   const Interruption interruption = interruption_of(job);
   job.run.interrupted = interruption.waits.get_token();
+  // Its end waits for open pages, so that comes after the pipeline has let go of the state directory.
+  std::unique_ptr<watch::Server> server;
   Pipeline pipeline;
   jobs::build(job, pipeline);
   jobs::check_standby(job);
   KeyStory story{job};  // NOLINT(misc-const-correctness): the run changes it, through a callback.
   Supervisor supervisor(pipeline, progress_of(pipeline, job), interruption);
-  const auto server = serve(pipeline, job);
   job.run.engine.before_commit = supervisor.commit_gate();
+  server = serve(pipeline, job);
   try {
     const auto run = [&] { return jobs::run(pipeline, job.run); };
-    RunSummary summary = showing_failure(server.get(), [&] { return supervisor.run(run); });
+    RunSummary summary = showing_end(server.get(), [&] { return supervisor.run(run); });
     if (!summary.only_stood_by) story.finish(summary);
     return summary;
   } catch (const BadInput& error) {

@@ -88,11 +88,16 @@ std::unique_ptr<watch::Server> serve(const Pipeline& pipeline, jobs::JobSpec& jo
   return server;
 }
 
-RunSummary showing_failure(watch::Server* server, const std::function<RunSummary()>& work) try {
-  return work();
-} catch (const std::exception& error) {
-  if (server != nullptr) server->show_failure(error.what());
-  throw;
+RunSummary showing_end(watch::Server* server, const std::function<RunSummary()>& work) {
+  if (server == nullptr) return work();
+  const auto detach = [](watch::Server* ended) { ended->detach(); };
+  const std::unique_ptr<watch::Server, decltype(detach)> at_end{server, detach};
+  try {
+    return work();
+  } catch (const std::exception& error) {
+    server->show_failure(error.what());
+    throw;
+  }
 }
 
 KeyStory::KeyStory(jobs::JobSpec& job) : key_(job.run.trace), page_(job.run.trace_html) {

@@ -22,8 +22,9 @@ namespace tidemark::cli {
 /// Serves `--http`, if the job has it, and has the run measured.
 [[nodiscard]] std::unique_ptr<watch::Server> serve(const Pipeline& pipeline, jobs::JobSpec& job);
 
-/// Calls `work`, and has the dashboard, if there is one, tell of a failure in the program's own words.
-RunSummary showing_failure(watch::Server* server, const std::function<RunSummary()>& work);
+/// Calls `work`, and has the dashboard, if there is one, tell how it ended, and of a failure in the program's
+/// own words. The server may then outlive its pipeline.
+RunSummary showing_end(watch::Server* server, const std::function<RunSummary()>& work);
 
 /// Tells the story of `--trace`, if the job has it.
 class KeyStory {

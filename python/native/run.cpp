@@ -88,7 +88,7 @@ RunSummary Run::build_and_run() try {
     ask_to_commit(summary);
     if (check) check(summary);
   };
-  RunSummary summary = cli::showing_failure(server.get(), [&] { return jobs::run(pipeline, job_.run); });
+  RunSummary summary = cli::showing_end(server.get(), [&] { return jobs::run(pipeline, job_.run); });
   if (!summary.only_stood_by) story.finish(summary);
   return summary;
 } catch (const Interrupted&) {

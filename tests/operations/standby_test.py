@@ -1,9 +1,12 @@
 """What a standby does while it waits, and when the active job ends."""
 
+import contextlib
+import fcntl
 import json
 import os
 import signal
 import socket
+import time
 
 from service import FOLLOW, ServiceTest, numbered
 
@@ -81,6 +84,33 @@ class Standby(ServiceTest):
         self.has_checkpointed(standby, 13)
         standby.end()
         self.assertEqual(self.records_of("out.jsonl"), numbered(0, 12))
+
+    def test_it_does_not_wait_while_a_failed_job_tells_its_open_pages(self):
+        active, standby = self.activate(f"{JOB} --on-bad stop"), self.stand_by(f"{JOB} --on-bad skip")
+        # Otherwise it would take the directory before the test has seen that free.
+        standby.process.send_signal(signal.SIGSTOP)
+        active.get("/status?viewer=first")
+        with (self.directory / "in.jsonl").open("a") as file:
+            file.write('{"n": oops}\n')
+        state = os.open(self.directory / "state", os.O_RDONLY)
+        self.addCleanup(os.close, state)
+
+        def is_free():
+            # Each second has a new page, so there is always one that has yet to ask again.
+            active.get(f"/status?viewer={int(time.monotonic())}")
+            with contextlib.suppress(BlockingIOError):
+                fcntl.flock(state, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                fcntl.flock(state, fcntl.LOCK_UN)
+                return True
+            return False
+
+        active.wait_for(is_free)
+        status = json.loads(active.get("/status")[1])
+        self.assertEqual(status["phase"], "failed")
+        self.assertIn("in.jsonl", status["failure"])
+        standby.process.send_signal(signal.SIGCONT)
+        self.has_checkpointed(standby, 11)
+        active.end(None, status=1)
 
     def test_it_runs_at_once_where_no_other_does(self):
         done = self.tidemark(

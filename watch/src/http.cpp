@@ -51,16 +51,10 @@ std::string_view without_brackets(std::string_view host) {
 
 tcp::endpoint resolve(asio::io_context& context, std::string_view address) {
   const std::size_t colon = address.rfind(':');
-  const std::string_view digits = address.substr(colon + 1);
-  std::uint16_t port = 0;
-  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), port);
-  if (error != std::errc{} || end != digits.end()) {
-    throw InvalidPipeline(
-        fmt::format("`{}` is no address to serve on; give a port such as 8080, or HOST:PORT", address));
-  }
+  const std::uint16_t port = port_of(address);
   if (colon == 0 || colon == std::string_view::npos) return {asio::ip::address_v4::loopback(), port};
   return tcp::resolver{context}
-      .resolve(without_brackets(address.substr(0, colon)), digits)
+      .resolve(without_brackets(address.substr(0, colon)), std::to_string(port))
       .begin()
       ->endpoint();
 }
@@ -88,6 +82,15 @@ http::response<http::string_body> response_with(Page page, bool only_head) {
 }
 
 }  // namespace
+
+std::uint16_t port_of(std::string_view address) {
+  const std::string_view digits = address.substr(address.rfind(':') + 1);
+  std::uint16_t port = 0;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), port);
+  if (error == std::errc{} && end == digits.end()) return port;
+  throw InvalidPipeline(
+      fmt::format("`{}` is no address to serve on; give a port such as 8080, or HOST:PORT", address));
+}
 
 class HttpServer::Listener {
  public:

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <string>
@@ -12,6 +13,9 @@ struct Page {
   std::string_view type = "text/plain; charset=utf-8";
   std::string body;
 };
+
+/// Throws `InvalidPipeline` for an address that is misspelled.
+[[nodiscard]] std::uint16_t port_of(std::string_view address);
 
 /// A read-only HTTP server on one thread of its own, which makes all the calls.
 class HttpServer {

@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <fstream>
 #include <mutex>
+#include <optional>
 
 #include "assets.hpp"
 #include "http.hpp"
@@ -60,11 +61,26 @@ class Server::Site {
   [[nodiscard]] const std::string& url() const { return http_.url(); }
 
   void show_failure(std::string reason) {
-    const std::scoped_lock lock{failure_mutex_};
+    const std::scoped_lock lock{mutex_};
     failure_ = std::move(reason);
   }
 
+  void detach() {
+    const std::scoped_lock lock{mutex_};
+    if (!last_) last_ = pipeline_.live_status();
+  }
+
  private:
+  LiveStatus status() {
+    const std::scoped_lock lock{mutex_};
+    LiveStatus run = last_ ? *last_ : pipeline_.live_status();
+    if (!failure_.empty()) {
+      run.phase = LiveStatus::Phase::failed;
+      run.failure = failure_;
+    }
+    return run;
+  }
+
   Page get(std::string_view path) {
     constexpr std::string_view json = "application/json";
     if (path == "/") return {200, "text/html; charset=utf-8", std::string{assets::html}};
@@ -73,26 +89,22 @@ class Server::Site {
     if (path == "/status") return {200, json, status_json(read(), outline_, options_) + '\n'};
     if (path == "/history") return {200, json, fmt::format("[{}]\n", fmt::join(history_, ","))};
     if (path == "/metrics") return {200, "text/plain; version=0.0.4; charset=utf-8", metrics_text(read())};
-    if (path == "/readyz") return readiness(pipeline_.live_status().phase);
+    if (path == "/readyz") return readiness(status().phase);
     if (path != "/healthz")
       return {.status = 404, .body = "there is /, /status, /metrics, /healthz and /readyz\n"};
     // A stalled watermark is no reason to restart a job.
-    const bool failed = pipeline_.live_status().phase == LiveStatus::Phase::failed;
+    const bool failed = status().phase == LiveStatus::Phase::failed;
     return {.status = failed ? 503U : 200U, .body = failed ? "failed\n" : "ok\n"};
   }
 
   Reading read() {
-    LiveStatus run = pipeline_.live_status();
-    if (const std::scoped_lock lock{failure_mutex_}; !failure_.empty()) {
-      run.phase = LiveStatus::Phase::failed;
-      run.failure = failure_;
-    }
+    LiveStatus run = status();
     std::vector<Diagnosis> diagnoses = diagnostician_.diagnose(run);
     return {std::move(run), std::move(diagnoses), resident_bytes(), bytes_under(options_.state_directory)};
   }
 
   void take_sample() {
-    const LiveStatus run = pipeline_.live_status();
+    const LiveStatus run = status();
     static_cast<void>(diagnostician_.diagnose(run));  // So that it knows when records last came.
     if (run.inputs.empty() || run.steps.empty()) return;
     if (history_.size() == most_history) history_.pop_front();
@@ -104,10 +116,13 @@ class Server::Site {
   Outline outline_;
   Diagnostician diagnostician_{patience};
   std::deque<std::string> history_;
-  std::mutex failure_mutex_;
+  std::mutex mutex_;
   std::string failure_;
-  HttpServer http_;  ///< Last, since its thread uses the others.
+  std::optional<LiveStatus> last_;  ///< Once detached.
+  HttpServer http_;                 ///< Last, since its thread uses the others.
 };
+
+void check_address(const std::string& address) { static_cast<void>(port_of(address)); }
 
 Server::Server(const Pipeline& pipeline, ServerOptions options)
     : site_(std::make_unique<Site>(pipeline, std::move(options))) {}
@@ -115,6 +130,8 @@ Server::Server(const Pipeline& pipeline, ServerOptions options)
 Server::~Server() = default;
 
 void Server::show_failure(std::string reason) { site_->show_failure(std::move(reason)); }
+
+void Server::detach() { site_->detach(); }
 
 std::string Server::url() const { return site_->url(); }
 
