@@ -71,7 +71,7 @@ class Sqlite(Deployment):
         self.assertEqual(self.select("k, v"), ["a|1", "b|1", "a|", "c|2.5"])
 
     def test_a_table_that_the_job_did_not_make_is_not_altered(self) -> None:
-        self.execute(f"CREATE TABLE {self.table} (k text, window_start text, window_end text, n integer)")
+        self.make_own_table("n integer")
         self.succeed(f"run {self.job}")
         changed = f"{self.job} --agg s=sum(x)"
         checked, ran = self.attempt(f"check {changed}"), self.attempt(f"run {changed}")
@@ -82,6 +82,28 @@ class Sqlite(Deployment):
             )
         self.execute(f"ALTER TABLE {self.table} ADD s integer")
         self.succeed(f"run {changed}")
+
+    def make_own_table(self, columns: str) -> None:
+        self.execute(f"CREATE TABLE {self.table} (k text, window_start text, window_end text, {columns})")
+
+    def test_nor_does_a_row_of_the_users_table_keep_the_value_of_a_removed_aggregate(self) -> None:
+        self.make_own_table("n integer, s integer, remark text DEFAULT 'mine'")
+        self.succeed(f"run {self.job} --agg s=sum(x)")
+        self.append({"k": "a", "t": 3, "x": 5})
+        self.succeed(f"run {self.job}")
+        self.assertEqual(self.select("k, n, s, remark"), ["a|2||mine", "b|1|3|mine"])
+
+    def test_a_removed_column_that_cannot_be_null_is_refused_until_the_sink_is_reset(self) -> None:
+        self.make_own_table("n integer, s integer NOT NULL DEFAULT 0")
+        self.succeed(f"run {self.job} --agg s=sum(x)")
+        self.append({"k": "c", "t": 3, "x": 5})
+        self.refuse(self.job, 'no longer writes the column "s"', "--reset-step write")
+        self.succeed(f"run {self.job} --reset-step write")
+        self.assertEqual(self.select("k, n, s"), ["a|1|2", "b|1|3", "c|1|0"])
+
+    def test_a_missing_column_is_found_before_the_first_run(self) -> None:
+        self.make_own_table("m integer")
+        self.refuse(self.job, 'has no column "n"')
 
     def test_a_commit_that_was_prepared_before_the_change_has_its_own_columns(self) -> None:
         self.succeed(f"run {self.job} --agg low=min(x)")

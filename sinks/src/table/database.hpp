@@ -34,6 +34,7 @@ struct TableColumn {
   std::string sql_type;
   MaybeType type;  ///< The nearest to `sql_type`, if any is near.
   bool leads_an_index = false;
+  bool refuses_null = false;
   bool is_inferred = false;  ///< Nobody chose its type, so no value may be bent to fit it.
   TimeForm time_form = TimeForm::instant;
   bool reads_times = false;  ///< The database makes a time of whatever text it gets, by guessing if it must.

@@ -154,9 +154,9 @@ ChangeEncoder::ChangeEncoder(std::string table, const TableOptions& options, con
   }
 }
 
-void ChangeEncoder::add_nulls(const std::vector<std::string>& names) {
-  plan_.columns.insert(plan_.columns.end(), names.begin(), names.end());
-  plan_.optional.insert(plan_.optional.end(), names.begin(), names.end());
+void ChangeEncoder::add_null(const std::string& name) {
+  plan_.columns.push_back(name);
+  plan_.optional.push_back(name);
 }
 
 void ChangeEncoder::encode(const Row& row, const Stamp& stamp, Encoder& changes) const {

@@ -38,8 +38,8 @@ class ChangeEncoder {
 
   [[nodiscard]] const TablePlan& plan() const { return plan_; }
 
-  /// Adds columns to the plan that are always null, and that the table may lack.
-  void add_nulls(const std::vector<std::string>& names);
+  /// Adds a column to the plan that is always null, and that the table may lack.
+  void add_null(const std::string& name);
 
   /// Appends a byte that is 1 for a deletion, and the plan's values. Checkpoints store these.
   void encode(const Row& row, const Stamp& stamp, Encoder& changes) const;

@@ -165,7 +165,7 @@ class Postgresql final : public Database {
     const std::vector<Texts> rows =
         run("SELECT attname, format_type(atttypid, atttypmod), typname, typcategory, "
             "EXISTS (SELECT FROM pg_index WHERE indrelid = attrelid AND indkey[0] = attnum), "
-            "obj_description(attrelid, 'pg_class'), typoutput::text "
+            "obj_description(attrelid, 'pg_class'), typoutput::text, attnotnull "
             "FROM pg_attribute JOIN pg_type t ON t.oid = atttypid "
             "WHERE attrelid = to_regclass($1) AND attnum > 0 AND NOT attisdropped ORDER BY attnum",
             {table_sql(table)});
@@ -176,6 +176,7 @@ class Postgresql final : public Database {
                               .sql_type = row[1],
                               .type = nearest_type(row[2], row[3]),
                               .leads_an_index = row[4] == "t",
+                              .refuses_null = row[7] == "t",
                               .time_form = time_form_of(row[6]),
                               .reads_times = true});
     }

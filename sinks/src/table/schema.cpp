@@ -185,15 +185,16 @@ Row Fit::arrange(Row row, const ColumnTimes& times) const {
   return arranged;
 }
 
-std::vector<std::string> retired_columns(Database& database, const TablePlan& plan,
+std::vector<TableColumn> retired_columns(Database& database, const TablePlan& plan,
                                          const TablePlan& earlier) {
   const bool updates_in_place = plan.upserts && !plan.has_members();
   const std::optional<TableInfo> table = updates_in_place ? database.describe(plan.table) : std::nullopt;
-  if (!table || !table->is_ours) return {};
-  std::vector<std::string> retired;
+  if (!table) return {};
+  std::vector<TableColumn> retired;
   for (const std::string& name : earlier.columns) {
     const bool is_written = std::ranges::count(plan.columns, folded(name), folded) > 0;
-    if (!is_written && find_named(table->columns, name) != table->columns.end()) retired.push_back(name);
+    const auto column = find_named(table->columns, name);
+    if (!is_written && column != table->columns.end()) retired.push_back(*column);
   }
   return retired;
 }

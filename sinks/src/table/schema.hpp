@@ -22,9 +22,8 @@ struct Fit {
   [[nodiscard]] Row arrange(Row row, const ColumnTimes& times) const;
 };
 
-/// The columns of a table that a sink made, which the `earlier` plan wrote and an update would now leave
-/// stale.
-[[nodiscard]] std::vector<std::string> retired_columns(Database& database, const TablePlan& plan,
+/// The table's columns that the `earlier` plan wrote, and that an update would now leave stale.
+[[nodiscard]] std::vector<TableColumn> retired_columns(Database& database, const TablePlan& plan,
                                                        const TablePlan& earlier);
 
 /// Finds the plan's table, or creates it, and extends one that a sink made. Nothing if there is none, and no

@@ -178,7 +178,8 @@ class Sqlite final : public Database {
   std::optional<TableInfo> describe(const std::string& table) override {
     const std::vector<Texts> rows =
         run("SELECT name, type, pk = 1 OR name IN (SELECT i.name FROM pragma_index_list($1) l, "
-            "pragma_index_info(l.name) i WHERE i.seqno = 0) FROM pragma_table_info($1) ORDER BY cid",
+            "pragma_index_info(l.name) i WHERE i.seqno = 0), [notnull] "
+            "FROM pragma_table_info($1) ORDER BY cid",
             {table});
     if (rows.empty()) return std::nullopt;
     TableInfo info;
@@ -187,6 +188,7 @@ class Sqlite final : public Database {
                               .sql_type = row[1],
                               .type = nearest_type(row[1]),
                               .leads_an_index = row[2] == "1",
+                              .refuses_null = row[3] == "1",
                               .time_form = time_form_named(row[1]).value_or(TimeForm::instant)});
     }
     info.is_ours = !run("SELECT 1 FROM sqlite_master WHERE name = $1 COLLATE NOCASE AND instr(sql, $2)",

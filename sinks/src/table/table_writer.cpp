@@ -93,6 +93,16 @@ Standing standing_of(Connection& connection, const std::string& table, const Sav
           saved.plan.table));
 }
 
+[[noreturn]] void refuse_stale_column(const std::string& step, const std::string& table,
+                                      const std::string& column) {
+  throw StateMismatch(
+      step,
+      fmt::format(R"(the job no longer writes the column "{}" of the table "{}", which cannot be null, )"
+                  "so an updated row would keep an outdated value there. Drop the column or let it be "
+                  "null, or reset the step to leave it alone",
+                  column, table));
+}
+
 /// Completes the last checkpoint's commit, to the table that it was meant for and with the columns it had.
 void catch_up(Connection& connection, const std::string& table, const ColumnTimes& times,
               const SavedTable& saved, const Recovery& recovery, bool must_retract) {
@@ -135,7 +145,7 @@ class SqlWriter final : public TableWriter {
     require_delivery(traits, *recovery_);
     if (const std::optional<SavedTable> saved = saved_table_in(*recovery_)) {
       catch_up(connection_, table_, times, *saved, *recovery_, must_retract(traits));
-      retire_columns(*saved);
+      retire_columns(*saved, recovery_->step);
     }
     recovery_->prepared.reset();
     held_ = std::make_unique<HeldOutput>(*recovery_);
@@ -156,8 +166,9 @@ class SqlWriter final : public TableWriter {
       const bool is_ahead =
           standing_of(connection_, table_, *saved, recovery, has_database) == Standing::ahead;
       if (is_ahead && must_retract(traits) && !rehearsal.is_in_use) refuse_rows_ahead(*saved, recovery);
+      if (has_database) retire_columns(*saved, recovery.step);
     }
-    if (!has_database || recovery.checkpoint == 0) return;
+    if (!has_database && options_.create == CreateMode::if_needed) return;
     output_ =
         std::make_unique<TableOutput>(connection_, encoder_->plan(), ColumnTimes(options_.times, traits.zone),
                                       TableOutput::Owner{recovery.job_id, recovery.step});
@@ -201,14 +212,17 @@ class SqlWriter final : public TableWriter {
 
   /// An updated row must not keep an earlier pane's value in a column that the job no longer computes. The
   /// plan then has the column, so later runs know of it too.
-  void retire_columns(const SavedTable& saved) {
+  void retire_columns(const SavedTable& saved, const std::string& step) {
     if (saved.database != connection_.name() || saved.plan.table != table_) return;
     if (saved.plan.columns == encoder_->plan().columns) return;
-    std::vector<std::string> retired;
+    std::vector<TableColumn> retired;
     connection_.try_out(table_, [&](Database& database, bool /*in_doubt*/) {
       retired = retired_columns(database, encoder_->plan(), saved.plan);
     });
-    encoder_->add_nulls(retired);
+    for (const TableColumn& column : retired) {
+      if (column.refuses_null) refuse_stale_column(step, table_, column.name);
+      encoder_->add_null(column.name);
+    }
   }
 
   Connection connection_;
