@@ -1,13 +1,19 @@
 #include <fmt/core.h>
 
 #include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "console.hpp"
 #include "job_arguments.hpp"
 #include "state_mismatch.hpp"
 #include "tidemark/jobs/job_file.hpp"
+#include "tidemark/jobs/standby.hpp"
 #include "tidemark/jobs/summary.hpp"
 #include "tidemark/pipeline.hpp"
+#include "tidemark/watch/server.hpp"
 
 namespace tidemark::cli {
 namespace {
@@ -20,8 +26,25 @@ Example:
   Whether a job can gain an aggregate:
     tidemark check visits.yaml --state visits.state --set 'steps.visits.agg.longest=max(seconds)')";
 
-void compare_with_state(Pipeline& pipeline, const jobs::JobSpec& job) try {
-  for (const std::string& line : pipeline.check(job.run.engine)) print(printable(line) + '\n');
+/// What a standby does to be sure of the outputs that it has not opened.
+void require_usable_outputs(jobs::JobSpec job, StateOptions state) {
+  state.standby = true;
+  job.run.engine.state = std::move(state);
+  jobs::check_standby(job);
+}
+
+void rehearse(Pipeline& pipeline, const jobs::JobSpec& job) try {
+  std::vector<std::string> lines = pipeline.check(job.run.engine);
+  const std::optional<StateOptions>& state = job.run.engine.state;
+  if (!state) return;
+  // A job that has never run may well be checked far from its servers and its directories.
+  if (lines.empty()) {
+    lines.push_back(fmt::format("a run would start afresh, since the state directory {} has no checkpoint",
+                                state->directory));
+  } else {
+    require_usable_outputs(job, *state);
+  }
+  for (const std::string& line : lines) print(printable(line) + '\n');
 } catch (const StateMismatch& error) {
   advise_reset(error);
 }
@@ -29,7 +52,8 @@ void compare_with_state(Pipeline& pipeline, const jobs::JobSpec& job) try {
 ExitStatus check(const jobs::JobSpec& job) {
   Pipeline pipeline;
   jobs::build(job, pipeline);
-  if (job.run.engine.state) compare_with_state(pipeline, job);
+  if (job.run.http) watch::check_address(*job.run.http);
+  rehearse(pipeline, job);
   print(fmt::format("ok: {}, {}, {}\n", jobs::counted(job.sources.size(), "source"),
                     jobs::counted(job.steps.size(), "step"), jobs::counted(job.sinks.size(), "sink")));
   return ExitStatus::done;

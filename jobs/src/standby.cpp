@@ -2,8 +2,10 @@
 
 #include <unistd.h>
 
+#include <cerrno>
 #include <set>
 #include <string>
+#include <system_error>
 
 #include "spec/addresses.hpp"
 #include "tidemark/io/detail/disk.hpp"
@@ -25,15 +27,19 @@ std::set<std::string> places_written_by(const JobSpec& job) {
   for (const StepSpec& step : job.steps) add(step.late_output);
   for (const SourceSpec& source : job.sources) {
     add(source.bad_output);
-    if (source.record) places.insert(*source.record + '/');
+    // A recording's directory is made, but not those above it.
+    if (source.record) places.insert(*source.record + (io::detail::is_absent(*source.record) ? "" : "/"));
   }
   add(job.run.summary);
+  add(job.run.trace_html);
   return places;
 }
 
 /// A folder is made if it is missing, but the directory of a file is not.
 void require_writable_place(const std::string& path) {
   using namespace io::detail;
+  if (std::error_code ignored; !is_folder(path) && fs::is_directory(path, ignored))
+    fail_to_write(path, EISDIR);
   if (!is_folder(path) && is_output_stream(path)) return;
   fs::path directory = is_folder(path) ? fs::absolute(path) : directory_of(follow_links(path));
   while (is_folder(path) && is_absent(directory)) directory = directory.parent_path();

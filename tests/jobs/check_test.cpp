@@ -103,7 +103,9 @@ TEST_F(Check, AcceptsARightJobAndTouchesNothing) {
   const Lines before = files();
   const Outcome outcome = run("check job.yaml --set run.state=s --set sinks.out.output=out.csv");
   EXPECT_EQ(outcome.status, 0);
-  EXPECT_EQ(outcome.out, "ok: 1 source, 2 steps, 1 sink\n");
+  EXPECT_EQ(outcome.out,
+            "a run would start afresh, since the state directory s has no checkpoint\n"
+            "ok: 1 source, 2 steps, 1 sink\n");
   EXPECT_THAT(lines_of(outcome.err), ElementsAre(at("5:3", "no step or sink reads this")));
   EXPECT_EQ(files(), before);
 }

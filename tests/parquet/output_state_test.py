@@ -2,6 +2,7 @@
 
 import random
 import re
+import signal
 import subprocess
 import unittest
 
@@ -257,6 +258,29 @@ class Restarts(Writing):
         self.succeed(*flags)
         first, second, _ = (pq.read_schema(self.directory / "out" / name) for name in self.files())
         self.assertEqual(first, second)
+
+    def test_parts_from_before_and_after_a_change_of_aggregates_can_be_read_together(self):
+        job = (*TIMES, *STATE, "--incremental", *PARQUET, "--window", "fixed:1h", "--agg", "n=count()")
+        added = ("--agg", "s=sum(x)", "--column-type", "s=integer", "--agg", "m=mean(x)")
+        self.add([at(0, x=1)])
+        for hour, more in enumerate((("--agg", "low=min(x)"), added, added), start=1):
+            self.add([at(60 * hour, x=hour + 1)])
+            self.succeed(*job, *more)
+        self.assertEqual(
+            self.by_duckdb("n, low, s, m", options=", union_by_name = true"),
+            [(1, 1, None, None), (1, None, 3, 3), (1, None, None, None)],
+        )
+
+    def test_one_whole_file_refuses_other_columns_while_rows_wait_for_it(self):
+        self.add([at(minutes, x=1) for minutes in range(10_000)])
+        flags = (*TIMES, *STATE, "--output", "out.parquet", "--window", "fixed:1m", "--agg", "n=count()")
+        job = self.start(*flags, "--rate", "50")
+        self.wait_until(job, lambda: any(log.stat().st_size for log in self.directory.glob("state/rows-*")))
+        job.send_signal(signal.SIGTERM)
+        job.wait()
+        self.fail_with("rows that wait for out.parquet", *flags, "--agg", "s=sum(x)")
+        self.succeed(*flags)
+        self.assertEqual(pq.read_table(self.directory / "out.parquet")["n"].to_pylist(), [1] * 10_000)
 
     def test_one_whole_file_is_refused_where_more_would_come(self):
         self.add([{"n": 1}])

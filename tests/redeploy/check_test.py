@@ -53,6 +53,33 @@ class Check(Deployment):
         self.refuse(job.replace("out.jsonl", "other.jsonl"), "other.jsonl may hold output")
         self.refuse(job.replace("--state state", "--state mistyped"), "the state in mistyped is new")
 
+    def test_it_says_that_a_mistyped_directory_would_start_afresh(self) -> None:
+        self.succeed(f"run {JOB} --incremental")
+        told = self.succeed(f"check {JOB.replace('--state state', '--state stat')} --incremental").stdout
+        self.assertIn("a run would start afresh, since the state directory stat has no checkpoint", told)
+
+    def test_it_refuses_an_output_that_cannot_be_written(self) -> None:
+        self.succeed(f"run {JOB} --incremental --output out.jsonl")
+        for flags in (
+            "--output missing/out.jsonl",
+            "--output missing/out.csv --roll-size 1MB",
+            "--output out.jsonl --late-output missing/late.jsonl",
+            "--output out.jsonl --summary missing/summary.json",
+            "--output out.jsonl --trace a --trace-html missing/story.html",
+        ):
+            self.refuse(f"{JOB} --incremental {flags}", "cannot write missing/", status=1)
+        (self.directory / "folder").mkdir()
+        self.refuse(f"{JOB} --incremental --output folder", "Is a directory", status=1)
+        for verb in ("check", "run"):
+            outcome = self.attempt(
+                f"{verb} {JOB} --incremental --output out.jsonl --record missing/recording"
+            )
+            self.assertEqual(outcome.returncode, 1)
+            self.assertIn("missing/recording", outcome.stderr)
+
+    def test_it_refuses_a_misspelt_address(self) -> None:
+        self.refuse(f"{JOB} --http localhost", "is no address to serve on")
+
     def test_it_refuses_an_input_that_was_replaced(self) -> None:
         self.succeed(f"run {JOB} --incremental")
         self.write("in.jsonl", '{"k": "z", "t": 5}\n')

@@ -136,6 +136,13 @@ void end_timed_sinks(const detail::Graph& graph, bool finished) {
   });
 }
 
+void check_options(const detail::Graph& graph, const RunOptions& options) {
+  check_storable(graph, options);
+  check_continuity(graph, options);
+  check_drop_limit(options);
+  check_checkpoint_interval(options);
+}
+
 }  // namespace
 
 struct Pipeline::State {
@@ -175,10 +182,7 @@ RunSummary Pipeline::State::run(const RunOptions& options) {
       .pacer = {options.speed, options.rate},
       .notify = [this](std::string_view notice) { notify(notice); },
       .monitor = monitor};
-  check_storable(graph, options);
-  check_continuity(graph, options);
-  check_drop_limit(options);
-  check_checkpoint_interval(options);
+  check_options(graph, options);
   prevent_feedback(graph);
   // Enough rounds that every worker has one while others wait for a sink or for their turn at a shard.
   detail::Plan plan = graph.plan(settings.threads, settings.threads + 3, settings.batch_size);
@@ -267,9 +271,8 @@ RunSummary Pipeline::run(const RunOptions& options) try {
 
 /// The start of a run, up to where it would read or write.
 std::vector<std::string> Pipeline::State::check(const RunOptions& options) {
-  check_storable(graph, options);
-  check_continuity(graph, options);
-  check_checkpoint_interval(options);
+  check_options(graph, options);
+  prevent_feedback(graph);
   if (!options.state) return {};
   on_notice = options.on_notice;
   const Notify tell = [this](std::string_view notice) { notify(notice); };
