@@ -107,6 +107,19 @@ sinks: {all: {from: first}, doubled: {from: second, output: /dev/null}}
             )
             job.process.kill()
 
+    def test_the_sinks_of_dropped_records_say_what_they_are(self) -> None:
+        self.write([{"t": 1, "k": "a"}])
+        job = self.start_job("--http 0 --bad-output bad/ --late-output late/")
+        steps = job.status_when(lambda status: status["read"] == 1)["steps"]
+        self.assertEqual(
+            {step["name"]: step["details"] for step in steps if step["kind"] == "sink"},
+            {
+                "write": [],
+                "write 2": ["output of the bad records"],
+                "write 3": ["output of the late records"],
+            },
+        )
+
     def test_all_text_has_contrast(self) -> None:
         self.append("quiet.jsonl", json_lines([{"t": 25, "k": "a"}]))
         self.write([{"t": 1, "k": "a"}, {"t": 90, "k": "a"}])

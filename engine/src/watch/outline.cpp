@@ -41,6 +41,29 @@ std::string label_of(const Node& maker, const Wire& wire) {
   return maker.is_stage() ? "late" : "bad";
 }
 
+/// For each step, `late` or `bad` if all that reaches it is such a stream, and else empty.
+std::vector<std::string> side_streams_of(const std::vector<StepOutline>& steps) {
+  std::vector<std::string> sides;
+  sides.reserve(steps.size());
+  for (const StepOutline& step : steps) {
+    std::set<std::string> found;
+    for (const auto& input : step.inputs) found.insert(input.label.empty() ? sides[input.step] : input.label);
+    sides.push_back(found.size() == 1 && step.kind != StepOutline::Kind::stateful ? *found.begin() : "");
+  }
+  return sides;
+}
+
+/// Checkpoints fix a name such as `write 2`, which does not say what the sink is for. Nor does its own edge,
+/// if steps lie between it and the stream.
+void explain_side_sinks(std::vector<StepOutline>& steps) {
+  const std::vector<std::string> sides = side_streams_of(steps);
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    if (steps[i].kind == StepOutline::Kind::sink && !sides[i].empty() &&
+        steps[i].inputs.front().label.empty())
+      steps[i].details.push_back("output of the " + sides[i] + " records");
+  }
+}
+
 void fuse(std::vector<StepOutline>& steps) {
   std::vector<std::size_t> readers(steps.size());
   for (const StepOutline& step : steps) {
@@ -89,6 +112,7 @@ Outline outline_of(const Graph& graph) {
     if (!is_hidden)
       outline.steps.push_back({node->name, kind_of(graph, *node), std::move(inputs), details_of(*node)});
   }
+  explain_side_sinks(outline.steps);
   fuse(outline.steps);
   return outline;
 }
