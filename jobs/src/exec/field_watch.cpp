@@ -4,7 +4,8 @@ namespace tidemark::jobs {
 
 void FieldWatch::check(std::uint64_t records) {
   constexpr std::uint64_t middle_check = records_to_doubt(Likeness::part);
-  if (records > middle_check && Clock::now() >= deadline_) records_ = records = last_check;
+  if (records == 1) deadline_ = now_() + patience;
+  if (records > middle_check && now_() >= deadline_.load()) records_ = records = last_check;
   if (records != records_to_doubt(Likeness::misspelling) && records != middle_check && records != last_check)
     return;
   const std::scoped_lock lock(mutex_);

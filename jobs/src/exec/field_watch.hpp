@@ -3,6 +3,7 @@
 #include <atomic>
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <mutex>
 #include <set>
 #include <string>
@@ -17,7 +18,14 @@ namespace tidemark::jobs {
 /// sources, whose `finish` only checks.
 class FieldWatch {
  public:
-  FieldWatch(SourceBase& source, Notify notify) : source_(source), notify_(std::move(notify)) {}
+  using Clock = std::chrono::steady_clock;
+
+  /// A slow source has its last check after this long. That counts from its first record, as a standby may
+  /// have waited for days.
+  static constexpr std::chrono::minutes patience{10};
+
+  FieldWatch(SourceBase& source, Notify notify, std::function<Clock::time_point()> now = Clock::now)
+      : source_(source), notify_(std::move(notify)), now_(std::move(now)) {}
 
   /// Call it for each decoded record, on any thread, while the source exists.
   void count_record() {
@@ -25,20 +33,17 @@ class FieldWatch {
   }
 
  private:
-  using Clock = std::chrono::steady_clock;
   using Likeness = tidemark::detail::Likeness;
 
   static constexpr std::uint64_t last_check = records_to_doubt(Likeness::none);
-
-  /// A slow source has its last check after this long.
-  static constexpr std::chrono::minutes patience{10};
 
   void check(std::uint64_t records);
 
   SourceBase& source_;
   Notify notify_;
+  std::function<Clock::time_point()> now_;
   std::atomic<std::uint64_t> records_ = 0;
-  Clock::time_point deadline_ = Clock::now() + patience;
+  std::atomic<Clock::time_point> deadline_{Clock::time_point::max()};
   std::mutex mutex_;
   std::set<std::string> reported_;
 };
