@@ -35,8 +35,14 @@ class Checkers(ServiceTest):
         done = self.execute(self.tool("systemd-analyze"), "verify", "--man=no", "./tidemark@9464.service")
         self.assertNotIn("tidemark", done.stdout + done.stderr)
 
-    def test_hadolint_finds_none_in_the_containerfile(self):
-        self.execute(CHECKERS / "hadolint", "--failure-threshold", "style", DEPLOY / "Containerfile")
+    def test_the_image_has_the_user_port_and_volume_that_the_manifest_expects(self):
+        image = dict(re.findall(r"^([A-Z]+) (.*)", (DEPLOY / "Containerfile").read_text(), re.MULTILINE))
+        owner = STATEFUL_SET["spec"]["template"]["spec"]["securityContext"]
+        [state] = (mount["mountPath"] for mount in CONTAINER["volumeMounts"] if mount["name"] == "state")
+        self.assertEqual(image["USER"], f"{owner['runAsUser']}:{owner['runAsGroup']}")
+        self.assertEqual([int(image["EXPOSE"])], [port["containerPort"] for port in CONTAINER["ports"]])
+        self.assertEqual((image["VOLUME"], image["WORKDIR"]), (state, state))
+        self.assertEqual(json.loads(image["ENTRYPOINT"]), ["tidemark"])
 
     def test_the_manifest_has_only_what_the_schemas_of_kubernetes_allow(self):
         done = self.execute(CHECKERS / "kubernetes-validate", "--strict", DEPLOY / "kubernetes.yaml")
