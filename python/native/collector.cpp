@@ -24,7 +24,7 @@ void check_final(const jobs::Layout& layout) {
     cause = "the rows no longer have the key that tells which pane outdates which";
   if (layout.hides_updates) cause = "a filter may remove the pane that outdates another";
   if (traits.in_parts) cause = "each discarding pane has only a part of its window's result";
-  if (cause == nullptr || traits.retracts) return;
+  if (cause == nullptr) return;
   throw InvalidPipeline(fmt::format(
       R"(the final results cannot be told, as {}; give mode="retracting", or ask for all with panes=True)",
       cause));

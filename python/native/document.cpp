@@ -158,6 +158,7 @@ void bind_documents(nb::module_& module) {
     return suggest_name(name, names);
   });
   module.def("without_password", without_password);
+  module.def("with_variables", [](std::string_view text) { return jobs::with_variables(text, variable); });
 }
 
 }  // namespace tidemark::python

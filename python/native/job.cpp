@@ -2,6 +2,7 @@
 #include <nanobind/stl/shared_ptr.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
 
 #include <algorithm>
 
@@ -63,6 +64,16 @@ std::string draw_job(const JobSpec& job, bool as_graphviz) {
   return (as_graphviz ? to_graphviz : to_mermaid)(jobs::outline_of(job));
 }
 
+/// Throws the job's mistakes, and returns what a run would do with its state.
+std::vector<std::string> check_job(const JobSpec& job) {
+  Pipeline pipeline;
+  jobs::build(job, pipeline);
+  if (!job.run.engine.state) return {};
+  std::vector<std::string> lines = pipeline.check(job.run.engine);
+  for (std::string& line : lines) line = cli::printable(line);
+  return lines;
+}
+
 void collect(Run& run, bool panes, bool is_selected) {
   const Gathered final_rows = is_selected ? Gathered::selected : Gathered::results;
   run.collect(panes ? Gathered::panes : final_rows);
@@ -84,6 +95,7 @@ void bind_jobs(nb::module_& module) {
       .def("supply_source", supply_source)
       .def("supply_lookup", supply_lookup)
       .def("apply_function", apply_function)
+      .def("check", check_job, Unlocked())
       .def("draw", draw_job, Unlocked())
       .def("prepare", [](const JobSpec& job) { return std::make_shared<Run>(job); });
 

@@ -244,6 +244,7 @@ void bind_tables(nb::module_& module) {
       .def("__len__", [](const SharedTable& shared) { return shared.table->size(); })
       .def("__arrow_c_stream__", to_stream, nb::arg("requested_schema") = nb::none())
       .def("columns", [](const SharedTable& shared) { return shared.table->names(); })
+      .def("may_lack_columns", [](const SharedTable& shared) { return shared.table->spreads(); })
       .def("to_dicts", [](const SharedTable& shared) { return to_dicts(*shared.table); });
 }
 

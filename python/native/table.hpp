@@ -38,6 +38,7 @@ class Table {
   void seal();
 
   [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] bool spreads() const { return spreads_; }
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
   [[nodiscard]] const std::vector<Segment>& segments() const { return segments_; }
 

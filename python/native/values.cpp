@@ -98,6 +98,14 @@ Value time_in(nb::handle object, const Zone& zone) {
   return Value::time(offset.is_none() ? zone.when_showing(shown) : shown - length_of(offset).first);
 }
 
+/// A scalar or an array of NumPy's. Its `tolist` would make bare numbers of times in nanoseconds.
+nb::object without_numpy(nb::handle object) {
+  std::string type = nb::str(nb::getattr(object, "dtype", nb::none())).c_str();
+  if (!type.ends_with("64[ns]")) return object.attr("tolist")();
+  type.replace(type.rfind('['), std::string::npos, "[us]");
+  return object.attr("astype")(type.c_str()).attr("tolist")();
+}
+
 class ValueReader {
  public:
   explicit ValueReader(const Zone& zone) : zone_(zone) {}
@@ -148,8 +156,8 @@ class ValueReader {
     if (nb::isinstance(object, type_named("uuid", "UUID"))) return Value::text(text_in(nb::str(object)));
     if (nb::isinstance(object, type_named("collections.abc", "Mapping")))
       return read(type_named("builtins", "dict")(object), depth);
-    // NumPy's scalars and arrays.
-    if (nb::hasattr(object, "tolist")) return read(object.attr("tolist")(), depth);
+    if (nb::hasattr(object, "tolist")) return read(without_numpy(object), depth);
+    if (std::string_view(nb::inst_name(object).c_str()).ends_with(".NAType")) return {};  // That of pandas.
     throw_python(
         PyExc_TypeError,
         fmt::format("a record cannot hold a value of the type {}; give None, a bool, a number, text, a "

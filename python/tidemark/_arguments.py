@@ -5,7 +5,7 @@ from __future__ import annotations
 import numbers
 import os
 from collections.abc import Callable, Mapping
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta, tzinfo
 from typing import Any, NamedTuple, TypeVar
 
 from . import _native
@@ -27,6 +27,8 @@ OPTIONS = {
     kind: {key.replace("-", "_"): Option(key, *rest) for key, *rest in declared}  # type: ignore[arg-type]
     for kind, declared in _native.options().items()
 }
+
+SECRETS = {option.key for options in OPTIONS.values() for option in options.values() if option.is_secret}
 
 # Where each kind of part is in a job file.
 PLACES = {
@@ -68,12 +70,20 @@ def text_of(value: object, argument: str) -> str:
         return value.isoformat()
     if isinstance(value, os.PathLike):
         return os.fsdecode(value)
-    if isinstance(value, numbers.Number):
+    if isinstance(value, numbers.Number | tzinfo):
         return str(value)
     advice = "; for a function, use map, flat_map, filter or map_batches" if callable(value) else ""
     raise TypeError(
         f"{argument} cannot be of the type {type(value).__name__}; give text, a number or a timedelta{advice}"
     )
+
+
+def expression_of(value: object) -> object:
+    """A date or a path as a constant. As plain text, `2024-05-01` would be a subtraction."""
+    if not isinstance(value, date | os.PathLike):
+        return value
+    quoted = "'{}'".format(text_of(value, "").replace("'", "''"))
+    return f"time({quoted})" if isinstance(value, datetime) else quoted
 
 
 def node_of(value: object, argument: str) -> Any:

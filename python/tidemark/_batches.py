@@ -8,7 +8,7 @@ from typing import Any
 
 from . import _native
 from ._errors import JobError
-from ._results import library
+from ._results import library, to_pandas
 
 ROW = "_row"
 FORMATS = ("arrow", "pandas", "polars")
@@ -58,15 +58,16 @@ class BatchCall:
     def _in_format(self, batch: Any) -> object:
         if self._format == "polars":
             return library("polars", "map_batches()").DataFrame(batch)
-        return batch.to_pandas() if self._format == "pandas" else batch
+        return to_pandas(batch) if self._format == "pandas" else batch
 
     @staticmethod
     def _as_table(result: Any) -> Any:
         import pyarrow as pa
 
-        # The index of what is left of a pandas frame would become a column.
+        # Of the index of a pandas frame, only the levels with names are data.
         if hasattr(result, "reset_index"):
-            return pa.Table.from_pandas(result, preserve_index=False)
+            named = [name for name in result.index.names if name is not None and name not in result]
+            return pa.Table.from_pandas(result.reset_index(named) if named else result, preserve_index=False)
         if not hasattr(result, "__arrow_c_stream__") and not isinstance(result, dict):
             raise TypeError(
                 f"the function gave an object of the type {type(result).__name__}; return a batch, a "

@@ -8,14 +8,12 @@ from html import escape
 from typing import Any, NamedTuple
 
 from . import _native
-from ._arguments import OPTIONS
+from ._arguments import SECRETS
 from ._parts import SECTIONS, Document, names_read_by
 
 # In pixels, but for the letters of a line.
 LETTER, LINE, PADDING, GAP = 7.3, 16, 10, 28
 MOST_LETTERS = 56
-
-SECRETS = {option.key for options in OPTIONS.values() for option in options.values() if option.is_secret}
 
 
 class Box(NamedTuple):

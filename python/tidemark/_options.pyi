@@ -1,11 +1,11 @@
 """The keys of a job file, as keyword arguments. python/make_stubs.py writes this file."""
 
 from collections.abc import Mapping, Sequence
-from datetime import date, timedelta
+from datetime import date, timedelta, tzinfo
 from os import PathLike
 from typing import TypeAlias, TypedDict
 
-Value: TypeAlias = str | float | timedelta | date | PathLike[str]
+Value: TypeAlias = str | float | timedelta | date | tzinfo | PathLike[str]
 Values: TypeAlias = Value | Sequence[Value | None]
 NamedValues: TypeAlias = Value | Mapping[str, Value] | Sequence[Value | Mapping[str, Value]]
 

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from . import _native
+from ._arguments import SECRETS
 from ._errors import JobError
 from ._supply import Supply
 
@@ -87,6 +88,25 @@ def leaves_of(node: object) -> Iterator[object]:
             yield from leaves_of(inner)
     else:
         yield node
+
+
+def has_secret(node: object) -> bool:
+    """Whether some keys may have a password or a token."""
+    if isinstance(node, Mapping):
+        return any(key in SECRETS or has_secret(inner) for key, inner in node.items())
+    if isinstance(node, list):
+        return any(map(has_secret, node))
+    text = str(node).encode(errors="replace").decode()
+    return _native.without_password(text) != text
+
+
+def with_variables(node: Any) -> Any:
+    """The same keys, with the values that their variables have now."""
+    if isinstance(node, Mapping):
+        return {key: with_variables(inner) for key, inner in node.items()}
+    if isinstance(node, list):
+        return [with_variables(item) for item in node]
+    return _native.with_variables(node) if isinstance(node, Written) and "${" in node else node
 
 
 def listed(node: Any) -> list[Any]:

@@ -10,6 +10,7 @@ from typing import Any
 
 from ._arguments import text_of
 from ._errors import Error, JobError
+from ._parts import Document
 
 PROGRAM = Path(__file__).parent / "bin/tidemark"
 WRONG_USAGE = 2
@@ -45,6 +46,19 @@ def scratch_folder() -> Iterator[Path]:
 
     with tempfile.TemporaryDirectory(prefix="tidemark-") as folder:
         yield Path(folder)
+
+
+def harmless(document: Document) -> Document:
+    """Changes it to leave alone the offsets, recordings and dropped records of the job's real runs."""
+    for keys in (*document.sections["sources"].values(), *document.sections["steps"].values()):
+        keys |= {key: "none" for key in ("bad-output", "late-output") if key in keys}
+        if keys.get("incremental") == "true" and "kafka://" in str(keys.get("input")):
+            keys["stop"] = "latest"
+        if keys.get("start") == "committed":
+            del keys["start"]
+        for key in ("group", "record", "record-keep", "incremental"):
+            keys.pop(key, None)
+    return document
 
 
 def flags_of(arguments: Mapping[str, object]) -> list[str]:

@@ -26,6 +26,18 @@ def library(name: str, user: str) -> Any:
         ) from None
 
 
+def to_pandas(columns: pyarrow.Table | pyarrow.RecordBatch) -> pandas.DataFrame:
+    """Whole numbers with nulls are `Int64`. As the usual floats, long ids would lose their last digits."""
+    import pandas
+    import pyarrow
+
+    frame = columns.to_pandas()
+    for place, column in enumerate(columns.columns):
+        if column.type == pyarrow.int64() and column.null_count:
+            frame.isetitem(place, column.to_pandas(types_mapper=lambda _: pandas.Int64Dtype()))
+    return frame
+
+
 class Summary(SimpleNamespace):
     """The fate of every record: `read` is `accepted + filtered + late + bad`. With state, of all runs."""
 
@@ -79,7 +91,7 @@ class Frame:
 
     def to_pandas(self) -> pandas.DataFrame:
         library("pandas", "to_pandas()")
-        return library("pyarrow", "to_pandas()").table(self).to_pandas()
+        return to_pandas(library("pyarrow", "to_pandas()").table(self))
 
     def to_polars(self) -> polars.DataFrame:
         return library("polars", "to_polars()").DataFrame(self)

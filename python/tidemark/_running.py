@@ -37,10 +37,15 @@ def give_up_all() -> None:
 def native_job(document: Document) -> Iterator[_native.Job]:
     """With its frames and functions."""
     job = _native.Job(document.sections, document.path)
+    # A connection to DuckDB streams one query at a time, so all but the first are run beforehand.
+    queries = [
+        supply for supply in (*document.sources.values(), *document.tables.values()) if supply.is_query
+    ]
+    fetched = {query: query.fetched() for query in queries[1:]}
     with ExitStack() as stack:
 
         def inlet_of(supply: Supply, name: str) -> _native.Inlet:
-            feeder = Feeder(supply, name)
+            feeder = Feeder(fetched.get(supply, supply), name)
             stack.callback(feeder.close)
             return feeder.inlet
 
@@ -104,12 +109,15 @@ class Execution:
         self._bar = ProgressBar(self.native) if has_bar else None
         self._first_signal: tuple[int, float] | None = None
         self._is_forced = False
+        self._thread = threading.get_ident()
 
     def __enter__(self) -> Execution:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.give_up(TIME_TO_UNWIND if self._is_forced else float("inf"))
+        # The collector of cycles may end a forgotten loop on any thread, even on one that the run waits for.
+        can_wait = not self._is_forced and threading.get_ident() == self._thread
+        self.give_up(float("inf") if can_wait else TIME_TO_UNWIND)
         if self._bar:
             self._bar.clear()
 

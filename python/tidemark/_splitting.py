@@ -7,11 +7,12 @@ one is refused until somebody has thought about it.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ._errors import JobError
-from ._parts import Document, listed
+from ._parts import Document, leaves_of, listed
 
 ALLOWED = {
     "sources": {"time", "time-format", "timezone", "time-range", "on-bad"},
@@ -55,9 +56,11 @@ def kept_by_lookup(columns: set[str], lookup: Mapping[str, Any]) -> set[str]:
     """The table's columns replace fields, and only reading it would tell their names."""
     if prefix := lookup.get("prefix"):
         return {column for column in columns if not column.startswith(prefix)}
+    matched = columns & set(listed(lookup.get("on")))
     if "columns" in lookup:
-        return columns - set(listed(lookup["columns"]))
-    return columns & set(listed(lookup.get("on")))
+        added = {name.strip() for names in listed(lookup["columns"]) for name in names.split(",")}
+        return matched | (columns - added)
+    return matched
 
 
 def partition_columns(document: Document, columns: Sequence[str]) -> list[str]:
@@ -65,6 +68,8 @@ def partition_columns(document: Document, columns: Sequence[str]) -> list[str]:
     sources, steps = document.sections["sources"], document.sections["steps"]
     for name, keys in steps.items():
         check_keys(f"steps.{name}", keys, ALLOWED["steps"])
+        if "_line" not in columns and any(re.search(r"\b_line\b", str(leaf)) for leaf in leaves_of(keys)):
+            raise refusal(f"steps.{name}", "each task would count _line anew; number the rows with Spark")
     for number, (name, keys) in enumerate(sources.items()):
         if number > 0:
             raise refusal(
@@ -87,7 +92,7 @@ def partition_columns(document: Document, columns: Sequence[str]) -> list[str]:
 
         if "dedupe" in keys:
             shared = shared_key(f"steps.{name}.dedupe", {keys["dedupe"]}, kept, shared)
-        if "agg" in keys or keys.get("window", "").startswith(("session", "$")):
+        if "agg" in keys or keys.get("window", "").startswith("session"):
             shared = shared_key(f"steps.{name}.key", set(listed(keys.get("key"))), kept, shared)
         if "agg" in keys:
             kept &= set(listed(keys.get("key")))

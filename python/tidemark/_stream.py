@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Protocol, Unpack
 
 from . import _native, _reports, _running
-from ._arguments import OPTIONS, keys_of, text_of, with_help
+from ._arguments import OPTIONS, expression_of, keys_of, text_of, with_help
 from ._batches import BatchCall
 from ._errors import JobError
-from ._parts import Document, Function, Part, document_of, in_order, parts_in
+from ._parts import Document, Function, Part, document_of, has_secret, in_order, parts_in
 from ._reports import Report
 from ._results import Frame, Summary
 from ._supply import Supply
@@ -48,6 +48,9 @@ ONLY_FOR_ADDRESSES = {"follow", "incremental", "record", *(OPTIONS["source"].key
     "unnest"
 }
 
+# The options of `run` that a trace does not take over from a job file.
+NOT_FOR_TRACES = ("standby", "checkpoint_every", "delivery", "reset_step", "summary", "http")
+
 
 def input_of(data: Input) -> Any:
     """Addresses as text, and anything else as a `Supply`."""
@@ -67,7 +70,17 @@ def with_run_options(keys: Mapping[str, Any], options: Mapping[str, object]) -> 
 def expressions(plain: Sequence[str], named: Mapping[str, object], method: str) -> object:
     if not plain and not named:
         raise TypeError(f"{method}() needs at least one argument")
+    named = {name: expression_of(value) for name, value in named.items()}
     return [*plain, named] if plain and named else named or plain
+
+
+def has_sessions_without_key(part: object) -> bool:
+    """Whether a `select` since the last `agg` has put all records into the same sessions."""
+    while isinstance(part, Part) and "agg" not in part.keys:
+        if part.role == "window" and part.keys.get("window", "").startswith("session"):
+            return "key" not in part.keys
+        part = part.keys.get("from")
+    return False
 
 
 @with_help("source", "input")
@@ -107,7 +120,7 @@ class Stream:
     """Records, or results, that each have an event time and a window. `read` makes the first.
 
     `key_by` and `window` say how the next `agg` groups. Steps between them and it see records before they are
-    in windows.
+    in windows, except for `select`.
     """
 
     __module__ = "tidemark"
@@ -185,6 +198,10 @@ class Stream:
 
     def key_by(self, /, *fields: str | Sequence[str]) -> Stream:
         """Has the next `agg` group by these fields."""
+        if has_sessions_without_key(self._part):
+            raise JobError(
+                "key_by: select() has already formed sessions without a key; call key_by() before it"
+            )
         key = [field for each in fields for field in (each if isinstance(each, list | tuple) else [each])]
         return Stream(self._part, {**self._grouping, **keys_of("step", {"key": key})}, self._run)
 
@@ -291,10 +308,12 @@ class Stream:
 
     # Reports.
 
-    def profile(self, /, *, completeness: Value | None = None, json: bool = False) -> Report:
+    def profile(
+        self, /, *, completeness: Value | None = None, json: bool = False, **options: Unpack[RunOptions]
+    ) -> Report:
         """Measures how far out of order a source's events are, and recommends a watermark delay.
 
-        With `json`, the report has its figures as `data`.
+        With `json`, the report has its figures as `data`. The options of `Job.run` say how to connect.
         """
         source = self._part
         if source.section != "sources":
@@ -306,14 +325,15 @@ class Stream:
                 read(keys["input"].data, timezone=keys.get("timezone")).write(copy).run()
                 keys["input"] = str(copy)
             job = Stream(Part("sources", "input", keys, source.name), {}, self._run).write()
-            return _reports.profile(job.to_yaml(), completeness, json)
+            return _reports.profile(job.with_options(**options).to_yaml(), completeness, json)
 
     def trace(self, /, *key: Value, **options: Unpack[RunOptions]) -> Report:
         """Runs the stream, and tells what becomes of the records of one key: a value for each field."""
         with _reports.scratch_folder() as folder:
             page = folder / "trace.html"
             tracing = {**options, "state": None, "trace": key or "", "trace_html": page}
-            _running.run(self.write(os.devnull)._document(tracing))
+            document = self.write(os.devnull)._document(dict.fromkeys(NOT_FOR_TRACES) | tracing)
+            _running.run(_reports.harmless(document))
             return Report(page.read_text(encoding="utf-8"), f"<the story of {', '.join(map(str, key))}>")
 
     def bench(self, /, **options: Value | Sequence[Value]) -> Report:
@@ -380,9 +400,13 @@ class Job:
         """The same job with these options of `run`, which a job file then has too. None removes one."""
         return Job(self._parts, with_run_options(self._run, options))
 
-    def check(self) -> None:
-        """Raises a `JobError` with all its mistakes. It reads the start of files, and writes nothing."""
-        self.graph()
+    def check(self, /, **options: Unpack[RunOptions]) -> list[str]:
+        """Raises a `JobError` with all its mistakes. It reads the start of files, and writes nothing.
+
+        With `state`, it also refuses what a run would, and returns a line for each step's state.
+        """
+        with _running.native_job(self._document(options)) as job:
+            return job.check()
 
     def graph(self, language: Literal["mermaid", "graphviz"] = "mermaid") -> str:
         """The engine's own steps, with their windows and how they are fused."""
@@ -403,8 +427,14 @@ class Job:
         return self._document({}).to_yaml()
 
     def save(self, path: Address, /) -> None:
-        """Writes the job file."""
-        Path(path).write_text(self.to_yaml(), encoding="utf-8")
+        """Writes the job file. If it may have a password or a token, only its owner can read it."""
+        document = self._document({})
+        text, file = document.to_yaml(), Path(path)
+        if has_secret(document.sections):
+            file.touch(0o600)
+            if file.is_file():
+                file.chmod(0o600)
+        file.write_text(text, encoding="utf-8")
 
     def bench(self, /, **options: Value | Sequence[Value]) -> Report:
         """Measures latency under a steady load. It takes the flags of `tidemark bench`; a list is a sweep."""

@@ -8,6 +8,7 @@ from typing import Any
 
 from . import _native
 from ._errors import JobError
+from ._results import library
 
 RECORDS_AT_ONCE = 2048
 
@@ -23,9 +24,13 @@ class Supply:
                 f"cannot read an object of the type {type(data).__name__}; give a path or an address, "
                 "a frame that has __arrow_c_stream__, or an iterable of dicts"
             )
-        # The length of a relation in DuckDB costs a query.
-        self.size = len(data) if isinstance(data, Sized) and not hasattr(data, "fetchall") else None
+        self.is_query = self.is_frame and hasattr(data, "fetchall")  # A relation in DuckDB.
+        self.size = len(data) if isinstance(data, Sized) and not self.is_query else None
         self._is_used_up = False
+
+    def fetched(self) -> Supply:
+        """The results of a query, in memory."""
+        return Supply(library("pyarrow", "a job with several DuckDB relations").table(self.data))
 
     def begin_reading(self) -> None:
         if self._is_used_up:
@@ -41,14 +46,14 @@ class Feeder:
     def __init__(self, supply: Supply, name: str) -> None:
         self._supply = supply
         self._thread = threading.Thread(target=self._feed, name=f"tidemark {name}", daemon=True)
-        frame = supply.data if supply.is_frame else None
+        frame = without_row_numbers(supply.data) if supply.is_frame else None
         has_writer = not isinstance(supply.data, Sized)
         self.inlet = _native.Inlet(name, frame, self._start, has_writer, supply.size)
 
     def close(self) -> None:
         """A thread that waits inside the user's iterable ends when that next gives something."""
         self.inlet.close()
-        if self._thread.is_alive():
+        if self._thread.is_alive() and self._thread is not threading.current_thread():
             self._thread.join(timeout=1)
 
     def _start(self) -> None:
@@ -72,6 +77,15 @@ class Feeder:
         else:
             # The next may be long in coming, so none waits for it.
             all(self.inlet.push((record,)) for record in data)
+
+
+def without_row_numbers(frame: Any) -> Any:
+    """Once a pandas frame is filtered or sorted, it would give its old row numbers as a column."""
+    if not hasattr(frame, "reset_index") or frame.index.names != [None] or frame.index.dtype.kind != "i":
+        return frame
+    plain = frame.copy(deep=False)
+    plain.index = range(len(frame))
+    return plain
 
 
 def groups_of(records: Sequence[object]) -> Iterator[Sequence[object]]:

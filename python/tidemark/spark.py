@@ -11,12 +11,13 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, Unpack
 
 import pyarrow as pa
-from pyspark.sql import DataFrame, functions
-from pyspark.sql.types import StructType
+from pyspark.sql import Column, DataFrame, functions
+from pyspark.sql.types import StructField, StructType, TimestampNTZType, TimestampType
 
-from . import _running
+from . import _native, _running
 from ._errors import Error, JobError
-from ._parts import Document
+from ._parts import Document, with_variables
+from ._results import Frame
 from ._splitting import partition_columns
 from ._stream import TO_PYTHON, Job, Stream, read
 from ._supply import Supply
@@ -47,13 +48,31 @@ def run(job: Stream | Job, frame: DataFrame, schema: StructType | str | None = N
     if keys:
         # A task then sees each key's records in the frame's order, on which `first` and the like may depend.
         numbered = frame.withColumn("position", functions.monotonically_increasing_id())
-        parts = numbered.repartition(*(frame.columns[names.index(key)] for key in keys))
+        parts = numbered.repartition(*(as_key(frame.schema[names.index(key)]) for key in keys))
         frame = parts.sortWithinPartitions("position").drop("position")
     task = Task(document, names)
+    # Mistakes in the job are raised here, and not in every task.
+    without_rows = task.results_of(arrow_schema_of(frame).empty_table().rename_columns(names))
     if schema is None:
-        return with_types_of_results(task, frame)
+        return with_types_of_results(task, frame, without_rows.to_arrow().schema)
     wanted = arrow_schema_of(frame.sparkSession.createDataFrame([], schema))
+    check_columns(wanted.names, without_rows)
     return frame.mapInArrow(lambda batches: conformed(task(batches), wanted), schema)
+
+
+def as_key(field: StructField) -> Column:
+    """Times that differ by less than a millisecond are one key to the engine."""
+    column = functions.col(field.name)
+    is_time = isinstance(field.dataType, TimestampType | TimestampNTZType)
+    return functions.date_trunc("millisecond", column) if is_time else column
+
+
+def check_columns(names: list[str], results: Frame) -> None:
+    """A misspelt one would be all null."""
+    for name in names:
+        if name not in results.columns and not results._table.may_lack_columns():
+            advice = _native.suggest_name(name, results.columns)
+            raise JobError(f'schema: the results have no column "{name}"; {advice}')
 
 
 def with_plain_names(frame: DataFrame) -> DataFrame:
@@ -80,26 +99,26 @@ def document_for(job: Stream | Job) -> Document:
         keys.pop("input", None)
     # Spark gives a task one core.
     document.sections["run"] = {"threads": "1", "status-every": "never", **document.sections["run"]}
-    return document._replace(sources={})
+    # The executors have other environments.
+    return document._replace(sections=with_variables(document.sections), sources={})
 
 
 class Task:
     """What Spark sends to each of its workers."""
 
     def __init__(self, document: Document, columns: list[str]) -> None:
-        self._document, self.columns = document, columns
+        self._document, self._columns = document, columns
 
     def __call__(self, batches: Batches) -> Iterator[pa.Table]:
-        named = (batch.rename_columns(self.columns) for batch in batches)
+        named = (batch.rename_columns(self._columns) for batch in batches)
         if (first := next(named, None)) is not None:
-            yield self.results_of(
-                pa.RecordBatchReader.from_batches(first.schema, itertools.chain([first], named))
-            )
+            rows = pa.RecordBatchReader.from_batches(first.schema, itertools.chain([first], named))
+            yield self.results_of(rows).to_arrow()
 
-    def results_of(self, rows: object) -> pa.Table:
+    def results_of(self, rows: object) -> Frame:
         [name] = self._document.sections["sources"]
         document = self._document._replace(sources={name: Supply(rows)})
-        return _running.collect(document, panes=False).to_arrow()
+        return _running.collect(document, panes=False)
 
 
 def conformed(tables: Iterator[pa.Table], schema: pa.Schema) -> Batches:
@@ -119,11 +138,8 @@ def conformed(tables: Iterator[pa.Table], schema: pa.Schema) -> Batches:
         yield from pa.table(columns, schema=schema).to_batches()
 
 
-def with_types_of_results(task: Task, frame: DataFrame) -> DataFrame:
+def with_types_of_results(task: Task, frame: DataFrame, without_rows: pa.Schema) -> DataFrame:
     """The tasks keep their results as bytes, until all have said what types they have."""
-    given = arrow_schema_of(frame).empty_table().rename_columns(task.columns)
-    # Mistakes in the job are raised here, and not in every task.
-    without_rows = task.results_of(given).schema
     kept = frame.mapInArrow(packing(task), "types binary, rows binary").localCheckpoint()
     found = sorted(bytes(row.types) for row in kept.select("types").distinct().collect())
     schema = common_schema([pa.ipc.read_schema(pa.py_buffer(types)) for types in found], without_rows)

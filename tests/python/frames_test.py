@@ -89,12 +89,28 @@ class FramesIn(Case):
             "aware": (datetime(2024, 5, 1, 2, tzinfo=timezone(timedelta(hours=2))), at(0)),
             "naive": (datetime(2024, 5, 1, 9), at(0)),
             "nat": (pd.NaT, None),
+            "na": (pd.NA, None),
+            "nanoseconds": (np.datetime64("2024-05-01T09:00", "ns"), at(0)),
+            "waits": (np.array([2_000_000_000], "timedelta64[ns]"), [2000]),
             "wait": (timedelta(seconds=-2), -2000),
             "numpy": ((np.int32(4), np.array([0.5])), [4, [0.5]]),
             "id": (uuid.UUID(int=0), str(uuid.UUID(int=0))),
         }
         stream = tm.read([{name: given for name, (given, _) in record.items()}], timezone="Asia/Tokyo")
         self.assertEqual(list(stream), [{name: back for name, (_, back) in record.items()}])
+
+    def test_an_index_of_pandas_is_a_column_unless_it_numbers_the_rows(self):
+        frame = pd.DataFrame({"user": ["b", "c", "a"], "n": [1, 2, 3]}).sort_values("user")
+        self.assertEqual(tm.read(frame).collect().columns, ["user", "n"])
+        self.assertEqual(list(frame.index), [2, 0, 1])
+        self.assertEqual(tm.read(frame.set_index("n")).to_dicts()[0], {"user": "a", "n": 3})
+
+    def test_several_relations_of_one_connection(self):
+        numbers = tm.read(duckdb.sql("select range as n from range(5)"))
+        named = numbers.union(tm.read(duckdb.sql("select 1 as n"))).lookup(
+            duckdb.sql("select 1 as n, 'one' as name"), on="n"
+        )
+        self.assertEqual(named.agg(all="count()", named="count(name)").to_dicts(), [{"all": 6, "named": 2}])
 
     def test_lists_are_unnested(self):
         orders = [{"shop": "a", "items": [{"n": 1}, {"n": 2}]}]
@@ -213,6 +229,8 @@ class FramesOut(Case):
             (late("discarding"), "only a part"),
             (late("accumulating").where("total < 3"), "a filter"),
             (late("accumulating").filter(lambda row: row["total"] < 3), "a filter"),
+            (late("retracting").union(late("discarding")), "only a part"),
+            (late("retracting").union(late("accumulating")), "no longer have the key"),
             (late("accumulating").select("total"), "no longer have the key"),
         ):
             with self.refusal(tm.JobError, cause, 'mode="retracting"', "panes=True"):
@@ -248,6 +266,11 @@ class FramesOut(Case):
         batches = []
         tm.read(table).map_batches(lambda batch: batches.append(batch) or batch).collect()
         self.assertEqual(batches[0].schema.types[:-1], types)
+
+    def test_long_ids_beside_nulls_keep_their_digits_in_pandas(self):
+        ids = [{"id": 2**60 + 1}, {"id": None}]
+        self.assertEqual(tm.read(ids).to_pandas()["id"].tolist(), [2**60 + 1, pd.NA])
+        self.assertEqual(tm.read(ids).map_batches(lambda batch: batch, format="pandas").to_dicts(), ids)
 
     def test_a_sum_of_doubles_is_a_double(self):
         draw = random.Random(3)

@@ -117,6 +117,11 @@ class OnBatches(Case):
         self.assertLess(len(batches), 10)
         self.assertEqual((type(batches[0]), batches[0].schema.names), (pa.RecordBatch, ["a", "_row"]))
 
+    def test_a_named_index_of_pandas_is_kept(self):
+        rows = [{"user": "a", "n": 1}, {"user": "b", "n": 2}]
+        stream = tm.read(rows).map_batches(lambda batch: batch.set_index("user"), format="pandas")
+        self.assertEqual(stream.to_dicts(), rows)
+
     def test_rows_of_unknown_origin_are_refused(self):
         source = tm.read(pa.table({"a": [1, 2, 3]}))
         with self.refusal(ValueError, "keep the column _row", "step 'map_batches'"):

@@ -7,11 +7,12 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import chdir, closing
-from datetime import timedelta
+from datetime import date, timedelta
 from pathlib import Path
 from shutil import copytree
 from unittest import mock
 from xml.etree import ElementTree
+from zoneinfo import ZoneInfo
 
 import tidemark as tm
 from support import PROGRAM, ROOT, Case, as_json, at, clicks, sessions_of
@@ -128,6 +129,24 @@ run:
         rows = sales.lookup(table, on="id", columns="price").select("price").to_dicts()
         self.assertEqual(rows, [{"price": 5}, {"price": 7}])
 
+    def test_a_lookup_adds_the_columns_that_it_is_told(self):
+        Path("users.csv").write_text("user,plan,city,age\na,free,Oslo,30\n")
+        Path("bare.csv").write_text("a,free,Oslo\n")
+        source = tm.read([{"user": "a"}])
+        for table, columns in (("users.csv", ["plan", "city"]), ("bare.csv", "user,plan,city")):
+            rows = source.lookup(table, on="user", columns=columns).to_dicts()
+            self.assertEqual(rows, [{"user": "a", "plan": "free", "city": "Oslo"}])
+
+    def test_dates_and_zones_are_taken_as_they_are(self):
+        source = tm.read([{"ts": "2024-05-01T09:00:00"}], time="ts", timezone=ZoneInfo("Asia/Tokyo"))
+        rows = source.select(time="_time", day=date(2024, 5, 1), since=at(5), file=Path("it's/x")).to_dicts()
+        self.assertEqual(rows, [{"time": at(0), "day": "2024-05-01", "since": at(5), "file": "it's/x"}])
+
+    def test_a_key_cannot_come_after_its_sessions(self):
+        selected = tm.read(clicks(), time="ts").window("session:2m").select("user", "n")
+        with self.refusal(tm.JobError, "call key_by() before it"):
+            selected.where("n > 0").key_by("user")
+
     def test_explode_dedupe_and_top(self):
         orders = [
             {"id": index // 2, "t": at(index), "items": ["a", "b"][: 1 + index // 4]} for index in range(6)
@@ -149,6 +168,9 @@ run:
         source = source.window("fixed:1d")
         source.key_by("user").agg("count()").write("out.jsonl").run(state="s")
         changed = source.key_by("type").agg("count()").write("out.jsonl")
+        with self.refusal(tm.JobError, 'reset_step="agg"'):
+            changed.check(state="s")
+        self.assertIn("agg", " ".join(changed.check(state="s", reset_step="agg")))
         with self.refusal(tm.JobError, 'reset_step="agg"'):
             changed.run(state="s")
         changed.run(state="s", reset_step="agg")
@@ -200,6 +222,18 @@ class JobFiles(Case):
             Path("job.yaml").write_text(text)
             with self.subTest(text), self.refusal(tm.JobError, said):
                 tm.load("job.yaml")
+
+    def test_a_file_with_a_secret_is_its_owners_alone(self):
+        self.addCleanup(os.umask, os.umask(0o022))
+        source = tm.read("clicks.jsonl")
+        for job, mode in (
+            (source.write("out.csv"), 0o644),
+            (source.write("postgresql://me:hunter2@127.0.0.1:1/db", table="t"), 0o600),
+            (source.write("out.csv").with_options(google_token="hunter2"), 0o600),
+        ):
+            Path("job.yaml").unlink(missing_ok=True)
+            job.save("job.yaml")
+            self.assertEqual(Path("job.yaml").stat().st_mode & 0o777, mode)
 
     def test_what_no_file_can_hold_is_refused(self):
         with self.refusal(tm.JobError, "input: a job file cannot hold a frame"):
@@ -319,6 +353,19 @@ class Reports(Case):
         count = sum(click["user"] == "user-3" for click in clicks(40))
         report = visits(tm.read(clicks(40), time="ts")).trace("user-3")
         self.assertIn(f"{count} records with this key", report.html)
+
+    def test_a_trace_leaves_the_files_of_the_real_job_alone(self):
+        reading = {"time": "ts", "watermark_delay": "5s", "bad_output": "bad.jsonl", "incremental": True}
+        source = tm.read(self.save([*clicks(40), {"ts": "never"}]), **reading)
+        counts = source.key_by("user").window("fixed:1m", late_output="late.jsonl").agg("count()")
+        job = counts.named("counts").write("out.jsonl")
+        job.with_options(state="s", checkpoint_every="5s", summary="summary.json").save("job.yaml")
+        self.assertIn("records with this key", tm.load("job.yaml").stream("counts").trace("user-3").html)
+        self.assertCountEqual(map(str, Path().iterdir()), ["clicks.jsonl", "job.yaml"])
+
+    def test_a_profile_takes_the_settings_of_a_connection(self):
+        with self.refusal(tm.Error, "absent.conf"):
+            tm.read("kafka://127.0.0.1:1/clicks").profile(kafka_config="absent.conf")
 
     def test_a_benchmark_sweeps_lists(self):
         stream = tm.read("clicks.jsonl", time="timestamp").window("fixed:1s").agg("count()")

@@ -76,6 +76,26 @@ class Iterating(Case):
         """
         self.assertEqual(self.finish(self.start(script)), ("{'n': 0}\n", ""))
 
+    def test_a_forgotten_loop_may_be_collected_inside_its_own_function(self):
+        script = """
+            import gc, queue, threading
+            given, collected = queue.Queue(), threading.Event()
+            def collect(record):
+                if record["n"] == 2:
+                    gc.collect()
+                    collected.set()
+                return record
+            gc.disable()
+            given.put({"n": 1})
+            cycle = [iter(tm.read(iter(given.get, None)).map(collect))]
+            cycle.append(cycle)
+            print(next(cycle[0]))
+            del cycle
+            given.put({"n": 2})
+            collected.wait()
+        """
+        self.assertEqual(self.finish(self.start(script)), ("{'n': 1}\n", ""))
+
     def test_other_threads_run_meanwhile_and_may_run_jobs(self):
         os.mkfifo("pipe.jsonl")
         results = []

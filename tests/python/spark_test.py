@@ -6,13 +6,14 @@ import sys
 import tempfile
 import unittest
 from datetime import UTC
+from pathlib import Path
 from unittest import mock
 
 from pyspark.sql import SparkSession
 
 import tidemark as tm
 import tidemark.spark
-from support import Case, clicks, sessions_of
+from support import Case, at, clicks, sessions_of
 
 SETTINGS = {
     "spark.driver.host": "127.0.0.1",
@@ -90,7 +91,24 @@ class OnSpark(Case):
             rows_of(results), [{"a.b": str(key), "x": 3, "y": 0.5 if key == 3 else 1} for key in range(9)]
         )
 
+    def test_times_within_a_millisecond_are_one_key(self):
+        frame = self.spark.createDataFrame([(at(index / 1e6),) for index in range(20)], "ts timestamp")
+        results = tidemark.spark.run(tidemark.spark.source().key_by("ts").agg(n="count()"), frame)
+        self.assertEqual(rows_of(results), [{"ts": at(0), "n": 20}])
+
+    def test_variables_are_those_of_the_driver(self):
+        Path("job.yaml").write_text(
+            "sources: {clicks: {input: '${UNSET}', time: ts}}\n"
+            "steps: {visits: {from: clicks, key: user, window: 'session:${GAP:-1d}', agg: total=sum(n)}}\n"
+            "sinks: {out: {from: visits}}"
+        )
+        with mock.patch.dict(os.environ, GAP="2m"):
+            results = tidemark.spark.run(tm.load("job.yaml"), self.clicks)
+        self.assertCountEqual(rows_of(results), sessions_of(clicks(), 120))
+
     def test_a_mistake_is_raised_before_any_task(self):
+        with self.refusal(tm.JobError, 'schema: the results have no column "totl"', '"total"'):
+            tidemark.spark.run(sessions(SOURCE), self.clicks, "user string, totl long")
         with self.refusal(tm.JobError, 'the frame has no column "nn"'):
             tidemark.spark.run(SOURCE.key_by("user").agg("sum(nn)"), self.clicks)
 
@@ -103,6 +121,8 @@ class OnSpark(Case):
             (sessions(SOURCE.dedupe("type", within="1m")), "shares no field"),
             (sessions(SOURCE.derive(user="lower(user)")), "user may not be a column of the frame"),
             (sessions(SOURCE.select("n", user="type")), "user may not be a column of the frame"),
+            (sessions(SOURCE.lookup("bare.csv", on="n", columns="n,user")), "give a lookup a prefix"),
+            (SOURCE.derive(row="_line"), "count _line anew"),
             (sessions(SOURCE.map(dict)), "call functions after agg()"),
             (sessions(SOURCE.lookup([{"n": 1, "user": "a"}], on="n")), "give a lookup a prefix"),
             (
