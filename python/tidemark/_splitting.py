@@ -57,9 +57,10 @@ def kept_by_lookup(columns: set[str], lookup: Mapping[str, Any]) -> set[str]:
     if prefix := lookup.get("prefix"):
         return {column for column in columns if not column.startswith(prefix)}
     matched = columns & set(listed(lookup.get("on")))
+    if "add" in lookup:
+        return matched | (columns - set(listed(lookup["add"])))
     if "columns" in lookup:
-        added = {name.strip() for names in listed(lookup["columns"]) for name in names.split(",")}
-        return matched | (columns - added)
+        return matched | (columns - {name.strip() for name in lookup["columns"].split(",")})
     return matched
 
 

@@ -50,7 +50,7 @@ class Columns(LookupTest):
         clicks = [{"t": 25, "user": 1, "u_agent": "x"}]
         self.write_lookup(clicks, USERS, {"prefix": "u_"}, select=["u_agent", "u_country", "u_t"])
         self.assertEqual(self.values(), [("x", "FR", 20)])
-        self.write_lookup(clicks, USERS, {"prefix": "u_", "columns": ["id"]})
+        self.write_lookup(clicks, USERS, {"prefix": "u_", "add": ["id"]})
         self.assertEqual(self.rows(), [clicks[0] | {"u_id": 1}])
 
     def test_the_rows_of_a_change_stream_tell_their_own_columns(self) -> None:
@@ -89,7 +89,7 @@ class Columns(LookupTest):
         }
         lookups = [
             {"from": "users", "on": "user = id"},
-            {"input": "currencies.csv", "on": "country", "columns": "currency"},
+            {"input": "currencies.csv", "on": "country", "add": "currency"},
             {"from": "rates", "on": "lower(currency) = code"},
         ]
         step = {"from": "orders", "explode": "user=users", "lookup": lookups, "derive": "price=10 * rate"}
@@ -120,7 +120,7 @@ class Columns(LookupTest):
             ({"from": "out"}, ["in a circle"]),
             ({"input": "users.jsonl"}, ["remove input or from"]),
             ({"on": "user = di"}, ["lookup.on", '"di"']),
-            ({"columns": ["contry"]}, ["lookup.columns", 'did you mean "country"']),
+            ({"add": ["contry"]}, ["lookup.add", 'did you mean "country"']),
         ):
             with self.subTest(lookup):
                 self.write_lookup(clicks, USERS, lookup)
@@ -194,7 +194,7 @@ class State(LookupTest):
 
     def test_records_wait_through_a_change_of_the_fields_that_are_used(self) -> None:
         clicks = [{"t": t, "user": 1, "page": f"/{t}", "ad": {"id": t}} for t in (50, 60)]
-        lookup = {"from": "users", "on": "user = id", "columns": "country"}
+        lookup = {"from": "users", "on": "user = id", "add": "country"}
         self.write_incremental(USERS, clicks, {"lookup": lookup, "select": ["_line", "page", "t", "country"]})
         self.run_job("job.yaml --state state")
 
@@ -231,7 +231,7 @@ class State(LookupTest):
             "orders": self.source("orders", orders, **table, **options),
             "users": self.source("users", USERS, **options),
         }
-        lookup = {"from": "users", "on": "user = id", "columns": "country"}
+        lookup = {"from": "users", "on": "user = id", "add": "country"}
         out = {"from": "orders", "lookup": lookup, "lateness": "1d"} | step
         self.write_job(sources, {"out": out}, output="sqlite://out.db", table="out")
 
@@ -255,7 +255,7 @@ class State(LookupTest):
     def test_a_lookup_never_starts_with_part_of_its_table(self) -> None:
         users = [*USERS, {"t": 99, "id": 3, "country": "IT"}]
         clicks = [{"t": 25, "user": 2}]
-        lookup = {"from": "users", "on": "user = id", "columns": "country"}
+        lookup = {"from": "users", "on": "user = id", "add": "country"}
         self.write_incremental(users, clicks, {"lookup": lookup})
         self.run_job("job.yaml --state state")
 

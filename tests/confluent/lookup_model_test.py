@@ -60,7 +60,7 @@ class ModelTest(ConfluentTest):
         for name, lines in (("users", self.users.events), ("records", records)):
             self.write(f"{name}.jsonl", "".join(json.dumps(line) + "\n" for line in lines))
         users = {"input": "users.jsonl", "changes": "debezium", "primary-key": "id", "watermark-delay": "20s"}
-        lookup = {"from": "users", "on": "team", "columns": "version", "prefix": "user_"}
+        lookup = {"from": "users", "on": "team", "add": "version", "prefix": "user_"}
         job = {
             "sources": {"records": {"input": "records.jsonl"} | source, "users": users},
             "steps": {"found": {"from": "records", "lookup": lookup, "late-output": "out/late.jsonl"} | step},

@@ -126,15 +126,18 @@ run:
         prices = [{"id": 1, "t": at(0), "price": 5}, {"id": 1, "t": at(60), "price": 7}]
         table = tm.read(prices, time="t", changes="upsert", primary_key="id")
         sales = tm.read([{"id": 1, "t": at(30)}, {"id": 1, "t": at(90)}], time="t")
-        rows = sales.lookup(table, on="id", columns="price").select("price").to_dicts()
+        rows = sales.lookup(table, on="id", add="price").select("price").to_dicts()
         self.assertEqual(rows, [{"price": 5}, {"price": 7}])
 
     def test_a_lookup_adds_the_columns_that_it_is_told(self):
         Path("users.csv").write_text("user,plan,city,age\na,free,Oslo,30\n")
         Path("bare.csv").write_text("a,free,Oslo\n")
         source = tm.read([{"user": "a"}])
-        for table, columns in (("users.csv", ["plan", "city"]), ("bare.csv", "user,plan,city")):
-            rows = source.lookup(table, on="user", columns=columns).to_dicts()
+        for table, told in (
+            ("users.csv", {"add": ["plan", "city"]}),
+            ("bare.csv", {"columns": "user,plan,city"}),
+        ):
+            rows = source.lookup(table, on="user", **told).to_dicts()
             self.assertEqual(rows, [{"user": "a", "plan": "free", "city": "Oslo"}])
 
     def test_dates_and_zones_are_taken_as_they_are(self):

@@ -14,7 +14,7 @@ sources:
 steps:
   enriched:
     from: clicks
-    lookup: {from: users, on: user = id, columns: [country, plan]}
+    lookup: {from: users, on: user = id, add: [country, plan]}
     select: [click, time=_time, user, page, country, plan]
   countries:
     from: enriched

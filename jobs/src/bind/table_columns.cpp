@@ -83,7 +83,7 @@ TableColumns::TableColumns(const LookupTable& table, const LookupSpec& spec, con
   if (!spec.columns.empty()) {
     columns_.emplace();
     for (std::size_t i = 0; i < spec.columns.size(); ++i) {
-      if (blame.at("columns", i).attempt([&] { side_.store(spec.columns[i]); }))
+      if (blame.at("add", i).attempt([&] { side_.store(spec.columns[i]); }))
         columns_->push_back(spec.columns[i]);
     }
     return;

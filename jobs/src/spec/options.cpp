@@ -425,24 +425,12 @@ Options options(LookupSpec& spec) {
        append_to(spec.inputs), repeatable},
       {"from", "NAME", "In place of `input`: a source or a step with a table that changes.",
        store(spec.from)},
-      {"columns", "COLUMN",
-       "The only columns that the table adds. One value with commas between names those of CSV without a "
-       "header.",
-       [&spec](std::string_view text) {
-         if (text.find(',') == std::string_view::npos) {
-           spec.columns.emplace_back(text);
-         } else {
-           spec.format.columns = parse_columns(text);
-         }
-       },
-       repeatable},
+      {"add", "COLUMN", "The only columns that the table adds.", append_to(spec.columns), repeatable},
       {"on", "FIELD", "A field that must equal the table's column of that name, or `EXPRESSION = COLUMN`.",
        append_to(spec.on), repeatable},
       {"prefix", "TEXT", "Goes before the name of each column that the table adds.", store(spec.prefix)},
   };
-  Options format = format_options(spec.format);
-  std::erase_if(format, [](const Option& option) { return option.name == "columns"; });
-  return joined({own, format});
+  return joined({own, format_options(spec.format)});
 }
 
 std::vector<OptionGroup> job_options(JobSpec& job) {
