@@ -318,6 +318,11 @@ class ParquetFiles(Writing):
         self.assertIn('a type is given for "y", but no record had', said)
         self.assertNotIn('"x"', said)
 
+    def test_a_sum_of_only_nulls_is_a_number(self):
+        self.add([{"v": None}])
+        self.succeed("--output", "out.parquet", "--agg", "total=sum(v)", "--select", "total")
+        self.assertEqual(self.table().schema, pa.schema({"total": pa.int64()}))
+
     def test_a_value_that_defies_its_stated_type_is_kept(self):
         self.add([{"n": 1, "v": {"a": 1}}, {"n": "many", "v": "x"}])
         said = self.succeed(

@@ -145,10 +145,9 @@ plan::TableVersion bind_lookup(const JobSpec& job, const LookupSpec& spec, const
 
   const Expression index = records.once(index_in(table, std::move(key)));
   for (std::size_t i = 0; i < spec.columns.size(); ++i) {
-    blame.at("add", i)
-        .require(std::ranges::count(table->columns, spec.columns[i]) > 0,
-                 fmt::format(R"(beside its key, the table has no column "{}"; {})", spec.columns[i],
-                             suggest_name(spec.columns[i], table->columns)));
+    blame.at("add", i).require(std::ranges::count(table->columns, spec.columns[i]) > 0,
+                               fmt::format(R"(beside its key, the table has no column "{}"; {})",
+                                           spec.columns[i], suggest_name(spec.columns[i], table->columns)));
   }
   for (std::size_t i = 0; i < table->columns.size(); ++i) {
     if (!spec.columns.empty() && std::ranges::count(spec.columns, table->columns[i]) == 0) continue;
