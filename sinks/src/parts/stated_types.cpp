@@ -24,17 +24,17 @@ Value json_text_of(const Value& value) {
 
 ParquetShape::Stated stated_as(MaybeType type) {
   using Stated = ParquetShape::Stated;
-  if (!type) return Stated::none;
-  switch (*type) {
+  switch (type.value_or(ColumnType::number)) {
     case ColumnType::boolean: return Stated::boolean;
-    case ColumnType::number:  // The narrowest, which any other number widens.
     case ColumnType::integer: return Stated::integer;
     case ColumnType::real: return Stated::real;
     case ColumnType::time: return Stated::time;
     case ColumnType::text:
     case ColumnType::json: return Stated::text;
+    case ColumnType::number: break;
   }
-  return Stated::none;
+  // An integer is the narrowest number, which any other widens.
+  return type ? Stated::integer : Stated::none;
 }
 
 std::optional<Value> TypeConverter::operator()(const Value& value, ColumnType type,
