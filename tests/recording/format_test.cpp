@@ -180,7 +180,8 @@ TEST_F(Segments, VersionOneIsStillRead) {
        {path("rec"), std::string(TIDEMARK_SOURCE "/tests/recording/version-1-messages.rec")}) {
     EXPECT_EQ(play(recording), written);
     EXPECT_THAT(notes, IsEmpty());
-    const auto [kind, traits, format] = recorded_source(recording);
+    const auto [kind, traits, format, incremental] = recorded_source(recording);
+    EXPECT_FALSE(incremental);
     EXPECT_EQ(std::tie(kind, traits.event_times, traits.endless, traits.watermark_delay, traits.on_bad),
               std::tuple(recorded_topic.kind, true, true, 5s, OnBad::skip));
     EXPECT_EQ(std::tie(format.format, format.separator, format.pattern, format.encoding),
