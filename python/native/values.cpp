@@ -26,9 +26,12 @@ nb::object type_named(const char* module, const char* name) {
   return nb::module_::import_(module).attr(name);
 }
 
+PyObject* decode_utf8(std::string_view text, const char* errors) {
+  return PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), errors);
+}
+
 nb::object text_to_python(std::string_view text) {
-  if (PyObject* const decoded = PyUnicode_DecodeUTF8(text.data(), std::ssize(text), nullptr))
-    return nb::steal(decoded);
+  if (PyObject* const decoded = decode_utf8(text, nullptr)) return nb::steal(decoded);
   PyErr_Clear();
   return nb::bytes(text.data(), text.size());
 }
@@ -189,9 +192,7 @@ nb::object to_python(const Value& value) {
   return items;
 }
 
-nb::object message_to_python(std::string_view text) {
-  return checked(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "backslashreplace"));
-}
+nb::object message_to_python(std::string_view text) { return checked(decode_utf8(text, "backslashreplace")); }
 
 Value from_python(nb::handle object, const Zone& zone) { return ValueReader(zone).read(object); }
 

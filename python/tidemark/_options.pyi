@@ -168,8 +168,8 @@ class JoinOptions(TypedDict, total=False):
     """`inner` (the default), or `left` to keep the left records that find no match."""
 
 class LookupOptions(TypedDict, total=False):
-    columns: Values | None
-    """The columns of CSV without a header, with commas between."""
+    add: Values | None
+    """The only columns that the table adds."""
     on: Values | None
     """A field that must equal the table's column of that name, or `EXPRESSION = COLUMN`."""
     prefix: Value | None
@@ -180,6 +180,8 @@ class LookupOptions(TypedDict, total=False):
     """Between CSV cells, such as `;` or `tab`. Default: what the header uses."""
     header_line: Value | None
     """The line of a CSV header that is under a title. Default: it is looked for."""
+    columns: Values | None
+    """The columns of CSV without a header, with commas between."""
     quote: Value | None
     """What encloses a CSV cell, or `none`. Default: a double quote, which between tabs must close on its
     line."""

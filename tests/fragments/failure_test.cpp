@@ -139,7 +139,7 @@ TEST_F(Refusal, NamesWhatGoesOnlyWithStateOrOnlyWithout) {
   const ClosedPort broker;
   expect_refusal("--input kafka://" + broker.address() + "/clicks --group g", {"--group without --state"});
   const std::string topic = "kafka://" + broker.address() + "/clicks";
-  expect_refusal("--input '" + topic + "-*'", {"topics by pattern"});
+  expect_refusal("--input " + topic + "-*", {"topics by pattern"});
   expect_refusal("--input in.jsonl --output-format avro --output " + topic, {"--output in Avro or Protobuf"});
 }
 

@@ -29,9 +29,10 @@ std::vector<std::pair<Window, std::vector<Window>>> join_overlapping(const std::
 }  // namespace
 
 Strategy Strategy::with(const Windows& kind, const Firing& firing) const {
+  const Duration asked = firing.allowed_lateness.value_or(lateness);
   return {kind ? kind : windows,
           firing.trigger.value_or(trigger),
-          firing.allowed_lateness.value_or(lateness),
+          mode == Mode::retracting ? std::max(asked, lateness) : asked,
           firing.mode.value_or(mode),
           firing.timestamp.value_or(timestamp),
           firing.empty_on_time.value_or(empty_on_time),

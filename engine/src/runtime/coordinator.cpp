@@ -227,7 +227,7 @@ class Coordinator {
   Pause fill_round() {
     while (!builder_.is_full()) {
       const std::optional<std::size_t> feed = next_feed();
-      if (!feed) return {gate_.holds_any() ? WallTime::max() : tick_if_due()};
+      if (!feed) return wait_for_any();
       const std::shared_ptr<DecodedChunk>& chunk = inputs_.chunk_in_hand(*feed);
       if (!chunk) {
         Feed::Next next = unless_halted([&] { return inputs_.feed(*feed).take(); });
@@ -272,6 +272,8 @@ class Coordinator {
     pacer_.is_on() ? builder_.take(feed, chunk, true) : builder_.take_many(feed, in_hand);
     return std::nullopt;
   }
+
+  Pause wait_for_any() { return {gate_.holds_any() ? WallTime::max() : tick_if_due()}; }
 
   Pause wait_for(std::size_t feed, const Feed::Next& next) {
     if (next.backlog == Backlog::unread) return {next.ask_again_at};

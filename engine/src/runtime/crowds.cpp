@@ -10,6 +10,15 @@ namespace {
 
 using Stages = std::set<const Stage*>;
 
+/// The outputs that can get elements in a stage's own turn.
+std::span<const Wire> filled_in_turn(const Stage& stage) {
+  const bool has_keys = stage.keyed_state() != nullptr;
+  if (has_keys && !stage.gives_results()) return {};
+  // The second output of any other stage has its late elements.
+  const bool takes_bundles = !has_keys && stage.inputs.size() <= 1;
+  return std::span{stage.outputs}.first(takes_bundles ? stage.outputs.size() : 1);
+}
+
 /// For each stage, those whose turns must come before its own, so that every step has its input in the order
 /// of one round. There a union takes all of its first input before any of its second. A side input's stage
 /// takes its views, then lets go of what waited for them, and only then takes new elements.
@@ -32,11 +41,7 @@ std::map<const Stage*, Stages> precedence(const Graph& graph) {
     if (stage == nullptr) continue;
     order(has_views ? filled_by[stage->inputs.back().batch] : upstream, {stage});
     if (has_views) order({stage}, upstream);
-    if (!has_no_keys && !stage->gives_results()) continue;
-    // The second output of any other stage has its late elements.
-    const bool takes_bundles = has_no_keys && !has_views;
-    for (const Wire& output : std::span{stage->outputs}.first(takes_bundles ? stage->outputs.size() : 1))
-      filled_by[output.batch].insert(stage);
+    for (const Wire& output : filled_in_turn(*stage)) filled_by[output.batch].insert(stage);
   }
   return before;
 }

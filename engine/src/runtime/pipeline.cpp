@@ -143,6 +143,11 @@ void check_options(const detail::Graph& graph, const RunOptions& options) {
   check_checkpoint_interval(options);
 }
 
+void announce(const Checkpoint& checkpoint, detail::Monitor& monitor, const RunOptions& options) {
+  monitor.note_checkpoint(checkpoint.number);
+  if (options.on_checkpoint) options.on_checkpoint(checkpoint);
+}
+
 }  // namespace
 
 struct Pipeline::State {
@@ -214,10 +219,7 @@ RunSummary Pipeline::State::execute(const RunOptions& options, detail::Plan& pla
   const bool is_live = graph.is_live();
   if (is_live) plan.add_last([&guard](const detail::Round& round) { guard.review(round); });
 
-  const auto on_checkpoint = [&](const Checkpoint& checkpoint) {
-    monitor.note_checkpoint(checkpoint.number);
-    if (options.on_checkpoint) options.on_checkpoint(checkpoint);
-  };
+  const auto on_checkpoint = [&](const Checkpoint& checkpoint) { announce(checkpoint, monitor, options); };
   const auto checkpointer = options.state
                                 ? std::make_unique<detail::Checkpointer>(
                                       graph, *options.state, std::move(store), settings.notify, on_checkpoint)

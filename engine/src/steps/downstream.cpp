@@ -1,6 +1,7 @@
 #include "steps/downstream.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <set>
 
 #include "runtime/graph.hpp"
@@ -26,13 +27,16 @@ Downstream::Downstream(const Graph& graph, std::size_t stage) {
   const auto& origin = dynamic_cast<const Stage&>(*graph.nodes()[stage]);
   std::set<std::size_t> reached{origin.outputs.front().batch};
   const auto is_reached = [&](const Wire& wire) { return reached.contains(wire.batch); };
+  const auto pass_through = [&](const Node& node) {
+    std::ranges::transform(node.outputs, std::inserter(reached, reached.end()), &Wire::batch);
+  };
   for (const auto& node : graph.nodes()) {
     if (std::ranges::none_of(node->inputs, is_reached)) continue;
     if (node->sets_times) {
       // Later windows go by other times, so they neither bound these elements nor drop them.
       add_unbounded(origin.strategy.lateness);
       has_union_ = true;
-      for (const Wire& output : node->outputs) reached.insert(output.batch);
+      pass_through(*node);
     } else if (const auto* next = dynamic_cast<const Stage*>(node.get())) {
       const bool is_bounded = next->strategy.windows->latest_end({}).has_value();
       if (is_bounded) bounded_.push_back(next->strategy);
@@ -43,7 +47,7 @@ Downstream::Downstream(const Graph& graph, std::size_t stage) {
       add_unbounded(origin.strategy.lateness);
     } else {
       has_union_ = has_union_ || node->inputs.size() > 1;
-      for (const Wire& output : node->outputs) reached.insert(output.batch);
+      pass_through(*node);
     }
   }
   if (bounded_.empty()) add_unbounded(origin.strategy.lateness);

@@ -141,16 +141,17 @@ class SqlWriter final : public TableWriter {
       if (!traits.endless) spool_ = std::make_unique<Spool>();
       return;
     }
-    holds_ = recovery_->delivery == Delivery::exactly_once;
-    require_delivery(traits, *recovery_);
-    if (const std::optional<SavedTable> saved = saved_table_in(*recovery_)) {
-      catch_up(connection_, table_, times, *saved, *recovery_, must_retract(traits));
-      retire_columns(*saved, recovery_->step);
+    Recovery& recovery = *recovery_;
+    holds_ = recovery.delivery == Delivery::exactly_once;
+    require_delivery(traits, recovery);
+    if (const std::optional<SavedTable> saved = saved_table_in(recovery)) {
+      catch_up(connection_, table_, times, *saved, recovery, must_retract(traits));
+      retire_columns(*saved, recovery.step);
     }
-    recovery_->prepared.reset();
-    held_ = std::make_unique<HeldOutput>(*recovery_);
+    recovery.prepared.reset();
+    held_ = std::make_unique<HeldOutput>(recovery);
     output_ = std::make_unique<TableOutput>(connection_, encoder_->plan(), times,
-                                            TableOutput::Owner{recovery_->job_id, recovery_->step});
+                                            TableOutput::Owner{recovery.job_id, recovery.step});
   }
 
   void rehearse(const tidemark::detail::Rehearsal& rehearsal, const TableShape& shape) override {
