@@ -83,10 +83,11 @@ def read_sources(build: Path) -> list[Source]:
         for unit in json.loads(subprocess.check_output(scan))["translation-units"]
         for command in unit["commands"]
     }
-    return [
-        Source(real_path(entry["file"]), flags_of(entry["command"]), reads[entry["file"]])
-        for entry in json.loads(database.read_text())
-    ]
+    # Two suites may compile one source in the same way.
+    commands = {
+        (entry["file"], flags_of(entry["command"])): None for entry in json.loads(database.read_text())
+    }
+    return [Source(real_path(file), flags, reads[file]) for file, flags in commands]
 
 
 @cache

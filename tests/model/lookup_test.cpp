@@ -85,7 +85,7 @@ struct DrawnStream {
 /// Many share a time. The watermark now and then leaps, so that a crowd of records is let go at once.
 DrawnStream draw_stream(Random& random, std::int64_t count, std::int64_t keys, std::int64_t percent_late) {
   DrawnStream drawn;
-  const std::int64_t percent_moves = random.one_of<std::int64_t>({2, 30, 100});
+  const auto percent_moves = random.one_of<std::int64_t>({2, 30, 100});
   const std::int64_t stride = 1 + 60'000 / (count * percent_moves);
   Timestamp watermark = at(-50ms);
   for (std::int64_t value = 0; value < count; ++value) {

@@ -188,7 +188,7 @@ class Kafka(Case):
             visits = windowed.agg(total="sum(n)")
             visits.write("sqlite://out.db", table="visits").run(state="s", checkpoint_every="20ms")
         """
-        records = clicks(1200)
+        records = clicks(1500)
         for sent in range(0, 1200, 300):
             tm.read(records[sent : sent + 300]).write(topic, output_key="user").run()
             before = sum(row[2] for row in self.standing())
@@ -197,6 +197,8 @@ class Kafka(Case):
             process.kill()
             self.finish(process, -signal.SIGKILL)
 
+        # With records left to read, a full table also shows that the last run is ready for a signal.
+        tm.read(records[1200:]).write(topic, output_key="user").run()
         process = self.start(script)
         model = as_json(sessions_of([{**click, "n": click["n"] + 1} for click in records], 120))
         expected = sorted((row["user"], row["window_start"], row["total"]) for row in model)

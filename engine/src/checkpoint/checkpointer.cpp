@@ -57,10 +57,10 @@ void remove_spools(const std::vector<std::filesystem::path>& files) {
 
 }  // namespace
 
-Checkpointer::Checkpointer(const Graph& graph, const StateOptions& options, std::shared_ptr<Store> store,
+Checkpointer::Checkpointer(const Graph& graph, StateOptions options, std::shared_ptr<Store> store,
                            Notify notify, std::function<void(const Checkpoint&)> on_done, Access access)
     : graph_(graph),
-      options_(options),
+      options_(std::move(options)),
       notify_(std::move(notify)),
       on_done_(std::move(on_done)),
       store_(std::move(store)) {

@@ -22,7 +22,7 @@ class Checkpointer {
  public:
   /// Reads the state, and throws if the graph does not match it. The graph must have been planned. With
   /// `Access::read` it changes nothing, so another run may be using the state, and it takes no checkpoints.
-  Checkpointer(const Graph& graph, const StateOptions& options, std::shared_ptr<Store> store, Notify notify,
+  Checkpointer(const Graph& graph, StateOptions options, std::shared_ptr<Store> store, Notify notify,
                std::function<void(const Checkpoint&)> on_done, Access access = Access::write);
 
   [[nodiscard]] const Store& store() const { return *store_; }

@@ -172,7 +172,8 @@ const pb::FileDescriptor& Loader::load(const std::string& path, const ProtoFile&
     errors.raise_if_any();
   }
   parsed.set_name(path);
-  for (const std::string& imported : parsed.dependency()) load_import(imported, path);
+  const std::string& importer = path;
+  for (const std::string& import_path : parsed.dependency()) load_import(import_path, importer);
   loading_.erase(path);
 
   const pb::FileDescriptor* const built = pool_.BuildFileCollectingErrors(parsed, &errors);

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <cstring>
 #include <string_view>
+#include <utility>
 
 #include "read/malformed.hpp"
 
@@ -60,7 +61,7 @@ class WireReader {
 
  private:
   [[gnu::always_inline]] std::string_view take(std::size_t size) {
-    if (size > static_cast<std::size_t>(end_ - at_)) cut_short();
+    if (std::cmp_greater(size, end_ - at_)) cut_short();
     at_ += size;
     return {at_ - size, size};
   }

@@ -127,7 +127,7 @@ class ProtobufWriter final : public RecordWriter {
   ProtobufWriter(protobuf::Schema schema, const pb::Descriptor& type)
       : schema_(std::move(schema)), type_(type), is_derived_(outline_of(type).has_value()) {}
 
-  std::string type_name() const override { return std::string(type_.full_name()); }
+  std::string type_name() const override { return std::string{type_.full_name()}; }
   std::optional<Outline> outline() const override { return outline_of(type_); }
 
   std::int32_t register_in(registry::Client& client, const std::string& subject) const override {

@@ -91,7 +91,7 @@ void SinkBinder::add_to(plan::Plan& plan) const {
                 .types = flow.types,
                 .times = flow.table_times(),
                 .row_per_window = flow.row_per_window};
-  if (is_kafka_uri(spec_.output)) {
+  if (is_kafka_uri(spec_.output) || is_parquet(spec_.output, spec_.format)) {
     for (const std::string& name : rounded_) layout.types.emplace(name, ColumnType::number);
   }
   plan::Id rows = *input_.rows;

@@ -33,7 +33,8 @@ void drop_replaced_tombstones(std::string& out, std::size_t start) {
   }
   std::string kept;
   for (const Stored& stored : all) kept.append(out, stored.start, stored.size);
-  out.replace(start, std::string::npos, kept);
+  out.resize(start);
+  out += kept;
 }
 
 }  // namespace

@@ -34,7 +34,8 @@ std::string_view take_stored(std::string_view& encoded, std::size_t size) {
 template <class Fixed>
 Fixed take_fixed(std::string_view& encoded) {
   Fixed fixed{};
-  std::memcpy(&fixed, take_stored(encoded, sizeof fixed).data(), sizeof fixed);
+  const std::string_view bytes = take_stored(encoded, sizeof fixed);
+  std::memcpy(&fixed, bytes.data(), bytes.size());
   return fixed;
 }
 

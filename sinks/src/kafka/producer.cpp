@@ -55,7 +55,8 @@ Owned<rd_kafka_headers_t> header_list(const MessageHeaders& headers) {
   Owned<rd_kafka_headers_t> list(headers.empty() ? nullptr : rd_kafka_headers_new(0));
   for (const auto& [name, value] : headers) {
     const std::string_view bytes = value.value_or(std::string_view{});
-    rd_kafka_header_add(list.get(), name.data(), std::ssize(name), bytes.data(), std::ssize(bytes));
+    rd_kafka_header_add(list.get(), name.data(), static_cast<ssize_t>(name.size()), bytes.data(),
+                        static_cast<ssize_t>(bytes.size()));
   }
   return list;
 }
