@@ -108,7 +108,11 @@ class HttpServer::Listener {
   Listener(const Listener&) = delete;
   Listener& operator=(const Listener&) = delete;
   ~Listener() {
-    asio::co_spawn(context_, close(), [this](const std::exception_ptr&) { context_.stop(); });
+    try {
+      asio::co_spawn(context_, close(), [this](const std::exception_ptr&) { context_.stop(); });
+    } catch (...) {
+      context_.stop();  // Open pages then miss the end, but the thread can be joined.
+    }
   }
 
   [[nodiscard]] const std::string& url() const { return url_; }

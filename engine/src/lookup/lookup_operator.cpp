@@ -206,7 +206,8 @@ class LookupOperator final : public KeyedOperator {
     if (is_change) {
       stamp.retraction ? versions.retract(stamp.time, bytes_.bytes(), rules_.table)
                        : versions.add(stamp.time, bytes_.bytes(), rules_.table, horizon());
-      return forget(key);
+      forget(key);
+      return;
     }
 
     const Turn turn{stamp.time, shard_.timeline.elements_before + element};
