@@ -17,6 +17,7 @@ import cluster
 import in_python
 import latency
 import memory
+import on_beam
 import overheads
 import partitions
 import report
@@ -34,6 +35,7 @@ WORKLOADS: dict[str, Callable[[Setup], Iterator[results.Result]]] = {
     "sliding": throughput.sliding,
     **EVERYDAY,
     "python": in_python.sessions,
+    "beam": on_beam.sessions,
     "nexmark": throughput.nexmark,
     "kafka": broker.backlog,
     "schemas": broker.schemas,
@@ -80,7 +82,7 @@ def parse_arguments() -> argparse.Namespace:
     )
     add("--seconds", type=at_least(3), default=10, help="of each run at a steady rate (%(default)s)")
     add("--runs", type=at_least(1), default=5, help="timed runs of each program (%(default)s)")
-    add("--jvm-runs", type=at_least(0), default=1, help="of Flink and Kafka Streams (%(default)s)")
+    add("--jvm-runs", type=at_least(0), default=1, help="of Flink, Kafka Streams and Beam (%(default)s)")
     add("--latency-runs", type=at_least(3), default=3, help="of each in a race of latency (%(default)s)")
     add(
         "--settle",

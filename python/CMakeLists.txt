@@ -16,6 +16,13 @@ find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(tidemark_python NOMINSIZE NOSTRIP PROTECT_STACK NB_SUPPRESS_WARNINGS
   native/arrow_stream.cpp
+  native/beam/element.cpp
+  native/beam/graph.cpp
+  native/beam/grouping.cpp
+  native/beam/impulse.cpp
+  native/beam/kafka.cpp
+  native/beam/par_do.cpp
+  native/beam/windowing.cpp
   native/collector.cpp
   native/document.cpp
   native/errors.cpp
@@ -42,7 +49,7 @@ target_link_libraries(tidemark_python PRIVATE $<TARGET_OBJECTS:tidemark> ${libra
 add_dependencies(tidemark_python tidemark)
 # It stands in for the ends of a job, so it shares the private parts that describe them.
 target_include_directories(tidemark_python PRIVATE ${PROJECT_SOURCE_DIR}/cli ${PROJECT_SOURCE_DIR}/io/src
-                           ${PROJECT_SOURCE_DIR}/jobs/src)
+                           ${PROJECT_SOURCE_DIR}/jobs/src ${PROJECT_SOURCE_DIR}/sinks/src native)
 target_compile_definitions(tidemark_python PRIVATE TIDEMARK_VERSION="${PROJECT_VERSION}")
 target_link_options(tidemark_python PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/native/exports.map
                     LINKER:--as-needed)
@@ -72,7 +79,7 @@ endif()
 if(NOT TIDEMARK_BUILD_TESTS)
   set_target_properties(tidemark_python PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()
-file(GLOB sources CONFIGURE_DEPENDS tidemark/*.py tidemark/*.pyi tidemark/py.typed)
+file(GLOB sources CONFIGURE_DEPENDS tidemark/*.py tidemark/*.pyi tidemark/py.typed tidemark/beam)
 file(MAKE_DIRECTORY ${package})
 foreach(source IN LISTS sources ITEMS ${PROJECT_BINARY_DIR}/bin ${PROJECT_BINARY_DIR}/lib)
   cmake_path(GET source FILENAME name)

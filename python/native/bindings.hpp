@@ -6,6 +6,7 @@
 
 namespace tidemark::python {
 
+void bind_beam(nb::module_& native);
 void bind_documents(nb::module_& module);
 void bind_errors();
 void bind_inlets(nb::module_& module);

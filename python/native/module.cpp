@@ -28,6 +28,7 @@ void bind_all(nb::module_& module) {
   bind_inlets(module);
   bind_tables(module);
   bind_jobs(module);
+  bind_beam(module);
 }
 
 }  // namespace

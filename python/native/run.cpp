@@ -29,6 +29,12 @@ Run::Run(jobs::JobSpec job) : job_(std::move(job)), interruption_(cli::interrupt
   job_.run.interrupted = interruption_.waits.get_token();
 }
 
+Run::Run(jobs::JobSpec job, std::unique_ptr<Pipeline> pipeline, bool is_live) : Run(std::move(job)) {
+  pipeline_ = std::move(pipeline);
+  is_built_ = true;
+  interruption_.is_live = is_live;
+}
+
 Run::~Run() {
   if (thread_.joinable()) thread_.detach();
 }
@@ -67,7 +73,7 @@ void Run::work() {
   pipeline.reset();
   cli::show_status({});
   cli::report_repeats(true);
-  if (!failure_) cli::report_drops(summary_, job_);
+  if (!failure_ && !is_built_) cli::report_drops(summary_, job_);
   lock.lock();
   is_over_ = true;
   changed_.notify_all();
@@ -75,7 +81,7 @@ void Run::work() {
 
 RunSummary Run::build_and_run() try {
   Pipeline& pipeline = *pipeline_;
-  jobs::build(job_, pipeline, hooks_);
+  if (!is_built_) jobs::build(job_, pipeline, hooks_);
   jobs::check_standby(job_);
   cli::KeyStory story{job_};  // NOLINT(misc-const-correctness): the run changes it, through a callback.
   const auto server = cli::serve(pipeline, job_);

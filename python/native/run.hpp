@@ -26,6 +26,11 @@ namespace tidemark::python {
 class Run : public std::enable_shared_from_this<Run> {
  public:
   explicit Run(jobs::JobSpec job);
+
+  /// Of a pipeline that is already built. The job then gives only the options of its `run`, and the caller
+  /// tells the user what was dropped.
+  Run(jobs::JobSpec job, std::unique_ptr<Pipeline> pipeline, bool is_live);
+
   Run(const Run&) = delete;
   Run& operator=(const Run&) = delete;
   ~Run();
@@ -88,6 +93,7 @@ class Run : public std::enable_shared_from_this<Run> {
   std::vector<Value> offered_;
   Request offer_ = Request::none;
   Request commit_ = Request::none;
+  bool is_built_ = false;
   bool is_failed_by_signal_ = false;
   bool is_abandoned_ = false;
   bool is_over_ = false;

@@ -1,7 +1,8 @@
 """The engine. python/native says what each of these does."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from enum import Enum
+from typing import Any, Self
 
 version: str
 
@@ -50,3 +51,71 @@ class Run:
     def status_line(self) -> str: ...
     def summary(self) -> dict[str, Any]: ...
     def table(self) -> Table | None: ...
+
+class beam:
+    """The submodule for `tidemark.beam`. Times and durations are milliseconds."""
+
+    class Arithmetic(Enum):
+        sum = 0
+        count = 1
+        mean = 2
+        min = 3
+        max = 4
+
+    class Mode(Enum):
+        discarding = 0
+        accumulating = 1
+
+    class PaneTime(Enum):
+        end = 0
+        earliest = 1
+        latest = 2
+
+    class EmptyPane(Enum):
+        emit = 0
+        skip = 1
+
+    class KafkaOffset(Enum):
+        earliest = 0
+        latest = 1
+        committed = 2
+
+    class EncodedValues:
+        def encoded(self) -> bytes: ...
+
+    class Bundling:
+        def __init__(self, size: int, spans_steps: bool, /) -> None: ...
+
+    class Stream:
+        def process(self, name: str, stage: object, bundling: beam.Bundling, is_batch: bool, /) -> Self: ...
+        def process_with_state(
+            self, name: str, stage: object, bundling: beam.Bundling, is_batch: bool, /
+        ) -> Self: ...
+        def with_side_input(self, side: Self, /) -> Self: ...
+        def outlet(self, index: int, /) -> Self: ...
+        def window(self, windows: tuple[Any, ...], /) -> Self: ...
+        def reopen_sessions(self, gap: int, is_batch: bool, /) -> Self: ...
+        def with_firing(
+            self,
+            trigger: tuple[Any, ...],
+            lateness: int,
+            mode: beam.Mode,
+            timestamp: beam.PaneTime,
+            empty_on_time: beam.EmptyPane,
+            /,
+        ) -> Self: ...
+        def group_by_key(self, name: str, /) -> Self: ...
+        def combine_per_key(
+            self, name: str, combiner: object, arithmetic: beam.Arithmetic | None, bundling: beam.Bundling, /
+        ) -> Self: ...
+        def write_kafka(self, name: str, brokers: str, properties: dict[str, str], topic: str, /) -> None: ...
+        def drain(self, name: str, /) -> None: ...
+
+    class Graph:
+        def read_impulse(self, name: str, stage: object, is_endless: bool, /) -> beam.Stream: ...
+        def read_script(self, name: str, events: list[tuple[str, Any]], /) -> beam.Stream: ...
+        def read_kafka(self, name: str, reading: object, watermark_delay: int, /) -> beam.Stream: ...
+        def prepare(self, job: Job, is_live: bool, /) -> Run: ...
+
+    @staticmethod
+    def flatten(streams: Sequence[beam.Stream], /) -> beam.Stream: ...

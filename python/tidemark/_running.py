@@ -7,7 +7,7 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any, Literal
 
@@ -100,16 +100,19 @@ class ProgressBar:
 class Execution:
     """One run. Whatever ends the `with`, the run commits nothing more after that."""
 
-    def __init__(self, document: Document) -> None:
+    def __init__(
+        self, document: Document, prepare: Callable[[_native.Job], _native.Run] = _native.Job.prepare
+    ) -> None:
         has_bar = is_notebook() and "status-every" not in document.sections["run"]
         if has_bar:
             document.sections["run"]["status-every"] = "never"
         self._stack = ExitStack()
-        self.native = self._stack.enter_context(native_job(document)).prepare()
+        self.native = prepare(self._stack.enter_context(native_job(document)))
         self._bar = ProgressBar(self.native) if has_bar else None
         self._first_signal: tuple[int, float] | None = None
         self._is_forced = False
         self._thread = threading.get_ident()
+        self._has_started = False
 
     def __enter__(self) -> Execution:
         return self
@@ -131,7 +134,7 @@ class Execution:
     def finish(self) -> Summary:
         """Runs to the end, or until signals stop it."""
         with self._taking_signals():
-            self._start()
+            self.start()
             while not self._is_over():
                 if self._is_forced:
                     self.give_up(TIME_TO_UNWIND)
@@ -148,12 +151,22 @@ class Execution:
 
     def records(self) -> Iterator[dict[str, Any]]:
         self.native.offer_records()
-        self._start()
+        self.start()
         while not self._is_over():
             yield from self.native.take_records()
         self.native.summary()
 
-    def _start(self) -> None:
+    def ends_by(self, deadline: float) -> bool:
+        """Waits for the end, until that time on the monotonic clock."""
+        while not self._is_over():
+            if time.monotonic() >= deadline:
+                return False
+        return True
+
+    def start(self) -> None:
+        if self._has_started:
+            return
+        self._has_started = True
         # The engine writes to the same descriptors, past Python's buffers.
         for stream in filter(None, (sys.stdout, sys.stderr)):
             stream.flush()

@@ -196,7 +196,7 @@ class Page(Reader):
         """snippets_test.py compiles these all at once."""
 
     def check_python(self, block):
-        """tests/python runs these, with the package."""
+        """tests/python and tests/beam run these, with the package."""
 
     def check_cmake(self, block):
         self.assertEqual(self.page.name, "install.md", "tests/install builds only that page's projects")
