@@ -87,7 +87,8 @@ RunSummary Run::build_and_run() try {
   const auto server = cli::serve(pipeline, job_);
   {
     const std::scoped_lock lock(mutex_);
-    progress_ = cli::progress_of(pipeline, job_);
+    // A batch that is busy in Python would be reported as stalled, with advice that only suits a job.
+    if (!is_built_ || interruption_.is_live) progress_ = cli::progress_of(pipeline, job_);
     status_line_.emplace(pipeline);
   }
   job_.run.engine.before_commit = [this, check = job_.run.engine.before_commit](const RunSummary& summary) {

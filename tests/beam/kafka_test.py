@@ -168,7 +168,7 @@ class Kafka(Case):
         p = pipeline(tidemark_watermark_delay=0.5)
         names = beam.pvalue.AsDict(p | beam.Create([("é", "acute")]))
         pairs = p | ReadFromKafka(EARLIEST, [topic], JAVA + "StringDeserializer", JAVA + "LongDeserializer")
-        named = pairs | beam.MapTuple(lambda key, value, names: (names[key], value), names)
+        named = pairs | beam.MapTuple(lambda key, value, names=None: (names[key], value), names)
         groups = named | beam.WindowInto(beam.window.FixedWindows(1)) | beam.GroupByKey()
         seen = gather(groups | beam.Map(lambda group, at=beam.DoFn.TimestampParam: (group, at >= began)))
         is_running = self.running(p)

@@ -31,7 +31,7 @@ class TidemarkResult(PipelineResult):  # type: ignore[misc]
         self._cleanup = ExitStack()
         for worker in self._workers:
             self._cleanup.callback(worker.tear_down)
-        run = {"status-every": "10s" if translation.is_live else "never", **settings.run}
+        run = {"status-every": "10s", **settings.run}
         self._execution = Execution(
             Document({"run": run}, "", {}, {}, {}),
             lambda job: translation.graph.prepare(job, translation.is_live),
