@@ -20,8 +20,6 @@ from typing import Any
 import apache_beam as beam
 from apache_beam.options.pipeline_options import PipelineOptions, StandardOptions
 
-from tidemark.beam import TidemarkRunner
-
 ROOT = Path(__file__).resolve().parents[2]
 TIDEMARK = "tidemark.beam.TidemarkRunner"
 FN_API = "apache_beam.runners.portability.fn_api_runner.FnApiRunner"
@@ -46,7 +44,7 @@ def gather(collection: Any) -> list[Any]:
 
 
 def pipeline(**options: Any) -> Any:
-    return beam.Pipeline(TidemarkRunner(), PipelineOptions([], **options))
+    return beam.Pipeline(TIDEMARK, PipelineOptions([], **options))
 
 
 def wait_for(condition: Callable[[], object]) -> None:
