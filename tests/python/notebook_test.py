@@ -77,7 +77,10 @@ class Manual(Case):
     def test_its_blocks_run_one_after_another(self):
         self.program("generate", "--count", "2000", "--late", "5%", "--output", "clicks.jsonl")
         shutil.copytree(ROOT / "tests/docs/files/all", ".", dirs_exist_ok=True)
-        blocks = [block for block in all_blocks("python") if not block.is_exempt]
+        # tests/beam runs the page that needs Beam.
+        blocks = [
+            block for block in all_blocks("python") if not block.is_exempt and "beam-python" not in str(block)
+        ]
         self.assertGreater(len(blocks), 5)
         names = {}
         for block in blocks:

@@ -41,7 +41,7 @@ nb::object sides_to_python(const std::vector<SideInput>& sides) {
   if (sides.empty()) return nb::none();
   nb::list all;
   for (const SideInput& side : sides) all.append(side);
-  return std::move(all);
+  return all;
 }
 
 }  // namespace
