@@ -43,55 +43,74 @@ void Vector::push_integers(std::span<const std::int64_t> numbers) {
   size_ += numbers.size();
 }
 
-void Vector::push_padded_texts(Kind kind, std::span<const std::string_view> texts) {
-  const auto push_each = [&] {
-    for (const std::string_view text : texts) is_null_text(text) ? push_null() : push_text(kind, text);
-  };
-  if (std::ranges::all_of(texts, is_null_text) || (kind_ != kind && !adopt(kind))) return push_each();
-
-  // Nulls, and lengths on both sides of the inline limit, come in any order, so no branch tells them apart.
-  // First all are taken to be short.
-  static constexpr std::array<std::uint64_t, 4> masks{~std::uint64_t{}, ~std::uint64_t{}, 0, 0};
-  const char* const zeros = reinterpret_cast<const char*>(&masks[2]);
-  const auto bytes_of = [&](std::string_view text) { return is_null_text(text) ? zeros : text.data(); };
+/// Lengths on both sides of the inline limit come in any order, so no branch tells them apart. First all are
+/// taken to be short.
+template <class BytesOf>
+bool Vector::append_views(std::span<const std::string_view> texts, BytesOf bytes_of) {
+  static constexpr auto inline_masks = [] {
+    std::array<View, View::inline_size + 1> masks{};
+    for (std::size_t size = 1; size < masks.size(); ++size) {
+      masks[size] = masks[size - 1];
+      (size <= 4 ? masks[size].low : masks[size].high) |= std::uint64_t{0xFF} << (size + 3) % 8 * 8;
+    }
+    return masks;
+  }();
   views_.resize(size_ + texts.size(), boost::container::default_init);
   std::size_t total = 0;
   std::size_t longest = 0;
-  bool has_nulls = false;
   for (View* view = &views_[size_]; const std::string_view text : texts) {
-    const char* const mask = zeros - std::min(text.size(), padding);
-    *view++ = {text.size() | (word_at(bytes_of(text)) & word_at(mask)) << 32U,
-               word_at(bytes_of(text) + 4) & word_at(mask + 4)};
+    const View& mask = inline_masks[std::min(text.size(), View::inline_size)];
+    *view++ = {text.size() | (word_at(bytes_of(text)) << 32U & mask.low),
+               word_at(bytes_of(text) + 4) & mask.high};
     total += text.size();
     longest = std::max(longest, text.size());
-    has_nulls |= is_null_text(text);
   }
+  if (longest <= View::inline_size) return true;
 
-  if (longest > View::inline_size) {
-    constexpr std::size_t stride = 64;
-    const std::size_t room = heap_size_ + total + stride;
-    if (room > std::numeric_limits<std::int32_t>::max()) {
-      views_.resize(size_);
-      push_each();
-      return;
-    }
-    if (heap_.size() < room) heap_.resize(room + room / 2);
-    char* const heap = heap_.data();
-    std::size_t offset = heap_size_;
-    for (View* view = &views_[size_]; const std::string_view text : texts) {
-      const std::uint64_t outside = text.size() <= View::inline_size ? 0 : ~std::uint64_t{};
-      view->high ^= (view->high ^ offset << 32U) & outside;
-      ++view;
-      std::memcpy(heap + offset, bytes_of(text), padding);
-      for (std::size_t at = padding; at < text.size(); at += stride)
-        std::memcpy(heap + offset + at, &text[at], stride);
-      offset += text.size() & outside;
-    }
-    heap_size_ = offset;
+  constexpr std::size_t stride = 64;
+  const std::size_t room = heap_size_ + total + stride;
+  if (room > std::numeric_limits<std::int32_t>::max()) {
+    views_.resize(size_);
+    return false;
   }
+  if (heap_.size() < room) heap_.resize(room + room / 2);
+  char* const heap = heap_.data();
+  std::size_t offset = heap_size_;
+  for (View* view = &views_[size_]; const std::string_view text : texts) {
+    const std::uint64_t outside = text.size() <= View::inline_size ? 0 : ~std::uint64_t{};
+    view->high ^= (view->high ^ offset << 32U) & outside;
+    ++view;
+    std::memcpy(heap + offset, bytes_of(text), padding);
+    for (std::size_t at = padding; at < text.size(); at += stride)
+      std::memcpy(heap + offset + at, &text[at], stride);
+    offset += text.size() & outside;
+  }
+  heap_size_ = offset;
+  return true;
+}
 
-  if (has_nulls) mark_null_texts(validity_, size_, texts);
-  size_ = views_.size();
+void Vector::push_padded_texts(Kind kind, std::span<const std::string_view> texts) {
+  TIDEMARK_ASSERT(std::ranges::none_of(texts, is_null_text));
+  const auto bytes_of = [](std::string_view text) { return text.data(); };
+  if (!texts.empty() && (kind_ == kind || adopt(kind)) && append_views(texts, bytes_of)) {
+    size_ = views_.size();
+    return;
+  }
+  for (const std::string_view text : texts) push_text(kind, text);
+}
+
+void Vector::push_padded_texts_or_nulls(Kind kind, std::span<const std::string_view> texts) {
+  if (std::ranges::none_of(texts, is_null_text)) return push_padded_texts(kind, texts);
+  // A null is written as an empty text. Nulls come in any order, so no branch tells them apart.
+  static constexpr std::array<char, padding> zeros{};
+  const auto bytes_of = [](std::string_view text) { return is_null_text(text) ? zeros.data() : text.data(); };
+  if (!std::ranges::all_of(texts, is_null_text) && (kind_ == kind || adopt(kind)) &&
+      append_views(texts, bytes_of)) {
+    mark_null_texts(validity_, size_, texts);
+    size_ = views_.size();
+    return;
+  }
+  for (const std::string_view text : texts) is_null_text(text) ? push_null() : push_text(kind, text);
 }
 
 void Vector::push_null() {

@@ -100,44 +100,58 @@ using tidemark::detail::EncodedKeys;
 using tidemark::detail::Selection;
 using tidemark::detail::ShortBytes;
 
-/// Writes a text of up to 16 bytes without a branch on its length. Returns null unless it is a word, and has
-/// nothing to escape.
-[[gnu::always_inline]] inline char* put_short_word(const Vector& field, std::size_t row, std::uint8_t tag,
+/// Writes a text of up to 16 bytes without a branch on its length. Returns null unless it is a word.
+[[gnu::always_inline]] inline char* put_short_word(const Vector::Heads::Head& head, std::uint8_t tag,
                                                    char* out) {
-  const std::size_t size = field.text(row).size();
-  if (size == 0 || size > sizeof(ShortBytes)) return nullptr;
-  const ShortBytes head = field.head(row);
-  const ShortBytes used = tidemark::detail::mask_of_first(size);
-  if (may_start_number(static_cast<char>(head[0])) ||
-      tidemark::detail::has_byte_to_escape(head[0] | ~used[0]) ||
-      tidemark::detail::has_byte_to_escape(head[1] | ~used[1])) {
+  if (head.size - 1 >= sizeof(ShortBytes) || may_start_number(static_cast<char>(head.words[0])))
     return nullptr;
-  }
   out[0] = static_cast<char>(tag);
-  std::memcpy(out + 1, head.data(), sizeof(std::uint64_t));
-  std::memcpy(out + 1 + sizeof(std::uint64_t), &head[1], sizeof(std::uint64_t));
-  out[size + 1] = 0;
-  return out + size + 2;
+  std::memcpy(out + 1, head.words.data(), sizeof(std::uint64_t));
+  std::memcpy(out + 1 + sizeof(std::uint64_t), &head.words[1], sizeof(std::uint64_t));
+  out[head.size + 1] = 0;
+  return out + head.size + 2;
 }
 
-/// Encodes keys of such words from `first` on, and returns the first element that has another.
-std::size_t put_short_words(std::span<const Vector* const> fields, Selection selection, std::size_t first,
-                            EncodedKeys& keys) {
-  char* kept = keys.encoder.room((selection.size - first) * fields.size() * (sizeof(ShortBytes) + 2));
+/// How many bytes are zeros, or would have to be escaped.
+std::size_t count_escapable(std::string_view bytes) {
+  // A loop of fixed length, with a count of one byte, is one that every compiler vectorises.
+  constexpr std::size_t block = 64;
+  const auto is_escapable = [](char byte) {
+    return static_cast<std::uint8_t>(byte) <= tidemark::detail::text_escape;
+  };
+  std::size_t count = 0;
+  for (; bytes.size() >= block; bytes.remove_prefix(block)) {
+    std::uint8_t in_block = 0;
+    for (std::size_t i = 0; i < block; ++i) in_block += static_cast<std::uint8_t>(is_escapable(bytes[i]));
+    count += in_block;
+  }
+  return count + static_cast<std::size_t>(std::ranges::count_if(bytes, is_escapable));
+}
+
+/// Encodes keys of such words from `first` on, and returns the first element that has another. Returns
+/// nothing, and keeps none, if any had a byte to escape, which is rare and so is looked for in all at once.
+template <class HeadOf>
+std::optional<std::size_t> put_short_words(std::span<const Vector::Heads> fields, Selection selection,
+                                           std::size_t first, EncodedKeys& keys, HeadOf head_of) {
+  char* const begin = keys.encoder.room((selection.size - first) * fields.size() * (sizeof(ShortBytes) + 2));
   const char* const start = keys.encoder.bytes().data();
   EncodedKeys::Ends* const ends = keys.ends.data();
-  const Vector& last = *fields.back();
-  for (; first < selection.size; ++first) {
+  const Vector::Heads last = fields.back();
+  char* kept = begin;
+  std::size_t next = first;
+  for (; next < selection.size; ++next) {
+    const std::size_t row = selection[next];
     char* out = kept;
     for (std::size_t i = 0; i + 1 < fields.size() && out != nullptr; ++i)
-      out = put_short_word(*fields[i], selection[first], text_tag | more_follow, out);
-    if (out != nullptr) out = put_short_word(last, selection[first], text_tag, out);
+      out = put_short_word(head_of(fields[i], row), text_tag | more_follow, out);
+    if (out != nullptr) out = put_short_word(head_of(last, row), text_tag, out);
     if (out == nullptr) break;
     kept = out;
-    ends[first] = {0, static_cast<std::uint32_t>(out - start)};
+    ends[next] = {0, static_cast<std::uint32_t>(out - start)};
   }
+  if (count_escapable({begin, kept}) != (next - first) * fields.size()) return std::nullopt;
   keys.encoder.keep(kept);
-  return first;
+  return next;
 }
 
 bool holds_texts(const Vector* field) {
@@ -176,9 +190,23 @@ void put_keys(const tidemark::detail::Batch& batch, std::span<const std::size_t>
   boost::container::small_vector<const Vector*, 4> vectors;
   for (const std::size_t position : positions) vectors.push_back(&rows.field(position));
   const std::span<const Vector* const> fields{vectors.data(), vectors.size()};
-  const bool are_texts = !fields.empty() && std::ranges::all_of(fields, holds_texts);
+  boost::container::small_vector<Vector::Heads, 4> heads;
+  for (const Vector* field : fields) heads.push_back(field->heads());
+  const bool are_inline =
+      std::ranges::all_of(fields, [](const Vector* field) { return Vector::Heads::are_inline(*field); });
+  const auto put_words = [&](std::size_t first) {
+    const std::span<const Vector::Heads> all{heads.data(), heads.size()};
+    return are_inline
+               ? put_short_words(all, selection, first, keys,
+                                 [](Vector::Heads texts, std::size_t row) { return texts.of_inline(row); })
+               : put_short_words(all, selection, first, keys,
+                                 [](Vector::Heads texts, std::size_t row) { return texts[row]; });
+  };
+  bool may_be_words = !fields.empty() && std::ranges::all_of(fields, holds_texts);
   for (std::size_t i = 0; i < selection.size; keys.end_key(i++)) {
-    if (are_texts) i = put_short_words(fields, selection, i, keys);
+    const std::optional<std::size_t> next = may_be_words ? put_words(i) : std::nullopt;
+    may_be_words = next.has_value();
+    i = next.value_or(i);
     if (i == selection.size) return;
     if (!put_if_plain(fields, selection[i], keys.encoder))
       rows.with(selection[i], [&](const Row& row) { put_fields({&row, positions}, keys.encoder); });

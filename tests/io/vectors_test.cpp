@@ -150,7 +150,7 @@ TEST(Vector, TakesManyTextsOrIntegersAsItTakesEach) {
         if (random() % 3 >= nulls) text = std::string_view(source).substr(begin, random() % longest);
         expected.push_back(text.data() == nullptr ? Value{} : Value::cell(text));
       }
-      at_once.push_padded_texts(Value::Kind::cell, texts);
+      at_once.push_padded_texts_or_nulls(Value::Kind::cell, texts);
       const std::vector<std::int64_t> numbers(round % 3 == 0 ? random() % 3 : 0, turn);
       at_once.push_integers(numbers);
       expected.insert(expected.end(), numbers.size(), Value::integer(turn));

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "time/order.hpp"
+#include "time/prefetch.hpp"
+
 namespace tidemark::detail {
 
 void SplitRace::begin(const TimeRules& rules, Timestamp reached, Timestamp clock, Timestamp highest) {
@@ -107,6 +109,10 @@ bool SplitRace::run_together(std::size_t most, Duration largest_leap) {
     if (runner.taken == times.size()) break;
     const std::size_t record = runner.taken++;
     const Entry entry{times[record], arrivals == nullptr ? max_time : arrivals[record]};
+    // The processor does not look ahead by itself in so many arrays that take turns.
+    const std::size_t soon = std::min(record + 16, times.size() - 1);
+    prefetch_line(&times[soon]);
+    if (arrivals != nullptr) prefetch_line(&arrivals[soon]);
 
     const Timestamp before = runner.watermark;
     const Timestamp after = later(before, rules.watermark_of(entry));

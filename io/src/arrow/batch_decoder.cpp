@@ -122,7 +122,7 @@ class ColumnSlice {
       for (std::int64_t i = 0; !nullable_.empty() && i < count; ++i) {
         if (is_null(row + i)) texts[i] = {};
       }
-      out.push_padded_texts(Value::Kind::text, std::span(texts).first(count));
+      out.push_padded_texts_or_nulls(Value::Kind::text, std::span(texts).first(count));
     }
     for (std::int64_t row = padded_end; row < end_; ++row)
       is_null(row) ? out.push_null() : out.push_text(Value::Kind::text, text_at(row));
@@ -142,7 +142,7 @@ class ColumnSlice {
         is_padded &= end_of_buffer - text.data() - std::ssize(text) >= padding;
       }
       if (is_padded) {
-        out.push_padded_texts(Value::Kind::text, group);
+        out.push_padded_texts_or_nulls(Value::Kind::text, group);
         continue;
       }
       for (const std::string_view text : group)

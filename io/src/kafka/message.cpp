@@ -268,15 +268,15 @@ void MessageReader::Decoder::add_each(std::span<const Message> messages, Records
   records.values().end_rows(fields.size(), messages.size());
 
   detail::Entries& entries = records.entries();
+  const std::size_t first = entries.size();
+  entries.add_records(first_row, messages.size());
+  const std::span<Timestamp> times = std::span{entries.times}.subspan(first);
+  const std::span<Timestamp> arrivals = entries.arrivals.dense(entries.size()).subspan(first);
   for (std::size_t i = 0; i < messages.size(); ++i) {
-    const Message& message = messages[i];
-    if (const auto reason = reasons.find(i); reason != reasons.end()) {
-      entries.add_record(first_row + i, min_time, max_time);
-      entries.reject(entries.size() - 1, std::move(reason->second));
-    } else {
-      entries.add_record(first_row + i, message.time.value_or(min_time), message.arrival.value_or(max_time));
-    }
+    times[i] = messages[i].time.value_or(min_time);
+    arrivals[i] = messages[i].arrival.value_or(max_time);
   }
+  for (auto& [index, reason] : reasons) entries.reject(first + index, std::move(reason));
 }
 
 }  // namespace tidemark

@@ -149,8 +149,7 @@ StretchReader::StretchReader(const InputFile& file, Stretch stretch, std::vector
                        encoded_size_ += file_.footer_->bytes_in(group, leaves_);
                    });
   // A dictionary hides how wide rows are, so the first batch is small.
-  const std::int64_t row_size = encoded_size_ / (stretch_.end - stretch_.first) + 1;
-  rows_that_fit_ = std::clamp<std::int64_t>(most_batch_bytes / row_size, 1, 1024);
+  rows_that_fit_ = std::clamp<std::int64_t>(most_batch_bytes / row_size(), 1, 1024);
 }
 
 StretchReader::~StretchReader() = default;

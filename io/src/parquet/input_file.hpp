@@ -66,6 +66,9 @@ class StretchReader {
   [[nodiscard]] std::int64_t end() const { return stretch_.end; }
   [[nodiscard]] bool has_ended() const { return next_row_ == stretch_.end; }
 
+  /// The bytes of a row before compression, on average.
+  [[nodiscard]] std::int64_t row_size() const { return encoded_size_ / (stretch_.end - stretch_.first) + 1; }
+
   /// A guess at the memory that it holds while it reads, apart from its batches.
   [[nodiscard]] std::size_t footprint() const;
 

@@ -4,18 +4,28 @@
 #include <utility>
 
 namespace tidemark::io::detail::parquet {
+namespace {
+
+/// Reading narrow rows from a disk is about a fifth of a job's work. On a small machine, a thread of the pool
+/// would only take a core from a worker for it, in the middle of a task that the others wait for.
+bool one_thread_keeps_up(const InputFile& file, const StretchReader& reader) {
+  constexpr std::int64_t narrow = 64;
+  constexpr std::size_t few_cores = 4;
+  return !file.is_remote() && reader.row_size() <= narrow && ReadPool::most_threads(false) <= few_cores;
+}
+
+}  // namespace
 
 ReadAhead::Taken ReadAhead::take(std::int64_t batch_rows) {
-  const Lock lock(mutex_);
+  Lock lock(mutex_);
   batch_rows_ = batch_rows;
   if (!std::exchange(has_started_, true)) post([this](Lock& held) { open(held); });
   if (failure_) std::rethrow_exception(failure_);
 
+  drop_ended_lanes();
+  if (taker_reads_) read_for_taker(lock);
+
   Taken taken;
-  while (!lanes_.empty() && lanes_.front().ready.empty() && !lanes_.front().reader) {
-    if (lanes_.front().failure) std::rethrow_exception(lanes_.front().failure);
-    lanes_.pop_front();
-  }
   if (!lanes_.empty() && !lanes_.front().ready.empty()) {
     taken.batch = std::move(lanes_.front().ready.front());
     lanes_.front().ready.pop_front();
@@ -30,6 +40,21 @@ ReadAhead::Taken ReadAhead::take(std::int64_t batch_rows) {
   schedule();
   taken.ended = !taken.batch && lanes_.empty();
   return taken;
+}
+
+void ReadAhead::drop_ended_lanes() {
+  while (!lanes_.empty() && lanes_.front().ready.empty() && !lanes_.front().reader) {
+    if (lanes_.front().failure) std::rethrow_exception(lanes_.front().failure);
+    lanes_.pop_front();
+  }
+}
+
+void ReadAhead::read_for_taker(Lock& lock) {
+  is_awaited_ = false;
+  for (add_lanes(); !lanes_.empty() && lanes_.front().ready.empty(); add_lanes()) {
+    read(lanes_.front(), lock);
+    drop_ended_lanes();
+  }
 }
 
 void ReadAhead::close() {
@@ -68,8 +93,10 @@ void ReadAhead::open(Lock& lock) {
   Plan plan = open_(stop_.get_token());
   lock.lock();
   plan_ = std::move(plan);
+  add_lanes();
+  taker_reads_ = !lanes_.empty() && one_thread_keeps_up(*plan_.file, *lanes_.front().reader);
   schedule();
-  if (lanes_.empty()) wake(lock);
+  if (lanes_.empty() || taker_reads_) wake(lock);
 }
 
 void ReadAhead::read(Lane& lane, Lock& lock) {
@@ -115,7 +142,7 @@ void ReadAhead::add_lanes() {
 
 bool ReadAhead::may_read(const Lane& lane) const {
   constexpr std::size_t depth = 4;
-  if (lane.is_busy || !lane.reader) return false;
+  if (taker_reads_ || lane.is_busy || !lane.reader) return false;
   // The first lane goes on whatever others hold, so that no file waits for one that is not being read.
   if (&lane == &lanes_.front() && lane.ready.empty()) return true;
   return pool_.has_room() && (lanes_.size() > 1 || lane.ready.size() < std::min(taken_, depth));

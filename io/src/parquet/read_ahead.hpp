@@ -18,7 +18,8 @@
 namespace tidemark::io::detail::parquet {
 
 /// Opens a file and reads it on the pool's threads, and gives its batches in order. Each stretch is read by a
-/// *lane*. There is one at first, and another whenever the taker has had to wait.
+/// *lane*. There is one at first, and another whenever the taker has had to wait. Where one thread keeps up,
+/// the taker reads each batch itself.
 class ReadAhead : public std::enable_shared_from_this<ReadAhead> {
  public:
   struct Plan {
@@ -59,7 +60,9 @@ class ReadAhead : public std::enable_shared_from_this<ReadAhead> {
   void post(std::function<void(Lock&)> task);
   void open(Lock& lock);
   void read(Lane& lane, Lock& lock);
+  void read_for_taker(Lock& lock);
   void end(Lane& lane);
+  void drop_ended_lanes();
   void add_lanes();
   void schedule();
   void wake(Lock& lock);
@@ -76,6 +79,7 @@ class ReadAhead : public std::enable_shared_from_this<ReadAhead> {
   std::size_t running_ = 0;
   bool has_started_ = false;
   bool is_awaited_ = false;
+  bool taker_reads_ = false;
   std::exception_ptr failure_;  // Of no lane.
   Plan plan_;
   std::int64_t unassigned_;  // The first row that is in no lane.

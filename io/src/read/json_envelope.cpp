@@ -4,26 +4,24 @@
 #include <string_view>
 
 #include "read/json_scalars.hpp"
+#include "read/strides.hpp"
 
 namespace tidemark::io::detail {
 
 bool JsonEnvelope::extend() {
   if (known_ == capacity) return false;
-  const char* const text = text_ + known_;
-  Lanes lowest = ~Lanes{};
-  Lanes highest{};
+  with_best_strides([this]<class Strides>(Strides /*strides*/) {
+    typename Strides::Bounds bounds;
+    const char* const text = text_ + known_;
 #pragma GCC unroll 4
-  for (const JsonCursor cursor : cursors_) {
-    const Lanes bytes = load_lanes(text + cursor.at());
-    lowest = bytes < lowest ? bytes : lowest;
-    highest = bytes > highest ? bytes : highest;
-  }
+    for (const JsonCursor cursor : cursors_) bounds.take(text + cursor.at());
+    std::memcpy(&lowest_[known_], &bounds.lowest, sizeof bounds.lowest);
+    std::memcpy(&highest_[known_], &bounds.highest, sizeof bounds.highest);
+    known_ += sizeof bounds.lowest;
+  });
   // What lies beyond is read with the last of these, and must pass no test.
-  const std::array<Lanes, 2> lows{lowest, Lanes{}};
-  const std::array<Lanes, 2> highs{highest, Lanes{}};
-  std::memcpy(&lowest_[known_], lows.data(), sizeof lows);
-  std::memcpy(&highest_[known_], highs.data(), sizeof highs);
-  known_ += lane_count;
+  std::memset(&lowest_[known_], 0, lane_count);
+  std::memset(&highest_[known_], 0, lane_count);
   return true;
 }
 

@@ -34,7 +34,7 @@ class JsonCursor {
 ///
 /// Names, ids, times and codes are often as wide in every record. Where the two bounds are the same edge, or
 /// are both digits, so is each record between them, and all are checked at once. The bounds cost a record two
-/// instructions for sixteen bytes, and are found only as far as they are asked for.
+/// instructions for a register of bytes, and are found only as far as they are asked for.
 class JsonEnvelope {
  public:
   JsonEnvelope(const char* text, std::span<const JsonCursor> cursors)
@@ -52,7 +52,7 @@ class JsonEnvelope {
  private:
   static constexpr std::size_t capacity = 256;
 
-  /// Finds the bounds of the next sixteen bytes, if there is room for them.
+  /// Finds the bounds of the next 16 or 32 bytes, if there is room for them.
   bool extend();
 
   /// How many bytes from `offset` on pass `test(lowest, highest)`, if one that is known then fails.

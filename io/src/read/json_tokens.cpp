@@ -65,7 +65,7 @@ void JsonTokens::push_texts(std::size_t first, std::size_t count, Vector& values
   for (std::size_t row = first, end = first + count; row < end; ++row) {
     const std::span rest = std::span(kinds_).subspan(row, end - row);
     const auto plain = static_cast<std::size_t>(std::ranges::find(rest, Scalar::escaped_text) - rest.begin());
-    values.push_padded_texts(Value::Kind::text, std::span(tokens_).subspan(row, plain));
+    values.push_padded_texts_or_nulls(Value::Kind::text, std::span(tokens_).subspan(row, plain));
     row += plain;
     if (row < end) values.push_text(Value::Kind::text, unescape(tokens_[row], plain_));
   }

@@ -27,8 +27,8 @@ struct MessageDecoder::State {
         decoder(shared->text ? io::detail::text_decoder(shared->text)
                              : io::detail::json_decoder(shared->projection, shared->census)) {}
 
-  /// Adds a message to `padded`, as UTF-8. Throws `BadInput` if it is not in the encoding.
-  io::detail::Located append(std::string_view message) {
+  /// Adds a message to `padded`, as UTF-8, and to `records`. Throws `BadInput` if it is not in the encoding.
+  void append(std::string_view message) {
     const std::size_t begin = padded.size();
     const bool is_plain = message.empty() || shared->encoding.empty();
     if (const auto transcoder = is_plain ? nullptr : io::detail::transcoder_from(shared->encoding)) {
@@ -38,8 +38,12 @@ struct MessageDecoder::State {
     }
     // It keeps the bytes of two messages from passing for one character, and ends any scan.
     padded += '\0';
-    return {.begin = static_cast<std::uint32_t>(begin),
-            .size = static_cast<std::uint32_t>(padded.size() - 1 - begin)};
+    records.emplace_back(static_cast<std::uint32_t>(begin), static_cast<std::uint32_t>(padded.size() - 1 - begin));
+  }
+
+  void clear() {
+    padded.clear();
+    records.clear();
   }
 
   const char* pad() { return padded.append(io::detail::record_padding, '\0').data(); }
@@ -83,9 +87,9 @@ Row MessageDecoder::decode(std::string_view message) {
 }
 
 void MessageDecoder::decode(std::string_view message, Row& row) {
-  state_->padded.clear();
-  const io::detail::Located record = state_->append(message);
-  state_->decoder->decode(record.in(state_->pad()), row);
+  state_->clear();
+  state_->append(message);
+  state_->decoder->decode(state_->records.front().in(state_->pad()), row);
   state_->shared->projection.fill_repeats(row);
 }
 
@@ -95,17 +99,16 @@ std::map<std::size_t, std::string> MessageDecoder::decode_all(std::span<const st
   constexpr std::size_t enough_bytes = std::size_t{256} << 10U;
   const io::detail::Projection& projection = state_->shared->projection;
   const std::size_t first_row = fields.empty() ? 0 : fields.front().size();
-  std::vector<io::detail::Located>& records = state_->records;
+  const std::vector<io::detail::Located>& records = state_->records;
   std::map<std::size_t, std::string> reasons;
   for (std::size_t first = 0; first < messages.size(); first += records.size()) {
-    state_->padded.clear();
-    records.clear();
+    state_->clear();
     for (std::size_t i = first; i < messages.size() && state_->padded.size() < enough_bytes; ++i) {
       try {
-        records.push_back(state_->append(messages[i]));
+        state_->append(messages[i]);
       } catch (const BadInput& error) {
         reasons.emplace(i, error.what());
-        records.push_back(state_->append({}));
+        state_->append({});
       }
     }
     for (auto& [index, reason] : state_->decoder->decode_all(projection, state_->pad(), records, fields))

@@ -30,7 +30,7 @@ void ScannedField::push(std::size_t first, std::size_t count, Vector& values) {
     return;
   }
   if (all_are(Kind::text, Kind::null)) {
-    values.push_padded_texts(Kind::text, std::span(texts_).subspan(first, count));
+    values.push_padded_texts_or_nulls(Kind::text, std::span(texts_).subspan(first, count));
     return;
   }
   for (std::size_t record = first; record < first + count; ++record) {

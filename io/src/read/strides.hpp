@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstring>
 
 #include "words.hpp"
 
@@ -27,8 +28,24 @@ inline std::uint32_t string_stops_in(Lanes bytes) {
   return bits_of(((bytes ^ 2) <= ' ') | (bytes == '\\'));
 }
 
+/// The lowest and the highest byte at each offset, among texts of which one register is read.
+template <class Register>
+struct ByteBounds {
+  [[gnu::always_inline]] void take(const char* at) {
+    Register bytes;
+    std::memcpy(&bytes, at, sizeof bytes);
+    lowest = bytes < lowest ? bytes : lowest;
+    highest = bytes > highest ? bytes : highest;
+  }
+
+  Register lowest = ~Register{};
+  Register highest{};
+};
+
 /// For any processor.
 struct PlainStrides {
+  using Bounds = ByteBounds<Lanes>;
+
   static Word equal(const char* at, char byte) {
     return join(at, [wanted = each_lane(byte)](Lanes bytes) { return bits_of(bytes == wanted); });
   }
@@ -47,7 +64,13 @@ struct PlainStrides {
 
 #ifdef __x86_64__
 class Avx2Strides {
+  static constexpr std::size_t half = stride_size / 2;
+  using Half = unsigned char __attribute__((vector_size(half)));
+  using HalfTruths = decltype(Half{} == 0);
+
  public:
+  using Bounds = ByteBounds<Half>;
+
   static bool are_supported() { return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi"); }
 
   [[gnu::target("avx2")]] static Word equal(const char* at, char byte) {
@@ -67,10 +90,6 @@ class Avx2Strides {
   }
 
  private:
-  static constexpr std::size_t half = stride_size / 2;
-  using Half = unsigned char __attribute__((vector_size(half)));
-  using HalfTruths = decltype(Half{} == 0);
-
   [[gnu::target("avx2")]] static Half load(const char* at) {
     return reinterpret_cast<Half>(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(at)));
   }

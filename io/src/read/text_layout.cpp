@@ -127,7 +127,7 @@ class TextDecoder final : public RecordDecoder {
   }
 
   void push_scanned(std::size_t field, std::size_t first, std::size_t count, Vector& values) override {
-    values.push_padded_texts(Value::Kind::cell, std::span(columns_[field]).subspan(first, count));
+    values.push_padded_texts_or_nulls(Value::Kind::cell, std::span(columns_[field]).subspan(first, count));
   }
 
   std::shared_ptr<const TextFields> fields_;

@@ -97,11 +97,11 @@ class Arithmetic {
     bool all_fit = true;
     Operand result = Operand::computed([&, symbol = symbol_](Vector& out) {
       std::int64_t* const words = out.fill_words(Value::Kind::integer, size).data();
-      bool fit = true;
-      for_each_word_pair(size, a, b, [&fit, words, symbol](std::size_t row, std::int64_t x, std::int64_t y) {
-        fit = calculate_words(x, symbol, y, words[row]) && fit;
-      });
-      all_fit = fit;
+      for_each_word_pair(size, a, b,
+                         [&all_fit, words, symbol](std::size_t row, std::int64_t x, std::int64_t y) {
+                           if (!calculate_words(x, symbol, y, words[row])) [[unlikely]]
+                             all_fit = false;
+                         });
     });
     return all_fit ? std::optional{std::move(result)} : std::nullopt;
   }

@@ -28,7 +28,7 @@ Truths Predicate::of_integers(std::size_t size, const Operand& left, const Opera
   for_each_word_pair(
       size, left, right,
       [out = truths.data(), by_order = by_order_](std::size_t row, std::int64_t a, std::int64_t b) {
-        out[row] = by_order[(a >= b ? 1 : 0) + (a > b ? 1 : 0)];
+        out[row] = by_order[1 + static_cast<int>(a > b) - static_cast<int>(a < b)];
       });
   return truths;
 }

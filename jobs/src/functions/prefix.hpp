@@ -25,17 +25,18 @@ class Prefix {
 
   // The vector has a text or a cell in that row.
   [[nodiscard]] bool begins(const Vector& texts, std::size_t row) const {
-    return (differences(texts, row) | (texts.text(row).size() < size_ ? 1U : 0U)) == 0;
+    const auto [words, size] = texts.heads()[row];
+    return (differences(words) | (size < size_ ? 1U : 0U)) == 0;
   }
   [[nodiscard]] bool is_all_of(const Vector& texts, std::size_t row) const {
-    return (differences(texts, row) | (texts.text(row).size() ^ size_)) == 0;
+    const auto [words, size] = texts.heads()[row];
+    return (differences(words) | (size ^ size_)) == 0;
   }
 
  private:
   using Words = tidemark::detail::ShortBytes;
 
-  [[nodiscard]] std::uint64_t differences(const Vector& texts, std::size_t row) const {
-    const Words head = texts.head(row);
+  [[nodiscard]] std::uint64_t differences(const Words& head) const {
     return ((head[0] ^ words_[0]) & mask_[0]) | ((head[1] ^ words_[1]) & mask_[1]);
   }
 

@@ -16,20 +16,38 @@ void MessageBuffer::add(const FetchedMessage& message) {
   const std::int32_t key_size = append(message.key);
   const std::int32_t payload_size = append(message.payload);
   if (!message.headers.empty()) bytes_ += message.headers.bytes();
-  items_.push_back({message.offset, message.time.value_or(min_time), begin, key_size, payload_size});
+  items_.emplace_back(message.offset, message.time.value_or(min_time), begin, key_size, payload_size);
 }
 
-std::int32_t MessageBuffer::append(std::optional<std::string_view> bytes) {
+std::int32_t MessageBuffer::append(const std::optional<std::string_view>& bytes) {
   if (!bytes) return absent;
   bytes_ += *bytes;
   return static_cast<std::int32_t>(bytes->size());
 }
 
 Message MessageBuffer::message(std::size_t index) const {
+  Message message = blank_message();
+  fill(message, index);
+  return message;
+}
+
+/// Each is filled where it lies, since to copy one that has just been written field by field stalls the processor.
+[[gnu::flatten]] std::vector<Message> MessageBuffer::messages(std::size_t first, std::size_t count) const {
+  const Message blank = blank_message();
+  std::vector<Message> all;
+  all.reserve(count);
+  for (std::size_t index = first; index < first + count; ++index) fill(all.emplace_back(blank), index);
+  return all;
+}
+
+Message MessageBuffer::blank_message() const {
+  return {.topic = partition_->topic, .partition = partition_->number, .arrival = now_};
+}
+
+void MessageBuffer::fill(Message& message, std::size_t index) const {
   const Item& item = items_[index];
   const char* key = bytes_.data() + item.begin;
-  Message message{
-      .topic = partition_->topic, .partition = partition_->number, .offset = item.offset, .arrival = now_};
+  message.offset = item.offset;
   if (item.key_size != absent) message.key.emplace(key, item.key_size);
   if (item.payload_size != absent)
     message.payload.emplace(key + std::max(item.key_size, 0), item.payload_size);
@@ -40,7 +58,6 @@ Message MessageBuffer::message(std::size_t index) const {
     message.time = item.time;
     message.arrival = std::min(item.time, now_.value_or(max_time));
   }
-  return message;
 }
 
 std::shared_ptr<MessageBuffer> MessageBufferPool::take() {

@@ -26,6 +26,7 @@ class MessageBuffer {
   [[nodiscard]] std::size_t byte_size() const { return bytes_.size(); }
   [[nodiscard]] std::int64_t offset(std::size_t index) const { return items_[index].offset; }
   [[nodiscard]] Message message(std::size_t index) const;
+  [[nodiscard]] std::vector<Message> messages(std::size_t first, std::size_t count) const;
 
  private:
   static constexpr std::int32_t absent = -1;
@@ -38,7 +39,11 @@ class MessageBuffer {
     std::int32_t payload_size;
   };
 
-  std::int32_t append(std::optional<std::string_view> bytes);
+  std::int32_t append(const std::optional<std::string_view>& bytes);
+
+  /// What all the messages have in common, and then what is one's own.
+  [[nodiscard]] Message blank_message() const;
+  void fill(Message& message, std::size_t index) const;
 
   const PartitionId* partition_ = nullptr;
   std::optional<Timestamp> now_;

@@ -34,7 +34,7 @@ class BufferSlice final : public MessageBatch {
               std::size_t size)
       : partition_(partition), buffer_(std::move(buffer)), first_(first), size_(size) {}
 
-  std::size_t size() const override { return size_; }
+  std::vector<Message> messages() const override { return buffer_->messages(first_, size_); }
   Message message(std::size_t item) const override { return buffer_->message(first_ + item); }
 
   std::string bookmark(std::size_t item) const override {

@@ -60,22 +60,19 @@ class Vector {
     return std::forward<Use>(use)(std::as_const(loan.value));
   }
 
-  /// The first 16 bytes of a text, of which those beyond its end mean nothing.
-  [[nodiscard]] std::array<std::uint64_t, 2> head(std::size_t row) const {
-    const View& view = views_[row];
-    const bool is_inline = view.size() <= View::inline_size;
-    const char* const inside = reinterpret_cast<const char*>(&view);
-    const char* const outside = heap_.data() + (is_inline ? 0 : view.offset());
-    return {word_at(is_inline ? inside + 4 : outside),
-            word_at(is_inline ? inside + 8 : outside + 8) >> (is_inline ? 32U : 0U)};
-  }
+  /// Reads the starts of texts. A loop keeps it in registers, where any store might change the vector itself.
+  class Heads;
+  [[nodiscard]] Heads heads() const;
 
   void push_integer(std::int64_t number) { push_word(Kind::integer, number); }
 
   void push_integers(std::span<const std::int64_t> numbers);
 
-  /// Of text or cells, each followed by at least 64 bytes that can be read. One without data is null.
+  /// Of text or cells, each followed by at least 64 bytes that can be read.
   void push_padded_texts(Kind kind, std::span<const std::string_view> texts);
+
+  /// The same, but a text without data is null.
+  void push_padded_texts_or_nulls(Kind kind, std::span<const std::string_view> texts);
 
   void push_text(Kind kind, std::string_view text);
   void push_null();
@@ -209,6 +206,10 @@ class Vector {
 
   void push_mixed(Value value);
 
+  /// Adds the views of padded texts, and does not count them. False, having added none, if the heap is full.
+  template <class BytesOf>
+  bool append_views(std::span<const std::string_view> texts, BytesOf bytes_of);
+
   /// Becomes an array of this kind, which is not its own, if it has had only nulls.
   bool adopt(Kind kind);
 
@@ -221,5 +222,41 @@ class Vector {
   std::size_t heap_size_ = 0;
   std::vector<Value> values_;
 };
+
+class Vector::Heads {
+ public:
+  struct Head {
+    std::array<std::uint64_t, 2> words;  ///< The first 16 bytes, of which those beyond the text mean nothing.
+    std::size_t size;
+  };
+
+  explicit Heads(const Vector& texts)
+      : views_(texts.views_.data()), heap_(std::bit_cast<std::uintptr_t>(texts.heap_.data())) {}
+
+  /// Whether all texts are in their views, so that `of_inline` serves.
+  [[nodiscard]] static bool are_inline(const Vector& texts) { return texts.heap_size_ == 0; }
+
+  [[nodiscard]] Head of_inline(std::size_t row) const {
+    const View& view = views_[row];
+    return {{word_at(reinterpret_cast<const char*>(&view) + sizeof(std::uint32_t)), view.high >> 32U},
+            view.size()};
+  }
+
+  /// Short and long texts come in any order. A mask chooses between them, as `?:` would become a branch.
+  [[nodiscard]] Head operator[](std::size_t row) const {
+    const View& view = views_[row];
+    const std::uintptr_t is_long = 0 - static_cast<std::uintptr_t>(view.size() > View::inline_size);
+    const auto inside = std::bit_cast<std::uintptr_t>(&view) + sizeof(std::uint32_t);
+    const auto* const first =
+        std::bit_cast<const char*>(inside ^ ((inside ^ (heap_ + view.offset())) & is_long));
+    return {{word_at(first), word_at(first + 4 + (is_long & 4U)) >> (~is_long & 32U)}, view.size()};
+  }
+
+ private:
+  const View* views_;
+  std::uintptr_t heap_;
+};
+
+inline Vector::Heads Vector::heads() const { return Heads{*this}; }
 
 }  // namespace tidemark::io::detail

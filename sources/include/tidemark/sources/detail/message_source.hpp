@@ -20,7 +20,7 @@ namespace tidemark::io::detail {
 /// Messages of one partition: a `Chunk` before the record type is known.
 class MessageBatch : public MessageChunk {
  public:
-  [[nodiscard]] virtual std::size_t size() const = 0;
+  [[nodiscard]] virtual std::vector<Message> messages() const = 0;
 
   /// See `ChunkBase`.
   [[nodiscard]] virtual std::string bookmark(std::size_t /*item*/) const { return {}; }
@@ -99,8 +99,7 @@ class MessageSource final : public Source<T>, public tidemark::detail::SourceWit
         : batch_(std::move(batch)), source_(source) {}
 
     void decode(Records<T>& records) override {
-      std::vector<Message> messages(batch_->size());
-      for (std::size_t i = 0; i < messages.size(); ++i) messages[i] = batch_->message(i);
+      const std::vector<Message> messages = batch_->messages();
       source_.fill_([&](Records<Row>& rows) { source_.reader_->decoder().add_all(messages, rows, items_); },
                     records);
     }
