@@ -18,7 +18,7 @@ from context import ROOT, Clicks, Setup
 from jvm import JVM_BUILD, class_path
 from measure import Command, Sample, cpu_seconds_of, measure
 from race import Contender, race
-from report import PUBLISHED, digits, duration, finding, goal, markdown_table
+from report import PUBLISHED, digits, duration, figure, markdown_table
 from results import Entry, Result, Workload
 from throughput import millions, task_on, warm_up_of
 
@@ -152,11 +152,7 @@ def publish(workload: Workload, manual: Path) -> None:
         "|---|---|--:|--:|--:|--:|",
         ((result.title, list(map(measured, result.entries))) for result in results),
     )
-    leads = "\n".join(
-        f"- {result.title}: {finding(each)} (target {goal(each)})."
-        for result in results
-        for each in result.verdicts
-    )
+    leads = "\n".join(f"- {result.title}: {figure(each)}." for result in results for each in result.verdicts)
     estimate = markdown_table(
         (f"Estimate for {PLANNED_RATE / 1e6:.0f} M clicks a second from Kafka", "Busy cores", "Shuffle"),
         "|---|--:|--:|",

@@ -134,9 +134,7 @@ def against_flink_and_floor(title: str, timing: str, ours: list[Trial], theirs: 
     floor = entry(FLOOR, ours, "floor")
     if theirs:
         share = floor.median / entries[-1].median
-        reach = "within" if share * LEAD < 1 else "out of"
-        words = f"Flink's time goes to {FLOOR} alone, so the target is {reach} its reach"
-        result.verdicts.append(Verdict("share", words, share))
+        result.verdicts.append(Verdict("share", f"Flink's time goes to {FLOOR} alone", share))
     result.entries.append(floor)
     return result.cost_against(FLOOR)
 

@@ -1,4 +1,4 @@
-"""Results as text, as Markdown and as a plot."""
+"""Results as text, with their targets, and as Markdown and a plot, without."""
 
 from __future__ import annotations
 
@@ -59,6 +59,10 @@ def goal(verdict: Verdict) -> str:
     return f"{bound}: {'not met' if verdict.falls_short else 'met'}"
 
 
+def figure(verdict: Verdict) -> str:
+    return finding(verdict) + (", in runs that the machine disturbed" if verdict.disturbed else "")
+
+
 def as_text(result: Result) -> str:
     rows = [HEADING, *map(cells, result.entries)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
@@ -82,9 +86,9 @@ def as_markdown(workloads: Sequence[Workload], missing: Sequence[str]) -> str:
     results = [result for workload in workloads for result in workload.results]
     settings = dict.fromkeys(f"Measured on {each.machine}, with {each.programs}." for each in workloads)
     verdicts = markdown_table(
-        ("Work", "Tidemark", "Target"),
-        "|---|---|---|",
-        ((result.title, [(finding(each), goal(each)) for each in result.verdicts]) for result in results),
+        ("Work", "Tidemark"),
+        "|---|---|",
+        ((result.title, [(figure(each),) for each in result.verdicts]) for result in results),
     )
     runs = markdown_table(
         ("Work", "Run", *HEADING[1:]),
@@ -106,7 +110,7 @@ def as_svg(workloads: Sequence[Workload]) -> str:
         for verdict in result.verdicts
         if verdict.kind == "lead" and verdict.value
     ]
-    powers = [math.log10(value) for _, lead, times in leads for value in (times, lead.target or 1)]
+    powers = [math.log10(times) for _, _, times in leads]
     low, high = math.floor(min([0, *powers])), math.ceil(max([1, *powers]))
     top, pitch, width = 56, 34, 720
     bottom = top + pitch * len(leads)
@@ -120,21 +124,15 @@ def as_svg(workloads: Sequence[Workload]) -> str:
     parts = [
         '<rect width="100%" height="100%" fill="#fff"/>',
         text(30, 24, "How many times as fast as each peer Tidemark is", 'font-size="16" font-weight="600"'),
-        text(
-            30,
-            42,
-            "The scale is logarithmic. A black mark is the target, and an orange bar falls short of it.",
-        ),
+        text(30, 42, "The scale is logarithmic."),
     ]
     for tick in (10.0**power for power in range(low, high + 1)):
         parts.append(f'<path d="M{x(tick)} {top}V{bottom + 4}" stroke="#dde2e7"/>')
         parts.append(text(x(tick), bottom + 20, f"{tick:g}\N{MULTIPLICATION SIGN}", 'text-anchor="middle"'))
     for row, (title, lead, times) in enumerate(leads):
-        y, colour = top + pitch * row, "#d4590b" if lead.falls_short else "#0969da"
+        y = top + pitch * row
         parts.append(text(34, y + 13, f"{title}, against {lead.text}"))
-        parts.append(f'<path d="M{x(1)} {y + 24}H{x(times)}" stroke="{colour}" stroke-width="12"/>')
-        if lead.target:
-            parts.append(f'<path d="M{x(lead.target)} {y + 16}v16" stroke="#1c2128" stroke-width="2"/>')
+        parts.append(f'<path d="M{x(1)} {y + 24}H{x(times)}" stroke="#0969da" stroke-width="12"/>')
         parts.append(text(width - 10, y + 28, amount(lead, times), 'text-anchor="end" font-weight="600"'))
     size = f'viewBox="0 0 {width} {bottom + 32}" width="{width}"'
     font = 'font-family="system-ui, sans-serif" font-size="12" fill="#1c2128"'

@@ -1,14 +1,13 @@
 #include <algorithm>
 #include <memory>
 
-#include "bench/outputs.hpp"
-#include "bench/sweep.hpp"
-#include "click_options.hpp"
-#include "console.hpp"
-#include "job_arguments.hpp"
-#include "page_file.hpp"
-#include "tidemark/jobs/reports.hpp"
-#include "verb.hpp"
+#include "common/click_options.hpp"
+#include "common/job_arguments.hpp"
+#include "common/verb.hpp"
+#include "tidemark/driver/log.hpp"
+#include "tidemark/driver/page_file.hpp"
+#include "tidemark/jobs/checks.hpp"
+#include "tidemark/latency/sweep.hpp"
 
 namespace tidemark::cli {
 namespace {
@@ -27,7 +26,7 @@ constexpr std::string_view bench_examples = R"(Examples:
 
 struct BenchRequest {
   JobArguments arguments;
-  bench::Sweep sweep;
+  latency::Sweep sweep;
   std::optional<std::string> json;
   std::optional<std::string> html;
 };
@@ -59,7 +58,7 @@ Duration parse_length(std::string_view text) {
   return length;
 }
 
-jobs::Options load_options(bench::Sweep& sweep) {
+jobs::Options load_options(latency::Sweep& sweep) {
   const auto parse_seed = [](std::string_view text) { return jobs::parse_integer(text, 0); };
   return {
       {"rate", "N,...", "Records a second, such as `500`, `100k` or `1M`. Default: `100k`.",
@@ -68,8 +67,7 @@ jobs::Options load_options(bench::Sweep& sweep) {
        store_list(sweep.durations, parse_length)},
       {"speed", "X",
        "Seconds of the stream in each second. Default: for clicks, enough that a run spans ten windows or "
-       "delays; "
-       "for a replay, what gives the rate.",
+       "delays; for a replay, what gives the rate.",
        store(sweep.speed, jobs::parse_positive)},
       {"watermark-delay", "DELAY,...", "For every source. Default: its own, or else `5s`.",
        store_list(sweep.watermark_delays, jobs::parse_duration)},
@@ -90,7 +88,7 @@ jobs::Options load_options(bench::Sweep& sweep) {
 }
 
 jobs::Options measuring_options(BenchRequest& request) {
-  bench::Conditions& conditions = request.sweep.conditions;
+  latency::Conditions& conditions = request.sweep.conditions;
   return {
       {"warm-up", "DURATION", "Leaves out the results that are due this early in a run. Default: `0`.",
        store(conditions.warm_up, jobs::parse_duration)},
@@ -120,19 +118,19 @@ ExitStatus benchmark(const BenchRequest& request) {
   check_reports(request, job);
   const auto has_output = [](const jobs::SinkSpec& sink) { return sink.output != "-"; };
   if (!request.sweep.conditions.writes && std::ranges::any_of(job.sinks, has_output))
-    say("the job's outputs are left alone; --real-outputs writes to them");
+    driver::say("the job's outputs are left alone; --real-outputs writes to them");
 
-  const PageFile json(request.json);
-  const PageFile html(request.html);
+  const driver::PageFile json(request.json);
+  const driver::PageFile html(request.html);
   const auto show = [&](const std::string& text) {
-    if (request.json != "-" && request.html != "-") print(text + '\n');
+    if (request.json != "-" && request.html != "-") driver::print(text + '\n');
   };
 
-  const bench::Findings findings =
-      run_sweep(std::move(job), request.sweep, [&](const bench::RunFindings& run) { show(to_text(run)); });
-  show(describe_highest_rate(findings));
-  if (json) json.write(to_json(findings));
-  if (html) html.write(to_html(findings));
+  const latency::Results results =
+      run_sweep(std::move(job), request.sweep, [&](const latency::RunResult& run) { show(to_text(run)); });
+  show(describe_highest_rate(results));
+  if (json) json.write(to_json(results));
+  if (html) html.write(to_html(results));
   return ExitStatus::done;
 }
 

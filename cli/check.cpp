@@ -6,13 +6,13 @@
 #include <utility>
 #include <vector>
 
-#include "console.hpp"
-#include "job_arguments.hpp"
-#include "state_mismatch.hpp"
+#include "common/job_arguments.hpp"
+#include "tidemark/driver/log.hpp"
+#include "tidemark/jobs/checks.hpp"
 #include "tidemark/jobs/job_file.hpp"
-#include "tidemark/jobs/standby.hpp"
 #include "tidemark/jobs/summary.hpp"
 #include "tidemark/pipeline.hpp"
+#include "tidemark/report/text.hpp"
 #include "tidemark/watch/server.hpp"
 
 namespace tidemark::cli {
@@ -33,7 +33,7 @@ void require_usable_outputs(jobs::JobSpec job, StateOptions state) {
   jobs::check_standby(job);
 }
 
-void rehearse(Pipeline& pipeline, const jobs::JobSpec& job) try {
+void compare_with_state(Pipeline& pipeline, const jobs::JobSpec& job) try {
   std::vector<std::string> lines = pipeline.check(job.run.engine);
   const std::optional<StateOptions>& state = job.run.engine.state;
   if (!state) return;
@@ -44,7 +44,7 @@ void rehearse(Pipeline& pipeline, const jobs::JobSpec& job) try {
   } else {
     require_usable_outputs(job, *state);
   }
-  for (const std::string& line : lines) print(printable(line) + '\n');
+  for (const std::string& line : lines) driver::print(report::printable(line) + '\n');
 } catch (const StateMismatch& error) {
   advise_reset(error);
 }
@@ -53,9 +53,10 @@ ExitStatus check(const jobs::JobSpec& job) {
   Pipeline pipeline;
   jobs::build(job, pipeline);
   if (job.run.http) watch::check_address(*job.run.http);
-  rehearse(pipeline, job);
-  print(fmt::format("ok: {}, {}, {}\n", jobs::counted(job.sources.size(), "source"),
-                    jobs::counted(job.steps.size(), "step"), jobs::counted(job.sinks.size(), "sink")));
+  compare_with_state(pipeline, job);
+  driver::print(fmt::format("ok: {}, {}, {}\n", jobs::counted(job.sources.size(), "source"),
+                            jobs::counted(job.steps.size(), "step"),
+                            jobs::counted(job.sinks.size(), "sink")));
   return ExitStatus::done;
 }
 
@@ -73,7 +74,7 @@ Verb check_verb() {
 
 Verb schema_verb() {
   return {.name = "schema", .summary = "Print the JSON Schema of job files, for an editor", .run = [] {
-            print(jobs::job_schema());
+            driver::print(jobs::job_schema());
             return ExitStatus::done;
           }};
 }

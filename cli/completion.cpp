@@ -7,8 +7,8 @@
 #include <ranges>
 #include <string>
 
-#include "console.hpp"
-#include "reference.hpp"
+#include "common/verb.hpp"
+#include "tidemark/driver/log.hpp"
 #include "tidemark/jobs/parse.hpp"
 
 namespace tidemark::cli {
@@ -50,7 +50,7 @@ std::vector<jobs::Option> flags_of(const Verb& verb) {
   return flags;
 }
 
-/// For use between single quotes, with a backslash before each of `special`.
+/// The text as it is written between single quotes, with a backslash before each of `special`.
 std::string escaped(std::string_view text, std::string_view special) {
   std::string result;
   for (const char c : text) {
@@ -162,24 +162,24 @@ std::string fish_script(const std::vector<Verb>& verbs) {
   return script;
 }
 
-using Script = std::string (*)(const std::vector<Verb>&);
+using ScriptWriter = std::string (*)(const std::vector<Verb>&);
 
-Script parse_shell(std::string_view text) {
-  return jobs::parse_choice<Script>(text,
-                                    {{"bash", bash_script}, {"zsh", zsh_script}, {"fish", fish_script}});
+ScriptWriter parse_shell(std::string_view text) {
+  return jobs::parse_choice<ScriptWriter>(
+      text, {{"bash", bash_script}, {"zsh", zsh_script}, {"fish", fish_script}});
 }
 
 }  // namespace
 
 Verb completion_verb(const std::vector<Verb>& verbs) {
-  const auto script = std::make_shared<Script>();
+  const auto script = std::make_shared<ScriptWriter>();
   return {.name = "completion",
           .summary = "Print a script with which a shell completes commands, flags and their values",
           .examples = "Example:\n  source <(tidemark completion bash)",
           .operand =
               jobs::Option{"SHELL", "SHELL", "`bash`, `zsh` or `fish`.", jobs::store(*script, parse_shell)},
           .run = [&verbs, script] {
-            print((*script)(verbs));
+            driver::print((*script)(verbs));
             return ExitStatus::done;
           }};
 }

@@ -1,16 +1,17 @@
 #include <memory>
 
-#include "click_options.hpp"
-#include "console.hpp"
-#include "supervisor.hpp"
-#include "tidemark/jobs/kafka.hpp"
+#include "common/click_options.hpp"
+#include "common/verb.hpp"
+#include "tidemark/detail/clock.hpp"
+#include "tidemark/driver/log.hpp"
+#include "tidemark/driver/supervisor.hpp"
+#include "tidemark/jobs/connections.hpp"
 #include "tidemark/jobs/parse.hpp"
 #include "tidemark/jobs/summary.hpp"
 #include "tidemark/pipeline.hpp"
 #include "tidemark/sinks/files.hpp"
 #include "tidemark/sinks/kafka.hpp"
 #include "tidemark/sources/clicks.hpp"
-#include "verb.hpp"
 
 namespace tidemark::cli {
 namespace {
@@ -38,8 +39,7 @@ struct GenerateRequest {
 };
 
 Timestamp parse_start(std::string_view text) {
-  return text == "now" ? std::chrono::floor<Duration>(std::chrono::system_clock::now())
-                       : jobs::parse_time(text);
+  return text == "now" ? detail::real_clock().system_time() : jobs::parse_time(text);
 }
 
 ClickShape parse_shape(std::string_view text) {
@@ -84,7 +84,7 @@ jobs::Options options(GenerateRequest& request) {
 KafkaTopic<> topic_of(const GenerateRequest& request, const std::string& key) {
   const KafkaUri uri = jobs::parse_output_topic(request.output);
   return kafka_topic(request.kafka.connection_to(uri.brokers), uri.topics.front(),
-                     {.key = {key}, .notify = say});
+                     {.key = {key}, .notify = driver::say});
 }
 
 template <class Destination>
@@ -110,7 +110,7 @@ void add_clicks(Pipeline& pipeline, const GenerateRequest& request) {
 
 void add_tracker_events(Pipeline& pipeline, const GenerateRequest& request) {
   const auto all = pipeline.read(clicks::generate_tracked(request.clicks, request.with_arrival));
-  const std::vector<Column> members{{.from = Column::From::members}};
+  const std::vector<OutputColumn> members{{.from = OutputColumn::From::members}};
   if (is_kafka_uri(request.output)) {
     const KafkaTopic<> to = topic_of(request, "anonymousId");
     all.write(row_kafka_topic(to.connection, to.topic, members, to.options));
@@ -133,11 +133,11 @@ ExitStatus generate(const GenerateRequest& request) {
   const auto describe = [&pipeline] {
     return "generated " + jobs::counted(pipeline.progress().read, "click");
   };
-  Supervisor supervisor(pipeline, Progress::redrawn(describe, request.output == "-"),
-                        {.drains = request.drain});
+  driver::Supervisor supervisor(pipeline, driver::Progress::redrawn(describe, request.output == "-"),
+                                {.drains = request.drain});
   const RunOptions paced{.speed = request.speed, .before_commit = supervisor.commit_gate()};
   supervisor.run([&] { return pipeline.run(paced); });
-  if (request.output != "-") say(describe() + " in " + request.output);
+  if (request.output != "-") driver::say(describe() + " in " + request.output);
   return ExitStatus::done;
 }
 

@@ -1,10 +1,10 @@
 #include <memory>
 
-#include "console.hpp"
-#include "job_arguments.hpp"
-#include "tidemark/jobs/outline.hpp"
+#include "common/job_arguments.hpp"
+#include "common/verb.hpp"
+#include "tidemark/driver/log.hpp"
+#include "tidemark/jobs/job.hpp"
 #include "tidemark/jobs/parse.hpp"
-#include "verb.hpp"
 
 namespace tidemark::cli {
 namespace {
@@ -37,7 +37,7 @@ Verb graph_verb() {
                         {{"as", "LANGUAGE", "`mermaid` (the default) or `graphviz`.",
                           jobs::store(request->draw, parse_language)}}}},
             .run = [request] {
-              print(request->draw(jobs::outline_of(request->arguments.job())));
+              driver::print(request->draw(jobs::outline_of(request->arguments.job())));
               return ExitStatus::done;
             }};
   request->arguments.declare_in(verb);

@@ -7,14 +7,13 @@
 #include <string>
 #include <vector>
 
-#include "console.hpp"
-#include "interruption.hpp"
-#include "reference.hpp"
+#include "common/verb.hpp"
+#include "tidemark/driver/interruption.hpp"
+#include "tidemark/driver/log.hpp"
 #include "tidemark/error.hpp"
 #include "tidemark/io/detail/advice.hpp"
 #include "tidemark/io/detail/names.hpp"
 #include "tidemark/jobs/mistake.hpp"
-#include "verb.hpp"
 
 namespace tidemark::cli {
 namespace {
@@ -81,7 +80,7 @@ void declare(CLI::App& program, const Verb& verb) {
   }
   // A verb that keeps a log has even the mistakes in its other flags there.
   if (CLI::Option* format = command.get_option_no_throw("--log-format")) {
-    command.preparse_callback([](std::size_t /*arguments*/) { begin_log(); });
+    command.preparse_callback([](std::size_t /*arguments*/) { driver::begin_log(); });
     format->trigger_on_parse();
   }
 }
@@ -144,9 +143,9 @@ ExitStatus dispatch(const std::vector<Verb>& verbs, int argc, char** argv) {
   return ExitStatus::wrong_usage;
 }
 
-ExitStatus report(const std::exception& error, ExitStatus status) {
-  report_repeats(true);
-  say_as(Level::error, std::string("tidemark: ") + error.what());
+ExitStatus report_failure(const std::exception& error, ExitStatus status) {
+  driver::report_repeats(true);
+  driver::say_as(driver::Level::error, std::string("tidemark: ") + error.what());
   return status;
 }
 
@@ -161,15 +160,15 @@ ExitStatus run_program(int argc, char** argv) {
     return dispatch(verbs, argc, argv);
   } catch (const OutputClosed&) {
     return ExitStatus::done;
-  } catch (const Signalled& error) {
-    return report(error, error.status());
+  } catch (const driver::Signalled& error) {
+    return report_failure(error, error.status());
   } catch (const jobs::InvalidJob& error) {
-    for (const std::string& line : error.lines()) say_as(Level::error, "tidemark: " + line);
+    for (const std::string& line : error.lines()) driver::say_as(driver::Level::error, "tidemark: " + line);
     return ExitStatus::wrong_usage;
   } catch (const InvalidPipeline& error) {
-    return report(error, ExitStatus::wrong_usage);
+    return report_failure(error, ExitStatus::wrong_usage);
   } catch (const std::exception& error) {
-    return report(error, ExitStatus::failed);
+    return report_failure(error, ExitStatus::failed);
   }
 }
 
@@ -179,6 +178,6 @@ ExitStatus run_program(int argc, char** argv) {
 int main(int argc, char** argv) {
   tidemark::io::detail::speak_of_flags();
   const tidemark::cli::ExitStatus status = tidemark::cli::run_program(argc, argv);
-  tidemark::cli::report_repeats(true);
+  tidemark::driver::report_repeats(true);
   return static_cast<int>(status);
 }

@@ -7,8 +7,8 @@
 #include <string>
 #include <utility>
 
-#include "console.hpp"
-#include "reference.hpp"
+#include "common/verb.hpp"
+#include "tidemark/driver/log.hpp"
 
 namespace tidemark::cli {
 namespace {
@@ -117,7 +117,7 @@ Verb manual_verb(const std::vector<Verb>& verbs) {
           .summary = "Print the manual page, for man",
           .examples = "Example:\n  tidemark manual | man -l -",
           .run = [&verbs] {
-            print(manual_page(verbs));
+            driver::print(manual_page(verbs));
             return ExitStatus::done;
           }};
 }

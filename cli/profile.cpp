@@ -4,17 +4,17 @@
 #include <array>
 #include <memory>
 
-#include "console.hpp"
-#include "job_arguments.hpp"
-#include "page_file.hpp"
-#include "profile/report.hpp"
-#include "status_line.hpp"
-#include "supervisor.hpp"
+#include "common/job_arguments.hpp"
+#include "common/verb.hpp"
+#include "tidemark/driver/log.hpp"
+#include "tidemark/driver/page_file.hpp"
+#include "tidemark/driver/progress.hpp"
+#include "tidemark/driver/supervisor.hpp"
 #include "tidemark/io/detail/names.hpp"
+#include "tidemark/jobs/hooks.hpp"
 #include "tidemark/jobs/parse.hpp"
-#include "tidemark/jobs/source_rows.hpp"
 #include "tidemark/jobs/trace.hpp"
-#include "verb.hpp"
+#include "tidemark/profile/report.hpp"
 
 namespace tidemark::cli {
 namespace {
@@ -37,8 +37,8 @@ struct ProfileRequest {
   std::optional<std::string> html;
 };
 
-/// Of the flags of `run`, keeps those that read, but for the ones that a profile is there to choose and those
-/// that write.
+/// Keeps only the flags of `run` that say how to read. It leaves out the ones that a profile is there to
+/// choose, and the ones that write.
 void keep_reading_options(std::vector<OptionGroup>& groups) {
   constexpr std::array left_out{"watermark-delay", "max-future",  "idle-advance", "group",
                                 "record",          "record-keep", "bad-output"};
@@ -103,40 +103,41 @@ jobs::JobSpec job_to_profile(const ProfileRequest& request) {
   return job;
 }
 
-Profile profile_of(jobs::JobSpec job) {
+profile::Profile profile_of(jobs::JobSpec job) {
   jobs::SourceSpec& source = job.sources.front();
   const bool reads_topics = !source.follow && jobs::is_live(source);
   if (reads_topics) source.stop = "latest";
   source.watermark_delay = Duration{};
   source.max_future.reset();
   source.on_bad = source.on_bad.value_or(OnBad::skip);
-  const Interruption interruption = interruption_of(job);
+  const driver::Interruption interruption = driver::interruption_of(job);
   job.run.interrupted = interruption.waits.get_token();
-  job.run.engine.on_notice = say;
+  job.run.engine.on_notice = driver::say;
 
   Pipeline pipeline;
   static_cast<void>(jobs::read_source(job, source, {}, pipeline));
-  Profiler profiler;
+  profile::Profiler profiler;
   job.run.engine.on_record = [&profiler](const Sighting& record) {
     // A change that moves no watermark, such as Debezium's tombstone, has no time here.
     if (record.time != min_time) profiler.see(record);
   };
-  Supervisor supervisor(pipeline, Progress::redrawn(StatusLine{pipeline}, false), interruption);
+  driver::Supervisor supervisor(pipeline, driver::Progress::redrawn(driver::StatusLine{pipeline}, false),
+                                interruption);
   job.run.engine.before_commit = supervisor.commit_gate();
   const RunSummary summary = supervisor.run([&] { return jobs::run(pipeline, job.run); });
-  Profile profile = std::move(profiler).finish();
-  profile.bad = summary.bad;
-  return profile;
+  profile::Profile found = std::move(profiler).finish();
+  found.bad = summary.bad;
+  return found;
 }
 
-ExitStatus profile(const ProfileRequest& request) {
-  const PageFile page{request.html};
+ExitStatus report_profile(const ProfileRequest& request) {
+  const driver::PageFile page{request.html};
   const jobs::JobSpec job = job_to_profile(request);
-  const Question question{request.completeness,
-                          job.file ? std::optional{job.sources.front().name} : std::nullopt};
-  const Profile found = profile_of(job);
-  if (page) page.write(profile_html(found, question));
-  print((request.json ? profile_json : profile_text)(found, question));
+  const profile::Question question{request.completeness,
+                                   job.file ? std::optional{job.sources.front().name} : std::nullopt};
+  const profile::Profile found = profile_of(job);
+  if (page) page.write(profile::to_html(found, question));
+  driver::print((request.json ? profile::to_json : profile::to_text)(found, question));
   return ExitStatus::done;
 }
 
@@ -147,7 +148,7 @@ Verb profile_verb() {
   Verb verb{.name = "profile",
             .summary = "Measure how far out of order events are, and recommend a watermark delay",
             .examples = profile_examples,
-            .run = [request] { return profile(*request); }};
+            .run = [request] { return report_profile(*request); }};
   request->arguments.declare_in(verb);
   keep_reading_options(verb.groups);
   verb.groups.push_back({"Reporting", report_options(*request)});

@@ -3,17 +3,16 @@
 #include <chrono>
 #include <memory>
 
-#include "console.hpp"
-#include "drop_report.hpp"
-#include "flink.hpp"
-#include "job_arguments.hpp"
-#include "state_mismatch.hpp"
-#include "supervisor.hpp"
-#include "tidemark/jobs/standby.hpp"
+#include "common/job_arguments.hpp"
+#include "common/verb.hpp"
+#include "flink/runner.hpp"
+#include "tidemark/driver/drop_report.hpp"
+#include "tidemark/driver/log.hpp"
+#include "tidemark/driver/monitoring.hpp"
+#include "tidemark/driver/supervisor.hpp"
+#include "tidemark/jobs/checks.hpp"
 #include "tidemark/jobs/summary.hpp"
 #include "tidemark/pipeline.hpp"
-#include "verb.hpp"
-#include "watchers.hpp"
 
 namespace tidemark::cli {
 namespace {
@@ -36,32 +35,33 @@ constexpr std::string_view run_examples = R"(Examples:
   A job file, with one of its sinks sent to the terminal:
     tidemark run visits.yaml --set sinks.table.output=-)";
 
-void report(const RunSummary& summary, const jobs::JobSpec& job, std::chrono::duration<double> elapsed) {
-  report_repeats(true);
-  if (summary.only_stood_by) return say("stopped while standing by; nothing was read or written");
-  say(fmt::format("{} {} in {:.2f} s", summary.interrupted ? "interrupted after" : "read",
-                  jobs::describe_counts(summary), elapsed.count()));
+void report_end(const RunSummary& summary, const jobs::JobSpec& job, std::chrono::duration<double> elapsed) {
+  driver::report_repeats(true);
+  if (summary.only_stood_by) return driver::say("stopped while standing by; nothing was read or written");
+  driver::say(fmt::format("{} {} in {:.2f} s", summary.interrupted ? "interrupted after" : "read",
+                          jobs::describe_counts(summary), elapsed.count()));
   if (summary.interrupted && job.run.engine.state && !job.run.drain)
-    say("open windows are kept; the same command goes on from here");
-  report_drops(summary, job);
+    driver::say("open windows are kept; the same command goes on from here");
+  driver::report_drops(summary, job);
 }
 
 RunSummary run_job(jobs::JobSpec job) {
-  const Interruption interruption = interruption_of(job);
+  const driver::Interruption interruption = driver::interruption_of(job);
   job.run.interrupted = interruption.waits.get_token();
-  // Its end waits for open pages, so that comes after the pipeline has let go of the state directory.
+  // The server's end waits for open pages, so that comes after the pipeline has let go of the state
+  // directory.
   std::unique_ptr<watch::Server> server;
   Pipeline pipeline;
   jobs::build(job, pipeline);
   jobs::check_standby(job);
-  KeyStory story{job};  // NOLINT(misc-const-correctness): the run changes it, through a callback.
-  Supervisor supervisor(pipeline, progress_of(pipeline, job), interruption);
+  driver::TraceLog trace_log{job};  // NOLINT(misc-const-correctness): the run changes it, through a callback.
+  driver::Supervisor supervisor(pipeline, driver::progress_of(pipeline, job), interruption, *job.run.clock);
   job.run.engine.before_commit = supervisor.commit_gate();
-  server = serve(pipeline, job);
+  server = driver::serve(pipeline, job);
   try {
     const auto run = [&] { return jobs::run(pipeline, job.run); };
-    RunSummary summary = showing_end(server.get(), [&] { return supervisor.run(run); });
-    if (!summary.only_stood_by) story.finish(summary);
+    RunSummary summary = driver::showing_end(server.get(), [&] { return supervisor.run(run); });
+    if (!summary.only_stood_by) trace_log.finish(summary);
     return summary;
   } catch (const BadInput& error) {
     throw BadInput(error.what() +
@@ -81,14 +81,14 @@ Verb run_verb() {
             .summary = "Read events, window and aggregate them, and write the results",
             .examples = run_examples,
             .run = [arguments, runner] {
-              const auto start = std::chrono::steady_clock::now();
+              const auto start = detail::real_clock().steady_time();
               const jobs::JobSpec job = arguments->job();
               const RunSummary summary =
                   runner->is_flink() ? run_on_flink(job, runner->settings()) : run_job(job);
-              report(summary, job, std::chrono::steady_clock::now() - start);
+              report_end(summary, job, detail::real_clock().steady_time() - start);
               return ExitStatus::done;
             }};
-  verb.groups.push_back({"Logging", {log_format_option()}});
+  verb.groups.push_back({"Logging", {driver::log_format_option()}});
   verb.groups.push_back({"On many machines", runner->options()});
   arguments->declare_in(verb);
   return verb;

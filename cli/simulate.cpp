@@ -8,13 +8,12 @@
 #include <memory>
 #include <system_error>
 
-#include "console.hpp"
-#include "page_file.hpp"
-#include "story/scripts.hpp"
+#include "common/verb.hpp"
+#include "tidemark/driver/log.hpp"
+#include "tidemark/driver/page_file.hpp"
 #include "tidemark/jobs/script.hpp"
 #include "tidemark/jobs/trace.hpp"
-#include "timeline.hpp"
-#include "verb.hpp"
+#include "tidemark/timeline/scripts.hpp"
 
 namespace tidemark::cli {
 namespace {
@@ -65,7 +64,7 @@ struct SimulateRequest {
 };
 
 ExitStatus simulate_all(const SimulateRequest& request) {
-  const PageFile page{request.html};
+  const driver::PageFile page{request.html};
   std::vector<jobs::Script> scripts;
   for (const std::string& path : request.paths)
     std::ranges::move(read_scripts(path), std::back_inserter(scripts));
@@ -74,14 +73,14 @@ ExitStatus simulate_all(const SimulateRequest& request) {
   ExitStatus status = ExitStatus::done;
   for (const jobs::Script& script : scripts) {
     const std::vector<jobs::ScriptPane> panes = jobs::simulate(script);
-    if (terminal && &script != scripts.data()) print("\n");
-    print(terminal ? timeline(script, panes) : json_lines(script, panes));
+    if (terminal && &script != scripts.data()) driver::print("\n");
+    driver::print(terminal ? timeline::table_of(script, panes) : json_lines(script, panes));
     for (const std::string& line : jobs::unmet_expectations(script, panes)) {
-      say(line);
+      driver::say(line);
       status = ExitStatus::failed;
     }
   }
-  if (page) page.write(scripts_html(scripts));
+  if (page) page.write(timeline::page_of(scripts));
   return status;
 }
 

@@ -5,9 +5,10 @@
 #include <memory>
 #include <optional>
 
-#include "console.hpp"
+#include "common/verb.hpp"
+#include "tidemark/driver/log.hpp"
 #include "tidemark/jobs/summary.hpp"
-#include "verb.hpp"
+#include "tidemark/report/text.hpp"
 
 namespace tidemark::cli {
 namespace {
@@ -24,7 +25,7 @@ StateReport back_up(const std::string& directory, const std::string& to) {
     setrlimit(RLIMIT_NOFILE, &files);
   }
   StateReport report = back_up_state(directory, to);
-  say(fmt::format("copied checkpoint {} to {}", report.checkpoint, to));
+  driver::say(fmt::format("copied checkpoint {} to {}", report.checkpoint, to));
   return report;
 }
 
@@ -32,9 +33,9 @@ ExitStatus show_state(const StateRequest& request) {
   const StateReport report = request.backup ? back_up(request.directory, *request.backup)
                                             : inspect_state({.directory = request.directory});
   if (isatty(STDOUT_FILENO) == 0) {
-    print(to_string(jobs::to_value(report)) + '\n');
+    driver::print(to_string(jobs::to_value(report)) + '\n');
   } else {
-    for (const std::string& line : jobs::describe(report)) print(printable(line) + '\n');
+    for (const std::string& line : jobs::describe(report)) driver::print(report::printable(line) + '\n');
   }
   return ExitStatus::done;
 }

@@ -38,8 +38,10 @@ endif()
 # The program must still find libraries that are outside the system's directories, as in a conda environment.
 set_target_properties(tidemark PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS tidemark COMPONENT program)
-install(FILES CHANGELOG.md LICENSE README.md TYPE DOC COMPONENT program)
+install(FILES CHANGELOG.md CONTRIBUTING.md LICENSE README.md TYPE DOC COMPONENT program)
 install(DIRECTORY deploy docs TYPE DOC COMPONENT program)
+# The recipes run these jobs, and link to them.
+install(DIRECTORY examples/jobs DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples COMPONENT program)
 
 # install_printed(PATH ARGUMENT…) installs what `tidemark ARGUMENT…` prints.
 function(install_printed path)

@@ -33,14 +33,34 @@ function(tidemark_test name)
                        PROPERTIES LABELS ${name} TIMEOUT ${tidemark_test_timeout})
 endfunction()
 
-# tidemark_python_tests(SUITE MODULES name... ENVIRONMENT variable=value...) runs each name_test.py of this directory
-# as the test SUITE.name.
+# tidemark_python_tests(SUITE [VENV] [MODULES name...] [ENVIRONMENT variable=value...]) runs each name_test.py of this
+# directory, by default all of them, as the test SUITE.name. They can import the modules of tests/harness, and
+# TIDEMARK_PROGRAM names the program. With VENV they run in the environment that scripts/test makes for the suite.
 function(tidemark_python_tests suite)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "MODULES;ENVIRONMENT")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "VENV" "" "MODULES;ENVIRONMENT")
+  if(NOT arg_MODULES)
+    file(GLOB arg_MODULES RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *_test.py)
+    list(TRANSFORM arg_MODULES REPLACE "_test\\.py$" "")
+  endif()
+  set(python ${Python3_EXECUTABLE})
+  if(arg_VENV)
+    set(python ${PROJECT_SOURCE_DIR}/build/venv/${suite}/bin/python)
+  endif()
+  list(APPEND arg_ENVIRONMENT TIDEMARK_PROGRAM=$<TARGET_FILE:tidemark>)
   foreach(name IN LISTS arg_MODULES)
-    add_test(NAME ${suite}.${name} COMMAND ${tidemark_watchdog} ${Python3_EXECUTABLE} -B -m unittest --verbose ${name}_test
+    add_test(NAME ${suite}.${name} COMMAND ${tidemark_watchdog} ${python} -B -m unittest --verbose ${name}_test
              WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
     set_tests_properties(${suite}.${name} PROPERTIES LABELS ${suite} TIMEOUT ${tidemark_test_timeout}
-                         SKIP_REGULAR_EXPRESSION "OK \\(skipped" ENVIRONMENT "${arg_ENVIRONMENT}")
+                         SKIP_REGULAR_EXPRESSION "OK \\(skipped" ENVIRONMENT "${arg_ENVIRONMENT}"
+                         ENVIRONMENT_MODIFICATION PYTHONPATH=path_list_append:${PROJECT_SOURCE_DIR}/tests/harness)
   endforeach()
+endfunction()
+
+# tidemark_package_tests(SUITE) is for a suite that imports the Python package. Without the package, as under a
+# sanitizer, there is nothing to test.
+function(tidemark_package_tests suite)
+  if(TARGET tidemark_python)
+    add_custom_target(${suite}_test DEPENDS tidemark_python)
+    tidemark_python_tests(${suite} VENV ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+  endif()
 endfunction()

@@ -29,7 +29,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: tidemark
-          image: tidemark:0.1
+          image: tidemark:0.2
           args:
             - run
             - /etc/tidemark/job.yaml

@@ -3,23 +3,34 @@ find_path(CONCURRENTQUEUE_INCLUDE_DIR concurrentqueue.h PATH_SUFFIXES concurrent
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 tidemark_library(engine
-  src/assert.cpp
+  src/api/bytes.cpp
+  src/api/combiners.cpp
+  src/api/print.cpp
+  src/api/source.cpp
+  src/api/stamps.cpp
+  src/api/stateful.cpp
+  src/base/assert.cpp
+  src/base/pool.cpp
   src/checkpoint/checkpointer.cpp
-  src/checkpoint/fresh_starts.cpp
+  src/checkpoint/compatibility.cpp
+  src/checkpoint/dry_run.cpp
   src/checkpoint/manifest.cpp
-  src/checkpoint/redeploy.cpp
-  src/checkpoint/rehearsal.cpp
   src/checkpoint/resets.cpp
+  src/checkpoint/restore_plan.cpp
   src/checkpoint/segments.cpp
-  src/codec.cpp
-  src/element.cpp
-  src/fragment/chain.cpp
-  src/fragment/cut.cpp
-  src/fragment/outlet.cpp
-  src/fragment/senders.cpp
+  src/fragment/counts.cpp
+  src/fragment/driver.cpp
+  src/fragment/packet_sender.cpp
   src/fragment/source_fragment.cpp
   src/fragment/stage_fragment.cpp
-  src/fragment/tally.cpp
+  src/fragment/subgraph.cpp
+  src/fragment/watermark_valve.cpp
+  src/graph/batch_assembler.cpp
+  src/graph/decoded_chunk.cpp
+  src/graph/graph.cpp
+  src/graph/item_tracker.cpp
+  src/graph/lookup_timing.cpp
+  src/graph/node.cpp
   src/grouping/gap_filler.cpp
   src/grouping/pane_emitter.cpp
   src/grouping/retractable.cpp
@@ -29,93 +40,75 @@ tidemark_library(engine
   src/grouping/window_codec.cpp
   src/grouping/window_operator.cpp
   src/grouping/window_store.cpp
-  src/lookup/lookup_operator.cpp
-  src/lookup/row_versions.cpp
-  src/runtime/control.cpp
+  src/keys/key_record.cpp
+  src/keys/key_table.cpp
+  src/keys/router.cpp
+  src/keys/stored_key.cpp
+  src/monitoring/drawing.cpp
+  src/monitoring/listeners.cpp
+  src/monitoring/meters.cpp
+  src/monitoring/monitor.cpp
+  src/monitoring/outline.cpp
+  src/monitoring/tracer.cpp
+  src/operators/lookup_operator.cpp
+  src/operators/row_versions.cpp
+  src/operators/stateful_operator.cpp
+  src/operators/table_operator.cpp
   src/runtime/coordinator.cpp
-  src/runtime/crowds.cpp
-  src/runtime/decoded_chunk.cpp
   src/runtime/drop_guard.cpp
-  src/runtime/entries.cpp
-  src/runtime/feed.cpp
-  src/runtime/graph.cpp
-  src/runtime/inputs.cpp
-  src/runtime/inputs_saving.cpp
-  src/runtime/intake.cpp
-  src/runtime/ledger.cpp
-  src/runtime/lookup_timing.cpp
-  src/runtime/node.cpp
+  src/runtime/idleness_detector.cpp
+  src/runtime/input_positions.cpp
+  src/runtime/input_sampler.cpp
+  src/runtime/input_set.cpp
   src/runtime/pipeline.cpp
-  src/runtime/quiet_feeds.cpp
   src/runtime/round_builder.cpp
+  src/runtime/run_control.cpp
   src/runtime/scheduler.cpp
-  src/runtime/stamps.cpp
+  src/runtime/split_fetcher.cpp
   src/runtime/standby.cpp
+  src/runtime/storm_planner.cpp
   src/runtime/table_gate.cpp
   src/runtime/work_queues.cpp
-  src/source.cpp
   src/spill/external_sorter.cpp
   src/spill/hash_index.cpp
   src/spill/record_log.cpp
   src/spill/scratch_file.cpp
   src/spill/spilled_keys.cpp
-  src/spill/wake_queue.cpp
+  src/spill/spilled_timers.cpp
   src/state/byte_log.cpp
   src/state/change_log.cpp
   src/state/closer.cpp
-  src/state/key_record.cpp
-  src/state/key_table.cpp
   src/state/log_store.cpp
-  src/state/pages.cpp
   src/state/patch.cpp
-  src/state/router.cpp
   src/state/shard.cpp
   src/state/spill.cpp
-  src/state/stateful_operator.cpp
-  src/state/stored_key.cpp
-  src/state/table_operator.cpp
   src/steps/build.cpp
   src/steps/bundle_stage.cpp
-  src/steps/combiners.cpp
   src/steps/deduplicator.cpp
   src/steps/downstream.cpp
-  src/steps/drop_hooks.cpp
   src/steps/flatten_node.cpp
-  src/steps/interval_join.cpp
-  src/steps/journal_node.cpp
   src/steps/keyed_stage.cpp
-  src/steps/log.cpp
   src/steps/lookup.cpp
   src/steps/output_merger.cpp
   src/steps/side_input_stage.cpp
   src/steps/sink_node.cpp
-  src/steps/step_log_node.cpp
   src/steps/table.cpp
   src/steps/time_node.cpp
-  src/steps/timer_context.cpp
   src/steps/transform_node.cpp
   src/storage/backup.cpp
   src/storage/database.cpp
   src/storage/directory.cpp
   src/storage/file.cpp
   src/storage/memory_store.cpp
-  src/storage/sync_directory.cpp
+  src/time/bulk_merge.cpp
   src/time/output_watermark.cpp
   src/time/pacer.cpp
   src/time/skew.cpp
   src/time/source_watermark.cpp
   src/time/split_merge.cpp
-  src/time/split_race.cpp
   src/time/strays.cpp
   src/time/time.cpp
   src/time/timer_wheel.cpp
-  src/watch/drawing.cpp
-  src/watch/listeners.cpp
-  src/watch/meters.cpp
-  src/watch/monitor.cpp
-  src/watch/outline.cpp
-  src/watch/survey.cpp
-  src/watch/tracer.cpp
   src/windowing/calendar.cpp
   src/windowing/strategy.cpp
   src/windowing/trigger.cpp

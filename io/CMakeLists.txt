@@ -1,71 +1,24 @@
-tidemark_library(io
-  src/advice.cpp
-  src/bytes/compression.cpp
-  src/bytes/encoding.cpp
-  src/bytes/fingerprint.cpp
-  src/bytes/input.cpp
-  src/bytes/packing.cpp
-  src/bytes/unpack.cpp
-  src/conversions.cpp
-  src/decimal.cpp
-  src/folder_names.cpp
-  src/logical.cpp
-  src/names.cpp
-  src/paths.cpp
-  src/read/block.cpp
-  src/read/buffers.cpp
-  src/read/census.cpp
-  src/read/csv_cells.cpp
-  src/read/csv_header.cpp
-  src/read/csv_layout.cpp
-  src/read/csv_numbers.cpp
-  src/read/csv_quotes.cpp
-  src/read/csv_syntax.cpp
-  src/read/folder_fields.cpp
-  src/read/format_options.cpp
-  src/read/framer.cpp
-  src/read/input_format.cpp
-  src/read/json_decoder.cpp
-  src/read/json_envelope.cpp
-  src/read/json_graph.cpp
-  src/read/json_layout.cpp
-  src/read/json_scalars.cpp
-  src/read/json_scanner.cpp
-  src/read/json_tokens.cpp
-  src/read/lines.cpp
-  src/read/mapping.cpp
-  src/read/message_decoder.cpp
-  src/read/projection.cpp
-  src/read/record_decoder.cpp
-  src/read/schema_decoder.cpp
-  src/read/text_layout.cpp
-  src/read/unnester.cpp
-  src/read/w3c_layout.cpp
-  src/schemes.cpp
-  src/text.cpp
-  src/time/iso.cpp
-  src/time/time_pattern.cpp
-  src/time/time_reader.cpp
-  src/time/zone.cpp
-  src/time/zone_abbreviations.cpp
-  src/value.cpp
-  src/value_text.cpp
-  src/vector.cpp
-  src/vectors.cpp
-  src/write/row_formatter.cpp
-  src/write/to_row.cpp)
+tidemark_library(io src/formats.cpp src/schemes.cpp src/vector.cpp src/vectors.cpp)
 target_link_libraries(tidemark_io
   PUBLIC tidemark::engine
   PRIVATE BZip2::BZip2 cctz::cctz fmt::fmt ICU::uc LibLZMA::LibLZMA PkgConfig::isal PkgConfig::lz4 PkgConfig::re2
           PkgConfig::zstd simdjson::simdjson Snappy::snappy ZLIB::ZLIB)
 
+add_subdirectory(src/arrow)
 add_subdirectory(src/avro)
+add_subdirectory(src/bytes)
 add_subdirectory(src/changes)
+add_subdirectory(src/deserialize)
 add_subdirectory(src/files)
 add_subdirectory(src/http)
 add_subdirectory(src/kafka)
 add_subdirectory(src/objects)
 add_subdirectory(src/parquet)
 add_subdirectory(src/protobuf)
+add_subdirectory(src/read)
 add_subdirectory(src/registry)
 add_subdirectory(src/serialize)
+add_subdirectory(src/text)
+add_subdirectory(src/time)
+add_subdirectory(src/values)
+add_subdirectory(src/write)

@@ -4,21 +4,20 @@ find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 tidemark_library(jobs
   src/bind/aggregate_call.cpp
   src/bind/aggregation.cpp
+  src/bind/binding.cpp
+  src/bind/canonical_form.cpp
   src/bind/contents.cpp
   src/bind/context.cpp
+  src/bind/derived_binding.cpp
   src/bind/expression.cpp
   src/bind/field_sample.cpp
   src/bind/first_release.cpp
-  src/bind/flow.cpp
   src/bind/function.cpp
-  src/bind/gather.cpp
   src/bind/job.cpp
   src/bind/join.cpp
   src/bind/join_side.cpp
-  src/bind/late.cpp
   src/bind/lineage.cpp
   src/bind/lookup.cpp
-  src/bind/meaning.cpp
   src/bind/partitions.cpp
   src/bind/ranking.cpp
   src/bind/relation.cpp
@@ -29,22 +28,25 @@ tidemark_library(jobs
   src/bind/stream_lookup.cpp
   src/bind/table.cpp
   src/bind/table_columns.cpp
-  src/blame.cpp
   src/build.cpp
+  src/check/options.cpp
+  src/check/paths.cpp
+  src/check/standby.cpp
+  src/errors/diagnostics.cpp
+  src/errors/refuse.cpp
   src/exec/aggregator.cpp
   src/exec/dropped_files.cpp
   src/exec/drops.cpp
-  src/exec/field_watch.cpp
+  src/exec/missing_field_check.cpp
   src/exec/outputs.cpp
   src/exec/pipeline.cpp
   src/exec/projection.cpp
   src/exec/revised_aggregator.cpp
   src/exec/scan.cpp
-  src/exec/screen.cpp
+  src/exec/scan_projector.cpp
   src/exec/stages.cpp
   src/exec/stateless.cpp
   src/exec/top_aggregator.cpp
-  src/exec/topic_sinks.cpp
   src/exec/whole_records.cpp
   src/functions/aggregates/aggregate.cpp
   src/functions/aggregates/counting.cpp
@@ -62,6 +64,7 @@ tidemark_library(jobs
   src/functions/expression.cpp
   src/functions/frame.cpp
   src/functions/hash.cpp
+  src/functions/key.cpp
   src/functions/logic.cpp
   src/functions/nested.cpp
   src/functions/number.cpp
@@ -72,35 +75,24 @@ tidemark_library(jobs
   src/functions/text.cpp
   src/functions/time.cpp
   src/functions/url.cpp
-  src/key.cpp
-  src/origin.cpp
   src/parse/option_values.cpp
   src/parse/step_syntax.cpp
   src/parse/syntax.cpp
   src/parse/trigger.cpp
-  src/parse/windows.cpp
-  src/refuse.cpp
+  src/parse/yaml.cpp
   src/run.cpp
   src/script/expect.cpp
   src/script/parse_script.cpp
   src/script/simulate.cpp
-  src/script/yaml.cpp
   src/spec/addresses.cpp
-  src/spec/check_options.cpp
-  src/spec/check_paths.cpp
-  src/spec/document.cpp
-  src/spec/google.cpp
-  src/spec/kafka.cpp
+  src/spec/connections.cpp
+  src/spec/job_document.cpp
   src/spec/options.cpp
+  src/spec/output.cpp
   src/spec/read_job.cpp
+  src/spec/resolved_source.cpp
   src/spec/schema.cpp
-  src/spec/stores.cpp
-  src/spec/table.cpp
-  src/spec/topic.cpp
   src/spec/windowing.cpp
-  src/spec/yaml_documents.cpp
-  src/standby.cpp
-  src/state_report.cpp
   src/summary.cpp
   src/trace.cpp)
 target_include_directories(tidemark_jobs SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})

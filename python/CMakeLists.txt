@@ -27,11 +27,11 @@ nanobind_add_module(tidemark_python NOMINSIZE NOSTRIP PROTECT_STACK NB_SUPPRESS_
   native/document.cpp
   native/errors.cpp
   native/functions.cpp
-  native/inlet.cpp
-  native/inlet_source.cpp
+  native/input_queue.cpp
   native/job.cpp
   native/missing_fields.cpp
   native/module.cpp
+  native/queue_source.cpp
   native/records.cpp
   native/run.cpp
   native/table.cpp
@@ -42,14 +42,10 @@ target_compile_options(${nanobind} PRIVATE -w)
 set_target_properties(${nanobind} PROPERTIES EXPORT_COMPILE_COMMANDS OFF UNITY_BUILD ${TIDEMARK_UNITY}
                                              UNITY_BUILD_BATCH_SIZE 0)
 
-# A run is watched and reported on by the program's own code. The allocator is Python's to choose.
-get_target_property(libraries tidemark LINK_LIBRARIES)
-list(REMOVE_ITEM libraries tidemark_allocator CLI11::CLI11)
-target_link_libraries(tidemark_python PRIVATE $<TARGET_OBJECTS:tidemark> ${libraries} PkgConfig::yaml_cpp)
+target_link_libraries(tidemark_python PRIVATE tidemark::driver tidemark::report fmt::fmt PkgConfig::yaml_cpp)
+target_include_directories(tidemark_python PRIVATE native)
+# The package carries the program too.
 add_dependencies(tidemark_python tidemark)
-# It stands in for the ends of a job, so it shares the private parts that describe them.
-target_include_directories(tidemark_python PRIVATE ${PROJECT_SOURCE_DIR}/cli ${PROJECT_SOURCE_DIR}/io/src
-                           ${PROJECT_SOURCE_DIR}/jobs/src ${PROJECT_SOURCE_DIR}/sinks/src native)
 target_compile_definitions(tidemark_python PRIVATE TIDEMARK_VERSION="${PROJECT_VERSION}")
 target_link_options(tidemark_python PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/native/exports.map
                     LINKER:--as-needed)

@@ -1,16 +1,10 @@
-tidemark_library(sinks
-  src/file_series.cpp
-  src/files.cpp
-  src/held_output.cpp
-  src/line_output.cpp
-  src/output.cpp
-  src/output_lock.cpp
-  src/piecewise_output.cpp
-  src/saved_output.cpp
-  src/spool.cpp)
+tidemark_library(sinks)
 target_link_libraries(tidemark_sinks PUBLIC tidemark::io PRIVATE fmt::fmt PkgConfig::re2)
 
 add_subdirectory(src/bigquery)
+add_subdirectory(src/columns)
+add_subdirectory(src/commit)
+add_subdirectory(src/files)
 add_subdirectory(src/kafka)
 add_subdirectory(src/parts)
 add_subdirectory(src/table)

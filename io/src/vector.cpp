@@ -43,8 +43,8 @@ void Vector::push_integers(std::span<const std::int64_t> numbers) {
   size_ += numbers.size();
 }
 
-/// Lengths on both sides of the inline limit come in any order, so no branch tells them apart. First all are
-/// taken to be short.
+/// Lengths on both sides of the inline limit come in any order, so no branch tells them apart. A first pass
+/// writes every view as if its text were short, and a second moves the long texts to the heap.
 template <class BytesOf>
 bool Vector::append_views(std::span<const std::string_view> texts, BytesOf bytes_of) {
   static constexpr auto inline_masks = [] {

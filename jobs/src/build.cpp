@@ -1,15 +1,16 @@
 #include <algorithm>
 
 #include "bind/job.hpp"
+#include "check/checks.hpp"
 #include "exec/pipeline.hpp"
 #include "exec/scan.hpp"
-#include "spec/checks.hpp"
 #include "tidemark/io/detail/advice.hpp"
-#include "tidemark/jobs/outline.hpp"
-#include "tidemark/jobs/source_rows.hpp"
+#include "tidemark/jobs/hooks.hpp"
+#include "tidemark/jobs/job.hpp"
 
-// The way from a job to a pipeline: `parse/` makes trees of its text, `bind/` resolves their names into a
-// `plan/`, and `exec/` gives that to the engine.
+// The way from a job to a pipeline. `spec/` reads what the user wrote, `parse/` makes trees of its text,
+// `bind/` resolves their names into a `plan/` while `check/` looks for options that contradict each other,
+// and `exec/` gives the plan to the engine.
 
 namespace tidemark::jobs {
 namespace {
@@ -60,7 +61,7 @@ SourceRows read_source(const JobSpec& job, const SourceSpec& source, const std::
   const SourcePlan bound = bind_source(job, spec, fields, mistakes);
   std::optional<SourceRows> result;
   for (const plan::Node& node : bound.plan.nodes)
-    node.blame.attempt([&] {
+    node.diagnostics.attempt([&] {
       result = {add_records(std::get<plan::Scan>(node.op), pipeline, mistakes.notify()), bound.positions};
     });
   mistakes.raise();

@@ -43,13 +43,14 @@ void check_some_usable(const RunSummary& summary, std::string_view consequence) 
 }
 
 RunSummary run(Pipeline& pipeline, const RunSpec& spec) {
-  // It is opened at once, so that a wrong path wastes no run. But a standby must leave all outputs alone.
+  // The summary's file is opened at once, so that a wrong path wastes no run. But a standby must leave all
+  // outputs alone.
   const bool may_stand_by = spec.engine.state && spec.engine.state->standby;
-  auto summary_file = spec.summary && !may_stand_by ? io::detail::open_output(*spec.summary) : nullptr;
+  auto summary_file = spec.summary && !may_stand_by ? sinks::detail::open_output(*spec.summary) : nullptr;
   bool is_summarized = false;
   const auto summarize = [&](const RunSummary& summary) {
     if (!spec.summary || summary.only_stood_by || std::exchange(is_summarized, true)) return;
-    if (!summary_file) summary_file = io::detail::open_output(*spec.summary);
+    if (!summary_file) summary_file = sinks::detail::open_output(*spec.summary);
     summary_file->write(to_string(to_value(summary)) + '\n');
     summary_file->prepare();
   };

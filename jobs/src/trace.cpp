@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "key.hpp"
-#include "refuse.hpp"
+#include "errors/refuse.hpp"
+#include "tidemark/jobs/key.hpp"
 #include "tidemark/trace.hpp"
 
 namespace tidemark::jobs {
@@ -55,7 +55,7 @@ std::shared_ptr<const Trace> trace_of(const JobSpec& job, std::function<void(con
                                                      TraceEvent::Kind kind) {
     const auto* rows = dynamic_cast<const io::detail::Vectors*>(&column);
     if (rows == nullptr) return std::string{};
-    // A pane begins with its key, which the story need not repeat.
+    // A pane begins with its key, which the trace need not repeat.
     return rows->with(row, [&](const Row& fields) {
       const std::size_t skipped = kind == TraceEvent::Kind::pane ? std::min(key_width, fields.size()) : 0;
       return fields_as_text(Row(fields.begin() + static_cast<std::ptrdiff_t>(skipped), fields.end()));

@@ -21,11 +21,11 @@ nb::capsule to_capsule(std::unique_ptr<OwnedStream> stream) {
 }
 
 BatchReader::BatchReader(nb::handle frame) : type_(open(frame)) {
-  if (type_.storage != io::detail::arrow::ColumnType::Storage::record)
+  if (type_.storage != io::detail::arrow::DataType::Storage::record)
     throw InvalidPipeline("the data is a single column; give a frame or a table, whose columns have names");
 }
 
-io::detail::arrow::ColumnType BatchReader::open(nb::handle frame) {
+io::detail::arrow::DataType BatchReader::open(nb::handle frame) {
   const nb::object capsule = frame.attr("__arrow_c_stream__")();
   auto* const given = static_cast<ArrowArrayStream*>(PyCapsule_GetPointer(capsule.ptr(), capsule_name));
   if (given == nullptr) throw nb::python_error();
@@ -36,7 +36,7 @@ io::detail::arrow::ColumnType BatchReader::open(nb::handle frame) {
 
   io::detail::arrow::Owned<ArrowSchema> schema;
   check(stream_.get_schema(&stream_, &schema));
-  return io::detail::arrow::ColumnType(schema);
+  return io::detail::arrow::DataType(schema);
 }
 
 std::shared_ptr<const OwnedBatch> BatchReader::next() {

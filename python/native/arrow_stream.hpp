@@ -2,9 +2,9 @@
 
 #include <memory>
 
-#include "arrow/c_abi.hpp"
-#include "arrow/column_type.hpp"
 #include "objects.hpp"
+#include "tidemark/io/detail/arrow/c_abi.hpp"
+#include "tidemark/io/detail/arrow/data_type.hpp"
 
 // Arrow's C streams, as Python's libraries hand them to each other.
 
@@ -22,17 +22,17 @@ class BatchReader {
   /// Calls the frame's `__arrow_c_stream__`. Throws `InvalidPipeline` if that gives one column and no rows.
   explicit BatchReader(nb::handle frame);
 
-  [[nodiscard]] const io::detail::arrow::ColumnType& type() const { return type_; }
+  [[nodiscard]] const io::detail::arrow::DataType& type() const { return type_; }
 
   /// Null at the end. It needs no lock, and may wait. Throws `Error` if the frame's library fails.
   [[nodiscard]] std::shared_ptr<const OwnedBatch> next();
 
  private:
-  [[nodiscard]] io::detail::arrow::ColumnType open(nb::handle frame);
+  [[nodiscard]] io::detail::arrow::DataType open(nb::handle frame);
   void check(int status);
 
   OwnedStream stream_;
-  io::detail::arrow::ColumnType type_;
+  io::detail::arrow::DataType type_;
 };
 
 }  // namespace tidemark::python

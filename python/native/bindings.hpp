@@ -9,7 +9,7 @@ namespace tidemark::python {
 void bind_beam(nb::module_& native);
 void bind_documents(nb::module_& module);
 void bind_errors();
-void bind_inlets(nb::module_& module);
+void bind_input_queues(nb::module_& module);
 void bind_jobs(nb::module_& module);
 void bind_tables(nb::module_& module);
 

@@ -7,8 +7,8 @@
 #include <tuple>
 #include <unordered_map>
 
-#include "key.hpp"
 #include "tidemark/error.hpp"
+#include "tidemark/jobs/key.hpp"
 
 // A window may fire many times, and a frame should have its last word. A retraction takes back the row that
 // equals it. An accumulating pane outdates the earlier ones of its key whose windows are within its own.
@@ -16,7 +16,7 @@
 namespace tidemark::python {
 namespace {
 
-void check_final(const jobs::Layout& layout) {
+void check_final(const jobs::OutputLayout& layout) {
   const StreamTraits& traits = layout.traits;
   const bool is_keyed = !layout.key.empty() || layout.row_per_window;
   const char* cause = nullptr;
@@ -30,21 +30,22 @@ void check_final(const jobs::Layout& layout) {
       cause));
 }
 
-std::vector<Column> columns_for(const jobs::Layout& layout, Gathered gathered) {
-  using From = Column::From;
-  std::vector<Column> columns = layout.columns;
-  std::erase_if(columns, [&](const Column& column) {
-    if (gathered != Gathered::results) return gathered == Gathered::selected && column.from == From::retract;
+std::vector<OutputColumn> columns_for(const jobs::OutputLayout& layout, Collected collected) {
+  using From = OutputColumn::From;
+  std::vector<OutputColumn> columns = layout.columns;
+  std::erase_if(columns, [&](const OutputColumn& column) {
+    if (collected != Collected::results)
+      return collected == Collected::selected && column.from == From::retract;
     if (column.from == From::window_start || column.from == From::window_end) return !layout.traits.windowed;
     return column.from == From::timing || column.from == From::pane || column.from == From::retract;
   });
   return columns;
 }
 
-ColumnTypes types_for(const jobs::Layout& layout) {
+ColumnTypes types_for(const jobs::OutputLayout& layout) {
   ColumnTypes types = layout.types;
-  for (const Column& column : layout.columns) {
-    using enum Column::From;
+  for (const OutputColumn& column : layout.columns) {
+    using enum OutputColumn::From;
     if (column.from == window_start || column.from == window_end) types[column.name] = ColumnType::time;
     if (column.from == pane) types[column.name] = ColumnType::integer;
     if (column.from == retract) types[column.name] = ColumnType::boolean;
@@ -72,11 +73,11 @@ std::vector<std::size_t> classes_of(const Table& table, const Encode& encode_row
 
 class Collector final : public Sink<Row> {
  public:
-  Collector(const jobs::Layout& layout, Gathered gathered, std::function<void(SharedTable)> hand_over)
-      : table_(std::make_shared<Table>(columns_for(layout, gathered), types_for(layout))),
+  Collector(const jobs::OutputLayout& layout, Collected collected, std::function<void(SharedTable)> hand_over)
+      : table_(std::make_shared<Table>(columns_for(layout, collected), types_for(layout))),
         key_(layout.key),
-        retracts_(gathered != Gathered::panes && layout.traits.retracts),
-        updates_(gathered != Gathered::panes && layout.traits.updates && !retracts_),
+        retracts_(collected != Collected::panes && layout.traits.retracts),
+        updates_(collected != Collected::panes && layout.traits.updates && !retracts_),
         hand_over_(std::move(hand_over)) {}
 
   bool writes_promptly() const override { return true; }
@@ -164,10 +165,10 @@ class Collector final : public Sink<Row> {
 
 }  // namespace
 
-std::unique_ptr<Sink<Row>> collector(const jobs::Layout& layout, Gathered gathered,
+std::unique_ptr<Sink<Row>> collector(const jobs::OutputLayout& layout, Collected collected,
                                      std::function<void(SharedTable)> hand_over) {
-  if (gathered != Gathered::panes) check_final(layout);
-  return std::make_unique<Collector>(layout, gathered, std::move(hand_over));
+  if (collected != Collected::panes) check_final(layout);
+  return std::make_unique<Collector>(layout, collected, std::move(hand_over));
 }
 
 }  // namespace tidemark::python

@@ -1,5 +1,6 @@
 #include "document.hpp"
 
+#include <fmt/core.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
@@ -11,17 +12,15 @@
 #include <cstdlib>
 
 #include "bindings.hpp"
-#include "blame.hpp"
-#include "refuse.hpp"
-#include "spec/document.hpp"
-#include "spec/sections.hpp"
 #include "tidemark/io/detail/names.hpp"
+#include "tidemark/jobs/diagnostics.hpp"
+#include "tidemark/jobs/job_file.hpp"
 #include "tidemark/sinks/detail/table_checks.hpp"
 
 namespace tidemark::python {
 namespace {
 
-using jobs::Node;
+using jobs::YamlNode;
 
 jobs::Mark mark_of(nb::handle text) {
   if (!nb::hasattr(text, "mark")) return {};
@@ -29,49 +28,49 @@ jobs::Mark mark_of(nb::handle text) {
   return {line, column};
 }
 
-/// As a path, it may have bytes that are not UTF-8.
+/// The bytes of a `str`, which need not be UTF-8 if it is a path.
 std::string bytes_of(nb::handle text) {
   const nb::bytes bytes(checked(PyUnicode_AsEncodedString(text.ptr(), "utf-8", "surrogateescape")));
   return {bytes.c_str(), bytes.size()};
 }
 
-Node node_of(nb::handle value, jobs::Mark around = {}) {
-  Node node{.mark = around};
+YamlNode node_of(nb::handle value, jobs::Mark around = {}) {
+  YamlNode node{.mark = around};
   if (nb::isinstance<nb::dict>(value)) {
-    node.kind = Node::Kind::mapping;
+    node.kind = YamlNode::Kind::mapping;
     for (const auto [key, inner] : nb::borrow<nb::dict>(value)) {
-      Node& entry = node.children.emplace_back(node_of(inner, mark_of(key)));
+      YamlNode& entry = node.children.emplace_back(node_of(inner, mark_of(key)));
       entry.key = bytes_of(key);
       entry.key_mark = mark_of(key);
     }
   } else if (nb::isinstance<nb::list>(value)) {
-    node.kind = Node::Kind::list;
+    node.kind = YamlNode::Kind::list;
     for (const nb::handle item : value) node.children.push_back(node_of(item, around));
   } else if (!value.is_none()) {
-    node = {.kind = Node::Kind::text, .mark = mark_of(value), .text = bytes_of(value)};
+    node = {.kind = YamlNode::Kind::text, .mark = mark_of(value), .text = bytes_of(value)};
   }
   return node;
 }
 
 /// `marked(text, (line, column))` makes the text of a file.
-nb::object document_of(const Node& node, const std::string& path, nb::handle marked) {
+nb::object document_of(const YamlNode& node, const std::string& path, nb::handle marked) {
   const auto text_of = [&](const std::string& text, jobs::Mark mark) {
     const nb::object plain = checked(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "surrogateescape"));
     return mark.line > 0 ? marked(plain, nb::make_tuple(mark.line, mark.column)) : plain;
   };
-  if (node.kind == Node::Kind::empty) return nb::none();
-  if (node.kind == Node::Kind::text) return text_of(node.text, node.mark);
-  if (node.kind == Node::Kind::list) {
+  if (node.kind == YamlNode::Kind::empty) return nb::none();
+  if (node.kind == YamlNode::Kind::text) return text_of(node.text, node.mark);
+  if (node.kind == YamlNode::Kind::list) {
     nb::list items;
-    for (const Node& item : node.children) items.append(document_of(item, path, marked));
+    for (const YamlNode& item : node.children) items.append(document_of(item, path, marked));
     return items;
   }
   nb::dict entries;
-  for (const Node& entry : node.children) {
+  for (const YamlNode& entry : node.children) {
     const nb::object key = text_of(entry.key, entry.key_mark);
     if (entries.contains(key)) {
-      jobs::refuse("{}:{}:{}: {} is given twice; remove one", path, entry.key_mark.line,
-                   entry.key_mark.column, entry.key);
+      throw InvalidPipeline(fmt::format("{}:{}:{}: {} is given twice; remove one", path, entry.key_mark.line,
+                                        entry.key_mark.column, entry.key));
     }
     entries[key] = document_of(entry, path, marked);
   }
@@ -79,23 +78,23 @@ nb::object document_of(const Node& node, const std::string& path, nb::handle mar
 }
 
 nb::object load(nb::handle path, const std::vector<std::string>& settings, nb::handle marked) {
-  Node document = jobs::load_document(bytes_of(path));
+  YamlNode document = jobs::load_document(bytes_of(path));
   for (const std::string& setting : settings) jobs::apply_setting(document, setting);
   return document_of(document, bytes_of(path), marked);
 }
 
-void emit(const Node& node, YAML::Emitter& out) {
-  if (node.kind == Node::Kind::empty) {
+void emit(const YamlNode& node, YAML::Emitter& out) {
+  if (node.kind == YamlNode::Kind::empty) {
     out << YAML::Null;
-  } else if (node.kind == Node::Kind::text) {
+  } else if (node.kind == YamlNode::Kind::text) {
     out << (node.is_from_file() ? node.text : boost::replace_all_copy(node.text, "${", "$${"));
-  } else if (node.kind == Node::Kind::list) {
+  } else if (node.kind == YamlNode::Kind::list) {
     out << YAML::BeginSeq;
-    for (const Node& item : node.children) emit(item, out);
+    for (const YamlNode& item : node.children) emit(item, out);
     out << YAML::EndSeq;
   } else {
     out << YAML::BeginMap;
-    for (const Node& entry : node.children) emit(entry, out << YAML::Key << entry.key << YAML::Value);
+    for (const YamlNode& entry : node.children) emit(entry, out << YAML::Key << entry.key << YAML::Value);
     out << YAML::EndMap;
   }
 }
@@ -134,7 +133,7 @@ nb::dict all_options() {
   kinds["join"] = describe(jobs::options(join));
   kinds["lookup"] = describe(jobs::options(lookup));
   kinds["sink"] = describe(jobs::options(job.sinks.front()));
-  kinds["run"] = describe(jobs::keys_of(job));
+  kinds["run"] = describe(jobs::options(job));
   return kinds;
 }
 

@@ -3,22 +3,22 @@
 #include <algorithm>
 #include <numeric>
 
-#include "arrow/batch_decoder.hpp"
 #include "arrow_stream.hpp"
-#include "read/value_path.hpp"
 #include "records.hpp"
 #include "table.hpp"
 #include "tidemark/error.hpp"
+#include "tidemark/io/detail/arrow/batch_decoder.hpp"
+#include "tidemark/io/detail/value_path.hpp"
 #include "values.hpp"
 
 namespace tidemark::python {
 namespace {
 
-using tidemark::detail::Pass;
+using tidemark::detail::BatchCursor;
 using Signature = jobs::UserFunction::Signature;
 
-io::detail::Vectors& results_of(const Pass& pass) {
-  return tidemark::detail::values_of<Row>(pass.results(0));
+io::detail::Vectors& results_of(const BatchCursor& cursor) {
+  return tidemark::detail::values_of<Row>(cursor.results(0));
 }
 
 /// A cell of CSV that comes back as it was given is still one, so that `NA` is still a missing number.
@@ -47,25 +47,25 @@ class RecordStep {
         zone_(signature_.zone),
         fields_(std::move(fields)) {}
 
-  void operator()(Pass& pass) const {
-    const std::vector<Value> records = records_of(pass.input(), signature_.given);
+  void operator()(BatchCursor& cursor) const {
+    const std::vector<Value> records = records_of(cursor.input(), signature_.given);
     std::vector<Result> results;
     in_python([&] {
-      for (DictMaker dict_of; !pass.done(); pass.next())
-        take((*callable_)(dict_of(records[pass.element()])), pass, results);
+      for (DictMaker dict_of; !cursor.done(); cursor.next())
+        take((*callable_)(dict_of(records[cursor.element()])), cursor, results);
     });
     if (kind_ == Kind::filter) return;
 
     take_census(results);
     const std::vector<Field>& wanted = signature_.wanted;
-    const std::span<io::detail::Vector> fields = results_of(pass).begin_rows(wanted.size());
+    const std::span<io::detail::Vector> fields = results_of(cursor).begin_rows(wanted.size());
     for (auto& [origin, returned] : results) {
       const Value record = with_cells_of(records[origin], std::move(returned));
       for (std::size_t i = 0; i < wanted.size(); ++i)
         fields[i].push_back(
             wanted[i].name == Field::whole_record ? record : io::detail::value_at(record, wanted[i].name));
     }
-    results_of(pass).end_rows(wanted.size(), results.size());
+    results_of(cursor).end_rows(wanted.size(), results.size());
   }
 
  private:
@@ -74,17 +74,17 @@ class RecordStep {
     Value record;
   };
 
-  void take(const nb::object& returned, Pass& pass, std::vector<Result>& results) const {
+  void take(const nb::object& returned, BatchCursor& cursor, std::vector<Result>& results) const {
     const auto add = [&](nb::handle record) {
-      results.push_back({pass.element(), record_from_python(record, zone_)});
-      pass.forward(0);
+      results.push_back({cursor.element(), record_from_python(record, zone_)});
+      cursor.forward(0);
     };
     if (kind_ == Kind::map) {
       add(returned);
     } else if (kind_ == Kind::flat_map) {
       for (const nb::handle record : returned) add(record);
     } else if (nb::bool_(returned)) {
-      pass.forward(0);
+      cursor.forward(0);
     }
   }
 
@@ -122,9 +122,9 @@ class BatchStep {
       projection_.named.push_back({std::string(Field::line_number), *projection_.line_number});
   }
 
-  void operator()(Pass& pass) const {
+  void operator()(BatchCursor& cursor) const {
     const auto table = std::make_shared<Table>(given_, types_);
-    table->append(pass.input());
+    table->append(cursor.input());
     table->seal();
 
     std::vector<std::uint32_t> origins;
@@ -137,30 +137,30 @@ class BatchStep {
     };
     const std::unique_ptr<BatchReader> reader = in_python(call, ", for the batch that starts there");
 
-    if (const io::detail::arrow::ColumnType& type = reader->type(); !origins.empty() && fields_->census) {
+    if (const io::detail::arrow::DataType& type = reader->type(); !origins.empty() && fields_->census) {
       fields_->census->take_schema(
           [&](const std::string& path) { return io::detail::arrow::route_to(type, path).has_value(); },
           [&] { return type.paths(); });
     }
     if (std::ranges::is_sorted(origins)) {
-      decode(*reader, origins, pass, results_of(pass));
+      decode(*reader, origins, cursor, results_of(cursor));
     } else {
-      decode_in_order(*reader, origins, pass);
+      decode_in_order(*reader, origins, cursor);
     }
-    for (auto origin = origins.begin(); !pass.done(); pass.next()) {
-      for (; origin != origins.end() && *origin == pass.element(); ++origin) pass.forward(0);
+    for (auto origin = origins.begin(); !cursor.done(); cursor.next()) {
+      for (; origin != origins.end() && *origin == cursor.element(); ++origin) cursor.forward(0);
     }
   }
 
  private:
-  void decode(BatchReader& reader, std::span<const std::uint32_t> origins, Pass& pass,
+  void decode(BatchReader& reader, std::span<const std::uint32_t> origins, BatchCursor& cursor,
               io::detail::Vectors& out) const {
     const io::detail::arrow::BatchDecoder decoder(reader.type(), reader.type(), projection_, zone_);
     while (const std::shared_ptr<const OwnedBatch> batch = reader.next()) {
       const auto reasons = decoder.decode(*batch, 0, batch->length, out.begin_rows(projection_.size));
       if (!reasons.empty()) {
         const auto& [row, reason] = *reasons.begin();
-        while (pass.element() < origins[out.size() + row]) pass.next();
+        while (cursor.element() < origins[out.size() + row]) cursor.next();
         throw BadInput(reason);
       }
       out.end_rows(projection_.size, batch->length);
@@ -168,23 +168,23 @@ class BatchStep {
   }
 
   /// Sorts the rows, and their `origins`, as the elements that they came from.
-  void decode_in_order(BatchReader& reader, std::span<std::uint32_t> origins, Pass& pass) const {
+  void decode_in_order(BatchReader& reader, std::span<std::uint32_t> origins, BatchCursor& cursor) const {
     io::detail::Vectors rows;
-    decode(reader, origins, pass, rows);
+    decode(reader, origins, cursor, rows);
     std::vector<std::uint32_t> order(origins.size());
     std::iota(order.begin(), order.end(), 0);
     std::ranges::sort(order, {}, [&](std::uint32_t row) { return std::pair{origins[row], row}; });
     std::ranges::sort(origins);
-    const std::span<io::detail::Vector> fields = results_of(pass).begin_rows(projection_.size);
+    const std::span<io::detail::Vector> fields = results_of(cursor).begin_rows(projection_.size);
     for (std::size_t i = 0; i < fields.size(); ++i)
       fields[i].gather(rows.field(i), {order.size(), order.data()});
-    results_of(pass).end_rows(fields.size(), order.size());
+    results_of(cursor).end_rows(fields.size(), order.size());
   }
 
   SharedObject callable_;
-  std::vector<Column> given_;
+  std::vector<OutputColumn> given_;
   ColumnTypes types_;
-  io::detail::Projection projection_;
+  io::detail::WantedFields projection_;
   io::detail::Zone zone_;
   std::shared_ptr<ResultFields> fields_;
 };

@@ -5,15 +5,15 @@
 #include <string_view>
 
 #include "objects.hpp"
-#include "read/census.hpp"
+#include "tidemark/io/detail/seen_fields.hpp"
 #include "tidemark/jobs/hooks.hpp"
 
 namespace tidemark::python {
 
 /// What later steps want of a function's results, and which of that any has had. Set once the job is bound.
 struct ResultFields {
-  std::optional<io::detail::Projection> wanted;
-  std::optional<io::detail::FieldCensus> census;
+  std::optional<io::detail::WantedFields> wanted;
+  std::optional<io::detail::SeenFields> census;
 };
 
 /// A user's function as a step, which takes the interpreter's lock once for each batch. `kind` is `map`,

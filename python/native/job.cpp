@@ -7,13 +7,14 @@
 #include <algorithm>
 
 #include "bindings.hpp"
-#include "console.hpp"
 #include "document.hpp"
 #include "functions.hpp"
-#include "inlet_source.hpp"
+#include "queue_source.hpp"
 #include "run.hpp"
-#include "tidemark/jobs/outline.hpp"
+#include "tidemark/driver/log.hpp"
+#include "tidemark/jobs/job.hpp"
 #include "tidemark/jobs/summary.hpp"
+#include "tidemark/report/text.hpp"
 #include "values.hpp"
 
 // A job as Python has it: a document, to which it adds the frames and functions that no document can hold.
@@ -33,20 +34,22 @@ Spec& part_named(std::vector<Spec>& parts, std::string_view name) {
 
 void make_job(JobSpec* place, nb::handle document, std::string path) {
   JobSpec& job = *std::construct_at(place, job_of(document, std::move(path)));
-  job.run.engine.on_notice = [](std::string_view notice) {
-    cli::relay_notice(jobs::in_terms_of(jobs::JobFile{.has_arguments = true}, std::string(notice)));
+  job.run.engine.on_notice = [](Notice notice) {
+    driver::relay_notice(
+        {jobs::in_terms_of(jobs::JobFile{.has_arguments = true}, std::string(notice)), notice.level()});
   };
   jobs::settle_defaults(job);
 }
 
-void supply_source(JobSpec& job, std::string_view name, std::shared_ptr<Inlet> inlet) {
+void supply_source(JobSpec& job, std::string_view name, std::shared_ptr<InputQueue> queue) {
   jobs::SourceSpec& source = part_named(job.sources, name);
-  source.supplier = supplier_of(std::move(inlet), source.format, {job, "sources." + source.name});
+  source.supplier = supplier_of(std::move(queue), source.format, {job, "sources." + source.name});
 }
 
-void supply_lookup(JobSpec& job, std::string_view step, std::size_t index, std::shared_ptr<Inlet> inlet) {
+void supply_lookup(JobSpec& job, std::string_view step, std::size_t index,
+                   std::shared_ptr<InputQueue> queue) {
   jobs::LookupSpec& lookup = part_named(job.steps, step).lookups.at(index);
-  lookup.supplier = supplier_of(std::move(inlet), lookup.format, {job, fmt::format("steps.{}.lookup", step)});
+  lookup.supplier = supplier_of(std::move(queue), lookup.format, {job, fmt::format("steps.{}.lookup", step)});
 }
 
 void apply_function(JobSpec& job, std::string_view step, std::string_view kind, nb::object callable) {
@@ -70,13 +73,13 @@ std::vector<std::string> check_job(const JobSpec& job) {
   jobs::build(job, pipeline);
   if (!job.run.engine.state) return {};
   std::vector<std::string> lines = pipeline.check(job.run.engine);
-  for (std::string& line : lines) line = cli::printable(line);
+  for (std::string& line : lines) line = report::printable(line);
   return lines;
 }
 
 void collect(Run& run, bool panes, bool is_selected) {
-  const Gathered final_rows = is_selected ? Gathered::selected : Gathered::results;
-  run.collect(panes ? Gathered::panes : final_rows);
+  const Collected final_rows = is_selected ? Collected::selected : Collected::results;
+  run.collect(panes ? Collected::panes : final_rows);
 }
 
 nb::list take_records(Run& run) {
@@ -88,7 +91,7 @@ nb::list take_records(Run& run) {
 }  // namespace
 
 void bind_jobs(nb::module_& module) {
-  module.def("set_log_format", [](std::string_view format) { cli::log_format_option().set(format); });
+  module.def("set_log_format", [](std::string_view format) { driver::log_format_option().set(format); });
 
   nb::class_<JobSpec>(module, "Job")
       .def("__init__", make_job)

@@ -19,7 +19,7 @@ MissingFieldJudge::MissingFieldJudge(const jobs::JobSpec& job, std::string whose
       is_sure_(!has_union(job) && !job.run.engine.state && !jobs::is_live(job)),
       notify_(job.run.engine.on_notice) {}
 
-void MissingFieldJudge::operator()(const io::detail::FieldCensus& census) const try {
+void MissingFieldJudge::operator()(const io::detail::SeenFields& census) const try {
   census.check();
 } catch (const InvalidPipeline& error) {
   if (is_sure_) throw InvalidPipeline(fmt::format("{}: {}", whose_, error.what()));

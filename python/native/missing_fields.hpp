@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "read/census.hpp"
+#include "tidemark/io/detail/seen_fields.hpp"
 #include "tidemark/jobs/job.hpp"
 
 namespace tidemark::python {
@@ -15,7 +15,7 @@ class MissingFieldJudge {
 
   /// Throws `InvalidPipeline` for such a field. It only warns if the field may be another's: that of another
   /// input of a union, of an earlier run, or of records yet to come.
-  void operator()(const io::detail::FieldCensus& census) const;
+  void operator()(const io::detail::SeenFields& census) const;
 
  private:
   std::string whose_;

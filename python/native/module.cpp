@@ -1,9 +1,9 @@
 #include <nanobind/stl/string.h>
 
 #include "bindings.hpp"
-#include "parquet/library.hpp"
 #include "tidemark/error.hpp"
 #include "tidemark/io/detail/advice.hpp"
+#include "tidemark/io/detail/parquet_library.hpp"
 
 namespace tidemark::python {
 namespace {
@@ -25,7 +25,7 @@ void bind_all(nb::module_& module) {
   module.attr("version") = TIDEMARK_VERSION;
   bind_errors();
   bind_documents(module);
-  bind_inlets(module);
+  bind_input_queues(module);
   bind_tables(module);
   bind_jobs(module);
   bind_beam(module);

@@ -11,6 +11,6 @@ namespace tidemark::python {
 
 /// An object for each row, with the members that a line of JSON output has.
 [[nodiscard]] std::vector<Value> records_of(const tidemark::detail::Batch& rows,
-                                            std::span<const Column> columns);
+                                            std::span<const OutputColumn> columns);
 
 }  // namespace tidemark::python

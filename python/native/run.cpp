@@ -4,17 +4,21 @@
 
 #include <csignal>
 
-#include "console.hpp"
-#include "drop_report.hpp"
 #include "records.hpp"
-#include "tidemark/jobs/standby.hpp"
-#include "watchers.hpp"
+#include "tidemark/driver/drop_report.hpp"
+#include "tidemark/driver/log.hpp"
+#include "tidemark/driver/monitoring.hpp"
+#include "tidemark/jobs/checks.hpp"
+#include "tidemark/report/text.hpp"
+
+// Runs a job for Python, on a thread of its own. Python's thread stays in charge of signals, so the run asks
+// it before it commits, and waits for it after each batch of records that it offers.
 
 namespace tidemark::python {
 
 class Run::Offerer final : public Sink<Row> {
  public:
-  Offerer(Run& run, std::vector<Column> columns) : run_(run), columns_(std::move(columns)) {}
+  Offerer(Run& run, std::vector<OutputColumn> columns) : run_(run), columns_(std::move(columns)) {}
 
   void write(const Elements<Row>& elements, std::string_view /*encoded*/) override {
     run_.offer(records_of(elements.batch(), columns_));
@@ -22,10 +26,10 @@ class Run::Offerer final : public Sink<Row> {
 
  private:
   Run& run_;
-  std::vector<Column> columns_;
+  std::vector<OutputColumn> columns_;
 };
 
-Run::Run(jobs::JobSpec job) : job_(std::move(job)), interruption_(cli::interruption_of(job_)) {
+Run::Run(jobs::JobSpec job) : job_(std::move(job)), interruption_(driver::interruption_of(job_)) {
   job_.run.interrupted = interruption_.waits.get_token();
 }
 
@@ -39,14 +43,14 @@ Run::~Run() {
   if (thread_.joinable()) thread_.detach();
 }
 
-void Run::collect(Gathered gathered) {
-  hooks_.own_sink = [this, gathered](const std::string& /*name*/, const jobs::Layout& layout) {
-    return collector(layout, gathered, [this](SharedTable table) { table_ = std::move(table); });
+void Run::collect(Collected collected) {
+  hooks_.own_sink = [this, collected](const std::string& /*name*/, const jobs::OutputLayout& layout) {
+    return collector(layout, collected, [this](SharedTable table) { table_ = std::move(table); });
   };
 }
 
 void Run::offer_records() {
-  hooks_.own_sink = [this](const std::string& /*name*/, const jobs::Layout& layout) {
+  hooks_.own_sink = [this](const std::string& /*name*/, const jobs::OutputLayout& layout) {
     return std::make_unique<Offerer>(*this, layout.columns);
   };
 }
@@ -57,7 +61,7 @@ void Run::start() {
 
 void Run::work() {
   // The engine's threads inherit this, so that Python's own take the signals.
-  const sigset_t signals = cli::stop_signals();
+  const sigset_t signals = driver::stop_signals();
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   try {
     summary_ = build_and_run();
@@ -71,9 +75,9 @@ void Run::work() {
   std::unique_ptr<Pipeline> pipeline = std::move(pipeline_);
   lock.unlock();
   pipeline.reset();
-  cli::show_status({});
-  cli::report_repeats(true);
-  if (!failure_ && !is_built_) cli::report_drops(summary_, job_);
+  driver::show_status({});
+  driver::report_repeats(true);
+  if (!failure_ && !is_built_) driver::report_drops(summary_, job_);
   lock.lock();
   is_over_ = true;
   changed_.notify_all();
@@ -83,20 +87,22 @@ RunSummary Run::build_and_run() try {
   Pipeline& pipeline = *pipeline_;
   if (!is_built_) jobs::build(job_, pipeline, hooks_);
   jobs::check_standby(job_);
-  cli::KeyStory story{job_};  // NOLINT(misc-const-correctness): the run changes it, through a callback.
-  const auto server = cli::serve(pipeline, job_);
+  driver::TraceLog trace_log{
+      job_};  // NOLINT(misc-const-correctness): the run changes it, through a callback.
+  const auto server = driver::serve(pipeline, job_);
   {
     const std::scoped_lock lock(mutex_);
     // A batch that is busy in Python would be reported as stalled, with advice that only suits a job.
-    if (!is_built_ || interruption_.is_live) progress_ = cli::progress_of(pipeline, job_);
+    if (!is_built_ || interruption_.is_live) progress_ = driver::progress_of(pipeline, job_);
     status_line_.emplace(pipeline);
+    began_ = job_.run.clock->steady_time();
   }
   job_.run.engine.before_commit = [this, check = job_.run.engine.before_commit](const RunSummary& summary) {
     ask_to_commit(summary);
     if (check) check(summary);
   };
-  RunSummary summary = cli::showing_end(server.get(), [&] { return jobs::run(pipeline, job_.run); });
-  if (!summary.only_stood_by) story.finish(summary);
+  RunSummary summary = driver::showing_end(server.get(), [&] { return jobs::run(pipeline, job_.run); });
+  if (!summary.only_stood_by) trace_log.finish(summary);
   return summary;
 } catch (const Interrupted&) {
   const std::scoped_lock lock(mutex_);
@@ -114,8 +120,8 @@ bool Run::wait(std::chrono::duration<double> longest) {
   changed_.wait_for(lock, longest,
                     [this] { return is_over_ || offer_ == Request::made || commit_ == Request::made; });
   if (commit_ == Request::made) commit_ = Request::seen;
-  cli::report_repeats(false);
-  if (progress_ && !is_standing_by()) progress_->show();
+  driver::report_repeats(false);
+  if (progress_ && !is_standing_by()) progress_->show(job_.run.clock->steady_time() - began_);
   if (!is_over_) return false;
   lock.unlock();
   if (thread_.joinable()) thread_.join();
@@ -154,7 +160,7 @@ bool Run::is_standing_by() const {
 }
 
 void Run::interrupt(int signal) {
-  const cli::Interruption meant = interruption_.by(signal);
+  const driver::Interruption meant = interruption_.by(signal);
   {
     const std::scoped_lock lock(mutex_);
     if (!pipeline_) return;
@@ -177,7 +183,7 @@ void Run::abandon() {
 
 std::string Run::status_line() {
   const std::scoped_lock lock(mutex_);
-  return status_line_ ? cli::printable((*status_line_)()) : "";
+  return status_line_ ? report::printable((*status_line_)()) : "";
 }
 
 const RunSummary& Run::summary() const {

@@ -12,9 +12,8 @@
 #include <vector>
 
 #include "collector.hpp"
-#include "interruption.hpp"
-#include "progress.hpp"
-#include "status_line.hpp"
+#include "tidemark/driver/interruption.hpp"
+#include "tidemark/driver/progress.hpp"
 #include "tidemark/jobs/hooks.hpp"
 #include "tidemark/pipeline.hpp"
 
@@ -27,7 +26,7 @@ class Run : public std::enable_shared_from_this<Run> {
  public:
   explicit Run(jobs::JobSpec job);
 
-  /// Of a pipeline that is already built. The job then gives only the options of its `run`, and the caller
+  /// Runs a pipeline that is already built. The job then gives only the options of its `run`, and the caller
   /// tells the user what was dropped.
   Run(jobs::JobSpec job, std::unique_ptr<Pipeline> pipeline, bool is_live);
 
@@ -37,7 +36,7 @@ class Run : public std::enable_shared_from_this<Run> {
 
   // Before the start, at most one of these takes the place of the job's only sink.
 
-  void collect(Gathered gathered);
+  void collect(Collected collected);
 
   /// The sink offers each batch, and waits until the caller has been through it. So no checkpoint passes a
   /// row that the caller has not had.
@@ -70,7 +69,8 @@ class Run : public std::enable_shared_from_this<Run> {
  private:
   class Offerer;
 
-  /// Of what the run's thread waits for: it has asked, and Python's has seen that but not yet answered.
+  /// The state of a request that the run's thread waits on. `seen` means that Python's thread has yet to
+  /// answer it.
   enum class Request : std::uint8_t { none, made, seen };
 
   void work();
@@ -82,14 +82,15 @@ class Run : public std::enable_shared_from_this<Run> {
 
   jobs::JobSpec job_;
   jobs::Hooks hooks_;
-  cli::Interruption interruption_;
+  driver::Interruption interruption_;
   std::thread thread_;
 
   std::mutex mutex_;
   std::condition_variable changed_;
   std::unique_ptr<Pipeline> pipeline_ = std::make_unique<Pipeline>();
-  std::optional<cli::Progress> progress_;
-  std::optional<cli::StatusLine> status_line_;
+  std::optional<driver::Progress> progress_;
+  std::optional<driver::StatusLine> status_line_;
+  tidemark::detail::SteadyTime began_;
   std::vector<Value> offered_;
   Request offer_ = Request::none;
   Request commit_ = Request::none;

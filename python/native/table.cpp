@@ -8,11 +8,11 @@
 #include <cerrno>
 #include <utility>
 
-#include "arrow/to_arrow.hpp"
 #include "arrow_stream.hpp"
 #include "bindings.hpp"
-#include "read/formats.hpp"
 #include "records.hpp"
+#include "tidemark/io/detail/arrow/to_arrow.hpp"
+#include "tidemark/io/detail/conversions.hpp"
 #include "tidemark/io/detail/row_formatter.hpp"
 #include "values.hpp"
 
@@ -20,13 +20,13 @@ namespace tidemark::python {
 namespace {
 
 using io::detail::Vector;
-using io::detail::parquet::ArrayBuilder;
-using io::detail::parquet::ValueShape;
+using io::detail::arrow::ArrayBuilder;
+using io::detail::arrow::ValueShape;
 
 constexpr std::size_t segment_rows = 60'000;
 
-void append_column(const Column& column, const tidemark::detail::Batch& rows, Vector& out) {
-  using From = Column::From;
+void append_column(const OutputColumn& column, const tidemark::detail::Batch& rows, Vector& out) {
+  using From = OutputColumn::From;
   if (column.from == From::position) {
     const Vector& values = tidemark::detail::values_of<Row>(rows.values()).field(column.position);
     for (std::size_t i = 0; i < rows.size(); ++i) out.copy_from(values, rows.row(i));
@@ -92,10 +92,10 @@ nb::list to_dicts(const Table& table) {
 
 }  // namespace
 
-Table::Table(std::vector<Column> columns, ColumnTypes types)
+Table::Table(std::vector<OutputColumn> columns, ColumnTypes types)
     : columns_(std::move(columns)),
       types_(std::move(types)),
-      spreads_(std::ranges::count(columns_, Column::From::members, &Column::from) > 0) {
+      spreads_(std::ranges::count(columns_, OutputColumn::From::members, &OutputColumn::from) > 0) {
   for (std::size_t i = 0; !spreads_ && i < columns_.size(); ++i) names_.push_back(columns_[i].name);
 }
 
@@ -152,8 +152,8 @@ void Table::erase(const std::vector<bool>& is_erased) {
 }
 
 void Table::seal() {
-  for (const Column& column : columns_) {
-    if (spreads_ && column.from != Column::From::members) place_of(column.name);
+  for (const OutputColumn& column : columns_) {
+    if (spreads_ && column.from != OutputColumn::From::members) place_of(column.name);
   }
   for (Segment& segment : segments_) {
     segment.columns.resize(names_.size());

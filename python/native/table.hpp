@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "arrow/c_abi.hpp"
-#include "parquet/shape.hpp"
 #include "tidemark/detail/batch.hpp"
+#include "tidemark/io/detail/arrow/c_abi.hpp"
+#include "tidemark/io/detail/arrow/value_shape.hpp"
 #include "tidemark/io/row_format.hpp"
 #include "tidemark/sinks/table_options.hpp"
 
@@ -27,7 +27,7 @@ class Table {
   };
 
   /// `types` are for the columns that turn out to have no values.
-  explicit Table(std::vector<Column> columns, ColumnTypes types = {});
+  explicit Table(std::vector<OutputColumn> columns, ColumnTypes types = {});
 
   void append(const tidemark::detail::Batch& rows);
 
@@ -51,16 +51,16 @@ class Table {
   Segment& open_segment();
   void append_record(const Value& record, Segment& segment);
   std::size_t place_of(const std::string& name);
-  [[nodiscard]] io::detail::parquet::ValueShape shape_of(std::size_t column) const;
+  [[nodiscard]] io::detail::arrow::ValueShape shape_of(std::size_t column) const;
 
-  std::vector<Column> columns_;
+  std::vector<OutputColumn> columns_;
   ColumnTypes types_;
   bool spreads_;  ///< Only the rows can tell what columns there are.
   std::vector<std::string> names_;
   std::map<std::string, std::size_t> places_;
   std::vector<Segment> segments_;
   std::size_t size_ = 0;
-  std::vector<io::detail::parquet::ValueShape> shapes_;
+  std::vector<io::detail::arrow::ValueShape> shapes_;
 };
 
 /// What Python has of a sealed table. Its batches may outlive this, and be released on any thread.

@@ -5,7 +5,7 @@
 
 #include <chrono>
 
-#include "conversions.hpp"
+#include "tidemark/io/detail/conversions.hpp"
 #include "tidemark/io/detail/decimal.hpp"
 
 namespace tidemark::python {

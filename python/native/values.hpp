@@ -23,7 +23,7 @@ namespace tidemark::python {
 /// for.
 [[nodiscard]] Value from_python(nb::handle object, const io::detail::Zone& zone);
 
-/// The same for what must be a mapping.
+/// Converts an object that must be a mapping.
 [[nodiscard]] Value record_from_python(nb::handle object, const io::detail::Zone& zone);
 
 /// Makes dicts of records, which share their keys as long as the records have the same fields.

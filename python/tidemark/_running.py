@@ -44,10 +44,10 @@ def native_job(document: Document) -> Iterator[_native.Job]:
     fetched = {query: query.fetched() for query in queries[1:]}
     with ExitStack() as stack:
 
-        def inlet_of(supply: Supply, name: str) -> _native.Inlet:
+        def queue_of(supply: Supply, name: str) -> _native.InputQueue:
             feeder = Feeder(fetched.get(supply, supply), name)
             stack.callback(feeder.close)
-            return feeder.inlet
+            return feeder.queue
 
         for name, supply in document.sources.items():
             if document.sections["run"].get("state"):
@@ -55,9 +55,9 @@ def native_job(document: Document) -> Iterator[_native.Job]:
                     f"sources.{name}: with `state` a run goes on where the last one stopped, which a "
                     "frame or an iterable cannot; write it to a file and read that, or remove `state`"
                 )
-            job.supply_source(name, inlet_of(supply, name))
+            job.supply_source(name, queue_of(supply, name))
         for (step, index), supply in document.tables.items():
-            job.supply_lookup(step, index, inlet_of(supply, f"the table of {step}"))
+            job.supply_lookup(step, index, queue_of(supply, f"the table of {step}"))
         for step, function in document.functions.items():
             job.apply_function(step, *function)
         yield job

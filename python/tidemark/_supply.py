@@ -41,18 +41,18 @@ class Supply:
 
 
 class Feeder:
-    """One reading of a supply. Its thread starts only if the engine opens the inlet."""
+    """One reading of a supply. Its thread starts only if the engine opens the queue."""
 
     def __init__(self, supply: Supply, name: str) -> None:
         self._supply = supply
         self._thread = threading.Thread(target=self._feed, name=f"tidemark {name}", daemon=True)
         frame = without_row_numbers(supply.data) if supply.is_frame else None
         has_writer = not isinstance(supply.data, Sized)
-        self.inlet = _native.Inlet(name, frame, self._start, has_writer, supply.size)
+        self.queue = _native.InputQueue(name, frame, self._start, has_writer, supply.size)
 
     def close(self) -> None:
         """A thread that waits inside the user's iterable ends when that next gives something."""
-        self.inlet.close()
+        self.queue.close()
         if self._thread.is_alive() and self._thread is not threading.current_thread():
             self._thread.join(timeout=1)
 
@@ -64,19 +64,19 @@ class Feeder:
         try:
             self._push_all(self._supply.data)
         except BaseException as error:  # The run raises it again.
-            self.inlet.end(error)
+            self.queue.end(error)
         else:
-            self.inlet.end(None)
+            self.queue.end(None)
 
     def _push_all(self, data: Any) -> None:
         if self._supply.is_frame:
-            while self.inlet.push_next_batch():
+            while self.queue.push_next_batch():
                 pass
         elif isinstance(data, list | tuple):
-            all(self.inlet.push(group) for group in groups_of(data))
+            all(self.queue.push(group) for group in groups_of(data))
         else:
             # The next may be long in coming, so none waits for it.
-            all(self.inlet.push((record,)) for record in data)
+            all(self.queue.push((record,)) for record in data)
 
 
 def without_row_numbers(frame: Any) -> Any:

@@ -3,7 +3,7 @@
   <modelVersion>4.0.0</modelVersion>
   <groupId>tidemark</groupId>
   <artifactId>tidemark-flink</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Runs Tidemark's jobs on Apache Flink. Build it with `scripts/flink build`.</description>
 
   <properties>

@@ -72,6 +72,10 @@ python_environment() {
   cat "$@" >"$directory/requirements.txt"
 }
 
+# for_sanitizers COMMAND... runs it without the wider address randomisation of recent kernels, under which a program
+# that has a sanitizer can crash at start-up.
+for_sanitizers() { if setarch -R true 2>/dev/null; then setarch -R "$@"; else "$@"; fi; }
+
 # step COMMAND... runs one of several checks. All run, so that one run shows all that is wrong, and
 # report_steps then lists them, and fails if any did.
 step_results=()

@@ -3,7 +3,13 @@
 #include "tidemark/sources/detail/rewriting_reader.hpp"
 
 namespace tidemark {
-namespace io::detail {
+namespace sources {
+
+using detail::RewritingReader;
+using io::detail::ChangeParser;
+using io::detail::TableRow;
+using io::detail::Vectors;
+
 namespace {
 
 class ChangeLogReader final : public RewritingReader {
@@ -53,21 +59,22 @@ class ChangeLogReader final : public RewritingReader {
 
 }  // namespace
 
-tidemark::Input<Row> read_changes(Pipeline& pipeline, std::unique_ptr<Source<Row>> source,
-                                  std::shared_ptr<const ChangeParser> parser, ReadOptions<Row> options) {
+tidemark::Input<Row> detail::read_changes(Pipeline& pipeline, std::unique_ptr<Source<Row>> source,
+                                          std::shared_ptr<const ChangeParser> parser,
+                                          ReadOptions<Row> options) {
   // A change from a database with a wrong clock is no less a change.
   if (options.policy().max_future == ReadPolicy{}.max_future) options.max_future(std::nullopt);
   return pipeline.read_with<Row>(
       std::make_unique<ChangeLogReader>(std::move(source), std::move(parser), options));
 }
 
-Stream<Row> table_of(const Stream<Row>& changes, std::shared_ptr<const ChangeParser> parser) {
+Stream<Row> detail::table_of(const Stream<Row>& changes, std::shared_ptr<const ChangeParser> parser) {
   namespace engine = tidemark::detail;
   using RowChange = tidemark::Change<std::string, Row>;
-  const auto unpack = [](engine::Pass& pass) {
-    pass.for_each<Row>([&](const Row& row) {
-      for (RowChange& change : ChangeParser::changes_in(row, pass.stamp().time))
-        pass.emit(0, std::move(change));
+  const auto unpack = [](engine::BatchCursor& cursor) {
+    cursor.for_each<Row>([&](const Row& row) {
+      for (RowChange& change : ChangeParser::changes_in(row, cursor.stamp().time))
+        cursor.emit(0, std::move(change));
     });
   };
   const std::array<engine::ColumnMaker, 1> outputs{engine::make_column<RowChange>};
@@ -87,7 +94,7 @@ Stream<Row> table_of(const Stream<Row>& changes, std::shared_ptr<const ChangePar
   return rows;
 }
 
-std::function<Row(const Row&)> table_fields(const std::vector<Field>& fields, bool of_messages) {
+std::function<Row(const Row&)> detail::table_fields(const std::vector<Field>& fields, bool of_messages) {
   std::vector<TableRow::Location> locations;
   locations.reserve(fields.size());
   for (const Field& field : fields) locations.push_back(TableRow::locate(field.name, of_messages));
@@ -98,7 +105,7 @@ std::function<Row(const Row&)> table_fields(const std::vector<Field>& fields, bo
   };
 }
 
-}  // namespace io::detail
+}  // namespace sources
 
 ChangeSource kafka_changes(KafkaConnection connection, std::vector<std::string> topics,
                            KafkaReadOptions options) {

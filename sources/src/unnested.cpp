@@ -3,7 +3,21 @@
 #include "tidemark/io/detail/unnester.hpp"
 #include "tidemark/sources/detail/block_source.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sources {
+
+using detail::BlockSource;
+using detail::BlockSplit;
+using detail::BlockSplits;
+using detail::SplitWrapper;
+using io::detail::Block;
+using io::detail::BlockWrapper;
+using io::detail::from_saved;
+using io::detail::Items;
+using io::detail::PolledBlock;
+using io::detail::Tag;
+using io::detail::to_saved;
+using io::detail::Unnester;
+
 namespace {
 
 class UnnestedBlock final : public BlockWrapper {
@@ -88,11 +102,11 @@ class UnnestedSource final : public BlockSource {
 
 }  // namespace
 
-std::unique_ptr<BlockSource> unnested(
+std::unique_ptr<BlockSource> detail::unnested(
     const std::vector<Field>& fields, const FormatOptions& options,
     const std::function<std::unique_ptr<BlockSource>(const std::vector<Field>&)>& open) {
   return options.unnest.empty() ? open(fields)
                                 : std::make_unique<UnnestedSource>(fields, options.unnest, open);
 }
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sources

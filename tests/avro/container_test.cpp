@@ -39,7 +39,7 @@ std::string block(std::int64_t count, const std::string& bytes) {
 }
 
 /// Has nothing to give before each of its bytes.
-class Trickle final : public io::detail::Input {
+class Trickle final : public io::detail::ByteStream {
  public:
   explicit Trickle(std::string bytes) : bytes_(std::move(bytes)) {}
 

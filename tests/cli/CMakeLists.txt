@@ -10,4 +10,4 @@ tidemark_test(cli
           limits_test.cpp live_test.cpp manual_test.cpp other_runs_test.cpp real_files_test.cpp rotation_test.cpp
           run_test.cpp signal_test.cpp simulate_test.cpp state_test.cpp wrong_clocks_test.cpp yearless_test.cpp
   LIBRARIES test_database PkgConfig::rdkafka PkgConfig::zip)
-target_include_directories(cli_test PRIVATE ${PROJECT_SOURCE_DIR}/cli)
+target_include_directories(cli_test PRIVATE ${PROJECT_SOURCE_DIR}/latency/src)

@@ -3,8 +3,8 @@
 #include <filesystem>
 #include <thread>
 
-#include "bench/ticks.hpp"
 #include "cli/fixture.hpp"
+#include "ticks.hpp"
 
 namespace tidemark::testing {
 namespace {
@@ -16,14 +16,14 @@ using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 
 /// Ticks are due at 0.5 ms, 1.5 ms and so on.
-bench::Ticks ticks_for(std::chrono::nanoseconds length) {
-  bench::Ticks ticks(length);
+latency::Ticks ticks_for(std::chrono::nanoseconds length) {
+  latency::Ticks ticks(length);
   ticks.note({});
   return ticks;
 }
 
 TEST(BareTimerTicks, APauseCountsForEveryTickThatItCovers) {
-  bench::Ticks ticks = ticks_for(1s);
+  latency::Ticks ticks = ticks_for(1s);
   // A thread that was running is charged for the pause, but the timer was not queued behind it.
   ticks.note({.time = 3ms, .used = 3ms});
   EXPECT_THAT(ticks.lateness(), ElementsAre(FloatEq(2.5e-3F), FloatEq(1.5e-3F), FloatEq(0.5e-3F)));
@@ -32,7 +32,7 @@ TEST(BareTimerTicks, APauseCountsForEveryTickThatItCovers) {
 }
 
 TEST(BareTimerTicks, AWaitBehindTheJobIsNotTheMachines) {
-  bench::Ticks ticks = ticks_for(1s);
+  latency::Ticks ticks = ticks_for(1s);
   ticks.note({.time = 8600us, .queued = 8ms, .used = 17ms});
   ticks.note({.time = 9700us, .queued = 8ms, .used = 19ms});
   EXPECT_THAT(ticks.lateness(), ElementsAre(FloatEq(1e-4F), FloatEq(2e-4F)));
@@ -40,14 +40,14 @@ TEST(BareTimerTicks, AWaitBehindTheJobIsNotTheMachines) {
 }
 
 TEST(BareTimerTicks, AWaitBehindAnotherProcessIsTheMachines) {
-  bench::Ticks ticks = ticks_for(1s);
+  latency::Ticks ticks = ticks_for(1s);
   ticks.note({.time = 2600us, .queued = 2100us, .used = 200us});
   EXPECT_THAT(ticks.lateness(), ElementsAre(FloatEq(1.9e-3F), FloatEq(0.9e-3F)));
   EXPECT_TRUE(ticks.disturbed());
 }
 
 TEST(BareTimerTicks, ThoseBeforeTheFirstWakingAreNotJudged) {
-  bench::Ticks ticks(1s);
+  latency::Ticks ticks(1s);
   ticks.note({.time = 5ms});
   EXPECT_THAT(ticks.lateness(), IsEmpty());
   EXPECT_EQ(ticks.next_due(), 5500us);
@@ -56,7 +56,7 @@ TEST(BareTimerTicks, ThoseBeforeTheFirstWakingAreNotJudged) {
 
 TEST(BareTimerTicks, OneInAThousandMayBeLate) {
   for (const int late : {2, 3}) {
-    bench::Ticks ticks = ticks_for(2s);
+    latency::Ticks ticks = ticks_for(2s);
     for (int waking = 0; const auto due = ticks.next_due(); ++waking)
       ticks.note({.time = *due + (waking < late ? 1200us : 50us)});
     EXPECT_EQ(ticks.lateness().size(), 2000U);
@@ -66,7 +66,7 @@ TEST(BareTimerTicks, OneInAThousandMayBeLate) {
 
 TEST(BareTimerTicks, EndWithTheRunAndAreBoundedInNumber) {
   EXPECT_EQ(ticks_for(-1s).next_due(), std::nullopt);
-  bench::Ticks ticks = ticks_for(24h);
+  latency::Ticks ticks = ticks_for(24h);
   ticks.note({.time = 48h});
   EXPECT_EQ(ticks.lateness().size(), 1'000'000U);
   EXPECT_EQ(ticks.next_due(), std::nullopt);

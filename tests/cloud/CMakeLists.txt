@@ -5,7 +5,6 @@ add_dependencies(cloud_test tidemark word_count)
 tidemark_python_tests(cloud MODULES bigquery bigquery_values credentials emulators storage
                       ENVIRONMENT TIDEMARK_PROGRAMS=$<TARGET_FILE_DIR:tidemark>)
 
-# These import moto, botocore and pyarrow, so they run in the environment that `scripts/test` makes of requirements.txt.
-set(Python3_EXECUTABLE ${PROJECT_SOURCE_DIR}/build/venv/cloud/bin/python)
-tidemark_python_tests(cloud MODULES s3_credentials s3_read s3_write
+# These import moto, botocore and pyarrow.
+tidemark_python_tests(cloud VENV MODULES s3_credentials s3_read s3_write
                       ENVIRONMENT TIDEMARK_PROGRAMS=$<TARGET_FILE_DIR:tidemark>)

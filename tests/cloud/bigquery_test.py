@@ -2,9 +2,10 @@ import json
 import shutil
 from dataclasses import replace
 
+from lines import json_lines
 from mock_google import Table, error
 from mock_server import HANG_UP
-from support import MockTest, json_lines, numbered
+from support import MockTest, numbered
 
 TO_TABLE = "--output bigquery://p/d --table t"
 FROM_PIPE = f"--input - {TO_TABLE}"

@@ -12,7 +12,8 @@ from pathlib import Path
 from urllib.parse import quote
 from urllib.request import ProxyHandler, Request, build_opener
 
-from support import ProgramTest, json_lines, numbered
+from lines import json_lines
+from support import ProgramTest, numbered
 
 ROOT = Path(__file__).resolve().parents[2]
 EXAMPLE = ROOT / "examples/word_count"

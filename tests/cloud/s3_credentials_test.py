@@ -1,10 +1,11 @@
 import json
 from datetime import timedelta
 
+from lines import json_lines
 from mock_aws import ROLE, SECRET, MetadataService, TokenService, error
 from mock_server import HANG_UP
 from s3_support import S3Test, variables_of
-from support import json_lines, numbered
+from support import numbered
 
 INPUT = "--input s3://bucket/a.jsonl"
 ROWS = numbered(1000, padding=200)

@@ -8,10 +8,11 @@ from dataclasses import replace
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from lines import json_lines
 from mock_aws import error
 from mock_server import HANG_UP, NOT_HTTP, Reply
 from s3_support import S3Test
-from support import json_lines, numbered
+from support import numbered
 
 RANGE = "^GET /bucket/"
 LISTING = "list-type"

@@ -10,10 +10,11 @@ import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from lines import json_lines
 from mock_aws import error
 from mock_server import HANG_UP, Reply
 from s3_support import S3Test
-from support import json_lines, numbered
+from support import numbered
 
 ROWS = numbered(100)
 PART = "PUT.*partNumber"

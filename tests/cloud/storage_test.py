@@ -3,9 +3,10 @@ import json
 from dataclasses import replace
 from pathlib import Path
 
+from lines import json_lines
 from mock_google import error
 from mock_server import HANG_UP, NOT_HTTP, Reply
-from support import MockTest, json_lines, numbered
+from support import MockTest, numbered
 
 MEDIA = "alt=media"
 LONG = numbered(3000, padding=200)

@@ -1,6 +1,5 @@
 """Runs programs in a directory of their own, with both of Google's endpoints on loopback."""
 
-import json
 import os
 import shlex
 import subprocess
@@ -9,6 +8,7 @@ import unittest
 from collections.abc import Callable
 from pathlib import Path
 
+from lines import records_in
 from mock_google import Google, Json
 from mock_server import HANG_UP, Fault, Reply, Request
 
@@ -57,7 +57,7 @@ class ProgramTest(unittest.TestCase):
         return outcome
 
     def rows_of(self, flags: str, stdin: str = "") -> list[Json]:
-        return [json.loads(line) for line in self.succeed(f"tidemark run {flags}", stdin).stdout.splitlines()]
+        return records_in(self.succeed(f"tidemark run {flags}", stdin).stdout)
 
     def expect_failure(self, status: int, flags: str, *parts: str, stdin: str = "") -> str:
         outcome = self.start(f"tidemark run {flags}", stdin)
@@ -91,7 +91,3 @@ class MockTest(ProgramTest):
 
 def numbered(count: int, padding: int = 0) -> list[Json]:
     return [{"n": n, "text": "x" * padding} for n in range(count)]
-
-
-def json_lines(rows: list[Json]) -> str:
-    return "".join(json.dumps(row) + "\n" for row in rows)

@@ -15,10 +15,11 @@ from debezium import (
     struct,
     unscaled,
     user,
-    wait_for,
+    wait_until_equal,
 )
+from lines import records_in
 from registry import Json
-from support import ConfluentTest, json_lines
+from support import ConfluentTest
 
 TABLE = "--input changes.jsonl --changes debezium --primary-key id"
 UPSERTS = "--input changes.jsonl --changes upsert --primary-key id"
@@ -139,7 +140,7 @@ class EventsTest(FileTest):
 
         self.given(event("u", 2, {"id": 1, "bio": UNAVAILABLE}))
         outcome = self.run_job(TABLE)
-        self.assertEqual(json_lines(outcome.stdout), [{"id": 1, "bio": None, "retract": False}])
+        self.assertEqual(records_in(outcome.stdout), [{"id": 1, "bio": None, "retract": False}])
         self.assertIn("REPLICA IDENTITY FULL", outcome.stderr)
 
     def test_flattened_records(self) -> None:
@@ -257,7 +258,7 @@ class StepsTest(FileTest):
             return int(json.loads(report)["summary"]["read"]) if process.returncode == 0 else 0
 
         job = self.start(f"run {flags} --follow")
-        wait_for(records_read, len(HISTORY))
+        wait_until_equal(records_read, len(HISTORY))
         job.kill()
         job.communicate()
         self.run_job(flags)

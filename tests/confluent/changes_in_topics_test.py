@@ -19,9 +19,10 @@ from debezium import (
     struct,
     unscaled,
     user,
-    wait_for,
+    wait_until_equal,
 )
-from support import ConfluentTest, address, backlog, json_lines
+from lines import records_in
+from support import ConfluentTest, address, backlog
 
 DATABASE = os.environ.get("TIDEMARK_TEST_POSTGRESQL", "")
 MIRROR = "--output sqlite://out.db --table users"
@@ -132,9 +133,9 @@ class JsonTest(TopicTest):
         job = self.start("run job.yaml --status-every never")
         for part, table in ((HISTORY[:3], [("AT", 2), ("DE", 1)]), (HISTORY[3:], [("AT", 1), ("FR", 1)])):
             self.produce(topic, part)
-            wait_for(lambda: self.table("SELECT country, n FROM counts ORDER BY 1"), table)
+            wait_until_equal(lambda: self.table("SELECT country, n FROM counts ORDER BY 1"), table)
         job.send_signal(signal.SIGINT)
-        live = json_lines(self.finish(job).stdout)
+        live = records_in(self.finish(job).stdout)
         self.assertIn(("DE", True), [(row["country"], row["retract"]) for row in live])
         write_job(input="users.rec")
         self.assertEqual(self.rows_of("job.yaml"), live)
@@ -170,8 +171,10 @@ class PostgresqlTest(TopicTest):
         output = f"--output {DATABASE} --table {table} --state state"
         job = self.start(f"run --input {address(topic)} --changes debezium {output}")
         self.produce(topic, [change("c", 1, 1), change("c", 2, 2)])
-        wait_for(lambda: self.psql(f"SELECT count(*) FROM {table}"), ["2"])
+        wait_until_equal(lambda: self.psql(f"SELECT count(*) FROM {table}"), ["2"])
         self.produce(topic, [change("u", 3, 1), change("d", 4, 2)])
-        wait_for(lambda: self.psql(f"TABLE {table}"), ["1|31.50|1970-01-04|2025-06-15 15:06:40.000003"])
+        wait_until_equal(
+            lambda: self.psql(f"TABLE {table}"), ["1|31.50|1970-01-04|2025-06-15 15:06:40.000003"]
+        )
         job.send_signal(signal.SIGTERM)
         self.finish(job)

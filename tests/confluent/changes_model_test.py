@@ -7,9 +7,11 @@ import sys
 from collections import Counter
 from typing import Any
 
-from debezium import START, UNAVAILABLE, event, message, query, wait_for
+from debezium import START, UNAVAILABLE, event, message, query, wait_until_equal
+from lines import records_in
+from processes import wait_for
 from registry import Json
-from support import ConfluentTest, Message, address, json_lines
+from support import ConfluentTest, Message, address
 
 PARTITIONS = 3
 COUNTRIES = ["AT", "DE", "FR", "IT"]
@@ -113,7 +115,7 @@ class ModelTest(ConfluentTest):
         """Each retraction withdraws the row that its key has, and the rows that are left are the table."""
         rows: dict[int, Json] = {}
         kinds: Counter[bool] = Counter()
-        for row in json_lines(self.log()):
+        for row in records_in(self.log()):
             retracts = row.pop("retract")
             kinds[retracts] += 1
             self.assertEqual(rows.pop(row["id"], None), row if retracts else None)
@@ -143,7 +145,7 @@ class ModelTest(ConfluentTest):
         flags = "job.yaml --state state --checkpoint-every 50ms"
         for share in (0.1, 0.3, 0.45, 0.6, 0.8):
             job = self.start(f"run {flags} --rate 1500 {self.tuning(history.random)}")
-            wait_for(lambda: len(self.log()) >= share * len(whole), True)  # noqa: B023
+            wait_for(lambda: len(self.log()) >= share * len(whole))  # noqa: B023
             job.kill()
             job.communicate()
         self.run_job(f"{flags} --memory 64KB")
@@ -160,7 +162,7 @@ class ModelTest(ConfluentTest):
                 f"run job.yaml --state state --checkpoint-every 100ms {self.tuning(history.random)}"
             )
             self.produce(topic, [*(history.truncate() if turn == 3 else []), *history.advance(300)])
-            wait_for(self.tables, history.tables())
+            wait_until_equal(self.tables, history.tables())
             if turn < 4:
                 self.produce(topic, history.advance(300))
                 job.kill()

@@ -3,15 +3,14 @@
 import base64
 import json
 import sqlite3
-import threading
-import time
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from processes import wait_for
 from registry import Json
-from support import PATIENCE, Message
+from support import Message
 
 START = 1_750_000_000_000
 UNAVAILABLE = "__debezium_unavailable_value"
@@ -72,9 +71,5 @@ def query(database: Path, sql: str) -> list[tuple[Any, ...]] | None:
         return None
 
 
-def wait_for(look: Callable[[], Any], wanted: Any) -> None:
-    deadline = time.monotonic() + PATIENCE
-    while (seen := look()) != wanted:
-        if time.monotonic() > deadline:
-            raise AssertionError(f"waited for {wanted}, and saw {seen}")
-        threading.Event().wait(0.02)
+def wait_until_equal(look: Callable[[], Any], wanted: Any) -> None:
+    wait_for(lambda: look() == wanted, lambda: f"waited for {wanted}, and saw {look()}")

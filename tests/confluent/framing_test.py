@@ -12,8 +12,9 @@ from confluent_kafka.schema_registry import (
 from confluent_kafka.schema_registry.avro import AvroSerializer
 from confluent_kafka.schema_registry.json_schema import JSONSerializer
 from confluent_kafka.schema_registry.protobuf import ProtobufSerializer
+from lines import records_in
 from live import LiveTest
-from support import BY_TOPIC, Message, address, backlog, json_lines, serialized
+from support import BY_TOPIC, Message, address, backlog, serialized
 
 AVRO = json.dumps({"type": "record", "name": "Visit", "fields": [{"name": "count", "type": "long"}]})
 JSON = json.dumps({"title": "Visit", "type": "object", "properties": {"count": {"type": "integer"}}})
@@ -65,7 +66,7 @@ class FramingTest(LiveTest):
         junk_id = Message(good.value, headers=[("__value_schema_id", b"junk")])
         self.produce(self.topic, [Message(good.value, good.key + b"more"), junk_id, good])
         outcome = self.run_job(f"{self.flags} --select count --select _key --bad-output bad.jsonl")
-        self.assertEqual(json_lines(outcome.stdout), [{"count": 1, "_key": {"count": 2}}])
+        self.assertEqual(records_in(outcome.stdout), [{"count": 1, "_key": {"count": 2}}])
         key, header = (self.directory / "bad.jsonl").read_text().splitlines()
         self.assertIn("the key does not fit", key)
         self.assertIn("no header has one", header)
@@ -75,7 +76,7 @@ class FramingTest(LiveTest):
         assert good.value
         self.produce(self.topic, [Message(good.value[:-1]), good])
         outcome = self.run_job(f"{self.flags} --select cuont")
-        self.assertEqual(json_lines(outcome.stdout), [{"cuont": None}])
+        self.assertEqual(records_in(outcome.stdout), [{"cuont": None}])
         self.assertIn('did you mean "count"', outcome.stderr)
 
     def test_an_id_is_looked_up_in_the_context_that_has_the_topic(self) -> None:
@@ -110,7 +111,7 @@ class FramingTest(LiveTest):
         self.registry.wait_for_requests(asked + 3)
         self.registry.is_down = False
         outcome = self.finish(process)
-        self.assertEqual(json_lines(outcome.stdout), [{"count": 1}] * 3)
+        self.assertEqual(records_in(outcome.stdout), [{"count": 1}] * 3)
         self.assertIn("answers again", outcome.stderr)
 
     def test_a_registry_that_is_away_makes_no_plain_key_bad(self) -> None:

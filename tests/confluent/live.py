@@ -8,8 +8,10 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from confluent_kafka.admin import NewTopic
+from lines import json_lines, records_so_far
+from processes import PATIENCE
 from registry import Json
-from support import PATIENCE, ConfluentTest, Message, json_lines
+from support import ConfluentTest, Message
 
 
 def as_json(row: Json, **parts: Any) -> Message:
@@ -18,12 +20,10 @@ def as_json(row: Json, **parts: Any) -> Message:
 
 class LiveTest(ConfluentTest):
     def write_rows(self, name: str, rows: Iterable[Json]) -> None:
-        self.write(name, "".join(json.dumps(row) + "\n" for row in rows))
+        self.write(name, json_lines(rows))
 
     def rows_in(self, name: str) -> list[Json]:
-        """Those whose lines are whole."""
-        path = self.directory / name
-        return json_lines(path.read_text().rpartition("\n")[0]) if path.exists() else []
+        return records_so_far(self.directory / name)
 
     def create(self, name: str, partitions: int = 1) -> str:
         self.admin.create_topics([NewTopic(name, partitions, 1)])[name].result(PATIENCE)

@@ -4,8 +4,9 @@ import json
 from typing import Any
 
 from debezium import START, event, query, user
+from lines import records_in
 from registry import Json
-from support import ConfluentTest, json_lines
+from support import ConfluentTest
 
 IN_ORDER = {"time": "t", "time-format": "s", "watermark-delay": "0s"}
 USERS = [
@@ -136,7 +137,7 @@ class Lateness(LookupTest):
     def test_a_record_whose_row_is_gone_is_late(self) -> None:
         self.write_straggler(select=["t", "country"], **{"late-output": "late.jsonl"})
         self.assertEqual(self.values(), [(30, "DE"), (15, "DE")])
-        [late] = json_lines((self.directory / "late.jsonl").read_text())
+        [late] = records_in((self.directory / "late.jsonl").read_text())
         self.assertEqual((late["t"], late["user"], late["_watermark"]), (15, 1, "1970-01-01T00:00:30.000Z"))
         self.run_job("job.yaml --summary summary.json")
         summary = json.loads((self.directory / "summary.json").read_text())
@@ -184,7 +185,7 @@ class State(LookupTest):
 
         def run() -> list[tuple[int, str]]:
             self.run_job("job.yaml --state state")
-            rows = json_lines((self.directory / "out.jsonl").read_text())
+            rows = records_in((self.directory / "out.jsonl").read_text())
             return [(row["t"], row["country"]) for row in rows]
 
         self.assertEqual(run(), [(50, "FR")])
@@ -202,7 +203,7 @@ class State(LookupTest):
         self.append("clicks", {"t": 80, "user": 1})
         select = "--set steps.out.select=[_line,ad.id,t,country]"
         self.run_job(f"job.yaml --state state {select}")
-        rows = json_lines((self.directory / "out.jsonl").read_text())
+        rows = records_in((self.directory / "out.jsonl").read_text())
         self.assertEqual(
             sorted(tuple(row.values()) for row in rows),
             [(1, "/50", 50, "FR"), (2, 60, 60, "FR"), (3, 70, 70, None)],
@@ -265,5 +266,5 @@ class State(LookupTest):
             2, f"{changed} --reset-step out.lookup", "would lack the rows", "--reset-step users"
         )
         self.run_job(f"{changed} --reset-step out.lookup --reset-step users")
-        rows = json_lines((self.directory / "out.jsonl").read_text())
+        rows = records_in((self.directory / "out.jsonl").read_text())
         self.assertEqual([row["country"] for row in rows], ["DE", "FR"])

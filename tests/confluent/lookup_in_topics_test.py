@@ -10,9 +10,11 @@ import uuid
 from pathlib import Path
 from typing import Any
 
-from debezium import START, event, message, query, user, wait_for
+from debezium import START, event, message, query, user, wait_until_equal
+from lines import records_in
+from processes import wait_for
 from registry import Json
-from support import ConfluentTest, Message, address, json_lines
+from support import ConfluentTest, Message, address
 
 DATABASE = os.environ.get("TIDEMARK_TEST_POSTGRESQL", "")
 EXAMPLE = Path(__file__).parents[2] / "examples/jobs/enriched_clicks"
@@ -48,7 +50,7 @@ class TopicTest(ConfluentTest):
         self.write("job.yaml", json.dumps(job))
 
     def wait_for_rows(self, rows: list[tuple[Any, ...]], sql: str = "SELECT * FROM found ORDER BY 1") -> None:
-        wait_for(lambda: query(self.directory / "out.db", sql), rows)
+        wait_until_equal(lambda: query(self.directory / "out.db", sql), rows)
 
     def records_read(self) -> int:
         """By the last checkpoint."""
@@ -69,7 +71,7 @@ class TopicTest(ConfluentTest):
         job.send_signal(signal.SIGINT)
         self.finish(job)
         live = (self.directory / "log.jsonl").read_text()
-        self.assertIn("country", json_lines(live)[-1]["country"])
+        self.assertIn("country", records_in(live)[-1]["country"])
 
         self.write_job({"input": "clicks.rec"}, {"input": "users.rec"})
         for flags in ("--threads 1 --batch-size 1", "--threads 3"):
@@ -81,7 +83,7 @@ class TopicTest(ConfluentTest):
         self.produce(self.clicks, [click(10, 1), click(30, 1), click(7200, 1)])
         self.write_job({}, {"idle-timeout": "never"})
         job = self.start("run job.yaml --state state --checkpoint-every 50ms")
-        wait_for(self.records_read, 4)
+        wait_until_equal(self.records_read, 4)
         job.kill()
         job.communicate()
         self.assertFalse(query(self.directory / "out.db", "SELECT * FROM found"))
@@ -119,7 +121,7 @@ class TopicTest(ConfluentTest):
         self.produce(self.clicks, (click(10 + number // 1000, 1) for number in range(count)))
         self.write_job({}, {"idle-timeout": "never"}, select="country")
         job = self.start("run job.yaml --state state --batch-size 500 --threads 1")
-        wait_for(lambda: self.records_read() > 65_536, True)
+        wait_for(lambda: self.records_read() > 65_536)
         job.terminate()
         self.finish(job)
         self.assertLess(self.records_read(), count)
@@ -139,11 +141,11 @@ class ExampleTest(ConfluentTest):
         shutil.copy(EXAMPLE / "job.yaml", self.directory)
         clicks, users, table = self.new_topic(2), self.new_topic(2), f"enriched_{uuid.uuid4().hex}"
         self.addCleanup(self.psql, f"DROP TABLE {table}")
-        for each in json_lines((EXAMPLE / "users.jsonl").read_text()):
+        for each in records_in((EXAMPLE / "users.jsonl").read_text()):
             key = (each["after"] or each["before"])["id"]
             values = [each, None] if each["op"] == "d" else [each]
             self.produce(users, [message({"id": key}, value, key % 2) for value in values])
-        records = [message(None, each) for each in json_lines((EXAMPLE / "clicks.jsonl").read_text())]
+        records = [message(None, each) for each in records_in((EXAMPLE / "clicks.jsonl").read_text())]
         command = (
             f"run job.yaml --state state --set sources.clicks.input={address(clicks)}"
             f" --set sources.users.input={address(users)} --set sinks.table.output={DATABASE}"
@@ -155,6 +157,6 @@ class ExampleTest(ConfluentTest):
         for first, end in ((0, 6), (6, len(records))):
             self.produce(clicks, records[first:end])
             job = self.start(command)
-            wait_for(lambda: self.psql(sql), expected[:end])
+            wait_until_equal(lambda: self.psql(sql), expected[:end])
             job.kill()
             job.communicate()

@@ -7,9 +7,11 @@ import sys
 from dataclasses import dataclass
 from math import inf
 
-from debezium import START, event, wait_for
+from debezium import START, event
+from lines import records_in
+from processes import wait_for
 from registry import Json
-from support import ConfluentTest, json_lines
+from support import ConfluentTest
 
 SECONDS = 3000
 TEAMS = 400
@@ -93,12 +95,12 @@ class ModelTest(ConfluentTest):
                 f"--threads {self.random.randint(1, 3)} --batch-size {self.random.choice([7, 100, 5000])}"
             )
             job = self.start(f"run {flags} --rate 1500 {tuning} {self.random.choice(['', '--memory 64KB'])}")
-            wait_for(lambda: len(self.output()) >= share * len(whole[0]), True)  # noqa: B023
+            wait_for(lambda: len(self.output()) >= share * len(whole[0]))  # noqa: B023
             job.kill()
             job.communicate()
         self.run_job(f"{flags} --memory 64KB")
         self.assertEqual((self.output(), self.output("late")), whole)
-        return json_lines(whole[0]), json_lines(whole[1])
+        return records_in(whole[0]), records_in(whole[1])
 
     def test_each_click_has_the_row_of_its_time_or_is_late(self) -> None:
         clicks: list[Json] = []

@@ -7,7 +7,8 @@ from confluent_kafka.schema_registry import Schema, SchemaReference
 from confluent_kafka.schema_registry.protobuf import ProtobufDeserializer, ProtobufSerializer
 from confluent_kafka.serialization import MessageField, SerializationContext
 from google.protobuf import json_format
-from support import BY_TOPIC, ConfluentTest, Message, address, backlog, json_lines, serialized
+from lines import records_in
+from support import BY_TOPIC, ConfluentTest, Message, address, backlog, serialized
 
 PLACE = 'syntax = "proto3"; package geo; message Place { string city = 1; }'
 
@@ -141,7 +142,7 @@ class ProtobufTest(ConfluentTest):
         self.produce(self.topic, [self.with_frame(old(name="ann")), self.with_frame(new(user="bob", ms=5))])
 
         outcome = self.run_job(f"{self.framed} --select user --select ms")
-        self.assertEqual(json_lines(outcome.stdout), [{"user": None, "ms": None}, {"user": "bob", "ms": 5}])
+        self.assertEqual(records_in(outcome.stdout), [{"user": None, "ms": None}, {"user": "bob", "ms": 5}])
         self.assertIn('schema 1 has no field "user"', outcome.stderr)
         rows = self.rows_of(f"{self.framed} --proto v1.proto")
         self.assertEqual(rows, [{"user": "ann", "ms": 0}, {"user": "bob", "ms": 5}])
@@ -162,7 +163,7 @@ class ProtobufTest(ConfluentTest):
         assert good.value
         self.produce(self.topic, [good, Message(good.value[:-1]), Message(b"{}"), Message(None), good])
         self.assertEqual(len(self.rows_of(f"{self.framed} --select user --bad-output bad.jsonl")), 2)
-        bad = [json.dumps(row) for row in json_lines((self.directory / "bad.jsonl").read_text())]
+        bad = [json.dumps(row) for row in records_in((self.directory / "bad.jsonl").read_text())]
         reasons = ["ends in the middle of a value", "--proto FILE", "tombstone"]
         self.assertEqual(len(bad), len(reasons))
         for row, reason in zip(bad, reasons, strict=True):

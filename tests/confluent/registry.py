@@ -1,14 +1,14 @@
 """A stand-in for Confluent's schema registry on loopback, with what its clients use of the REST interface."""
 
 import json
-import threading
 import uuid
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
-from urllib.parse import parse_qsl, unquote, urlsplit
+from urllib.parse import unquote
+
+from mock_server import MockServer, Reply, Request
+from processes import wait_for
 
 Json = dict[str, Any]
 Answer = tuple[int, Any]
@@ -32,53 +32,46 @@ class Version:
         return self.schema | {"subject": subject, "version": self.version, "id": self.id, "guid": self.guid}
 
 
-class Registry:
+class Registry(MockServer):
     """Each context numbers its schemas from 1. A schema is given back in the form in which it came."""
 
     def __init__(self) -> None:
+        super().__init__()
         self.versions: list[Version] = []
-        self.requests: list[str] = []
         self.is_down = False
         self.incompatible: set[str] = set()
         """Subjects that take no new version."""
         self.serialize: Callable[[Json], str] | None = None
         """Gives the descriptor of a Protobuf schema in base64, for clients that ask for that form."""
-        self._asked = threading.Condition()
-        self._server = _Server(self)
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
-        threading.Thread(target=self._server.serve_forever, args=(0.01,)).start()
-
-    def close(self) -> None:
-        self._server.shutdown()
-        self._server.server_close()
 
     def wait_for_requests(self, count: int) -> None:
-        with self._asked:
-            if not self._asked.wait_for(lambda: len(self.requests) >= count, timeout=90):
-                raise TimeoutError(f"the registry was asked only {self.requests}")
+        wait_for(lambda: len(self.requests) >= count, lambda: "\n".join(map(str, self.requests)))
 
     def versions_of(self, subject: str, context: str = ".") -> list[Version]:
         place = _qualified(subject, context)
         return [each for each in self.versions if (each.context, each.subject) == place]
 
-    def answer(self, method: str, target: str, body: Json) -> Answer:
-        url = urlsplit(target)
-        path = [unquote(part) for part in url.path.strip("/").split("/")]
-        query = dict(parse_qsl(url.query))
+    def _serve(self, request: Request) -> Reply:
+        status, reply = self._answer(request)
+        return Reply(
+            status, json.dumps(reply).encode(), {"Content-Type": "application/vnd.schemaregistry.v1+json"}
+        )
+
+    def _answer(self, request: Request) -> Answer:
+        if self.is_down:
+            return 503, {"error_code": 503, "message": "Service Unavailable"}
+        path = [unquote(part) for part in request.path.strip("/").split("/")]
         context = "."
         if path[0] == "contexts" and len(path) > 2:
             context, path = path[1], path[2:]
-        with self._asked:
-            self.requests.append(f"{method} {target}")
-            self._asked.notify_all()
-            if self.is_down:
-                return 503, {"error_code": 503, "message": "Service Unavailable"}
-            status, reply = self._serve([method, *path], query.get("subject", ""), context, body)
-        if self.serialize and query.get("format") == "serialized" and reply.get("schemaType") == "PROTOBUF":
+        hint, body = request.query.get("subject", ""), json.loads(request.body or "{}")
+        status, reply = self._route([request.method, *path], hint, context, body)
+        wants_descriptor = request.query.get("format") == "serialized"
+        if self.serialize and wants_descriptor and reply.get("schemaType") == "PROTOBUF":
             reply["schema"] = self.serialize(reply)
         return status, reply
 
-    def _serve(self, request: list[str], hint: str, context: str, body: Json) -> Answer:
+    def _route(self, request: list[str], hint: str, context: str, body: Json) -> Answer:
         match request:
             case ["GET", "schemas", "ids", number]:
                 return _first(self._numbered(int(number), hint, context), 40403)
@@ -145,31 +138,3 @@ def _first(versions: list[Version], error_code: int) -> Answer:
     return (
         (200, versions[0].entry()) if versions else (404, {"error_code": error_code, "message": "Not found"})
     )
-
-
-class _Server(ThreadingHTTPServer):
-    def __init__(self, registry: Registry) -> None:
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.registry = registry
-
-
-class _Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-    server: _Server
-
-    def handle(self) -> None:
-        with suppress(ConnectionError):  # Tests kill the client.
-            super().handle()
-
-    def do_GET(self) -> None:
-        body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "{}")
-        status, reply = self.server.registry.answer(self.command, self.path, body)
-        text = json.dumps(reply).encode()
-        self.send_response_only(status)
-        self.send_header("Content-Type", "application/vnd.schemaregistry.v1+json")
-        self.send_header("Content-Length", str(len(text)))
-        self.end_headers()
-        self.wfile.write(text)
-
-    do_POST = do_GET

@@ -1,7 +1,6 @@
 """Runs the program in a directory of its own, on topics of the real broker that Confluent's client fills."""
 
 import base64
-import json
 import os
 import shlex
 import subprocess
@@ -20,11 +19,12 @@ from confluent_kafka.schema_registry import SchemaRegistryClient
 from confluent_kafka.serialization import MessageField, SerializationContext
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 from google.type import date_pb2
+from lines import records_in
+from processes import PATIENCE
 from registry import Json, Registry
 
 PROGRAM = os.environ["TIDEMARK_PROGRAM"]
 BROKER = os.environ.get("TIDEMARK_TEST_KAFKA", "")
-PATIENCE = 90
 
 Outcome = subprocess.CompletedProcess[str]
 
@@ -158,7 +158,7 @@ class ConfluentTest(unittest.TestCase):
         return self.finish(self.start(f"run {flags}"), status)
 
     def rows_of(self, flags: str) -> list[Json]:
-        return json_lines(self.run_job(flags).stdout)
+        return records_in(self.run_job(flags).stdout)
 
     def expect_failure(self, status: int, flags: str, *parts: str) -> None:
         error = self.run_job(flags, status).stderr
@@ -173,7 +173,3 @@ def address(topic: str) -> str:
 def backlog(topic: str) -> str:
     """The flags that read what a topic has, and then end."""
     return f"--input {address(topic)} --start earliest --stop latest"
-
-
-def json_lines(text: str) -> list[Json]:
-    return [json.loads(line) for line in text.splitlines()]

@@ -13,20 +13,22 @@ import subprocess
 import sys
 import tempfile
 import textwrap
+import time
 import unittest
 import uuid
 from pathlib import Path
 
-from pages import ROOT, all_blocks, blocks_of, pages, prose_of
+from pages import ROOT, all_blocks, blocks_of, name_of, pages, prose_of
 
 HERE = Path(__file__).parent
+EXAMPLES = ROOT / "examples" / "jobs"
 PROGRAM = os.environ["TIDEMARK_PROGRAM"]
 BROKER = os.environ.get("TIDEMARK_TEST_KAFKA")
 STAND_IN = shlex.join([sys.executable, "-B", str(HERE / "stand_in.py")])
 PRELUDE = f'set -euo pipefail; tidemark() {{ {STAND_IN} "$@"; }}\n'
 
 # All that a block finds on its PATH. None of them opens a socket.
-TOOLS = ("cat", "cp", "head", "mkdir")
+TOOLS = ("cat", "cp", "head", "mkdir", "sqlite3", "tail")
 ADDRESS = re.compile(
     r"""\b(?!sqlite://)\w+://\S* | \blocalhost\b | \b\d+(?:\.\d+){3}\b | (?<![\w:-])[A-Za-z][\w.-]*:\d{2,5}\b
       | \b(?:address|endpoint|registry|servers|broker\.list|http)(?:=|:?\ +)(?!0\b)\S+""",
@@ -37,6 +39,9 @@ ADVICE = (
     "If the block cannot run here, put <!-- not run: REASON --> on the line above it. "
     'See "Blocks in the manual" in CONTRIBUTING.md.'
 )
+
+# A newcomer compares these pages with a terminal, so they must show all that a command prints.
+SHOWN_WHOLE = ("README", "getting-started", "recipes/")
 
 # The pages call a click's time and user by either name.
 MAKE_CLICKS = """
@@ -67,27 +72,36 @@ def commands_in(text):
             yield list(itertools.takewhile(lambda word: word[0] not in "|&<>", words))
 
 
+def steady(text):
+    """Without the time that a run took, and the padding at the ends of lines."""
+    return re.sub(r" +$", "", re.sub(r" in \d+\.\d+ s$", " in … s", text, flags=re.M), flags=re.M)
+
+
 class Reader(unittest.TestCase):
     def setUp(self):
         self.directory = Path(self.enterContext(tempfile.TemporaryDirectory()))
         self.suffix = uuid.uuid4().hex
         tools = self.enterContext(tempfile.TemporaryDirectory())
         for tool in TOOLS:
-            Path(tools, tool).symlink_to(shutil.which(tool))
+            if path := shutil.which(tool):
+                Path(tools, tool).symlink_to(path)
         # Nothing is inherited, since a variable can name a server or a credential.
         self.environment = {"PATH": tools, "LANG": "C.UTF-8", "TIDEMARK_PROGRAM": PROGRAM}
         self.environment["XDG_STATE_HOME"] = self.enterContext(tempfile.TemporaryDirectory())
+
+    def require_broker_for(self, text):
+        if not BROKER and re.search(r"kafka://[^/\s]+/\w", text):
+            self.skipTest("it needs a Kafka broker")
 
     def local(self, text):
         """With the test's own broker, topics and port in place of those on the page. Refuses any other."""
         text = re.sub(r"--http[ =]\S+", "--http 0", text.replace("$(scripts/kafka start)", "ours"))
         topic = re.compile(r"kafka://[^/\s]+/(\w+)")
         self.assertEqual(ADDRESS.findall(topic.sub("", text)), [], f"The test has no such server. {ADVICE}")
-        if topic.search(text) and not BROKER:
-            self.skipTest("it needs a Kafka broker")
+        self.require_broker_for(text)
         return topic.sub(rf"kafka://{BROKER}/\1-{self.suffix}", text)
 
-    def shell(self, script):
+    def shell(self, script, may_fail=False):
         """Returns standard output and standard error, and ends what the script left in the background."""
         command = [shutil.which("bash"), "-c", PRELUDE + self.local(script)]
         with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
@@ -108,7 +122,8 @@ class Reader(unittest.TestCase):
             out.seek(0)
             err.seek(0)
             streams = out.read(), err.read()
-        self.assertEqual(status, 0, f"\n{script}{streams[1]}{ADVICE}")
+        if not may_fail:
+            self.assertEqual(status, 0, f"\n{script}{streams[1]}{ADVICE}")
         return streams
 
     def parse(self, words):
@@ -124,9 +139,13 @@ class Reader(unittest.TestCase):
 
 
 class Page(Reader):
+    maxDiff = None
+
     def __init__(self, page):
         super().__init__("follow")
         self.page = page
+        self.live_run = None
+        self.live_log = None
 
     def __str__(self):
         return str(self.page.relative_to(ROOT))
@@ -134,6 +153,9 @@ class Page(Reader):
     def follow(self):
         self.furnish()
         for block in blocks_of(self.page):
+            # A block may leave files for those after it, so they are skipped with it.
+            if not block.is_exempt and block.language in ("sh", "console", "yaml"):
+                self.require_broker_for(block.text)
             with self.subTest(str(block)):
                 if block.language in ("sh", "console"):
                     for words in commands_in(block.text):
@@ -144,29 +166,77 @@ class Page(Reader):
                     check(block)
 
     def furnish(self):
-        text = "".join(block.text for block in blocks_of(self.page))
+        blocks = blocks_of(self.page)
+        text = "".join(block.text for block in blocks)
         if "tidemark " in text or "sources:" in text:
             self.shell(MAKE_CLICKS)
         if "clicks.rec" in text and "--record clicks.rec" not in text:
             self.shell("tidemark run --input clicks.jsonl --time ts --record clicks.rec")
         if "kafka://" in text and BROKER:
             self.shell("tidemark run --input clicks.jsonl --output kafka://broker/clicks")
-        for files in (HERE / "files" / "all", HERE / "files" / self.page.stem):
+        if "examples/jobs/" in text:
+            shutil.copytree(EXAMPLES, self.directory / "examples" / "jobs")
+        examples = [EXAMPLES / block.marks["example"] for block in blocks if "example" in block.marks]
+        for files in (HERE / "files" / "all", HERE / "files" / name_of(self.page), *examples):
             if files.exists():
                 shutil.copytree(files, self.directory, dirs_exist_ok=True)
 
     def check_sh(self, block):
-        self.shell(block.text)
+        if "left running" in block.marks:
+            self.start_live_run(block.text)
+        else:
+            self.shell(block.text)
 
     def check_console(self, block):
+        if block.text.startswith("^C\n"):
+            self.interrupt_live_run(block.text.removeprefix("^C\n"))
+            return
         steps = re.findall(r"^\$ ((?:.*\\\n)*.*\n)((?:(?!\$ ).*\n)*)", block.text, re.MULTILINE)
         self.assertTrue(steps, "a command starts with `$ `")
         for command, shown in steps:
-            out, err = self.shell(command)
-            if shown not in err:
-                self.assertIn(shown, out, f"\nIt printed:\n{out[:5000]}{err[:5000]}")
+            if self.live_run and command.startswith("sqlite3 "):
+                self.await_rows(command, steady(shown))
+            out, err = map(steady, self.shell(command))
+            if name_of(self.page).startswith(SHOWN_WHOLE):
+                self.assertEqual(steady(shown), out + err, command)
+            elif steady(shown) not in err:
+                self.assertIn(steady(shown), out, f"\nIt printed:\n{out[:5000]}{err[:5000]}")
+
+    def start_live_run(self, text):
+        self.assertIsNone(self.live_run, "the page has not stopped its last run")
+        (words,) = commands_in(self.local(text))
+        self.live_log = Path(self.enterContext(tempfile.TemporaryDirectory()), "log")
+        with self.live_log.open("w") as log:
+            self.live_run = subprocess.Popen(
+                [PROGRAM, *words[1:], "--log-format", "plain", "--status-every", "never"],
+                cwd=self.directory,
+                env=self.environment,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+            )
+        self.enterContext(self.live_run)
+        self.addCleanup(self.live_run.kill)
+
+    def await_rows(self, query, shown):
+        """A live run writes its table at checkpoints, so a reader may have to look more than once."""
+        deadline = time.monotonic() + 60
+        while steady(self.shell(query, may_fail=True)[0]) != shown and time.monotonic() < deadline:
+            self.assertIsNone(self.live_run.poll(), self.live_log.read_text())
+            time.sleep(0.1)
+
+    def interrupt_live_run(self, shown):
+        run, self.live_run = self.live_run, None
+        self.assertTrue(run, "no block has left a run going")
+        before = self.live_log.read_text()
+        run.send_signal(signal.SIGINT)
+        self.assertEqual(run.wait(timeout=60), 0, self.live_log.read_text())
+        self.assertEqual(steady(shown), steady(self.live_log.read_text().removeprefix(before)))
 
     def check_yaml(self, block):
+        if "example" in block.marks:
+            job = (EXAMPLES / block.marks["example"] / "job.yaml").read_text()
+            self.assertEqual(block.text, re.sub(r"\A(#.*\n)*", "", job))
         text = self.local(block.text)
         if "inside" in block.marks:
             job = (self.directory / block.marks["inside"]).read_text()
@@ -214,7 +284,7 @@ class Manual(Reader):
     def test_the_prose_names_only_verbs_and_flags_that_exist(self):
         known = {*verbs(), *FLAG.findall("".join(map(help_of, verbs())) + help_of()), *flags_of_scripts()}
         unknown = [
-            f"{page.name}: {name}"
+            f"{name_of(page)}: {name}"
             for page in pages()
             for span in re.findall(r"`([^`]+)`", prose_of(page))
             if span.startswith(("--", "tidemark "))
@@ -233,8 +303,13 @@ class Manual(Reader):
             for path, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", prose_of(page)):
                 target = page.parent / path if path else page
                 if not target.exists() or (anchor and anchor not in anchors(target)):
-                    broken.append(f"{page.name}: {path}#{anchor}")
+                    broken.append(f"{name_of(page)}: {path}#{anchor}")
         self.assertEqual(broken, [])
+
+    def test_the_readme_lists_every_page(self):
+        readme = (ROOT / "README.md").read_text()
+        names = [str(page.relative_to(ROOT)) for page in pages() if name_of(page) != "README"]
+        self.assertEqual([name for name in names if f"]({name})" not in readme], [])
 
     def test_no_block_goes_unseen(self):
         self.assertGreater(len(all_blocks("sh", "console")), 10)

@@ -10,7 +10,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 
 FENCE = re.compile(
-    r"^(?: *<!-- (?P<mark>not run|saved as|inside): (?P<value>.+) -->\n)?"
+    r"^(?: *<!-- (?P<mark>not run|saved as|inside|example|left running): (?P<value>.+) -->\n)?"
     r" *```(?P<language>\w*)\n(?P<text>(?:.*\n)*?) *```$",
     re.MULTILINE,
 )
@@ -35,7 +35,12 @@ class Block:
 
 
 def pages() -> list[Path]:
-    return sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+    return sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
+
+
+def name_of(page: Path) -> str:
+    """Such as `README`, `kafka` or `recipes/funnels`."""
+    return str(page.relative_to(ROOT).with_suffix("")).removeprefix("docs/")
 
 
 def blocks_of(page: Path) -> list[Block]:

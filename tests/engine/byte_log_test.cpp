@@ -6,7 +6,7 @@
 #include <random>
 
 #include "checkpoint/segments.hpp"
-#include "state/key_hash.hpp"
+#include "keys/key_hash.hpp"
 #include "state/log_store.hpp"
 #include "state/patch.hpp"
 #include "tidemark/testing/state.hpp"
@@ -51,10 +51,10 @@ class LoggedKey {
     group.count = 1;
     group.keys_gained = checkpoints_ == 0 ? 1 : 0;
     group.has_patches = is_patch;
-    Changes changes;
+    WriteBatch changes;
     segments_.append(*store_, ++checkpoints_, groups, changes);
     std::size_t written = 0;
-    for (const Changes::Change& change : changes.list) written += change.value.size();
+    for (const WriteBatch::Change& change : changes.list) written += change.value.size();
     store_->write(changes);
     return written;
   }

@@ -5,8 +5,8 @@
 #include <map>
 #include <random>
 
-#include "state/key_hash.hpp"
-#include "state/key_table.hpp"
+#include "keys/key_hash.hpp"
+#include "keys/key_table.hpp"
 
 namespace tidemark::engine_test {
 namespace {

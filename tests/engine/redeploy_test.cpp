@@ -98,7 +98,7 @@ class ChangedJob : public ::testing::Test {
 
   /// Leaves the state as 0.1.0 would have, which stored no history.
   void erase_history() const {
-    detail::Changes changes;
+    detail::WriteBatch changes;
     changes.erase(detail::history_key);
     state_.store->write(changes);
   }
@@ -107,7 +107,7 @@ class ChangedJob : public ::testing::Test {
   void store_leap(Timestamp from, Timestamp to) const {
     auto manifest = detail::read_manifest(*state_.store).value_or(detail::Manifest{});
     manifest.leap = detail::SavedLeap{"", "", 0, from, to};
-    detail::Changes changes;
+    detail::WriteBatch changes;
     changes.put(detail::manifest_key, detail::to_bytes(manifest));
     state_.store->write(changes);
   }

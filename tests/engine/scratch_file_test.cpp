@@ -75,7 +75,7 @@ TEST_F(ScratchFiles, UseBlocksAgainAndGiveSpareOnesBack) {
 }
 
 TEST_F(ScratchFiles, GoBesideTheCheckpoints) {
-  EXPECT_EQ(open_state_directory(directory, Access::write)->scratch_space().directory, directory);
+  EXPECT_EQ(open_state_directory(directory, StoreAccess::write)->scratch_space().directory, directory);
 }
 
 TEST_F(ScratchFiles, NameThePlaceAndTheCauseOfAFailure) {

@@ -9,14 +9,14 @@
 #include <string>
 #include <utility>
 
-#include "state/key_hash.hpp"
+#include "keys/key_hash.hpp"
 
 namespace tidemark::detail {
 namespace {
 
 constexpr std::size_t small_block = 256;
 
-Timestamp wake_at(std::size_t ticks) { return Timestamp{Duration{static_cast<std::int64_t>(ticks)}}; }
+Timestamp due_at(std::size_t ticks) { return Timestamp{Duration{static_cast<std::int64_t>(ticks)}}; }
 
 /// `SpilledKeys` beside a map that must agree with it. A key is a number, and is spelled anew each time.
 class CheckedSpill {
@@ -25,20 +25,20 @@ class CheckedSpill {
 
   [[nodiscard]] bool has(std::size_t number) const { return model_.contains(std::to_string(number)); }
 
-  void put(std::size_t number, std::size_t body_size, const Wakes& wakes) {
+  void put(std::size_t number, std::size_t body_size, const DueTimes& due_times) {
     const std::string identity = std::to_string(number);
     const std::string spelling = identity + std::string(++puts_ % 3, '+');
     std::string body = std::to_string(puts_);
     body.resize(body_size, static_cast<char>(puts_));
-    put({view_of(spelling, identity.size()), body}, wakes);
+    put({view_of(spelling, identity.size()), body}, due_times);
   }
 
-  void put(const KeyRecord& record, const Wakes& wakes) {
+  void put(const KeyRecord& record, const DueTimes& due_times) {
     model_[std::string{record.key.identity()}] = {std::string{record.key.bytes()}, std::string{record.body},
-                                                  wakes};
-    times_.insert(wakes.event_time);
-    clocks_.insert(wakes.clock);
-    keys.put(record, wakes);
+                                                  due_times};
+    times_.insert(due_times.event_time);
+    clocks_.insert(due_times.clock);
+    keys.put(record, due_times);
   }
 
   void take(std::size_t number) {
@@ -50,14 +50,14 @@ class CheckedSpill {
     taken(*record);
   }
 
-  std::optional<KeyRecord> take_due(const Wakes& now) {
+  std::optional<KeyRecord> take_due(const DueTimes& now) {
     const std::optional<KeyRecord> record = keys.take_due(now);
     if (record) {
-      const Wakes wakes = taken(*record);
-      EXPECT_TRUE(wakes.event_time < now.event_time || wakes.clock < now.clock);
+      const DueTimes due_times = taken(*record);
+      EXPECT_TRUE(due_times.event_time < now.event_time || due_times.clock < now.clock);
     } else {
-      EXPECT_GE(keys.first_wakes().event_time, now.event_time);
-      EXPECT_GE(keys.first_wakes().clock, now.clock);
+      EXPECT_GE(keys.earliest_due().event_time, now.event_time);
+      EXPECT_GE(keys.earliest_due().clock, now.clock);
     }
     check();
     return record;
@@ -73,16 +73,16 @@ class CheckedSpill {
   void check() const {
     EXPECT_EQ(keys.size(), model_.size());
     if (model_.empty()) return;
-    EXPECT_LE(keys.first_wakes().event_time, *times_.begin());
-    EXPECT_LE(keys.first_wakes().clock, *clocks_.begin());
+    EXPECT_LE(keys.earliest_due().event_time, *times_.begin());
+    EXPECT_LE(keys.earliest_due().clock, *clocks_.begin());
   }
 
-  void check_crowding(std::size_t count) {
+  void check_storm_time(std::size_t count) {
     const auto time_of = [this](std::size_t rank) {
       return rank < times_.size() ? *std::next(times_.begin(), static_cast<std::ptrdiff_t>(rank))
                                   : Timestamp::max();
     };
-    const Timestamp time = keys.crowded_at(count).event_time;
+    const Timestamp time = keys.storm_at(count).event_time;
     EXPECT_LE(time, time_of(count));
     EXPECT_GE(time, time_of(count) == Timestamp::max() ? Timestamp::max() : time_of(count / 4));
   }
@@ -93,7 +93,7 @@ class CheckedSpill {
   struct Expected {
     std::string spelling;
     std::string body;
-    Wakes wakes;
+    DueTimes due_times;
   };
 
   [[nodiscard]] KeyView view_of(std::string_view bytes, std::size_t identity_size) const {
@@ -102,16 +102,16 @@ class CheckedSpill {
     return key;
   }
 
-  Wakes taken(const KeyRecord& record) {
+  DueTimes taken(const KeyRecord& record) {
     const std::string identity{record.key.identity()};
     const Expected expected = model_.at(identity);
     EXPECT_EQ(record.key.bytes(), expected.spelling);
     EXPECT_EQ(record.key.hash, view_of(identity, identity.size()).hash);
     EXPECT_EQ(record.body, expected.body);
     model_.erase(identity);
-    times_.erase(times_.find(expected.wakes.event_time));
-    clocks_.erase(clocks_.find(expected.wakes.clock));
-    return expected.wakes;
+    times_.erase(times_.find(expected.due_times.event_time));
+    clocks_.erase(clocks_.find(expected.due_times.clock));
+    return expected.due_times;
   }
 
   std::uint64_t hashes_;
@@ -138,13 +138,13 @@ class RandomSpilling {
       spill_.check();
     }
     while (spill_.take_any()) spill_.check();
-    EXPECT_EQ(spill_.keys.first_wakes().event_time, Timestamp::max());
+    EXPECT_EQ(spill_.keys.earliest_due().event_time, Timestamp::max());
   }
 
  private:
   std::size_t below(std::size_t limit) { return random_() % limit; }
-  Timestamp some_time() { return below(4) == 0 ? Timestamp::max() : wake_at(now_ + below(spread_)); }
-  Wakes some_wakes() { return {some_time(), below(2) == 0 ? Timestamp::max() : some_time()}; }
+  Timestamp some_time() { return below(4) == 0 ? Timestamp::max() : due_at(now_ + below(spread_)); }
+  DueTimes some_due_times() { return {some_time(), below(2) == 0 ? Timestamp::max() : some_time()}; }
 
   void step(bool is_growing) {
     const std::size_t number = below(numbers_);
@@ -152,11 +152,11 @@ class RandomSpilling {
     if (choice < (is_growing ? 75U : 20U)) {
       const std::size_t size = below(20) == 0 ? below(4 * small_block) : below(30);
       spill_.take(number);
-      spill_.put(number, size, some_wakes());
+      spill_.put(number, size, some_due_times());
     } else if (choice < 88) {
       spill_.take(number);
     } else if (choice < 96) {
-      spill_.check_crowding(below(10) == 0 ? below(300) : 24);
+      spill_.check_storm_time(below(10) == 0 ? below(300) : 24);
     } else if (choice < 98) {
       spill_.take_any();
     } else if (!is_growing || below(10) == 0) {
@@ -167,9 +167,10 @@ class RandomSpilling {
   /// Some keys are put back meanwhile, and some of those are due again.
   void pass_time() {
     now_ += below(spread_ / 8 + 2);
-    const Wakes due{wake_at(now_), wake_at(now_ - below(now_ + 1) / 4)};
+    const DueTimes due{due_at(now_), due_at(now_ - below(now_ + 1) / 4)};
     while (const std::optional<KeyRecord> record = spill_.take_due(due)) {
-      if (below(3) == 0) spill_.put(*record, below(4) == 0 ? Wakes{wake_at(0), wake_at(0)} : some_wakes());
+      if (below(3) == 0)
+        spill_.put(*record, below(4) == 0 ? DueTimes{due_at(0), due_at(0)} : some_due_times());
     }
   }
 
@@ -187,7 +188,7 @@ TEST(SpilledKeys, AgreeWithAMap) {
   }
 }
 
-TEST(SpilledKeys, NeverWakeWithoutATimer) {
+TEST(SpilledKeys, NeverTimerWithoutATimer) {
   CheckedSpill spill{0, all_hashes};
   spill.put(1, 5, {});
   spill.put(2, 5, {Timestamp::min(), Timestamp::max()});
@@ -201,7 +202,7 @@ TEST(SpilledKeys, MakeNoFileForAFew) {
   SpilledKeys keys{{"/no/such/directory"}, 0};
   for (int i = 0; i < 100; ++i) {
     const std::string name = std::to_string(i);
-    keys.put({hashed_key(name, name.size()), "body"}, {wake_at(1), wake_at(2)});
+    keys.put({hashed_key(name, name.size()), "body"}, {due_at(1), due_at(2)});
   }
   EXPECT_EQ(keys.size(), 100);
   EXPECT_EQ(keys.disk_size(), 0);
@@ -218,7 +219,7 @@ TEST(SpilledKeys, KeepTheDiskInProportionWhileKeysComeAndGo) {
   std::size_t most = 0;
   for (std::size_t number = 0; number < 20'000; ++number) {
     // The timers never come due, and a few old keys never go.
-    spill.put(number, 10, {wake_at(random() % 1000), wake_at(number)});
+    spill.put(number, 10, {due_at(random() % 1000), due_at(number)});
     if (number >= live && (number > 10 * live || number % 100 != 0)) spill.take(number - live);
     most = std::max(most, spill.keys.disk_size());
   }
@@ -230,7 +231,7 @@ TEST(SpilledKeys, GiveTheDiskBackWhenFewAreLeft) {
   constexpr std::size_t count = 8000;
   CheckedSpill spill{0, all_hashes};
   for (std::size_t number = 0; number < count; ++number)
-    spill.put(number, 10, {wake_at(number), wake_at(number)});
+    spill.put(number, 10, {due_at(number), due_at(number)});
   EXPECT_GT(spill.keys.disk_size(), count * disk_for_key * 3 / 4);
   for (std::size_t i = 0; i < count - 100; ++i) spill.take(i * 4001 % count);
   EXPECT_LT(spill.keys.disk_size(), 600 * disk_for_key + disk_to_spare);

@@ -19,7 +19,7 @@ using ::testing::SizeIs;
 class Strays : public ::testing::Test {
  protected:
   using Offsets = std::vector<Duration>;
-  using Rest = Sequel::Rest;
+  using Rest = Lookahead::Rest;
 
   static constexpr Timestamp start = std::chrono::sys_days{2025y / 1 / 1};
   static constexpr Duration day = 24h;

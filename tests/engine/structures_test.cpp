@@ -7,12 +7,12 @@
 #include <random>
 #include <set>
 
+#include "base/serialization.hpp"
+#include "base/word_sorter.hpp"
 #include "checkpoint/manifest.hpp"
-#include "grouping/fingers.hpp"
-#include "state/key_hash.hpp"
-#include "state/key_table.hpp"
-#include "state/stamp_codec.hpp"
-#include "steps/word_sorter.hpp"
+#include "grouping/skip_index.hpp"
+#include "keys/key_hash.hpp"
+#include "keys/key_table.hpp"
 #include "tidemark/testing/state.hpp"
 #include "time/pacer.hpp"
 #include "time/source_watermark.hpp"
@@ -23,24 +23,24 @@ namespace {
 
 using namespace std::chrono_literals;
 
-TEST(Fingers, FindTheFirstOfAListFromATimeOnOrElseItsLast) {
+TEST(SkipIndex, FindTheFirstOfAListFromATimeOnOrElseItsLast) {
   std::mt19937_64 random{1};
   const std::array<char, 3> lists{};
   std::array<std::map<Timestamp, int>, 3> plain;
-  Fingers<char, int> fingers;
+  SkipIndex<char, int> index;
   for (int step = 0; step < 60'000; ++step) {
     const char& list = lists.at(random() % lists.size());
     std::map<Timestamp, int>& nodes = plain.at(&list - lists.data());
     const Timestamp time{Duration{random() % 2000}};
     auto at = nodes.lower_bound(time);
     if (at == nodes.end() && !nodes.empty()) --at;
-    ASSERT_EQ(fingers.near(list, time), at == nodes.end() ? nullptr : &at->second) << "step " << step;
+    ASSERT_EQ(index.near(list, time), at == nodes.end() ? nullptr : &at->second) << "step " << step;
 
     // The lists fill and empty by turns.
     if (step / 10'000 % 2 == 0) {
-      if (!nodes.contains(time)) fingers.add({&list, time, &nodes[time]});
+      if (!nodes.contains(time)) index.add({&list, time, &nodes[time]});
     } else if (at != nodes.end()) {
-      fingers.remove({&list, at->first, &at->second});
+      index.remove({&list, at->first, &at->second});
       nodes.erase(at);
     }
   }
@@ -70,7 +70,7 @@ TEST(TimerWheel, GivesExactlyTheTimersThatAreDue) {
   }
 }
 
-TEST(TimerWheel, GivesCrowdsOfTimersWhenTheyAreDue) {
+TEST(TimerWheel, GivesStormsOfTimersWhenTheyAreDue) {
   std::mt19937_64 random{3};
   TimerWheel wheel;
   std::multiset<Timestamp> pending;
@@ -230,19 +230,19 @@ TEST(StoredWindows, SpanAllOfTimeButNoMore) {
 
 TEST(StoredManifest, IsDamagedIfItListsAStepThatItLacks) {
   const StateOptions state = testing::state_in_memory();
-  Changes changes;
+  WriteBatch changes;
   changes.put(manifest_key, to_bytes(Manifest{.number = 1, .order = {"lost"}}));
   state.store->write(changes);
   EXPECT_THROW(static_cast<void>(read_manifest(*state.store)), Error);
 }
 
 TEST(Pacer, KeepsToTheSlowerOfSpeedAndRate) {
-  const WallTime start{100s};
+  const SteadyTime start{100s};
   Pacer pacer{10.0, 2.0};
   EXPECT_EQ(pacer.due(0, Timestamp{1h}, start), start);
   EXPECT_EQ(pacer.due(1, Timestamp{1h + 20s}, start + 1h), start + 2s);
   EXPECT_EQ(pacer.due(10, Timestamp{1h + 20s}, start), start + 5s);
-  EXPECT_EQ(pacer.due(11, max_time, start), WallTime::max());
+  EXPECT_EQ(pacer.due(11, max_time, start), SteadyTime::max());
 }
 
 }  // namespace

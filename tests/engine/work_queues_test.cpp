@@ -20,7 +20,7 @@ void work_on_threads(WorkQueues& queues, std::size_t workers) {
 
 TEST(WorkQueues, GiveATurnThenOwnWorkThenNobodysThenAnothers) {
   std::string order;
-  WorkQueues queues{2, [&order] {
+  WorkQueues queues{2, real_clock(), [&order] {
                       order += "turn ";
                       return std::nullopt;
                     }};
@@ -33,7 +33,8 @@ TEST(WorkQueues, GiveATurnThenOwnWorkThenNobodysThenAnothers) {
 
 TEST(WorkQueues, DoWorkThoughTheCoordinatorIsAlwaysDue) {
   bool is_done = false;
-  WorkQueues queues{1, [&is_done] { return is_done ? std::nullopt : std::optional{WallTime::min()}; }};
+  WorkQueues queues{1, real_clock(),
+                    [&is_done] { return is_done ? std::nullopt : std::optional{SteadyTime::min()}; }};
   queues.add([&is_done] { is_done = true; }, Help::none);
   queues.work_as(0);
   EXPECT_TRUE(is_done);
@@ -42,7 +43,7 @@ TEST(WorkQueues, DoWorkThoughTheCoordinatorIsAlwaysDue) {
 TEST(WorkQueues, LeaveNoWorkBehindAWorkerThatWaits) {
   constexpr std::size_t workers = 4;
   for (int trial = 0; trial < 200; ++trial) {
-    WorkQueues queues{workers, [] { return std::nullopt; }};
+    WorkQueues queues{workers, real_clock(), [] { return std::nullopt; }};
     std::latch all_at_work{workers};
     const auto meet = [&all_at_work] { all_at_work.arrive_and_wait(); };
     const auto spread = [&] {
@@ -58,15 +59,15 @@ TEST(WorkQueues, LeaveNoWorkBehindAWorkerThatWaits) {
 TEST(WorkQueues, KeepTheCoordinatorsDeadlineWhileItsWorkerWaits) {
   std::latch second_turn{1};
   std::optional<WorkQueues> queues;
-  std::optional<WallTime> deadline;
-  queues.emplace(2, [&]() -> std::optional<WallTime> {
+  std::optional<SteadyTime> deadline;
+  queues.emplace(2, real_clock(), [&]() -> std::optional<SteadyTime> {
     if (deadline) {
-      EXPECT_GE(WallTime::clock::now(), *deadline);
+      EXPECT_GE(SteadyTime::clock::now(), *deadline);
       second_turn.count_down();
       return std::nullopt;
     }
     queues->add([&second_turn] { second_turn.wait(); }, Help::none);
-    return deadline = WallTime::clock::now() + std::chrono::milliseconds{2};
+    return deadline = SteadyTime::clock::now() + std::chrono::milliseconds{2};
   });
   work_on_threads(*queues, 2);
   EXPECT_TRUE(second_turn.try_wait());

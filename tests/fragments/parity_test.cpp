@@ -2,7 +2,7 @@
 #include <random>
 
 #include "fragments/fixture.hpp"
-#include "tidemark/io/detail/transform.hpp"
+#include "tidemark/io/detail/byte_stream.hpp"
 #include "tidemark/pipeline.hpp"
 
 namespace tidemark::testing {

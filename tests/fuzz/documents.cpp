@@ -85,7 +85,7 @@ script: []
 
 }  // namespace
 
-constexpr Target job_file{"job_file", run_job_file, job_file_seeds};
-constexpr Target script{"script", run_script, script_seeds};
+constexpr Harness harness::job_file{run_job_file, job_file_seeds};
+constexpr Harness harness::script{run_script, script_seeds};
 
 }  // namespace tidemark::fuzz

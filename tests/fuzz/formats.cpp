@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "fuzz/messages.hpp"
 #include "fuzz/target.hpp"
 #include "tidemark/io/avro.hpp"
 #include "tidemark/io/detail/blocks.hpp"
@@ -15,7 +16,7 @@ using namespace io::detail;
 using namespace std::string_literals;
 
 /// Has nothing ready after each piece, as a pipe may.
-class Trickle final : public io::detail::Input {
+class Trickle final : public io::detail::ByteStream {
  public:
   Trickle(std::string_view bytes, std::size_t piece) : rest_(bytes), piece_(piece) {}
 
@@ -70,12 +71,18 @@ Reading read(const File& file, std::string_view bytes, std::size_t piece, std::s
       io::detail::Vectors rows;
       tidemark::detail::Entries entries;
       Records<Row> records{rows, entries};
-      if (block != nullptr) block->decode(records);
+      if (block == nullptr) continue;
+      block->decode(records);
+      const std::unique_ptr<FileDecoder> plain = framer->decoders()();
       for (std::size_t i = 0; i < entries.size(); ++i) {
         const auto copy = [&](Row& row) { row = tidemark::detail::copy_of<Row>(rows, entries.row(i)); };
         reading.items.push_back({block->bytes(i), block->place(i).number,
                                  entries.reasons.contains(i) ? std::nullopt : values_of(copy)});
         reading.positions.push_back(block->position_after(i));
+        if (const std::optional<FileRecord> record = block->file_record(i)) {
+          require(values_of([&](Row& row) { plain->decode(*record, row); }) == reading.items.back().values,
+                  "a scan gives the plain decoder's values");
+        }
       }
     }
   });
@@ -109,6 +116,41 @@ bool run_csv(std::string_view input) {
 Inputs csv_seeds() {
   return {"a,b\n2,\"1,234.5\"\n\n1,\"x\"\"\ny\"", "\xEF\xBB\xBFTitle\r\n\r\n A ;B;c\r\n1.234,5;2;é\r\n;;\r\n",
           "sep=|\na|b\n1|2\n", "a\tb\r1\t2\r"};
+}
+
+/// Five bytes for the separator, the quote, the comment's sign, the header's line and how many columns are
+/// named. A zero leaves the default. Then the file.
+bool run_csv_dialect(std::string_view input) {
+  const std::string choices(take_line(input));
+  if (choices.size() != 5) return false;
+  const auto chosen = [&](std::size_t i) {
+    return choices[i] == 0 ? std::nullopt : std::optional{choices[i]};
+  };
+  File file{"in.csv",
+            {{"*"}},
+            {.separator = chosen(0), .header_line = chosen(3), .quote = chosen(1), .comment = chosen(2)}};
+  for (int left = choices[4] & 3; left > 0; --left) file.options.columns.push_back(std::to_string(left));
+  return is_good(read_in_all_ways(file, input));
+}
+
+Inputs csv_dialect_seeds() {
+  return {";'#\0\0\n# note\na;b\n1;'x;''y'\n#\n2;z\n"s, "\0\0\0\2\2\ntitle\na,b\n1,2\n"s,
+          " \0\0\0\2\n1 \"a b\"\n"s};
+}
+
+bool run_tsv(std::string_view input) { return is_good(read_in_all_ways({"in.tsv", {{"b"}, {"a"}}}, input)); }
+
+Inputs tsv_seeds() { return {"a\tb\n5\" nail\t\"x\ty\"\n\"open\t2\n"}; }
+
+bool run_w3c(std::string_view input) {
+  return is_good(read_in_all_ways({"in.log", {{"*"}, {"date"}}, {.format = Format::w3c}}, input));
+}
+
+Inputs w3c_seeds() {
+  return {
+      "#Version: 1.0\r\n#Fields: date cs(Referer)\r\n2025-01-01 -\r\n#Fields: date cs(Referer)\r\n- \"a "
+      "b\"\r\n",
+      "#Fields: date time\n2025-01-01\t10:00:00\n"};
 }
 
 /// A decoder learns the shapes of records, and reads later ones without simdjson.
@@ -163,10 +205,9 @@ bool run_avro_message(std::string_view input) {
                                 '\2' + avro_text(input) + marker;
   const bool is_converted =
       is_good(read({"in.avro", {{"*"}, {"a"}}, {.avro_schema = reader}}, container, container.size(), 1));
-  const bool is_read = accepts([&] {
-    const MessageReader messages({{"a"}, {"b.a"}}, {}, avro_payloads({.schema = writer}));
-    Row row;
-    messages.decoder().decode({.payload = input}, row);
+  bool is_read = false;
+  accepts<InvalidPipeline>([&] {
+    is_read = decodes_alike(avro_payloads({.schema = writer}), {{"a"}, {"b.a"}}, {.payload = input});
   });
   return is_converted && is_read;
 }
@@ -195,10 +236,13 @@ Inputs avro_message_seeds() {
 
 }  // namespace
 
-constexpr Target csv{"csv", run_csv, csv_seeds};
-constexpr Target json{"json", run_json, json_seeds};
-constexpr Target lines{"lines", run_lines, lines_seeds};
-constexpr Target avro_file{"avro_file", run_avro_file, avro_file_seeds};
-constexpr Target avro_message{"avro_message", run_avro_message, avro_message_seeds};
+constexpr Harness harness::csv{run_csv, csv_seeds};
+constexpr Harness harness::csv_dialect{run_csv_dialect, csv_dialect_seeds};
+constexpr Harness harness::tsv{run_tsv, tsv_seeds};
+constexpr Harness harness::w3c{run_w3c, w3c_seeds};
+constexpr Harness harness::json{run_json, json_seeds};
+constexpr Harness harness::lines{run_lines, lines_seeds};
+constexpr Harness harness::avro_file{run_avro_file, avro_file_seeds};
+constexpr Harness harness::avro_message{run_avro_message, avro_message_seeds};
 
 }  // namespace tidemark::fuzz

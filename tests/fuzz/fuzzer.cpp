@@ -16,9 +16,9 @@ const tidemark::fuzz::Target* chosen = nullptr;
 
 extern "C" int LLVMFuzzerInitialize(const int* count, char*** arguments) {
   const std::vector<std::string> given(*arguments + 1, *arguments + *count);
-  for (const tidemark::fuzz::Target* target : tidemark::fuzz::all_targets()) {
-    if (given.empty()) std::cout << target->name << '\n';
-    if (given.size() > 1 && given[0] == "--" + std::string(target->name)) chosen = target;
+  for (const tidemark::fuzz::Target& target : tidemark::fuzz::all_targets()) {
+    if (given.empty()) std::cout << target.name << '\n';
+    if (given.size() > 1 && given[0] == "--" + std::string(target.name)) chosen = &target;
   }
   if (chosen == nullptr) {
     std::cout.flush();
@@ -32,6 +32,6 @@ extern "C" int LLVMFuzzerInitialize(const int* count, char*** arguments) {
 }
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t size) {
-  chosen->run({reinterpret_cast<const char*>(bytes), size});
+  static_cast<void>(chosen->run({reinterpret_cast<const char*>(bytes), size}));
   return 0;
 }

@@ -5,7 +5,7 @@
 namespace tidemark::fuzz {
 namespace {
 
-using namespace io::detail;
+using namespace sources;
 using testing::made_record;
 using testing::MadeBatch;
 
@@ -85,6 +85,6 @@ Inputs fetch_seeds() {
 
 }  // namespace
 
-constexpr Target kafka_fetch{"kafka_fetch", run_fetch, fetch_seeds};
+constexpr Harness harness::kafka_fetch{run_fetch, fetch_seeds};
 
 }  // namespace tidemark::fuzz

@@ -4,6 +4,9 @@
 
 #include "bind/expression.hpp"
 #include "fuzz/target.hpp"
+#include "tidemark/io/detail/decimal.hpp"
+#include "tidemark/io/detail/json.hpp"
+#include "tidemark/io/detail/vector.hpp"
 #include "tidemark/jobs/parse.hpp"
 
 // The languages of flags.
@@ -58,6 +61,10 @@ Inputs expression_seeds() {
       "format_time(time(j) + 1h30m, '%Y-%m-%d %H:%M') || seconds(l - k) || (k >= '2025-01-01')",
       "case when b then try(m[1] + n.a) when c > 1 then cast(c as decimal(9, 2)) else find(m, 'a', 1).b end",
       "concat(url_host(i), url_parameter('?a=%C3%A4', 'a'), md5(i), json('[1]')[-1]::text, contains(m, 'x'))",
+      "concat(url_scheme('a://u:p@[::1]:80/x'), url_port('//h:8'), url_path('/a%20b?q#f'), "
+      "url_query('?q=+'))",
+      "url_fragment('h/#%41') || url_decode(url_encode(i)) || (i like 'G\\%_%e') || (j not like 'a_c')",
+      "12345678901234567890.125 * 1e-3 + round(h / 7, 3) - cast('-0.50' as decimal(30, 10))",
       "date_trunc('week', k) < time(j) and extract(hour from l) + week(l) > epoch_ms(k) % 0.3",
       "time('01/02/2025', '%d/%m/%Y') < time(d, 's')"};
 }
@@ -96,11 +103,30 @@ Inputs option_value_seeds() {
           "2025-01-01",       "sliding:1h/1m", "session:30m", "months:3"};
 }
 
+bool run_decimal(std::string_view input) {
+  using io::detail::Decimal;
+  const std::optional<Value> number = io::detail::parse_json(input);
+  if (!number || !number->is_number()) return false;
+  const Decimal decimal = Decimal::of(*number);
+  require(Decimal(decimal.json()) == decimal, "a decimal is read as it is written");
+  require(decimal.rounded(2).scale() <= 2, "rounding leaves no more places than were asked for");
+  if (const std::optional<std::int64_t> whole = decimal.integer())
+    require(Decimal(std::to_string(*whole)) == decimal, "a whole decimal is its integer");
+  return true;
+}
+
+Inputs decimal_seeds() { return {"-12345678901234567890.125", "9.223372036854775807e18", "0.995"}; }
+
 /// A line each for the format, the zone and the value.
 bool run_time(std::string_view input) {
   const TimeOptions options{std::string(take_line(input)), std::string(take_line(input))};
   Timestamp read;
-  if (!accepts([&] { read = TimeReader("t", options)(Value::cell(input)); })) return false;
+  std::optional<TimeReader> reader;
+  if (!accepts([&] { read = reader.emplace("t", options)(Value::cell(input)); }) || !reader) return false;
+  io::detail::Vector cells;
+  cells.push_back(Value::cell(input));
+  if (Timestamp quick; reader->read_all(cells, {&quick, 1}))
+    require(quick == read, "a time among others is read as it is by itself");
   require(read >= min_time && read <= max_time, "a time is in range");
   if (const std::string written = to_string(read); written.front() != '+' && written.front() != '-')
     require(TimeReader("t", {.format = "iso"})(Value::text(written)) == read,
@@ -113,15 +139,18 @@ Inputs time_seeds() {
           "iso\nEurope/Berlin\n2025/3/30 02:30",
           "\n+05:30\n20240301T110000",
           "\nUTC\n1735689600123",
+          "%b %e %I:%M:%S.%f %p %Z %y\nEurope/Berlin\nOct 26 02:30:00.25 AM CEST 25",
+          "%a, %d %B %Y %T %z\n-03:30\nSun, 26 October 2025 23:59:60 +0100",
           "us\nUTC\n-1.5e9",
           "%d/%b/%Y:%H:%M:%S %z\nUTC\n10/Oct/2000:13:55:36 -0700"};
 }
 
 }  // namespace
 
-constexpr Target expression{"expression", run_expression, expression_seeds};
-constexpr Target trigger{"trigger", run_trigger, trigger_seeds};
-constexpr Target option_value{"option_value", run_option_value, option_value_seeds};
-constexpr Target time{"time", run_time, time_seeds};
+constexpr Harness harness::expression{run_expression, expression_seeds};
+constexpr Harness harness::trigger{run_trigger, trigger_seeds};
+constexpr Harness harness::option_value{run_option_value, option_value_seeds};
+constexpr Harness harness::decimal{run_decimal, decimal_seeds};
+constexpr Harness harness::time{run_time, time_seeds};
 
 }  // namespace tidemark::fuzz

@@ -8,7 +8,7 @@
 namespace tidemark::fuzz {
 namespace {
 
-using namespace recordings;
+using namespace sources::recording;
 using namespace std::chrono_literals;
 using Kind = SourceEvent::Kind;
 
@@ -33,17 +33,18 @@ bool run_recording(std::string_view input) {
   });
 }
 
-std::string entries_of(const RecordedSource& source, const OriginView& origin, const RecordView& record) {
+std::string entries_of(const RecordedSource& source, const RecordOriginView& origin,
+                       const RecordView& record) {
   EntryWriter writer;
   writer.add(Start{.id = 1, .segment = 1, .oldest_kept = 1, .source = source});
   const auto start_size = static_cast<char>(writer.bytes().size());
-  writer.add(recordings::Mark::restated);
+  writer.add(sources::recording::SegmentMark::restated);
   for (const std::uint32_t split : {0, 1}) writer.add({Kind::opened, split});
   for (const Kind kind : {Kind::peeked, Kind::items, Kind::items}) writer.add({kind, 0}, origin, record);
   for (const Kind kind : {Kind::idle, Kind::active}) writer.add({kind, 1});
   for (const Kind kind : {Kind::clock, Kind::gain, Kind::resumed}) writer.add({kind, 0, 20});
   for (const std::uint32_t split : {0, 1}) writer.add({Kind::ended, split});
-  writer.add(recordings::Mark::finished);
+  writer.add(sources::recording::SegmentMark::finished);
   return start_size + std::string(writer.bytes());
 }
 
@@ -59,6 +60,6 @@ Inputs recording_seeds() {
 
 }  // namespace
 
-constexpr Target recording{"recording", run_recording, recording_seeds};
+constexpr Harness harness::recording{run_recording, recording_seeds};
 
 }  // namespace tidemark::fuzz

@@ -12,10 +12,8 @@ namespace tidemark::fuzz {
 
 using Inputs = std::vector<std::string>;
 
-/// Some parsers, and what must hold of them whatever they are given.
-struct Target {
-  std::string_view name;
-
+/// A way in to some parsers, and what must hold of them whatever they are given.
+struct Harness {
   /// Returns whether the input was accepted. Any exception is a fault.
   bool (*run)(std::string_view input);
 
@@ -23,23 +21,33 @@ struct Target {
   Inputs (*seeds)();
 };
 
-extern const Target avro_file;
-extern const Target avro_message;
-extern const Target csv;
-extern const Target expression;
-extern const Target job_file;
-extern const Target json;
-extern const Target kafka_fetch;
-extern const Target lines;
-extern const Target option_value;
-extern const Target protobuf_message;
-extern const Target recording;
-extern const Target script;
-extern const Target state;
-extern const Target time;
-extern const Target trigger;
+/// What one run of the fuzzer works on. If it has several harnesses, an input's first byte picks one.
+struct Target {
+  std::string_view name;
+  std::vector<const Harness*> harnesses;
 
-[[nodiscard]] std::span<const Target* const> all_targets();
+  [[nodiscard]] bool run(std::string_view input) const;
+  [[nodiscard]] Inputs seeds() const;
+};
+
+[[nodiscard]] std::span<const Target> all_targets();
+
+namespace harness {
+
+extern const Harness avro_file, avro_message, csv, csv_dialect, json, lines, tsv, w3c;   // formats.cpp
+extern const Harness change_event, framed_message, headers, protobuf_message, unnested;  // messages.cpp
+extern const Harness compressed_file, parquet_file, zip_file;                            // packed_files.cpp
+extern const Harness job_file, script;                                                   // documents.cpp
+extern const Harness decimal, expression, option_value, time, trigger;                   // options.cpp
+extern const Harness address, aws_profiles, kafka_properties, path;                      // addresses.cpp
+extern const Harness google_listing, http_request, registry_replies, s3_listing;         // http.cpp
+extern const Harness kafka_fetch;                                                        // kafka.cpp
+extern const Harness recording;                                                          // recording.cpp
+extern const Harness checkpoint, encoded_value, patch;                                   // state.cpp
+extern const Harness outgoing_messages, row_log, spool;                                  // waiting_output.cpp
+extern const Harness flink_worker;                                                       // flink.cpp
+
+}  // namespace harness
 
 /// Throws what no parser does.
 void require(bool condition, const char* rule);
@@ -55,13 +63,16 @@ bool accepts(const auto& action) {
   }
 }
 
-/// Takes the first line off `input`, for targets that need more than one text.
-std::string_view take_line(std::string_view& input);
+/// Takes the first line off `input`, for harnesses that need more than one text.
+std::string_view take_line(std::string_view& input, char end = '\n');
 
 /// The contents of the project's files under `directory` that have this extension.
 [[nodiscard]] Inputs project_files(std::string_view directory, std::string_view extension);
 
 /// Writes a file in a directory that goes with the process.
 std::filesystem::path scratch_file(std::string_view name, std::string_view bytes);
+
+/// Makes this the text of both of AWS's files of profiles, so that the user's own are not read.
+void use_aws_profiles(std::string_view text);
 
 }  // namespace tidemark::fuzz

@@ -21,7 +21,7 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 using testing::ElementsAre;
-using From = Column::From;
+using From = OutputColumn::From;
 using FileSink = WithFiles;
 
 constexpr Stamp late_retraction{.window = {Timestamp{0s}, Timestamp{60s}},
@@ -122,7 +122,8 @@ TEST_F(FileSink, CsvKeepsTextFromBecomingFormulas) {
 }
 
 TEST_F(FileSink, RowsTakeTheirFormatFromTheExtension) {
-  const std::vector<Column> columns{{"b", From::position, 1}, {"pane", From::pane}, {"a", From::position, 0}};
+  const std::vector<OutputColumn> columns{
+      {"b", From::position, 1}, {"pane", From::pane}, {"a", From::position, 0}};
   const std::vector<Row> rows{{Value::real(-1.5), Value::cell("x\x1b")}};
   for (const auto& [name, expected] :
        std::map<std::string, std::string>{{"a.out", "{\"b\":\"x\\u001b\",\"pane\":0,\"a\":-1.5}\n"},
@@ -137,7 +138,7 @@ TEST_F(FileSink, RowsTakeTheirFormatFromTheExtension) {
 }
 
 TEST_F(FileSink, WholeRecordsPassThrough) {
-  const std::vector<Column> columns{{"", From::members, 0}, {"pane", From::pane}};
+  const std::vector<OutputColumn> columns{{"", From::members, 0}, {"pane", From::pane}};
   const Value one = Value::integer(1);
   std::vector<Row> rows{{Value::object({{"a", one}, {"pane", one}, {"b", one}})},
                         {Value::object({{"b", one}})}};
@@ -153,7 +154,7 @@ TEST_F(FileSink, WholeRecordsPassThrough) {
 }
 
 TEST_F(FileSink, AFieldThatGivesWayToAColumnTakesNoOtherFieldsName) {
-  const std::vector<Column> columns{{"", From::members, 0}, {"_line", From::position, 1}};
+  const std::vector<OutputColumn> columns{{"", From::members, 0}, {"_line", From::position, 1}};
   const std::vector<Row> rows{
       {Value::object({{"_line", Value::integer(2)}, {"input_line", Value::integer(1)}}), Value::integer(3)}};
   run(row_output_file(path("a.jsonl"), columns), rows);

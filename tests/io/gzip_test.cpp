@@ -4,7 +4,7 @@
 #include <random>
 
 #include "io/support.hpp"
-#include "tidemark/io/detail/unpack.hpp"
+#include "tidemark/io/detail/compression.hpp"
 
 namespace tidemark::io_test {
 namespace {
@@ -45,7 +45,7 @@ std::string gzip_member(std::string text, std::mt19937& random) {
 /// With input and room in pieces of up to `most` bytes. Nothing if it is refused.
 std::optional<std::string> gunzip_in_pieces(std::string_view packed, std::size_t most,
                                             std::mt19937& random) try {
-  const auto gunzip = io::detail::file_decompressor(io::detail::Packing::gzip);
+  const auto gunzip = io::detail::file_decompressor(io::detail::Compression::gzip);
   std::string text;
   std::string piece;
   std::string_view in;

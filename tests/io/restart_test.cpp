@@ -7,7 +7,7 @@
 #include <random>
 
 #include "io/support.hpp"
-#include "tidemark/io/detail/unpack.hpp"
+#include "tidemark/io/detail/compression.hpp"
 #include "tidemark/sinks/files.hpp"
 #include "tidemark/sources/clicks.hpp"
 
@@ -25,7 +25,8 @@ class SinkRestart : public WithFiles {
  protected:
   using Files = std::map<std::string, std::string>;
 
-  void start(std::string_view name, const std::vector<Column>& columns = {{"", Column::From::members}}) {
+  void start(std::string_view name,
+             const std::vector<OutputColumn>& columns = {{"", OutputColumn::From::members}}) {
     transaction.reset();
     sink_ = row_output_file(path(name), columns, options);
     sink_->recover(recovery);
@@ -64,7 +65,7 @@ class SinkRestart : public WithFiles {
     Files found;
     for (const auto& [name, bytes] : files()) {
       if (name.starts_with('.')) continue;
-      const auto packing = io::detail::packing_named(name);
+      const auto packing = io::detail::compression_named(name);
       packing ? io::detail::file_decompressor(*packing)->append(found[name], bytes, true)
               : void(found[name] = bytes);
     }

@@ -255,7 +255,7 @@ TEST_F(Scan, NamesThatAreDataOutgrowTheGraphHarmlessly) {
 
 // A scanner that declined everything would agree with the parser too.
 TEST(JsonScanner, TakesValidRecordsOfAnySchema) {
-  const io::detail::Projection projection({});
+  const io::detail::WantedFields projection({});
   for (std::uint32_t seed = 0; seed < 40; ++seed) {
     io::detail::JsonGraph graph(projection);
     io::detail::JsonScanner scanner(graph);

@@ -1,19 +1,19 @@
-#include "spool.hpp"
+#include "commit/spool.hpp"
 
 #include <filesystem>
 #include <random>
 #include <string>
 
-#include "held_output.hpp"
+#include "commit/pending_output.hpp"
 #include "io/support.hpp"
 
 namespace tidemark::io_test {
 namespace {
 
-using io::detail::HeldOutput;
-using io::detail::Spool;
-using io::detail::SpoolReader;
-using io::detail::StoredOutput;
+using sinks::PendingOutput;
+using sinks::Spool;
+using sinks::SpoolReader;
+using sinks::StoredOutput;
 
 class Spools : public WithFiles {
  protected:
@@ -45,9 +45,9 @@ class Spools : public WithFiles {
 
   /// Leaves `recovery` as a crash does once the checkpoint is stored.
   std::string store_lines(std::size_t size) {
-    HeldOutput held(recovery);
-    std::string all = make_lines(size, [&](std::string_view line) { held.add(line); });
-    recovery.prepared = HeldOutput::Taken(held, {7}).store("head");
+    PendingOutput pending(recovery);
+    std::string all = make_lines(size, [&](std::string_view line) { pending.add(line); });
+    recovery.prepared = PendingOutput::Taken(pending, {7}).store("head");
     return all;
   }
 

@@ -6,7 +6,7 @@
 #include <fstream>
 #include <iterator>
 
-#include "tidemark/io/detail/transform.hpp"
+#include "tidemark/io/detail/byte_stream.hpp"
 
 namespace tidemark::io_test {
 

@@ -1,8 +1,12 @@
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <cmath>
 #include <limits>
 #include <random>
 
 #include "io/support.hpp"
+#include "tidemark/io/detail/conversions.hpp"
 #include "tidemark/io/detail/names.hpp"
 #include "tidemark/io/detail/row_formatter.hpp"
 #include "tidemark/io/time_reader.hpp"
@@ -111,7 +115,7 @@ TEST(Value, ALineOfJsonHasEachValueAsItIsAlone) {
   std::mt19937_64 random{1};
   const std::vector<Value> kinds = one_of_each();
   for (int line = 0; line < 500; ++line) {
-    std::vector<Column> columns;
+    std::vector<OutputColumn> columns;
     std::vector<Member> members;
     Row row;
     for (std::size_t i = 0, count = random() % 30; i < count; ++i) {
@@ -309,6 +313,27 @@ TEST(TimeReader, ANumberThatCouldBeADateAndAnHourIsNotGuessed) {
   EXPECT_EQ(time_of(Value::integer(2024050110), {"%Y%m%d%H"}), "2024-05-01T10:00:00.000Z");
   EXPECT_EQ(time_of(Value::integer(2024050110), {"s"}), "2034-02-20T12:08:30.000Z");
   EXPECT_EQ(time_of(Value::integer(2024050124), {}), "2034-02-20T12:08:44.000Z");
+}
+
+TEST(Utf8, IsCheckedAtEveryPlaceAndNeverBeyondTheText) {
+  // The text ends where the memory that may be read does.
+  const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  void* const pages = mmap(nullptr, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  ASSERT_NE(pages, MAP_FAILED);
+  char* const end = static_cast<char*>(pages) + page;
+  ASSERT_EQ(mprotect(end, page, PROT_NONE), 0);
+  const auto is_utf8 = [&](const std::string& text) {
+    text.copy(end - text.size(), text.size());
+    return io::detail::is_utf8({end - text.size(), text.size()});
+  };
+  for (std::size_t size = 0; size < 300; size += size < 40 ? 1 : 37) {
+    EXPECT_TRUE(is_utf8(std::string(size, 'a')));
+    for (std::size_t at = 0; at <= size; ++at) {
+      EXPECT_TRUE(is_utf8(std::string(size, 'a').insert(at, "é")));
+      EXPECT_FALSE(is_utf8(std::string(size, 'a').insert(at, "\xE9")));
+    }
+  }
+  munmap(pages, 2 * page);
 }
 
 }  // namespace

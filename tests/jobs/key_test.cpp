@@ -1,4 +1,4 @@
-#include "key.hpp"
+#include "tidemark/jobs/key.hpp"
 
 #include <gmock/gmock.h>
 

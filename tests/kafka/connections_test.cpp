@@ -9,22 +9,23 @@ namespace tidemark::kafka_test {
 namespace {
 
 using namespace std::chrono_literals;
-using io::detail::BrokerConnections;
-using io::detail::FetchRequest;
-using io::detail::Frame;
+using sources::BrokerConnections;
+using sources::FetchRequest;
+using sources::ResponseBytes;
 using ::testing::HasSubstr;
-using Response = std::future<std::optional<Frame>>;
+using Response = std::future<std::optional<ResponseBytes>>;
 
 Response send(BrokerConnections& connections, const std::string& address, const FetchRequest& request = {}) {
-  const auto promise = std::make_shared<std::promise<std::optional<Frame>>>();
+  const auto promise = std::make_shared<std::promise<std::optional<ResponseBytes>>>();
   const std::size_t colon = address.find(':');
-  connections.send({address.substr(0, colon), std::stoi(address.substr(colon + 1))}, encode(request),
-                   [promise](std::optional<Frame> response) { promise->set_value(std::move(response)); });
+  connections.send(
+      {address.substr(0, colon), std::stoi(address.substr(colon + 1))}, encode(request),
+      [promise](std::optional<ResponseBytes> response) { promise->set_value(std::move(response)); });
   return promise->get_future();
 }
 
 std::string bytes_of(Response response) {
-  const Frame frame = response.get().value_or(Frame{});
+  const ResponseBytes frame = response.get().value_or(ResponseBytes{});
   return {frame.begin(), frame.end()};
 }
 
@@ -32,7 +33,7 @@ TEST(KafkaConnections, FailAllThatWaitsOnARefusalOrOnSilence) {
   for (const bool silent : {false, true}) {
     const testing::ClosedPort broker;
     if (silent) broker.fall_silent();
-    BrokerConnections connections({.response_size = 1000, .patience = silent ? 20ms : Duration{24h}});
+    BrokerConnections connections({.response_size = 1000, .max_wait = silent ? 20ms : Duration{24h}});
     Response first = send(connections, broker.address());
     Response second = send(connections, broker.address());
     EXPECT_FALSE(first.get());
@@ -44,7 +45,7 @@ TEST(KafkaConnections, DoNotWaitForASilentBrokerWhenTheyGo) {
   const testing::ClosedPort broker;
   broker.fall_silent();
   std::optional<BrokerConnections> connections(
-      BrokerConnections::Limits{.response_size = 1000, .patience = 24h});
+      BrokerConnections::Limits{.response_size = 1000, .max_wait = 24h});
   Response response = send(*connections, broker.address());
   connections.reset();
   EXPECT_THROW(static_cast<void>(response.get()), std::future_error);
@@ -55,7 +56,7 @@ using KafkaConnectionsToABroker = WithBroker;
 TEST_F(KafkaConnectionsToABroker, GiveEachOfManyRequestsItsOwnResponse) {
   Topic topic(broker, 2);
   topic.send({{.payload = "number 0"}, {.payload = "number 1", .partition = 1}});
-  BrokerConnections connections({.response_size = 1000, .patience = 24h});
+  BrokerConnections connections({.response_size = 1000, .max_wait = 24h});
   std::vector<std::pair<FetchRequest, Response>> sent;
   for (std::int32_t id = 0; id < 500; ++id) {
     const FetchRequest request{.id = id, .topic = topic.name(), .partition = id % 2, .max_bytes = 500};
@@ -77,7 +78,7 @@ TEST_F(KafkaConnectionsToABroker, RefuseAResponseThatIsTooLargeAndThenConnectAne
   Topic topic(broker);
   topic.send({{std::string(2000, 'x')}});
   topic.send({{"small"}});
-  BrokerConnections connections({.response_size = 1000, .patience = 24h});
+  BrokerConnections connections({.response_size = 1000, .max_wait = 24h});
   EXPECT_FALSE(send(connections, broker, {.topic = topic.name(), .max_bytes = 500}).get());
   EXPECT_THAT(bytes_of(send(connections, broker, {.topic = topic.name(), .offset = 1, .max_bytes = 500})),
               HasSubstr("small"));

@@ -1,4 +1,4 @@
-#include "kafka/continuity.hpp"
+#include "kafka/client/continuity.hpp"
 
 #include <gtest/gtest.h>
 
@@ -8,13 +8,13 @@ namespace tidemark::kafka_test {
 namespace {
 
 using namespace std::chrono_literals;
-using io::detail::Continuity;
-using io::detail::FetchBreaks;
+using sources::Continuity;
+using sources::FetchBreaks;
 
 TEST(KafkaFetchBreaks, AreOtherRequestsAndLongPausesBetweenOneBrokersFetches) {
   constexpr std::int16_t fetch = 1;
   constexpr std::int16_t metadata = 3;
-  const FetchBreaks::Clock::time_point start{1h};
+  const io::detail::SteadyTime start{1h};
   FetchBreaks breaks;
   breaks.expect_fetches_within(1s);
   for (const auto time : {0s, 1s, 2s}) breaks.note_request(1, fetch, start + time);

@@ -9,11 +9,11 @@ namespace tidemark::kafka_test {
 namespace {
 
 using namespace std::chrono_literals;
-using io::detail::DirectFetcher;
-using io::detail::DirectReader;
-using io::detail::FetchedMessage;
 using io::detail::KafkaClient;
 using io::detail::Owned;
+using sources::DirectFetcher;
+using sources::DirectReader;
+using sources::FetchedMessage;
 using State = DirectReader::State;
 
 /// An offset, a time in milliseconds, a key and a payload.

@@ -1,6 +1,6 @@
-#include "kafka/outgoing_message.hpp"
 #include "kafka/support.hpp"
 #include "tidemark/pipeline.hpp"
+#include "tidemark/sinks/detail/outgoing_message.hpp"
 
 namespace tidemark::kafka_test {
 namespace {
@@ -34,7 +34,7 @@ TEST(MessageHeaders, GiveBackWhatWasAppendedAsFarAsItIsWhole) {
 
 TEST(OutgoingMessage, IsReadAsTheFirstReleaseStoredIt) {
   std::string_view stored = "\7\0\0\0\0\0\0\0\1\0\0\0\0\2\0\0\0\0\1k{}"sv;
-  const io::detail::OutgoingMessage message = io::detail::take_message(stored);
+  const sinks::OutgoingMessage message = sinks::take_message(stored);
   EXPECT_EQ(message.time, 7);
   EXPECT_EQ(message.key, "k");
   EXPECT_EQ(message.payload, "{}");

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "kafka/direct/wire.hpp"
-#include "tidemark/detail/zigzag.hpp"
+#include "tidemark/bytes.hpp"
 
 namespace tidemark::testing {
 
@@ -39,7 +39,7 @@ struct MadeBatch {
   std::int8_t version = 2;
 
   [[nodiscard]] std::string bytes() const {
-    io::detail::WireWriter fields;
+    sources::WireWriter fields;
     fields.fixed<std::uint16_t>(attributes);
     fields.fixed<std::int32_t>(offsets - 1);
     for (const std::int64_t field : {first_time, first_time, producer}) fields.fixed<std::int64_t>(field);
@@ -53,11 +53,11 @@ struct MadeBatch {
   static std::string sealed(std::int64_t offset, std::int8_t format, const std::string& checked) {
     boost::crc_optimal<32, 0x1EDC6F41, ~0U, ~0U, true, true> crc32c;
     crc32c.process_bytes(checked.data(), checked.size());
-    io::detail::WireWriter start;
+    sources::WireWriter start;
     start.fixed<std::int32_t>(0);
     start.fixed<std::int8_t>(format);
     start.fixed<std::uint32_t>(crc32c.checksum());
-    io::detail::WireWriter batch;
+    sources::WireWriter batch;
     batch.fixed<std::int64_t>(offset);
     batch.sized<std::int32_t>(start.bytes() + checked);
     return batch.bytes();

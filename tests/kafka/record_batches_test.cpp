@@ -8,9 +8,9 @@
 namespace tidemark::kafka_test {
 namespace {
 
-using io::detail::AbortedTransaction;
-using io::detail::FetchedMessage;
-using io::detail::RecordBatches;
+using sources::AbortedTransaction;
+using sources::FetchedMessage;
+using sources::RecordBatches;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using testing::made_marker;

@@ -11,7 +11,7 @@ using namespace std::chrono_literals;
 using ::testing::ElementsAre;
 using ::testing::IsEmpty;
 
-const std::vector<Column> one_column{{"n"}};
+const std::vector<OutputColumn> one_column{{"n"}};
 
 Rows numbers(int count) {
   Rows rows;
@@ -54,8 +54,8 @@ TEST_F(KafkaSink, MakesKeysFromColumns) {
       {{Value::integer(7), Value::object({{"id", Value::text("x")}})}, {Value{}, Value::object({})}}};
   const auto keys = [&](const Lines& names) {
     const Topic topic(broker);
-    write_rows(
-        rows, row_kafka_topic(broker, topic.name(), {{"n"}, {"", Column::From::members, 1}}, {.key = names}));
+    write_rows(rows, row_kafka_topic(broker, topic.name(), {{"n"}, {"", OutputColumn::From::members, 1}},
+                                     {.key = names}));
     Lines found;
     for (const StoredMessage& message : topic.messages()) found.push_back(message.key.value_or("none"));
     return found;

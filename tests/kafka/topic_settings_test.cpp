@@ -33,12 +33,12 @@ TEST_F(KafkaTopicSettings, SmallRowsFitATopicThatTakesOnlySmallBatches) {
 
 TEST_F(KafkaTopicSettings, TheMarkersSegmentsAreAsLargeAsConfluentCloudRequires) {
   count_into(Topic(broker), testing::state_in_memory());
-  EXPECT_GE(io::detail::topic_setting(client(), "_tidemark_commits", "segment.bytes").value_or(0), 50 << 20);
+  EXPECT_GE(sinks::topic_setting(client(), "_tidemark_commits", "segment.bytes").value_or(0), 50 << 20);
 }
 
 TEST_F(KafkaTopicSettings, ARefusalHasTheBrokersExplanation) {
-  const auto answer = io::detail::create_topic(client(), Topic(broker).name() + "-new",
-                                               {{"segment.bytes", "1"}}, std::chrono::seconds{30});
+  const auto answer = sinks::create_topic(client(), Topic(broker).name() + "-new", {{"segment.bytes", "1"}},
+                                          std::chrono::seconds{30});
   EXPECT_EQ(answer.error, RD_KAFKA_RESP_ERR_INVALID_CONFIG);
   EXPECT_THAT(answer.explanation, says({"segment.bytes", "at least"}));
 }

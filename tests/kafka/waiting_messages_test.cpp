@@ -2,9 +2,9 @@
 #include <string>
 #include <vector>
 
+#include "commit/spool.hpp"
 #include "io/support.hpp"
 #include "kafka/support.hpp"
-#include "spool.hpp"
 #include "tidemark/sinks/kafka.hpp"
 
 namespace tidemark::kafka_test {
@@ -35,7 +35,7 @@ class WaitingMessages : public WithBroker {
   }
 
   void write_many() {
-    while (written.size() < 3 * io::detail::Spool::most_in_memory / 10'000)
+    while (written.size() < 3 * sinks::Spool::most_in_memory / 10'000)
       write(std::to_string(written.size()) + std::string(10'000, 'x'));
   }
 

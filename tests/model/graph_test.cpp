@@ -198,7 +198,7 @@ TEST(AnyThreadsAndBatches, EveryKindOfStatefulStepInOneGraph) {
   });
 }
 
-TEST(AnyThreadsAndBatches, StagesThatTakeTheirTurnsInACrowdOutOfOrder) {
+TEST(AnyThreadsAndBatches, StagesThatTakeTheirTurnsInAStormOutOfOrder) {
   for_each_seed(30, [](Random& random) {
     const std::array windows{random.fixed_or_sliding_windows(time_span), random.windows(time_span),
                              random.windows(time_span), fixed(random.milliseconds(1, 2 * time_span))};

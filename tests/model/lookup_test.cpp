@@ -5,12 +5,12 @@
 #include <optional>
 #include <tuple>
 
-#include "lookup/row_versions.hpp"
-#include "lookup/table_progress.hpp"
 #include "model/engine.hpp"
 #include "model/random.hpp"
 #include "model/restarts.hpp"
+#include "operators/row_versions.hpp"
 #include "tidemark/testing/script.hpp"
+#include "time/table_progress.hpp"
 
 namespace tidemark::model {
 namespace {
@@ -82,7 +82,7 @@ struct DrawnStream {
   std::vector<Duration> behind;  ///< How far each was behind its watermark.
 };
 
-/// Many share a time. The watermark now and then leaps, so that a crowd of records is let go at once.
+/// Many share a time. The watermark now and then leaps, so that a storm of records is let go at once.
 DrawnStream draw_stream(Random& random, std::int64_t count, std::int64_t keys, std::int64_t percent_late) {
   DrawnStream drawn;
   const auto percent_moves = random.one_of<std::int64_t>({2, 30, 100});
@@ -260,13 +260,13 @@ TEST(RowVersions, KeepJustWhatIsNeededAndAreNeverWrong) {
 
 TEST(TableProgress, AnIdleTablePassesTheRecordsSoFarButNoWrongClock) {
   detail::TableProgress progress;
-  progress.pass_idle(min_time, at(1h));
+  progress.advance_while_idle(min_time, at(1h));
   EXPECT_EQ(progress.complete_before, min_time);
   progress.see_record(at(10ms));
-  progress.pass_idle(at(5ms), at(1h));
+  progress.advance_while_idle(at(5ms), at(1h));
   EXPECT_EQ(progress.complete_before, at(11ms));
   progress.see_record(at(9000h));
-  progress.pass_idle(at(5ms), at(1h));
+  progress.advance_while_idle(at(5ms), at(1h));
   EXPECT_EQ(progress.complete_before, at(1h + 1ms));
   EXPECT_TRUE(progress.keeps_records_waiting());
 }

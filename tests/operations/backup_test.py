@@ -9,7 +9,7 @@ import signal
 import sqlite3
 import stat
 
-from service import FOLLOW, PROGRAM, ServiceTest, numbered
+from service import FOLLOW, PROGRAM, ServiceTest, becomes_active, numbered
 
 TABLE = "--output sqlite://out.db --table t"
 GOING_BACK = "going back to a backup"
@@ -25,7 +25,7 @@ class BackupTest(ServiceTest):
 
     def run_until(self, flags, count):
         job = self.start(f"{flags} --http 0")
-        job.becomes_active()
+        becomes_active(job)
         self.has_checkpointed(job, count)
         return job.end()
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import yaml
 
-from service import BROKER, PROGRAM, ServiceTest
+from service import BROKER, PROGRAM, ServiceTest, becomes_active
 
 HERE = Path(__file__).resolve().parent
 DEPLOY = HERE.parent.parent / "deploy"
@@ -92,15 +92,15 @@ class Commands(ServiceTest):
         unit = self.start_here(re.search(r"^ExecStart=tidemark (.*)", UNIT, re.MULTILINE)[1])
         self.has_checkpointed(unit, 2000)
         metrics = unit.wait_for(
-            lambda: "tidemark_watermark_lag" in (text := unit.get("/metrics")[1]) and text
+            lambda: "tidemark_watermark_lag" in (text := unit.request("/metrics")[1]) and text
         )
         pod = self.start_here(shlex.join(CONTAINER["args"]))
         pod.says("standing by")
         probes = [CONTAINER[probe]["httpGet"]["path"] for probe in ("livenessProbe", "readinessProbe")]
-        self.assertEqual([pod.get(path)[0] for path in probes], [200, 503])
+        self.assertEqual([pod.request(path)[0] for path in probes], [200, 503])
         unit.end()
-        pod.becomes_active()
-        self.assertEqual([pod.get(path)[0] for path in probes], [200, 200])
+        becomes_active(pod)
+        self.assertEqual([pod.request(path)[0] for path in probes], [200, 200])
         pod.end()
 
         served = set(re.findall(r"^tidemark_\w+", metrics, re.MULTILINE))

@@ -79,6 +79,15 @@ TEST_F(Failover, AStandbyGoesOnWhereTheActiveRunStopped) {
   EXPECT_THAT(standby.notices, ElementsAre(HasSubstr("standing by"), HasSubstr("taking over")));
 }
 
+TEST_F(Failover, ANoticeReachesTheCallerWithItsLevel) {
+  CountingRun(state).run();
+  CountingRun again(state);
+  std::vector<Notice::Level> levels;
+  again.options.on_notice = [&](Notice notice) { levels.push_back(notice.level()); };
+  again.run();
+  EXPECT_THAT(levels, ElementsAre(Notice::Level::info));  // That the job had finished.
+}
+
 TEST_F(Failover, ARunThatFailedGivesWayOnlyWhenItsSinksAreGone) {
   auto failed = std::make_unique<CountingRun>(state);
   failed->after_one_record([] { throw Error("the disk is on fire"); });

@@ -88,10 +88,10 @@ class Formats(ServiceTest):
         self.assertRegex(summary, f"^{TIME} WARN  left out 15 more like this one: nothing matches ")
 
     def test_what_the_flink_runner_says_has_the_format_too(self):
-        java = self.logs / "java"
+        java = self.home / "java"
         java.write_text("#!/bin/sh\nread -r plan\nprintf 'tidemark: restarting\\nlast words' >&2\nexit 1\n")
         java.chmod(0o755)
-        self.environment["PATH"] = str(self.logs)
+        self.environment["PATH"] = str(self.home)
         lines = self.lines(f"run --input in.jsonl --runner flink --flink-jar {java} --log-format json", 1)
         entries = [(entry["level"], entry["message"]) for entry in map(json.loads, lines)]
         self.assertEqual(entries[:2], [("warning", "restarting"), ("warning", "last words")])

@@ -1,10 +1,10 @@
-#include "repeat_limiter.hpp"
+#include "tidemark/driver/repeat_limiter.hpp"
 
 #include <gmock/gmock.h>
 
 #include <string>
 
-namespace tidemark::cli {
+namespace tidemark::driver {
 namespace {
 
 using namespace std::chrono_literals;
@@ -23,14 +23,15 @@ class Repeats : public ::testing::Test {
   }
 
   RepeatLimiter limiter;
-  RepeatLimiter::Clock::time_point start;
+  detail::SteadyTime start;
 };
 
 TEST_F(Repeats, AreCountedUntilTheirMinuteIsOver) {
   EXPECT_EQ(admitted(25, "no answer after ", "ms"), 10);
   EXPECT_TRUE(limiter.admit("another trouble", start + 30s));
   EXPECT_THAT(limiter.expire(start + 59s), IsEmpty());
-  EXPECT_THAT(limiter.expire(start + 60s), ElementsAre(FieldsAre(15U, "no answer after 24ms")));
+  EXPECT_THAT(limiter.expire(start + 60s),
+              ElementsAre(FieldsAre(15U, "no answer after 24ms", Notice::Level::warning)));
   EXPECT_TRUE(limiter.admit("no answer after 1ms", start + 60s));
   EXPECT_THAT(limiter.expire(start + 1h), IsEmpty());
 }
@@ -39,8 +40,15 @@ TEST_F(Repeats, OfOneFileHideNoneOfAnother) { EXPECT_EQ(admitted(25, "app", ".lo
 
 TEST_F(Repeats, OfEndlessKindsTakeBoundedMemoryAndAreStillCounted) {
   EXPECT_EQ(admitted(5000, "file"), 1010);
-  EXPECT_THAT(limiter.expire(start + 1min), ElementsAre(FieldsAre(3990U, "file4999")));
+  EXPECT_THAT(limiter.expire(start + 1min),
+              ElementsAre(FieldsAre(3990U, "file4999", Notice::Level::warning)));
+}
+
+TEST_F(Repeats, WhatIsLeftOutKeepsItsLevel) {
+  for (std::uint64_t i = 0; i <= RepeatLimiter::most_of_a_kind; ++i)
+    EXPECT_EQ(limiter.admit(Notice::info("it answers"), start), i < RepeatLimiter::most_of_a_kind);
+  EXPECT_THAT(limiter.expire(start + 1min), ElementsAre(FieldsAre(1U, "it answers", Notice::Level::info)));
 }
 
 }  // namespace
-}  // namespace tidemark::cli
+}  // namespace tidemark::driver

@@ -8,7 +8,7 @@ import signal
 import socket
 import time
 
-from service import FOLLOW, ServiceTest, numbered
+from service import FOLLOW, ServiceTest, becomes_active, numbered
 
 JOB = f"{FOLLOW} --output out.jsonl --http 0"
 
@@ -48,19 +48,19 @@ class Standby(ServiceTest):
 
     def test_it_serves_its_health_and_metrics_but_is_not_ready(self):
         active, standby = self.activate(), self.stand_by(JOB)
-        self.assertEqual(active.get("/readyz"), (200, "active\n"))
+        self.assertEqual(active.request("/readyz"), (200, "active\n"))
         self.assertLessEqual(
-            {"tidemark_active 1", "tidemark_standby 0"}, set(active.get("/metrics")[1].splitlines())
+            {"tidemark_active 1", "tidemark_standby 0"}, set(active.request("/metrics")[1].splitlines())
         )
-        self.assertEqual(standby.get("/readyz"), (503, "standby\n"))
-        self.assertEqual(standby.get("/healthz"), (200, "ok\n"))
-        self.assertEqual(json.loads(standby.get("/status")[1])["phase"], "standby")
-        metrics = standby.get("/metrics")[1]
+        self.assertEqual(standby.request("/readyz"), (503, "standby\n"))
+        self.assertEqual(standby.request("/healthz"), (200, "ok\n"))
+        self.assertEqual(json.loads(standby.request("/status")[1])["phase"], "standby")
+        metrics = standby.request("/metrics")[1]
         self.assertLessEqual({"tidemark_active 0", "tidemark_standby 1"}, set(metrics.splitlines()))
         self.assertNotIn("tidemark_records_total", metrics)
         active.end()
-        standby.becomes_active()
-        self.assertIn('tidemark_records_total{fate="accepted"} 10\n', standby.get("/metrics")[1])
+        becomes_active(standby)
+        self.assertIn('tidemark_records_total{fate="accepted"} 10\n', standby.request("/metrics")[1])
 
     def test_of_several_one_takes_over_at_each_stop_or_kill(self):
         active = self.activate()
@@ -71,8 +71,8 @@ class Standby(ServiceTest):
             [active] = standbys[0].wait_for(lambda: [job for job in standbys if "taking over" in job.log])
             standbys.remove(active)
             self.has_checkpointed(active, 10 * turn + 10)
-            active.becomes_active()
-            self.assertEqual([job.get("/readyz")[0] for job in standbys], [503] * len(standbys))
+            becomes_active(active)
+            self.assertEqual([job.request("/readyz")[0] for job in standbys], [503] * len(standbys))
         active.end()
         self.assertEqual(self.records_of("out.jsonl"), numbered(0, 50))
 
@@ -89,7 +89,7 @@ class Standby(ServiceTest):
         active, standby = self.activate(f"{JOB} --on-bad stop"), self.stand_by(f"{JOB} --on-bad skip")
         # Otherwise it would take the directory before the test has seen that free.
         standby.process.send_signal(signal.SIGSTOP)
-        active.get("/status?viewer=first")
+        active.request("/status?viewer=first")
         with (self.directory / "in.jsonl").open("a") as file:
             file.write('{"n": oops}\n')
         state = os.open(self.directory / "state", os.O_RDONLY)
@@ -97,7 +97,7 @@ class Standby(ServiceTest):
 
         def is_free():
             # Each second has a new page, so there is always one that has yet to ask again.
-            active.get(f"/status?viewer={int(time.monotonic())}")
+            active.request(f"/status?viewer={int(time.monotonic())}")
             with contextlib.suppress(BlockingIOError):
                 fcntl.flock(state, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 fcntl.flock(state, fcntl.LOCK_UN)
@@ -105,7 +105,7 @@ class Standby(ServiceTest):
             return False
 
         active.wait_for(is_free)
-        status = json.loads(active.get("/status")[1])
+        status = json.loads(active.request("/status")[1])
         self.assertEqual(status["phase"], "failed")
         self.assertIn("in.jsonl", status["failure"])
         standby.process.send_signal(signal.SIGCONT)

@@ -5,7 +5,9 @@ import random
 import statistics
 import time
 
-from service import Job, ServiceTest, json_lines, records_in
+from lines import json_lines, records_in
+from processes import Job
+from service import ServiceTest, becomes_active
 
 SESSIONS = "--time t --time-format ms --key user --window session:5s --agg clicks=count()"
 LIVE = "--watermark-delay 0s --lateness 1d --mode retracting --state state"
@@ -44,7 +46,7 @@ class Takeovers(ServiceTest):
     def kill_and_take_over(self, flags, times, commits):
         """A takeover lasts from the kill until the standby has committed output of its own."""
         active = self.start(f"{flags} --standby")
-        active.becomes_active()
+        becomes_active(active)
         self.produce()
         self.has_checkpointed(active, len(self.clicks))
         standbys = [self.stand_by(flags)]
@@ -60,10 +62,10 @@ class Takeovers(ServiceTest):
             active.kill()
             [active] = standbys[0].wait_for(lambda: [job for job in standbys if "taking over" in job.log])
             standbys.remove(active)
-            active.becomes_active()
+            becomes_active(active)
             self.await_commit(active, commits)
             seconds.append(time.monotonic() - killed_at)
-            self.assertEqual(standbys[0].get("/readyz"), (503, "standby\n"))
+            self.assertEqual(standbys[0].request("/readyz"), (503, "standby\n"))
             print(".", end="", flush=True)
         median, slowest = statistics.median(seconds), max(seconds)
         print(f" {len(seconds)} takeovers: median {median:.2f} s, slowest {slowest:.2f} s")
@@ -109,7 +111,7 @@ class Takeovers(ServiceTest):
 
 
 def status_of(job: Job):
-    return json.loads(job.get("/status")[1])
+    return json.loads(job.request("/status")[1])
 
 
 def session_of(pane):

@@ -6,7 +6,8 @@ import signal
 import subprocess
 import unittest
 
-from reading import pq
+import pyarrow.parquet as pq
+
 from writing import PARQUET, Writing, at
 
 STATE = ("--state", "state", "--checkpoint-every", "10ms")
@@ -76,10 +77,10 @@ class Markers(Writing):
     def test_a_live_job_publishes_a_folder_with_its_marker(self):
         self.add([at(0), at(1), at(61)])
         job = self.start("--follow", *TIMES, *STATE, *PARQUET, *by_hour("t"))
-        self.wait_until(job, self.marked)
+        job.wait_for(self.marked)
         self.assertEqual(self.files("[!.]*"), ["h=2024050110/_SUCCESS", "h=2024050110/part-000001.parquet"])
         self.fail_with("being written by another run", *PARQUET, "--write", "append")
-        self.stop(job)
+        job.end()
         self.assertEqual(self.marked(), hours(10))
         self.assertEqual(len(self.by_duckdb("t")), 3)
         self.assertEqual(self.files("rows-*", "state"), [])
@@ -87,7 +88,7 @@ class Markers(Writing):
     def test_a_part_is_published_on_time_though_no_more_input_comes(self):
         self.add([{"n": 1}])
         job = self.start("--follow", *STATE, *PARQUET, "--roll-every", "1s")
-        self.wait_until(job, lambda: self.files("part-*"))
+        job.wait_for(lambda: self.files("part-*"))
         self.assertEqual(self.by_duckdb("n"), [(1,)])
 
 
@@ -141,15 +142,11 @@ class Restarts(Writing):
         while True:
             job = self.start(*flags, *STATE, "--rate", "40000")
             try:
-                self.assertEqual(
-                    job.wait(noise.uniform(0.02, 0.15 + kills / 100)),
-                    0,
-                    (self.directory / "errors").read_text(),
-                )
+                self.assertEqual(job.process.wait(noise.uniform(0.02, 0.15 + kills / 100)), 0, job.log)
                 break
             except subprocess.TimeoutExpired:
-                job.kill()
-                job.wait()
+                job.process.kill()
+                job.process.wait()
             kills += 1
             after_each()
         self.assertGreater(kills, 2)
@@ -197,15 +194,15 @@ class Restarts(Writing):
     def crash_with_a_part_open(self, *flags):
         self.add([{"a": 1, "b": 2}])
         job = self.start("--follow", *STATE, *flags, "--roll-every", "100000d")
-        self.wait_until(job, lambda: self.files("rows-*", "state"))
+        job.wait_for(lambda: self.files("rows-*", "state"))
         # Rows are logged for a checkpoint, which is stored before more are logged for the next.
         log = self.directory / "state" / self.files("rows-*", "state")[0]
-        self.wait_until(job, lambda: log.stat().st_size)
+        job.wait_for(lambda: log.stat().st_size)
         size = log.stat().st_size
         self.add([{"a": 1, "b": 3}])
-        self.wait_until(job, lambda: log.stat().st_size > size)
-        job.kill()
-        job.wait()
+        job.wait_for(lambda: log.stat().st_size > size)
+        job.process.kill()
+        job.process.wait()
         return log
 
     def test_open_parts_keep_a_job_from_changing_its_place(self):
@@ -214,8 +211,8 @@ class Restarts(Writing):
         self.fail_with("rows that wait for out/", *live, "--output", "other/", "--partition-by", "a")
         self.fail_with("partitioned by [a]", *live, *PARQUET, "--partition-by", "b")
         job = self.start(*live, *PARQUET, "--partition-by", "a")
-        self.wait_until(job, lambda: len(self.files("rows-*", "state")) > 1 or self.add([{"a": 2, "b": 0}]))
-        self.stop(job)
+        job.wait_for(lambda: len(self.files("rows-*", "state")) > 1 or self.add([{"a": 2, "b": 0}]))
+        job.end()
         self.assertEqual([row for row in self.by_duckdb("a, b") if row[0] == 1], [(1, 2), (1, 3)])
 
     def test_a_reset_tells_that_it_gives_up_open_parts(self):
@@ -224,18 +221,15 @@ class Restarts(Writing):
         said = self.refusal(*changed, source="in.jsonl")
         self.assertIn("gives up the checkpointed rows of its open parts", said)
         job = self.start(*changed, "--reset-step", re.findall(r"--reset-step ([\w-]+)", said)[0])
-        errors = self.directory / "errors"
-        self.wait_until(
-            job, lambda: "rows of parts that were still open" in " ".join(errors.read_text().split())
-        )
+        job.wait_for(lambda: "rows of parts that were still open" in " ".join(job.log.split()))
 
     def test_open_parts_are_finished_as_they_were_if_the_columns_change(self):
         self.crash_with_a_part_open("--output", "out/", "--output-format", "csv", "--select", "b")
         self.add([{"a": 1, "b": 4}])
         job = self.start("--follow", *STATE, "--output", "out/", "--roll-every", "100ms")
         last = self.directory / "out/part-000002.jsonl"
-        self.wait_until(job, last.exists)
-        self.stop(job)
+        job.wait_for(last.exists)
+        job.end()
         earlier = (self.directory / "out/part-000001.csv").read_text().split()
         later = [str(row["b"]) for name in self.files("*.jsonl") for row in self.lines_of(f"out/{name}")]
         self.assertEqual(earlier + later, ["b", "2", "3", "4"])
@@ -275,9 +269,9 @@ class Restarts(Writing):
         self.add([at(minutes, x=1) for minutes in range(10_000)])
         flags = (*TIMES, *STATE, "--output", "out.parquet", "--window", "fixed:1m", "--agg", "n=count()")
         job = self.start(*flags, "--rate", "50")
-        self.wait_until(job, lambda: any(log.stat().st_size for log in self.directory.glob("state/rows-*")))
-        job.send_signal(signal.SIGTERM)
-        job.wait()
+        job.wait_for(lambda: any(log.stat().st_size for log in self.directory.glob("state/rows-*")))
+        job.process.send_signal(signal.SIGTERM)
+        job.process.wait()
         self.fail_with("rows that wait for out.parquet", *flags, "--agg", "s=sum(x)")
         self.succeed(*flags)
         self.assertEqual(pq.read_table(self.directory / "out.parquet")["n"].to_pylist(), [1] * 10_000)

@@ -7,7 +7,10 @@ import subprocess
 import unittest
 from datetime import UTC, datetime
 
-from reading import PROGRAM, pa, pq
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from reading import PROGRAM
 from writing import PARQUET, Writing, at
 
 BY_DAY = ("--time", "t", "--partition-by", "day=format_time(t, '%Y-%m-%d')")
@@ -189,8 +192,8 @@ class Folders(Writing):
         for flags, marked in (((), []), (("--drain",), [""])):
             with self.subTest(flags):
                 job = self.start("--follow", *PARQUET, *flags)
-                self.wait_until(job, (self.directory / "out").exists)
-                self.stop(job)
+                job.wait_for((self.directory / "out").exists)
+                job.end()
                 self.assertEqual(self.marked(), marked)
                 shutil.rmtree(self.directory / "out")
 

@@ -6,7 +6,10 @@ import random
 import subprocess
 from datetime import date
 
-from reading import PROGRAM, START, Reading, pa, pq
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from reading import PROGRAM, START, Reading
 
 WINDOWS = (
     "--time",

@@ -6,7 +6,9 @@ import uuid
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 
-from reading import START, Reading, pa
+import pyarrow as pa
+
+from reading import START, Reading
 
 
 class Types(Reading):

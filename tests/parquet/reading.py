@@ -2,28 +2,21 @@
 
 from __future__ import annotations
 
-import importlib
-import json
 import os
-import site
 import subprocess
 import tempfile
 import unittest
 from pathlib import Path
 from typing import Any
 
-for packages in Path(__file__).resolve().parents[2].glob("build/venv/parquet/lib/python*/site-packages"):
-    site.addsitedir(str(packages))
-duckdb = importlib.import_module("duckdb")
-pa = importlib.import_module("pyarrow")
-pq = importlib.import_module("pyarrow.parquet")
+import duckdb
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from lines import records_in
 
 PROGRAM = os.environ["TIDEMARK_PROGRAM"]
 START = 1_714_557_600_000  # 2024-05-01T10:00:00Z
-
-
-def rows_in(text: str) -> list[dict[str, Any]]:
-    return [json.loads(line) for line in text.splitlines()]
 
 
 class Reading(unittest.TestCase):
@@ -57,7 +50,7 @@ class Reading(unittest.TestCase):
     def read(self, *flags: str, source: str = "in.parquet") -> list[dict[str, Any]]:
         done = self.call(*flags, source=source)
         self.assertEqual(done.returncode, 0, done.stderr)
-        return rows_in(done.stdout)
+        return records_in(done.stdout)
 
     def select(self, *fields: str, flags: tuple[str, ...] = ()) -> list[list[Any]]:
         """The values of each field."""
@@ -70,4 +63,4 @@ class Reading(unittest.TestCase):
         return " ".join(done.stderr.split())
 
     def lines_of(self, name: str) -> list[dict[str, Any]]:
-        return rows_in((self.directory / name).read_text())
+        return records_in((self.directory / name).read_text())

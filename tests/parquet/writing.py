@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import importlib
-import json
-import signal
-import subprocess
-import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
-from reading import PROGRAM, START, Reading, duckdb, pa
+import duckdb
+import pyarrow as pa
+import pyarrow.dataset as datasets
 
-datasets = importlib.import_module("pyarrow.dataset")
+from lines import append_records
+from processes import Job
+from reading import PROGRAM, START, Reading
 
 MINUTE = 60_000
 PARQUET = ("--output", "out/", "--output-format", "parquet")
@@ -25,8 +24,7 @@ def at(minutes: int, **fields: Any) -> dict[str, Any]:
 
 class Writing(Reading):
     def add(self, records: Iterable[dict[str, Any]], name: str = "in.jsonl") -> None:
-        with (self.directory / name).open("a") as file:
-            file.writelines(json.dumps(record) + "\n" for record in records)
+        append_records(self.directory / name, records)
 
     def succeed(self, *flags: str, source: str = "in.jsonl") -> str:
         done = self.call(*flags, source=source)
@@ -36,27 +34,8 @@ class Writing(Reading):
     def fail_with(self, words: str, *flags: str, source: str = "in.jsonl") -> None:
         self.assertIn(words, self.refusal(*flags, source=source))
 
-    def start(self, *flags: str) -> subprocess.Popen[bytes]:
-        command = [PROGRAM, "run", "--input", "in.jsonl", *flags]
-        with (self.directory / "errors").open("w") as errors:
-            job = subprocess.Popen(command, cwd=self.directory, env=self.environment, stderr=errors)
-        self.addCleanup(job.wait)
-        self.addCleanup(job.kill)
-        return job
-
-    def wait_until(self, job: subprocess.Popen[bytes], condition: Callable[[], object]) -> None:
-        deadline = time.monotonic() + 60
-        while not condition():
-            self.assertIsNone(job.poll(), (self.directory / "errors").read_text())
-            self.assertLess(time.monotonic(), deadline)
-            try:
-                job.wait(0.005)
-            except subprocess.TimeoutExpired:
-                continue
-
-    def stop(self, job: subprocess.Popen[bytes]) -> None:
-        job.send_signal(signal.SIGTERM)
-        self.assertEqual(job.wait(60), 0, (self.directory / "errors").read_text())
+    def start(self, *flags: str) -> Job:
+        return Job(self, [PROGRAM, "run", "--input", "in.jsonl", *flags], self.directory, self.environment)
 
     def files(self, pattern: str = "*", folder: str = "out") -> list[str]:
         root = self.directory / folder

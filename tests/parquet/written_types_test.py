@@ -10,7 +10,11 @@ from datetime import UTC, datetime
 from decimal import Decimal
 from pathlib import Path
 
-from reading import PROGRAM, duckdb, pa, pq
+import duckdb
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from reading import PROGRAM
 
 JSON = pa.json_()
 

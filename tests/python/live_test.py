@@ -15,7 +15,8 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 import tidemark as tm
-from support import Case, as_json, at, clicks, sessions_of, wait_for
+from processes import wait_for
+from support import Case, as_json, at, clicks, sessions_of
 
 # It has read a record when it says so, and then its input never ends.
 ENDLESS = """

@@ -9,14 +9,16 @@ import subprocess
 import sys
 import tempfile
 import textwrap
-import time
 import unittest
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import chdir, contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 from unittest import mock
+
+from lines import append_records, records_in, records_so_far
+from processes import PATIENCE
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = os.environ["TIDEMARK_PROGRAM"]
@@ -65,14 +67,6 @@ def as_json(rows: Rows) -> Rows:
     return list(json.loads(json.dumps(rows, default=spelled)))
 
 
-def wait_for(condition: Callable[[], object]) -> None:
-    deadline = time.monotonic() + 90
-    while not condition():
-        if time.monotonic() > deadline:
-            raise TimeoutError("it did not get there")
-        time.sleep(0.05)
-
-
 class Case(unittest.TestCase):
     maxDiff = 3000
 
@@ -82,19 +76,16 @@ class Case(unittest.TestCase):
         self.enterContext(mock.patch.dict(os.environ, XDG_STATE_HOME=str(self.directory / "home")))
 
     def save(self, records: Iterable[dict[str, Any]], name: str = "clicks.jsonl") -> str:
-        with Path(name).open("a") as file:
-            file.writelines(json.dumps(record) + "\n" for record in records)
+        append_records(Path(name), records)
         return name
 
     def rows_of(self, name: str) -> Rows:
-        """Its whole lines, if it is there."""
-        text = Path(name).read_text() if Path(name).exists() else ""
-        return [json.loads(line) for line in text.split("\n")[:-1]]
+        return records_so_far(Path(name))
 
     def program(self, *arguments: str) -> Rows:
         done = subprocess.run([PROGRAM, *arguments], capture_output=True, text=True, check=False)
         self.assertEqual(done.returncode, 0, done.stderr)
-        return [json.loads(line) for line in done.stdout.splitlines()]
+        return records_in(done.stdout)
 
     def start(self, script: str) -> subprocess.Popen[str]:
         """In another interpreter, which has imported the package as `tm`."""
@@ -107,7 +98,7 @@ class Case(unittest.TestCase):
         return process
 
     def finish(self, process: subprocess.Popen[str], status: int = 0) -> tuple[str, str]:
-        out, err = process.communicate(timeout=90)
+        out, err = process.communicate(timeout=PATIENCE)
         self.assertEqual(process.returncode, status, err)
         return out, err
 

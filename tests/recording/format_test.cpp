@@ -44,7 +44,7 @@ std::string describe(const SourceEvent& event, const Message& message) {
 class Segments : public WithFiles {
  protected:
   void start(const RecordOptions& options = {}, const std::string& name = "rec") {
-    journal = recordings::make_recorder(path(name), recorded_topic, options, [this] { return now; });
+    journal = sources::recording::make_recorder(path(name), recorded_topic, options, [this] { return now; });
     journal->open({});
   }
 
@@ -95,12 +95,12 @@ class Segments : public WithFiles {
 
   Lines play(const std::string& recording, std::size_t max_records = 1000) {
     notes.clear();
-    const auto source = io::detail::replay_blocks(recording, {}, {});
+    const auto source = sources::detail::replay_blocks(recording, {}, {});
     const auto splits = source->open([this](std::string_view note) { notes.emplace_back(note); });
     Lines lines;
     SourceEvent last;
     while (const auto block = splits.at(0)->poll({max_records, nullptr}).block) {
-      auto& items = dynamic_cast<io::detail::ReplayBlock&>(*block);
+      auto& items = dynamic_cast<sources::detail::ReplayBlock&>(*block);
       io::detail::Vectors rows;
       detail::Entries entries;
       Records<Row> records{rows, entries};

@@ -114,7 +114,7 @@ class Job {
 };
 
 /// A fixed range of a topic, in which each partition comes as one batch.
-class Topic final : public io::detail::BatchSource {
+class Topic final : public sources::detail::BatchSource {
  public:
   explicit Topic(std::vector<std::vector<Message>> partitions) : partitions_(std::move(partitions)) {}
 
@@ -122,21 +122,22 @@ class Topic final : public io::detail::BatchSource {
     return {.event_times = true, .watermark_delay = 5s, .on_bad = OnBad::skip};
   }
 
-  io::detail::BatchSplits open(const Notify& /*notify*/) override {
-    io::detail::BatchSplits splits;
+  sources::detail::BatchSplits open(const Notify& /*notify*/) override {
+    sources::detail::BatchSplits splits;
     for (const auto& messages : partitions_) splits.push_back(std::make_unique<Partition>(messages));
     return splits;
   }
 
-  io::detail::BatchSplits discover(const std::function<void()>& /*wake*/) override { return {}; }
+  sources::detail::BatchSplits discover(const std::function<void()>& /*wake*/) override { return {}; }
 
  private:
-  class Partition final : public io::detail::BatchSplit {
+  class Partition final : public sources::detail::BatchSplit {
    public:
     explicit Partition(const std::vector<Message>& messages) : batch_(std::make_unique<Batch>(messages)) {}
 
-    io::detail::PolledBatch poll(const PollRequest& /*request*/) override {
-      return batch_ ? io::detail::PolledBatch{std::move(batch_)} : io::detail::PolledBatch{.ended = true};
+    sources::detail::PolledBatch poll(const PollRequest& /*request*/) override {
+      return batch_ ? sources::detail::PolledBatch{std::move(batch_)}
+                    : sources::detail::PolledBatch{.ended = true};
     }
 
    private:
@@ -412,8 +413,8 @@ TEST_F(Replay, MessagesKeepTheirEnvelopesAndTheirSourcesDefaults) {
       {message(1, 0, "{", 1, 1), message(1, 1, R"({"n":4})", 2, 4), message(1, 2, R"({"n":5})", 86'400, 5),
        message(1, 3, R"({"n":6})", 4, 8), message(1, 4, R"({"n":7})", 40, 40)}});
   recorded.kind = RecordedSource::Kind::messages;
-  live.count_in(record(io::detail::message_source<Row>(
-                    std::move(topic), std::make_unique<MessageReader>(fields), io::detail::FillRow{})),
+  live.count_in(record(sources::detail::message_source<Row>(
+                    std::move(topic), std::make_unique<MessageReader>(fields), sources::detail::FillRow{})),
                 10s, early_after(2s));
   live.run();
   EXPECT_EQ(live.summary.bad, 3);

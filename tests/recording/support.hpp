@@ -30,11 +30,11 @@ inline void await(const std::function<bool()>& condition) {
 }
 
 /// Messages whose bytes someone else owns.
-class Batch final : public io::detail::MessageBatch, public ChunkBase {
+class Batch final : public sources::detail::MessageBatch, public ChunkBase {
  public:
   explicit Batch(std::vector<Message> messages) : messages_(std::move(messages)) {}
 
-  std::size_t size() const override { return messages_.size(); }
+  std::vector<Message> messages() const override { return messages_; }
   Message message(std::size_t item) const override { return messages_.at(item); }
   Place place(std::size_t item) const override { return place_of(message(item)); }
   Position position_after(std::size_t /*item*/) const override { return {}; }

@@ -5,7 +5,8 @@ import os
 import unittest
 import uuid
 
-from deployment import READING, Deployment, wait_for
+from deployment import READING, Deployment
+from processes import wait_for
 
 JOB = f"{READING} --key k --window fixed:10s --agg n=count()"
 BROKER = os.environ.get("TIDEMARK_TEST_KAFKA")

@@ -5,15 +5,16 @@ from __future__ import annotations
 import json
 import os
 import shlex
-import signal
 import subprocess
 import tempfile
-import time
 import unittest
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+
+from lines import append_records
+from processes import Job, wait_for
 
 PROGRAM = os.environ["TIDEMARK_PROGRAM"]
 REFUSED = 2
@@ -22,14 +23,6 @@ Row = dict[str, Any]
 Outcome = subprocess.CompletedProcess[str]
 
 READING = "--input in.jsonl --time t --time-format s --watermark-delay 0s --state state"
-
-
-def wait_for(condition: Callable[[], object]) -> None:
-    deadline = time.monotonic() + 90
-    while not condition():
-        if time.monotonic() > deadline:
-            raise TimeoutError("the program did not get there")
-        time.sleep(0.05)
 
 
 def aggregates(*calls: str) -> str:
@@ -73,12 +66,9 @@ class Deployment(unittest.TestCase):
     @contextmanager
     def running(self, job: str) -> Iterator[None]:
         """For a live job, which must then stop cleanly."""
-        with subprocess.Popen([PROGRAM, "run", *shlex.split(job)], cwd=self.directory) as process:
-            try:
-                yield
-            finally:
-                process.send_signal(signal.SIGTERM)
-        self.assertEqual(process.returncode, 0)
+        live = Job(self, [PROGRAM, "run", *shlex.split(job)], self.directory)
+        yield
+        live.end()
 
     def wait_until_read(self, count: int) -> None:
         def has_read() -> bool:
@@ -91,8 +81,7 @@ class Deployment(unittest.TestCase):
         (self.directory / name).write_text(text)
 
     def append(self, *records: Row) -> None:
-        with (self.directory / "in.jsonl").open("a") as file:
-            file.writelines(json.dumps(record) + "\n" for record in records)
+        append_records(self.directory / "in.jsonl", records)
 
     def new_rows(self, name: str = "out.jsonl") -> list[Row]:
         """Those that an output has gained since this was last asked."""

@@ -1,4 +1,4 @@
-"""What outputs do when a job's columns change."""
+"""What outputs do when a job changes."""
 
 import os
 import shutil
@@ -133,6 +133,19 @@ class Postgresql(Sqlite):
 
 
 class Files(Deployment):
+    def test_a_job_that_has_moved_may_write_to_another_file(self) -> None:
+        first, second = self.directory / "first", self.directory / "second"
+        first.mkdir()
+        self.directory = first
+        self.append({"k": "a", "t": 1}, {"k": "a", "t": 11})
+        self.succeed(f"run {GROUPING} --output out.jsonl")
+
+        self.directory = first.rename(second)
+        self.append({"k": "a", "t": 21})
+        self.succeed(f"run {GROUPING} --output new.jsonl")
+        starts = [row["window_start"] for name in ("out.jsonl", "new.jsonl") for row in self.new_rows(name)]
+        self.assertEqual(starts, ["1970-01-01T00:00:00.000Z", "1970-01-01T00:00:10.000Z"])
+
     def setUp(self) -> None:
         super().setUp()
         self.append({"k": "a", "t": 1, "x": 2}, {"k": "a", "t": 11, "x": 4})

@@ -1,2 +1,2 @@
 add_custom_target(scripts_test)
-tidemark_python_tests(scripts MODULES bench watchdog)
+tidemark_python_tests(scripts)

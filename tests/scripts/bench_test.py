@@ -65,7 +65,8 @@ class Publishing(unittest.TestCase):
     def test_a_peer_that_did_not_run_is_neither_met_nor_missed(self) -> None:
         result = Result("p99", [Entry("Tidemark", [1e-4, 2e-4, 3e-2], disturbed=1)])
         page, plot = self.published(result.lead_over("Flink", target=10))
-        self.assertIn("| p99 | not timed against Flink | ≥ 10\N{MULTIPLICATION SIGN} |", page)
+        self.assertIn("| p99 | not timed against Flink |", page)
+        self.assertIn("not timed against Flink (≥ 10\N{MULTIPLICATION SIGN})", report.as_text(result))
         self.assertIn("3 (1 disturbed)", page)
         self.assertIn("not run: `echo`", page)
         self.assertNotIn("Flink", "".join(ElementTree.fromstring(plot).itertext()))
@@ -73,15 +74,23 @@ class Publishing(unittest.TestCase):
     def test_a_floor_that_the_machine_raised_meets_no_target(self) -> None:
         for disturbed, judgement in (1, ": met"), (2, ": not judged"):
             entries = [Entry(name, [0.03] * 3, disturbed=disturbed) for name in ("Tidemark", "a bare timer")]
-            page, _ = self.published(Result("p99.9", entries).cost_against("a bare timer", 4))
-            self.assertIn(judgement, page)
+            result = Result("p99.9", entries).cost_against("a bare timer", 4)
+            self.assertIn(judgement, report.as_text(result))
+            page, _ = self.published(result)
+            self.assertEqual("in runs that the machine disturbed" in page, disturbed == 2)
 
     def test_each_kind_of_target_is_judged_in_its_own_direction(self) -> None:
         ours, other = Entry("Tidemark", [2], 100, 3, 140_000_000), Entry("other", [1.6], 100, 2)
         result = Result("Work", [ours, other]).cpu_against("other", 1.6).cpu_against("absent", 1)
-        page, _ = self.published(result.pace_against("other", 0.85).memory_within(128))
-        page = page.replace("\N{MULTIPLICATION SIGN}", "x")
-        self.assertIn("| 1.5x the CPU of other | ≤ 1.6x: met |", page)
-        self.assertIn("| 0.8x as fast as other | ≥ 0.85x: not met |", page)
-        self.assertIn("| 140 MB of memory | ≤ 128 MB: not met |", page)
-        self.assertNotIn("absent", page)
+        result.pace_against("other", 0.85).memory_within(128)
+        text = report.as_text(result).replace("\N{MULTIPLICATION SIGN}", "x")
+        self.assertIn("1.5x the CPU of other (≤ 1.6x: met)", text)
+        self.assertIn("0.8x as fast as other (≥ 0.85x: not met)", text)
+        self.assertIn("140 MB of memory (≤ 128 MB: not met)", text)
+        self.assertNotIn("absent", text)
+
+    def test_the_manual_gives_a_figure_without_its_target(self) -> None:
+        result = Result("Work", [Entry("Tidemark", [1]), Entry("other", [2])]).lead_over("other", target=3)
+        page, plot = self.published(result)
+        self.assertIn("| Work | 2\N{MULTIPLICATION SIGN} as fast as other |\n", page)
+        self.assertNotRegex(page + plot, r"(?i)target|not met|≥")

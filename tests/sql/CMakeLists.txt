@@ -1,2 +1,2 @@
 add_custom_target(sql_test DEPENDS tidemark)
-tidemark_python_tests(sql MODULES functions ENVIRONMENT TIDEMARK_PROGRAM=$<TARGET_FILE:tidemark>)
+tidemark_python_tests(sql VENV)

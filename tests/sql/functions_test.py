@@ -1,10 +1,8 @@
 """Holds functions and aggregates to DuckDB's of the same name, on seeded records."""
 
-import importlib
 import json
 import os
 import random
-import site
 import subprocess
 import tempfile
 import unittest
@@ -12,9 +10,7 @@ from datetime import UTC, datetime
 from decimal import Decimal
 from pathlib import Path
 
-for packages in Path(__file__).resolve().parents[2].glob("build/venv/sql/lib/python*/site-packages"):
-    site.addsitedir(str(packages))
-duckdb = importlib.import_module("duckdb")
+import duckdb
 
 COLUMNS = {
     "id": "BIGINT",

@@ -16,7 +16,7 @@ using ::testing::IsEmpty;
 
 class Columns : public TableTest {
  protected:
-  void take_whole_records() { sink.columns = {{.from = Column::From::members}}; }
+  void take_whole_records() { sink.columns = {{.from = OutputColumn::From::members}}; }
   static Row record(std::vector<Member> members) { return {Value::object(std::move(members))}; }
 };
 INSTANTIATE_TEST_SUITE_P(, Columns, each_dbms, name_of_dbms);
@@ -125,7 +125,7 @@ TEST_P(Columns, AGivenTypeConvertsCells) {
 
 TEST_P(Columns, RecordsBringTheirOwnAndReplaceTheirRowWhole) {
   take_whole_records();
-  sink.columns.push_back({"timing", Column::From::timing});
+  sink.columns.push_back({"timing", OutputColumn::From::timing});
   sink.options.key = {"id"};
   sink.run({record({{"id", Value::integer(1)}, {"a", Value::cell("NA")}, {"", Value::integer(0)}}),
             record({{"a", Value::text("x")}, {"id", Value::integer(2)}, {"Timing", Value::text("own")}})});
@@ -143,8 +143,8 @@ TEST_P(Columns, AnExistingTableKeepsItsTypesAndItsOtherColumns) {
   database.query("CREATE TABLE t (note text DEFAULT 'new', V numeric(6, 2), userId varchar(3) PRIMARY KEY)");
   sink.columns = {{"userId"},
                   {.name = "v", .position = 1},
-                  {"window_end", Column::From::window_end},
-                  {"pane", Column::From::pane}};
+                  {"window_end", OutputColumn::From::window_end},
+                  {"pane", OutputColumn::From::pane}};
   sink.options = {.create = CreateMode::never, .key = {"userId"}};
   sink.run({{Value::integer(7), Value::cell("1.25")}});
   database.query("UPDATE t SET note = 'mine'");

@@ -19,7 +19,7 @@ INSTANTIATE_TEST_SUITE_P(, Commits, each_dbms, name_of_dbms);
 TEST_P(Commits, UpsertsAndRetractionsAgreeWithAMapWhereverKeysAreNull) {
   sink.columns = {{"a"},
                   {.name = "b", .position = 1},
-                  {"window_end", Column::From::window_end},
+                  {"window_end", OutputColumn::From::window_end},
                   {.name = "v", .position = 2}};
   sink.options.key = {"a", "b"};
   sink.traits = {.windowed = true, .panes = true, .retracts = true};

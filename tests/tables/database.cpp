@@ -34,7 +34,7 @@ TestDatabase::TestDatabase(Dbms dbms) : uri_("sqlite://" + directory_.path("test
   uri_ = shared ? *shared : server_->uri();
   uri_ += uri_.find('?') == std::string::npos ? '?' : '&';
   uri_ += "options=-csearch_path%3D%22" + directory_.name() + "%22";
-  schema_ = io::detail::identifier(directory_.name());
+  schema_ = sinks::identifier(directory_.name());
   query("CREATE SCHEMA " + schema_);
 }
 
@@ -59,15 +59,14 @@ std::vector<std::string> TestDatabase::query(const std::string& sql) {
 
 std::vector<std::string> TestDatabase::columns(const std::string& table) {
   std::vector<std::string> lines;
-  const io::detail::TableInfo info = connection().describe(table).value_or(io::detail::TableInfo{});
+  const sinks::TableInfo info = connection().describe(table).value_or(sinks::TableInfo{});
   lines.reserve(info.columns.size());
-  for (const io::detail::TableColumn& column : info.columns)
-    lines.push_back(column.name + ' ' + column.sql_type);
+  for (const sinks::TableColumn& column : info.columns) lines.push_back(column.name + ' ' + column.sql_type);
   return lines;
 }
 
-io::detail::Database& TestDatabase::connection() {
-  if (!connection_) connection_ = io::detail::DatabaseAddress(uri_).connect(true);
+sinks::Database& TestDatabase::connection() {
+  if (!connection_) connection_ = sinks::DatabaseAddress(uri_).connect(true);
   return *connection_;
 }
 

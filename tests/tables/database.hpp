@@ -10,7 +10,7 @@
 
 #include "cli/program.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
 class Database;
 }
 
@@ -67,13 +67,13 @@ class TestDatabase {
   [[nodiscard]] std::vector<std::string> columns(const std::string& table);
 
  private:
-  io::detail::Database& connection();
+  sinks::Database& connection();
 
   Workspace directory_;
   std::unique_ptr<OwnPostgresql> server_;
   std::string schema_;
   std::string uri_;
-  std::unique_ptr<io::detail::Database> connection_;
+  std::unique_ptr<sinks::Database> connection_;
 };
 
 }  // namespace tidemark::testing

@@ -70,7 +70,7 @@ class SinkDriver {
 
   std::string uri;
   std::string table = "t";
-  std::vector<Column> columns{{"k"}, {.name = "v", .position = 1}};
+  std::vector<OutputColumn> columns{{"k"}, {.name = "v", .position = 1}};
   TableOptions options;
   StreamTraits traits;
   std::optional<Recovery> recovery;

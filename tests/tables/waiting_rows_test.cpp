@@ -2,7 +2,7 @@
 #include <string>
 #include <vector>
 
-#include "spool.hpp"
+#include "commit/spool.hpp"
 #include "tables/fixture.hpp"
 
 namespace tidemark::testing {
@@ -12,7 +12,7 @@ namespace {
 class WaitingRows : public TableTest {
  protected:
   static constexpr int count = 50;
-  const std::string wide = std::string(io::detail::Spool::most_in_memory / 20, 'x');
+  const std::string wide = std::string(sinks::Spool::most_in_memory / 20, 'x');
 
   void write_many() {
     for (int i = 0; i < count; ++i) sink.write({row(wide, i)});

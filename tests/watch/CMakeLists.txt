@@ -4,5 +4,4 @@ tidemark_test(watch
 
 # The rest run the program, and look at it through a terminal, a browser and Prometheus's own checker.
 add_dependencies(watch_test tidemark)
-tidemark_python_tests(watch MODULES dashboard drops fields kafka page reports terminal
-                      ENVIRONMENT TIDEMARK_PROGRAM=$<TARGET_FILE:tidemark>)
+tidemark_python_tests(watch)

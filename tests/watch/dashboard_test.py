@@ -3,13 +3,15 @@
 import signal
 import socket
 
-from rig import HOSTILE, Job, Rig, json_lines, wait_for
+from lines import json_lines
+from processes import wait_for
+from rig import HOSTILE, Rig, WatchedJob
 
 SLOW = f"{HOSTILE}.jsonl"
 
 
 class Dashboard(Rig):
-    def start_stalled(self) -> Job:
+    def start_stalled(self) -> WatchedJob:
         self.append(SLOW, json_lines([{"t": 1, "k": "a"}, {"t": 25, "k": "a"}]))
         self.append("fast.jsonl", json_lines([{"t": 2, "k": "b"}, {"t": 90, "k": "b"}]))
         job = self.start(

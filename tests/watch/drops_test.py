@@ -1,4 +1,5 @@
-from rig import Rig, json_lines
+from lines import json_lines
+from rig import Rig
 
 JOB = """
 sources: {in: {input: in.jsonl, follow: true, time: t, time-format: s, watermark-delay: 0s}}

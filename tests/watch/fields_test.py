@@ -2,7 +2,9 @@
 
 import signal
 
-from rig import Rig, json_lines, wait_for
+from lines import json_lines
+from processes import wait_for
+from rig import Rig
 
 JOB = """
 sources: {in: {input: in.jsonl, follow: true, time: event_time, time-format: s}}
@@ -17,12 +19,10 @@ class Fields(Rig):
         (self.directory / "in.jsonl").write_text(json_lines([{"event_time": 1, "userId": 2}]) * records)
         (self.directory / "job.yaml").write_text(JOB.replace("FIELD", field))
         job = self.start("run job.yaml")
-        wait_for(lambda: f"{records:,} record" in job.log.read_text())
+        wait_for(lambda: f"{records:,} record" in job.log)
         job.process.send_signal(signal.SIGTERM)
         self.assertEqual(job.process.wait(), 0)
-        return [
-            line[line.index("WARNING") :] for line in job.log.read_text().splitlines() if "WARNING" in line
-        ]
+        return [line[line.index("WARNING") :] for line in job.log.splitlines() if "WARNING" in line]
 
     def test_an_optional_field_may_be_absent_at_first(self) -> None:
         for field in ("coupon", "event"):

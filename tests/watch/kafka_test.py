@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from typing import Any
 
 import life
-from rig import Rig, json_lines
+from lines import json_lines
+from rig import Rig
 
 
 @unittest.skipUnless(os.environ.get("TIDEMARK_TEST_KAFKA"), "there is no broker")

@@ -5,7 +5,8 @@ import signal
 from collections.abc import Iterable
 from typing import Any
 
-from rig import HOSTILE, Job, Page, Rig, wait_for
+from processes import wait_for
+from rig import HOSTILE, Page, Rig, WatchedJob
 from visit import visit
 
 WINDOWS = "--time t --time-format s --watermark-delay 0s --key k --window fixed:10s --agg count()"
@@ -16,7 +17,7 @@ def tile(page: Page, name: str) -> str:
     return found
 
 
-def stop(job: Job) -> None:
+def stop(job: WatchedJob) -> None:
     job.process.send_signal(signal.SIGTERM)
     job.process.wait()
 
@@ -29,16 +30,16 @@ class Life(Rig):
     def write(self, records: Iterable[dict[str, Any]]) -> None:
         raise NotImplementedError
 
-    def start_job(self, flags: str = "--http 0") -> Job:
+    def start_job(self, flags: str = "--http 0") -> WatchedJob:
         return self.start(f"run {self.source} {WINDOWS} {flags}")
 
     def test_a_resumed_job_shows_what_it_has_before_any_record(self) -> None:
         flags = "--state state --lateness 20s --mode accumulating --memory 1MB"
         self.write([{"t": 1, "k": key} for key in range(5)] + [{"t": 25, "k": 0}])
         unwatched = self.start_job(f"{flags} --status-every 10ms")
-        wait_for(lambda: "watermark 1970-01-01T00:00:25" in unwatched.log.read_text())
+        wait_for(lambda: "watermark 1970-01-01T00:00:25" in unwatched.log)
         self.write([{"t": 2, "k": 0}, {"t": -99, "k": 0}] + [{"t": 26, "k": key} for key in range(20_000)])
-        wait_for(lambda: "20,008 records" in unwatched.log.read_text())
+        wait_for(lambda: "20,008 records" in unwatched.log)
         stop(unwatched)
 
         job = self.start_job(f"{flags} --http 0")
@@ -73,7 +74,7 @@ class Life(Rig):
             page = browser.look()
             [reason] = page.texts("p", "explanation")
             self.assertIn("<script>", reason)
-            self.assertIn(reason, job.log.read_text())
+            self.assertIn(reason, job.log)
             self.assertEqual(page.texts("title"), [f"Failed: {reason} · Tidemark", *page.texts("title")[1:]])
             self.assertEqual(len(page.texts("section", "verdict", "red")), 1)
             self.assertEqual(page.texts("section", "green") + page.texts("span", "green"), [])

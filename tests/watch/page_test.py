@@ -8,7 +8,8 @@ from typing import Any
 
 import life
 from life import WINDOWS, tile
-from rig import Page, Rig, json_lines
+from lines import json_lines
+from rig import Page, Rig
 from visit import visit
 
 
@@ -34,7 +35,6 @@ class Files(life.Life):
         self.write([{"t": 1, "k": "a"}, {"t": 11, "k": "a"}])
         active = self.start_job("--state state --http 0")
         active.status_when(lambda status: status["panes"] == 1)
-        active.log.unlink()
         with visit(self, self.start_job("--state state --standby --http 0")) as browser:
             page = browser.page_with("This run stands by")
             self.assertEqual((page.texts("title"), page.texts("div", "tile")), (["Standby · Tidemark"], []))

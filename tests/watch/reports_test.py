@@ -7,7 +7,8 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
-from rig import HOSTILE, Rig, json_lines
+from lines import json_lines
+from rig import HOSTILE, Rig
 from visit import visit
 
 START = 1_700_000_000_000

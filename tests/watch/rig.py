@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import http.client
 import json
 import os
 import re
@@ -11,32 +10,18 @@ import shlex
 import shutil
 import subprocess
 import tempfile
-import time
 import unittest
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from html.parser import HTMLParser
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 from unittest import mock
 
-T = TypeVar("T")
+from processes import Job, wait_for
 
 # It would make an element if a page took it for markup, and end a label or a string if that were not escaped.
 HOSTILE = "<script>\"a\\&amp;'<img src=x>"
-
-
-def wait_for(probe: Callable[[], T | None]) -> T:
-    deadline = time.monotonic() + 120
-    while not (found := probe()):
-        if time.monotonic() > deadline:
-            raise TimeoutError("the program did not get there")
-        time.sleep(0.1)
-    return found
-
-
-def json_lines(records: Iterable[dict[str, Any]]) -> str:
-    return "".join(json.dumps(record) + "\n" for record in records)
 
 
 @dataclass
@@ -72,32 +57,7 @@ class Page(HTMLParser):
         return [each.text for each in self.elements if each.tag == tag and each.classes >= set(classes)]
 
 
-@dataclass
-class Job:
-    process: subprocess.Popen[bytes]
-    log: Path
-
-    @property
-    def port(self) -> int:
-        return int(
-            wait_for(lambda: re.search(r"dashboard at http://127.0.0.1:(\d+)/", self.log.read_text()))[1]
-        )
-
-    @property
-    def url(self) -> str:
-        return f"http://127.0.0.1:{self.port}/"
-
-    def request(
-        self, path: str, method: str = "GET", headers: dict[str, str] | None = None
-    ) -> tuple[int, str]:
-        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)
-        try:
-            connection.request(method, path, headers=headers or {})
-            response = connection.getresponse()
-            return response.status, response.read().decode()
-        finally:
-            connection.close()
-
+class WatchedJob(Job):
     def status_when(self, holds: Callable[[Any], bool]) -> Any:
         def probe() -> Any:
             status = json.loads(self.request("/status")[1])
@@ -137,19 +97,8 @@ class Rig(unittest.TestCase):
 
         wait_for(look)
 
-    def start(self, flags: str, *more: str, terminal: int | None = None) -> Job:
-        log = self.directory / "log"
-        with log.open("w") as errors:
-            process = subprocess.Popen(
-                self.command(flags, more),
-                cwd=self.directory,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
-                stderr=terminal or errors,
-            )
-        self.enterContext(process)
-        self.addCleanup(process.kill)
-        return Job(process, log)
+    def start(self, flags: str, *more: str, terminal: int | None = None) -> WatchedJob:
+        return WatchedJob(self, self.command(flags, more), self.directory, terminal=terminal)
 
     def tool(self, name: str) -> str:
         return shutil.which(name) or self.skipTest(f"{name} is not installed")

@@ -2,7 +2,9 @@
 
 import signal
 
-from rig import Rig, json_lines, wait_for
+from lines import json_lines
+from processes import wait_for
+from rig import Rig
 
 FOLLOW = (
     "run --input *.jsonl --follow --time t --time-format s --idle-timeout never"
@@ -35,11 +37,11 @@ class Terminal(Rig):
     def test_a_stall_is_reported_once_with_the_flag_that_helps(self) -> None:
         self.write_one_file_behind_the_other()
         job = self.start(FOLLOW + " --status-every 1ms")
-        wait_for(lambda: "stalled" in job.log.read_text())
+        wait_for(lambda: "stalled" in job.log)
         # Each line of counts comes after another look at the stall.
         self.append("fast.jsonl", json_lines([{"t": 90}]))
-        wait_for(lambda: "3 records" in job.log.read_text())
+        wait_for(lambda: "3 records" in job.log)
         job.process.send_signal(signal.SIGTERM)
         self.assertEqual(job.process.wait(), 0)
-        [report] = [line for line in job.log.read_text().splitlines() if "stalled" in line]
+        [report] = [line for line in job.log.splitlines() if "stalled" in line]
         self.assertRegex(report, "slow.jsonl holds the watermark.*give --idle-timeout")

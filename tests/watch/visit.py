@@ -19,7 +19,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
-from rig import Job, Page, Rig, wait_for
+from processes import wait_for
+from rig import Page, Rig, WatchedJob
 
 TYPES = {".js": "text/javascript", ".css": "text/css"}
 LEAST_CONTRAST = 4.5  # WCAG 2, level AA, for text of any size.
@@ -64,7 +65,7 @@ class Relay(BaseHTTPRequestHandler):
 
 
 class Visit(ThreadingHTTPServer):
-    def __init__(self, rig: Rig, target: Job | str) -> None:
+    def __init__(self, rig: Rig, target: WatchedJob | str) -> None:
         super().__init__(("127.0.0.1", 0), Relay)
         self.rig = rig
         self.target = target
@@ -74,7 +75,7 @@ class Visit(ThreadingHTTPServer):
     def content_at(self, path: str) -> str:
         if path == "/visitor.js":
             return Path(__file__).with_name("visitor.js").read_text()
-        if isinstance(self.target, Job):
+        if isinstance(self.target, WatchedJob):
             text = self.target.request(path)[1]
         else:
             # A report allows no script.
@@ -114,7 +115,7 @@ class Visit(ThreadingHTTPServer):
 
 
 @contextlib.contextmanager
-def visit(rig: Rig, target: Job | str) -> Iterator[Visit]:
+def visit(rig: Rig, target: WatchedJob | str) -> Iterator[Visit]:
     folder = os.environ.get("TIDEMARK_TEST_SCREENSHOTS")
     screenshot = Path(folder, f"{rig.id()}.png") if folder else None
     with Visit(rig, target) as relay:

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+
 #include "tidemark/io/detail/advice.hpp"
 
 namespace tidemark::watch {
@@ -16,7 +17,7 @@ using State = SplitStatus::State;
 /// Clocks that are kept right differ by less.
 constexpr Duration clock_tolerance = 1min;
 
-struct Case {
+struct Symptoms {
   const LiveStatus& run;
   const InputStatus& input;
   Seconds silent_for;      ///< Since the source last gave a record,
@@ -41,7 +42,7 @@ Diagnosis back_pressure(const LiveStatus& run) {
       "Look at what the output goes to: a full pipe, a broker or a database. Nothing is lost meanwhile.");
 }
 
-Diagnosis batch(const Case& of) {
+Diagnosis batch(const Symptoms& of) {
   if (of.all_silent_for < of.patience)
     return {.cause = Cause::batch,
             .explanation = "This input is a batch, so its windows close when it ends."};
@@ -52,7 +53,7 @@ Diagnosis batch(const Case& of) {
                "To get results as it goes, give --follow or --watermark-delay.");
 }
 
-Diagnosis all_quiet(const Case& of) {
+Diagnosis all_quiet(const Symptoms& of) {
   return stall(Cause::all_quiet,
                fmt::format("No record has come for {}, and the watermark moves only with records.",
                            roughly(of.silent_for)),
@@ -61,7 +62,7 @@ Diagnosis all_quiet(const Case& of) {
                    : "To close the last windows of a quiet stream, give --idle-advance.");
 }
 
-Diagnosis quiet_split(const Case& of, const SplitStatus& holder) {
+Diagnosis quiet_split(const Symptoms& of, const SplitStatus& holder) {
   const bool holds_others_back = std::ranges::any_of(
       of.input.splits, [&](const SplitStatus& split) { return split.watermark > holder.watermark; });
   const bool stands_out = holder.watermark == min_time || holder.quiet_for > of.silent_for + of.patience / 2;
@@ -77,7 +78,7 @@ Diagnosis quiet_split(const Case& of, const SplitStatus& holder) {
               : "It is waited for however long it takes. To go on without it, give --idle-timeout 1m.");
 }
 
-Diagnosis held_by(const Case& of, const SplitStatus& holder) {
+Diagnosis held_by(const Symptoms& of, const SplitStatus& holder) {
   if (holder.state == State::unconfirmed) {
     return stall(
         Cause::unconfirmed_split,
@@ -100,7 +101,7 @@ Diagnosis held_by(const Case& of, const SplitStatus& holder) {
       "Check that --time names the right field; `tidemark profile` finds wrong clocks.");
 }
 
-Diagnosis future_time(const Case& of) {
+Diagnosis future_time(const Symptoms& of) {
   const std::optional<WatermarkLeap>& leap = of.run.summary.largest_leap;
   return stall(Cause::future_time,
                fmt::format("The watermark is {} ahead of this machine's clock, so records of the present are "
@@ -110,7 +111,7 @@ Diagnosis future_time(const Case& of) {
                "Refuse such times with --time-range, or with --arrival and --max-future.");
 }
 
-Diagnosis diagnose_input(const Case& of) {
+Diagnosis diagnose_input(const Symptoms& of) {
   const InputStatus& input = of.input;
   if (input.ended || of.run.phase > LiveStatus::Phase::running)
     return {.cause = Cause::ended, .explanation = "Reading has ended."};

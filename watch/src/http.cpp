@@ -20,6 +20,7 @@
 #include <map>
 #include <thread>
 
+#include "tidemark/detail/clock.hpp"
 #include "tidemark/error.hpp"
 
 namespace tidemark::watch {
@@ -38,7 +39,7 @@ constexpr auto time_for_a_request = 5s;
 /// A page asks each second, and a browser may slow down one that is out of sight.
 constexpr auto time_for_a_viewer = 5s;
 
-/// Empty unless the request is from a page that will ask again.
+/// The name of the page that sent a request, or empty unless it is one that will ask again.
 std::string viewer_of(std::string_view target) {
   constexpr std::string_view mark = "?viewer=";
   const std::size_t at = target.find(mark);
@@ -137,7 +138,7 @@ class HttpServer::Listener {
   }
 
   void forget_absent_viewers() {
-    const auto since = std::chrono::steady_clock::now() - time_for_a_viewer;
+    const auto since = clock_.steady_time() - time_for_a_viewer;
     std::erase_if(viewers_, [since](const auto& viewer) { return viewer.second < since; });
   }
 
@@ -167,7 +168,7 @@ class HttpServer::Listener {
     const std::string viewer = response.result() == http::status::ok ? viewer_of(parser.get().target()) : "";
     const bool is_last_answer = is_closing_;
     if (!viewer.empty() && !is_last_answer && viewers_.size() < most_connections)
-      viewers_[viewer] = std::chrono::steady_clock::now();
+      viewers_[viewer] = clock_.steady_time();
     co_await http::async_write(stream, response, asio::use_awaitable);
     if (is_last_answer) viewers_.erase(viewer);
     stream.socket().shutdown(tcp::socket::shutdown_send);
@@ -190,10 +191,11 @@ class HttpServer::Listener {
   }
 
   Calls calls_;
+  const detail::Clock& clock_ = detail::real_clock();  ///< Asio's timers go by it too.
   std::string url_;
   bool only_local_ = true;
   std::size_t connections_ = 0;
-  std::map<std::string, std::chrono::steady_clock::time_point> viewers_;  ///< When each last asked.
+  std::map<std::string, detail::SteadyTime> viewers_;  ///< When each last asked.
   bool is_closing_ = false;
   asio::io_context context_{1};
   tcp::acceptor acceptor_;

@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "reading.hpp"
+#include "observation.hpp"
 
 namespace tidemark::watch {
 namespace {
@@ -141,8 +141,8 @@ void add_step(Exposition& out, const StepStatus& status) {
 
 }  // namespace
 
-std::string metrics_text(const Reading& reading) {
-  const LiveStatus& run = reading.run;
+std::string metrics_text(const Observation& observation) {
+  const LiveStatus& run = observation.run;
   Exposition out;
   out.add(active, {}, is_active(run.phase) ? 1 : 0);
   out.add(standby, {}, run.phase == LiveStatus::Phase::standby ? 1 : 0);
@@ -156,11 +156,11 @@ std::string metrics_text(const Reading& reading) {
                               .bad = run.summary.all_bad()});
   out.add(uptime, {}, run.uptime.count());
   out.add(held_back, {}, run.held_back.count());
-  out.add(memory, {}, reading.memory_bytes);
-  if (reading.state_bytes) out.add(state_size, {}, *reading.state_bytes);
+  out.add(memory, {}, observation.memory_bytes);
+  if (observation.state_bytes) out.add(state_size, {}, *observation.state_bytes);
   if (run.checkpoint) out.add(checkpoint_age, {}, run.checkpoint->age.count());
   for (std::size_t i = 0; i < run.inputs.size(); ++i)
-    add_input(out, run.inputs[i], reading.diagnoses[i], run.taken_at);
+    add_input(out, run.inputs[i], observation.diagnoses[i], run.taken_at);
   for (const StepStatus& step : run.steps) add_step(out, step);
   for (const auto& [name, count] : run.counters) out.add(own_counter, {{"name", name}}, count);
   return out.text();

@@ -12,7 +12,7 @@
 
 #include "assets.hpp"
 #include "http.hpp"
-#include "reading.hpp"
+#include "observation.hpp"
 #include "tidemark/pipeline.hpp"
 
 namespace tidemark::watch {
@@ -86,9 +86,9 @@ class Server::Site {
     if (path == "/") return {200, "text/html; charset=utf-8", std::string{assets::html}};
     if (path == "/dashboard.css") return {200, "text/css; charset=utf-8", std::string{assets::css}};
     if (path == "/dashboard.js") return {200, "text/javascript; charset=utf-8", std::string{assets::js}};
-    if (path == "/status") return {200, json, status_json(read(), outline_, options_) + '\n'};
+    if (path == "/status") return {200, json, status_json(observe(), outline_, options_) + '\n'};
     if (path == "/history") return {200, json, fmt::format("[{}]\n", fmt::join(history_, ","))};
-    if (path == "/metrics") return {200, "text/plain; version=0.0.4; charset=utf-8", metrics_text(read())};
+    if (path == "/metrics") return {200, "text/plain; version=0.0.4; charset=utf-8", metrics_text(observe())};
     if (path == "/readyz") return readiness(status().phase);
     if (path != "/healthz")
       return {.status = 404, .body = "there is /, /status, /metrics, /healthz and /readyz\n"};
@@ -97,7 +97,7 @@ class Server::Site {
     return {.status = failed ? 503U : 200U, .body = failed ? "failed\n" : "ok\n"};
   }
 
-  Reading read() {
+  Observation observe() {
     LiveStatus run = status();
     std::vector<Diagnosis> diagnoses = diagnostician_.diagnose(run);
     return {std::move(run), std::move(diagnoses), resident_bytes(), bytes_under(options_.state_directory)};

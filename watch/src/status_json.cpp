@@ -2,7 +2,7 @@
 #include <cmath>
 #include <tuple>
 
-#include "reading.hpp"
+#include "observation.hpp"
 #include "tidemark/io/value.hpp"
 
 namespace tidemark::watch {
@@ -144,10 +144,11 @@ Value source_sample(const InputStatus& input) {
 
 }  // namespace
 
-std::string status_json(const Reading& reading, const Outline& outline, const ServerOptions& options) {
-  const LiveStatus& run = reading.run;
+std::string status_json(const Observation& observation, const Outline& outline,
+                        const ServerOptions& options) {
+  const LiveStatus& run = observation.run;
   const auto source = [&](const InputStatus& input, std::size_t i) {
-    return source_json(input, reading.diagnoses[i]);
+    return source_json(input, observation.diagnoses[i]);
   };
   const auto step = [&](const StepStatus& status, std::size_t i) { return step_json(status, outline, i); };
   std::vector<Member> counters;
@@ -170,8 +171,8 @@ std::string status_json(const Reading& reading, const Outline& outline, const Se
        {"panes", run.summary.panes},
        {"retractions", run.summary.retractions},
        {"held_back_seconds", run.held_back},
-       {"memory_bytes", reading.memory_bytes},
-       {"state_bytes", reading.state_bytes},
+       {"memory_bytes", observation.memory_bytes},
+       {"state_bytes", observation.state_bytes},
        {"checkpoint",
         checkpoint ? object({{"number", checkpoint->number}, {"age_seconds", checkpoint->age}}) : Value{}},
        {"sources", list(run.inputs, source)},

@@ -50,7 +50,7 @@ template <class C, class T>
 using BatchResultOf =
     typename decltype(std::declval<const C&>().extract(std::span<const PartialOf<C, T>>{}))::value_type;
 
-/// Throws `Error` unless they are as many.
+/// Throws `Error` unless `extract` gave one result for each partial.
 void check_extracted(std::size_t results, std::size_t partials);
 
 /// The part of a `BatchCombiner` that runs in a grouping. Its panes are the partials themselves.
@@ -72,7 +72,7 @@ class PartialFold {
   }
 
   void merge(Held& into, const Held& from) const {
-    // An accumulator would otherwise overtake the elements.
+    // Folding first keeps the order: the incoming accumulators would otherwise overtake the elements.
     if (!from.accumulators.empty() && !into.elements.empty() && !commutative()) fold(into);
     into.accumulators.insert(into.accumulators.end(), from.accumulators.begin(), from.accumulators.end());
     into.elements.insert(into.elements.end(), from.elements.begin(), from.elements.end());
@@ -86,7 +86,7 @@ class PartialFold {
   std::size_t size_;
 };
 
-/// The part that runs after the grouping.
+/// The part of a `BatchCombiner` that runs after the grouping, on a bundle of panes.
 template <class Key, class C, class T>
 void extract_bundle(const C& combiner,
                     Bundle<Keyed<Key, PartialOf<C, T>>, Keyed<Key, BatchResultOf<C, T>>>& panes) {

@@ -4,8 +4,27 @@
 #include <tuple>
 #include <utility>
 
-#include "tidemark/detail/bundle_results.hpp"
+#include "tidemark/detail/batch.hpp"
 #include "tidemark/sink.hpp"
+
+namespace tidemark::detail {
+
+/// A `Bundle` without its types.
+class BundleResults {
+ public:
+  virtual ~BundleResults() = default;
+
+  [[nodiscard]] virtual const Batch& input() const = 0;
+
+  /// Throws `Error` if there is no such element.
+  [[nodiscard]] virtual Stamp stamp_of(std::size_t element) const = 0;
+
+  /// Both check a result's stamp, and return the column to which the caller appends its value.
+  virtual Column& add(std::size_t output, std::size_t element, const Stamp& stamp) = 0;
+  virtual Column& add_at_finish(std::size_t output, const Stamp& stamp) = 0;
+};
+
+}  // namespace tidemark::detail
 
 namespace tidemark {
 
@@ -41,7 +60,7 @@ class Bundle : private Elements<T> {
   using Result = std::tuple_element_t<Index, std::tuple<Output...>>;
 
  public:
-  /// Made by the engine.
+  /// Only the engine makes a bundle.
   explicit Bundle(detail::BundleResults& results) : Elements<T>(results.input()), results_(results) {}
 
   using Elements<T>::size;
@@ -54,7 +73,8 @@ class Bundle : private Elements<T> {
     emit<Index>(element, std::move(result), results_.stamp_of(element));
   }
 
-  /// The same at another time. Throws `Error` if that is before the element's by more than the `Skew`.
+  /// Sends a result at another event time. Throws `Error` if that time is before the element's by more than
+  /// the `Skew`.
   template <std::size_t Index = 0>
   void emit(std::size_t element, Result<Index> result, Timestamp time) {
     Stamp moved = results_.stamp_of(element);
@@ -62,8 +82,8 @@ class Bundle : private Elements<T> {
     emit<Index>(element, std::move(result), moved);
   }
 
-  /// The same with another pane too, or in another of the stream's windows. It is a retraction if the element
-  /// is one.
+  /// Sends a result with a stamp of its own: another time, pane, or window of the stream. The result is a
+  /// retraction if the element is one.
   template <std::size_t Index = 0>
   void emit(std::size_t element, Result<Index> result, const Stamp& own) {
     detail::values_of<Result<Index>>(results_.add(Index, element, own)).push_back(std::move(result));

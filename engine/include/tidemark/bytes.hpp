@@ -23,7 +23,7 @@ constexpr bool has_byte_to_escape(Word word) {
   return ((word - ones * (text_escape + 1)) & ~word & ones * 0x80) != 0;
 }
 
-/// Sixteen bytes, which a short text or key is handled as so that no branch depends on its length.
+/// A short text or key is handled as sixteen bytes, so that no branch depends on its length.
 using ShortBytes = std::array<std::uint64_t, 2>;
 
 inline ShortBytes short_bytes_at(const char* bytes) {
@@ -35,7 +35,7 @@ inline ShortBytes short_bytes_at(const char* bytes) {
   return {word_at(0), word_at(sizeof(std::uint64_t))};
 }
 
-/// Ones in the first `count` bytes, and zeros in the rest.
+/// A mask with ones in the first `count` bytes, and zeros in the rest.
 inline ShortBytes mask_of_first(std::size_t count) {
   static constexpr std::array<std::uint64_t, 4> slide{~std::uint64_t{}, ~std::uint64_t{}, 0, 0};
   return short_bytes_at(reinterpret_cast<const char*>(slide.data()) + (sizeof(ShortBytes) - count));
@@ -57,10 +57,10 @@ class Encoder {
 
   void put_signed(std::int64_t number) { put_unsigned(static_cast<std::uint64_t>(number) ^ (1ULL << 63U)); }
 
-  /// The two zeros are one value, and so are all NaNs.
+  /// Both zeros encode as one value, and so do all NaNs.
   void put_double(double number);
 
-  /// Any bytes, zeros too.
+  /// Text may hold any bytes, zeros too.
   void put_text(std::string_view text) {
     char* const out = extend(text.size());
     const bool is_plain = text.size() >= 8 ? copy_plain<std::uint64_t>(text, out)
@@ -69,23 +69,23 @@ class Encoder {
     put_byte(0);
   }
 
-  /// One byte for each seven bits that the number needs.
+  /// A count takes one byte for each seven bits that the number needs.
   void put_count(std::uint64_t number) {
     for (; number >= 0x80; number >>= 7U) put_byte(static_cast<std::uint8_t>(number | 0x80U));
     put_byte(static_cast<std::uint8_t>(number));
   }
 
-  /// Any bytes, after their count: quicker than text.
+  /// A blob is any bytes, after their count. It is quicker to write than text, but does not sort.
   void put_blob(std::string_view bytes) {
     put_count(bytes.size());
     put_bytes(bytes);
   }
 
-  /// Bytes that are already encoded.
+  /// Appends bytes that are already encoded.
   void put_bytes(std::string_view bytes) { bytes.copy(extend(bytes.size()), bytes.size()); }
 
-  /// For a loop that writes many encodings by itself: room for `count` more bytes, of which `keep` then keeps
-  /// those before `end`.
+  /// Makes room for `count` more bytes, for a loop that writes many encodings by itself. `keep` then keeps
+  /// the bytes before `end`.
   [[nodiscard]] char* room(std::size_t count) {
     if (buffer_.size() - size_ < count) [[unlikely]]
       grow(count);
@@ -102,7 +102,7 @@ class Encoder {
   [[nodiscard]] std::string_view bytes() const { return {buffer_.data(), size_}; }
   void clear() { size_ = identity_end_ = 0; }
 
-  detail::LogWriter* log_writer = nullptr;  ///< For the library itself.
+  detail::LogWriter* log_writer = nullptr;  ///< Only the library itself sets this.
 
  private:
   /// Copies text that is at least a word long, unless it has a byte to escape.
@@ -152,10 +152,25 @@ class Decoder {
 
   [[nodiscard]] bool at_end() const { return rest_.empty(); }
 
-  detail::LogStore* log_store = nullptr;  ///< For the library itself.
+  detail::LogStore* log_store = nullptr;  ///< Only the library itself sets this.
 
  private:
   std::string_view rest_;
 };
 
 }  // namespace tidemark
+
+namespace tidemark::detail {
+
+/// Writes a number that is near zero on either side in few bytes, as `Encoder::put_count` does a positive
+/// one.
+inline void put_zigzag(std::int64_t number, Encoder& out) {
+  out.put_count(static_cast<std::uint64_t>(number) << 1U ^ (number < 0 ? ~0ULL : 0ULL));
+}
+
+[[nodiscard]] inline std::int64_t get_zigzag(Decoder& in) {
+  const std::uint64_t folded = in.get_count();
+  return static_cast<std::int64_t>(folded >> 1U ^ -(folded & 1U));
+}
+
+}  // namespace tidemark::detail

@@ -20,16 +20,16 @@ namespace tidemark {
 enum class ChangeKind : std::uint8_t {
   upsert,   ///< The key's row is now this one.
   remove,   ///< The key no longer has a row.
-  truncate  ///< No key has.
+  truncate  ///< No key has a row any more.
 };
 
 /// Where a change stands in the log of the database that made it.
 struct LogPosition {
-  std::string offset;  ///< Bytes that sort as the log does. Empty if it is not known.
+  std::string offset;  ///< The offset's bytes sort as the log does. It is empty if it is not known.
   Timestamp time = min_time;
 
-  /// The change is a row of a snapshot that was taken there. A transaction that was then under way has
-  /// earlier offsets, and yet is news.
+  /// The change is a row of a snapshot that was taken at this position. A transaction that was under way at
+  /// the time has earlier offsets, and yet is new.
   bool of_snapshot = false;
 };
 BOOST_DESCRIBE_STRUCT(LogPosition, (), (offset, time, of_snapshot))
@@ -38,13 +38,13 @@ template <class Key, class T>
 struct Change {
   ChangeKind kind = ChangeKind::upsert;
   Key key{};
-  T row{};  ///< Only for an upsert.
+  T row{};  ///< Only an upsert has a row.
 
-  /// When it takes effect. By default that is its element's event time.
+  /// When the change takes effect. By default that is its element's event time.
   std::optional<Timestamp> time;
 
-  /// With this, a change that is delivered again after later ones is known for a repeat, and a truncation
-  /// keeps its place among the changes of other splits.
+  /// With a position, a change that is delivered again after later ones is known for a repeat, and a
+  /// truncation keeps its place among the changes of other splits.
   LogPosition position;
 };
 
@@ -112,10 +112,10 @@ class ChangeAccessOf final : public ChangeAccess {
 
 Port add_table(Port changes, KeyEncoder keys, std::shared_ptr<const ChangeAccess> access, ColumnMaker rows);
 
-/// The same table, whose groupings have this trigger unless they are given one.
+/// Returns the same table, whose groupings have this trigger unless they are given one.
 Port refreshed_by(Port table, const Trigger& trigger);
 
-/// The `refreshed_by` of a table that changes while the run goes on.
+/// The trigger for the groupings of a table that changes while the run goes on.
 [[nodiscard]] Trigger live_refresh();
 
 [[nodiscard]] bool is_table(Port stream);

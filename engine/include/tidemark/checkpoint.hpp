@@ -17,15 +17,15 @@ class Store;
 
 /// When the sinks of a run with state show their output.
 enum class Delivery : std::uint8_t {
-  exactly_once,  ///< At each checkpoint. A restart neither loses nor repeats any.
-  at_least_once  ///< At once. A restart repeats what came after the last checkpoint.
+  exactly_once,  ///< Output shows at each checkpoint. A restart neither loses nor repeats any.
+  at_least_once  ///< Output shows at once. A restart repeats what came after the last checkpoint.
 };
 
 /// Where and how a run keeps its checkpoints. A run that finds one goes on from there.
 struct StateOptions {
-  std::string directory;  ///< Made if it is missing. One run at a time may use it.
+  std::string directory;  ///< The directory is made if it is missing. One run at a time may use it.
 
-  /// With zero, each batch waits for a checkpoint of the one before.
+  /// The time between checkpoints. With zero, each batch waits for a checkpoint of the one before.
   Duration checkpoint_every = std::chrono::seconds{1};
   Delivery delivery = Delivery::exactly_once;
 
@@ -34,7 +34,7 @@ struct StateOptions {
   /// each label.
   std::vector<std::string> reset_steps;
 
-  /// In place of the directory: see `testing::state_in_memory`.
+  /// A store to use in place of the directory: see `testing::state_in_memory`.
   std::shared_ptr<detail::Store> store;
 
   /// While another run has the directory, waits and then takes over, instead of failing. No source or sink is
@@ -44,10 +44,11 @@ struct StateOptions {
 
 /// A point in a job's input: all before it has been through the graph, and nothing after it.
 struct Checkpoint {
-  std::uint64_t number = 0;  ///< From 1. One that a crash kept from being stored is numbered again.
-  bool last = false;         ///< The run ends with it, having stopped or finished.
-  bool unfinished = false;   ///< It is the last of a run that was stopped before its input's end.
-  bool finished = false;     ///< It is the job's last: all windows have closed.
+  /// Checkpoints count from 1. A crash before one is stored leaves its number free.
+  std::uint64_t number = 0;
+  bool last = false;        ///< The run ends with this checkpoint, having stopped or finished.
+  bool unfinished = false;  ///< The run ends with this checkpoint, before the end of its input.
+  bool finished = false;    ///< This is the job's last checkpoint: all windows have closed.
 
   /// Whether a sink that has had no output yet should now replace earlier output with none.
   [[nodiscard]] bool settles_output() const { return last && !unfinished; }
@@ -73,16 +74,17 @@ struct Recovery {
   std::string job_id;  ///< 32 hexadecimal digits, the same for all runs on this state and for no other.
   std::string step;    ///< The sink's name in the pipeline.
   Delivery delivery = Delivery::exactly_once;
-  std::uint64_t checkpoint = 0;  ///< The number of the last one, or 0.
+  std::uint64_t checkpoint = 0;  ///< The number of the last checkpoint, or 0.
 
-  /// What the sink's transaction gave for that checkpoint. None if the sink is new. It may be that of
+  /// What the sink's transaction gave for that checkpoint, or nothing if the sink is new. It may come from
   /// another kind of sink, which had this name before the job was changed.
   std::optional<std::string> prepared;
 
   /// The transaction is known to have been committed. Otherwise it may or may not have been.
   bool committed = true;
 
-  /// That of the state, where a sink may keep files under a name of its own. Empty for a store in memory.
+  /// The state directory, where a sink may keep files under a name of its own. It is empty for a store in
+  /// memory.
   std::string directory;
 
   /// The state has been put back to a backup, so the sink's destination may have output from after it.

@@ -49,7 +49,7 @@ concept CombinerFactory = requires(const F& factory) {
   { factory.template bind<T>() } -> Combiner<T>;
 };
 
-/// What `combine` takes.
+/// Anything that `combine` takes: a combiner, or a factory of one.
 template <class C, class T>
 concept CombinerFor = CombinerFactory<C, T> || Combiner<C, T>;
 

@@ -13,7 +13,7 @@
 
 namespace tidemark {
 
-/// How many there are, as `std::int64_t`.
+/// Counts the values, as `std::int64_t`.
 template <class Field = std::identity>
 [[nodiscard]] auto count(Field field = {}) {
   return detail::FieldFactory<detail::Count, Field>{std::move(field)};
@@ -26,7 +26,7 @@ template <class Field = std::identity>
   return detail::FieldFactory<detail::Sum, Field>{std::move(field)};
 }
 
-/// A `double`; NaN in an empty pane.
+/// The mean is a `double`, and NaN in an empty pane.
 template <class Field = std::identity>
 [[nodiscard]] auto mean(Field field = {}) {
   return detail::FieldFactory<detail::Mean, Field>{std::move(field)};
@@ -52,7 +52,7 @@ template <class Field = std::identity>
   return detail::FieldFactory<detail::Last, Field>{std::move(field)};
 }
 
-/// How many different values there are, exactly. It keeps each of them.
+/// Counts the different values exactly, and so keeps each of them.
 template <class Field = std::identity>
 [[nodiscard]] auto count_distinct(Field field = {}) {
   return detail::FieldFactory<detail::CountDistinct, Field>{std::move(field)};
@@ -66,7 +66,8 @@ template <class Field>
 }
 [[nodiscard]] inline auto quantile(double fraction) { return quantile(std::identity{}, fraction); }
 
-/// A `std::vector` in input order. When sessions merge, the earlier one's values come first.
+/// Collects the values into a `std::vector` in input order. When sessions merge, the earlier one's values
+/// come first.
 template <class Field = std::identity>
 [[nodiscard]] auto collect(Field field = {}) {
   return detail::FieldFactory<detail::Collect, Field>{std::move(field)};

@@ -21,7 +21,7 @@ struct Window {
 
   friend constexpr bool operator==(const Window&, const Window&) = default;
 
-  /// By end, then start: the order in which windows close.
+  /// Windows sort by end and then by start, which is the order in which they close.
   friend constexpr std::strong_ordering operator<=>(const Window& a, const Window& b) {
     return a.end != b.end ? a.end <=> b.end : a.start <=> b.start;
   }
@@ -34,7 +34,8 @@ enum class Timing : std::uint8_t { early, on_time, late, unknown };
 /// Which of its window's firings an element came from: Beam's `PaneInfo`.
 struct Pane {
   std::int64_t index = 0;
-  std::int64_t non_speculative_index = 0;  ///< Counts on-time and late panes; -1 in an early one.
+  /// This counts on-time and late panes, and is -1 in an early one.
+  std::int64_t non_speculative_index = 0;
   Timing timing = Timing::unknown;
   bool first = true;
   bool last = true;
@@ -62,10 +63,10 @@ struct Keyed {
   BOOST_DESCRIBE_CLASS(Keyed, (), (key, value), (), ())
 };
 
-/// `global`, or `[START, END)` in ISO 8601.
+/// Returns `global`, or `[START, END)` in ISO 8601.
 [[nodiscard]] std::string to_string(const Window& window);
 
-/// `early`, `on_time`, `late` or `unknown`.
+/// Returns `early`, `on_time`, `late` or `unknown`.
 [[nodiscard]] std::string_view to_string(Timing timing);
 
 }  // namespace tidemark

@@ -4,7 +4,7 @@
 #include <tuple>
 #include <utility>
 
-#include "tidemark/detail/pass.hpp"
+#include "tidemark/detail/batch_cursor.hpp"
 
 namespace tidemark {
 
@@ -12,19 +12,19 @@ namespace tidemark {
 template <class... Output>
 class Emitter {
  public:
-  explicit Emitter(detail::Pass& pass) : pass_(pass) {}
+  explicit Emitter(detail::BatchCursor& cursor) : cursor_(cursor) {}
 
   /// The element's time, window and pane, which its results inherit.
-  [[nodiscard]] Stamp stamp() const { return pass_.stamp(); }
+  [[nodiscard]] Stamp stamp() const { return cursor_.stamp(); }
 
   /// Sends a result to the output numbered `Index`.
   template <std::size_t Index = 0>
   void emit(std::tuple_element_t<Index, std::tuple<Output...>> value) {
-    pass_.emit(Index, std::move(value));
+    cursor_.emit(Index, std::move(value));
   }
 
  private:
-  detail::Pass& pass_;
+  detail::BatchCursor& cursor_;
 };
 
 }  // namespace tidemark

@@ -12,8 +12,8 @@
 #include <vector>
 
 #include "tidemark/batch_combiner.hpp"
-#include "tidemark/detail/co_group.hpp"
-#include "tidemark/detail/deduplicator.hpp"
+#include "tidemark/detail/cell.hpp"
+#include "tidemark/detail/folds.hpp"
 #include "tidemark/detail/interval_join.hpp"
 #include "tidemark/detail/lookup.hpp"
 #include "tidemark/stateful.hpp"
@@ -185,14 +185,14 @@ class KeyedStream {
     return unite(right).template add_stateful<typename Join::Output>("join", std::move(join));
   }
 
-  /// One keyed stream of variants, whose index tells which stream each came from.
+  /// Unites the streams into one keyed stream of variants, whose index tells which stream each came from.
   template <class... K, class... U>
   auto unite(const KeyedStream<K, U>&... others) const {
     const auto [tagged, keys] = tag(others...);
     return KeyedStream<Key, std::variant<T, U...>>{flatten(tagged), keys};
   }
 
-  /// Each stream as one of those variants, and the keys of all.
+  /// Returns each stream as a stream of those variants, and the key functions for all.
   template <class... K, class... U>
   auto tag(const KeyedStream<K, U>&... others) const {
     using Either = std::variant<T, U...>;

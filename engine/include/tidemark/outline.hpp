@@ -12,7 +12,8 @@ struct StepOutline {
 
   struct Input {
     std::size_t step = 0;
-    std::string label;  ///< `late` or `bad` for those streams of a step, and else empty.
+    /// The label is `late` or `bad` for those streams of a step, and otherwise empty.
+    std::string label;
 
     friend bool operator==(const Input&, const Input&) = default;
   };
@@ -20,7 +21,7 @@ struct StepOutline {
   std::string name;
   Kind kind = Kind::stateless;
   std::vector<Input> inputs;
-  std::vector<std::string> details;  ///< Such as `window session:30m`.
+  std::vector<std::string> details;  ///< A detail is a line such as `window session:30m`.
 
   /// The first step of the chain that this one is fused into, or itself. Nothing is routed, merged or queued
   /// within a chain.

@@ -57,7 +57,7 @@ class Pipeline {
     return read_with<T>(std::make_unique<detail::ReaderOf<T>>(std::move(source), std::move(options)));
   }
 
-  /// For the library itself.
+  /// Only the library itself calls this.
   template <Element T>
   Input<T> read_with(std::unique_ptr<detail::Reader> reader) {
     return Input<T>{detail::add_source(graph(), std::move(reader), detail::make_column<T>)};
@@ -97,7 +97,7 @@ class Pipeline {
   /// sources and sinks, but reads no record and changes nothing, so another run may be using the state.
   [[nodiscard]] std::vector<std::string> check(const RunOptions& options);
 
-  // The rest can be called from any thread, before, during or after `run`.
+  // The remaining members can be called from any thread, before, during or after `run`.
 
   /// Stops reading, and commits what has fired. Open windows give no pane; with state, the next run has them.
   /// Without state, a run on input that ends commits nothing, so that a part replaces no whole.

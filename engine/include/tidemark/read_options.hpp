@@ -135,7 +135,7 @@ class ReadOptions {
   [[nodiscard]] bool has_event_time() const { return event_time_ != nullptr; }
   [[nodiscard]] bool has_arrival_time() const { return arrival_time_ != nullptr; }
 
-  // For the library itself, which works a chunk at a time.
+  // These three are for the library itself, which works a chunk at a time.
 
   void event_times(detail::TimesOf<T> times_of) { event_time_ = std::move(times_of); }
   void arrival_times(detail::TimesOf<T> times_of) { arrival_time_ = std::move(times_of); }

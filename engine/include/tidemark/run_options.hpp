@@ -19,10 +19,11 @@ inline constexpr std::size_t max_batch_size = 1'000'000;
 
 /// How a pipeline runs. Neither `threads` nor `batch_size` changes its output.
 struct RunOptions {
-  std::size_t threads = 0;     ///< Workers, the caller among them. 0: one for each core that it may use.
-  std::size_t batch_size = 0;  ///< The most records that move together. 0: a tuned default.
+  /// The workers, the caller among them. Zero means one for each usable core.
+  std::size_t threads = 0;
+  std::size_t batch_size = 0;  ///< The most records that move together. Zero means a tuned default.
 
-  /// Paces the run, which by default goes as fast as it can. Neither changes its output.
+  /// These two pace the run, which by default goes as fast as it can. Neither changes its output.
   std::optional<double> speed;  ///< The processing clock gains at most this many seconds each second.
   std::optional<double> rate;   ///< At most this many records are read each second.
 
@@ -51,7 +52,8 @@ struct RunOptions {
   /// With state, that holds of the output since the last checkpoint.
   std::function<void(const RunSummary&)> before_commit;
 
-  // Ways to watch a run. None changes its output, and each costs nothing unless it is set.
+  // The remaining options are ways to observe a run. None changes its output, and each costs nothing unless
+  // it is set.
 
   /// Fills in the parts of `Pipeline::live_status` that take work for each record or batch.
   bool measure = false;

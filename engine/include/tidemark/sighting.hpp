@@ -12,7 +12,7 @@ struct Sighting {
   std::string_view source;
   std::string_view split;
   Timestamp time;
-  Timestamp watermark;  ///< The source's, just before this record.
+  Timestamp watermark;  ///< The source's watermark just before this record.
 
   const ChunkBase* chunk = nullptr;
   std::size_t item = 0;

@@ -19,7 +19,7 @@ class WindowFunction;
 template <class T>
 class Elements {
  public:
-  /// Made by the engine.
+  /// Only the engine makes this view.
   explicit Elements(const detail::Batch& batch, std::uint64_t first_step = 0)
       : batch_(&batch),
         values_(detail::values_of<T>(batch.values()), batch.selection()),
@@ -34,7 +34,7 @@ class Elements {
     return first_step_ + batch_->moments[index].step();
   }
 
-  /// For the library's own sinks, which read whole columns.
+  /// The batch itself, for the library's own sinks, which read whole columns.
   [[nodiscard]] const detail::Batch& batch() const { return *batch_; }
 
  private:
@@ -52,13 +52,13 @@ struct StreamTraits {
 
   // How the panes of a window that fires more than once stand to each other, unless they are retracted.
 
-  bool in_parts = false;  ///< They discard, so each has only what is new.
-  bool updates = false;   ///< They accumulate, so each outdates those before it.
+  bool in_parts = false;  ///< The panes discard, so each has only what is new.
+  bool updates = false;   ///< The panes accumulate, so each outdates those before it.
   bool merges = false;    ///< The window of an update may be wider than those that it outdates.
 
-  // These last as long as the pipeline.
+  // The zone and the windows last as long as the pipeline.
 
-  std::string_view zone = "UTC";  ///< Whose calendar the windows follow.
+  std::string_view zone = "UTC";  ///< The time zone whose calendar the windows follow.
   const WindowFunction* windows = nullptr;
 
   Duration lateness{};
@@ -83,8 +83,9 @@ class SinkBase {
   /// Makes the prepared output visible.
   virtual void commit() {}
 
-  // A sink that takes part in checkpoints has these two. In a run with state it then commits only through
-  // its transactions, and `prepare` and `commit`, which are still called at the end, should do nothing.
+  // A sink that takes part in checkpoints overrides `recover` and `cut`. In a run with state it then commits
+  // only through its transactions, and `prepare` and `commit`, which are still called at the end, should do
+  // nothing.
 
   /// Called before `open`, only in a run with state. It must commit what the last checkpoint prepared,
   /// unless that was done, and discard what came after. A crash can make it happen twice.

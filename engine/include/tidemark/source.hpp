@@ -2,6 +2,7 @@
 
 #include <boost/describe/class.hpp>
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -23,15 +24,15 @@ namespace tidemark {
 
 /// Where a record stands in its input, in words for people.
 struct Place {
-  std::string split;  ///< Such as a file's path.
-  std::string unit;   ///< Such as `line`.
+  std::string split;  ///< The name of the split, such as a file's path.
+  std::string unit;   ///< What `number` counts, such as `line`.
   std::int64_t number = 0;
 
   friend bool operator==(const Place&, const Place&) = default;
 };
 BOOST_DESCRIBE_STRUCT(Place, (), (split, unit, number))
 
-/// `clicks.jsonl, line 7`.
+/// Returns a text such as `clicks.jsonl, line 7`.
 [[nodiscard]] std::string to_string(const Place& place);
 
 /// A record that could not be used, whole.
@@ -39,14 +40,15 @@ struct BadRecord {
   Place place;
   std::string bytes;
   std::string reason;
-  std::string headers;  ///< Of a message, for `MessageHeaders` to read. They are not among its columns.
+  /// A message's headers, for `MessageHeaders` to read. They are not among its columns.
+  std::string headers;
 };
 BOOST_DESCRIBE_STRUCT(BadRecord, (), (place, bytes, reason))
 
 /// Where a split can resume. The default is its beginning.
 struct Position {
-  std::int64_t offset = 0;  ///< In the split's own unit, such as bytes.
-  std::int64_t count = 0;   ///< What it has numbered so far, such as lines.
+  std::int64_t offset = 0;  ///< The offset is in the split's own unit, such as bytes.
+  std::int64_t count = 0;   ///< How much the split has numbered so far, such as lines.
 
   friend bool operator==(const Position&, const Position&) = default;
 };
@@ -55,7 +57,7 @@ struct Position {
 template <class T>
 class Records {
  public:
-  /// Made by the engine.
+  /// Only the engine makes this.
   Records(detail::ColumnOf<T>& values, detail::Entries& entries) : values_(values), entries_(entries) {}
 
   /// Adds a record. The times given here serve where the `ReadOptions` name none.
@@ -102,7 +104,7 @@ class Records {
     if (entries_.size() > 1) entries_.bundled.set(entries_.size() - 1, 1);
   }
 
-  // For the library's own sources, which fill whole columns.
+  // These are for the library's own sources, which fill whole columns.
   [[nodiscard]] detail::ColumnOf<T>& values() { return values_; }
   [[nodiscard]] detail::Entries& entries() { return entries_; }
   [[nodiscard]] bool replays_strays() const { return replays_strays_; }
@@ -164,7 +166,8 @@ void decode_chunk(Chunk<T>& chunk, const ReadOptions<T>& options, ColumnOf<T>& v
 
 struct PollRequest {
   std::size_t max_records = 0;  ///< A chunk should hold about this many at most.
-  std::function<void()> wake;   ///< Safe to keep, and to call from any thread, while the split exists.
+  /// This is safe to keep, and to call from any thread, while the split exists.
+  std::function<void()> wake;
 };
 
 /// Why a split that has not ended has no chunk for now.
@@ -187,7 +190,8 @@ class SplitBase {
  public:
   virtual ~SplitBase() = default;
 
-  /// Such as a path. People see it, and a checkpoint knows the split by it. By default that is its number.
+  /// The split's name, such as a path. People see it, and a checkpoint knows the split by it. By default the
+  /// split's number serves.
   [[nodiscard]] virtual std::string name() const { return {}; }
 
   /// Whether its records come at a writer's pace, as a pipe's do, though its source is not endless. To tell a
@@ -203,7 +207,7 @@ class SplitBase {
   /// not read.
   virtual void resume(Position position, std::string_view bookmark);
 
-  /// Asked after that, of a split that had ended while its source had not: whether it is to be read on.
+  /// Whether a split that had ended, while its source had not, is to be read on. It is asked after `resume`.
   [[nodiscard]] virtual bool has_grown() const { return false; }
 };
 
@@ -215,25 +219,48 @@ class Split : public SplitBase {
   virtual Polled<T> poll(const PollRequest& request) = 0;
 };
 
-/// Receives a line that the user should see, such as what was inferred. Safe to call from any thread.
-using Notify = std::function<void(std::string_view)>;
+/// A line that the user should see. It views its text, which lasts only for the call that it is passed to.
+class Notice : public std::string_view {
+ public:
+  enum class Level : std::uint8_t { info, warning };
+
+  /// Most notices tell of trouble, so plain text converts to a warning.
+  template <std::convertible_to<std::string_view> Text>
+  Notice(const Text& text, Level level = Level::warning) : std::string_view(text), level_(level) {}
+
+  /// One that calls for no action, such as what was inferred.
+  [[nodiscard]] static Notice info(std::string_view text) { return {text, Level::info}; }
+
+  [[nodiscard]] Level level() const { return level_; }
+
+ private:
+  Level level_;
+};
+
+/// Receives notices, and may take them as `std::string_view`. Safe to call from any thread.
+using Notify = std::function<void(Notice)>;
 
 /// What a source does by itself, beyond decoding.
 struct SourceTraits {
-  bool event_times = false;  ///< It passes event times to `Records::add`.
-  bool watermarks = false;   ///< It calls `Records::advance_watermark`, so it is no batch.
-  bool clock = false;        ///< It calls `Records::advance_clock`, so event times do not move the clock.
-  bool endless = false;      ///< It is live, and may never end. The clock ticks while it has nothing to read.
-  bool replays = false;      ///< Its one split stands for those of a recorded run: see `Records::replay`.
+  bool event_times = false;  ///< The source passes event times to `Records::add`.
+  bool watermarks = false;   ///< The source calls `Records::advance_watermark`, so it is no batch.
+  /// The source calls `Records::advance_clock`, so event times do not move the clock.
+  bool clock = false;
+  /// The source is live, and may never end. The clock ticks while it has nothing to read.
+  bool endless = false;
+  /// The source's one split stands for those of a recorded run: see `Records::replay`.
+  bool replays = false;
 
-  /// What serves where the `ReadOptions` say nothing. The delay applies only if there are event times.
+  /// These defaults serve where the `ReadOptions` say nothing. The delay applies only if there are event
+  /// times.
   std::optional<Duration> watermark_delay;
   OnBad on_bad = OnBad::stop;
 
-  bool has_stop = false;  ///< Even if `endless`, it ends at a set point, and a run is not done before that.
+  /// Even if `endless`, the source ends at a set point, and a run is not done before that.
+  bool has_stop = false;
 
-  /// It starts where an earlier run stopped reading, even without a checkpoint. A step that keeps state would
-  /// then lack what it had, so such a step needs `RunOptions::state`.
+  /// The source starts where an earlier run stopped reading, even without a checkpoint. A step that keeps
+  /// state would then lack what it had, so such a step needs `RunOptions::state`.
   bool continues = false;
 };
 
@@ -241,7 +268,7 @@ struct SourceTraits {
 struct ReadProgress {
   std::int64_t read = 0;
   std::int64_t total = 0;
-  std::string unit;  ///< Such as `byte`.
+  std::string unit;  ///< What the two numbers count, such as `byte`.
 };
 
 class SourceBase {
@@ -254,8 +281,8 @@ class SourceBase {
   /// splits are being read on other threads.
   [[nodiscard]] virtual std::string save() const { return {}; }
 
-  /// For those who watch the run. Called a few times a second after `open`, while the splits are being read
-  /// on other threads. It must not block.
+  /// How far the source has read, for the live status. It is called a few times a second after `open`, while
+  /// the splits are being read on other threads. It must not block.
   [[nodiscard]] virtual std::optional<ReadProgress> progress() const { return std::nullopt; }
 
   /// Called before `open`, with what `save` gave, if not empty. That may have been another kind of source.

@@ -30,14 +30,14 @@ struct StateSize {
   std::string name;
   std::map<std::string, std::string> definition;  ///< What a later run must agree with, such as `window`.
   std::uint64_t keys = 0;
-  std::uint64_t bytes = 0;  ///< As stored, with records that await compaction.
+  std::uint64_t bytes = 0;  ///< The stored size, with records that await compaction.
 };
 
 /// What the last checkpoint holds.
 struct StateReport {
   std::string job_id;
   std::uint64_t checkpoint = 0;
-  Timestamp taken_at;  ///< By the system's clock.
+  Timestamp taken_at;  ///< The time on the system's clock.
   Timestamp clock = min_time;
   bool finished = false;  ///< All windows have closed, so that running again does nothing.
   RunSummary summary;

@@ -15,7 +15,8 @@ namespace tidemark {
 
 /// The event time of what a timer's callback emits.
 struct TimerOutput {
-  /// By default an event-time timer's own time, and for a clock timer that of the call that set it.
+  /// By default this is an event-time timer's own time, and for a clock timer the time of the call that set
+  /// it.
   std::optional<Timestamp> time;
 
   /// Whether the pending timer holds the step's output watermark there, so that its output is never late.
@@ -39,7 +40,7 @@ class TimerContext {
   void set_timer(std::string_view name, Timestamp due, const TimerOutput& output = {});
   void cancel_timer(std::string_view name) { cell_.cancel_timer(detail::Domain::event_time, name); }
 
-  /// The same on the processing clock. A clock timer still pending when its window expires does not fire.
+  /// Sets a timer on the processing clock. A clock timer still pending when its window expires does not fire.
   void set_clock_timer(std::string_view name, Timestamp due, const TimerOutput& output = {});
   void cancel_clock_timer(std::string_view name) { cell_.cancel_timer(detail::Domain::clock, name); }
 
@@ -67,7 +68,7 @@ class StatefulContext : public TimerContext {
     return decode<Key>(decoder);
   }
 
-  /// Value-initialised on first use, and kept until `clear()` or the window's expiry.
+  /// The state is value-initialised on first use, and kept until `clear()` or the window's expiry.
   [[nodiscard]] State& state() { return cell().template state_as<State>(); }
 
   void emit(Output value) { cell().emit(std::move(value), time()); }
@@ -84,11 +85,11 @@ class StatefulContext : public TimerContext {
 template <class Key, class T, class State, class Output>
 class StatefulCall : public StatefulContext<Key, State, Output> {
  public:
-  /// Made by the engine.
+  /// Only the engine makes a call.
   StatefulCall(detail::Cell& own, const T* element, std::string_view timer)
       : StatefulContext<Key, State, Output>(own), element_(element), timer_(timer) {}
 
-  /// Null for a timer.
+  /// The element, or null for a timer.
   [[nodiscard]] const T* element() const { return element_; }
 
   /// The name of the timer that fires.
@@ -121,7 +122,7 @@ class CallbackHandler final : public HandlerWith<State> {
     on_timer_(name, context);
   }
 
-  [[nodiscard]] bool watches_expiry() const override { return !std::is_same_v<OnExpiry, NoCallback>; }
+  [[nodiscard]] bool handles_expiry() const override { return !std::is_same_v<OnExpiry, NoCallback>; }
 
   void on_expiry(Cell& cell) const override {
     Context context{cell};

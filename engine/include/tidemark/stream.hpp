@@ -40,7 +40,8 @@ struct Late {
   T value;
   Timestamp time;
   Timestamp watermark;  ///< The watermark that it met.
-  Place place;          ///< Of the record that it came from; empty if it is itself a result.
+  /// The place of the record that the element came from, or empty if it is itself a result.
+  Place place;
 
   friend bool operator==(const Late&, const Late&) = default;
   BOOST_DESCRIBE_CLASS(Late, (), (value, time, watermark, place), (), ())
@@ -81,25 +82,26 @@ class Stream {
   template <FunctionOf<T> F>
     requires Element<ValueOf<F, T>>
   [[nodiscard]] Stream<ValueOf<F, T>> map(F function) const {
-    return transform<ValueOf<F, T>>("map",
-                                    [function = std::move(function)](const T& value, detail::Pass& pass) {
-                                      pass.emit(0, std::invoke(function, value));
-                                    });
+    return transform<ValueOf<F, T>>(
+        "map", [function = std::move(function)](const T& value, detail::BatchCursor& cursor) {
+          cursor.emit(0, std::invoke(function, value));
+        });
   }
 
   /// `function` returns a range, such as a vector. Its items stay in one bundle.
   template <FunctionOf<T> F,
             Element U = std::remove_cvref_t<decltype(*std::declval<ValueOf<F, T>&>().begin())>>
   [[nodiscard]] Stream<U> flat_map(F function) const {
-    return transform<U>("flat_map", [function = std::move(function)](const T& value, detail::Pass& pass) {
-      for (const U& item : std::invoke(function, value)) pass.emit(0, item);
-    });
+    return transform<U>("flat_map",
+                        [function = std::move(function)](const T& value, detail::BatchCursor& cursor) {
+                          for (const U& item : std::invoke(function, value)) cursor.emit(0, item);
+                        });
   }
 
   template <std::predicate<const T&> F>
   [[nodiscard]] Stream filter(F keep) const {
-    return transform<T>("filter", [keep = std::move(keep)](const T& value, detail::Pass& pass) {
-      if (std::invoke(keep, value)) pass.forward(0);
+    return transform<T>("filter", [keep = std::move(keep)](const T& value, detail::BatchCursor& cursor) {
+      if (std::invoke(keep, value)) cursor.forward(0);
     });
   }
 
@@ -107,8 +109,8 @@ class Stream {
   /// the `Output` types: the stream itself if there is one, else a tuple.
   template <Element... Output, std::invocable<const T&, Emitter<Output...>&> F>
   [[nodiscard]] auto process(F function) const {
-    const auto run = [function = std::move(function)](const T& value, detail::Pass& pass) {
-      Emitter<Output...> emitter{pass};
+    const auto run = [function = std::move(function)](const T& value, detail::BatchCursor& cursor) {
+      Emitter<Output...> emitter{cursor};
       function(value, emitter);
     };
     return streams_from<Output...>(add_transform<Output...>("process", detail::Sees::windows, run));
@@ -131,8 +133,9 @@ class Stream {
   template <FunctionOf<T> F>
     requires std::convertible_to<ValueOf<F, T>, Timestamp>
   [[nodiscard]] Stream with_time(F time_of, const Skew& skew = {}) const {
-    auto times_of = [time_of = std::move(time_of)](detail::Pass& pass, std::vector<Timestamp>& times) {
-      pass.for_each<T>([&](const T& value) { times.push_back(std::invoke(time_of, value)); });
+    auto times_of = [time_of = std::move(time_of)](detail::BatchCursor& cursor,
+                                                   std::vector<Timestamp>& times) {
+      cursor.for_each<T>([&](const T& value) { times.push_back(std::invoke(time_of, value)); });
     };
     return Stream{detail::add_times(port_, std::move(times_of), skew)};
   }
@@ -144,9 +147,9 @@ class Stream {
 
   template <FunctionOf<T> GapOf>
   [[nodiscard]] Stream window(ElementSessions<GapOf> windows, const Firing& firing = {}) const {
-    auto assign = [gap_of = std::move(windows.gap_of)](detail::Pass& pass) {
-      pass.for_each<T>([&](const T& value) {
-        pass.forward_in(0, detail::session_of(pass.stamp().time, std::invoke(gap_of, value)));
+    auto assign = [gap_of = std::move(windows.gap_of)](detail::BatchCursor& cursor) {
+      cursor.for_each<T>([&](const T& value) {
+        cursor.forward_in(0, detail::session_of(cursor.stamp().time, std::invoke(gap_of, value)));
       });
     };
     return Stream{detail::add_element_sessions(port_, std::move(assign), firing)};
@@ -255,11 +258,11 @@ class Stream {
   /// Prints a line for each element, with its time, window and pane, and returns this stream. `out` must
   /// outlive the run. Logs that share it never mix within a line.
   Stream log(std::ostream& out, std::string label = {}) const {
-    add_sink(detail::SinkRole::tap, std::make_unique<detail::LogSink<T>>(out, std::move(label)));
+    add_sink(detail::SinkRole::log, std::make_unique<detail::LogSink<T>>(out, std::move(label)));
     return *this;
   }
 
-  /// For the library itself. Like all that takes or gives a `detail` type, it may change.
+  /// Only the library itself calls this. Like all that takes or gives a `detail` type, it may change.
   [[nodiscard]] detail::Port port() const { return port_; }
 
  private:
@@ -277,8 +280,8 @@ class Stream {
   detail::Port add_transform(const char* kind, detail::Sees sees, Run run) const {
     return detail::add_transform(port_, kind, sees,
                                  std::array{detail::ColumnMaker{detail::make_column<Output>}...},
-                                 [run = std::move(run)](detail::Pass& pass) {
-                                   pass.for_each<T>([&](const T& value) { run(value, pass); });
+                                 [run = std::move(run)](detail::BatchCursor& cursor) {
+                                   cursor.for_each<T>([&](const T& value) { run(value, cursor); });
                                  });
   }
 

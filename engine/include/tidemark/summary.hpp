@@ -20,9 +20,9 @@ struct StepSummary {
   std::uint64_t in = 0;
   std::uint64_t accepted = 0;
   std::uint64_t filtered = 0;
-  std::uint64_t late = 0;  ///< Dropped from all its windows.
+  std::uint64_t late = 0;  ///< The elements that were dropped from all their windows.
   std::uint64_t bad = 0;
-  std::uint64_t late_in_some_windows = 0;  ///< Among the accepted.
+  std::uint64_t late_in_some_windows = 0;  ///< These are counted among the accepted too.
   std::uint64_t panes = 0;
   std::uint64_t retractions = 0;
 
@@ -47,17 +47,19 @@ struct RunSummary {
   std::uint64_t filtered = 0;
   std::uint64_t late = 0;
   std::uint64_t bad = 0;
-  std::uint64_t panes = 0;  ///< From all groupings, without their retractions.
+  std::uint64_t panes = 0;  ///< The panes of all groupings, without their retractions.
   std::uint64_t retractions = 0;
-  std::vector<StepSummary> steps;  ///< In the order they were added.
+  std::vector<StepSummary> steps;  ///< The steps, in the order they were added.
   std::optional<WatermarkLeap> largest_leap;
   bool interrupted = false;        ///< The run was asked to end before its input did.
-  std::uint64_t read_earlier = 0;  ///< Of `read`, by the runs before this one.
+  std::uint64_t read_earlier = 0;  ///< How much of `read` the runs before this one read.
 
-  /// Beside the `late`: records that one branch dropped and another took, and results that came late.
+  /// These come on top of `late`: records that one branch dropped and another took, and results that came
+  /// late.
   std::uint64_t late_in_branches = 0;
 
-  bool only_stood_by = false;  ///< It was asked to end before it took over, so it did and counted nothing.
+  /// The run was asked to end before it took over, so it did and counted nothing.
+  bool only_stood_by = false;
 
   // All that any step has dropped.
   [[nodiscard]] std::uint64_t all_late() const { return late + late_in_branches; }

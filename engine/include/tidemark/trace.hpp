@@ -22,7 +22,8 @@ struct TraceEvent {
     filtered,  ///< The step turned an element away, as a repeat or for having no window.
     pane,      ///< A window fired, or withdrew a pane.
     output,    ///< A stateful step emitted something.
-    watermark  ///< Told now and then while the key has a window, so that the watermark can be drawn.
+    /// This is told now and then while the key has a window, so that the watermark can be drawn.
+    watermark
   };
 
   /// What made a step emit.
@@ -30,27 +31,29 @@ struct TraceEvent {
 
   Kind kind = Kind::accepted;
   std::string step;
-  std::uint64_t sequence = 0;  ///< Counts the run's records, ticks and watermarks.
+  std::uint64_t sequence = 0;  ///< The sequence counts the run's records, ticks and watermarks.
   Timestamp clock;
   Timestamp watermark;
-  Stamp stamp;        ///< Of the element, or of what was emitted.
-  std::string value;  ///< The same as text: a record's bytes, or else what `Trace::show` makes of it.
+  Stamp stamp;        ///< The stamp of the element, or of what was emitted.
+  std::string value;  ///< The value as text: a record's bytes, or else what `Trace::show` makes of it.
 
-  // Of an element.
-  Place place;                  ///< Empty for what an earlier step made.
-  std::vector<Window> windows;  ///< After merging.
+  // These members describe an element.
+  Place place;                  ///< The place is empty for an element that an earlier step made.
+  std::vector<Window> windows;  ///< The element's windows, after merging.
   std::vector<Window> merged;   ///< The sessions that it lengthened or joined, which are gone.
   std::vector<Window> expired;  ///< The windows that it came too late for.
   Duration allowed_lateness{};
 
-  // Of what was emitted.
+  // These members describe what was emitted.
   Cause cause = Cause::element;
-  std::string trigger;  ///< The one that fired, or the part of it. Empty if the window only closed.
+  /// The trigger that fired, or the part of it. It is empty if the window only closed.
+  std::string trigger;
 };
 
-/// For `RunOptions::trace`. A run that resumes cannot tell of merges with the sessions of an earlier run.
+/// The settings of `RunOptions::trace`. A run that resumes cannot tell of merges with the sessions of an
+/// earlier run.
 struct Trace {
-  std::string key;  ///< Encoded.
+  std::string key;  ///< The key is encoded.
 
   /// Called one at a time, in an order that threads and batches do not change. If it throws, the run fails.
   std::function<void(const TraceEvent&)> on_event;

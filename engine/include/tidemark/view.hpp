@@ -15,7 +15,7 @@ namespace tidemark {
 template <class T, class V>
 struct Viewed {
   T value;
-  std::shared_ptr<const V> view;  ///< Never null.
+  std::shared_ptr<const V> view;  ///< The view is never null.
 };
 
 /// A side input: a `V` for each window, which a later pane replaces. Made by `Stream::as_view` and its kin.

@@ -85,12 +85,14 @@ enum class EmptyPane : std::uint8_t { emit, skip };
 /// When and how windows fire. What is left out is inherited from upstream, or else has the default named
 /// here.
 struct Firing {
-  std::optional<Trigger> trigger;            ///< The default trigger.
-  std::optional<Duration> allowed_lateness;  ///< Zero. A later step may raise or lower it.
-  std::optional<Mode> mode;                  ///< Must be stated where a window can fire twice.
-  std::optional<PaneTime> timestamp;         ///< `end`.
-  std::optional<EmptyPane> empty_on_time;    ///< `emit`.
-  std::optional<EmptyPane> empty_closing;    ///< `skip`. The closing pane is the one at the window's expiry.
+  std::optional<Trigger> trigger;  ///< The default is the default trigger.
+  /// The default is zero. A later step may raise or lower it.
+  std::optional<Duration> allowed_lateness;
+  std::optional<Mode> mode;                ///< The mode must be stated where a window can fire twice.
+  std::optional<PaneTime> timestamp;       ///< The default is `end`.
+  std::optional<EmptyPane> empty_on_time;  ///< The default is `emit`.
+  /// The default is `skip`. The closing pane is the one at the window's expiry.
+  std::optional<EmptyPane> empty_closing;
 };
 
 }  // namespace tidemark

@@ -7,10 +7,10 @@
 #include <system_error>
 #include <tuple>
 
-#include "checkpoint/fresh_starts.hpp"
-#include "checkpoint/redeploy.hpp"
+#include "checkpoint/compatibility.hpp"
 #include "checkpoint/resets.hpp"
-#include "tidemark/detail/resettable.hpp"
+#include "checkpoint/restore_plan.hpp"
+#include "tidemark/detail/capabilities.hpp"
 #include "tidemark/detail/spool_names.hpp"
 #include "tidemark/detail/sync_directory.hpp"
 
@@ -47,7 +47,7 @@ PanesByTiming timings_in(const Manifest& manifest, const Node& stage) {
   return {early, on_time, late};
 }
 
-/// A file that stays does no harm, and the next run tries again.
+/// Errors are ignored: a file that stays does no harm, and the next run tries again.
 void remove_spools(const std::vector<std::filesystem::path>& files) {
   if (files.empty()) return;
   std::error_code ignored;
@@ -58,22 +58,24 @@ void remove_spools(const std::vector<std::filesystem::path>& files) {
 }  // namespace
 
 Checkpointer::Checkpointer(const Graph& graph, StateOptions options, std::shared_ptr<Store> store,
-                           Notify notify, std::function<void(const Checkpoint&)> on_done, Access access)
+                           const Clock& clock, Notify notify, std::function<void(const Checkpoint&)> on_done,
+                           StoreAccess access)
     : graph_(graph),
       options_(std::move(options)),
+      clock_(clock),
       notify_(std::move(notify)),
       on_done_(std::move(on_done)),
       store_(std::move(store)) {
   if (std::optional<Manifest> found = read_manifest(*store_)) {
     last_ = std::move(*found);
   } else {
-    // Sinks may act under this name before the first checkpoint.
+    // The job's id is stored at once, since sinks may act under it before the first checkpoint.
     last_.job_id = new_job_id();
-    if (access == Access::write) write(last_, {});
+    if (access == StoreAccess::write) write(last_, {});
   }
 
-  redeploy();
-  if (access == Access::write && !options_.store) sweep_spools();
+  fit_to_graph();
+  if (access == StoreAccess::write && !options_.store) sweep_spools();
   for (const auto& [name, step] : last_.steps) {
     if (step.has_record) records_[name] = read_record(*store_, name);
   }
@@ -83,16 +85,12 @@ Checkpointer::Checkpointer(const Graph& graph, StateOptions options, std::shared
 }
 
 /// Leaves out of the last checkpoint what the graph does not go on with.
-void Checkpointer::redeploy() {
+void Checkpointer::fit_to_graph() {
   const History history = read_history(*store_);
-  EarlierRun earlier{last_, history};
-  for (const auto& [name, step] : last_.steps) {
-    if (step.role == Role::source)
-      earlier.sources[name] = from_bytes<SavedSource>(read_record(*store_, name));
-  }
+  const EarlierRun earlier = read_earlier_run(*store_, last_, history);
   Resets resets = resets_to_make(graph_, last_, history, options_.reset_steps);
   for (const std::string& notice : resets.notices) notify_(notice);
-  FreshStarts starts = plan_fresh_starts(
+  RestorePlan plan = plan_restore(
       graph_, earlier, steps_to_discard(graph_, last_, resets.steps, store_->name()), resets.steps);
   for (const auto& [name, saved] : earlier.sources) {
     const auto* source = dynamic_cast<const SourceNode*>(node_named(graph_, name));
@@ -101,9 +99,9 @@ void Checkpointer::redeploy() {
       resettable->start_over(saved.own);
   }
 
-  history_ = {std::move(starts.stages), std::move(resets.done)};
-  discarded_ = std::move(starts.discarded);
-  notices_ = std::move(starts.notices);
+  history_ = {std::move(plan.stages), std::move(resets.done)};
+  discarded_ = std::move(plan.discarded);
+  notices_ = std::move(plan.notices);
   revise_stages();
   std::erase_if(last_.steps, [this](const auto& step) { return discarded_.contains(step.first); });
   const auto is_new = [this](const auto& node) {
@@ -113,7 +111,8 @@ void Checkpointer::redeploy() {
               std::ranges::any_of(graph_.nodes(), is_new);
 }
 
-/// A revision holds once a checkpoint has it, as a reset does.
+/// Lets each grouping that has changed begin a revision, which holds once a checkpoint has it, as a reset
+/// does.
 void Checkpointer::revise_stages() {
   const StoredStages stored = stored_stages(last_);
   const StoredStages none;
@@ -218,13 +217,13 @@ void Checkpointer::complete(Snapshot& snapshot) {
 
   Manifest manifest{.job_id = last_.job_id,
                     .number = snapshot.checkpoint.number,
-                    .taken_at = std::chrono::floor<Duration>(std::chrono::system_clock::now()),
+                    .taken_at = clock_.system_time(),
                     .committed = false,
                     .finished = snapshot.checkpoint.finished,
                     .clock = snapshot.clock,
                     .steps_taken = snapshot.steps_taken,
                     .remembered = std::move(snapshot.remembered)};
-  Changes changes;
+  WriteBatch changes;
   for (const std::string& name : std::exchange(discarded_, {})) {
     changes.erase(record_key(name));
     changes.erase_range(segments_prefix(name), end_of(segments_prefix(name)));
@@ -248,7 +247,7 @@ void Checkpointer::complete(Snapshot& snapshot) {
   if (on_done_) on_done_(snapshot.checkpoint);
 }
 
-void Checkpointer::add_step(const Node& node, NodeSnapshot& part, Manifest& manifest, Changes& changes) {
+void Checkpointer::add_step(const Node& node, NodeSnapshot& part, Manifest& manifest, WriteBatch& changes) {
   SavedStep& step = manifest.steps[node.name];
   step = {.role = node.role(), .definition = node.definition, .has_record = part.record.has_value()};
   if (const Revisable* revisable = revisable_of(node)) step.revisions = revisable->revisions();
@@ -271,7 +270,7 @@ void Checkpointer::add_step(const Node& node, NodeSnapshot& part, Manifest& mani
   }
 }
 
-void Checkpointer::write(const Manifest& manifest, Changes changes) {
+void Checkpointer::write(const Manifest& manifest, WriteBatch changes) {
   changes.put(manifest_key, to_bytes(manifest));
   store_->write(changes);
 }

@@ -10,7 +10,7 @@ namespace tidemark {
 namespace detail {
 namespace {
 
-// In the order that they are stored. More can be added at the end.
+// These are the counts in the order that they are stored. More can be added at the end.
 constexpr std::array run_counts{
     &RunSummary::read, &RunSummary::accepted, &RunSummary::filtered,    &RunSummary::late,
     &RunSummary::bad,  &RunSummary::panes,    &RunSummary::retractions, &RunSummary::late_in_branches};
@@ -128,7 +128,7 @@ RunSummary summary_in(const Manifest& manifest) {
 StateReport inspect_state(const StateOptions& state) {
   using namespace detail;
   const std::shared_ptr<const Store> store =
-      state.store ? state.store : open_state_directory(state.directory, Access::read);
+      state.store ? state.store : open_state_directory(state.directory, StoreAccess::read);
   const std::optional<Manifest> manifest = read_manifest(*store);
   if (!manifest || manifest->number == 0) throw Error(store->name() + " has no checkpoint yet");
 

@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "base/serialization.hpp"
+#include "graph/node.hpp"
 #include "storage/store.hpp"
 #include "tidemark/codec.hpp"
 #include "tidemark/detail/revisable.hpp"
@@ -27,10 +29,11 @@ struct SavedSplit {
   std::int64_t count = 0;
   std::string bookmark;
   Timestamp watermark = min_time;
-  Timestamp rank = min_time;  ///< In the merge of splits.
+  Timestamp rank = min_time;  ///< The split's rank in the merge.
   bool idle = false;          ///< Only a replay restores this.
   bool ended = false;
-  ClockHistory clocks;  ///< Stored after the rest of its source's record, where 0.1.0 has nothing.
+  /// This is stored after the rest of the source's record, where 0.1.0 has nothing.
+  ClockHistory clocks;
 };
 BOOST_DESCRIBE_STRUCT(SavedSplit, (), (has_position, offset, count, bookmark, watermark, rank, idle, ended))
 
@@ -51,8 +54,6 @@ struct SavedSource {
 };
 BOOST_DESCRIBE_STRUCT(SavedSource, (), (finished, watermark, own, splits, replay))
 
-enum class Role : std::uint8_t { stateless, source, stage, sink };
-
 struct SavedStep {
   Role role = Role::stateless;
   Definition definition;
@@ -61,7 +62,8 @@ struct SavedStep {
   std::uint64_t keys = 0;
   std::uint64_t bytes = 0;
   std::string
-      revisions;  ///< Of a `Revisable`. Stored after the rest of the manifest, where 0.1.0 has nothing.
+      /// The revisions of a `Revisable` are stored after the rest of the manifest, where 0.1.0 has nothing.
+      revisions;
 };
 BOOST_DESCRIBE_STRUCT(SavedStep, (), (role, definition, counts, has_record, keys, bytes))
 
@@ -78,13 +80,13 @@ struct Manifest {
   std::string job_id;
   std::uint64_t number = 0;
   Timestamp taken_at;
-  bool committed = true;  ///< All sinks are known to have committed it.
+  bool committed = true;  ///< All sinks are known to have committed this checkpoint.
   bool finished = false;
   Timestamp clock = min_time;
   std::uint64_t steps_taken = 0;
   std::vector<std::uint64_t> counts;
   std::optional<SavedLeap> leap;
-  std::vector<std::string> order;  ///< Of the steps.
+  std::vector<std::string> order;  ///< The names of the steps, in order.
   std::map<std::string, SavedStep> steps;
   std::map<std::string, std::string> remembered;
 };
@@ -94,7 +96,8 @@ BOOST_DESCRIBE_STRUCT(Manifest, (),
 
 /// What a job must remember even of state that is gone. It is stored apart, as 0.1.0 had none.
 struct History {
-  std::map<std::string, StageProgress> stages;  ///< Those that have not been flushed.
+  /// The progress of the stages that have not been flushed.
+  std::map<std::string, StageProgress> stages;
   std::map<std::string, std::uint64_t> resets;  ///< The requests that have acted, and at which checkpoint.
 };
 BOOST_DESCRIBE_STRUCT(History, (), (stages, resets))
@@ -106,19 +109,7 @@ inline constexpr const char* history_key = "h";
 [[nodiscard]] std::string record_key(const std::string& step);
 [[nodiscard]] std::string segments_prefix(const std::string& step);
 
-template <class T>
-[[nodiscard]] std::string to_bytes(const T& value) {
-  Encoder out;
-  encode(value, out);
-  return std::string{out.bytes()};
-}
-
-template <class T>
-[[nodiscard]] T from_bytes(std::string_view bytes) {
-  Decoder in{bytes};
-  return decode<T>(in);
-}
-
+// These two append what release 0.1.0 did not store, and read it only if it is there.
 template <>
 [[nodiscard]] std::string to_bytes(const SavedSource& value);
 template <>
@@ -131,10 +122,10 @@ template <>
 [[nodiscard]] std::optional<Manifest> read_manifest(const Store& store);
 [[nodiscard]] History read_history(const Store& store);
 
-/// For a step that `has_record`.
+/// Reads the record of a step that `has_record`.
 [[nodiscard]] std::string read_record(const Store& store, const std::string& step);
 
-/// The manifest must already have the summary's steps.
+/// Puts a summary's counts into the manifest, which must already have its steps.
 void store_summary(const RunSummary& summary, Manifest& manifest);
 [[nodiscard]] RunSummary summary_in(const Manifest& manifest);
 

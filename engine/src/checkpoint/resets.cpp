@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "checkpoint/redeploy.hpp"
+#include "checkpoint/compatibility.hpp"
 
 namespace tidemark::detail {
 namespace {

@@ -7,15 +7,16 @@
 #include <vector>
 
 #include "checkpoint/manifest.hpp"
-#include "runtime/graph.hpp"
+#include "graph/graph.hpp"
 
 namespace tidemark::detail {
 
 /// What becomes of the resets that a run asks for.
 struct Resets {
-  std::set<std::string> steps;                ///< Those to reset now.
-  std::map<std::string, std::uint64_t> done;  ///< For `History::resets`, once that has happened.
-  std::vector<std::string> notices;           ///< Of the requests that have acted before.
+  std::set<std::string> steps;  ///< The steps to reset now.
+  /// What `History::resets` becomes once that has happened.
+  std::map<std::string, std::uint64_t> done;
+  std::vector<std::string> notices;  ///< The notices about requests that have acted before.
 };
 
 /// A request is `STEP` or `STEP@LABEL`, and acts once. One without a label acts again after a run without it,

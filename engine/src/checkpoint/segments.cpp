@@ -23,8 +23,8 @@ std::string concatenated(const Pieces& pieces) {
   return bytes;
 }
 
-/// The last record of each key that is not gone, whole, in the order they were written. Returns how many were
-/// read.
+/// Visits the last record of each key that is not gone, whole, in the order they were written. Returns how
+/// many records were read.
 std::size_t visit_latest(std::string_view bytes, const std::function<void(const KeyRecord&)>& visit) {
   std::vector<KeyRecord> records;
   for (Decoder in{bytes}; !in.at_end();) records.push_back(KeyRecord::read(in));
@@ -53,7 +53,7 @@ std::size_t visit_latest(std::string_view bytes, const std::function<void(const 
 bool Segments::Group::is_stale() const {
   constexpr std::size_t most_segments = 4096;
   constexpr std::uint64_t few_bytes = 1U << 16U;
-  // A patch leaves most of the record before it in use, so there only the size can tell.
+  // A patch leaves most of the record before it in use, so with patches only the size can tell.
   return segments.size() > most_segments ||
          (has_patches ? bytes > 2 * live_bytes + few_bytes : records > 3 * keys);
 }
@@ -85,14 +85,14 @@ void Segments::read(const Store& store, const std::function<void(const KeyRecord
 }
 
 void Segments::append(const Store& store, std::uint64_t checkpoint, std::span<GroupChanges> groups,
-                      Changes& changes) {
+                      WriteBatch& changes) {
   // All groups grow stale together. Spreading their rewriting keeps a checkpoint's cost near its changes'.
   std::int64_t allowance = 1 << 20;
   for (const GroupChanges& each : groups) allowance += 2 * static_cast<std::int64_t>(each.records.size());
 
   const std::size_t first = next_to_compact_;
-  for (std::size_t turn = 0; turn < key_groups; ++turn) {
-    const std::size_t number = (first + turn) % key_groups;
+  for (std::size_t visited = 0; visited < key_groups; ++visited) {
+    const std::size_t number = (first + visited) % key_groups;
     const GroupChanges news = std::exchange(groups[number], {});
     Group& group = groups_[number];
     group.keys += news.keys_gained;
@@ -115,7 +115,7 @@ void Segments::append(const Store& store, std::uint64_t checkpoint, std::span<Gr
   }
 }
 
-void Segments::erase_all(Changes& changes) {
+void Segments::erase_all(WriteBatch& changes) {
   if (bytes() > 0) changes.erase_range(prefix_, end_of(prefix_));
   groups_ = {};
 }
@@ -148,14 +148,15 @@ std::string Segments::joined(const Store& store, std::size_t group) const {
   return bytes;
 }
 
-void Segments::put(std::size_t group, std::uint64_t checkpoint, std::string_view records, Changes& changes) {
+void Segments::put(std::size_t group, std::uint64_t checkpoint, std::string_view records,
+                   WriteBatch& changes) {
   changes.put(key_of(group, checkpoint), std::string{records});
   groups_[group].segments.push_back(checkpoint);
   groups_[group].bytes += records.size();
 }
 
-/// What is then put has one record for each key.
-void Segments::erase(std::size_t group, Changes& changes) {
+/// Erases a group's segments. The counts assume that what is then put has one record for each key.
+void Segments::erase(std::size_t group, WriteBatch& changes) {
   for (const std::uint64_t checkpoint : groups_[group].segments) changes.erase(key_of(group, checkpoint));
   const std::uint64_t keys = groups_[group].keys;
   groups_[group] = {.keys = keys, .records = keys, .has_patches = groups_[group].has_patches && keys > 0};

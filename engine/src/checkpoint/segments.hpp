@@ -19,23 +19,25 @@ class Segments {
  public:
   explicit Segments(std::string prefix) : prefix_(std::move(prefix)) {}
 
-  /// Visits each key's latest record, a group at a time. Call it first, or not at all if there are none.
+  /// Visits each key's latest record, a group at a time. Call it first, or not at all if there are no stored
+  /// keys.
   void read(const Store& store, const std::function<void(const KeyRecord&)>& visit);
 
   /// Empties `groups` into `changes`, which must be written before the next call.
-  void append(const Store& store, std::uint64_t checkpoint, std::span<GroupChanges> groups, Changes& changes);
-  void erase_all(Changes& changes);
+  void append(const Store& store, std::uint64_t checkpoint, std::span<GroupChanges> groups,
+              WriteBatch& changes);
+  void erase_all(WriteBatch& changes);
 
   [[nodiscard]] std::uint64_t keys() const;
   [[nodiscard]] std::uint64_t bytes() const;
 
  private:
   struct Group {
-    std::vector<std::uint64_t> segments;  ///< The checkpoints that wrote them.
+    std::vector<std::uint64_t> segments;  ///< A segment is known by the checkpoint that wrote it.
     std::uint64_t keys = 0;
     std::uint64_t records = 0;
     std::uint64_t bytes = 0;
-    std::uint64_t live_bytes = 0;  ///< When it was last read or rewritten.
+    std::uint64_t live_bytes = 0;  ///< The live bytes when the group was last read or rewritten.
     bool has_patches = false;
 
     [[nodiscard]] bool is_stale() const;
@@ -43,8 +45,8 @@ class Segments {
 
   [[nodiscard]] std::string key_of(std::size_t group, std::uint64_t checkpoint) const;
   [[nodiscard]] std::string joined(const Store& store, std::size_t group) const;
-  void put(std::size_t group, std::uint64_t checkpoint, std::string_view records, Changes& changes);
-  void erase(std::size_t group, Changes& changes);
+  void put(std::size_t group, std::uint64_t checkpoint, std::string_view records, WriteBatch& changes);
+  void erase(std::size_t group, WriteBatch& changes);
 
   std::string prefix_;
   std::array<Group, key_groups> groups_;

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <iterator>
 
-#include "state/stamp_codec.hpp"
+#include "base/serialization.hpp"
 
 namespace tidemark::detail {
 namespace {
@@ -42,7 +42,7 @@ bool GapFiller::fill_between(StoredKey& key, const Window& earlier, const Window
 
 void GapFiller::open_empty(StoredKey& key, const Window& window) {
   WindowState& state = windows_.store.find_or_open(windows_.of(key), window);
-  if (state.touched) return;  // The bundle in hand has an element for it.
+  if (state.touched) return;  // The bundle in hand has an element for this window.
   state.has_new_data = state.armed = true;
   if (windows_.is_past(window)) {
     const bool is_expired = windows_.is_expired(window);

@@ -17,7 +17,8 @@ class GapFiller {
  public:
   GapFiller(KeyWindows& windows, TriggerRunner& trigger, PaneEmitter& panes);
 
-  /// Call it for each window that an element is put in, once all those of its bundle are open.
+  /// Fills the gaps next to a window. Call it for each window that an element is put in, once all the windows
+  /// of its bundle are open.
   void cover(StoredKey& key, const Window& window);
 
   [[nodiscard]] bool remembers(StoredKey& key) const { return !series_.of(key).empty(); }
@@ -33,7 +34,7 @@ class GapFiller {
     Window last;
   };
 
-  /// Returns false, having done nothing, if they are too far apart.
+  /// Opens the windows between two. Returns false, having done nothing, if the two are too far apart.
   bool fill_between(StoredKey& key, const Window& earlier, const Window& later);
   void open_empty(StoredKey& key, const Window& window);
   [[nodiscard]] Window window_after(const Window& window);
@@ -42,7 +43,7 @@ class GapFiller {
   TriggerRunner& trigger_;
   PaneEmitter& panes_;
   const SlidingWindows* sliding_;
-  Part<std::vector<Series>> series_;  ///< In order.
+  PoolPart<std::vector<Series>> series_;  ///< Each key's series are in order.
   std::vector<Window> assigned_;
 };
 

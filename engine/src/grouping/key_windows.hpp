@@ -10,7 +10,7 @@
 #include "grouping/grouping.hpp"
 #include "grouping/window_store.hpp"
 #include "tidemark/detail/revisable.hpp"
-#include "time/order.hpp"
+#include "time/arithmetic.hpp"
 
 namespace tidemark::detail {
 
@@ -29,7 +29,7 @@ class KeyWindows {
 
   [[nodiscard]] Revision revision() const { return revision_; }
 
-  // These load what the revision `from` has saved.
+  // These two load what the revision `from` has saved.
 
   void load(Revision from, void* accumulator, Decoder& in) const {
     from == revision_ ? aggregator.load(accumulator, in) : reader_->load_earlier(from, accumulator, in);
@@ -38,7 +38,7 @@ class KeyWindows {
     return from == revision_ ? aggregator.load_kept(in) : reader_->load_earlier_kept(from, in);
   }
 
-  [[nodiscard]] Part<WindowList> lists() const { return list_; }
+  [[nodiscard]] PoolPart<WindowList> lists() const { return list_; }
   [[nodiscard]] WindowList& of(StoredKey& key) const { return list_.of(key); }
 
   [[nodiscard]] bool is_past(const Window& window) const { return shard.watermark > window.last(); }
@@ -52,13 +52,14 @@ class KeyWindows {
     return state.armed ? earlier(state.window.last(), expiry) : expiry;
   }
 
-  /// Elements reach their accumulators many at a time, so call `finish_adding` before any is looked at.
+  /// Queues an element for an accumulator. Elements are added many at a time, so call `finish_adding` before
+  /// any accumulator is looked at.
   void add(void* accumulator, std::uint32_t element) {
     room().front() = {accumulator, element, static_cast<std::uint32_t>(shard.input->row(element))};
     note_added(1);
   }
 
-  /// For a loop that adds by itself. It is never empty.
+  /// The free part of the queue, which is never empty, for a loop that fills it by itself.
   [[nodiscard]] std::span<Additions::Addition> room() { return std::span{additions_}.subspan(unfinished_); }
 
   void note_added(std::size_t count) {
@@ -82,14 +83,14 @@ class KeyWindows {
     }
   }
 
-  const Strategy& strategy;
+  const WindowingStrategy& strategy;
   const Aggregator& aggregator;
   const Gaps gaps;
   ShardContext& shard;
   WindowStore store;
 
  private:
-  Part<WindowList> list_;
+  PoolPart<WindowList> list_;
   const RevisionReader* reader_;
   Revision revision_;
   std::array<Additions::Addition, 128> additions_{};

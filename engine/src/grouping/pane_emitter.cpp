@@ -1,6 +1,6 @@
 #include "grouping/pane_emitter.hpp"
 
-#include "time/order.hpp"
+#include "time/arithmetic.hpp"
 
 namespace tidemark::detail {
 

@@ -18,12 +18,12 @@ struct OwedPane {
   std::any result;
 };
 
-/// Emits a window's panes, and keeps what that takes: the count of those before, the retractions that are
-/// owed, and the holds that give a pane its time. Each is a part of the window only where the strategy needs
-/// it.
+/// Emits a window's panes, and keeps what that takes: the count of earlier panes, the retractions that are
+/// owed, and the holds that give a pane its time. Each of these is a part of the window only where the
+/// strategy needs it.
 class PaneEmitter {
  public:
-  using OwedPanes = std::forward_list<OwedPane>;  ///< Latest first.
+  using OwedPanes = std::forward_list<OwedPane>;  ///< The latest pane comes first.
 
   explicit PaneEmitter(KeyWindows& windows);
 
@@ -49,7 +49,7 @@ class PaneEmitter {
     if (early_panes_) early_panes_.of(state) = history.all - history.non_speculative;
   }
 
-  /// Null unless it retracts.
+  /// The panes that a window must retract, or null unless the mode is retracting.
   [[nodiscard]] OwedPanes* owed(WindowState& state) const { return owed_ ? &owed_.of(state) : nullptr; }
 
   /// An owed pane holds the output watermark where the windows that it went into downstream can still be
@@ -61,7 +61,7 @@ class PaneEmitter {
   /// The time of the window's next pane. Each firing releases it.
   [[nodiscard]] Timestamp hold(WindowState& state) const { return hold_ ? hold_.of(state) : no_hold; }
 
-  // The rest are only for one that `keeps_holds`.
+  // The remaining members are only for an emitter that `keeps_holds`.
 
   void set_hold(StoredKey& key, WindowState& state, Timestamp time);
   void hold_for_element(StoredKey& key, WindowState& state, Timestamp time);
@@ -74,7 +74,7 @@ class PaneEmitter {
   /// A timer holds its key's watermark until all that are due with it have fired.
   void hold_by_timer(StoredKey& key, const WindowState& state);
 
-  /// As it was last read.
+  /// The key's watermark as it was last read.
   [[nodiscard]] Timestamp& key_watermark(StoredKey& key) const { return key_watermark_.of(key).time; }
 
  private:
@@ -87,10 +87,10 @@ class PaneEmitter {
 
   KeyWindows& windows_;
   const Mode mode_;
-  Part<std::int64_t> early_panes_;
-  Part<Timestamp> hold_;
-  Part<OwedPanes> owed_;
-  Part<KeyWatermark> key_watermark_;
+  PoolPart<std::int64_t> early_panes_;
+  PoolPart<Timestamp> hold_;
+  PoolPart<OwedPanes> owed_;
+  PoolPart<KeyWatermark> key_watermark_;
   std::multiset<std::pair<const StoredKey*, Timestamp>> holds_by_key_;
   std::uint64_t batch_ = 0;
 };

@@ -1,4 +1,4 @@
-#include "grouping/retractable.hpp"
+#include "grouping/grouping.hpp"
 
 #include <algorithm>
 #include <cstdint>
@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "state/pool.hpp"
+#include "base/pool.hpp"
 #include "tidemark/detail/revisable.hpp"
 
 namespace tidemark::detail {
@@ -45,7 +45,7 @@ class Adaptor : public Aggregator, public RevisionReader {
  protected:
   [[nodiscard]] const Aggregator& inner() const { return *inner_; }
 
-  /// The same, after revision 0.
+  /// The inner aggregator as a `Revisable`, which it is after revision 0.
   [[nodiscard]] const Revisable& revisable() const { return *revisable_; }
 
  private:
@@ -58,7 +58,7 @@ class Adaptor : public Aggregator, public RevisionReader {
 };
 
 /// Puts a count of the elements in force before an accumulator that can retract by itself.
-class Counting final : public Adaptor {
+class CountingAdaptor final : public Adaptor {
  public:
   using Adaptor::Adaptor;
 
@@ -119,9 +119,9 @@ class Counting final : public Adaptor {
 ///
 /// An element's bytes are its time and then its value. A table's row is found by its value alone, so that
 /// comes first.
-class Keeping final : public Adaptor {
+class KeepingAdaptor final : public Adaptor {
  public:
-  Keeping(std::unique_ptr<Aggregator> inner, bool of_table)
+  KeepingAdaptor(std::unique_ptr<Aggregator> inner, bool of_table)
       : Adaptor(std::move(inner)), of_table_(of_table) {}
 
   [[nodiscard]] Traits traits() const override { return {sizeof(Kept)}; }
@@ -214,7 +214,7 @@ class Keeping final : public Adaptor {
     return kept;
   }
 
-  /// Among those of the same time, which is the start of each.
+  /// Finds the most similar element among those of the same time, with which each element's bytes begin.
   [[nodiscard]] Elements::iterator find_nearest(Elements& elements, std::string_view bytes) const {
     const std::string time{bytes.substr(0, sizeof(Timestamp))};
     auto nearest = elements.end();
@@ -257,8 +257,8 @@ class Keeping final : public Adaptor {
 
 std::unique_ptr<Aggregator> make_retractable(std::unique_ptr<Aggregator> inner, bool of_table) {
   const Aggregator::Traits traits = inner->traits();
-  if (traits.retracts) return std::make_unique<Counting>(std::move(inner));
-  if (traits.encodes_elements) return std::make_unique<Keeping>(std::move(inner), of_table);
+  if (traits.retracts) return std::make_unique<CountingAdaptor>(std::move(inner));
+  if (traits.encodes_elements) return std::make_unique<KeepingAdaptor>(std::move(inner), of_table);
   throw InvalidPipeline(
       "this combiner cannot take retractions; give it a retract() member, or give the element type a Codec "
       "so "

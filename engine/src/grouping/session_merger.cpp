@@ -2,22 +2,22 @@
 
 #include <algorithm>
 #include <functional>
-#include "time/order.hpp"
+#include "time/arithmetic.hpp"
 
 namespace tidemark::detail {
 
-void SessionMerger::merge(std::span<Placement> placements) {
+void SessionMerger::merge(std::span<WindowAssignment> assignments) {
   by_start_.clear();
-  for (Placement& placement : placements) by_start_.push_back(&placement);
+  for (WindowAssignment& assignment : assignments) by_start_.push_back(&assignment);
   if (by_start_.size() > 1) {
-    std::ranges::sort(by_start_, [](const Placement* a, const Placement* b) {
+    std::ranges::sort(by_start_, [](const WindowAssignment* a, const WindowAssignment* b) {
       return a->key != b->key ? std::less{}(a->key, b->key) : a->window.start < b->window.start;
     });
   }
-  for (Placements left = by_start_; !left.empty();) left = left.subspan(merge_first(left));
+  for (Assignments left = by_start_; !left.empty();) left = left.subspan(merge_first(left));
 }
 
-std::size_t SessionMerger::merge_first(Placements by_start) {
+std::size_t SessionMerger::merge_first(Assignments by_start) {
   StoredKey& key = *by_start.front()->key;
   const Window proposed = by_start.front()->window;
   Window span = proposed;
@@ -34,7 +34,7 @@ std::size_t SessionMerger::merge_first(Placements by_start) {
     if (live != nullptr && live->window.start < span.end) {
       join(live->window);
       sources_.push_back(live);
-      // The next is seldom in the cache, and is out of reach unless something sticks out of this one.
+      // The next window is seldom in the cache, and cannot be reached unless the span sticks out of this one.
       live = span.end > live->window.end || more_are_left ? live->next : nullptr;
     } else if (more_are_left && by_start[count]->key == &key && by_start[count]->window.start < span.end) {
       join(by_start[count++]->window);
@@ -45,10 +45,10 @@ std::size_t SessionMerger::merge_first(Placements by_start) {
 
   WindowState& result =
       all_alike ? windows_.store.find_or_open(windows_.of(key), span) : merge_sources(key, span);
-  const Placements joined = by_start.first(count);
+  const Assignments joined = by_start.first(count);
   if (count > 1) std::ranges::sort(joined);
-  for (const Route* previous = nullptr; Placement * placement : joined) {
-    if (std::exchange(previous, placement->route) != placement->route) placement->state = &result;
+  for (const Route* previous = nullptr; WindowAssignment * assignment : joined) {
+    if (std::exchange(previous, assignment->route) != assignment->route) assignment->state = &result;
   }
   return count;
 }

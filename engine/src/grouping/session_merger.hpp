@@ -9,7 +9,7 @@
 namespace tidemark::detail {
 
 /// An element in one of its windows, and the live window that this turns out to be part of.
-struct Placement {
+struct WindowAssignment {
   StoredKey* key;
   Window window;
   const Route* route;
@@ -22,21 +22,21 @@ class SessionMerger {
   SessionMerger(KeyWindows& windows, TriggerRunner& trigger, PaneEmitter& panes)
       : windows_(windows), trigger_(trigger), panes_(panes) {}
 
-  /// Gives each placement its `state`. An element counts once in a session, however many of its windows went
-  /// into that, so the others are left without.
-  void merge(std::span<Placement> placements);
+  /// Gives each assignment its `state`. An element counts once in a session, however many of its windows went
+  /// into that, so its other assignments are left without.
+  void merge(std::span<WindowAssignment> assignments);
 
  private:
-  using Placements = std::span<Placement*>;
+  using Assignments = std::span<WindowAssignment*>;
 
-  /// Makes a session of the first of these and all that it meets. Returns how many of them that took.
-  std::size_t merge_first(Placements by_start);
+  /// Makes a session of the first assignment and all that it meets. Returns how many assignments that took.
+  std::size_t merge_first(Assignments by_start);
   WindowState& merge_sources(StoredKey& key, const Window& span);
 
   KeyWindows& windows_;
   TriggerRunner& trigger_;
   PaneEmitter& panes_;
-  std::vector<Placement*> by_start_;
+  std::vector<WindowAssignment*> by_start_;
   std::vector<WindowState*> sources_;
 };
 

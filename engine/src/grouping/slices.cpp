@@ -1,7 +1,7 @@
 #include "grouping/slices.hpp"
 
-#include "state/stamp_codec.hpp"
-#include "time/order.hpp"
+#include "base/serialization.hpp"
+#include "time/arithmetic.hpp"
 
 namespace tidemark::detail {
 
@@ -20,7 +20,7 @@ void Slices::add(StoredKey& key, const Window& first, std::uint32_t element, Tim
   slice.has_new_data = true;
 }
 
-/// Returns the window if it was not open before.
+/// Opens a window, and returns it if it was not open before.
 WindowState* Slices::open(StoredKey& key, const Window& window) {
   WindowState& state = windows_.store.find_or_open(windows_.of(key), window);
   if (state.has_new_data) return nullptr;

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "base/prefetch.hpp"
 #include "grouping/trigger_runner.hpp"
-#include "time/prefetch.hpp"
 #include "windowing/window_kinds.hpp"
 
 namespace tidemark::detail {
@@ -14,14 +14,14 @@ class Slices {
   Slices(const SlidingWindows& sliding, KeyWindows& windows, TriggerRunner& trigger);
 
   [[nodiscard]] const SlidingWindows& sliding() const { return sliding_; }
-  [[nodiscard]] Part<WindowList> lists() const { return list_; }
+  [[nodiscard]] PoolPart<WindowList> lists() const { return list_; }
   [[nodiscard]] void* accumulator(WindowState& slice) const { return store_.accumulator(slice); }
 
   /// Adds an element for `first`, which is not past, and for its later windows.
   void add(StoredKey& key, const Window& first, std::uint32_t element, Timestamp time);
 
-  /// Merges a window's slices into it, if it awaits them, and drops those that no later one needs. Windows
-  /// must come in order. Returns the next window, if this has opened it.
+  /// Merges a window's slices into it, if it awaits them, and drops the slices that no later window needs.
+  /// Windows must come in order. Returns the next window, if this call has opened it.
   WindowState* fill(StoredKey& key, WindowState& state);
 
   /// Fills all the key's windows that are past.
@@ -44,7 +44,8 @@ class Slices {
   void save(StoredKey& key, Encoder& out) const;
   void load(StoredKey& key, Decoder& in, Revision from);
 
-  // Only commutative aggregates share slices, so a revision may begin or cease to have them.
+  // Only commutative aggregates share slices, so a revision may begin or cease to have them. The next two
+  // members convert a key.
 
   /// Lets the key's windows that are not past, which were stored without slices, take elements through them.
   void take_over(StoredKey& key);
@@ -59,7 +60,7 @@ class Slices {
   KeyWindows& windows_;
   TriggerRunner& trigger_;
   WindowStore store_;
-  Part<WindowList> list_;
+  PoolPart<WindowList> list_;
 };
 
 }  // namespace tidemark::detail

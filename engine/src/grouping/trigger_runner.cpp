@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "tidemark/error.hpp"
-#include "time/order.hpp"
+#include "time/arithmetic.hpp"
 
 namespace tidemark::detail {
 
@@ -15,7 +15,7 @@ TriggerRunner::TriggerRunner(KeyWindows& windows)
     slots_ = windows.store.pool().add_part<TriggerSlot>({}, machine_.slot_count());
   if (!machine_.has_delays()) return;
   epoch_ = windows.store.pool().add_part<std::uint64_t>();
-  windows.shard.alarms.use_clock();
+  windows.shard.key_timers.use_clock();
   deadlines_ = windows.shard.keys.pool().add_object<TimerHeap<WindowState>>();
 }
 
@@ -42,7 +42,7 @@ void TriggerRunner::add_deadline(StoredKey& key, WindowState& state, Timestamp d
   std::uint64_t& epoch = epoch_.of(state);
   if (epoch == 0) epoch = ++last_epoch_;
   deadlines_.of(key).push({deadline, &state, epoch}, is_stale());
-  windows_.shard.alarms.bring_forward(key, {.clock = deadline}, windows_.shard.now());
+  windows_.shard.key_timers.bring_forward(key, {.clock = deadline}, windows_.shard.now());
 }
 
 void TriggerRunner::take_due(StoredKey& key, std::vector<WindowState*>& due) {
@@ -64,14 +64,14 @@ void TriggerRunner::take_due(StoredKey& key, std::vector<WindowState*>& due) {
     touch(deadlines_.of(key).pop());
 }
 
-Wakes TriggerRunner::first_timers(StoredKey& key) {
+DueTimes TriggerRunner::first_timers(StoredKey& key) {
   WindowList& list = windows_.of(key);
   while (list.first_armed != nullptr && !list.first_armed->armed) list.first_armed = list.first_armed->next;
-  Wakes wakes{windows_.strategy.expiry(list.first->window)};
+  DueTimes times{windows_.strategy.expiry(list.first->window)};
   if (list.first_armed != nullptr)
-    wakes.event_time = earlier(wakes.event_time, list.first_armed->window.last());
-  if (deadlines_) wakes.clock = deadlines_.of(key).first(is_stale());
-  return wakes;
+    times.event_time = earlier(times.event_time, list.first_armed->window.last());
+  if (deadlines_) times.clock = deadlines_.of(key).first(is_stale());
+  return times;
 }
 
 void TriggerRunner::list_deadlines(StoredKey& key, std::vector<Deadline>& deadlines) const {

@@ -28,15 +28,15 @@ class TriggerRunner {
     grant_visits(key, state);
   }
 
-  /// If it is ready, tells it that the window fires, and returns true.
+  /// If the trigger is ready, tells it that the window fires, and returns true.
   bool fires(WindowState& state) {
     if (!machine_.should_fire(slots(state), context_for(state.window))) return false;
     machine_.on_fire(slots(state), context_);
     return true;
   }
 
-  /// For `result`, which is about to become `span`, and is the first of the `sources` if there are any. Call
-  /// `grant_visits` once it has.
+  /// Merges the triggers of `sources` into that of `result`, which is about to become `span`, and is the
+  /// first of the sources if there are any. Call `grant_visits` once it has.
   void on_merge(WindowState& result, std::span<WindowState* const> sources, const Window& span);
 
   /// Sets the timers that the trigger has just asked for.
@@ -52,7 +52,7 @@ class TriggerRunner {
     WindowState*& first_armed = windows_.of(key).first_armed;
     if (state.armed && (first_armed == nullptr || state.window < first_armed->window)) first_armed = &state;
     ShardContext& shard = windows_.shard;
-    shard.alarms.bring_forward(key, {.event_time = windows_.next_timer(state)}, shard.now());
+    shard.key_timers.bring_forward(key, {.event_time = windows_.next_timer(state)}, shard.now());
   }
 
   void add_deadline(StoredKey& key, WindowState& state, Timestamp deadline);
@@ -60,10 +60,10 @@ class TriggerRunner {
   /// Appends each of the key's windows that has a timer due, and marks it as `touched`.
   void take_due(StoredKey& key, std::vector<WindowState*>& due);
 
-  /// The key must have a window.
-  [[nodiscard]] Wakes first_timers(StoredKey& key);
+  /// When the key's first timers are due. The key must have a window.
+  [[nodiscard]] DueTimes first_timers(StoredKey& key);
 
-  /// Those of all the key's windows, by window and then by time.
+  /// Lists the deadlines of all the key's windows, by window and then by time.
   void list_deadlines(StoredKey& key, std::vector<Deadline>& deadlines) const;
 
  private:
@@ -81,9 +81,9 @@ class TriggerRunner {
 
   KeyWindows& windows_;
   const TriggerMachine machine_;
-  Part<TriggerSlot> slots_;
-  Part<std::uint64_t> epoch_;  ///< Of a window's deadlines. Zero until it has one.
-  Part<TimerHeap<WindowState>> deadlines_;
+  PoolPart<TriggerSlot> slots_;
+  PoolPart<std::uint64_t> epoch_;  ///< The epoch of a window's deadlines, which is zero until it has one.
+  PoolPart<TimerHeap<WindowState>> deadlines_;
   std::uint64_t last_epoch_ = 0;
 
   TriggerContext context_;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "state/stamp_codec.hpp"
+#include "base/serialization.hpp"
 
 namespace tidemark::detail {
 namespace {
@@ -20,16 +20,16 @@ enum WindowFlag : std::uint8_t {
 
 unsigned flag_if(bool set, WindowFlag flag) { return set ? unsigned{flag} : 0U; }
 
-/// A trigger that follows its input is the default, or a `repeat` of one other. All are stored with the slots
-/// of the latter, so that each can go on from another's state.
-std::size_t spare_slots(const Strategy& strategy, const TriggerMachine& machine) {
+/// A trigger that follows its input is the default, or a `repeat` of one other. Both are stored with the
+/// slots of the latter, so that each can go on from the other's state.
+std::size_t spare_slots(const WindowingStrategy& strategy, const TriggerMachine& machine) {
   return strategy.trigger_follows_input && machine.slot_count() == 0 ? 2 : 0;
 }
 
 }  // namespace
 
 void WindowCodec::save_all(StoredKey& key, Encoder& out) {
-  turn_to(key);
+  set_current_key(key);
   if (windows_.revision() > 0) {
     out.put_byte(is_revision);
     out.put_count(windows_.revision());

@@ -16,11 +16,11 @@ class WindowCodec {
 
   void save_all(StoredKey& key, Encoder& out);
 
-  /// Returns the revision that saved them.
+  /// Loads all a key's windows, and returns the revision that saved them.
   Revision load_all(StoredKey& key, Decoder& in);
 
-  /// Comes before `save` for any of the key's windows.
-  void turn_to(StoredKey& key) { trigger_.list_deadlines(key, deadlines_); }
+  /// Prepares to `save` some of this key's windows.
+  void set_current_key(StoredKey& key) { trigger_.list_deadlines(key, deadlines_); }
   void save(WindowState& state, Encoder& out);
   WindowState& load(StoredKey& key, Decoder& in, Revision from);
 

@@ -1,6 +1,3 @@
-// A grouping for one shard: what Beam's `ReduceFnRunner` does. This file takes elements and timers to their
-// windows. Its neighbours keep the windows, merge them, run their triggers, emit their panes and store them.
-
 #include <algorithm>
 #include <optional>
 
@@ -8,14 +5,35 @@
 #include "grouping/session_merger.hpp"
 #include "grouping/slices.hpp"
 #include "grouping/window_codec.hpp"
-#include "time/order.hpp"
+#include "time/arithmetic.hpp"
+
+// The window operator is a grouping for one shard, and does what Beam's `ReduceFnRunner` does. It takes
+// elements and timers to their windows.
+//
+// For a bundle of elements, it assigns each to its windows and refuses it if all have expired. It merges the
+// windows if they are sessions, adds the elements to the accumulators, and asks each window's trigger whether
+// to fire. For a timer, it asks the trigger again, or else expires the window.
+//
+// Take the window [0, 10), the default trigger and an allowed lateness of 5.
+//
+//   what happens              result
+//   an element at 3           The window opens, and is armed: it wants a visit at its end.
+//   the watermark gets to 10  The window fires its on-time pane.
+//   an element at 7           The window is past, so it fires a late pane at once.
+//   the watermark gets to 15  The window expires, and is freed.
+//   an element at 8           It is refused as late.
+//
+// Most elements are on time and fall into their key's latest window, and `take_fast_path` adds those without
+// any of this. The neighbouring files keep the windows (window_store), merge them (session_merger), share
+// their work (slices), run their triggers (trigger_runner), emit their panes (pane_emitter) and store them
+// (window_codec).
 
 namespace tidemark::detail {
 namespace {
 
-/// Null unless slices give the same panes as windows would.
+/// Returns the grouping's sliding windows if slices give the same panes as windows would, and otherwise null.
 const SlidingWindows* windows_to_slice(const Grouping& grouping) {
-  const Strategy& strategy = grouping.strategy;
+  const WindowingStrategy& strategy = grouping.strategy;
   const auto* sliding = dynamic_cast<const SlidingWindows*>(strategy.windows.get());
   const bool fires_only_when_past =
       strategy.trigger.kind() == Trigger::Kind::default_trigger && strategy.timestamp == PaneTime::end;
@@ -43,15 +61,15 @@ class WindowOperator final : public KeyedOperator {
   }
 
   void prefetch_elements(std::span<StoredKey* const> keys) const override {
-    const Part<WindowList> lists = slices_ ? slices_->lists() : windows_.lists();
+    const PoolPart<WindowList> lists = slices_ ? slices_->lists() : windows_.lists();
     for (StoredKey* const key : keys) {
       if (key != nullptr) prefetch_line(lists.of(*key).last);
     }
   }
 
-  /// The usual element is on time, and inside its key's latest window or slice. It needs no assignment and no
-  /// merge, and none of its key's timers can concern it.
-  std::size_t take_usual(std::span<const Route> routes, std::span<StoredKey*> keys) override {
+  /// The fast path takes an element that is on time, and inside its key's latest window or slice. Such an
+  /// element needs no assignment and no merge, and none of its key's timers can concern it.
+  std::size_t take_fast_path(std::span<const Route> routes, std::span<StoredKey*> keys) override {
     const Timestamp* const times = shard_.input->times.data();
     if (slices_) {
       return take_while(routes, keys, slices_->lists(),
@@ -101,25 +119,25 @@ class WindowOperator final : public KeyedOperator {
 
   void take_bundle(std::span<const Route> bundle, std::span<StoredKey*> keys) override {
     panes_.begin_batch();
-    placements_.clear();
+    assignments_.clear();
     for (std::size_t i = 0; i < bundle.size(); ++i) {
-      shard_.turn_to(bundle[i]);
+      shard_.set_current_element(bundle[i]);
       slices_ ? place_in_slice(bundle[i], keys[i]) : place(bundle[i], keys[i]);
     }
-    if (merges_) merger_.merge(placements_);
+    if (merges_) merger_.merge(assignments_);
 
-    for (Placement& placement : placements_) {
+    for (WindowAssignment& assignment : assignments_) {
       if (!merges_)
-        placement.state = &windows_.store.find_or_open(windows_.of(*placement.key), placement.window);
-      if (placement.state != nullptr) add(*placement.key, *placement.state, *placement.route);
+        assignment.state = &windows_.store.find_or_open(windows_.of(*assignment.key), assignment.window);
+      if (assignment.state != nullptr) add(*assignment.key, *assignment.state, *assignment.route);
     }
-    for (std::size_t i = 0; gaps_ && i < placements_.size(); ++i)
-      gaps_->cover(*placements_[i].key, placements_[i].window);
-    for (const Placement& placement : placements_) {
-      if (placement.state == nullptr || !placement.state->touched) continue;
-      placement.state->touched = false;
+    for (std::size_t i = 0; gaps_ && i < assignments_.size(); ++i)
+      gaps_->cover(*assignments_[i].key, assignments_[i].window);
+    for (const WindowAssignment& assignment : assignments_) {
+      if (assignment.state == nullptr || !assignment.state->touched) continue;
+      assignment.state->touched = false;
       // A trigger that could finish before its window expires is refused when the graph is built.
-      if (trigger_.fires(*placement.state)) panes_.fire(*placement.key, *placement.state, false);
+      if (trigger_.fires(*assignment.state)) panes_.fire(*assignment.key, *assignment.state, false);
     }
   }
 
@@ -138,7 +156,7 @@ class WindowOperator final : public KeyedOperator {
     if (slices_) slices_->prefetch(far, near);
     // A window that expires is unlinked from the next, or else may take its key with it.
     const WindowState* const first = windows_.of(near).first;
-    if (first == nullptr || strategy_.expiry(first->window) > near.alarm.at) return;
+    if (first == nullptr || strategy_.expiry(first->window) > near.timer.at) return;
     prefetch_line(first->next);
     if (first->next == nullptr && !(slices_ && slices_->outlast(near, first->window)))
       shard_.keys.prefetch_slot(near);
@@ -146,13 +164,13 @@ class WindowOperator final : public KeyedOperator {
 
   void settle(StoredKey& key) override {
     if (windows_.of(key).first != nullptr)
-      return shard_.alarms.set(key, trigger_.first_timers(key), shard_.now());
-    if (gaps_ && gaps_->remembers(key)) return shard_.alarms.set(key, {}, shard_.now());
+      return shard_.key_timers.set(key, trigger_.first_timers(key), shard_.now());
+    if (gaps_ && gaps_->remembers(key)) return shard_.key_timers.set(key, {}, shard_.now());
     if (slices_) slices_->drop_before(key, Timestamp::max());
     shard_.erase(key);
   }
 
-  [[nodiscard]] std::size_t windows_per_alarm() const override {
+  [[nodiscard]] std::size_t windows_per_timer() const override {
     const auto* sliding = dynamic_cast<const SlidingWindows*>(strategy_.windows.get());
     return sliding != nullptr ? sliding->most_per_element() : 1;
   }
@@ -183,7 +201,7 @@ class WindowOperator final : public KeyedOperator {
   void take_out_due(StoredKey& key, const TakeWindow& take) override {
     if (slices_) slices_->fill_past(key);
     const std::span<WindowState* const> due = take_due(key);
-    codec_.turn_to(key);
+    codec_.set_current_key(key);
     for (WindowState* state : due) {
       if (shard_.watermark != max_time || panes_.pane_of(key, *state, true)) {
         body_.clear();
@@ -230,16 +248,17 @@ class WindowOperator final : public KeyedOperator {
   }
 
  private:
-  /// `joins` says whether an element is usual for the last of its key's `lists`, and lengthens that if it is.
+  /// The loop of the fast path. `joins` says whether an element fits the last window in its key's `lists`,
+  /// and lengthens that window if it does.
   template <class Joins>
   [[gnu::flatten]] std::size_t take_while(std::span<const Route> routes, std::span<StoredKey*> keys,
-                                          const Part<WindowList> lists, const Joins joins) {
-    // Copies, since to the compiler any store might change the members.
+                                          const PoolPart<WindowList> lists, const Joins joins) {
+    // The loop works on copies, because the compiler must assume that any store changes the members.
     const Moment* const moments = shard_.input->moments.data();
     const Timestamp* const watermarks = shard_.timeline.watermarks.data();
     const Selection rows = shard_.input->selection();
     const Routes all = shard_.routes;
-    const Part<std::byte> accumulators = windows_.store.accumulators();
+    const PoolPart<std::byte> accumulators = windows_.store.accumulators();
 
     for (std::size_t i = 0; i < routes.size();) {
       const std::span<Additions::Addition> room = windows_.room();
@@ -308,13 +327,13 @@ class WindowOperator final : public KeyedOperator {
   }
 
   void place_in(const Route& route, StoredKey*& key, const Window& window) {
-    placements_.emplace_back(&shard_.key_for(route, key), window, &route);
+    assignments_.emplace_back(&shard_.key_for(route, key), window, &route);
     if (panes_.keeps_holds()) panes_.read_watermark(*key);
   }
 
   void add(StoredKey& key, WindowState& state, const Route& route) {
     const Batch& input = *shard_.input;
-    shard_.turn_to(route);
+    shard_.set_current_element(route);
     if (panes_.keeps_holds()) panes_.hold_for_element(key, state, input.times[route.element]);
     if (input.retractions[route.element] != 0) {
       windows_.finish_adding();
@@ -335,7 +354,7 @@ class WindowOperator final : public KeyedOperator {
     return due_;
   }
 
-  /// For a window that has a timer due.
+  /// Fires or expires a window that has a timer due.
   void visit(StoredKey& key, WindowState& state) {
     state.touched = false;
     if (windows_.is_expired(state.window)) {
@@ -354,7 +373,7 @@ class WindowOperator final : public KeyedOperator {
   }
 
   ShardContext& shard_;
-  const Strategy& strategy_;
+  const WindowingStrategy& strategy_;
   const bool assigns_windows_;
   const bool merges_;
 
@@ -364,14 +383,16 @@ class WindowOperator final : public KeyedOperator {
   SessionMerger merger_{windows_, trigger_, panes_};
   WindowCodec codec_{windows_, trigger_, panes_};
   std::unique_ptr<Slices> slices_;
-  std::unique_ptr<Slices> earlier_slices_;  ///< Only to load those of an earlier revision.
+  /// These serve only to load the slices of an earlier revision.
+  std::unique_ptr<Slices> earlier_slices_;
   std::unique_ptr<GapFiller> gaps_;
-  const std::optional<Duration> reach_;  ///< Set if an element can join its key's latest window as it is.
+  /// This is set if an element can join its key's latest window as it is.
+  const std::optional<Duration> reach_;
   Window recent_slice_{min_time, min_time};
 
-  // Scratch, kept for its capacity.
+  // These are scratch space, kept for their capacity.
   std::vector<Window> assigned_;
-  std::vector<Placement> placements_;
+  std::vector<WindowAssignment> assignments_;
   std::vector<WindowState*> due_;
   Encoder body_;
 };

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "time/prefetch.hpp"
+#include "base/prefetch.hpp"
 
 namespace tidemark::detail {
 
@@ -34,21 +34,21 @@ WindowState& WindowStore::first_from(const WindowList& list, const Window& bound
   }
   if (list.first->window >= bound) return *list.first;
 
-  // A long walk leaves fingers behind, so that none is taken twice.
-  if (WindowState* const finger = fingers_.near(list, bound.end)) state = finger;
+  // A long walk leaves index entries behind, so that no walk is taken twice.
+  if (WindowState* const indexed = index_.near(list, bound.end)) state = indexed;
   for (std::size_t steps = 1; WindowState* const further = nearer(*state); ++steps) {
     state = further;
-    if (steps % short_walk == 0) point_at(list, *state);
+    if (steps % short_walk == 0) add_to_index(list, *state);
   }
-  point_at(list, *state);
+  add_to_index(list, *state);
   return *state;
 }
 
-/// A session may grow afterwards. Its finger is then a little off, but still in order.
-void WindowStore::point_at(const WindowList& list, WindowState& state) {
-  if (state.has_finger) return;
-  state.has_finger = true;
-  fingers_.add({&list, state.window.end, &state});
+/// Indexes a window. A session may grow afterwards, and its entry is then a little off, but still in order.
+void WindowStore::add_to_index(const WindowList& list, WindowState& state) {
+  if (state.is_indexed) return;
+  state.is_indexed = true;
+  index_.add({&list, state.window.end, &state});
 }
 
 WindowState& WindowStore::search_or_open(WindowList& list, const Window& window) {
@@ -70,7 +70,7 @@ WindowState& WindowStore::search_or_open(WindowList& list, const Window& window)
 }
 
 void WindowStore::erase(WindowList& list, WindowState& state) {
-  if (state.has_finger) fingers_.remove({&list, state.window.end, &state});
+  if (state.is_indexed) index_.remove({&list, state.window.end, &state});
   (state.previous != nullptr ? state.previous->next : list.first) = state.next;
   (state.next != nullptr ? state.next->previous : list.last) = state.previous;
   if (list.first_armed == &state) list.first_armed = state.next;

@@ -9,28 +9,29 @@
 
 #include "checkpoint/checkpointer.hpp"
 #include "runtime/executor.hpp"
-#include "time/wall_time.hpp"
+#include "tidemark/detail/clock.hpp"
 
 namespace tidemark::detail {
 
 /// Says when a run takes a checkpoint, and has each completed in the background. One is under way at a time.
 class CheckpointSchedule {
  public:
-  CheckpointSchedule(Checkpointer& checkpointer, const Graph& graph, Executor& executor)
+  CheckpointSchedule(Checkpointer& checkpointer, const Graph& graph, Executor& executor, const Clock& clock)
       : checkpointer_(checkpointer),
         graph_(graph),
         executor_(executor),
+        clock_(clock),
         steps_(checkpointer.last().steps_taken) {}
 
-  /// When the next should begin, for a run that has taken this many steps. The executor is woken when one
-  /// ends.
-  [[nodiscard]] WallTime due(std::uint64_t steps) const {
-    if (busy_) return WallTime::max();
+  /// When the next checkpoint should begin, for a run that has taken this many steps. The executor is woken
+  /// when one ends.
+  [[nodiscard]] SteadyTime due(std::uint64_t steps) const {
+    if (busy_) return SteadyTime::max();
     if (steps == steps_) return asked_for();
-    return is_urgent() ? WallTime::min() : after(begun_, checkpointer_.interval());
+    return is_urgent() ? SteadyTime::min() : after(begun_, checkpointer_.interval());
   }
 
-  /// Whether input must wait for the one under way.
+  /// Whether input must wait for the checkpoint that is under way.
   [[nodiscard]] bool holds_input() const {
     return busy_ && (checkpointer_.interval() == Duration{} || is_urgent());
   }
@@ -38,7 +39,7 @@ class CheckpointSchedule {
   [[nodiscard]] std::exception_ptr error() const { return failed_ ? error_ : nullptr; }
 
   [[nodiscard]] std::unique_ptr<Snapshot> begin(std::uint64_t steps, bool last) {
-    begun_ = WallTime::clock::now();
+    begun_ = clock_.steady_time();
     std::unique_ptr<Snapshot> snapshot = checkpointer_.begin(last);
     snapshot->steps_taken = steps_ = steps;
     snapshot->is_awaited = last || checkpointer_.interval() == Duration{};
@@ -46,7 +47,8 @@ class CheckpointSchedule {
     return snapshot;
   }
 
-  /// Takes a snapshot that has been through the graph, on any thread. The last is kept for `take_last`.
+  /// Takes a snapshot that has been through the graph, on any thread. The run's last snapshot is kept for
+  /// `take_last`.
   void submit(std::unique_ptr<Snapshot> snapshot) {
     in_hand_ = std::move(snapshot);
     is_copying_ = !in_hand_->checkpoint.last;
@@ -55,7 +57,8 @@ class CheckpointSchedule {
   /// Whether a snapshot waits for its shards, which copy more of it in each round.
   [[nodiscard]] bool is_copying() const { return is_copying_; }
 
-  /// For the end of each round, on the thread that may `submit`.
+  /// Stores the snapshot in the background once its shards have copied it. Call it at the end of each round,
+  /// on the thread that may `submit`.
   void store_if_copied() {
     if (!is_copying_ || in_hand_->shards_copying > 0) return;
     is_copying_ = false;
@@ -74,15 +77,15 @@ class CheckpointSchedule {
   [[nodiscard]] std::unique_ptr<Snapshot> take_last() { return std::move(in_hand_); }
 
  private:
-  [[nodiscard]] WallTime asked_for() const {
+  [[nodiscard]] SteadyTime asked_for() const {
     Timestamp next = Timestamp::max();
     for (const auto& node : graph_.nodes()) next = std::min(next, node->next_cut());
-    if (next == Timestamp::max()) return WallTime::max();
-    const Duration wait = next - system_time();
-    return wait <= Duration{} ? WallTime::min() : after(WallTime::clock::now(), wait);
+    if (next == Timestamp::max()) return SteadyTime::max();
+    const Duration wait = next - clock_.system_time();
+    return wait <= Duration{} ? SteadyTime::min() : after(clock_.steady_time(), wait);
   }
 
-  /// The records of keys that were evicted or erased wait in memory for the next checkpoint.
+  /// Whether too much memory waits for the next checkpoint, as the records of evicted and erased keys do.
   [[nodiscard]] bool is_urgent() const {
     constexpr std::size_t most_unsaved = std::size_t{32} << 20U;
     std::size_t unsaved = 0;
@@ -93,8 +96,9 @@ class CheckpointSchedule {
   Checkpointer& checkpointer_;
   const Graph& graph_;
   Executor& executor_;
+  const Clock& clock_;
   std::uint64_t steps_;
-  WallTime begun_ = WallTime::clock::now();
+  SteadyTime begun_ = clock_.steady_time();
   std::unique_ptr<Snapshot> in_hand_;
   std::atomic<bool> busy_ = false;
   std::atomic<bool> is_copying_ = false;

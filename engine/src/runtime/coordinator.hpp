@@ -5,10 +5,10 @@
 #include <memory>
 
 #include "checkpoint/checkpointer.hpp"
-#include "runtime/control.hpp"
-#include "runtime/graph.hpp"
+#include "graph/graph.hpp"
+#include "monitoring/monitor.hpp"
+#include "runtime/run_control.hpp"
 #include "time/pacer.hpp"
-#include "watch/monitor.hpp"
 
 namespace tidemark::detail {
 
@@ -18,14 +18,16 @@ struct RunSettings {
   Pacer pacer;
   Notify notify;
   Monitor& monitor;
-  Checkpointer* checkpointer = nullptr;  ///< If the run has state.
-  std::function<void()> sources_opened;  ///< Called before any input is read.
-  bool is_rehearsal = false;             ///< It ends after that, once the splits have found their places.
+  const Clock& clock;
+  Checkpointer* checkpointer = nullptr;  ///< The checkpointer is null unless the run has state.
+  std::function<void()> sources_opened;  ///< This is called before any input is read.
+  /// The run ends once the sources are open and their splits have found their places.
+  bool is_dry_run = false;
 };
 
 /// Reads the graph's sources through its plan until they end or `control` asks to. All its threads have ended
 /// when it returns or throws. The run's last snapshot, if it has one, is left to the caller to complete.
-[[nodiscard]] std::unique_ptr<Snapshot> coordinate(Graph& graph, const Plan& plan, Control& control,
+[[nodiscard]] std::unique_ptr<Snapshot> coordinate(Graph& graph, const TaskPlan& plan, RunControl& control,
                                                    const RunSettings& settings);
 
 }  // namespace tidemark::detail

@@ -7,7 +7,7 @@
 #include <string>
 #include <utility>
 
-#include "tidemark/detail/drop_limit.hpp"
+#include "tidemark/detail/drops.hpp"
 
 namespace tidemark::detail {
 namespace {
@@ -58,8 +58,8 @@ void check_drops(const RunSummary& summary, double limit) {
     throw_over_limit("the job", summary.late, summary.bad, summary.read);
 }
 
-DropGuard::DropGuard(const Graph& graph, std::optional<double> limit, Notify notify)
-    : limit_(limit), notify_(std::move(notify)), accounts_(graph.nodes().size()) {
+DropGuard::DropGuard(const Graph& graph, std::optional<double> limit, Notify notify, const Clock& clock)
+    : limit_(limit), notify_(std::move(notify)), clock_(clock), accounts_(graph.nodes().size()) {
   for (const auto& node : graph.nodes()) accounts_[node->index].counts.name = node->name;
 }
 
@@ -76,33 +76,34 @@ void DropGuard::add_earlier(const RunSummary& summary) {
 void DropGuard::review(const Round& round) {
   for (std::size_t node = 0; node < accounts_.size(); ++node) {
     Account& account = accounts_[node];
-    const StepSummary& fresh = round.counts[node];
-    if (fresh.late + fresh.late_in_some_windows > 0) warn(account, fresh, round.notes[node]);
+    const StepSummary& latest = round.counts[node];
+    if (latest.late + latest.late_in_some_windows > 0) warn(account, latest, round.reports[node]);
     const std::uint64_t before = account.counts.in;
-    for (const std::uint64_t position : round.notes[node].dropped_at) {
+    for (const std::uint64_t position : round.reports[node].dropped_at) {
       account.counts.in = before + position + 1;
       // Only stages find elements late, and they find none bad.
-      ++(fresh.late > 0 ? account.counts.late : account.counts.bad);
+      ++(latest.late > 0 ? account.counts.late : account.counts.bad);
       judge_share(account.counts);
-      if (fresh.late == 0) judge_recent(account);
+      if (latest.late == 0) judge_recent(account);
     }
-    account.counts.in = before + fresh.in;
+    account.counts.in = before + latest.in;
   }
 }
 
-std::uint64_t DropGuard::Warning::add(std::uint64_t count) {
+std::uint64_t DropGuard::Warning::add(std::uint64_t count, SteadyTime now) {
   untold += count;
-  const WallTime now = WallTime::clock::now();
   if (untold == 0 || now < next) return 0;
   next = now + between_warnings;
   return std::exchange(untold, 0);
 }
 
-void DropGuard::warn(Account& account, const StepSummary& fresh, const Notes& notes) const {
+void DropGuard::warn(Account& account, const StepSummary& latest, const NodeReport& report) const {
   if (!notify_) return;
+  const SteadyTime now = clock_.steady_time();
   const std::string& step = account.counts.name;
-  if (const std::uint64_t count = notes.drops.empty() ? 0 : account.of_late.add(fresh.late); count > 0) {
-    const Drop& drop = notes.drops.front();
+  if (const std::uint64_t count = report.drops.empty() ? 0 : account.of_late.add(latest.late, now);
+      count > 0) {
+    const Drop& drop = report.drops.front();
     const Place place = drop.origin.place();
     const std::string where = place.split.empty() ? "" : " at " + to_string(place);
     std::string which = ", such as one" + where;
@@ -111,7 +112,7 @@ void DropGuard::warn(Account& account, const StepSummary& fresh, const Notes& no
                         step, so_many_records(count), which, to_string(drop.time),
                         to_string(drop.watermark)));
   }
-  if (const std::uint64_t count = account.of_partly_late.add(fresh.late_in_some_windows); count > 0) {
+  if (const std::uint64_t count = account.of_partly_late.add(latest.late_in_some_windows, now); count > 0) {
     notify_(fmt::format("WARNING: step '{}' got {} too late for some windows, and counted only in the others",
                         step, so_many_records(count)));
   }

@@ -19,19 +19,20 @@ class Executor {
 
   virtual void post(Work work) = 0;
 
-  /// That worker takes it up as soon as it is free, unless another runs out of work first.
+  /// Posts work that this worker takes up as soon as it is free, unless another runs out of work first.
   virtual void post_to(std::size_t worker, Work work) = 0;
 
   /// The number of the calling thread, if it is a worker.
   [[nodiscard]] virtual std::optional<std::size_t> worker() const = 0;
 
-  /// For work that may wait, and so must not take up a worker.
+  /// Posts work that may wait, and so must not take up a worker.
   virtual void post_blocking(Work work) = 0;
 
   /// Makes the coordinator look again at all that it waits for.
   virtual void wake() = 0;
 
-  // As `post` and `wake`, for a worker that will be free sooner than another could be woken.
+  // These act as `post` and `wake`, for a calling worker that will be free sooner than another could be
+  // woken.
   virtual void post_next(Work work) = 0;
   virtual void wake_next() = 0;
 };

@@ -7,22 +7,21 @@
 #include <cmath>
 #include <mutex>
 
-#include "checkpoint/rehearsal.hpp"
+#include "checkpoint/dry_run.hpp"
+#include "graph/graph.hpp"
+#include "monitoring/outline.hpp"
 #include "runtime/coordinator.hpp"
 #include "runtime/drop_guard.hpp"
-#include "runtime/memory_budget.hpp"
 #include "runtime/standby.hpp"
-#include "tidemark/detail/drop_limit.hpp"
-#include "tidemark/detail/feedback.hpp"
-#include "tidemark/detail/timed_sink.hpp"
-#include "watch/outline.hpp"
+#include "tidemark/detail/capabilities.hpp"
+#include "tidemark/detail/drops.hpp"
 
 namespace tidemark {
 namespace {
 
 constexpr std::size_t default_batch_size = 4096;
 
-/// A container may allow fewer than the machine has.
+/// The cores that this process may use. A container may allow fewer than the machine has.
 std::size_t usable_cores() {
   cpu_set_t allowed;
   return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : max_threads;
@@ -89,7 +88,7 @@ void check_checkpoint_interval(const RunOptions& options) {
         fmt::format("checkpoints cannot be {} apart; give 0s or more", to_string(interval)));
 }
 
-using Request = detail::Control::Request;
+using Request = detail::RunControl::Request;
 using SinkEntry = detail::Graph::SinkEntry;
 
 template <class Call>
@@ -127,8 +126,8 @@ void open_sinks(const detail::Graph& graph, detail::Checkpointer* checkpointer, 
       checkpointer->last().number, to_string(checkpointer->last().taken_at)));
 }
 
-/// For a run without state. A sink whose output waits for a time learns from this one cut, which it keeps
-/// for its own `prepare` and `commit`, whether all time has passed or the run was cut off.
+/// Ends the timed sinks of a run without state. A sink whose output waits for a time learns from this one cut
+/// whether all time has passed or the run was cut off. It keeps the cut for its own `prepare` and `commit`.
 void end_timed_sinks(const detail::Graph& graph, bool finished) {
   for_each_sink(graph, [&](const SinkEntry& entry) {
     if (dynamic_cast<detail::TimedSink*>(entry.sink) != nullptr)
@@ -136,32 +135,31 @@ void end_timed_sinks(const detail::Graph& graph, bool finished) {
   });
 }
 
-void check_options(const detail::Graph& graph, const RunOptions& options) {
+/// Refuses options that do not fit the graph, and keeps the sources from reading what the sinks write.
+void prepare(const detail::Graph& graph, const RunOptions& options) {
   check_storable(graph, options);
   check_continuity(graph, options);
   check_drop_limit(options);
   check_checkpoint_interval(options);
-}
-
-void announce(const Checkpoint& checkpoint, detail::Monitor& monitor, const RunOptions& options) {
-  monitor.note_checkpoint(checkpoint.number);
-  if (options.on_checkpoint) options.on_checkpoint(checkpoint);
+  prevent_feedback(graph);
 }
 
 }  // namespace
 
 struct Pipeline::State {
+  const detail::Clock& clock = detail::real_clock();
   std::mutex notice_mutex;
   Notify on_notice;
-  detail::Control control;
-  detail::Monitor monitor;
-  std::optional<detail::Lease> lease;  ///< It outlasts the sinks, unless they have nothing left to clear up.
-  detail::Graph graph;                 ///< Last, since its sources may use the others until they are gone.
-
-  void notify(std::string_view notice) {
+  const Notify notify = [this](Notice notice) {
     const std::scoped_lock lock{notice_mutex};
     if (on_notice) on_notice(notice);
-  }
+  };
+  detail::RunControl control;
+  detail::Monitor monitor{clock};
+  /// The lease outlasts the sinks, unless they have nothing left to clear up.
+  std::optional<detail::Lease> lease;
+  /// The graph is the last member, since its sources may use the others until they are gone.
+  detail::Graph graph;
 
   RunSummary run(const RunOptions& options);
   std::vector<std::string> check(const RunOptions& options);
@@ -169,7 +167,10 @@ struct Pipeline::State {
  private:
   [[nodiscard]] std::shared_ptr<detail::Store> open_store(const StateOptions& state);
   [[nodiscard]] RunSummary give_up_standing_by() const;
-  RunSummary execute(const RunOptions& options, detail::Plan& plan, detail::RunSettings& settings,
+  [[nodiscard]] std::unique_ptr<detail::Checkpointer> restore(const RunOptions& options,
+                                                              std::shared_ptr<detail::Store> store,
+                                                              detail::StoreAccess access);
+  RunSummary execute(const RunOptions& options, detail::TaskPlan& plan, detail::RunSettings& settings,
                      std::shared_ptr<detail::Store> store);
 };
 
@@ -185,25 +186,24 @@ RunSummary Pipeline::State::run(const RunOptions& options) {
       .threads = checked("number of threads", options.threads, usable_cores(), max_threads),
       .batch_size = checked("batch size", options.batch_size, default_batch_size, max_batch_size),
       .pacer = {options.speed, options.rate},
-      .notify = [this](std::string_view notice) { notify(notice); },
-      .monitor = monitor};
-  check_options(graph, options);
-  prevent_feedback(graph);
-  // Enough rounds that every worker has one while others wait for a sink or for their turn at a shard.
-  detail::Plan plan = graph.plan(settings.threads, settings.threads + 3, settings.batch_size);
+      .notify = notify,
+      .monitor = monitor,
+      .clock = clock};
+  prepare(graph, options);
+  // There are enough rounds that every worker has one while others wait for a sink or for a shard.
+  detail::TaskPlan plan = graph.plan(settings.threads, settings.threads + 3, settings.batch_size);
   on_notice = options.on_notice;
   if (!options.state) return execute(options, plan, settings, nullptr);
   std::shared_ptr<detail::Store> store = open_store(*options.state);
   return store ? execute(options, plan, settings, std::move(store)) : give_up_standing_by();
 }
 
-/// Null if the run is asked to end while it stands by.
+/// Opens the run's store. Returns null if the run is asked to end while it stands by.
 std::shared_ptr<detail::Store> Pipeline::State::open_store(const StateOptions& state) {
   if (state.store) return state.store;
   const detail::Lease& own = lease.emplace(state.directory);
   if (!state.standby) return own.take();
-  return detail::Standby{graph, state, control, monitor, [this](std::string_view notice) { notify(notice); }}
-      .wait(own);
+  return detail::Standby{graph, state, control, monitor, notify, clock}.wait(own);
 }
 
 RunSummary Pipeline::State::give_up_standing_by() const {
@@ -212,21 +212,34 @@ RunSummary Pipeline::State::give_up_standing_by() const {
   return {.interrupted = true, .only_stood_by = true};
 }
 
-RunSummary Pipeline::State::execute(const RunOptions& options, detail::Plan& plan,
+/// Gives the stages their memory budget and their stored state. Returns null for a run without state.
+std::unique_ptr<detail::Checkpointer> Pipeline::State::restore(const RunOptions& options,
+                                                               std::shared_ptr<detail::Store> store,
+                                                               detail::StoreAccess access) {
+  const bool spills_beside_state = store && access == detail::StoreAccess::write;
+  const detail::ScratchSpace space = spills_beside_state ? store->scratch_space() : detail::ScratchSpace{};
+  std::unique_ptr<detail::Checkpointer> checkpointer;
+  if (options.state) {
+    const auto announce = [this, &options](const Checkpoint& checkpoint) {
+      monitor.note_checkpoint(checkpoint.number);
+      if (options.on_checkpoint) options.on_checkpoint(checkpoint);
+    };
+    checkpointer = std::make_unique<detail::Checkpointer>(graph, *options.state, std::move(store), clock,
+                                                          notify, announce, access);
+  }
+  if (options.memory) graph.share_memory(*options.memory, space);
+  if (checkpointer) checkpointer->restore_stages();
+  return checkpointer;
+}
+
+RunSummary Pipeline::State::execute(const RunOptions& options, detail::TaskPlan& plan,
                                     detail::RunSettings& settings, std::shared_ptr<detail::Store> store) {
   monitor.begin(graph, plan, options);
-  detail::DropGuard guard(graph, options.max_dropped, settings.notify);
+  detail::DropGuard guard(graph, options.max_dropped, notify, clock);
   const bool is_live = graph.is_live();
   if (is_live) plan.add_last([&guard](const detail::Round& round) { guard.review(round); });
 
-  const auto on_checkpoint = [&](const Checkpoint& checkpoint) { announce(checkpoint, monitor, options); };
-  const auto checkpointer = options.state
-                                ? std::make_unique<detail::Checkpointer>(
-                                      graph, *options.state, std::move(store), settings.notify, on_checkpoint)
-                                : nullptr;
-  if (options.memory)
-    detail::share_memory(graph, *options.memory, checkpointer ? &checkpointer->store() : nullptr);
-  if (checkpointer) checkpointer->restore_stages();
+  const auto checkpointer = restore(options, std::move(store), detail::StoreAccess::write);
   if (checkpointer) monitor.resume(*checkpointer);
   control.begin_summary(graph, checkpointer ? summary_in(checkpointer->last()) : RunSummary{});
   guard.add_earlier(control.summary());
@@ -238,7 +251,8 @@ RunSummary Pipeline::State::execute(const RunOptions& options, detail::Plan& pla
 
   RunSummary summary = control.summary();
   if (has_nothing_to_do) {
-    notify("the job had finished, so nothing was read or written; give it new state to run it again");
+    notify(Notice::info(
+        "the job had finished, so nothing was read or written; give it new state to run it again"));
     lease.reset();
     return summary;
   }
@@ -271,28 +285,25 @@ RunSummary Pipeline::run(const RunOptions& options) try {
   throw;
 }
 
-/// The start of a run, up to where it would read or write.
+/// A dry run: the start of a run, up to where it would read or write.
 std::vector<std::string> Pipeline::State::check(const RunOptions& options) {
-  check_options(graph, options);
-  prevent_feedback(graph);
+  prepare(graph, options);
   if (!options.state) return {};
   on_notice = options.on_notice;
-  const Notify tell = [this](std::string_view notice) { notify(notice); };
-  const detail::Plan plan = graph.plan(1, 1, 1);
-  detail::Checkpointer checkpointer(graph, *options.state, detail::store_to_rehearse(*options.state), tell,
-                                    {}, detail::Access::read);
-  if (options.memory) detail::share_memory(graph, *options.memory, nullptr);
-  checkpointer.restore_stages();
+  const detail::TaskPlan plan = graph.plan(1, 1, 1);
+  const auto checkpointer =
+      restore(options, detail::store_for_dry_run(*options.state), detail::StoreAccess::read);
   const detail::RunSettings settings{.pacer = {options.speed, options.rate},
-                                     .notify = tell,
+                                     .notify = notify,
                                      .monitor = monitor,
-                                     .checkpointer = &checkpointer,
-                                     .sources_opened = [&] { rehearse_sinks(graph, checkpointer, tell); },
-                                     .is_rehearsal = true};
+                                     .clock = clock,
+                                     .checkpointer = checkpointer.get(),
+                                     .sources_opened = [&] { dry_run_sinks(graph, *checkpointer, notify); },
+                                     .is_dry_run = true};
   // Without a checkpoint, no source has a place to lose.
-  checkpointer.last().number == 0 ? settings.sources_opened()
-                                  : void(detail::coordinate(graph, plan, control, settings));
-  return forecast(graph, checkpointer);
+  checkpointer->last().number == 0 ? settings.sources_opened()
+                                   : void(detail::coordinate(graph, plan, control, settings));
+  return forecast(graph, *checkpointer);
 }
 
 std::vector<std::string> Pipeline::check(const RunOptions& options) { return state_->check(options); }

@@ -10,7 +10,7 @@ namespace {
 
 using Kind = Entry::Kind;
 
-/// The first ten, and then each power of ten.
+/// The first ten of a kind get a notice, and then each power of ten.
 bool is_worth_a_notice(std::uint64_t count) {
   if (count <= 10) return true;
   while (count % 10 == 0) count /= 10;
@@ -34,7 +34,7 @@ void RoundBuilder::begin(Round& round) {
   round.clocks.assign(1, merge_.clock());
   round.idle_changes.clear();
   for (std::size_t source = 0; source < sources_.size(); ++source) {
-    round.lines[sources_[source]->outputs.front().line].assign(1, merge_.watermark(source).get());
+    round.watermarks[sources_[source]->outputs.front().watermark].assign(1, merge_.watermark(source).get());
     note_idleness(source, false);
   }
 }
@@ -43,34 +43,34 @@ void RoundBuilder::limit_watermark(std::size_t source, Timestamp highest) {
   highest_[source] = std::max(highest, merge_.watermark(source).get());
 }
 
-bool RoundBuilder::ends_in_crowd() const {
+bool RoundBuilder::ends_in_storm() const {
   for (std::size_t source = 0; round_->steps() > 0 && source < sources_.size(); ++source) {
     if (merge_.watermark(source).get() > highest_[source]) return true;
   }
   return false;
 }
 
-Crowd RoundBuilder::defer_timers() {
-  note_crowd(Phase::watermark, round_->steps() - 1);
+TimerStorm RoundBuilder::defer_timers() {
+  note_storm(Phase::watermark, round_->steps() - 1);
   round_->defers_timers = true;
-  return round_->crowd = crowded_.crowd;
+  return round_->storm = storm_.storm;
 }
 
-Crowd RoundBuilder::hold_round() {
-  note_crowd(Phase::clock, 0);
+TimerStorm RoundBuilder::hold_round() {
+  note_storm(Phase::clock, 0);
   round_ = nullptr;
-  return crowded_.crowd;
+  return storm_.storm;
 }
 
-/// Only the time that moves in that phase differs between before and after.
-void RoundBuilder::note_crowd(Phase phase, std::uint32_t step) {
+/// Remembers a storm's step. Only the time that moves in that phase differs between before and after.
+void RoundBuilder::note_storm(Phase phase, std::uint32_t step) {
   const bool is_clock = phase == Phase::clock;
-  crowded_ = {{crowded_.crowd.number + 1, phase},
-              round_->first_step + step,
-              {round_->clocks[is_clock ? step : step + 1], round_->clocks[step + 1]}};
+  storm_ = {{storm_.storm.number + 1, phase},
+            round_->first_step + step,
+            {round_->clocks[is_clock ? step : step + 1], round_->clocks[step + 1]}};
   for (std::size_t source = 0; source < sources_.size(); ++source) {
-    const std::vector<Timestamp>& line = line_up_to_date(source);
-    crowded_.watermarks.push_back({line[step], line[is_clock ? step : step + 1]});
+    const std::vector<Timestamp>& watermarks = watermarks_up_to_date(source);
+    storm_.watermarks.push_back({watermarks[step], watermarks[is_clock ? step : step + 1]});
   }
 }
 
@@ -78,64 +78,66 @@ void RoundBuilder::repeat_step(const Node* closing) {
   round_->repeats_step = true;
   round_->defers_timers = closing != nullptr;
   round_->closing = closing;
-  round_->crowd = crowded_.crowd;
-  round_->first_step = crowded_.number;
-  round_->clocks.assign(crowded_.clocks.begin(), crowded_.clocks.end());
+  round_->storm = storm_.storm;
+  round_->first_step = storm_.number;
+  round_->clocks.assign(storm_.clocks.begin(), storm_.clocks.end());
   for (std::size_t source = 0; source < sources_.size(); ++source)
-    line_up_to_date(source).assign(crowded_.watermarks[source].begin(), crowded_.watermarks[source].end());
+    watermarks_up_to_date(source).assign(storm_.watermarks[source].begin(), storm_.watermarks[source].end());
 }
 
 Round& RoundBuilder::finish() {
   for (std::size_t source = 0; source < sources_.size(); ++source) {
-    line_up_to_date(source);
+    watermarks_up_to_date(source);
     StepSummary& counts = round_->counts[sources_[source]->index];
     counts.in = counts.accepted + counts.filtered + counts.bad;
     round_->read += counts.in;
     round_->bad += counts.bad;
   }
-  round_->ledger.seal();
+  round_->tracker.finish_adding();
   // A flush is part of the step that ends its sources.
   if (round_->flushing == nullptr && !round_->repeats_step) steps_so_far_ += round_->steps();
   return *std::exchange(round_, nullptr);
 }
 
-void RoundBuilder::take(std::size_t feed, const std::shared_ptr<DecodedChunk>& chunk, bool one_step) {
-  if (chunk->entries.kinds[chunk->next_item] == Kind::event) return replay_event(feed, chunk);
+void RoundBuilder::take(std::size_t fetcher, const std::shared_ptr<DecodedChunk>& chunk, bool one_step) {
+  if (chunk->entries.kinds[chunk->next_item] == Kind::event) return replay_event(fetcher, chunk);
 
   Round& round = *round_;
-  const SourceNode& source = *sources_[merge_.source_of(feed)];
+  const SourceNode& source = *sources_[merge_.source_of(fetcher)];
   const std::size_t first = chunk->next_item;
   const std::uint32_t first_step = round.steps();
   const Taken taken =
-      take_turn(feed, *chunk, one_step ? first_step + 1 : static_cast<std::uint32_t>(max_steps_));
+      take_items(fetcher, *chunk, one_step ? first_step + 1 : static_cast<std::uint32_t>(max_steps_));
 
   round.counts[source.index].accepted += taken.elements;
   round.counts[source.index].filtered += taken.filtered;
   records_read_ += taken.elements + taken.filtered;
   if (const std::size_t count = chunk->next_item - first; count > 0) {
-    note_items(feed, *chunk, first, count, first_step);
+    note_items(fetcher, *chunk, first, count, first_step);
     keep(chunk).items_taken = chunk->next_item;
   }
   if (taken.leaper) round.leap = {chunk->chunk->place(*taken.leaper), taken.leap.start, taken.leap.end};
 
   const std::optional<Entry> next = chunk->next();
-  // No other feed may go first in the middle of a bundle, since a checkpoint has no position there.
+  // A bad record stops the run once it is next. No other fetcher may go first in the middle of a bundle,
+  // since a checkpoint has no position there.
   if (next && next->kind == Kind::bad && source.stops_at_bad() &&
-      (next->bundled || merge_.choose() == feed)) {
+      (next->bundled || merge_.choose() == fetcher)) {
     throw BadInput(fmt::format("{}: {}", to_string(chunk->chunk->place(chunk->next_item)),
                                chunk->entries.reasons.at(chunk->next_item)));
   }
 }
 
-RoundBuilder::Taken RoundBuilder::take_turn(std::size_t feed, DecodedChunk& chunk, std::uint32_t step_limit) {
-  const SourceNode& source = *sources_[merge_.source_of(feed)];
-  std::vector<Timestamp>& line = line_up_to_date(merge_.source_of(feed));
+RoundBuilder::Taken RoundBuilder::take_items(std::size_t fetcher, DecodedChunk& chunk,
+                                             std::uint32_t step_limit) {
+  const SourceNode& source = *sources_[merge_.source_of(fetcher)];
+  std::vector<Timestamp>& watermarks = watermarks_up_to_date(merge_.source_of(fetcher));
   std::vector<Timestamp>& clocks = round_->clocks;
   const Entries& entries = chunk.entries;
-  const TimeRules& rules = merge_.rules(merge_.source_of(feed));
-  const Timestamp highest = highest_[merge_.source_of(feed)];
+  const TimeRules& rules = merge_.rules(merge_.source_of(fetcher));
+  const Timestamp highest = highest_[merge_.source_of(fetcher)];
 
-  SplitMerge::Turn turn = merge_.begin_turn(feed);
+  SplitMerge::Cursor cursor = merge_.open_cursor(fetcher);
   Taken taken;
   std::uint32_t steps = round_->steps();
   std::size_t at = chunk.next_item;
@@ -144,19 +146,19 @@ RoundBuilder::Taken RoundBuilder::take_turn(std::size_t feed, DecodedChunk& chun
     if (entry.kind == Kind::event || (entry.kind == Kind::bad && source.stops_at_bad())) break;
     if (entry.bundled) {
       clocks.pop_back();
-      line.pop_back();
-    } else if (steps < step_limit && turn.admits(entry) &&
+      watermarks.pop_back();
+    } else if (steps < step_limit && cursor.admits(entry) &&
                (at == chunk.next_item ||
-                (line.back() <= highest && rules.clock_of(entry) <= highest_clock_))) {
+                (watermarks.back() <= highest && rules.clock_of(entry) <= highest_clock_))) {
       ++steps;
     } else {
       break;
     }
-    const Timestamp before = turn.split_watermark();
-    turn.take(entry);
+    const Timestamp before = cursor.split_watermark();
+    cursor.take(entry);
     if (entry.stray && source.time_rules().ignores(entry)) report_stray(chunk, at);
-    clocks.push_back(turn.clock());
-    line.push_back(turn.source_watermark());
+    clocks.push_back(cursor.clock());
+    watermarks.push_back(cursor.source_watermark());
 
     if (entry.kind == Kind::record) {
       ++taken.elements;
@@ -166,45 +168,45 @@ RoundBuilder::Taken RoundBuilder::take_turn(std::size_t feed, DecodedChunk& chun
       if (entry.kind == Kind::bad) take_bad(source, chunk, at, steps - 1, taken.elements + taken.filtered);
       continue;
     }
-    if (turn.split_watermark() - before > largest_leap_ && before != min_time) {
-      largest_leap_ = turn.split_watermark() - before;
+    if (cursor.split_watermark() - before > largest_leap_ && before != min_time) {
+      largest_leap_ = cursor.split_watermark() - before;
       taken.leaper = at;
-      taken.leap = {before, turn.split_watermark()};
+      taken.leap = {before, cursor.split_watermark()};
     }
   }
   chunk.next_item = at;
-  merge_.end_turn(turn, chunk.next());
+  merge_.close_cursor(cursor, chunk.next());
   return taken;
 }
 
-void RoundBuilder::take_many(std::size_t feed, const InHand& in_hand) {
-  SplitRace::Records records = records_to_race(feed, in_hand(feed).get());
-  if (records.times.empty()) return take(feed, in_hand(feed), false);
+void RoundBuilder::take_many(std::size_t fetcher, const InHand& in_hand) {
+  BulkMerge::Records records = records_for_bulk(fetcher, in_hand(fetcher).get());
+  if (records.times.empty()) return take(fetcher, in_hand(fetcher), false);
 
-  const std::size_t source = merge_.source_of(feed);
-  merge_.begin_race(race_, source, std::max(highest_[source], merge_.watermark(source).get()));
-  racing_.clear();
+  const std::size_t source = merge_.source_of(fetcher);
+  merge_.begin_bulk(bulk_, source, std::max(highest_[source], merge_.watermark(source).get()));
+  bulk_chunks_.clear();
   while (!records.times.empty()) {
-    racing_.push_back(in_hand(feed).get());
-    merge_.enter(race_, feed, records);
-    if (!race_.run(max_steps_ - round_->steps(), largest_leap_)) break;
-    feed = merge_.choose().value_or(feed);
-    if (merge_.source_of(feed) != source) break;
-    records = records_to_race(feed, in_hand(feed).get());
+    bulk_chunks_.push_back(in_hand(fetcher).get());
+    merge_.enter(bulk_, fetcher, records);
+    if (!bulk_.run(max_steps_ - round_->steps(), largest_leap_)) break;
+    fetcher = merge_.choose().value_or(fetcher);
+    if (merge_.source_of(fetcher) != source) break;
+    records = records_for_bulk(fetcher, in_hand(fetcher).get());
   }
-  merge_.end_race(race_);
+  merge_.end_bulk(bulk_);
 
-  add_race_steps(source);
-  for (const SplitRace::Runner& runner : race_.runners()) {
-    const std::shared_ptr<DecodedChunk>& chunk = in_hand(runner.feed);
+  add_bulk_steps(source);
+  for (const BulkMerge::MergeInput& input : bulk_.inputs()) {
+    const std::shared_ptr<DecodedChunk>& chunk = in_hand(input.fetcher);
     keep(chunk).items_taken = chunk->next_item;
   }
 }
 
-SplitRace::Records RoundBuilder::records_to_race(std::size_t feed, DecodedChunk* chunk) const {
-  if (chunk == nullptr || !merge_.can_race(feed)) return {};
+BulkMerge::Records RoundBuilder::records_for_bulk(std::size_t fetcher, DecodedChunk* chunk) const {
+  if (chunk == nullptr || !merge_.can_merge_in_bulk(fetcher)) return {};
   const auto [times, arrivals] = chunk->plain_records();
-  const TimeRules& rules = merge_.rules(merge_.source_of(feed));
+  const TimeRules& rules = merge_.rules(merge_.source_of(fetcher));
   std::size_t count = highest_clock_ == Timestamp::max() ? times.size() : 0;
   while (count < times.size() &&
          rules.clock_of({times[count], arrivals == nullptr ? max_time : arrivals[count]}) <= highest_clock_) {
@@ -213,22 +215,22 @@ SplitRace::Records RoundBuilder::records_to_race(std::size_t feed, DecodedChunk*
   return {times.first(count), arrivals};
 }
 
-void RoundBuilder::add_race_steps(std::size_t source) {
+void RoundBuilder::add_bulk_steps(std::size_t source) {
   const std::uint32_t first_step = round_->steps();
-  std::vector<Timestamp>& line = line_up_to_date(source);
-  line.insert(line.end(), race_.watermarks().begin(), race_.watermarks().end());
-  round_->clocks.insert(round_->clocks.end(), race_.clocks().begin(), race_.clocks().end());
+  std::vector<Timestamp>& watermarks = watermarks_up_to_date(source);
+  watermarks.insert(watermarks.end(), bulk_.watermarks().begin(), bulk_.watermarks().end());
+  round_->clocks.insert(round_->clocks.end(), bulk_.clocks().begin(), bulk_.clocks().end());
 
-  if (const std::optional<SplitRace::Leap>& leap = race_.leap()) {
-    const DecodedChunk& chunk = *racing_[leap->runner];
+  if (const std::optional<BulkMerge::Leap>& leap = bulk_.leap()) {
+    const DecodedChunk& chunk = *bulk_chunks_[leap->input];
     round_->leap = {chunk.chunk->place(chunk.next_item + leap->record), leap->from, leap->to};
     largest_leap_ = leap->to - leap->from;
   }
 
   StepSummary& counts = round_->counts[sources_[source]->index];
-  for (std::size_t runner = 0; runner < racing_.size(); ++runner) {
-    const DecodedChunk& chunk = *racing_[runner];
-    const std::size_t taken = race_.runners()[runner].taken;
+  for (std::size_t input = 0; input < bulk_chunks_.size(); ++input) {
+    const DecodedChunk& chunk = *bulk_chunks_[input];
+    const std::size_t taken = bulk_.inputs()[input].taken;
     const auto kinds =
         chunk.entries.kinds.stored() | std::views::drop(chunk.next_item) | std::views::take(taken);
     const std::size_t filtered = std::ranges::count(kinds, Kind::filtered);
@@ -237,29 +239,29 @@ void RoundBuilder::add_race_steps(std::size_t source) {
     records_read_ += taken;
   }
 
-  const std::span<const std::uint32_t> steps = race_.steps();
+  const std::span<const std::uint32_t> steps = bulk_.steps();
   for (std::size_t first = 0; first < steps.size();) {
-    const std::uint32_t runner = steps[first];
-    std::size_t end = racing_.size() == 1 ? steps.size() : first + 1;
-    while (end < steps.size() && steps[end] == runner) ++end;
-    DecodedChunk& chunk = *racing_[runner];
-    note_items(race_.runners()[runner].feed, chunk, chunk.next_item, end - first,
+    const std::uint32_t input = steps[first];
+    std::size_t end = bulk_chunks_.size() == 1 ? steps.size() : first + 1;
+    while (end < steps.size() && steps[end] == input) ++end;
+    DecodedChunk& chunk = *bulk_chunks_[input];
+    note_items(bulk_.inputs()[input].fetcher, chunk, chunk.next_item, end - first,
                first_step + static_cast<std::uint32_t>(first));
     chunk.next_item += end - first;
     first = end;
   }
 }
 
-inline void RoundBuilder::note_items(std::size_t feed, const DecodedChunk& chunk, std::size_t first,
+inline void RoundBuilder::note_items(std::size_t fetcher, const DecodedChunk& chunk, std::size_t first,
                                      std::size_t count, std::uint32_t step) {
-  const std::size_t source = merge_.source_of(feed);
-  round_->ledger.add(&chunk, sources_[source]->index, first, step, count);
+  const std::size_t source = merge_.source_of(fetcher);
+  round_->tracker.add(&chunk, sources_[source]->index, first, step, count);
   if (source == last_source_ && !sources_[source]->has_journal) return;
-  journal_items(feed, chunk, first, count, step);
+  journal_items(fetcher, chunk, first, count, step);
 }
 
 /// Strays get events of their own, which never part a bundle.
-void RoundBuilder::journal_items(std::size_t feed, const DecodedChunk& chunk, std::size_t first,
+void RoundBuilder::journal_items(std::size_t fetcher, const DecodedChunk& chunk, std::size_t first,
                                  std::size_t count, std::uint32_t step) {
   const Entries& entries = chunk.entries;
   const auto has_strays = [&](std::size_t item) {
@@ -271,8 +273,8 @@ void RoundBuilder::journal_items(std::size_t feed, const DecodedChunk& chunk, st
     std::size_t alike = 0;
     while (first + alike < end && has_strays(first + alike) == strays)
       alike = std::min(entries.end_of_bundle(first + alike), end) - first;
-    journal(merge_.source_of(feed),
-            {SourceEvent::Kind::items, merge_.split_of(feed), 0, chunk.chunk.get(), first, alike, strays},
+    journal(merge_.source_of(fetcher),
+            {SourceEvent::Kind::items, merge_.split_of(fetcher), 0, chunk.chunk.get(), first, alike, strays},
             step);
     first += alike;
   }
@@ -281,7 +283,8 @@ void RoundBuilder::journal_items(std::size_t feed, const DecodedChunk& chunk, st
 void RoundBuilder::report_stray(const DecodedChunk& chunk, std::size_t item) {
   const Entries& entries = chunk.entries;
   const Entry entry = entries[item];
-  // Of a bundle, only the furthest ahead is named. The search ends at the nearest that outdoes this one.
+  // Of a bundle's strays, only the furthest ahead is named. The search ends at the nearest that outdoes this
+  // one.
   for (std::size_t other = item; entries.bundled[other] != 0; --other) {
     if (entries[other - 1].stray && entries[other - 1].time >= entry.time) return;
   }
@@ -301,11 +304,11 @@ void RoundBuilder::take_bad(const SourceNode& source, DecodedChunk& chunk, std::
                             std::uint32_t step, std::size_t uncounted) {
   std::string& reason = chunk.entries.reasons.at(item);
   StepSummary& counts = round_->counts[source.index];
-  round_->notes[source.index].dropped_at.push_back(counts.accepted + counts.filtered + counts.bad +
-                                                   uncounted);
+  round_->reports[source.index].dropped_at.push_back(counts.accepted + counts.filtered + counts.bad +
+                                                     uncounted);
   ++counts.bad;
   ++records_read_;
-  round_->notes[source.index].drops.add({{chunk.chunk.get(), item}, reason});
+  round_->reports[source.index].drops.add({{chunk.chunk.get(), item}, reason});
   if (source.keeps_bad) {
     Batch& bad = round_->batches[source.outputs[1].batch];
     values_of<BadRecord>(*bad.own).push_back(
@@ -318,15 +321,15 @@ void RoundBuilder::take_bad(const SourceNode& source, DecodedChunk& chunk, std::
   }
 }
 
-void RoundBuilder::replay_event(std::size_t feed, const std::shared_ptr<DecodedChunk>& chunk) {
+void RoundBuilder::replay_event(std::size_t fetcher, const std::shared_ptr<DecodedChunk>& chunk) {
   const SourceEvent& event = chunk->entries.events[chunk->next_event++];
   ++chunk->next_item;
-  if (event.kind == SourceEvent::Kind::interrupted) interrupted_.insert(merge_.source_of(feed));
-  // A journal of the replay gets its own versions of these.
+  if (event.kind == SourceEvent::Kind::interrupted) interrupted_.insert(merge_.source_of(fetcher));
+  // A journal of the replay gets its own versions of these events.
   const bool noted_anew = event.kind == SourceEvent::Kind::items || event.kind == SourceEvent::Kind::peeked ||
                           event.kind == SourceEvent::Kind::resumed;
-  if (!noted_anew) return apply(feed, event);
-  merge_.apply(feed, event);
+  if (!noted_anew) return apply(fetcher, event);
+  merge_.apply(fetcher, event);
 
   const std::optional<Entry> first = chunk->next();
   if (event.kind != SourceEvent::Kind::peeked || !first || first->kind == Kind::event) return;
@@ -334,27 +337,27 @@ void RoundBuilder::replay_event(std::size_t feed, const std::shared_ptr<DecodedC
   std::size_t item = chunk->next_item;
   while (!entries[item].is_record() && entries.bundled[item + 1] != 0) ++item;
   chunk->next_item = entries.end_of_bundle(item);
-  place(feed, chunk, item);
+  place(fetcher, chunk, item);
 }
 
-void RoundBuilder::place(std::size_t feed, const std::shared_ptr<DecodedChunk>& chunk, std::size_t item) {
-  merge_.place_at(feed, chunk->entries[item]);
-  const std::size_t source = merge_.source_of(feed);
+void RoundBuilder::place(std::size_t fetcher, const std::shared_ptr<DecodedChunk>& chunk, std::size_t item) {
+  merge_.place_at(fetcher, chunk->entries[item]);
+  const std::size_t source = merge_.source_of(fetcher);
   // A source that starts late must not hold back, until then, the stages that it shares with others.
-  line_up_to_date(source).back() = merge_.watermark(source).get();
+  watermarks_up_to_date(source).back() = merge_.watermark(source).get();
   if (sources_[source]->has_journal) keep(chunk);
-  journal(source, {SourceEvent::Kind::peeked, merge_.split_of(feed), 0, chunk->chunk.get(), item, 1},
+  journal(source, {SourceEvent::Kind::peeked, merge_.split_of(fetcher), 0, chunk->chunk.get(), item, 1},
           round_->steps());
 }
 
-void RoundBuilder::apply(std::size_t feed, const SourceEvent& event) {
-  const std::size_t source = merge_.source_of(feed);
+void RoundBuilder::apply(std::size_t fetcher, const SourceEvent& event) {
+  const std::size_t source = merge_.source_of(fetcher);
   // All sources share the clock, so each recording needs every tick.
   for (std::size_t other = 0; other < sources_.size(); ++other) {
     if (other == source || event.kind == SourceEvent::Kind::clock) journal(other, event, round_->steps());
   }
   const bool was_idle = is_idle(source);
-  const bool is_step = merge_.apply(feed, event);
+  const bool is_step = merge_.apply(fetcher, event);
   note_idleness(source, was_idle);
   // An incremental run takes a step as its table pauses, and no event stands for that in its recording.
   const bool replays_pause = event.kind == SourceEvent::Kind::ended && sources_[source]->traits.replays &&
@@ -362,15 +365,15 @@ void RoundBuilder::apply(std::size_t feed, const SourceEvent& event) {
   if (is_step || replays_pause) add_step(source);
 }
 
-void RoundBuilder::restate(std::size_t feed, const SourceEvent& event) {
-  const std::size_t source = merge_.source_of(feed);
+void RoundBuilder::restore_event(std::size_t fetcher, const SourceEvent& event) {
+  const std::size_t source = merge_.source_of(fetcher);
   journal(source, event, round_->steps());
   const bool was_idle = is_idle(source);
-  merge_.apply(feed, event);
+  merge_.apply(fetcher, event);
   note_idleness(source, was_idle);
 }
 
-/// An incremental source has no more for this run once its splits have ended.
+/// Whether all a source's splits are idle. An incremental source counts as idle once its splits have ended.
 bool RoundBuilder::is_idle(std::size_t source) const {
   const SourceWatermark& splits = merge_.watermark(source);
   return splits.open_splits() == 0 ? sources_[source]->pauses() : !splits.holder();
@@ -398,7 +401,7 @@ void RoundBuilder::interrupt(std::size_t source) {
 }
 
 void RoundBuilder::add_step(std::size_t source) {
-  line_up_to_date(source).push_back(merge_.watermark(source).get());
+  watermarks_up_to_date(source).push_back(merge_.watermark(source).get());
   round_->clocks.push_back(merge_.clock());
 }
 
@@ -421,11 +424,12 @@ ChunkInRound& RoundBuilder::keep(const std::shared_ptr<DecodedChunk>& chunk) {
   return kept[chunk->index_in_round];
 }
 
-/// A source's line is filled in only when it is needed again.
-std::vector<Timestamp>& RoundBuilder::line_up_to_date(std::size_t source) {
-  std::vector<Timestamp>& line = round_->lines[sources_[source]->outputs.front().line];
-  line.resize(round_->clocks.size(), Timestamp{line.back()});
-  return line;
+/// Returns a source's watermarks in the round, after filling in the steps that other sources have taken
+/// since.
+std::vector<Timestamp>& RoundBuilder::watermarks_up_to_date(std::size_t source) {
+  std::vector<Timestamp>& watermarks = round_->watermarks[sources_[source]->outputs.front().watermark];
+  watermarks.resize(round_->clocks.size(), Timestamp{watermarks.back()});
+  return watermarks;
 }
 
 }  // namespace tidemark::detail

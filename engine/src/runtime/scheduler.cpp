@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
-#include "runtime/node.hpp"
+#include "graph/node.hpp"
 
 namespace tidemark::detail {
 namespace {
 
-/// A small round is done sooner by one thread than by waking another.
+/// Whether a round is so small that one thread is done with it sooner than another could be woken.
 bool is_small(const Round& round) {
   const bool copies = round.copies_state || (round.snapshot && round.snapshot->is_awaited);
   return round.steps() < 64 && round.flushing == nullptr && round.closing == nullptr && !copies;
@@ -17,18 +17,18 @@ bool is_small(const Round& round) {
 
 }  // namespace
 
-/// Puts rounds in order for one task. Any thread leaves a round in the inbox; one that finds nobody at work
-/// stays to run all that are ready.
-struct Scheduler::Lane {
-  explicit Lane(std::size_t slots) : inbox(slots), arrived(slots) {}
+/// Puts rounds in order for one task. Any thread leaves a round in the inbox, and a thread that finds nobody
+/// at work stays to run all the rounds that are ready.
+struct Scheduler::OrderedQueue {
+  explicit OrderedQueue(std::size_t slots) : inbox(slots), arrived(slots) {}
 
   moodycamel::ConcurrentQueue<Round*> inbox;
   std::atomic<std::size_t> unseen = 0;
-  std::vector<Round*> arrived;  ///< A ring, by number.
+  std::vector<Round*> arrived;  ///< The rounds wait in a ring, by their number.
   std::size_t next = 0;
 };
 
-struct Scheduler::Flight {
+struct Scheduler::RoundState {
   struct Progress {
     std::atomic<std::size_t> awaited;  ///< How many tasks before this one are not done.
     bool succeeded = false;
@@ -36,11 +36,11 @@ struct Scheduler::Flight {
 
   std::unique_ptr<Round> round;
   std::vector<Progress> tasks;
-  std::uint64_t free_from = 0;      ///< How many rounds must have retired.
-  std::optional<std::size_t> home;  ///< Of its last launch.
+  std::uint64_t free_from = 0;  ///< The round is free again once this many rounds have retired.
+  std::optional<std::size_t> preferred_worker;  ///< The worker of the round's last launch.
 };
 
-Scheduler::Scheduler(Plan plan, std::vector<std::unique_ptr<Round>> rounds,
+Scheduler::Scheduler(TaskPlan plan, std::vector<std::unique_ptr<Round>> rounds,
                      std::function<void(Round&)> retire, Executor& executor)
     : plan_(std::move(plan)), executor_(executor), successors_(plan_.tasks.size() + 1) {
   for (std::size_t task = 0; task < plan_.tasks.size(); ++task) {
@@ -55,69 +55,72 @@ Scheduler::Scheduler(Plan plan, std::vector<std::unique_ptr<Round>> rounds,
   plan_.add(std::move(last));
 
   for (const Task& task : plan_.tasks) {
-    lanes_.push_back(task.kind == Task::Kind::parallel ? nullptr : std::make_unique<Lane>(rounds.size()));
+    queues_.push_back(task.kind == Task::Kind::parallel ? nullptr
+                                                        : std::make_unique<OrderedQueue>(rounds.size()));
   }
   for (auto& round : rounds) {
-    flights_.push_back(
-        std::make_unique<Flight>(std::move(round), std::vector<Flight::Progress>(plan_.tasks.size())));
+    rounds_.push_back(std::make_unique<RoundState>(std::move(round),
+                                                   std::vector<RoundState::Progress>(plan_.tasks.size())));
   }
 }
 
 Scheduler::~Scheduler() = default;
 
 Round& Scheduler::free_round(std::optional<std::size_t> worker) {
-  const auto fitness = [&, retired = retired_.load()](const std::unique_ptr<Flight>& flight) {
-    return std::tuple{flight->free_from <= retired, flight->home == worker, !flight->home, flight->free_from};
+  const auto fitness = [&, retired = retired_.load()](const std::unique_ptr<RoundState>& state) {
+    return std::tuple{state->free_from <= retired, state->preferred_worker == worker,
+                      !state->preferred_worker, state->free_from};
   };
-  Round& round = *(*std::ranges::max_element(flights_, {}, fitness))->round;
-  round.home = worker;
+  Round& round = *(*std::ranges::max_element(rounds_, {}, fitness))->round;
+  round.preferred_worker = worker;
   return round;
 }
 
 void Scheduler::hold(const Round& round) {
-  flights_[round.slot]->free_from = no_round;
+  rounds_[round.slot]->free_from = no_round;
   ++held_;
 }
 
 void Scheduler::launch(Round& round) {
-  Flight& flight = *flights_[round.slot];
-  if (flight.free_from == no_round) --held_;
+  RoundState& state = *rounds_[round.slot];
+  if (state.free_from == no_round) --held_;
   round.number = launched_++;
-  flight.free_from = launched_;
-  flight.home = round.home;
+  state.free_from = launched_;
+  state.preferred_worker = round.preferred_worker;
   Jobs first;
   for (std::size_t task = 0; task < plan_.tasks.size(); ++task) {
-    flight.tasks[task].awaited.store(plan_.tasks[task].after.size(), std::memory_order_relaxed);
+    state.tasks[task].awaited.store(plan_.tasks[task].after.size(), std::memory_order_relaxed);
     if (plan_.tasks[task].after.empty()) first.push_back({task, &round});
   }
   if (is_small(round)) return work_through(std::move(first));
   auto work = [this, first = std::move(first)] { work_through(first); };
-  round.home ? executor_.post_to(*round.home, std::move(work)) : executor_.post(std::move(work));
+  round.preferred_worker ? executor_.post_to(*round.preferred_worker, std::move(work))
+                         : executor_.post(std::move(work));
 }
 
 void Scheduler::work_through(Jobs jobs) {
   for (bool first = true; !jobs.empty(); first = false) {
-    // The first has been brought here on purpose, even if from another worker.
-    if (!first && !is_small(*jobs.back().round)) send_home(jobs);
+    // The first job has been brought to this worker on purpose, even if it prefers another.
+    if (!first && !is_small(*jobs.back().round)) post_to_preferred_workers(jobs);
     if (jobs.empty()) return;
     const Job job = jobs.back();
     jobs.pop_back();
     if (!is_small(*job.round)) share(jobs);
 
-    Lane* const lane = lanes_[job.task].get();
-    if (lane == nullptr) {
+    OrderedQueue* const queue = queues_[job.task].get();
+    if (queue == nullptr) {
       execute(job, jobs);
       continue;
     }
-    lane->inbox.enqueue(job.round);
-    if (lane->unseen.fetch_add(1, std::memory_order_acq_rel) == 0) drain(job.task, jobs, false);
+    queue->inbox.enqueue(job.round);
+    if (queue->unseen.fetch_add(1, std::memory_order_acq_rel) == 0) drain(job.task, jobs, false);
   }
 }
 
-void Scheduler::send_home(Jobs& jobs) {
+void Scheduler::post_to_preferred_workers(Jobs& jobs) {
   std::erase_if(jobs, [this](const Job& job) {
-    const std::optional<std::size_t> home = plan_.tasks[job.task].home;
-    const bool away = home && home != executor_.worker();
+    const std::optional<std::size_t> preferred_worker = plan_.tasks[job.task].preferred_worker;
+    const bool away = preferred_worker && preferred_worker != executor_.worker();
     if (away) post(job);
     return away;
   });
@@ -130,21 +133,21 @@ void Scheduler::share(Jobs& jobs) {
 
 void Scheduler::post(const Job& job) {
   const auto work = [this, job] { work_through({job}); };
-  const std::optional<std::size_t> home = plan_.tasks[job.task].home;
-  home ? executor_.post_to(*home, work) : executor_.post(work);
+  const std::optional<std::size_t> preferred_worker = plan_.tasks[job.task].preferred_worker;
+  preferred_worker ? executor_.post_to(*preferred_worker, work) : executor_.post(work);
 }
 
 void Scheduler::drain(std::size_t task, Jobs& ready, bool may_block) {
-  Lane& lane = *lanes_[task];
+  OrderedQueue& queue = *queues_[task];
   const Task& work = plan_.tasks[task];
-  // The thread that moves to a blocking one has already taken its round from the inbox.
+  // A drain that has moved to a blocking thread has already taken its round from the inbox.
   for (bool resumed = may_block;; resumed = false) {
     if (Round* round = nullptr; !resumed) {
-      while (!lane.inbox.try_dequeue(round)) {
+      while (!queue.inbox.try_dequeue(round)) {
       }
-      lane.arrived[round->number % lane.arrived.size()] = round;
+      queue.arrived[round->number % queue.arrived.size()] = round;
     }
-    while (Round* const round = lane.arrived[lane.next]) {
+    while (Round* const round = queue.arrived[queue.next]) {
       if (!may_block && work.may_block_on(*round)) {
         executor_.post_blocking([this, task] {
           Jobs after;
@@ -153,17 +156,17 @@ void Scheduler::drain(std::size_t task, Jobs& ready, bool may_block) {
         });
         return;
       }
-      // What the last round made ready should not wait for this one.
+      // The jobs that the last round made ready should not wait for this round.
       if (may_block) {
         work_through(std::exchange(ready, {}));
       } else if (!is_small(*round)) {
         share(ready);
       }
-      lane.arrived[lane.next] = nullptr;
-      lane.next = (lane.next + 1) % lane.arrived.size();
+      queue.arrived[queue.next] = nullptr;
+      queue.next = (queue.next + 1) % queue.arrived.size();
       execute({task, round}, ready);
     }
-    if (lane.unseen.fetch_sub(1, std::memory_order_acq_rel) == 1) return;
+    if (queue.unseen.fetch_sub(1, std::memory_order_acq_rel) == 1) return;
   }
 }
 
@@ -177,15 +180,16 @@ void Scheduler::execute(const Job& job, Jobs& ready) {
     return;
   }
 
-  // A lane skips all rounds after one in which it did not succeed, since that one has failed by then.
-  // The other shards and branches of a round that failed still run: one of them may fail at an earlier step.
-  Flight& flight = *flights_[round.slot];
+  // An ordered task skips all rounds after one in which it did not succeed, since that one has failed by
+  // then. The other shards and branches of a round that failed still run: one of them may fail at an earlier
+  // step.
+  RoundState& state = *rounds_[round.slot];
   const bool runs =
       round.number <= first_failed_round_ &&
-      std::ranges::all_of(task.after, [&](std::size_t earlier) { return flight.tasks[earlier].succeeded; });
-  flight.tasks[job.task].succeeded = runs && attempt(job);
+      std::ranges::all_of(task.after, [&](std::size_t earlier) { return state.tasks[earlier].succeeded; });
+  state.tasks[job.task].succeeded = runs && attempt(job);
   for (const std::size_t next : successors_[job.task]) {
-    if (flight.tasks[next].awaited.fetch_sub(1, std::memory_order_acq_rel) == 1)
+    if (state.tasks[next].awaited.fetch_sub(1, std::memory_order_acq_rel) == 1)
       ready.push_back({next, &round});
   }
 }

@@ -4,30 +4,32 @@
 
 #include <thread>
 
-#include "checkpoint/fresh_starts.hpp"
-#include "checkpoint/redeploy.hpp"
+#include "checkpoint/compatibility.hpp"
 #include "checkpoint/resets.hpp"
+#include "checkpoint/restore_plan.hpp"
 
 namespace tidemark::detail {
 
 std::unique_ptr<Store> Standby::wait(const Lease& lease) const {
   using namespace std::chrono_literals;
-  // A wait for the lock itself could be ended only by a signal, which a library does not own.
+  // The standby polls, because a wait for the lock itself could be ended only by a signal, which a library
+  // does not own.
   constexpr auto between_tries = 20ms;
   constexpr auto between_comparisons = 1s;
 
   bool is_standing_by = false;
-  for (WallTime compare_at{}; control.requested() == Control::Request::none;) {
+  for (SteadyTime compare_at{}; control.requested() == RunControl::Request::none;) {
     if (std::unique_ptr<Store> store = lease.try_take()) {
       monitor.enter(LiveStatus::Phase::starting);
-      if (is_standing_by) notify("taking over " + store->name());
+      if (is_standing_by) notify(Notice::info("taking over " + store->name()));
       return store;
     }
     monitor.enter(LiveStatus::Phase::standby);
-    if (const WallTime now = WallTime::clock::now(); now >= compare_at)
-      compare_at = compare_with_state(lease) ? WallTime::max() : now + between_comparisons;
+    if (const SteadyTime now = clock.steady_time(); now >= compare_at)
+      compare_at = compare_with_state(lease) ? SteadyTime::max() : now + between_comparisons;
     if (!std::exchange(is_standing_by, true))
-      notify(fmt::format("standing by: another run has the state directory {}", options.directory));
+      notify(Notice::info(
+          fmt::format("standing by: another run has the state directory {}", options.directory)));
     std::this_thread::sleep_for(between_tries);
   }
   return nullptr;
@@ -38,12 +40,9 @@ bool Standby::compare_with_state(const Lease& lease) const try {
   const std::optional<Manifest> manifest = store ? read_manifest(*store) : std::nullopt;
   if (!manifest || manifest->number == 0) return false;
   const History history = read_history(*store);
-  EarlierRun earlier{*manifest, history};
-  for (const auto& [name, step] : manifest->steps) {
-    if (step.role == Role::source) earlier.sources[name] = from_bytes<SavedSource>(read_record(*store, name));
-  }
+  const EarlierRun earlier = read_earlier_run(*store, *manifest, history);
   const Resets resets = resets_to_make(graph, *manifest, history, options.reset_steps);
-  static_cast<void>(plan_fresh_starts(
+  static_cast<void>(plan_restore(
       graph, earlier, steps_to_discard(graph, *manifest, resets.steps, store->name()), resets.steps));
   return true;
 } catch (const InvalidPipeline&) {

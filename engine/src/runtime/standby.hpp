@@ -2,10 +2,10 @@
 
 #include <memory>
 
-#include "runtime/control.hpp"
-#include "runtime/graph.hpp"
+#include "graph/graph.hpp"
+#include "monitoring/monitor.hpp"
+#include "runtime/run_control.hpp"
 #include "storage/directory.hpp"
-#include "watch/monitor.hpp"
 
 namespace tidemark::detail {
 
@@ -13,16 +13,17 @@ namespace tidemark::detail {
 struct Standby {
   const Graph& graph;
   const StateOptions& options;
-  const Control& control;
+  const RunControl& control;
   Monitor& monitor;
   Notify notify;
+  const Clock& clock;
 
   /// Returns the directory's store once no other run has it, or null if this run is asked to end first.
   /// Throws as soon as it can tell that the graph does not match the state.
   [[nodiscard]] std::unique_ptr<Store> wait(const Lease& lease) const;
 
  private:
-  /// Returns false if there is no checkpoint to compare with yet.
+  /// Compares the graph with the last checkpoint. Returns false if there is none to compare with yet.
   [[nodiscard]] bool compare_with_state(const Lease& lease) const;
 };
 

@@ -9,7 +9,7 @@ void WorkQueues::add(Executor::Work work, Help help) {
   shared_.push_back(std::move(work));
   ++waiting_;
   ++unfinished_;
-  if (help == Help::wanted) call_by(WallTime::min(), lock);
+  if (help == Help::wanted) unpark_by(SteadyTime::min(), lock);
 }
 
 void WorkQueues::add_for(std::size_t worker, Executor::Work work) {
@@ -18,50 +18,51 @@ void WorkQueues::add_for(std::size_t worker, Executor::Work work) {
   owner.inbox.push_back(std::move(work));
   ++waiting_;
   ++unfinished_;
-  owner.is_resting ? call(owner, lock) : call_by(WallTime::min(), lock);
+  owner.is_parked ? unpark(owner, lock) : unpark_by(SteadyTime::min(), lock);
 }
 
-void WorkQueues::ask_for_turn(Help help) {
+void WorkQueues::wake_coordinator(Help help) {
   Lock lock{mutex_};
-  next_turn_ = WallTime::min();
-  if (help == Help::wanted && !is_turn_taken_) call_by(WallTime::min(), lock);
+  coordinator_due_ = SteadyTime::min();
+  if (help == Help::wanted && !is_coordinator_running_) unpark_by(SteadyTime::min(), lock);
 }
 
 void WorkQueues::work_as(std::size_t worker) {
-  // A turn that runs a round asks for another. Any more before some work could keep that waiting for ever.
-  constexpr std::size_t most_turns_in_a_row = 2;
-  std::size_t turns = 0;
+  // The coordinator wakes itself when it runs a small round. More resumptions in a row could keep other work
+  // waiting for ever.
+  constexpr std::size_t most_resumes_in_a_row = 2;
+  std::size_t resumes = 0;
   Worker& self = workers_[worker];
   Lock lock{mutex_};
   while (unfinished_ > 0) {
-    const bool is_turn_due = !is_turn_taken_ && next_turn_ <= WallTime::clock::now();
-    if (is_turn_due && (waiting_ == 0 || turns < most_turns_in_a_row)) {
-      ++turns;
-      take_turn(lock);
+    const bool is_coordinator_due = !is_coordinator_running_ && coordinator_due_ <= clock_.steady_time();
+    if (is_coordinator_due && (waiting_ == 0 || resumes < most_resumes_in_a_row)) {
+      ++resumes;
+      run_coordinator(lock);
     } else if (waiting_ > 0) {
-      turns = 0;
+      resumes = 0;
       Executor::Work work = take_work(self);
-      call_by(next_duty(), lock);
+      unpark_by(next_duty(), lock);
       std::exchange(work, {})();
       lock.lock();
       --unfinished_;
     } else {
-      turns = 0;
-      rest(self, lock);
+      resumes = 0;
+      park(self, lock);
     }
   }
-  call_by(WallTime::min(), lock);
+  unpark_by(SteadyTime::min(), lock);
 }
 
-void WorkQueues::take_turn(Lock& lock) {
-  is_turn_taken_ = true;
-  next_turn_ = WallTime::max();
+void WorkQueues::run_coordinator(Lock& lock) {
+  is_coordinator_running_ = true;
+  coordinator_due_ = SteadyTime::max();
   lock.unlock();
-  const std::optional<WallTime> deadline = turn_();
+  const std::optional<SteadyTime> deadline = resume_();
   lock.lock();
   if (deadline) {
-    is_turn_taken_ = false;
-    next_turn_ = std::min(next_turn_, *deadline);
+    is_coordinator_running_ = false;
+    coordinator_due_ = std::min(coordinator_due_, *deadline);
   } else {
     --unfinished_;
   }
@@ -76,35 +77,35 @@ Executor::Work WorkQueues::take_work(Worker& worker) {
   return work;
 }
 
-WallTime WorkQueues::next_duty() const {
-  if (waiting_ > 0) return WallTime::min();
-  return is_turn_taken_ ? WallTime::max() : next_turn_;
+SteadyTime WorkQueues::next_duty() const {
+  if (waiting_ > 0) return SteadyTime::min();
+  return is_coordinator_running_ ? SteadyTime::max() : coordinator_due_;
 }
 
-void WorkQueues::rest(Worker& worker, Lock& lock) {
-  worker.rests_until = next_duty();
-  worker.is_resting = true;
-  resting_.push_back(&worker);
-  const auto is_called = [&worker] { return !worker.is_resting; };
-  if (worker.rests_until == WallTime::max()) {
-    worker.bell.wait(lock, is_called);
+void WorkQueues::park(Worker& worker, Lock& lock) {
+  worker.parked_until = next_duty();
+  worker.is_parked = true;
+  parked_.push_back(&worker);
+  const auto is_unparked = [&worker] { return !worker.is_parked; };
+  if (worker.parked_until == SteadyTime::max()) {
+    worker.wakeup.wait(lock, is_unparked);
   } else {
-    worker.bell.wait_until(lock, worker.rests_until, is_called);
+    worker.wakeup.wait_until(lock, worker.parked_until, is_unparked);
   }
-  if (std::exchange(worker.is_resting, false)) std::erase(resting_, &worker);
+  if (std::exchange(worker.is_parked, false)) std::erase(parked_, &worker);
 }
 
-void WorkQueues::call_by(WallTime time, Lock& lock) {
-  const auto is_up_by_then = [time](const Worker* worker) { return worker->rests_until <= time; };
-  resting_.empty() || std::ranges::any_of(resting_, is_up_by_then) ? lock.unlock()
-                                                                   : call(*resting_.back(), lock);
+void WorkQueues::unpark_by(SteadyTime time, Lock& lock) {
+  const auto is_up_by_then = [time](const Worker* worker) { return worker->parked_until <= time; };
+  parked_.empty() || std::ranges::any_of(parked_, is_up_by_then) ? lock.unlock()
+                                                                 : unpark(*parked_.back(), lock);
 }
 
-void WorkQueues::call(Worker& worker, Lock& lock) {
-  std::erase(resting_, &worker);
-  worker.is_resting = false;
+void WorkQueues::unpark(Worker& worker, Lock& lock) {
+  std::erase(parked_, &worker);
+  worker.is_parked = false;
   lock.unlock();
-  worker.bell.notify_one();
+  worker.wakeup.notify_one();
 }
 
 }  // namespace tidemark::detail

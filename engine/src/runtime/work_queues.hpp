@@ -10,30 +10,31 @@
 #include <vector>
 
 #include "runtime/executor.hpp"
-#include "time/wall_time.hpp"
+#include "tidemark/detail/clock.hpp"
 
 namespace tidemark::detail {
 
-/// Says which worker does what, and who rests. A worker takes first a turn of the coordinator, then its own
-/// work, then that which is nobody's, and last another's.
+/// Says which worker does what, and which are parked. A worker first runs the coordinator if that is due,
+/// then its own work, then work that is nobody's, and last it steals another's.
 ///
 /// A pool's one queue would not do. It cannot wake the worker whose cache has a shard, and it wakes some
-/// other for each small step, which takes longer than the step.
+/// other worker for each small step, which takes longer than the step.
 class WorkQueues {
  public:
-  /// Runs the coordinator until it waits, and returns until when at most; or nothing, once it has ended.
-  using Turn = std::function<std::optional<WallTime>()>;
+  /// Runs the coordinator until it waits, and returns its deadline, or nothing once it has ended.
+  using Resume = std::function<std::optional<SteadyTime>()>;
 
   /// Whether to wake a worker, or to count on the calling one.
   enum class Help : bool { none, wanted };
 
-  WorkQueues(std::size_t workers, Turn turn) : workers_(workers), turn_(std::move(turn)) {}
+  WorkQueues(std::size_t workers, const Clock& clock, Resume resume)
+      : clock_(clock), workers_(workers), resume_(std::move(resume)) {}
 
   void add(Executor::Work work, Help help);
   void add_for(std::size_t worker, Executor::Work work);
-  void ask_for_turn(Help help);
+  void wake_coordinator(Help help);
 
-  /// Returns when the coordinator has ended and all work is done.
+  /// Works on the calling thread. Returns when the coordinator has ended and all work is done.
   void work_as(std::size_t worker);
 
  private:
@@ -41,32 +42,33 @@ class WorkQueues {
 
   struct Worker {
     std::deque<Executor::Work> inbox;
-    std::condition_variable bell;
-    bool is_resting = false;
-    WallTime rests_until;
+    std::condition_variable wakeup;
+    bool is_parked = false;
+    SteadyTime parked_until;
   };
 
-  void take_turn(Lock& lock);
+  void run_coordinator(Lock& lock);
   [[nodiscard]] Executor::Work take_work(Worker& worker);
-  void rest(Worker& worker, Lock& lock);
+  void park(Worker& worker, Lock& lock);
 
   /// When there is next something to do.
-  [[nodiscard]] WallTime next_duty() const;
+  [[nodiscard]] SteadyTime next_duty() const;
 
-  /// Unlocks, and sees that some resting worker is up by that time.
-  void call_by(WallTime time, Lock& lock);
-  void call(Worker& worker, Lock& lock);
+  /// Unlocks, and sees that some parked worker is awake by that time.
+  void unpark_by(SteadyTime time, Lock& lock);
+  void unpark(Worker& worker, Lock& lock);
 
+  const Clock& clock_;
   std::mutex mutex_;
   std::vector<Worker> workers_;
-  std::vector<Worker*> resting_;  ///< The last has the warmest cache.
+  std::vector<Worker*> parked_;  ///< The last parked worker has the warmest cache.
   std::deque<Executor::Work> shared_;
-  std::size_t waiting_ = 0;     ///< Pieces of work in all queues.
-  std::size_t unfinished_ = 1;  ///< Those under way too, and the coordinator.
+  std::size_t waiting_ = 0;     ///< How many pieces of work are in all the queues.
+  std::size_t unfinished_ = 1;  ///< This counts the work under way too, and the coordinator.
 
-  Turn turn_;
-  WallTime next_turn_ = WallTime::min();
-  bool is_turn_taken_ = false;  ///< It stays so after the last.
+  Resume resume_;
+  SteadyTime coordinator_due_ = SteadyTime::min();
+  bool is_coordinator_running_ = false;  ///< This stays set once the coordinator has ended.
 };
 
 }  // namespace tidemark::detail

@@ -20,9 +20,9 @@
 
 #include "runtime/executor.hpp"
 #include "runtime/work_queues.hpp"
-#include "time/wall_time.hpp"
+#include "tidemark/detail/clock.hpp"
 
-// Asio is slow to compile, so only coordinator.cpp includes this.
+// Asio is slow to compile, so only coordinator.cpp includes this file.
 
 namespace tidemark::detail {
 
@@ -31,8 +31,8 @@ namespace asio = boost::asio;
 /// A run's threads, and the one coroutine that directs them.
 class Workers final : public Executor {
  public:
-  Workers(std::size_t threads, std::size_t blocking_threads)
-      : queues_(threads, [this] { return take_turn(); }), owners_(threads), blocking_(blocking_threads) {}
+  Workers(std::size_t threads, std::size_t blocking_threads, const Clock& clock)
+      : queues_(threads, clock, [this] { return resume(); }), owners_(threads), blocking_(blocking_threads) {}
 
   void post(Work work) override { queues_.add(std::move(work), Help::wanted); }
   void post_next(Work work) override { queues_.add(std::move(work), worker() ? Help::none : Help::wanted); }
@@ -46,19 +46,20 @@ class Workers final : public Executor {
     return own == owners_.end() ? std::nullopt : std::optional<std::size_t>{own - owners_.begin()};
   }
 
-  void wake() override { queues_.ask_for_turn(Help::wanted); }
-  void wake_next() override { queues_.ask_for_turn(Help::none); }
+  void wake() override { queues_.wake_coordinator(Help::wanted); }
+  void wake_next() override { queues_.wake_coordinator(Help::none); }
 
-  /// For the coroutine: returns once `wake` has been called since it last returned, or at the deadline.
-  asio::awaitable<void> woken(WallTime deadline = WallTime::max()) {
+  /// Suspends the coroutine until `wake` has been called since it last resumed, or until the deadline.
+  asio::awaitable<void> woken(SteadyTime deadline = SteadyTime::max()) {
     deadline_ = deadline;
-    co_await asio::post(turns_, asio::use_awaitable);
+    co_await asio::post(context_, asio::use_awaitable);
   }
 
-  /// Works, on this thread too, until the coroutine and all posted work are done. Throws what it threw.
+  /// Works, on this thread too, until the coroutine and all posted work are done. Throws what the coroutine
+  /// threw.
   void run(asio::awaitable<void> coroutine) {
     std::exception_ptr error;
-    asio::co_spawn(turns_, std::move(coroutine),
+    asio::co_spawn(context_, std::move(coroutine),
                    [&error](std::exception_ptr thrown) { error = std::move(thrown); });
     {
       std::vector<std::jthread> helpers;
@@ -73,9 +74,9 @@ class Workers final : public Executor {
  private:
   using Help = WorkQueues::Help;
 
-  std::optional<WallTime> take_turn() {
+  std::optional<SteadyTime> resume() {
     deadline_.reset();
-    while (!deadline_ && turns_.poll_one() > 0) {
+    while (!deadline_ && context_.poll_one() > 0) {
     }
     return deadline_;
   }
@@ -87,8 +88,9 @@ class Workers final : public Executor {
 
   WorkQueues queues_;
   std::vector<std::atomic<std::thread::id>> owners_;
-  asio::io_context turns_;            ///< It has only the coroutine's next turn, and no thread waits on it.
-  std::optional<WallTime> deadline_;  ///< Set as a turn ends, unless that is the last.
+  /// The context has only the coroutine's next resumption, and no thread waits on it.
+  asio::io_context context_;
+  std::optional<SteadyTime> deadline_;  ///< This is set each time that the coroutine suspends.
   asio::thread_pool blocking_;
 };
 

@@ -5,14 +5,14 @@
 #include <tuple>
 #include <utility>
 
+#include "keys/key.hpp"
 #include "spill/raw_bytes.hpp"
-#include "state/key.hpp"
 #include "tidemark/detail/assert.hpp"
 
 namespace tidemark::detail {
 namespace {
 
-/// In memory and on a tape, an item's key and payload follow it.
+/// The header of an item. In memory and on a tape, the item's key and payload follow it.
 struct ItemSizes {
   std::size_t key = 0;
   std::size_t payload = 0;
@@ -40,7 +40,7 @@ Tape tape_of_items(ScratchFile& file, Next next) {
   return tape;
 }
 
-/// So many runs share a block of memory while they are merged.
+/// This many runs share a block of memory while they are merged.
 constexpr std::size_t runs_in_block = 8;
 
 }  // namespace
@@ -49,10 +49,10 @@ constexpr std::size_t runs_in_block = 8;
 class ExternalSorter::Merge {
  public:
   Merge(std::span<Tape> runs, std::size_t block_size) {
-    sources_.reserve(runs.size());
+    readers_.reserve(runs.size());
     for (Tape& run : runs) {
       heap_.push_back(
-          &sources_.emplace_back(Source{std::move(run), TapeReader{block_size / runs_in_block}, {}}));
+          &readers_.emplace_back(RunReader{std::move(run), TapeReader{block_size / runs_in_block}, {}}));
       heap_.back()->advance();
     }
     std::ranges::make_heap(heap_, is_later);
@@ -71,7 +71,7 @@ class ExternalSorter::Merge {
   }
 
  private:
-  struct Source {
+  struct RunReader {
     bool advance() {
       if (offset == tape.size()) return false;
       const auto sizes = from_raw_bytes<ItemSizes>(reader.read(tape, offset, sizeof(ItemSizes)));
@@ -87,13 +87,14 @@ class ExternalSorter::Merge {
     std::size_t offset = 0;
   };
 
-  static constexpr auto is_later = [](const Source* left, const Source* right) {
+  static constexpr auto is_later = [](const RunReader* left, const RunReader* right) {
     const int order = left->item.key.compare(right->item.key);
     return order != 0 ? order > 0 : left > right;
   };
 
-  std::vector<Source> sources_;
-  std::vector<Source*> heap_;  ///< Once begun, but for the last, whose item has been taken.
+  std::vector<RunReader> readers_;
+  /// Once begun, this is a heap but for the last reader, whose item has been taken.
+  std::vector<RunReader*> heap_;
   bool has_begun_ = false;
 };
 
@@ -113,7 +114,7 @@ void ExternalSorter::add(std::string_view key, std::string_view payload) {
   entries_.push_back(
       {0, static_cast<std::uint32_t>(chunks_.size() - 1), static_cast<std::uint32_t>(chunks_.back().size())});
   append_item({key, payload}, chunks_.back());
-  // A vector that grows has its entries twice.
+  // An entry counts twice, because a vector that grows has two copies for a moment.
   used_ += size + 2 * sizeof(Entry);
   ++size_;
 }
@@ -134,8 +135,8 @@ ExternalSorter::Item ExternalSorter::item_of(const Entry& entry) const {
   return {{start + sizeof sizes, sizes.key}, {start + sizeof sizes + sizes.key, sizes.payload}};
 }
 
-/// Sorts entries whose keys agree up to `depth`. Keys begin alike, with a window, so it goes a word at a
-/// time: to compare whole keys would miss the cache each time.
+/// Sorts entries whose keys agree up to `depth`. Keys begin alike, with a window, so the sort goes a word at
+/// a time: to compare whole keys would miss the cache each time.
 void ExternalSorter::sort(std::span<Entry> entries, std::size_t depth) const {
   constexpr std::size_t few = 4;
   constexpr std::size_t deepest = 64;

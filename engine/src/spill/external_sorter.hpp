@@ -12,8 +12,8 @@
 
 namespace tidemark::detail {
 
-/// Sorts more than fits in memory. For one thread at a time, and not movable. After an `Error` from the disk,
-/// it can only be destroyed.
+/// Sorts more items than fit in memory. It is for one thread at a time, and cannot be moved. After an `Error`
+/// from the disk, it can only be destroyed.
 class ExternalSorter {
  public:
   struct Item {
@@ -21,27 +21,28 @@ class ExternalSorter {
     std::string_view payload;
   };
 
-  /// It takes `memory`, or eight blocks if that is more, and one item for each run that it merges. It makes
-  /// no file while the items fit in that, at their sizes and 48 bytes each.
+  /// The sorter uses `memory`, or eight blocks if that is more, and one item for each run that it merges. It
+  /// makes no file while the items fit in that, at their sizes and 48 bytes each.
   ExternalSorter(ScratchSpace space, std::size_t memory);
   ExternalSorter(const ExternalSorter&) = delete;
   ExternalSorter& operator=(const ExternalSorter&) = delete;
   ~ExternalSorter();
 
-  /// The items that are yet to be taken.
+  /// How many items are yet to be taken.
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] bool empty() const { return size_ == 0; }
   [[nodiscard]] std::size_t disk_size() const { return file_.disk_size(); }
 
-  /// Once one has been taken, all must be before the next is added.
+  /// Adds an item. Once one has been taken, all must be taken before the next is added.
   void add(std::string_view key, std::string_view payload);
 
-  /// In bytewise order of keys, and equal keys as they were added. The item lasts until the next call.
+  /// Takes the next item in bytewise order of keys. Equal keys come as they were added. The item lasts until
+  /// the next call.
   [[nodiscard]] std::optional<Item> take();
 
  private:
   struct Entry {
-    std::uint64_t word = 0;  ///< The part of its key that is being sorted by.
+    std::uint64_t word = 0;  ///< The eight bytes of the key that the entries are being sorted by.
     std::uint32_t chunk = 0;
     std::uint32_t offset = 0;
   };

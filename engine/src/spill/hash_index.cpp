@@ -47,7 +47,7 @@ void HashIndex::add(std::uint64_t hash, RecordLog::Place place) {
   ++live_;
   std::size_t slot = first_slot(hash);
   for (; table_[slot].place != vacant; slot = next_slot(slot)) {
-    // A key that comes and goes would otherwise make a long chain.
+    // A dead slot is used again, since a key that comes and goes would otherwise make a long chain.
     if (table_[slot].hash == hash && !log_.is_live(table_[slot].place)) {
       table_[slot].place = place;
       return;
@@ -79,7 +79,7 @@ void HashIndex::flush_table() {
   std::ranges::sort(table_, {}, &Entry::hash);
   recent_ = merge(Cursor{table_}, Cursor{recent_, slots}, 1);
   table_.assign(slots, {});
-  // At this size, the merges into the one run have cost as much as a merge into the other will.
+  // At this size, the merges into the recent run have cost as much as a merge into the old one will.
   if (recent_.size() * recent_.size() > 2 * old_.size() * std::exchange(in_table_, 0)) merge_runs();
 }
 
@@ -89,7 +89,8 @@ void HashIndex::merge_runs() {
 }
 
 HashIndex::Run HashIndex::merge(Cursor left, Cursor right, std::size_t filter_blocks) {
-  // To ask the log about each entry costs more than the merge itself.
+  // Dead entries are pruned only when they are many, since asking the log about each costs more than the
+  // merge.
   const bool prunes = in_table_ + recent_.size() + old_.size() > live_ + live_ / 2;
   const std::size_t all = left.size() + right.size();
   const std::size_t most = std::max<std::size_t>(prunes ? std::min(all, live_) : all, 1);

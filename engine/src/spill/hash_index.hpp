@@ -19,10 +19,10 @@ class HashIndex {
 
   HashIndex(ScratchFile& file, const RecordLog& log) : file_(file), log_(log), recent_(file), old_(file) {}
 
-  /// All bits of the hashes must vary.
+  /// Adds the place of a record. All bits of the hashes must vary.
   void add(std::uint64_t hash, RecordLog::Place place);
 
-  /// Says that one of its records has been erased from the log.
+  /// Tells the index that one of its records has been erased from the log.
   void note_erased();
 
   /// Offers the live places with this hash until `accept` returns true, and says whether it did.

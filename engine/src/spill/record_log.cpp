@@ -6,7 +6,7 @@
 namespace tidemark::detail {
 namespace {
 
-/// A record comes after its size.
+/// In the log, each record comes after its size.
 constexpr std::size_t frame_size = sizeof(std::size_t);
 
 }  // namespace

@@ -22,13 +22,13 @@ class RecordLog {
   explicit RecordLog(ScratchFile& file)
       : file_(file), reader_(file.block_size()), oldest_reader_(file.block_size()) {}
 
-  /// The record is its parts, joined.
+  /// Appends a record, which is its parts joined.
   Place append(std::initializer_list<std::string_view> parts);
 
-  /// The record must be live. The result lasts until the log is next read or changed.
+  /// Reads a live record. The result lasts until the log is next read or changed.
   [[nodiscard]] std::string_view read(Place place);
 
-  /// `size` is the record's.
+  /// Erases the record at `place`, whose size is `size`.
   void erase(Place place, std::size_t size);
 
   [[nodiscard]] bool is_live(Place place) const {
@@ -36,13 +36,14 @@ class RecordLog {
     return page < pages_.size() && pages_[page].is_live[number_of(place)];
   }
 
-  /// There must be a live record.
+  /// The place of the oldest live record, of which there must be one.
   [[nodiscard]] Place oldest();
 
   /// Whether most of the log is erased. Its user should then move the oldest records to the end.
   [[nodiscard]] bool is_sparse() const { return size_ > 3 * live_size_ + 4 * file_.block_size(); }
 
-  /// A place after all of today's, and whether the pages before such a place are gone.
+  /// `end` is a place after all present records. `has_passed` says whether the pages before such a place are
+  /// gone.
   [[nodiscard]] Place end() const { return begin_ + (Place{pages_.size()} << page_shift); }
   [[nodiscard]] bool has_passed(Place mark) const { return static_cast<std::int64_t>(begin_ - mark) >= 0; }
 
@@ -52,7 +53,7 @@ class RecordLog {
   static constexpr std::size_t most_in_page = std::size_t{1} << (page_shift - number_shift);
 
   struct Page {
-    Tape tape;  ///< Empty for the last page, and once no record is live.
+    Tape tape;  ///< The tape is empty for the last page, and once no record is live.
     std::vector<bool> is_live;
     std::size_t live = 0;
     std::size_t size = 0;
@@ -69,8 +70,8 @@ class RecordLog {
   ScratchFile& file_;
   std::deque<Page> pages_;
   std::string last_page_;
-  Place begin_ = 0;   ///< Of the first page.
-  Place oldest_ = 0;  ///< In the first page. No record before it is live.
+  Place begin_ = 0;   ///< The place at which the first page begins.
+  Place oldest_ = 0;  ///< A place in the first page, before which no record is live.
   std::size_t size_ = 0;
   std::size_t live_size_ = 0;
 

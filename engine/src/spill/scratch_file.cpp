@@ -15,20 +15,21 @@
 namespace tidemark::detail {
 namespace {
 
-/// Returns -1, and sets `errno`, if it cannot.
+/// Opens a file without a name. Returns -1, and sets `errno`, if it cannot.
 int open_unnamed(const std::string& directory) {
 #ifdef O_TMPFILE
   const int unnamed = open(directory.c_str(), O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
   if (unnamed >= 0) return unnamed;
 #endif
-  // Some file systems can only take a name away.
+  // Some file systems have no unnamed files, so the file is made with a name that is then removed.
   std::string path = directory + "/tidemark-scratch-XXXXXX";
   const int named = mkostemp(path.data(), O_CLOEXEC);
   if (named >= 0) unlink(path.c_str());
   return named;
 }
 
-/// Where the file system cannot, the space stays with the file, and is used again.
+/// Gives a range back to the file system. Where that cannot be done, the space stays with the file, and is
+/// used again.
 void punch_hole([[maybe_unused]] int descriptor, [[maybe_unused]] std::size_t offset,
                 [[maybe_unused]] std::size_t size) {
 #ifdef FALLOC_FL_PUNCH_HOLE

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "storage/scratch_space.hpp"
+#include "storage/store.hpp"
 
 namespace tidemark::detail {
 
@@ -75,7 +75,7 @@ class TapeReader {
   /// The result lasts until the next call.
   [[nodiscard]] std::string_view read(const Tape& tape, std::size_t offset, std::size_t size);
 
-  /// Call it before turning to another tape.
+  /// Empties the buffer, which must be done before reading another tape.
   void forget() { size_ = 0; }
 
  private:

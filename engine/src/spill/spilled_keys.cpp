@@ -8,10 +8,10 @@
 namespace tidemark::detail {
 namespace {
 
-/// In the log, the key and then the body follow it.
+/// The header of a record. In the log, the key and then the body follow it.
 struct KeyHeader {
   std::uint64_t hash = 0;
-  Wakes wakes;
+  DueTimes times;
   std::uint32_t key_size = 0;
   std::uint32_t identity_size = 0;
 };
@@ -22,7 +22,7 @@ KeyRecord record_in(std::string_view bytes) {
           bytes.substr(sizeof header + header.key_size)};
 }
 
-/// The hashes of one shard's keys are alike in their top bits.
+/// Mixes a hash, since the hashes of one shard's keys are alike in their top bits.
 std::uint64_t mixed(std::uint64_t hash) { return hash * 0x9E3779B97F4A7C15ULL; }
 
 }  // namespace
@@ -36,13 +36,13 @@ SpilledKeys::SpilledKeys(ScratchSpace space, std::size_t memory)
   for (std::size_t i = 0; i < count; ++i) indexes_.emplace_back(file_, log_);
 }
 
-/// It goes by bits in the middle, as an index has uses for those at both ends.
+/// The choice goes by bits in the middle of the hash, as an index has uses for those at both ends.
 HashIndex& SpilledKeys::index_of(std::uint64_t mixed_hash) {
   return indexes_[(mixed_hash >> 28U) % 65536 * indexes_.size() / 65536];
 }
 
-void SpilledKeys::put(const KeyRecord& record, const Wakes& wakes) {
-  add(record, wakes);
+void SpilledKeys::put(const KeyRecord& record, const DueTimes& times) {
+  add(record, times);
   compact(sizeof(KeyHeader) + record.key.size + record.body.size());
 }
 
@@ -57,7 +57,7 @@ std::optional<KeyRecord> SpilledKeys::take(const KeyView& key) {
   return take_at(found);
 }
 
-std::optional<KeyRecord> SpilledKeys::take_due(const Wakes& now) {
+std::optional<KeyRecord> SpilledKeys::take_due(const DueTimes& now) {
   std::optional<RecordLog::Place> place = by_event_time_.take_due(now.event_time);
   if (!place) place = by_clock_.take_due(now.clock);
   if (!place) return std::nullopt;
@@ -75,13 +75,13 @@ KeyRecord SpilledKeys::take_at(RecordLog::Place place) {
   return record_in(taken_);
 }
 
-void SpilledKeys::add(const KeyRecord& record, const Wakes& wakes) {
-  const KeyHeader header{record.key.hash, wakes, record.key.size, record.key.identity_size};
+void SpilledKeys::add(const KeyRecord& record, const DueTimes& times) {
+  const KeyHeader header{record.key.hash, times, record.key.size, record.key.identity_size};
   const RecordLog::Place place = log_.append({raw_bytes_of(header), record.key.bytes(), record.body});
   const std::uint64_t hash = mixed(header.hash);
   index_of(hash).add(hash, place);
-  by_event_time_.add(wakes.event_time, place);
-  by_clock_.add(wakes.clock, place);
+  by_event_time_.add(times.event_time, place);
+  by_clock_.add(times.clock, place);
   ++size_;
 }
 
@@ -90,8 +90,8 @@ void SpilledKeys::remove(RecordLog::Place place, std::string& bytes) {
   const auto header = from_raw_bytes<KeyHeader>(bytes);
   log_.erase(place, bytes.size());
   index_of(mixed(header.hash)).note_erased();
-  by_event_time_.note_erased(header.wakes.event_time);
-  by_clock_.note_erased(header.wakes.clock);
+  by_event_time_.note_erased(header.times.event_time);
+  by_clock_.note_erased(header.times.clock);
   --size_;
 }
 
@@ -99,7 +99,7 @@ void SpilledKeys::remove(RecordLog::Place place, std::string& bytes) {
 void SpilledKeys::compact(std::size_t work) {
   for (std::size_t moved = 0; moved < 2 * work && !empty() && log_.is_sparse(); moved += moved_.size()) {
     remove(log_.oldest(), moved_);
-    add(record_in(moved_), from_raw_bytes<KeyHeader>(moved_).wakes);
+    add(record_in(moved_), from_raw_bytes<KeyHeader>(moved_).times);
   }
   file_.shrink();
 }

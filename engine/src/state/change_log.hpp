@@ -8,9 +8,9 @@
 #include <utility>
 #include <vector>
 
-#include "state/key_record.hpp"
+#include "keys/key_record.hpp"
+#include "keys/stored_key.hpp"
 #include "state/patch.hpp"
-#include "state/stored_key.hpp"
 
 namespace tidemark::detail {
 
@@ -24,9 +24,9 @@ struct GroupChanges {
 
 /// Knows which of a shard's keys have changed, so that a checkpoint costs only those. It is off at first.
 ///
-/// A checkpoint does not stop the shard to copy them. They are *owed* to it, and are copied a few at a time,
-/// or just before they would change again. A key's `changed` is zero, or says in which of two periods it
-/// changed: the present one, or the one that the checkpoint ended.
+/// A checkpoint does not stop the shard to copy the changed keys. They are *owed* to it, and are copied a few
+/// at a time, or just before they would change again: copy-on-write. A key's `changed` is zero, or says in
+/// which of two periods it changed: the present one, or the one that the checkpoint ended.
 class ChangeLog {
  public:
   using SaveKey = std::function<void(StoredKey&, Encoder& body)>;
@@ -34,20 +34,20 @@ class ChangeLog {
   void turn_on(SaveKey save_key);
   void turn_off();
 
-  /// Call it before the key changes.
+  /// Notes that a key is about to change. It must be called before the change.
   void note_change(StoredKey& key) {
     if (!key.recent) key.recent = true;
     if (key.changed != period_) [[unlikely]]
       note_first_change(key);
   }
 
-  /// For a key that has been noted, and is about to be erased.
+  /// Notes that a key, whose change has been noted, is about to be erased.
   void note_gone(StoredKey& key, const KeyView& view);
 
-  /// For one that is about to leave memory, and to the log is not gone.
+  /// Notes that a key is about to leave memory for the disk, where it still counts as present.
   void note_evicted(StoredKey& key);
 
-  /// Ends the period. `copying` counts it until it has given `groups` all that it owes them.
+  /// Ends the period. `copying` counts this log until it has given `groups` all the keys that it owes them.
   void begin_copying(std::span<GroupChanges> groups, std::atomic<std::size_t>& copying);
 
   /// Copies up to this many of the keys that are owed.
@@ -66,8 +66,9 @@ class ChangeLog {
   void append(const KeyRecord& record, int keys_gained);
 
   SaveKey save_key_;
-  std::uint8_t period_ = 0;          ///< One or two, unless it is off.
-  std::vector<StoredKey*> changed_;  ///< Among some that no longer have.
+  std::uint8_t period_ = 0;  ///< The period is one or two, or zero while the log is off.
+  /// The keys that changed in this period. Some may since have been erased or evicted.
+  std::vector<StoredKey*> changed_;
   std::vector<GroupChanges> groups_;
   std::size_t size_ = 0;
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "state/stamp_codec.hpp"
+#include "base/serialization.hpp"
 
 namespace tidemark::detail {
 namespace {
@@ -29,15 +29,15 @@ Closer::Closer(ShardContext& shard, KeyedOperator& keys, Spill* spill)
   queue_.start();
 }
 
-/// Each once.
+/// Lists each key that has a timer due, once.
 std::vector<Timer> Closer::due_keys() {
   std::vector<Timer> due;
-  shard_.alarms.take_due(shard_.now(), due);
+  shard_.key_timers.take_due(shard_.now(), due);
   std::ranges::sort(due, {}, &Timer::owner);
   due.erase(std::ranges::unique(due, {}, &Timer::owner).begin(), due.end());
   std::erase_if(due, [this](const Timer& timer) {
     auto& key = *static_cast<StoredKey*>(timer.owner);
-    return !key.alive || !shard_.alarms.of(key).is_due(shard_.now());
+    return !key.alive || !shard_.key_timers.of(key).is_due(shard_.now());
   });
   return due;
 }

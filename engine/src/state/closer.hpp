@@ -10,15 +10,16 @@
 namespace tidemark::detail {
 
 /// Fires a shard's due timers a window at a time, in the order of output, so that their panes need never be
-/// in memory together. It serves the end of input, and any step at which a crowd of timers is due.
+/// in memory together. It serves the end of input, and any step at which a timer storm is due.
 ///
-/// If some keys are on disk, the due windows are taken out of their keys, sorted there, and put back to fire.
+/// If some keys are on disk, the due windows are taken out of their keys, sorted on disk, and put back to
+/// fire.
 class Closer {
  public:
   /// Lists the windows that are due at the context's moment. `spill` may be null.
   Closer(ShardContext& shard, KeyedOperator& keys, Spill* spill);
 
-  /// Null when none is left.
+  /// The window that closes next, or null when none is left.
   [[nodiscard]] const Closing* next() const { return queue_.front(); }
   void close_next();
 

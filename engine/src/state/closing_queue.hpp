@@ -4,15 +4,15 @@
 #include <cstddef>
 #include <vector>
 
-#include "state/stored_key.hpp"
+#include "keys/stored_key.hpp"
 #include "tidemark/element.hpp"
 
 namespace tidemark::detail {
 
-/// A window whose timers are due, in the order of output.
+/// A window whose timers are due. Closings sort in the order of output.
 struct Closing {
   Window window;
-  KeyPrefix key_prefix{};  ///< It settles most ties without a cache miss.
+  KeyPrefix key_prefix{};  ///< The prefix settles most ties without a cache miss.
   StoredKey* key = nullptr;
   void* state = nullptr;
 
@@ -38,13 +38,13 @@ class ClosingQueue {
     started_ = true;
   }
 
-  /// Null when none is left.
+  /// The least window, or null when none is left.
   [[nodiscard]] const Closing* front() const {
     if (later_.empty()) return upcoming(0);
     return sorted_.empty() || later_.front() < sorted_.back() ? later_.data() : &sorted_.back();
   }
 
-  /// One that is about `distance` from the front, for prefetching.
+  /// A window that is about `distance` from the front, for prefetching.
   [[nodiscard]] const Closing* upcoming(std::size_t distance) const {
     return distance < sorted_.size() ? &sorted_[sorted_.size() - 1 - distance] : nullptr;
   }

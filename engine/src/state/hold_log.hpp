@@ -5,18 +5,19 @@
 #include <utility>
 #include <vector>
 
-#include "time/holds.hpp"
 #include "time/output_watermark.hpp"
 
 namespace tidemark::detail {
 
-/// A shard's holds. Its keys go through a round one by one, so their changes are put in order afterwards.
+/// A shard's watermark holds. The shard's keys go through a round one by one, so their changes to the holds
+/// are put in order afterwards.
 class HoldLog {
  public:
-  /// Holds that no later stage would feel are not kept.
+  /// Holds are not `kept` if no later step reads the watermark.
   explicit HoldLog(bool kept) : kept_(kept) {}
 
-  /// While one exists nothing is added or released, for state that only moves between memory and disk.
+  /// While a pause exists no hold is added or released. It is for state that only moves between memory and
+  /// disk.
   class Pause {
    public:
     explicit Pause(HoldLog& log) : log_(log), was_kept_(std::exchange(log.kept_, false)) {}
@@ -37,7 +38,7 @@ class HoldLog {
     if (kept_) events_.push_back({time, step, false});
   }
 
-  /// For changes outside a round. The next one reports them at its first step.
+  /// Applies the changes that were made outside a round. The next round reports them at its first step.
   void apply() {
     for (const Event& event : events_) apply(event);
     events_.clear();
@@ -69,7 +70,7 @@ class HoldLog {
   }
 
   bool kept_;
-  Holds holds_;
+  WatermarkHolds holds_;
   Timestamp reported_ = max_time;
   std::vector<Event> events_;
 };

@@ -16,71 +16,75 @@ namespace tidemark::detail {
 /// An element that concerns every key, as well as its own.
 struct Broadcast {
   std::uint32_t element;
-  std::string note;  ///< What is to be remembered of it: see `ShardContext::broadcast`.
+  std::string note;  ///< What the stage must remember of the element: see `ShardContext::broadcast`.
 };
 
-/// What a shard does for each of its keys, as if that were alone: a grouping, or a stateful step. It keeps a
-/// key's state in parts that follow the key, and erases a key that has none.
+/// What a shard does for each of its keys, as if that key were alone: a grouping, a stateful step, a table or
+/// a lookup. An operator keeps a key's state in parts that follow the key in memory, and erases a key that
+/// has none.
 ///
-/// The shard brings a key up to the context's moment before it hands it over, and notes it as changed.
+/// Before the shard hands a key over, it fires the key's timers up to the context's moment, and notes the key
+/// as changed.
 class KeyedOperator {
  public:
   virtual ~KeyedOperator() = default;
 
-  /// A hint that these keys, of which any may be null, are about to have elements.
+  /// Prefetches the state of keys that are about to have elements. Any of them may be null.
   virtual void prefetch_elements(std::span<StoredKey* const> /*keys*/) const {}
 
-  /// Takes a run of elements for as long as they need no timer to have fired, and returns how many. `keys`
-  /// has a guess for each, which may be null or wrong. This is the exception to all that is said above.
-  virtual std::size_t take_usual(std::span<const Route> /*routes*/, std::span<StoredKey*> /*keys*/) {
+  /// Takes elements for as long as they need no timer to have fired, and returns how many it took. `keys` has
+  /// a guess for each, which may be null or wrong. Here alone the shard has not prepared the keys.
+  virtual std::size_t take_fast_path(std::span<const Route> /*routes*/, std::span<StoredKey*> /*keys*/) {
     return 0;
   }
 
-  /// A key is null if it was not there. The operator leaves each as it is afterwards, or null.
+  /// Takes the elements of one bundle. A key is null if it was not in the table. The operator leaves each
+  /// entry of `keys` as the key is afterwards, or null.
   virtual void take_bundle(std::span<const Route> bundle, std::span<StoredKey*> keys) = 0;
 
   /// Shows the key an element that is a `Broadcast`, and then `settle`s it.
   virtual void take_broadcast(StoredKey& /*key*/, std::uint32_t /*element*/) {}
 
-  /// Completes whatever it has put off of the elements so far.
+  /// Completes whatever work the operator has put off for the elements so far.
   virtual void finish_elements() {}
 
-  /// Whether it puts off all that it is given, timers and closings too, until `finish_elements`. The shard
-  /// then takes all keys through a round together, and calls that at each moment and before any key may be
-  /// evicted.
+  /// Whether the operator puts off all that it is given, timers and closings too, until `finish_elements`.
+  /// The shard then takes all keys through a round together, and calls that at each moment and before any key
+  /// may be evicted.
   [[nodiscard]] virtual bool works_in_batches() const { return false; }
 
   /// Fires the key's due timers, and then `settle`s it.
   virtual void fire_timers(StoredKey& key) = 0;
 
-  /// A hint that two keys, which may be spare, are about to have timers fired. `far` is in the cache, and
-  /// `near` has been `far` before.
+  /// Prefetches the state of two keys, which may be unused, that are about to have timers fired. `far` is in
+  /// the cache, and `near` has been `far` before.
   virtual void prefetch_timers(StoredKey& /*far*/, StoredKey& /*near*/) const {}
 
-  /// Sets the key's alarms for its first timers, or erases it.
+  /// Sets the key's timers to those of its first windows, or erases the key if it has no state.
   virtual void settle(StoredKey& key) = 0;
 
-  // Closing: too many timers are due to fire at once, so their windows fire one by one, in the order of
-  // output.
+  // The next members are for closing: too many timers are due to fire at once, so their windows fire one by
+  // one, in the order of output.
 
-  /// How many windows the alarm of one key may stand for. Zero if its timers never emit.
-  [[nodiscard]] virtual std::size_t windows_per_alarm() const = 0;
+  /// How many windows the timer of one key may stand for, or zero if the operator's timers never emit.
+  [[nodiscard]] virtual std::size_t windows_per_timer() const = 0;
 
-  /// Lists the key's windows that have a timer due. At the end of input it may leave out those that are
-  /// silent.
+  /// Lists the key's windows that have a timer due. At the end of input it may leave out those that would
+  /// emit nothing.
   virtual void list_due(StoredKey& key, ClosingQueue& queue) = 0;
 
-  /// Fires one of them. It may list more.
+  /// Fires one listed window, and may list more.
   virtual void close(const Closing& closing, ClosingQueue& queue) = 0;
 
-  /// As `list_due`, but takes the windows out of the key, each as bytes that `put_back` reads.
+  /// `take_out_due` finds the same windows as `list_due`, but takes them out of the key, each as bytes that
+  /// `put_back` reads.
   using TakeWindow = std::function<void(const Window&, std::string_view bytes)>;
   virtual void take_out_due(StoredKey& key, const TakeWindow& take) = 0;
   virtual void* put_back(StoredKey& key, Decoder& in) = 0;
 
-  // Checkpoints and spilling.
+  // The remaining members are for checkpoints and spilling.
 
-  /// Writes at least one byte.
+  /// Writes a key's state, which must take at least one byte.
   virtual void save(StoredKey& key, Encoder& body) = 0;
   virtual void load(StoredKey& key, Decoder& body) = 0;
 
@@ -91,7 +95,7 @@ class KeyedOperator {
   [[nodiscard]] virtual std::size_t key_overhead() const = 0;
 };
 
-/// Adds a key as a checkpoint has it, or a spill with its `logs`.
+/// Adds a key from its record in a checkpoint, or in a spill, whose long logs are in `logs`.
 inline StoredKey& load_key(ShardContext& shard, KeyedOperator& keys, const KeyRecord& record,
                            LogStore* logs = nullptr) {
   if (shard.keys.find(record.key) != nullptr) throw Error("a key is stored twice");

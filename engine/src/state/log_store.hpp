@@ -18,13 +18,13 @@ class LogStore final : public LogWriter {
  public:
   explicit LogStore(const ScratchSpace& space) : file_(space) {}
 
-  /// Takes the log's bytes, which then belong to the encoding. The log may only be destroyed.
+  /// Moves the log's bytes into the store and the encoding. The log may then only be destroyed.
   void put(const ByteLog& log, Encoder& out) override;
 
   /// Reads what `put` wrote, once.
   [[nodiscard]] ByteLog get(Decoder& in);
 
-  // Of the chain that ends with this extent.
+  // Reads the chain that ends with the extent `last`.
   void read(std::uint32_t last, std::span<char> out) const;
   void release(std::uint32_t last);
 
@@ -38,15 +38,16 @@ class LogStore final : public LogWriter {
     std::uint32_t previous;
   };
 
-  /// Returns the chain's new end.
+  /// Appends bytes to a chain, and returns the chain's new end.
   std::uint32_t extend(std::uint32_t last, std::string_view bytes);
 
   ScratchFile file_;
   std::vector<Extent> extents_;
-  std::uint32_t unused_ = none;      ///< The end of a chain of extents that hold nothing.
-  std::vector<std::uint32_t> live_;  ///< By block: its bytes that are in a chain, or are yet to be written.
+  std::uint32_t unused_ = none;  ///< The end of a chain of extents that hold nothing.
+  /// For each block, how many of its bytes are in a chain or are yet to be written.
+  std::vector<std::uint32_t> live_;
   ScratchFile::Block open_block_ = 0;
-  std::size_t room_ = 0;  ///< In that block.
+  std::size_t room_ = 0;  ///< The bytes that are free in the open block.
 };
 
 }  // namespace tidemark::detail

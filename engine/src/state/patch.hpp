@@ -19,10 +19,10 @@ class PatchWriter final : public LogWriter {
     bool is_patch;
   };
 
-  /// The encoder to save a key with.
+  /// Begins a body, and returns the encoder to save the key with.
   [[nodiscard]] Encoder& begin();
 
-  /// The result lasts until the next `begin`.
+  /// Returns the body, which lasts until the next `begin`.
   [[nodiscard]] Body finish();
 
   void put(const ByteLog& log, Encoder& out) override;
@@ -32,13 +32,14 @@ class PatchWriter final : public LogWriter {
 
   Encoder new_bytes_;
   Encoder parts_;
-  std::size_t size_of_parts_ = 0;  ///< In the body that they stand for.
+  std::size_t size_of_parts_ = 0;  ///< The size of the parts so far, in the body that they stand for.
 };
 
 /// A body in pieces, so that a long series of patches copies each byte once.
 using Pieces = std::vector<std::string_view>;
 
-/// The result has views of the bytes of both. Throws `Error` if the patch does not fit.
+/// Applies a patch. The result has views of the bytes of both arguments. Throws `Error` if the patch does not
+/// fit.
 [[nodiscard]] Pieces patched(const Pieces& earlier, std::string_view patch);
 
 }  // namespace tidemark::detail

@@ -3,7 +3,27 @@
 #include <algorithm>
 #include <tuple>
 
-#include "time/prefetch.hpp"
+#include "base/prefetch.hpp"
+
+// A shard takes its share of a round: the elements of the keys that it owns, and those keys' timers.
+//
+// Its results are those of a watermark that moves after every record, yet it looks at no timer between
+// records. That works because keys are independent, so each can go through the round by itself. A key's
+// timers fire when one of its elements needs them to have fired, or else at the round's end. Each timer is
+// given the moment at which it came due, which a search of the round's watermarks finds, and the stage then
+// sorts all output by moment.
+//
+// Say the keys A and B each have a window that ends at 10, the watermark passes 10 in step 3, and step 7 has
+// a late element for A.
+//
+// 1. At that element, the shard sees that A's timer is due. It fires A's window with the moment of step 3.
+// 2. It adds the element, and the late pane gets the moment of step 7.
+// 3. At the round's end it takes B from the timer wheel, and fires its window with the moment of step 3.
+//
+// Sorted by moment, the output is A on time, B on time, A late.
+//
+// What happens to a key is the business of a `KeyedOperator`. One that works in batches cannot take keys one
+// by one, so the shard takes it through the round moment by moment.
 
 namespace tidemark::detail {
 namespace {
@@ -25,7 +45,7 @@ void Shard::run(const Work& work, ShardOutput& output) {
   timers_end_ = work.timers_end;
   works_in_batches() ? run_moment_by_moment() : run_key_by_key(work);
   context_.holds.report(output.hold_changes);
-  spill_ ? spill_->trim(work.routes.list.size()) : context_.alarms.sweep();
+  spill_ ? spill_->trim(work.routes.list.size()) : context_.key_timers.sweep();
 }
 
 void Shard::run_key_by_key(const Work& work) try {
@@ -56,7 +76,7 @@ void Shard::run_moment_by_moment() {
   fire_together(from, timers_end_);
 }
 
-/// At each moment when any timer is due, those of all keys fire.
+/// Fires timers moment by moment: at each moment when any timer is due, the due timers of all keys fire.
 void Shard::fire_together(Moment from, Moment limit) {
   const Timeline& timeline = context_.timeline;
   const auto fire = [this](StoredKey& key) {
@@ -64,13 +84,13 @@ void Shard::fire_together(Moment from, Moment limit) {
     operator_->fire_timers(key);
   };
   while (from < limit) {
-    from = timeline.first_due(first_wakes(), from, limit);
+    from = timeline.first_due(earliest_due(), from, limit);
     if (from >= limit) return;
     enter_timers(from, timeline.watermark_for_timers(from), timeline.clock(from));
-    context_.alarms.take_due(context_.now(), due_);
+    context_.key_timers.take_due(context_.now(), due_);
     for (const Timer& timer : due_) {
       auto& key = *static_cast<StoredKey*>(timer.owner);
-      if (key.alive && context_.alarms.of(key).is_due(context_.now())) fire(key);
+      if (key.alive && context_.key_timers.of(key).is_due(context_.now())) fire(key);
     }
     due_.clear();
     for (std::size_t fetched = 1; has_spilled(); ++fetched) {
@@ -88,8 +108,8 @@ void Shard::fire_together(Moment from, Moment limit) {
   }
 }
 
-/// Keys go through a round one by one, so another's timers may fail at an earlier moment than the one in
-/// hand.
+/// Throws the failure with the earliest moment. Keys go through a round one by one, so another key's timers
+/// may fail at an earlier moment than the failure in hand.
 void Shard::throw_earliest_failure() {
   std::tuple failure{context_.moment, context_.item, std::current_exception()};
   for (bool is_new = true; is_new;) {
@@ -120,14 +140,15 @@ void Shard::take_input(const Work& work) {
   take_elements();
 }
 
-/// All keys come into memory for it, since one that left again could not be told from those still to come.
+/// All keys come into memory for a broadcast, since a key that left again could not be told from those still
+/// to come.
 void Shard::take_broadcast(const Broadcast& broadcast) {
   const Batch& input = *context_.input;
   const Moment moment = input.moments[broadcast.element];
   if (!overdue_.empty() && overdue_at_ < moment) fire_overdue(moment);
   while (has_spilled()) spill_->fetch_any();
   context_.keys.pool().for_each([&](StoredKey& key) {
-    if (bring_up_to(moment, key) == nullptr) return;
+    if (advance_key(moment, key) == nullptr) return;
     enter_input(moment, input.bundle(broadcast.element));
     context_.item = input.items[broadcast.element];
     operator_->take_broadcast(key, broadcast.element);
@@ -140,10 +161,10 @@ void Shard::take_elements() {
   keys_.resize(routes.size());
   const bool are_plain = context_.input->bundled.empty() && context_.input->retractions.empty();
   for (std::size_t next = 0; next < routes.size();) {
-    const std::size_t end = look_ahead(next);
+    const std::size_t end = prefetch_keys(next);
     while (next < end) {
       if (are_plain && overdue_.empty())
-        next += operator_->take_usual(routes.subspan(next, end - next), std::span{keys_}.subspan(next));
+        next += operator_->take_fast_path(routes.subspan(next, end - next), std::span{keys_}.subspan(next));
       if (next < end) next = take_bundle(next);
     }
   }
@@ -152,7 +173,7 @@ void Shard::take_elements() {
 /// Guesses the keys of as many elements as the first-level cache has room for, and starts to load their
 /// state. Each loop is so short that many of its misses are under way at once. Returns the end of those
 /// elements.
-std::size_t Shard::look_ahead(std::size_t first) {
+std::size_t Shard::prefetch_keys(std::size_t first) {
   constexpr std::size_t most = 128;
   const std::span<StoredKey*> keys = std::span{keys_}.subspan(first, std::min(most, keys_.size() - first));
   context_.keys.guess(context_.routes.list.subspan(first, keys.size()), keys);
@@ -161,7 +182,7 @@ std::size_t Shard::look_ahead(std::size_t first) {
   return first + keys.size();
 }
 
-/// Returns the end of the bundle.
+/// Takes the bundle that begins at route `first`, and returns the bundle's end.
 std::size_t Shard::take_bundle(std::size_t first) {
   const Batch& input = *context_.input;
   const std::span<const Route> routes = context_.routes.list;
@@ -171,13 +192,13 @@ std::size_t Shard::take_bundle(std::size_t first) {
   while (!input.bundled.empty() && end < routes.size() && input.bundle(routes[end].element) == bundle) ++end;
 
   if (!overdue_.empty() && overdue_at_ < moment) fire_overdue(moment);
-  for (std::size_t i = first; i < end; ++i) keys_[i] = bring_up_to(moment, routes[i], keys_[i]);
+  for (std::size_t i = first; i < end; ++i) keys_[i] = advance_key(moment, routes[i], keys_[i]);
   enter_input(moment, bundle);
   const std::span<StoredKey*> keys = std::span{keys_}.subspan(first, end - first);
   operator_->take_bundle(routes.subspan(first, end - first), keys);
 
   for (StoredKey* key : keys) {
-    if (key == nullptr || !key->alive || !context_.alarms.of(*key).is_due(context_.now())) continue;
+    if (key == nullptr || !key->alive || !context_.key_timers.of(*key).is_due(context_.now())) continue;
     key->overdue = true;
     overdue_.push_back(key);
     overdue_at_ = moment;
@@ -185,19 +206,20 @@ std::size_t Shard::take_bundle(std::size_t first) {
   return end;
 }
 
-/// Returns the route's key, or null if it is not there once its timers have fired.
-StoredKey* Shard::bring_up_to(Moment moment, const Route& route, StoredKey* guess) {
+/// Fires the timers of the route's key up to `moment`. Returns the key, or null if it is not there
+/// afterwards.
+StoredKey* Shard::advance_key(Moment moment, const Route& route, StoredKey* guess) {
   const Routes& routes = context_.routes;
   StoredKey* key =
       guess != nullptr && routes.is_for(route, *guess) ? guess : context_.keys.find(routes, route);
   if (key == nullptr && has_spilled()) key = spill_->fetch(routes.key_of(route));
-  return key == nullptr ? nullptr : bring_up_to(moment, *key);
+  return key == nullptr ? nullptr : advance_key(moment, *key);
 }
 
-StoredKey* Shard::bring_up_to(Moment moment, StoredKey& key) {
+StoredKey* Shard::advance_key(Moment moment, StoredKey& key) {
   context_.log.note_change(key);
   // An earlier element of the same moment has already brought an overdue key this far.
-  if (context_.alarms.of(key).is_due(context_.timeline.reached_before(moment)) && !key.overdue)
+  if (context_.key_timers.of(key).is_due(context_.timeline.reached_before(moment)) && !key.overdue)
     fire_timers_of(key, timers_begin_, moment);
   return key.alive ? &key : nullptr;
 }
@@ -222,8 +244,8 @@ void Shard::fire_all_before(Moment limit) {
   operator_->finish_elements();
   fire_overdue(limit);
   if (limit <= timers_begin_) return;
-  const Wakes now = context_.timeline.reached_before(limit);
-  if (context_.alarms.first().is_due(now)) context_.alarms.take_due(now, due_);
+  const DueTimes now = context_.timeline.reached_before(limit);
+  if (context_.key_timers.first().is_due(now)) context_.key_timers.take_due(now, due_);
   fire_due_keys(limit);
 
   for (std::size_t fetched = 1; has_spilled(); ++fetched) {
@@ -234,7 +256,8 @@ void Shard::fire_all_before(Moment limit) {
   }
 }
 
-/// While one key's timers fire, what those after it will need is on its way into the cache.
+/// Fires the keys in `due_`. While one key's timers fire, what the next keys will need is on its way into the
+/// cache.
 void Shard::fire_due_keys(Moment limit) {
   const Timeline timeline = context_.timeline;
   due_times_.clear();
@@ -257,19 +280,19 @@ void Shard::fire_due_keys(Moment limit) {
     if (due_.back().time != due_times_.back()) due_times_.pop_back();
     due_.pop_back();
     if (!key.alive) continue;
-    const Wakes wakes = context_.alarms.of(key);
-    // A stale timer says nothing of an alarm that is earlier.
-    const bool is_found = wakes.event_time >= due_times_.back();
+    const DueTimes times = context_.key_timers.of(key);
+    // A stale entry of the wheel says nothing about a key whose timer is now earlier.
+    const bool is_found = times.event_time >= due_times_.back();
     const Moment from =
         std::max(timers_begin_, {is_found ? due_steps_[due_times_.size() - 1] : 0, Phase::clock});
-    fire_timers_of(key, timeline.clock_passes(wakes.clock, timers_begin_, from), limit);
+    fire_timers_of(key, timeline.clock_passes(times.clock, timers_begin_, from), limit);
   }
 }
 
 void Shard::fire_timers_of(StoredKey& key, Moment from, Moment limit) {
   const Timeline& timeline = context_.timeline;
   while (key.alive && from < limit) {
-    from = timeline.first_due(context_.alarms.of(key), from, limit);
+    from = timeline.first_due(context_.key_timers.of(key), from, limit);
     if (from >= limit) return;
     context_.log.note_change(key);
     enter_timers(from, timeline.watermark_for_timers(from), timeline.clock(from));
@@ -296,7 +319,7 @@ void Shard::begin_flush(Timestamp clock, Timestamp complete_before, ShardOutput&
   // A stage that has been flushed has no state, and its holds no longer count.
   context_.log.turn_off();
   context_.holds = HoldLog{false};
-  if (operator_->windows_per_alarm() == 0) return;
+  if (operator_->windows_per_timer() == 0) return;
   context_.output = &output;
   enter_timers({0, Phase::watermark}, max_time, clock);
   closer_.emplace(context_, *operator_, spill_.get());
@@ -311,15 +334,15 @@ void Shard::finish_closing() {
   if (closer_) closer_->finish();
 }
 
-Wakes Shard::crowded_at(std::size_t count) {
-  const std::size_t windows = operator_->windows_per_alarm();
+DueTimes Shard::storm_at(std::size_t count) {
+  const std::size_t windows = operator_->windows_per_timer();
   if (windows == 0) return {};
   count = count / windows + 1;
-  return earliest(context_.alarms.crowded_at(count), has_spilled() ? spill_->crowded_at(count) : Wakes{});
+  return earliest(context_.key_timers.storm_at(count), has_spilled() ? spill_->storm_at(count) : DueTimes{});
 }
 
-Wakes Shard::first_wakes() const {
-  return spill_ ? earliest(context_.alarms.first(), spill_->first_wakes()) : context_.alarms.first();
+DueTimes Shard::earliest_due() const {
+  return spill_ ? earliest(context_.key_timers.first(), spill_->earliest_due()) : context_.key_timers.first();
 }
 
 void Shard::log_changes() {

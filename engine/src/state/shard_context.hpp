@@ -4,12 +4,12 @@
 #include <memory>
 #include <string>
 
-#include "state/alarms.hpp"
+#include "keys/key_table.hpp"
+#include "keys/router.hpp"
 #include "state/change_log.hpp"
 #include "state/hold_log.hpp"
-#include "state/key_table.hpp"
+#include "state/key_timers.hpp"
 #include "state/log_store.hpp"
-#include "state/router.hpp"
 #include "state/shard_output.hpp"
 #include "tidemark/detail/batch.hpp"
 #include "time/stage_progress.hpp"
@@ -21,9 +21,9 @@ namespace tidemark::detail {
 struct ShardContext {
   explicit ShardContext(bool holds_output) : holds(holds_output) {}
 
-  std::unique_ptr<LogStore> logs;  ///< If the shard spills. Accumulators refer to it.
+  std::unique_ptr<LogStore> logs;  ///< This is set if the shard spills. Accumulators refer to it.
   KeyTable keys;
-  Alarms alarms{keys};
+  KeyTimers key_timers{keys};
   ChangeLog log;
   HoldLog holds;
   StageProgress progress;
@@ -33,24 +33,25 @@ struct ShardContext {
   const Batch* input = nullptr;
   Routes routes;
   ShardOutput* output = nullptr;
-  Timestamp complete_before = max_time;  ///< After an interruption, the input may lack elements from here on.
+  /// After an interruption, the input may lack elements from this time on.
+  Timestamp complete_before = max_time;
 
   Moment moment;
   std::uint32_t cause = caused_by_timer;
-  std::uint32_t item = no_item;  ///< A failure is blamed on it.
+  std::uint32_t item = no_item;  ///< A failure is blamed on this item.
   Timestamp watermark = min_time;
   Timestamp clock = min_time;
 
-  [[nodiscard]] Wakes now() const { return {watermark, clock}; }
+  [[nodiscard]] DueTimes now() const { return {watermark, clock}; }
 
-  /// A window whose last instant is before this has expired, in this run or an earlier one.
+  /// A window whose last instant is before the horizon has expired, in this run or an earlier one.
   [[nodiscard]] Timestamp horizon(Duration lateness) const {
     return watermark > end_of_global_window ? max_time : progress.horizon(watermark, lateness);
   }
 
-  void turn_to(const Route& route) { item = input->items[route.element]; }
+  void set_current_element(const Route& route) { item = input->items[route.element]; }
 
-  /// Gives the route's key, which it finds or adds if `key` is null.
+  /// Returns the route's key, which it finds or adds if `key` is null.
   StoredKey& key_for(const Route& route, StoredKey*& key) {
     if (key == nullptr) key = &find_or_add(routes.key_of(route));
     return *key;
@@ -72,10 +73,11 @@ struct ShardContext {
   void add_hold(Timestamp time) { holds.add(moment.step(), time); }
   void release_hold(Timestamp time) { holds.release(moment.step(), time); }
 
-  /// Announces the value just appended to the output's.
+  /// Records the stamp and key of the value that has just been appended to the output.
   Emission& emitted(const Stamp& stamp, const StoredKey& key) {
     const std::string_view bytes = key.bytes();
-    // In place, since a copy of what has only just been stored in parts must wait for those stores.
+    // The emission is built in place, since a copy of what has only just been stored in parts must wait for
+    // those stores.
     Emission& emission = output->emissions.emplace_back();
     emission.when = {moment, cause};
     emission.fired = stamp.window;

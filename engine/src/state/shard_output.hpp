@@ -8,14 +8,15 @@
 #include <string_view>
 #include <vector>
 
-#include "state/key.hpp"
+#include "keys/key.hpp"
 #include "tidemark/detail/cell.hpp"
 #include "tidemark/detail/stamps.hpp"
 #include "time/output_watermark.hpp"
 
 namespace tidemark::detail {
 
-/// In place of the input bundle that caused something. Within a moment, timers come after all input.
+/// The cause of what a timer did, in place of an input bundle's index. Within a moment, timers come after all
+/// input.
 inline constexpr std::uint32_t caused_by_timer = std::numeric_limits<std::uint32_t>::max();
 
 /// When in a round something happened.
@@ -29,7 +30,7 @@ struct Occurrence {
 /// An element that a shard emitted. Its value has the same index in `ShardOutput::values`.
 struct Emission {
   Occurrence when;
-  Window fired;  ///< A retraction travels with the window that replaces its own.
+  Window fired;  ///< The window that fired. A retraction travels with the window that replaces its own.
   KeyPrefix key_prefix;
   Stamp stamp;
   std::size_t key_start = 0;
@@ -61,7 +62,7 @@ struct ShardOutput {
   }
 };
 
-/// An emission among those of all shards.
+/// A reference to one emission of one shard.
 struct Emitted {
   ShardOutput* output;
   const Emission* emission;

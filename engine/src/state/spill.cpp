@@ -6,7 +6,7 @@ namespace tidemark::detail {
 namespace {
 
 /// Counts what long logs have in memory, without copying it.
-struct LogScales final : LogWriter {
+struct LogSizer final : LogWriter {
   void put(const ByteLog& log, Encoder& /*out*/) override { size += log.tail().size(); }
 
   std::size_t size = 0;
@@ -29,23 +29,23 @@ StoredKey* Spill::bring_back(const std::optional<KeyRecord>& record) {
 
 void Spill::trim(std::size_t work) {
   sample(work);
-  // What a key takes in memory cannot be known, as accumulators are the user's. This is on the high side for
-  // the built-in ones.
+  // What a key takes in memory cannot be known, as accumulators are the user's. This estimate is on the high
+  // side for the built-in ones.
   const double weight = static_cast<double>(operator_.key_overhead()) + 4 * mean_size_;
   const auto most = static_cast<std::size_t>(0.75 * static_cast<double>(memory_) / weight);
   while (shard_.keys.size() > most) {
-    StoredKey& key = shard_.keys.next_in_turn();
+    StoredKey& key = shard_.keys.advance_hand();
     if (!std::exchange(key.recent, false)) evict(key);
   }
-  shard_.alarms.sweep();
+  shard_.key_timers.sweep();
 }
 
-/// Keys grow, so they are weighed again and again, at a cost of about a byte for each element.
+/// Keys grow, so they are measured again and again, at a cost of about a byte for each element.
 void Spill::sample(std::size_t work) {
   sampling_credit_ = std::min<std::int64_t>(sampling_credit_ + static_cast<std::int64_t>(work), 1 << 16);
   while (sampling_credit_ > 0 && shard_.keys.size() > 0) {
-    StoredKey& key = shard_.keys.next_in_turn();
-    LogScales logs;
+    StoredKey& key = shard_.keys.advance_hand();
+    LogSizer logs;
     const std::size_t encoded = save(key, logs).size() + key.bytes().size() / 2;
     const std::size_t size = encoded + logs.size;
     samples_ = std::min({samples_ + 1, shard_.keys.size(), std::size_t{256}});
@@ -64,7 +64,7 @@ std::string_view Spill::save(StoredKey& key, LogWriter& logs) {
 
 void Spill::evict(StoredKey& key) {
   shard_.log.note_evicted(key);
-  spilled_.put({key.view(), save(key, *shard_.logs)}, shard_.alarms.of(key));
+  spilled_.put({key.view(), save(key, *shard_.logs)}, shard_.key_timers.of(key));
 
   const HoldLog::Pause pause{shard_.holds};
   operator_.drop(key);

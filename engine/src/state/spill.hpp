@@ -18,18 +18,18 @@ class Spill {
 
   [[nodiscard]] bool empty() const { return spilled_.empty(); }
   [[nodiscard]] std::size_t size() const { return spilled_.size(); }
-  [[nodiscard]] Wakes first_wakes() const { return spilled_.first_wakes(); }
-  [[nodiscard]] Wakes crowded_at(std::size_t count) { return spilled_.crowded_at(count); }
+  [[nodiscard]] DueTimes earliest_due() const { return spilled_.earliest_due(); }
+  [[nodiscard]] DueTimes storm_at(std::size_t count) { return spilled_.storm_at(count); }
 
-  // Each brings back a key, or gives null if there is no such key.
+  // Each of these brings back a key, or returns null if there is no such key.
   StoredKey* fetch(const KeyView& key) { return bring_back(spilled_.take(key)); }
-  StoredKey* fetch_due(const Wakes& now) { return bring_back(spilled_.take_due(now)); }
+  StoredKey* fetch_due(const DueTimes& now) { return bring_back(spilled_.take_due(now)); }
   StoredKey* fetch_any() { return bring_back(spilled_.take_any()); }
 
   /// Evicts keys until the rest fit. `work` is the number of elements or timers since the last call.
   void trim(std::size_t work);
 
-  /// For sorting the windows that close.
+  /// The space and the memory for sorting the windows that close.
   [[nodiscard]] const ScratchSpace& space() const { return space_; }
   [[nodiscard]] std::size_t sorting_memory() const { return memory_ / 8; }
 
@@ -45,7 +45,7 @@ class Spill {
   std::size_t memory_;
   SpilledKeys spilled_;
 
-  double mean_size_ = 0;  ///< Of a key's record, lately.
+  double mean_size_ = 0;  ///< The recent mean size of a key's record.
   std::size_t samples_ = 0;
   std::int64_t sampling_credit_ = 0;
   Encoder body_;

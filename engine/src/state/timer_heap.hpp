@@ -11,8 +11,9 @@
 
 namespace tidemark::detail {
 
-/// The timers of one key's windows, earliest first. None is removed before it is met: the `is_stale` that its
-/// members take tells those that no longer count, as by an `epoch` that their owner has left.
+/// The timers of one key's windows, earliest first. A timer is not removed until it comes to the top. The
+/// members take an `is_stale` function, which tells the timers that no longer count, for example by an
+/// `epoch` that their owner has left.
 template <class Owner>
 class TimerHeap {
  public:
@@ -29,14 +30,14 @@ class TimerHeap {
     std::ranges::push_heap(entries_, std::greater{}, &Entry::time);
   }
 
-  /// The maximum if there is none.
+  /// The time of the first timer, or the maximum if there is none.
   template <class IsStale>
   [[nodiscard]] Timestamp first(const IsStale& is_stale) {
     while (!entries_.empty() && is_stale(entries_.front())) pop();
     return entries_.empty() ? Timestamp::max() : entries_.front().time;
   }
 
-  /// Removes the one that `first` has just given the time of.
+  /// Removes the timer whose time `first` has just given.
   Owner& pop() {
     std::ranges::pop_heap(entries_, std::greater{}, &Entry::time);
     Owner& owner = *entries_.back().owner;
@@ -44,11 +45,12 @@ class TimerHeap {
     return owner;
   }
 
-  /// Stale ones too.
+  /// All the timers, stale ones too.
   [[nodiscard]] std::span<const Entry> all() const { return {entries_.data(), entries_.size()}; }
 
  private:
-  /// It leaves at least half the room free, so that it takes constant time for each timer.
+  /// Removes the stale timers, and leaves at least half the room free, so that the cost for each timer is
+  /// constant.
   template <class IsStale>
   void sweep(const IsStale& is_stale) {
     entries_.erase(std::remove_if(entries_.begin(), entries_.end(), is_stale), entries_.end());

@@ -1,12 +1,13 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <utility>
 
+#include "graph/graph.hpp"
 #include "grouping/grouping.hpp"
-#include "grouping/retractable.hpp"
-#include "runtime/graph.hpp"
-#include "state/stateful_operator.hpp"
+#include "operators/stateful_operator.hpp"
 #include "steps/nodes.hpp"
+#include "tidemark/detail/drops.hpp"
 #include "time/skew.hpp"
 #include "windowing/window_kinds.hpp"
 
@@ -17,8 +18,11 @@ namespace {
 
 StreamInfo info(Port port) { return port.graph->stream(port.stream); }
 
+Node& node_behind(Port port) { return *port.graph->nodes()[info(port).wire.node]; }
+
+/// The node that the user sees as the step that made a stream.
 Node& maker_of(Port port) {
-  Node& last = *port.graph->nodes()[info(port).wire.node];
+  Node& last = node_behind(port);
   return last.completes_input ? *port.graph->nodes()[last.inputs.front().node] : last;
 }
 
@@ -36,7 +40,8 @@ bool has_live_source(const Graph& graph, const Wire& stream) {
   return is_live[stream.node];
 }
 
-/// For a step that may set times. An endless stream without them has no watermark to close windows by.
+/// Marks the output of a step that may set times as timed, unless it is endless: it then has no watermark to
+/// close windows by.
 void allow_new_times(StreamInfo& stream, const Skew& skew) {
   check_skew(skew);
   stream.timed = stream.timed || !stream.endless;
@@ -78,19 +83,19 @@ void refuse_late_gaps(const StreamInfo& input) {
       "record, and would be late; ask for them in the last step, or read the input as a batch");
 }
 
-/// The same stream, with its windows in its stamps.
+/// Returns the same stream, with its windows in its stamps.
 Port with_windows_assigned(Port port) {
   if (info(port).windows_assigned) return port;
-  const auto assign = [windows = info(port).strategy.windows](Pass& pass) {
+  const auto assign = [windows = info(port).strategy.windows](BatchCursor& cursor) {
     std::vector<Window> assigned;
-    for (; !pass.done(); pass.next()) {
-      assign_checked(*windows, pass.input().times[pass.element()], assigned);
-      for (const Window& window : assigned) pass.forward_in(0, window);
+    for (; !cursor.done(); cursor.next()) {
+      assign_checked(*windows, cursor.input().times[cursor.element()], assigned);
+      for (const Window& window : assigned) cursor.forward_in(0, window);
     }
   };
   StreamInfo stream = info(port);
   Node& node = port.graph->add(make_transform_node(assign), nullptr, {stream.wire});
-  stream.wire = port.graph->add_output(node, port.graph->column_of(stream.wire), stream.wire.line);
+  stream.wire = port.graph->add_output(node, port.graph->column_of(stream.wire), stream.wire.watermark);
   stream.windows_assigned = true;
   return port.graph->add_stream(std::move(stream));
 }
@@ -100,11 +105,12 @@ void inherit_sources(StreamInfo& stream, const StreamInfo& other) {
   stream.endless = stream.endless || other.endless;
 }
 
-/// Lateness is left out, as it can change without harm. Checkpoints store these words.
+/// What a grouping's state means. Checkpoints store these words. Lateness is left out, as it can change
+/// without harm.
 Definition definition_of(const Grouping& grouping, const KeyEncoder& keys, bool takes_retractions) {
   constexpr std::array modes{"discarding", "accumulating", "retracting"};
   constexpr std::array timestamps{"end", "earliest", "latest"};
-  const Strategy& strategy = grouping.strategy;
+  const WindowingStrategy& strategy = grouping.strategy;
   return {{"key", keys.signature},
           {"window", strategy.windows->describe()},
           {"trigger", to_string(strategy.trigger)},
@@ -159,7 +165,7 @@ void check_incremental(const SourceNode& source) {
 
 Windowing windowing_of(Port stream) {
   const StreamInfo& known = stream.graph->stream(stream.stream);
-  const Strategy strategy = known.grouping_strategy();
+  const WindowingStrategy strategy = known.grouping_strategy();
   return {.traits = {.windowed = !strategy.is_global(),
                      .panes = known.panes,
                      .retracts = known.retracts,
@@ -183,7 +189,7 @@ Port add_source(Graph& graph, std::unique_ptr<Reader> reader, ColumnMaker record
                     .batch = node.time_rules().is_batch(),
                     .endless = node.traits.endless || node.is_incremental()};
   stream.wire = graph.add_output(node, records);
-  graph.add_output(node, make_column<BadRecord>, stream.wire.line);
+  graph.add_output(node, make_column<BadRecord>, stream.wire.watermark);
   return graph.add_stream(std::move(stream));
 }
 
@@ -214,7 +220,7 @@ Port add_transform(Port input, const char* kind, Sees sees, std::span<const Colu
   Node& node = graph.add(make_transform_node(std::move(transform)), kind, {stream.wire});
   std::vector<Port> ports;
   for (const ColumnMaker column : outputs) {
-    stream.wire = graph.add_output(node, column, stream.wire.line);
+    stream.wire = graph.add_output(node, column, stream.wire.watermark);
     ports.push_back(graph.add_stream(stream));
   }
   return ports.front();
@@ -257,7 +263,7 @@ Port add_bundles(Port input, const char* kind, BundleStep step) {
   std::vector<Port> ports;
   for (const ColumnMaker column : columns) {
     stream.wire =
-        graph.add_output(stage, column, ports.empty() ? std::nullopt : std::optional{stream.wire.line});
+        graph.add_output(stage, column, ports.empty() ? std::nullopt : std::optional{stream.wire.watermark});
     ports.push_back(graph.add_stream(stream));
   }
   return ports.front();
@@ -331,7 +337,7 @@ Port add_element_sessions(Port input, Transform assign, const Firing& firing) {
   StreamInfo stream = info(add_windowing(input, element_sessions(), firing));
   Graph& graph = *input.graph;
   Node& node = graph.add(make_transform_node(std::move(assign)), "window", {stream.wire});
-  stream.wire = graph.add_output(node, graph.column_of(stream.wire), stream.wire.line);
+  stream.wire = graph.add_output(node, graph.column_of(stream.wire), stream.wire.watermark);
   stream.windows_assigned = true;
   return graph.add_stream(std::move(stream));
 }
@@ -339,7 +345,7 @@ Port add_element_sessions(Port input, Transform assign, const Firing& firing) {
 Port add_grouping(Port input, const char* kind, KeyEncoder keys, std::unique_ptr<Aggregator> aggregator,
                   ColumnMaker panes, Gaps gaps) {
   StreamInfo stream = info(input);
-  const Strategy strategy = stream.grouping_strategy();
+  const WindowingStrategy strategy = stream.grouping_strategy();
   strategy.check_for_grouping(stream.batch, stream.endless);
   refuse_repeats(stream, strategy.merges() ? "a grouping in sessions" : "a grouping", !strategy.merges());
   if (strategy.merges()) refuse_retractions(stream, "a grouping in sessions");
@@ -402,7 +408,7 @@ Port add_stateful(Port input, const char* kind, KeyEncoder keys, std::unique_ptr
   Graph& graph = *input.graph;
   const auto make_operator = [&graph, index = graph.nodes().size(), strategy = stream.strategy,
                               shared = std::shared_ptr{std::move(handler)}](ShardContext& shard) {
-    shared->look_ahead(graph, index);
+    shared->bind_to_graph(graph, index);
     return make_stateful_operator(strategy, *shared, shard);
   };
   Stage& stage =
@@ -446,7 +452,7 @@ Port add_side_input(Port input, Port views, std::shared_ptr<const void> empty_vi
 
 Port late_elements_of(Port output, LateWrapper wrap, ColumnMaker late) {
   auto& stage = dynamic_cast<Stage&>(maker_of(output));
-  if (stage.wrap_late == nullptr) output.graph->add_output(stage, late, stage.inputs.front().line);
+  if (stage.wrap_late == nullptr) output.graph->add_output(stage, late, stage.inputs.front().watermark);
   stage.wrap_late = wrap;
   StreamInfo stream{.wire = stage.outputs[1], .timed = info(output).timed};
   inherit_sources(stream, info(output));
@@ -457,7 +463,7 @@ void add_sink(Port input, SinkRole role, std::unique_ptr<Writer> writer, const s
   const StreamInfo stream = info(with_windows_assigned(input));
   SinkBase& sink = writer->sink();
   Node& node = input.graph->add(make_sink_node(role, std::move(writer)),
-                                role == SinkRole::tap ? "log" : "write", {stream.wire});
+                                role == SinkRole::log ? "log" : "write", {stream.wire});
   if (!name.empty()) input.graph->rename(node, name);
   input.graph->add_sink(sink, node, windowing_of(input).traits);
 }
@@ -467,6 +473,18 @@ void name_step(Port output, std::string name) { output.graph->rename(maker_of(ou
 void define_step(Port output, const std::string& part, std::string definition) {
   maker_of(output).described[part] = definition;
   maker_of(output).definition[part] = std::move(definition);
+}
+
+void complete_late(Port stage, Port source, LateCompleter complete) {
+  dynamic_cast<Stage&>(node_behind(stage)).late_completers[node_behind(source).index] = std::move(complete);
+}
+
+void count_rejects_as_bad(Port output) { node_behind(output).rejects = true; }
+
+void unlist_sink(Port input, const std::string& name) {
+  for (const auto& node : input.graph->nodes()) {
+    if (node->name == name) node->is_unlisted = true;
+  }
 }
 
 }  // namespace tidemark::detail

@@ -1,12 +1,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <atomic>
 #include <limits>
 
-#include "state/stamp_codec.hpp"
+#include "base/serialization.hpp"
 #include "steps/nodes.hpp"
-#include "tidemark/batch_combiner.hpp"
+#include "steps/unkeyed_stage.hpp"
 #include "time/output_watermark.hpp"
 #include "time/skew.hpp"
 
@@ -20,38 +19,14 @@
 namespace tidemark::detail {
 namespace {
 
-/// In place of the element of a result that is of the whole bundle.
+/// This stands in for the element of a result that belongs to the whole bundle.
 constexpr std::size_t at_finish = std::numeric_limits<std::size_t>::max();
 
-class BundleStage final : public Stage, private BundleResults {
+class BundleStage final : public UnkeyedStage, private BundleResults {
  public:
   explicit BundleStage(BundleParts parts) : parts_(std::move(parts)) {
     open_.own = parts_.input_column();
     for (const ColumnMaker column : parts_.step.outputs) pending_.emplace_back().values = column();
-  }
-
-  std::optional<std::size_t> plan(Plan& plan, const std::vector<std::size_t>& after) override {
-    return plan.add({Task::Kind::ordered, after, [this](Round& round) { run(round); }});
-  }
-
-  [[nodiscard]] bool flushed() const override { return flushed_; }
-
-  void resume(const StageProgress& progress) override { progress_ = progress; }
-
-  void restore(std::string_view record) override {
-    Decoder in{record};
-    watermark_.restore(decode<Timestamp>(in));
-    hold_ = decode<Timestamp>(in);
-    for (std::uint64_t left = in.get_count(); left > 0; --left) {
-      const Stamp stamp = get_stamp(in);
-      open_.push_back(stamp, {}, no_item, in.get_byte() != 0);
-    }
-    if (const auto& codec = parts_.step.codec) codec->load(open_.size(), in, *open_.own);
-  }
-
-  void restore_flushed() override {
-    flushed_ = true;
-    watermark_.restore(max_time);
   }
 
  private:
@@ -67,7 +42,7 @@ class BundleStage final : public Stage, private BundleResults {
     std::vector<Result> results;
   };
 
-  void run(Round& round) {
+  void run(Round& round) override {
     hold_changes_.assign(1, {0, hold_});
     take_input(round);
     if (round.flushing == this) {
@@ -76,10 +51,9 @@ class BundleStage final : public Stage, private BundleResults {
     }
     if (round.closing == this) {
       if (!parts_.step.bundling.spans_steps) end_bundle(round, round.timers_end());
-      note_closed(round.crowd);
+      note_closed(round.storm);
     }
-    if (line_is_read) advance_watermark(round);
-    if (round.snapshot) save(round.snapshot->nodes[index], round.lines[inputs.front().line].back());
+    finish_round(round, parts_.step.skew, {});
   }
 
   void take_input(Round& round) {
@@ -87,13 +61,13 @@ class BundleStage final : public Stage, private BundleResults {
     for (std::size_t i = 0; i < batch.size(); ++i) {
       const Moment moment = batch.moments[i];
       if (open_.size() == 0)
-        set_hold(moment, round.timeline(inputs.front().line).watermark_for_inputs(moment));
+        set_hold(moment, round.timeline(inputs.front().watermark).watermark_for_inputs(moment));
       open_.push_back(batch.stamp(i), moment, parts_.is_live ? batch.items[i] : no_item,
                       batch.bundled[i] > 0);
       open_.own->copy_from(batch.values(), batch.row(i));
       if (ends_after(round, batch, i)) end_bundle(round, moment);
     }
-    if (!parts_.is_live) round.ledger.mark_taken(batch, 0, batch.size());
+    if (!parts_.is_live) round.tracker.mark_taken(batch, 0, batch.size());
     round.counts[index] = {.in = batch.size(), .accepted = batch.size()};
   }
 
@@ -103,7 +77,7 @@ class BundleStage final : public Stage, private BundleResults {
     if (!is_last && batch.bundled[element + 1] > 0) return false;
     if (open_.size() >= bundling.size || (is_last && parts_.is_live)) return true;
     if (bundling.spans_steps) return false;
-    // The moment of a crowd goes on until this stage has its turn.
+    // The moment of a timer storm goes on until this stage has its turn.
     return is_last ? batch.moments[element] < round.timers_end()
                    : batch.moments[element] != batch.moments[element + 1];
   }
@@ -121,7 +95,7 @@ class BundleStage final : public Stage, private BundleResults {
     }
     for (std::size_t i = 0; i < pending_.size(); ++i)
       send(pending_[i], round.batches[outputs[i].batch], moment);
-    if (has_finish_results_) round.ledger.mark_taken(open_, 0, open_.size());
+    if (has_finish_results_) round.tracker.mark_taken(open_, 0, open_.size());
     // Results that leave with their elements need no hold.
     if (parts_.is_live && !has_finish_results_) hold_changes_.back().time = max_time;
     set_hold(moment, max_time);
@@ -147,21 +121,16 @@ class BundleStage final : public Stage, private BundleResults {
     pending.results.clear();
   }
 
-  void advance_watermark(Round& round) {
-    std::vector<Timestamp>& line = round.lines[outputs.front().line];
-    line = round.lines[inputs.front().line];
-    watermark_.hold(0, hold_changes_, line);
-    if (round.flushing != nullptr) return watermark_.stand_still(line);
-    hold_back(line, parts_.step.skew);
-    round.defers_timers ? watermark_.finish_all_but_last(line) : watermark_.finish(line);
+  void load(Decoder& in) override {
+    hold_ = decode<Timestamp>(in);
+    for (std::uint64_t left = in.get_count(); left > 0; --left) {
+      const Stamp stamp = get_stamp(in);
+      open_.push_back(stamp, {}, no_item, in.get_byte() != 0);
+    }
+    if (const auto& codec = parts_.step.codec) codec->load(open_.size(), in, *open_.own);
   }
 
-  void save(NodeSnapshot& part, Timestamp input_watermark) const {
-    part.flushed = flushed_;
-    if (flushed_) return;
-    part.progress = progress_.advanced_to(input_watermark, {});
-    Encoder out;
-    encode(watermark_.reached(), out);
+  void save(Encoder& out) const override {
     encode(hold_, out);
     out.put_count(open_.size());
     for (std::size_t i = 0; i < open_.size(); ++i) {
@@ -169,10 +138,9 @@ class BundleStage final : public Stage, private BundleResults {
       out.put_byte(open_.bundled[i] > 0 ? 1 : 0);
     }
     if (const auto& codec = parts_.step.codec) codec->save(*open_.own, out);
-    part.record = out.bytes();
   }
 
-  // What the function sees.
+  // These members are the `BundleResults` that the user's function sees.
   [[nodiscard]] const Batch& input() const override { return open_; }
 
   [[nodiscard]] Stamp stamp_of(std::size_t element) const override {
@@ -206,16 +174,12 @@ class BundleStage final : public Stage, private BundleResults {
   BundleParts parts_;
   Batch open_;
   Timestamp hold_ = max_time;  ///< The input watermark that the open bundle's first element met.
-  StageProgress progress_;
-  OutputWatermark watermark_;
-  std::atomic<bool> flushed_ = false;
 
-  // Of the bundle in hand.
-  std::vector<Pending> pending_;  ///< By output.
+  // These members describe the bundle in hand.
+  std::vector<Pending> pending_;  ///< There is one for each output.
   Timestamp earliest_;
   bool has_finish_results_ = false;
 
-  std::vector<HoldChange> hold_changes_;
   std::vector<Column::Pick> picks_;
 };
 
@@ -223,11 +187,6 @@ class BundleStage final : public Stage, private BundleResults {
 
 std::unique_ptr<Stage> make_bundle_stage(BundleParts parts) {
   return std::make_unique<BundleStage>(std::move(parts));
-}
-
-void check_extracted(std::size_t results, std::size_t partials) {
-  if (results != partials)
-    throw Error(fmt::format("extract() gave {} results for {} panes; give one for each", results, partials));
 }
 
 }  // namespace tidemark::detail

@@ -1,11 +1,11 @@
-#include "tidemark/detail/deduplicator.hpp"
+#include "tidemark/detail/cell.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <set>
 
-#include "runtime/graph.hpp"
+#include "graph/graph.hpp"
 #include "steps/downstream.hpp"
 #include "tidemark/error.hpp"
 
@@ -14,13 +14,14 @@ namespace {
 
 using Times = std::set<Timestamp>;
 
-/// Its state is the times of the elements that passed, for as long as it would judge a repeat of them.
+/// The handler of `deduplicate`. Its state is the times of the elements that passed, for as long as it would
+/// judge a repeat of them.
 class Deduplicator final : public HandlerWith<Times> {
  public:
   explicit Deduplicator(Duration within) : within_(within) {}
 
   [[nodiscard]] bool passes_elements_on() const override { return true; }
-  void look_ahead(const Graph& graph, std::size_t stage) override {
+  void bind_to_graph(const Graph& graph, std::size_t stage) override {
     downstream_ = {graph, stage};
     stage_ = &dynamic_cast<const Stage&>(*graph.nodes()[stage]);
   }
@@ -30,7 +31,7 @@ class Deduplicator final : public HandlerWith<Times> {
     if (is_repeat(cell, time)) return cell.refuse(Refusal::filtered);
     const bool can_judge =
         time >= cell.watermark() || !cell.has_expired(judged_until(cell, time) - cell.allowed_lateness());
-    // Where it can, it leaves the drop to the grouping, at whose late output the element is expected.
+    // Where it can, the step leaves the drop to the grouping, at whose late output the element is expected.
     if (!can_judge && !downstream_.drops_all_expired()) return cell.refuse(Refusal::late);
     if (can_judge && time < stage_->forgotten_before) return cell.refuse(Refusal::late);
     cell.output().copy_from(values, row);

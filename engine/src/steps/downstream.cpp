@@ -4,12 +4,12 @@
 #include <iterator>
 #include <set>
 
-#include "runtime/graph.hpp"
+#include "graph/graph.hpp"
 
 namespace tidemark::detail {
 namespace {
 
-/// Those of a calendar differ in length, so it looks at as many as a year has days.
+/// The windows of a calendar differ in length, so this looks at as many as a year has days.
 Duration longest_window(const WindowFunction& windows) {
   Duration longest{};
   Timestamp time{std::chrono::sys_days{std::chrono::year{2024} / 1 / 1}};
@@ -59,14 +59,14 @@ void Downstream::add_unbounded(Duration lateness) {
 
 Duration Downstream::furthest_behind() const {
   Duration furthest = unbounded_lateness_.value_or(Duration{});
-  for (const Strategy& strategy : bounded_)
+  for (const WindowingStrategy& strategy : bounded_)
     furthest = std::max(furthest, longest_window(*strategy.windows) + strategy.lateness);
   return std::min(furthest, max_duration);
 }
 
 Timestamp Downstream::counts_until(Timestamp time, Duration grace) const {
   Timestamp last = unbounded_lateness_ ? time + grace + *unbounded_lateness_ : time;
-  for (const Strategy& strategy : bounded_)
+  for (const WindowingStrategy& strategy : bounded_)
     last = std::max(last, strategy.windows->latest_end(time).value_or(time) - tick + strategy.lateness);
   return last;
 }

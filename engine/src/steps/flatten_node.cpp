@@ -1,18 +1,18 @@
 #include <algorithm>
 
 #include "steps/nodes.hpp"
-#include "time/order.hpp"
+#include "time/arithmetic.hpp"
 
 namespace tidemark::detail {
 namespace {
 
-/// Merges its inputs by moment. Within a moment, those named first go first.
+/// Merges its inputs by moment. Within a moment, the inputs that were named first go first.
 class FlattenNode final : public Node {
  public:
-  std::optional<std::size_t> plan(Plan& plan, const std::vector<std::size_t>& after) override {
+  std::optional<std::size_t> plan(TaskPlan& plan, const std::vector<std::size_t>& after) override {
     return plan.add({Task::Kind::parallel, after, [this](Round& round) {
                        merge_elements(round);
-                       if (line_is_read) merge_watermarks(round);
+                       if (watermark_is_read) merge_watermarks(round);
                      }});
   }
 
@@ -43,10 +43,10 @@ class FlattenNode final : public Node {
   }
 
   void merge_watermarks(Round& round) const {
-    std::vector<Timestamp>& line = round.lines[outputs.front().line];
-    line.assign(round.clocks.size(), max_time);
+    std::vector<Timestamp>& watermarks = round.watermarks[outputs.front().watermark];
+    watermarks.assign(round.clocks.size(), max_time);
     for (const Wire& input : inputs) {
-      std::ranges::transform(line, round.lines[input.line], line.begin(), earlier);
+      std::ranges::transform(watermarks, round.watermarks[input.watermark], watermarks.begin(), earlier);
     }
   }
 };

@@ -2,11 +2,22 @@
 #include <atomic>
 #include <limits>
 
-#include "runtime/lookup_timing.hpp"
+#include "base/serialization.hpp"
+#include "graph/lookup_timing.hpp"
+#include "monitoring/tracer.hpp"
 #include "steps/nodes.hpp"
 #include "steps/output_merger.hpp"
 #include "steps/shard_set.hpp"
-#include "watch/tracer.hpp"
+
+// A keyed stage is a grouping, a stateful step, a table or a lookup. It takes a round in three kinds of task.
+//
+// 1. `route` encodes and hashes each element's key, and lists the element for the shard that owns the key.
+// 2. `run` takes one shard through the round. The shards run side by side, and share nothing.
+// 3. `gather` sorts what the shards emitted into one order, which does not depend on their number. It also
+//    counts what they refused, works out the output watermark, and adds the stage's record to a snapshot.
+//
+// In a flush or a timer storm the shards only list their due windows, and `gather` closes them in order, a
+// few thousand in each round, so that their panes are never all in memory.
 
 namespace tidemark::detail {
 namespace {
@@ -15,31 +26,30 @@ namespace {
 /// their timers between these rounds.
 constexpr std::size_t closings_per_flush = 2048;
 
-/// How many batches of windows may come due in one round before they are a crowd.
-constexpr std::size_t batches_in_a_crowd = 8;
+/// How many batches of windows may come due in one round before they are a timer storm.
+constexpr std::size_t batches_in_a_storm = 8;
 
 /// How many keys a shard copies for a checkpoint in a round, beside one for each of its elements.
 constexpr std::size_t keys_copied_per_round = 64;
 
-/// A grouping or a stateful step, in three parts: route each element to the shard that owns its key, run the
-/// shards side by side, and gather what they emitted into one order.
+/// A stage whose state is divided by key among shards.
 class KeyedStage final : public Stage {
  public:
   explicit KeyedStage(KeyedStageParts parts)
       : parts_(std::move(parts)), state_(std::make_unique<ShardSet>(std::move(parts_.keys))) {}
 
-  std::optional<std::size_t> plan(Plan& plan, const std::vector<std::size_t>& after) override {
+  std::optional<std::size_t> plan(TaskPlan& plan, const std::vector<std::size_t>& after) override {
     watermark_ = OutputWatermark{plan.shards};
-    state_->make(plan.shards, parts_.make_operator, line_is_read);
+    state_->make(plan.shards, parts_.make_operator, watermark_is_read);
     works_in_batches_ = state_->shards.front()->works_in_batches();
-    owners_.resize(plan.shards);
+    shard_tasks_.resize(plan.shards);
     batch_size_ = plan.batch_size;
     exchanges_.resize(plan.slots);
     for (Exchange& exchange : exchanges_) {
-      exchange.lanes.resize(plan.shards);
-      for (Lane& lane : exchange.lanes) {
-        lane.output.values = parts_.outputs();
-        exchange.outputs.push_back(&lane.output);
+      exchange.results.resize(plan.shards);
+      for (ShardResult& result : exchange.results) {
+        result.output.values = parts_.outputs();
+        exchange.outputs.push_back(&result.output);
       }
     }
 
@@ -51,7 +61,7 @@ class KeyedStage final : public Stage {
       running.push_back(plan.add({.kind = Task::Kind::ordered,
                                   .after = {routing},
                                   .run = [this, i](Round& round) { run(round, i); },
-                                  .home = i}));
+                                  .preferred_worker = i}));
     }
     return plan.add({Task::Kind::ordered, running, [this](Round& round) { gather(round); }});
   }
@@ -63,8 +73,8 @@ class KeyedStage final : public Stage {
 
   [[nodiscard]] Timestamp next_clock_timer() const override {
     Timestamp next = Timestamp::max();
-    for (std::size_t i = 0; lookup == nullptr && i < owners_.size(); ++i) {
-      if (!owners_[i].flush_begun) next = std::min(next, state_->shards[i]->next_clock_timer());
+    for (std::size_t i = 0; lookup == nullptr && i < shard_tasks_.size(); ++i) {
+      if (!shard_tasks_[i].flush_begun) next = std::min(next, state_->shards[i]->next_clock_timer());
     }
     return next;
   }
@@ -73,7 +83,7 @@ class KeyedStage final : public Stage {
     progress_ = progress;
     forgotten_before = progress.forgotten_before;
     for (const auto& shard : state_->shards) shard->resume(progress);
-    for (Owner& owner : owners_) owner.progress = progress;
+    for (ShardTask& task : shard_tasks_) task.progress = progress;
   }
 
   void restore(std::string_view record) override {
@@ -87,34 +97,36 @@ class KeyedStage final : public Stage {
   void restore_flushed() override {
     state_->is_flushed = true;
     watermark_.restore(max_time);
-    for (Owner& owner : owners_) owner.flush_begun = true;
+    for (ShardTask& task : shard_tasks_) task.flush_begun = true;
   }
 
  private:
   /// What comes back from one shard in a round.
-  struct alignas(64) Lane {
+  struct alignas(64) ShardResult {
     ShardOutput output;
-    std::size_t keys = 0;  ///< In the shard, after the round.
-    Wakes crowded_at;
+    std::size_t keys = 0;  ///< How many keys the shard has after the round.
+    DueTimes storm_at;
   };
 
   struct Exchange {
     Router router;
     std::vector<Broadcast> broadcasts;
-    std::vector<Lane> lanes;
+    std::vector<ShardResult> results;
     std::vector<ShardOutput*> outputs;
   };
 
-  /// What a shard's own task keeps. Once closing has begun, only `gather` uses the shard, until it is done.
-  struct alignas(64) Owner {
+  /// What a shard's own task keeps. Once closing has begun, only `gather` uses the shard, until closing is
+  /// done.
+  struct alignas(64) ShardTask {
     bool flush_begun = false;
-    std::uint64_t last_crowd = 0;
+    std::uint64_t last_storm = 0;
     std::size_t unsaved_size = 0;
-    StageProgress progress;  ///< Each catches up by itself, as shards run ahead of `gather`.
-    std::optional<std::uint64_t> caught_up_at;  ///< The step, which a crowd may spread over many rounds.
+    StageProgress progress;  ///< Each task catches up by itself, as shards run ahead of `gather`.
+    /// The step at which it caught up, which a storm may spread over many rounds.
+    std::optional<std::uint64_t> caught_up_at;
     Timestamp before_catching_up;
-    std::vector<Timestamp> raised_line;
-    std::vector<Timestamp> lookup_line;
+    std::vector<Timestamp> raised_watermarks;
+    std::vector<Timestamp> lookup_watermarks;
   };
 
   [[nodiscard]] const Batch& input(const Round& round) const { return round.batches[inputs.front().batch]; }
@@ -122,80 +134,82 @@ class KeyedStage final : public Stage {
   /// The timers of a step that emits nothing by them are not worth spreading over rounds.
   [[nodiscard]] bool closes_in(const Round& round) const { return round.closing == this && gives_results(); }
 
-  /// A step upstream that is new or reset starts at the beginning of time, but a watermark never falls.
-  [[nodiscard]] Timeline next_timeline(const Round& round, Owner& owner) const {
-    const std::vector<Timestamp>& line = round.lines[inputs.front().line];
+  /// The round's timeline for one shard. A step upstream that is new or reset starts at the beginning of
+  /// time, but a watermark never falls, so it is raised to where the stage had come.
+  [[nodiscard]] Timeline next_timeline(const Round& round, ShardTask& task) const {
+    const std::vector<Timestamp>& watermarks = round.watermarks[inputs.front().watermark];
     const std::vector<Moment>& moments = input(round).moments;
-    StageProgress& progress = owner.progress;
+    StageProgress& progress = task.progress;
     if (progress.is_catching_up()) {
       if (progress.missed <= moments.size())
-        owner.caught_up_at = round.first_step + moments[progress.missed - 1].step();
-      owner.before_catching_up = progress.watermark;
+        task.caught_up_at = round.first_step + moments[progress.missed - 1].step();
+      task.before_catching_up = progress.watermark;
       progress.catch_up(moments.size());
     }
-    if (line.front() >= progress.watermark) return round.timeline(inputs.front().line);
-    owner.raised_line.clear();
-    for (std::size_t step = 0; step < line.size(); ++step) {
-      const bool is_before = owner.caught_up_at && round.first_step + step <= *owner.caught_up_at;
-      owner.raised_line.push_back(
-          std::max(line[step], is_before ? owner.before_catching_up : progress.watermark));
+    if (watermarks.front() >= progress.watermark) return round.timeline(inputs.front().watermark);
+    task.raised_watermarks.clear();
+    for (std::size_t step = 0; step < watermarks.size(); ++step) {
+      const bool is_before = task.caught_up_at && round.first_step + step <= *task.caught_up_at;
+      task.raised_watermarks.push_back(
+          std::max(watermarks[step], is_before ? task.before_catching_up : progress.watermark));
     }
-    return {owner.raised_line, round.clocks};
+    return {task.raised_watermarks, round.clocks};
   }
 
   void route(const Round& round) {
     exchanges_[round.slot].broadcasts.clear();
     if (parts_.find_broadcasts) parts_.find_broadcasts(input(round), exchanges_[round.slot].broadcasts);
-    Pass pass{input(round)};
+    BatchCursor cursor{input(round)};
     try {
-      exchanges_[round.slot].router.route(state_->key_encoder(), pass, owners_.size());
+      exchanges_[round.slot].router.route(state_->key_encoder(), cursor, shard_tasks_.size());
     } catch (...) {
-      throw_failed_at(round, pass);
+      throw_failed_at(round, cursor);
     }
   }
 
   void run(const Round& round, std::size_t number) {
-    Lane& lane = exchanges_[round.slot].lanes[number];
-    lane.output.clear();
-    lane.keys = 0;
-    lane.crowded_at = {};
-    Owner& owner = owners_[number];
+    ShardResult& result = exchanges_[round.slot].results[number];
+    result.output.clear();
+    result.keys = 0;
+    result.storm_at = {};
+    ShardTask& task = shard_tasks_[number];
     std::unique_ptr<Shard>& shard = state_->shards[number];
-    if (owner.flush_begun && flushed()) shard.reset();
-    if (owner.flush_begun || (closes_in(round) && owner.last_crowd == round.crowd.number)) return;
+    if (task.flush_begun && flushed()) shard.reset();
+    if (task.flush_begun || (closes_in(round) && task.last_storm == round.storm.number)) return;
     try {
-      run(round, *shard, owner, number);
+      run(round, *shard, task, number);
     } catch (...) {
       throw_failed_at(round, shard->moment(), shard->item());
     }
-    if (const std::size_t now = shard->change_log().size(); now != owner.unsaved_size)
-      unsaved_size_ += now - std::exchange(owner.unsaved_size, now);
+    if (const std::size_t now = shard->change_log().size(); now != task.unsaved_size)
+      unsaved_size_ += now - std::exchange(task.unsaved_size, now);
   }
 
-  void run(const Round& round, Shard& shard, Owner& owner, std::size_t number) {
-    Lane& lane = exchanges_[round.slot].lanes[number];
+  void run(const Round& round, Shard& shard, ShardTask& task, std::size_t number) {
+    ShardResult& result = exchanges_[round.slot].results[number];
     if (round.flushing == this) {
-      owner.flush_begun = true;
+      task.flush_begun = true;
       const bool is_whole = round.flush_cause == FlushCause::end_of_input;
-      shard.begin_flush(round.clocks.back(), is_whole ? max_time : round.lines[inputs.front().line].back(),
-                        lane.output);
+      shard.begin_flush(round.clocks.back(),
+                        is_whole ? max_time : round.watermarks[inputs.front().watermark].back(),
+                        result.output);
       return;
     }
-    Timeline timeline = next_timeline(round, owner);
-    if (lookup != nullptr) timeline = lookup->timeline(round, timeline.watermarks, owner.lookup_line);
+    Timeline timeline = next_timeline(round, task);
+    if (lookup != nullptr) timeline = lookup->timeline(round, timeline.watermarks, task.lookup_watermarks);
     if (closes_in(round)) {
-      owner.last_crowd = round.crowd.number;
-      shard.begin_closing(timeline, round.timers_end(), lane.output);
+      task.last_storm = round.storm.number;
+      shard.begin_closing(timeline, round.timers_end(), result.output);
       return;
     }
 
     const Routes routes = exchanges_[round.slot].router.routes(number);
     shard.run({timeline, round.timers_begin(), round.timers_end(), input(round), routes,
                exchanges_[round.slot].broadcasts},
-              lane.output);
-    lane.keys = shard.key_count() + shard.spilled_count();
-    lane.crowded_at = shard.crowded_at(batches_in_a_crowd * batch_size_ / owners_.size());
-    if (lookup != nullptr) lane.crowded_at.clock = Timestamp::max();
+              result.output);
+    result.keys = shard.key_count() + shard.spilled_count();
+    result.storm_at = shard.storm_at(batches_in_a_storm * batch_size_ / shard_tasks_.size());
+    if (lookup != nullptr) result.storm_at.clock = Timestamp::max();
 
     Snapshot* const snapshot = round.snapshot.get();
     if (snapshot != nullptr)
@@ -207,20 +221,20 @@ class KeyedStage final : public Stage {
 
   void gather(Round& round) {
     Exchange& exchange = exchanges_[round.slot];
-    account(round, exchange.lanes);
+    account(round, exchange.results);
     if (progress_.is_catching_up()) progress_.catch_up(round.counts[index].in);
     const bool closes =
-        (round.flushing == this && !flushed()) || (round.closing == this && !has_closed(round.crowd));
-    const bool has_finished = closes && close_windows(round, exchange.lanes.front().output);
+        (round.flushing == this && !flushed()) || (round.closing == this && !has_closed(round.storm));
+    const bool has_finished = closes && close_windows(round, exchange.results.front().output);
     if (closes && works_in_batches_) finish_closing(round);
     merger_.collect(exchange.outputs);
     if (!closes || works_in_batches_) merger_.sort();
     if (tracer) {
-      const std::size_t shard = shard_of(tracer->key_hash(), owners_.size());
-      tracer->follow(round, exchange.router.routes(shard), exchange.lanes[shard].output.refused,
+      const std::size_t shard = shard_of(tracer->key_hash(), shard_tasks_.size());
+      tracer->follow(round, exchange.router.routes(shard), exchange.results[shard].output.refused,
                      merger_.list());
     }
-    if (line_is_read) advance_watermark(round, exchange.lanes);
+    if (watermark_is_read) advance_watermark(round, exchange.results);
 
     Batch& output = round.batches[outputs.front().batch];
     merger_.move_to(output, progress_);
@@ -228,7 +242,7 @@ class KeyedStage final : public Stage {
     if (!exchange.broadcasts.empty()) broadcast_ = exchange.broadcasts.back().note;
     if (round.snapshot) save(round);
     if (has_finished && round.flushing == this) state_->is_flushed = true;
-    if (has_finished && round.closing == this) note_closed(round.crowd);
+    if (has_finished && round.closing == this) note_closed(round.storm);
   }
 
   void count_panes(const Batch& output, StepSummary& counts) {
@@ -246,26 +260,27 @@ class KeyedStage final : public Stage {
     if (part.flushed) return;
     part.record = to_bytes(watermark_.reached()) +
                   (lookup != nullptr ? to_bytes(lookup->progress_after(round)) : broadcast_);
-    part.progress = progress_.advanced_to(round.lines[inputs.front().line].back(), strategy.lateness);
+    part.progress =
+        progress_.advanced_to(round.watermarks[inputs.front().watermark].back(), strategy.lateness);
   }
 
-  void account(Round& round, const std::vector<Lane>& lanes) {
+  void account(Round& round, const std::vector<ShardResult>& results) {
     refused_.clear();
-    Notes& notes = round.notes[index];
+    NodeReport& report = round.reports[index];
     std::uint64_t keys = 0;
-    notes.crowded_at = {};
-    for (const Lane& lane : lanes) {
-      refused_.insert(refused_.end(), lane.output.refused.begin(), lane.output.refused.end());
-      keys += lane.keys;
-      notes.crowded_at = earliest(notes.crowded_at, lane.crowded_at);
+    report.storm_at = {};
+    for (const ShardResult& result : results) {
+      refused_.insert(refused_.end(), result.output.refused.begin(), result.output.refused.end());
+      keys += result.keys;
+      report.storm_at = earliest(report.storm_at, result.storm_at);
     }
-    notes.keys = keys_ = closes_in(round) ? keys_ : keys;
+    report.keys = keys_ = closes_in(round) ? keys_ : keys;
     std::ranges::sort(refused_, {}, &Refused::element);
 
     StepSummary& counts = round.counts[index];
     std::size_t next = 0;
     const auto take_up_to = [&](std::size_t end) {
-      if (gives_results()) round.ledger.mark_taken(input(round), next, end);
+      if (gives_results()) round.tracker.mark_taken(input(round), next, end);
     };
     for (const auto& [element, why, watermark] : refused_) {
       if (why == Refusal::late_in_some_windows) {
@@ -281,13 +296,14 @@ class KeyedStage final : public Stage {
     counts.accepted = counts.in - counts.late - counts.filtered;
   }
 
-  void advance_watermark(Round& round, const std::vector<Lane>& lanes) {
-    std::vector<Timestamp>& line = round.lines[outputs.front().line];
-    line = round.lines[inputs.front().line];
+  void advance_watermark(Round& round, const std::vector<ShardResult>& results) {
+    std::vector<Timestamp>& watermarks = round.watermarks[outputs.front().watermark];
+    watermarks = round.watermarks[inputs.front().watermark];
     if (flushed() && round.flushing == nullptr) watermark_.release_holds();
-    for (std::size_t i = 0; i < lanes.size(); ++i) watermark_.hold(i, lanes[i].output.hold_changes, line);
-    if (round.flushing != nullptr) return watermark_.stand_still(line);
-    round.defers_timers ? watermark_.finish_all_but_last(line) : watermark_.finish(line);
+    for (std::size_t i = 0; i < results.size(); ++i)
+      watermark_.hold(i, results[i].output.hold_changes, watermarks);
+    if (round.flushing != nullptr) return watermark_.stand_still(watermarks);
+    round.defers_timers ? watermark_.finish_all_but_last(watermarks) : watermark_.finish(watermarks);
   }
 
   /// Closes the next windows of all shards in order. Returns whether none is left.
@@ -322,16 +338,17 @@ class KeyedStage final : public Stage {
   KeyedStageParts parts_;
   std::unique_ptr<ShardSet> state_;
   std::vector<Exchange> exchanges_;
-  std::vector<Owner> owners_;
+  std::vector<ShardTask> shard_tasks_;
   std::size_t batch_size_ = 1;
   bool works_in_batches_ = false;
   std::atomic<std::size_t> unsaved_size_ = 0;
 
-  // For `gather` alone.
-  StageProgress progress_;  ///< As it was when the run began, but for catching up and the panes given.
+  // Only `gather` uses the remaining members.
+  /// The progress is as it was when the run began, but for catching up and the panes given.
+  StageProgress progress_;
   OutputWatermark watermark_;
   OutputMerger merger_;
-  std::string broadcast_;  ///< As the shards have it.
+  std::string broadcast_;  ///< The note of the last broadcast, as the shards have it.
   std::uint64_t keys_ = 0;
   std::vector<Refused> refused_;
 };

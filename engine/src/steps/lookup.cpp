@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "lookup/lookup_operator.hpp"
-#include "runtime/lookup_timing.hpp"
+#include "graph/lookup_timing.hpp"
+#include "operators/lookup_operator.hpp"
 #include "steps/downstream.hpp"
 #include "steps/nodes.hpp"
 
@@ -34,7 +34,8 @@ void check_lookup(const StreamInfo& records, const StreamInfo& table) {
         "a lookup finds the row that was valid at a record's event time, and these records have none; say "
         "which field of their source has it");
   }
-  // Each would have to be remembered with its row, and nothing tells when it can be retracted no more.
+  // Each such pane would have to be remembered with its row, and nothing tells when it can be retracted no
+  // more.
   if (records.retracts && records.panes && !records.strategy.is_global()) {
     throw InvalidPipeline(
         "a lookup in a stream cannot take the retracting panes of windows; look up the records before they "
@@ -57,7 +58,7 @@ Port add_lookup(Port records, Port table, KeyEncoder keys, LookupCodec codec) {
                                      graph.column_of(stream.wire));
   LookupTiming& timing =
       graph.add(std::make_unique<LookupTiming>(graph, stream.wire, rows.wire), nullptr, {both});
-  const Wire timed{timing.index, both.batch, graph.add_output(timing, graph.column_of(both)).line};
+  const Wire timed{timing.index, both.batch, graph.add_output(timing, graph.column_of(both)).watermark};
 
   // A window's row is retracted only for another of that window, and gives way to the next window's.
   const LookupRules rules{.codec = std::move(codec),

@@ -3,12 +3,12 @@
 #include <functional>
 #include <memory>
 
-#include "runtime/node.hpp"
+#include "graph/node.hpp"
 #include "state/keyed_operator.hpp"
 #include "tidemark/detail/bundle_step.hpp"
 #include "windowing/strategy.hpp"
 
-// The kinds of node, each in a file of its own.
+// These functions make the kinds of node.
 
 namespace tidemark::detail {
 
@@ -17,15 +17,16 @@ namespace tidemark::detail {
 [[nodiscard]] std::unique_ptr<Node> make_flatten_node();
 [[nodiscard]] std::unique_ptr<Node> make_sink_node(SinkRole role, std::unique_ptr<Writer> writer);
 
-/// Its input is a source, whose events it takes.
+/// A journal's input is a source, whose events it takes.
 [[nodiscard]] std::unique_ptr<Node> make_journal_node(std::unique_ptr<Journal> journal);
 
 struct KeyedStageParts {
   KeyEncoder keys;
-  MakeOperator make_operator;  ///< Outlives the operators.
+  MakeOperator make_operator;  ///< This function outlives the operators that it makes.
   ColumnMaker outputs = nullptr;
   bool passes_elements_on = false;
-  std::function<void(const Batch&, std::vector<Broadcast>&)> find_broadcasts;  ///< If there can be any.
+  /// This is set only if the input can have broadcasts.
+  std::function<void(const Batch&, std::vector<Broadcast>&)> find_broadcasts;
 };
 
 [[nodiscard]] std::unique_ptr<Stage> make_keyed_stage(KeyedStageParts parts);
@@ -40,15 +41,15 @@ struct BundleParts {
 [[nodiscard]] std::unique_ptr<Stage> make_bundle_stage(BundleParts parts);
 
 struct SideInputParts {
-  Strategy main;
-  Strategy side;
+  WindowingStrategy main;
+  WindowingStrategy side;
   std::shared_ptr<const void> empty_view;
   ViewAttacher attach = nullptr;
-  ViewCodec codec;  ///< Used only if the stage is not `unstorable`.
+  ViewCodec codec;  ///< The codec is used only if the stage is not `unstorable`.
   ColumnMaker main_column = nullptr;
 };
 
-/// Its inputs are the main stream, then the views.
+/// The stage's inputs are the main stream, then the views.
 [[nodiscard]] std::unique_ptr<Stage> make_side_input_stage(SideInputParts parts);
 
 }  // namespace tidemark::detail

@@ -1,7 +1,7 @@
 #include "steps/output_merger.hpp"
 
-#include "time/order.hpp"
-#include "time/prefetch.hpp"
+#include "base/prefetch.hpp"
+#include "time/arithmetic.hpp"
 
 namespace tidemark::detail {
 namespace {
@@ -29,7 +29,7 @@ void OutputMerger::collect(std::span<ShardOutput* const> outputs) {
   list_.clear();
   for (ShardOutput* output : outputs) {
     for (const Emission& emission : output->emissions) {
-      // Most are in another core's cache.
+      // Most emissions are in another core's cache.
       prefetch_object(&emission, sizeof emission);
       list_.emplace_back(output, &emission);
     }

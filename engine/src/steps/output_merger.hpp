@@ -3,8 +3,8 @@
 #include <span>
 #include <vector>
 
+#include "base/word_sorter.hpp"
 #include "state/shard_output.hpp"
-#include "steps/word_sorter.hpp"
 #include "tidemark/detail/batch.hpp"
 #include "time/stage_progress.hpp"
 
@@ -13,22 +13,22 @@ namespace tidemark::detail {
 /// Gathers what a stage's shards emitted into one batch, in the model's order.
 class OutputMerger {
  public:
-  /// Lists their emissions, one shard after another.
+  /// Lists the shards' emissions, one shard after another.
   void collect(std::span<ShardOutput* const> outputs);
 
-  /// By occurrence, then window, then key. Ties stay as they were emitted.
+  /// Sorts the list by occurrence, then window, then key. Ties stay as they were emitted.
   void sort();
 
   [[nodiscard]] std::span<const Emitted> list() const { return list_; }
 
   /// Appends the list to `batch`, and moves the values. It leaves out the panes that `progress` says were
-  /// given before the stage started empty, and notes those that it gives.
+  /// given before the stage started empty, and notes in `progress` those that it gives.
   void move_to(Batch& batch, StageProgress& progress);
 
  private:
   std::vector<Emitted> list_;
 
-  // Scratch, kept for its capacity.
+  // These are scratch space, kept for their capacity.
   WordSorter sorter_;
   std::vector<Emitted> unsorted_;
   std::vector<Column::Pick> picks_;

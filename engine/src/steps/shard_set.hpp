@@ -7,12 +7,12 @@
 #include <memory>
 #include <vector>
 
-#include "runtime/node.hpp"
+#include "graph/node.hpp"
 #include "state/shard.hpp"
 
 namespace tidemark::detail {
 
-/// A keyed stage's shards, as all but its rounds see them.
+/// A keyed stage's shards, as checkpoints, the memory budget and a cluster see them.
 class ShardSet final : public KeyedState {
  public:
   explicit ShardSet(KeyEncoder keys) : keys_(std::move(keys)) {}
@@ -46,7 +46,7 @@ class ShardSet final : public KeyedState {
     for (std::size_t i = 0; !is_flushed && i < shards.size(); ++i) shards[i]->save_keys(visit);
   }
 
-  std::vector<std::unique_ptr<Shard>> shards;  ///< Each is freed some time after the flush.
+  std::vector<std::unique_ptr<Shard>> shards;  ///< Each shard is freed some time after the flush.
   std::atomic<bool> is_flushed = false;
 
  private:

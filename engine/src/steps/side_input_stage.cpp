@@ -1,10 +1,9 @@
 #include <algorithm>
-#include <atomic>
 #include <map>
 
-#include "state/stamp_codec.hpp"
+#include "base/serialization.hpp"
 #include "steps/nodes.hpp"
-#include "time/holds.hpp"
+#include "steps/unkeyed_stage.hpp"
 #include "time/output_watermark.hpp"
 #include "windowing/window_kinds.hpp"
 
@@ -15,21 +14,39 @@ using SharedView = std::shared_ptr<const void>;
 
 /// Pairs elements with views. In each moment the side's panes come first, then the elements that were waiting
 /// for them, then new elements. Pairing is cheap, so it is one task; the user's function runs after it.
-class SideInputStage final : public Stage {
+class SideInputStage final : public UnkeyedStage {
  public:
   explicit SideInputStage(SideInputParts parts) : parts_(std::move(parts)) {}
 
-  std::optional<std::size_t> plan(Plan& plan, const std::vector<std::size_t>& after) override {
-    return plan.add({Task::Kind::ordered, after, [this](Round& round) { run(round); }});
+ private:
+  /// Elements that wait for one window's view.
+  struct Waiting {
+    Batch elements;
+    Timestamp earliest = max_time;
+  };
+
+  void run(Round& round) override try {
+    round_ = &round;
+    hold_changes_.clear();
+    // The holds of restored elements have not been reported yet.
+    note_holds(0);
+    if (round.flushing == this) {
+      moment_ = {0, Phase::watermark};
+      release_due(max_time);
+      flushed_ = true;
+    } else {
+      walk(round);
+    }
+    finish_round(round, {}, parts_.main.lateness);
+  } catch (...) {
+    throw_failed_at(round, moment_, no_item);
   }
 
-  [[nodiscard]] bool flushed() const override { return flushed_; }
+  void note_holds(std::uint32_t step) {
+    if (holds_.earliest() != noted_hold_) hold_changes_.push_back({step, noted_hold_ = holds_.earliest()});
+  }
 
-  void resume(const StageProgress& progress) override { progress_ = progress; }
-
-  void restore(std::string_view record) override {
-    Decoder in{record};
-    watermark_.restore(decode<Timestamp>(in));
+  void load(Decoder& in) override {
     while (!in.at_end()) {
       const bool is_view = in.get_byte() != 0;
       const Window window = get_window(in);
@@ -42,55 +59,7 @@ class SideInputStage final : public Stage {
     }
   }
 
-  void restore_flushed() override {
-    flushed_ = true;
-    watermark_.restore(max_time);
-  }
-
- private:
-  /// Elements that wait for one window's view.
-  struct Waiting {
-    Batch elements;
-    Timestamp earliest = max_time;
-  };
-
-  void run(Round& round) try {
-    round_ = &round;
-    hold_changes_.clear();
-    // Those of restored elements are news.
-    note_holds(0);
-    if (round.flushing == this) {
-      moment_ = {0, Phase::watermark};
-      release_due(max_time);
-      flushed_ = true;
-    } else {
-      walk(round);
-    }
-    if (line_is_read) advance_watermark(round);
-    if (round.snapshot) save(round.snapshot->nodes[index], round.lines[inputs.front().line].back());
-  } catch (...) {
-    throw_failed_at(round, moment_, no_item);
-  }
-
-  void advance_watermark(Round& round) {
-    std::vector<Timestamp>& line = round.lines[outputs.front().line];
-    line = round.lines[inputs.front().line];
-    if (flushed_ && round.flushing == nullptr) watermark_.release_holds();
-    watermark_.hold(0, hold_changes_, line);
-    if (round.flushing != nullptr) return watermark_.stand_still(line);
-    round.defers_timers ? watermark_.finish_all_but_last(line) : watermark_.finish(line);
-  }
-
-  void note_holds(std::uint32_t step) {
-    if (holds_.earliest() != noted_hold_) hold_changes_.push_back({step, noted_hold_ = holds_.earliest()});
-  }
-
-  void save(NodeSnapshot& part, Timestamp main_watermark) const {
-    part.flushed = flushed_;
-    if (flushed_) return;
-    part.progress = progress_.advanced_to(main_watermark, parts_.main.lateness);
-    Encoder out;
-    encode(watermark_.reached(), out);
+  void save(Encoder& out) const override {
     for (const auto& [window, view] : views_) {
       out.put_byte(1);
       put_window(window, out);
@@ -105,14 +74,13 @@ class SideInputStage final : public Stage {
         parts_.codec.save_element(*waiting.elements.own, i, out);
       }
     }
-    part.record = out.bytes();
   }
 
   void walk(Round& round) {
     const Batch& main = round.batches[inputs[0].batch];
     const Batch& side = round.batches[inputs[1].batch];
-    const Timeline main_time = round.timeline(inputs[0].line);
-    const Timeline side_time = round.timeline(inputs[1].line);
+    const Timeline main_time = round.timeline(inputs[0].watermark);
+    const Timeline side_time = round.timeline(inputs[1].watermark);
     std::size_t next_main = 0;
     std::size_t next_side = 0;
     for (std::uint32_t step = 0; step < round.steps(); ++step) {
@@ -130,21 +98,22 @@ class SideInputStage final : public Stage {
       note_holds(step);
     }
 
-    if (round.closing == this) note_closed(round.crowd);
+    if (round.closing == this) note_closed(round.storm);
     if (!round.defers_timers) forget_views(main_time.watermarks.back());
     StepSummary& counts = round.counts[index];
     counts.in = main.size();
     counts.accepted = counts.in - counts.late;
   }
 
-  /// In a crowd, the side's panes of one moment come over many rounds, of which this stage's turn is the
-  /// last.
+  /// Whether all the side's panes of this moment have come. In a timer storm they come over many rounds, of
+  /// which this stage's turn is the last.
   [[nodiscard]] bool has_all_views(const Round& round) const {
     return round.closing == this ? moment_ == round.timers_end()
                                  : moment_ >= round.timers_begin() && moment_ < round.timers_end();
   }
 
-  /// A main window ends no later than the side window that it sees.
+  /// Frees the views that no element can see any more. A main window ends no later than the side window that
+  /// it sees.
   void forget_views(Timestamp main_watermark) {
     while (!views_.empty() && main_watermark > parts_.main.expiry(views_.begin()->first))
       views_.erase(views_.begin());
@@ -152,7 +121,7 @@ class SideInputStage final : public Stage {
 
   void replace_view(const Batch& side, std::size_t pane) {
     if (waiting_.contains(side.windows[pane])) renewed_.push_back(side.windows[pane]);
-    round_->ledger.mark_taken(side.items[pane]);
+    round_->tracker.mark_taken(side.items[pane]);
     views_[side.windows[pane]] =
         side.retractions[pane] != 0 ? parts_.empty_view : copy_of<SharedView>(side.values(), side.row(pane));
   }
@@ -169,10 +138,10 @@ class SideInputStage final : public Stage {
     if (side_watermark > parts_.side.fired_by(seen)) return emit(main, element, parts_.empty_view);
 
     wait_for(seen, stamp).copy_from(main.values(), main.row(element));
-    round_->ledger.mark_taken(main.items[element]);
+    round_->tracker.mark_taken(main.items[element]);
   }
 
-  /// The caller appends the element's value to the column.
+  /// Makes an element wait for a view. The caller appends the element's value to the returned column.
   Column& wait_for(const Window& view, const Stamp& stamp) {
     Waiting& waiting = waiting_[view];
     if (!waiting.elements.own) waiting.elements.own = parts_.main_column();
@@ -184,7 +153,7 @@ class SideInputStage final : public Stage {
     return *waiting.elements.own;
   }
 
-  /// Those that have a view now, and then those that can get none.
+  /// Releases the elements that have a view now, and then those that can get none.
   void release_due(Timestamp side_watermark) {
     for (const Window& window : renewed_) release(window);
     renewed_.clear();
@@ -217,17 +186,14 @@ class SideInputStage final : public Stage {
   SideInputParts parts_;
   std::map<Window, SharedView> views_;
   std::map<Window, Waiting> waiting_;
-  std::vector<Window> renewed_;  ///< Those of them whose views have come in this moment.
-  Holds holds_;
+  /// The windows with waiting elements whose views have come in this moment.
+  std::vector<Window> renewed_;
+  WatermarkHolds holds_;
   Timestamp noted_hold_ = max_time;
-  StageProgress progress_;
-  OutputWatermark watermark_;
-  std::atomic<bool> flushed_ = false;
 
   Round* round_ = nullptr;
   Moment moment_;
   std::optional<std::uint32_t> last_input_bundle_;
-  std::vector<HoldChange> hold_changes_;
   std::vector<Window> assigned_;
 };
 

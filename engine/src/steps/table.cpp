@@ -2,9 +2,9 @@
 #include <chrono>
 #include <set>
 
-#include "runtime/graph.hpp"
-#include "runtime/lookup_timing.hpp"
-#include "state/table_operator.hpp"
+#include "graph/graph.hpp"
+#include "graph/lookup_timing.hpp"
+#include "operators/table_operator.hpp"
 #include "steps/nodes.hpp"
 #include "tidemark/changes.hpp"
 
@@ -21,7 +21,7 @@ Trigger usual_refresh(const Graph& graph, const StreamInfo& changes) {
   return std::ranges::any_of(graph.nodes(), is_incremental) ? repeat(after_count(1)) : live_refresh();
 }
 
-/// Whether its rows are the records of a lookup, which lets those go in the order of their times.
+/// Whether the table's rows are the records of a lookup, which lets those go in the order of their times.
 bool is_sorted_by_time(const Graph& graph, std::size_t table) {
   std::set<std::size_t> fed{table};
   for (const auto& node : graph.nodes()) {

@@ -9,16 +9,16 @@ class TimeNode final : public Node {
  public:
   TimeNode(NewTimes times_of, const Skew& skew) : times_of_(std::move(times_of)), skew_(skew) {}
 
-  std::optional<std::size_t> plan(Plan& plan, const std::vector<std::size_t>& after) override {
+  std::optional<std::size_t> plan(TaskPlan& plan, const std::vector<std::size_t>& after) override {
     return plan.add({Task::Kind::parallel, after, [this](Round& round) { run(round); }});
   }
 
  private:
   void run(Round& round) const {
-    if (line_is_read) {
-      std::vector<Timestamp>& line = round.lines[outputs.front().line];
-      line = round.lines[inputs.front().line];
-      hold_back(line, skew_);
+    if (watermark_is_read) {
+      std::vector<Timestamp>& watermarks = round.watermarks[outputs.front().watermark];
+      watermarks = round.watermarks[inputs.front().watermark];
+      hold_back(watermarks, skew_);
     }
     const Batch& input = round.batches[inputs.front().batch];
     if (input.size() == 0) return;
@@ -28,25 +28,25 @@ class TimeNode final : public Node {
     output.rows = input.rows;
     output.times.clear();
 
-    Pass pass{input};
+    BatchCursor cursor{input};
     try {
-      times_of_(pass, output.times);
+      times_of_(cursor, output.times);
     } catch (...) {
       // An earlier element's failure comes first, whatever the size of the batch.
       check_times(round, input, output.times);
-      throw_failed_at(round, pass);
+      throw_failed_at(round, cursor);
     }
     check_times(round, input, output.times);
     round.counts[index] = {.in = input.size(), .accepted = input.size()};
   }
 
   void check_times(const Round& round, const Batch& input, std::span<const Timestamp> times) const {
-    Pass pass{input};
+    BatchCursor cursor{input};
     try {
-      for (; pass.element() < times.size(); pass.next())
-        check_new_time(input.times[pass.element()], times[pass.element()], skew_);
+      for (; cursor.element() < times.size(); cursor.next())
+        check_new_time(input.times[cursor.element()], times[cursor.element()], skew_);
     } catch (...) {
-      throw_failed_at(round, pass);
+      throw_failed_at(round, cursor);
     }
   }
 

@@ -20,6 +20,7 @@
 #include <vector>
 
 #include "storage/directory.hpp"
+#include "tidemark/detail/clock.hpp"
 #include "tidemark/error.hpp"
 #include "tidemark/state_report.hpp"
 
@@ -33,15 +34,15 @@ constexpr std::string_view draft_prefix = ".tidemark-backup-";
 
 /// The paths within a state directory, each after its parent. The files that a checkpoint's write appends to
 /// have their sizes, so two listings are equal only if nothing was stored between them.
-using Listing = std::map<fs::path, std::uintmax_t>;
+using FileListing = std::map<fs::path, std::uintmax_t>;
 
 bool is_database_log(const fs::path& path) {
   return path.parent_path() == "checkpoints" &&
          (path.extension() == ".log" || path.filename().native().starts_with("MANIFEST"));
 }
 
-Listing listing_of(const fs::path& directory) {
-  Listing listing;
+FileListing listing_of(const fs::path& directory) {
+  FileListing listing;
   for (fs::recursive_directory_iterator entry(directory, fs::directory_options::follow_directory_symlink);
        entry != end(entry); ++entry) {
     const fs::path path = entry->path().lexically_relative(directory);
@@ -56,7 +57,7 @@ Listing listing_of(const fs::path& directory) {
 }
 
 struct PinnedFile {
-  fs::path path;  ///< Within the state directory.
+  fs::path path;  ///< The path is relative to the state directory.
   OpenFile file;
   struct stat status;
 
@@ -65,9 +66,9 @@ struct PinnedFile {
 
 using Image = std::vector<PinnedFile>;
 
-/// Nothing if the directory changed meanwhile.
+/// Opens every file of the directory. Returns nothing if the directory changed meanwhile.
 std::optional<Image> try_to_pin(const fs::path& directory) try {
-  const Listing listing = listing_of(directory);
+  const FileListing listing = listing_of(directory);
   Image image;
   for (const auto& [path, size] : listing) {
     OpenFile file(directory / path, O_RDONLY);
@@ -81,10 +82,10 @@ std::optional<Image> try_to_pin(const fs::path& directory) try {
   return std::nullopt;
 }
 
-Image pin(const std::string& directory) {
+Image pin(const std::string& directory, const Clock& clock) {
   using namespace std::chrono_literals;
-  const auto deadline = std::chrono::steady_clock::now() + 1min;
-  for (; std::chrono::steady_clock::now() < deadline; std::this_thread::sleep_for(1ms)) {
+  const auto deadline = clock.steady_time() + 1min;
+  for (; clock.steady_time() < deadline; std::this_thread::sleep_for(1ms)) {
     if (std::optional<Image> image = try_to_pin(directory)) return *std::move(image);
   }
   throw Error(
@@ -125,7 +126,7 @@ class BackupDraft {
     }
   }
 
-  /// Until now only this user could look inside.
+  /// Gives the draft its permissions and its name. Until now only this user could look inside.
   void publish(const struct stat& original) const {
     directory_.imitate(original);
     sync_names(path_);
@@ -142,7 +143,8 @@ class BackupDraft {
     return path;
   }
 
-  /// Those of backups that were killed. One that is under way is locked, from before its first file.
+  /// Removes the drafts of backups that were killed. A draft that is under way is locked, from before its
+  /// first file.
   void remove_abandoned() const {
     for (const fs::directory_entry& entry : fs::directory_iterator(target_.parent_path())) {
       if (!entry.path().filename().native().starts_with(draft_prefix)) continue;
@@ -150,7 +152,7 @@ class BackupDraft {
         if (fs::is_empty(entry)) continue;
         if (const OpenFile other(entry, O_RDONLY); other.try_lock()) fs::remove_all(entry);
       } catch (const fs::filesystem_error&) {
-        continue;  // It has just gone, or is another user's.
+        continue;  // The draft has just gone, or is another user's.
       }
     }
   }
@@ -182,7 +184,7 @@ StateReport back_up_state(const std::string& directory, const std::string& to) t
   using namespace detail;
   require_state(directory);
   const BackupDraft draft(checked_target(directory, to));
-  draft.fill(pin(directory));
+  draft.fill(pin(directory, real_clock()));
   StateReport report = inspect_state({.store = open_state_copy(draft.path(), directory)});
   draft.publish(OpenFile(directory, O_RDONLY).status());
   return report;

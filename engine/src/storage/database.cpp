@@ -32,7 +32,7 @@ rocksdb::Options durable_options() {
   // A failed write ends the run, and must not take effect later.
   options.max_bgerror_resume_count = 0;
   options.compression = rocksdb::kNoCompression;
-  // The default would pass over damage in the log, and so go back to a checkpoint that sinks have left
+  // The default mode would pass over damage in the log, and so go back to a checkpoint that sinks have left
   // behind.
   options.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
   options.write_buffer_size = 16 * megabyte;
@@ -48,14 +48,14 @@ rocksdb::Options durable_options() {
   return options;
 }
 
-class Database final : public Store {
+class RocksDbStore final : public Store {
  public:
   enum class Use : std::uint8_t { read, glance, write };
 
-  Database(const fs::path& path, Use use, rocksdb::Options options, std::string name)
+  RocksDbStore(const fs::path& path, Use use, rocksdb::Options options, std::string name)
       : name_(std::move(name)) {
     const bool writes = use == Use::write;
-    // With this, even an opening to read makes the directory.
+    // With this option set, even an opening to read would make the directory.
     options.create_if_missing = writes;
 #if ROCKSDB_MAJOR >= 10
     std::unique_ptr<rocksdb::DB> opened;
@@ -90,15 +90,15 @@ class Database final : public Store {
     check(at->status());
   }
 
-  void write(const Changes& changes) override {
+  void write(const WriteBatch& changes) override {
     std::size_t size = 0;
     for (const auto& change : changes.list) size += change.key.size() + change.value.size() + 16;
     rocksdb::WriteBatch batch(size);
     for (const auto& [kind, key, value] : changes.list) {
       switch (kind) {
-        case Changes::Kind::put: check(batch.Put(key, value)); break;
-        case Changes::Kind::erase: check(batch.Delete(key)); break;
-        case Changes::Kind::erase_range: check(batch.DeleteRange(key, value)); break;
+        case WriteBatch::Kind::put: check(batch.Put(key, value)); break;
+        case WriteBatch::Kind::erase: check(batch.Delete(key)); break;
+        case WriteBatch::Kind::erase_range: check(batch.DeleteRange(key, value)); break;
       }
     }
     rocksdb::WriteOptions options;
@@ -127,15 +127,16 @@ class Database final : public Store {
 
 }  // namespace
 
-std::unique_ptr<Store> open_database(const fs::path& path, Access access, std::string name) {
-  return std::make_unique<Database>(path, access == Access::read ? Database::Use::read : Database::Use::write,
-                                    durable_options(), std::move(name));
+std::unique_ptr<Store> open_database(const fs::path& path, StoreAccess access, std::string name) {
+  return std::make_unique<RocksDbStore>(
+      path, access == StoreAccess::read ? RocksDbStore::Use::read : RocksDbStore::Use::write,
+      durable_options(), std::move(name));
 }
 
 std::unique_ptr<Store> open_busy_database(const fs::path& path, std::string name) {
   rocksdb::Options options = durable_options();
   options.max_open_files = -1;
-  return std::make_unique<Database>(path, Database::Use::glance, options, std::move(name));
+  return std::make_unique<RocksDbStore>(path, RocksDbStore::Use::glance, options, std::move(name));
 }
 
 }  // namespace tidemark::detail

@@ -4,16 +4,17 @@
 
 #include "storage/store.hpp"
 
-// Stores in RocksDB. `name` is what their messages call them.
+// These functions open stores in RocksDB. `name` is what their messages call the store.
 
 namespace tidemark::detail {
 
-/// A durable one. To read, it must exist; every checksum is then verified, and no file is changed.
-[[nodiscard]] std::unique_ptr<Store> open_database(const std::filesystem::path& path, Access access,
+/// Opens a durable store. To be read it must exist, and then every checksum is verified and no file is
+/// changed.
+[[nodiscard]] std::unique_ptr<Store> open_database(const std::filesystem::path& path, StoreAccess access,
                                                    std::string name);
 
-/// To read one that another process writes, and whose files so come and go. It holds them all open, and
-/// verifies only what is read.
+/// Opens to read a store that another process writes, and whose files so come and go. It holds them all open,
+/// and verifies only what is read.
 [[nodiscard]] std::unique_ptr<Store> open_busy_database(const std::filesystem::path& path, std::string name);
 
 }  // namespace tidemark::detail

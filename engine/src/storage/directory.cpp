@@ -67,9 +67,10 @@ bool check_format(const fs::path& directory, const std::string& name) {
   return true;
 }
 
-/// RocksDB would take a missing log for an empty one, and go back to an earlier checkpoint.
+/// Opens the database, and checks that it has a log. RocksDB would take a missing log for an empty one, and
+/// go back to an earlier checkpoint.
 std::unique_ptr<Store> open_to_read(const fs::path& directory, const std::string& name) {
-  std::unique_ptr<Store> database = open_database(directory / "checkpoints", Access::read, name);
+  std::unique_ptr<Store> database = open_database(directory / "checkpoints", StoreAccess::read, name);
   for (const fs::directory_entry& entry : fs::directory_iterator(directory / "checkpoints")) {
     if (entry.path().extension() == ".log") return database;
   }
@@ -77,7 +78,7 @@ std::unique_ptr<Store> open_to_read(const fs::path& directory, const std::string
       fmt::format("{} is damaged (checkpoints/ has lost its .log file); restore it from a copy", name));
 }
 
-/// None if the directory cannot be listed.
+/// Lists a directory's files, or none if it cannot be listed.
 std::set<fs::path> files_in(const fs::path& directory) {
   std::error_code ignored;
   return {fs::directory_iterator(directory, ignored), {}};
@@ -113,7 +114,7 @@ class StateDirectory final : public Store {
     if (!has_state) sync_names(path);
     // Release 0.1.0 left this behind if it was killed while it spilled.
     fs::remove_all(path / "scratch");
-    database_ = open_database(path / "checkpoints", Access::write, name);
+    database_ = open_database(path / "checkpoints", StoreAccess::write, name);
     if (has_state) return;
     sync_names(path / "checkpoints");
     sync_names(path);
@@ -132,7 +133,7 @@ class StateDirectory final : public Store {
   void scan(std::string_view from, std::string_view to, const Visit& visit) const override {
     database_->scan(from, to, visit);
   }
-  void write(const Changes& changes) override {
+  void write(const WriteBatch& changes) override {
     database_->write(changes);
     if (!is_backup_.exchange(false)) return;
     // A marker that stays only makes the next run look at its outputs more closely.
@@ -180,7 +181,7 @@ std::unique_ptr<Store> Lease::try_open() const try {
 std::unique_ptr<Store> Lease::peek() const {
   std::error_code absent;
   const bool is_set_up = fs::file_size(fs::path(path_) / "FORMAT", absent) > 0 && !absent;
-  return is_set_up ? open_state_directory(path_, Access::read) : nullptr;
+  return is_set_up ? open_state_directory(path_, StoreAccess::read) : nullptr;
 }
 
 bool is_state_in_use(const std::string& path) try {
@@ -200,8 +201,8 @@ std::unique_ptr<Store> open_state_copy(const fs::path& copy, const std::string& 
   return open_to_read(copy, name_of_state(original));
 }
 
-std::unique_ptr<Store> open_state_directory(const std::string& path, Access access) try {
-  if (access == Access::write) return Lease(path).take();
+std::unique_ptr<Store> open_state_directory(const std::string& path, StoreAccess access) try {
+  if (access == StoreAccess::write) return Lease(path).take();
   require_state(path);
   return open_to_inspect(path, name_of_state(path));
 } catch (const fs::filesystem_error& error) {

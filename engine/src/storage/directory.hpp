@@ -13,11 +13,12 @@ namespace tidemark::detail {
 /// it.
 inline constexpr const char* backup_marker = "BACKUP";
 
-/// Whether a run has it, as far as the file system can tell. Asking disturbs none.
+/// Whether a run is using the directory, as far as the file system can tell. Asking disturbs no run.
 [[nodiscard]] bool is_state_in_use(const std::string& path);
 
-/// A run's turn at a state directory. The store keeps other writers out. The lease can outlast it, and keeps
-/// standbys waiting until then: a run that has failed still has its outputs, until its sinks are destroyed.
+/// A run's claim on a state directory. The store keeps other writers out. The lease can outlast the store,
+/// and keeps standbys waiting meanwhile: a run that has failed still has its outputs, until its sinks are
+/// destroyed.
 class Lease {
  public:
   /// Makes the directory if need be, and takes nothing yet.
@@ -26,10 +27,11 @@ class Lease {
   /// Opens the directory to write. Throws `Error` if another run has it.
   [[nodiscard]] std::unique_ptr<Store> take() const;
 
-  /// The same for a standby: null for as long as another run has the directory, or a lease on it.
+  /// Opens the directory to write for a standby. Returns null while another run has the directory, or a lease
+  /// on it.
   [[nodiscard]] std::unique_ptr<Store> try_take() const;
 
-  /// Opens to read what another run is writing. Null if that has yet to set the directory up.
+  /// Opens to read what another run is writing. Returns null if that run has yet to set the directory up.
   [[nodiscard]] std::unique_ptr<Store> peek() const;
 
  private:

@@ -1,5 +1,6 @@
 #include "storage/file.hpp"
 
+#include <fcntl.h>
 #include <sys/file.h>
 #include <sys/sendfile.h>
 #include <unistd.h>
@@ -55,7 +56,7 @@ bool OpenFile::is_marked_by_another() const {
 }
 
 void OpenFile::write(std::string_view text) const {
-  errno = ENOSPC;  // A short write sets none.
+  errno = ENOSPC;  // A short write sets no `errno`.
   require(::write(descriptor_, text.data(), text.size()) == std::ssize(text));
 }
 
@@ -90,6 +91,13 @@ void sync_ancestors(const fs::path& directory) {
     at = at.parent_path();
     if (access(at.c_str(), W_OK) == 0) sync_names(at);
   }
+}
+
+std::error_code sync_directory(const std::filesystem::path& directory) {
+  const int descriptor = open(directory.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  const int code = descriptor < 0 || fsync(descriptor) != 0 ? errno : 0;
+  if (descriptor >= 0) close(descriptor);
+  return {code == EACCES || code == EINVAL ? 0 : code, std::generic_category()};
 }
 
 }  // namespace tidemark::detail

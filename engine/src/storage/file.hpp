@@ -20,10 +20,10 @@ class OpenFile {
 
   [[nodiscard]] struct stat status() const;
 
-  /// False once it has been moved or deleted.
+  /// Whether the path still leads to this file, which is false once the file has been moved or deleted.
   [[nodiscard]] bool is_at_its_path() const;
 
-  /// The lock that only one can have.
+  /// Takes the exclusive lock, and returns false if another has it.
   [[nodiscard]] bool try_lock() const;
 
   // A mark is a second kind of lock, which keeps nobody out but can be seen. A file system may have none.
@@ -47,10 +47,10 @@ class OpenFile {
   int descriptor_;
 };
 
-/// `sync_directory`, but it throws as an `OpenFile` does.
+/// Calls `sync_directory`, and throws as an `OpenFile` does.
 void sync_names(const std::filesystem::path& directory);
 
-/// The same for each directory above it, since any of them may be new.
+/// Syncs each directory above this one, since any of them may be new.
 void sync_ancestors(const std::filesystem::path& directory);
 
 }  // namespace tidemark::detail

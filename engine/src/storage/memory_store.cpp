@@ -24,13 +24,13 @@ class MemoryStore final : public Store {
     while (entry != entries_.end() && entry->first < to && visit(entry->first, entry->second)) ++entry;
   }
 
-  void write(const Changes& changes) override {
+  void write(const WriteBatch& changes) override {
     const std::scoped_lock lock{mutex_};
     for (const auto& [kind, key, value] : changes.list) {
       switch (kind) {
-        case Changes::Kind::put: entries_[key] = value; break;
-        case Changes::Kind::erase: entries_.erase(key); break;
-        case Changes::Kind::erase_range:
+        case WriteBatch::Kind::put: entries_[key] = value; break;
+        case WriteBatch::Kind::erase: entries_.erase(key); break;
+        case WriteBatch::Kind::erase_range:
           entries_.erase(entries_.lower_bound(key), entries_.lower_bound(value));
           break;
       }

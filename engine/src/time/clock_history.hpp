@@ -10,7 +10,7 @@
 
 namespace tidemark::detail {
 
-/// A time that is no further than this ahead of those before it is never in doubt.
+/// A record whose time is no further than this ahead of those before it is never suspected of a wrong clock.
 inline constexpr Duration least_leap = std::chrono::minutes{1};
 
 /// How one kind of time has moved in a split, leaving out the strays. It is part of the stored formats.
@@ -21,10 +21,10 @@ struct ClockTrack {
   Timestamp highest = min_time;
   std::uint64_t records = 0;
   Duration longest_leap{};
-  std::uint64_t last_leap_at = 0;  ///< In records.
+  std::uint64_t last_leap_at = 0;  ///< The number of the record that made the last leap.
   Duration lead{};                 ///< How far `highest` was ahead of the system's clock when it was read.
 
-  /// The longest of its recent leaps, which tells sparse data from dense.
+  /// The longest of the split's recent leaps, which tells sparse data from dense.
   [[nodiscard]] Duration stride() const {
     return records - last_leap_at <= leap_memory ? longest_leap : Duration{};
   }
@@ -42,7 +42,7 @@ BOOST_DESCRIBE_STRUCT(ClockTrack, (), (highest, records, longest_leap, last_leap
 
 /// All that the search for strays keeps of a split's past.
 struct ClockHistory {
-  ClockTrack event;  ///< Of event times, each no later than its arrival.
+  ClockTrack event;  ///< The track of event times, each taken as no later than its arrival.
   ClockTrack arrival;
   std::uint64_t strays_in_a_row = 0;
 

@@ -17,7 +17,7 @@ Pacer::Pacer(std::optional<double> speed, std::optional<double> rate) : speed_(s
   }
 }
 
-WallTime Pacer::due(std::uint64_t records, Timestamp clock, WallTime now) {
+SteadyTime Pacer::due(std::uint64_t records, Timestamp clock, SteadyTime now) {
   using Seconds = std::chrono::duration<double>;
   if (!start_) start_ = now;
   if (first_clock_ == min_time) first_clock_ = clock;

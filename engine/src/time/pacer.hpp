@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <optional>
 
+#include "tidemark/detail/clock.hpp"
 #include "tidemark/time.hpp"
-#include "time/wall_time.hpp"
 
 namespace tidemark::detail {
 
@@ -12,13 +12,13 @@ namespace tidemark::detail {
 /// behind catches up.
 class Pacer {
  public:
-  /// Throws `InvalidPipeline` unless each that is given is positive.
+  /// Throws `InvalidPipeline` if the speed or the rate is given and is not positive.
   Pacer(std::optional<double> speed, std::optional<double> rate);
 
   [[nodiscard]] bool is_on() const { return speed_ || rate_; }
 
-  /// For the step that follows `records` records and moves the processing clock to `clock`.
-  WallTime due(std::uint64_t records, Timestamp clock, WallTime now);
+  /// When the step is due that follows `records` records and moves the processing clock to `clock`.
+  SteadyTime due(std::uint64_t records, Timestamp clock, SteadyTime now);
 
   /// A recorded run's first tick took its clock, at once, from the times of its backlog to the system's. That
   /// leap can be years, and is not waited out.
@@ -30,7 +30,7 @@ class Pacer {
  private:
   std::optional<double> speed_;
   std::optional<double> rate_;
-  std::optional<WallTime> start_;
+  std::optional<SteadyTime> start_;
   Timestamp first_clock_ = min_time;
   bool has_ticked_ = false;
 };

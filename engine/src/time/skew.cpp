@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "tidemark/error.hpp"
-#include "time/order.hpp"
+#include "time/arithmetic.hpp"
 
 namespace tidemark::detail {
 

@@ -8,7 +8,7 @@
 
 namespace tidemark::detail {
 
-/// Throws `InvalidPipeline` if no step could keep to it.
+/// Throws `InvalidPipeline` if the skew is negative or too long.
 void check_skew(const Skew& skew);
 
 /// Throws `Error` unless an element at `from` may give a result at `to`.

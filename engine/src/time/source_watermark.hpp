@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "base/min_tree.hpp"
 #include "tidemark/time.hpp"
-#include "time/min_tree.hpp"
 
 namespace tidemark::detail {
 
@@ -30,7 +30,7 @@ class SourceWatermark {
   [[nodiscard]] bool is_active(std::size_t split) const { return splits_[split].state == State::active; }
   [[nodiscard]] bool is_idle(std::size_t split) const { return splits_[split].state == State::idle; }
 
-  /// A split that has not been heard from holds the watermark.
+  /// Adds a split, which holds the watermark until it has been heard from.
   void add_split();
 
   /// Sets an active split's watermark. The source's follows at the next `advance`.
@@ -39,7 +39,7 @@ class SourceWatermark {
     active_.set(split, {watermark, split});
   }
 
-  /// Until it is next set, `least` is of the other splits.
+  /// Leaves a split out of `least` until it is next set.
   void leave_out(std::size_t split) { active_.remove(split); }
 
   void advance() {
@@ -49,7 +49,8 @@ class SourceWatermark {
   void set_idle(std::size_t split, bool idle);
   void end_split(std::size_t split);
 
-  /// Moves on from the furthest that any split has come, as if all had kept pace with real time.
+  /// Moves the watermark on from the furthest that any split has come, as if all had kept pace with real
+  /// time.
   void gain(Duration time_idle);
 
   void resume(Timestamp reached) { reached_ = reached; }

@@ -7,26 +7,48 @@
 #include <utility>
 #include <vector>
 
-#include "time/min_tree.hpp"
+#include "base/min_tree.hpp"
+#include "time/bulk_merge.hpp"
 #include "time/source_watermark.hpp"
-#include "time/split_race.hpp"
+
+// The merge puts the items of all splits into one order: the run's sequence of steps. Whether a record is
+// late depends on that order, so it must follow from the items alone, and not from how they are cut into
+// chunks or when those are ready.
+//
+// The rule is to read next from the split whose own watermark is lowest, and to break ties by the splits'
+// numbers. That keeps the splits level in event time, so that windows close early and state stays small. A
+// source with arrival times is read in the order of arrival instead, and a replay in the order that was
+// recorded.
+//
+// Take a delay of 2, split A with the times 10, 20, 21, and split B with 11, 12, 30. Each split starts with
+// the watermark of its first record, so A has 8 and B has 9.
+//
+//   step  reads  A   B   source
+//   0     A 10   8   9   8
+//   1     A 20   18  9   9
+//   2     B 11   18  9   9
+//   3     B 12   18  10  10
+//   4     B 30   18  28  18
+//   5     A 21   19  28  19
+//
+// The merge has no thread, clock or I/O. `RoundBuilder` drives it, and `BulkMerge` is its fast path.
 
 namespace tidemark::detail {
 
-/// Decides which feed is read next, and keeps the watermarks and the clock that follow. The order depends on
-/// the items alone: not on how they are cut into chunks, nor on when those are ready.
+/// Decides which fetcher is read next, and keeps the watermarks and the processing clock that follow.
 ///
-/// A feed carries one split of a source, or in a replay all of them, in the order that was recorded.
+/// A fetcher carries one split of a source, or in a replay all of them, in the order that was recorded.
 class SplitMerge {
-  /// The lowest goes next. The second part is the feed's number, which breaks ties.
+  /// The fetcher with the lowest rank goes next. The second part is the fetcher's number, which breaks ties.
   using Rank = std::pair<Timestamp, std::size_t>;
 
  public:
-  /// A run of items from one split. It copies what it needs, so that an item costs a few comparisons.
-  class Turn {
+  /// Takes consecutive items from one split. It copies what it needs of the merge, so that an item costs a
+  /// few comparisons.
+  class Cursor {
    public:
-    /// Whether this feed is still the one to read.
-    [[nodiscard]] bool admits(const Entry& next) const { return Rank{rank(next), feed_} < rival_; }
+    /// Whether this fetcher is still the one to read, with `next` as its next item.
+    [[nodiscard]] bool admits(const Entry& next) const { return Rank{rank(next), fetcher_} < next_best_; }
 
     void take(const Entry& entry) {
       has_taken_ = true;
@@ -42,16 +64,16 @@ class SplitMerge {
    private:
     friend SplitMerge;
 
-    /// Where the next arrival is not known the feed ranks first, so that it is found out.
+    /// A fetcher whose next arrival is not known ranks first, so that the merge finds it out.
     [[nodiscard]] Timestamp rank(const std::optional<Entry>& next) const {
       if (rules_.replays) return recorded_rank_;
       if (!rules_.ordered_by_arrival || rules_.is_batch()) return own_;
       return next && next->arrival != max_time && !next->stray ? next->arrival : min_time;
     }
 
-    std::size_t feed_ = 0;
+    std::size_t fetcher_ = 0;
     TimeRules rules_;
-    Rank rival_;
+    Rank next_best_;
     Timestamp recorded_rank_;
     Timestamp own_;
     Timestamp siblings_;
@@ -60,54 +82,57 @@ class SplitMerge {
     bool has_taken_ = false;
   };
 
-  /// Sources and feeds are numbered in the order they are added. Unless its source replays, a feed carries
-  /// the split that is opened next.
+  /// Sources and fetchers are numbered in the order they are added. Unless its source replays, a fetcher
+  /// carries the split that is opened next.
   void add_source(const TimeRules& rules);
-  std::size_t add_feed(std::size_t source);
+  std::size_t add_fetcher(std::size_t source);
 
-  /// Returns whether the event is a step. Throws `Error` for a replayed one that cannot have happened.
-  bool apply(std::size_t feed, const SourceEvent& event);
+  /// Applies an event, and returns whether it is a step. Throws `Error` for a replayed event that cannot have
+  /// happened.
+  bool apply(std::size_t fetcher, const SourceEvent& event);
 
-  /// Stands a split that has not started at its first record.
-  void place_at(std::size_t feed, const Entry& first);
+  /// Gives a split that has not started the watermark and rank of its first record.
+  void place_at(std::size_t fetcher, const Entry& first);
 
-  /// For going on from a checkpoint.
+  /// These four put back what a checkpoint stored.
   void resume_clock(Timestamp clock) { clock_ = std::max(clock_, clock); }
   void resume_source(std::size_t source, Timestamp reached) { sources_[source].watermark.resume(reached); }
-  void resume_split(std::size_t feed, Timestamp watermark) {
-    sources_[source_of(feed)].watermark.set(split_of(feed), watermark);
+  void resume_split(std::size_t fetcher, Timestamp watermark) {
+    sources_[source_of(fetcher)].watermark.set(split_of(fetcher), watermark);
   }
-  void resume_rank(std::size_t feed, Timestamp rank) {
-    feeds_[feed].rank = rank;
-    bring_back(feed);
+  void resume_rank(std::size_t fetcher, Timestamp rank) {
+    fetchers_[fetcher].rank = rank;
+    bring_back(fetcher);
   }
-  [[nodiscard]] Timestamp rank_of(std::size_t feed) const { return feeds_[feed].rank; }
+  [[nodiscard]] Timestamp rank_of(std::size_t fetcher) const { return fetchers_[fetcher].rank; }
 
-  /// None when all feeds are set aside.
+  /// The fetcher to read next, or nothing when all are set aside.
   [[nodiscard]] std::optional<std::size_t> choose() const;
 
-  /// For a feed that has ended, or has nothing for now. Its split still holds the watermark.
-  void set_aside(std::size_t feed) { ranks_.remove(feed); }
-  void bring_back(std::size_t feed) { ranks_.set(feed, {feeds_[feed].rank, feed}); }
+  /// Takes a fetcher that has ended, or has nothing for now, out of `choose`. Its split still holds the
+  /// watermark.
+  void set_aside(std::size_t fetcher) { ranks_.remove(fetcher); }
+  void bring_back(std::size_t fetcher) { ranks_.set(fetcher, {fetchers_[fetcher].rank, fetcher}); }
 
-  [[nodiscard]] Turn begin_turn(std::size_t feed) const;
+  [[nodiscard]] Cursor open_cursor(std::size_t fetcher) const;
 
-  /// `next` is the feed's next item, if that is at hand.
-  void end_turn(const Turn& turn, const std::optional<Entry>& next);
+  /// Writes a cursor's progress back. `next` is the fetcher's next item, if that is at hand.
+  void close_cursor(const Cursor& cursor, const std::optional<Entry>& next);
 
-  /// Whether a feed's rank is its split's watermark, as a race takes it to be.
-  [[nodiscard]] bool can_race(std::size_t feed) const;
+  /// Whether a fetcher's rank is its split's watermark, which a `BulkMerge` takes for granted.
+  [[nodiscard]] bool can_merge_in_bulk(std::size_t fetcher) const;
 
-  /// A feed that has entered a race is left out of `choose` until the race is ended. All are of one source.
-  void begin_race(SplitRace& race, std::size_t source, Timestamp highest) const;
-  void enter(SplitRace& race, std::size_t feed, const SplitRace::Records& records);
-  void end_race(const SplitRace& race);
+  /// These run a bulk merge of one source's fetchers. A fetcher that has entered it is left out of `choose`
+  /// until `end_bulk`.
+  void begin_bulk(BulkMerge& bulk, std::size_t source, Timestamp highest) const;
+  void enter(BulkMerge& bulk, std::size_t fetcher, const BulkMerge::Records& records);
+  void end_bulk(const BulkMerge& bulk);
 
-  /// A source's watermark stays where it is when its last split ends, until this call.
+  /// Moves a source's watermark to the end of time. Until this call it stays where its last split left it.
   void end_source(std::size_t source) { sources_[source].watermark.end(); }
 
-  [[nodiscard]] std::size_t source_of(std::size_t feed) const { return feeds_[feed].source; }
-  [[nodiscard]] std::uint32_t split_of(std::size_t feed) const { return feeds_[feed].split; }
+  [[nodiscard]] std::size_t source_of(std::size_t fetcher) const { return fetchers_[fetcher].source; }
+  [[nodiscard]] std::uint32_t split_of(std::size_t fetcher) const { return fetchers_[fetcher].split; }
   [[nodiscard]] const TimeRules& rules(std::size_t source) const { return sources_[source].rules; }
   [[nodiscard]] const SourceWatermark& watermark(std::size_t source) const {
     return sources_[source].watermark;
@@ -120,16 +145,16 @@ class SplitMerge {
     SourceWatermark watermark;
   };
 
-  struct FeedPlace {
+  struct FetcherPlace {
     std::size_t source;
     std::uint32_t split;
     Timestamp rank = min_time;
   };
 
-  void store(const Turn& turn, const std::optional<Entry>& next);
+  void store(const Cursor& cursor, const std::optional<Entry>& next);
 
   std::vector<SourceTime> sources_;
-  std::vector<FeedPlace> feeds_;
+  std::vector<FetcherPlace> fetchers_;
   MinTree<Rank> ranks_{{Timestamp::max(), 0}};
   Timestamp clock_ = min_time;
 };

@@ -8,13 +8,13 @@
 #include <utility>
 
 #include "tidemark/detail/timestamp_text.hpp"
-#include "time/floor.hpp"
+#include "time/arithmetic.hpp"
 
 namespace tidemark {
 
 using namespace std::chrono_literals;
 
-void detail::TimestampWriter::turn_to_day_of(Timestamp time) {
+void detail::TimestampWriter::set_day_of(Timestamp time) {
   // The calendar repeats every 400 years, which reaches years that std::chrono::year cannot hold.
   constexpr std::int64_t days_in_400_years = 146'097;
   constexpr Duration day_length = 24h;

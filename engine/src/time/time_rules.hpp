@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "tidemark/detail/entries.hpp"
-#include "time/order.hpp"
+#include "time/arithmetic.hpp"
 
 namespace tidemark::detail {
 
@@ -17,7 +17,8 @@ struct TimeRules {
 
   [[nodiscard]] bool is_batch() const { return !delay && !own_watermarks; }
 
-  /// A batch has no strays, though it marks them for a replay that has a delay.
+  /// Whether an item moves no time. A batch ignores no strays, though it marks them for a replay that has a
+  /// delay.
   [[nodiscard]] bool ignores(const Entry& entry) const { return entry.stray && delay; }
 
   /// How far an item that is not ignored moves its split's watermark, and the clock.

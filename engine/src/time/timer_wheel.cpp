@@ -19,7 +19,7 @@ void TimerWheel::take_due(Timestamp now, std::vector<Timer>& due) {
   size_ -= due.size() - due_before;
 }
 
-/// Empties the first bucket of all, which is in this level.
+/// Empties the wheel's first bucket, which is in this level.
 void TimerWheel::open(Level& level, Timestamp now, std::vector<Timer>& due) {
   const auto shift = static_cast<unsigned>(&level - levels_.data()) * digit_bits;
   const auto digit = static_cast<std::uint64_t>(std::countr_zero(level.occupied));
@@ -50,7 +50,7 @@ void TimerWheel::add_block(Bucket& bucket) {
   block->previous = std::exchange(bucket.last, block);
 }
 
-Timestamp TimerWheel::crowded_at(std::size_t count) const {
+Timestamp TimerWheel::storm_at(std::size_t count) const {
   if (size_ <= count) return Timestamp::max();
   std::size_t so_far = 0;
   for (const Level& level : levels_) {

@@ -8,9 +8,9 @@
 #include <memory>
 #include <vector>
 
+#include "base/prefetch.hpp"
 #include "tidemark/time.hpp"
-#include "time/order.hpp"
-#include "time/prefetch.hpp"
+#include "time/arithmetic.hpp"
 
 namespace tidemark::detail {
 
@@ -36,8 +36,9 @@ class TimerWheel {
   /// No timer is earlier than this.
   [[nodiscard]] Timestamp earliest() const { return earliest_; }
 
-  /// At most `count` timers are before this time, which is the maximum if it has no more than that.
-  [[nodiscard]] Timestamp crowded_at(std::size_t count) const;
+  /// A time before which at most `count` timers are set. It is the maximum if the wheel has no more than
+  /// that.
+  [[nodiscard]] Timestamp storm_at(std::size_t count) const;
 
   /// Appends all timers before `now` to `due`, in no particular order.
   void take_due(Timestamp now, std::vector<Timer>& due);
@@ -48,16 +49,16 @@ class TimerWheel {
   static constexpr unsigned digit_bits = 6;
   static constexpr std::size_t digits = 1U << digit_bits;
   static constexpr std::size_t levels = 11;
-  static constexpr std::size_t block_size = 63;  ///< A block then fits in 1 KiB.
+  static constexpr std::size_t block_size = 63;  ///< With this size a block fits in 1 KiB.
 
-  /// Buckets take turns to be large, so they are chains of blocks that they pass on to each other.
+  /// Buckets are large at different times, so they are chains of blocks that they pass on to each other.
   struct Block {
     std::array<Timer, block_size> timers;
     Block* previous = nullptr;
   };
 
   struct Bucket {
-    Block* last = nullptr;  ///< All before it are full.
+    Block* last = nullptr;  ///< All blocks before the last are full.
     std::size_t size = 0;
     Timestamp earliest = Timestamp::max();
     Timestamp latest = Timestamp::min();
@@ -91,7 +92,7 @@ class TimerWheel {
   Timestamp earliest_ = Timestamp::max();
   std::array<Level, levels> levels_;
   std::vector<std::unique_ptr<Block>> blocks_;
-  Block* spare_ = nullptr;  ///< A chain.
+  Block* spare_ = nullptr;  ///< The unused blocks form a chain.
 };
 
 }  // namespace tidemark::detail

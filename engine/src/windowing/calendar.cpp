@@ -4,23 +4,23 @@
 
 #include "tidemark/error.hpp"
 #include "tidemark/windows.hpp"
-#include "time/floor.hpp"
+#include "time/arithmetic.hpp"
 
 namespace tidemark {
 namespace {
 
 using namespace std::chrono_literals;
 
-struct Unit {
+struct CalendarPeriod {
   std::string_view name;
-  std::int64_t days;    ///< Its length, if that is in days,
-  std::int64_t months;  ///< or else in months.
+  std::int64_t days;    ///< The unit's length in days, or zero.
+  std::int64_t months;  ///< The unit's length in months, or zero.
   cctz::civil_day anchor;
 };
 
 class CalendarWindows final : public WindowFunction {
  public:
-  CalendarWindows(const Unit& unit, int count, Calendar calendar)
+  CalendarWindows(const CalendarPeriod& unit, int count, Calendar calendar)
       : unit_(unit), count_(count), calendar_(std::move(calendar)) {
     if (count < 1 || count > 100'000) {
       throw InvalidPipeline(
@@ -79,7 +79,7 @@ class CalendarWindows final : public WindowFunction {
     return cctz::convert(wall, zone_) + calendar_.offset % 1s;
   }
 
-  Unit unit_;
+  CalendarPeriod unit_;
   int count_;
   Calendar calendar_;
   cctz::time_zone zone_;
@@ -88,20 +88,22 @@ class CalendarWindows final : public WindowFunction {
 }  // namespace
 
 Windows calendar_days(int count, const Calendar& calendar) {
-  return std::make_shared<CalendarWindows>(Unit{"days", 1, 0, cctz::civil_day{}}, count, calendar);
+  return std::make_shared<CalendarWindows>(CalendarPeriod{"days", 1, 0, cctz::civil_day{}}, count, calendar);
 }
 
 Windows calendar_weeks(int count, const Calendar& calendar) {
-  return std::make_shared<CalendarWindows>(Unit{"weeks", 7, 0, cctz::civil_day{1969, 12, 29}}, count,
-                                           calendar);
+  return std::make_shared<CalendarWindows>(CalendarPeriod{"weeks", 7, 0, cctz::civil_day{1969, 12, 29}},
+                                           count, calendar);
 }
 
 Windows calendar_months(int count, const Calendar& calendar) {
-  return std::make_shared<CalendarWindows>(Unit{"months", 0, 1, cctz::civil_day{}}, count, calendar);
+  return std::make_shared<CalendarWindows>(CalendarPeriod{"months", 0, 1, cctz::civil_day{}}, count,
+                                           calendar);
 }
 
 Windows calendar_years(int count, const Calendar& calendar) {
-  return std::make_shared<CalendarWindows>(Unit{"years", 0, 12, cctz::civil_day{}}, count, calendar);
+  return std::make_shared<CalendarWindows>(CalendarPeriod{"years", 0, 12, cctz::civil_day{}}, count,
+                                           calendar);
 }
 
 }  // namespace tidemark

@@ -19,7 +19,7 @@ struct PaneHistory {
 };
 
 /// The circumstances of one firing.
-struct Occasion {
+struct FiringContext {
   Timestamp watermark;
   Timestamp key_watermark;  ///< The watermark as held back by the key's own holds and due timers.
   bool has_new_data = false;
@@ -27,23 +27,23 @@ struct Occasion {
 };
 
 /// The pane that a firing emits, if any.
-inline std::optional<Pane> next_pane(const Strategy& strategy, const Window& window,
-                                     const PaneHistory& history, const Occasion& occasion) {
-  Timing timing = occasion.watermark > window.last() ? Timing::on_time : Timing::early;
-  if (occasion.key_watermark > window.last() || history.non_speculative > 0) timing = Timing::late;
+inline std::optional<Pane> next_pane(const WindowingStrategy& strategy, const Window& window,
+                                     const PaneHistory& history, const FiringContext& firing) {
+  Timing timing = firing.watermark > window.last() ? Timing::on_time : Timing::early;
+  if (firing.key_watermark > window.last() || history.non_speculative > 0) timing = Timing::late;
 
-  const bool emitted = occasion.has_new_data ||
+  const bool emitted = firing.has_new_data ||
                        (timing == Timing::on_time && strategy.empty_on_time == EmptyPane::emit) ||
-                       (occasion.last && strategy.empty_closing == EmptyPane::emit);
+                       (firing.last && strategy.empty_closing == EmptyPane::emit);
   if (!emitted) return std::nullopt;
   return Pane{.index = history.all,
               .non_speculative_index = timing == Timing::early ? -1 : history.non_speculative,
               .timing = timing,
               .first = history.all == 0,
-              .last = occasion.last};
+              .last = firing.last};
 }
 
-/// Stands for the hold of a window that has none.
+/// The hold of a window that has none.
 inline constexpr Timestamp no_hold = Timestamp::max();
 
 /// Combines two holds, of which either may be `no_hold`. A window's hold is the time of its next pane.
@@ -53,7 +53,7 @@ inline Timestamp combine_holds(PaneTime rule, Timestamp a, Timestamp b) {
 
 /// Whether each window fires as soon as the watermark passes it, stamped with its end. No hold then outlasts
 /// the watermark, so holds need not be kept.
-inline bool needs_no_holds(const Strategy& strategy) {
+inline bool needs_no_holds(const WindowingStrategy& strategy) {
   using Kind = Trigger::Kind;
   const Kind root = strategy.trigger.kind();
   return strategy.timestamp == PaneTime::end &&

@@ -42,18 +42,18 @@ void check_keeps_data(const Trigger& trigger, Duration lateness) {
 
 }  // namespace
 
-bool Strategy::is_global() const { return windows->describe() == "global"; }
+bool WindowingStrategy::is_global() const { return windows->describe() == "global"; }
 
-bool Strategy::can_fire_twice(bool batch) const {
+bool WindowingStrategy::can_fire_twice(bool batch) const {
   return trigger.kind() != Kind::default_trigger || (lateness > Duration{} && !batch && !is_global());
 }
 
-bool Strategy::repeats_data(bool batch) const {
+bool WindowingStrategy::repeats_data(bool batch) const {
   const bool fires_once = trigger.kind() == Kind::watermark || trigger.kind() == Kind::never;
   return mode == Mode::accumulating && can_fire_twice(batch) && !fires_once;
 }
 
-Strategy Strategy::changed_by(Windows new_windows, const Firing& firing) const {
+WindowingStrategy WindowingStrategy::changed_by(Windows new_windows, const Firing& firing) const {
   const Duration asked = firing.allowed_lateness.value_or(lateness);
   if (asked < Duration{} || asked > max_duration) {
     throw InvalidPipeline(fmt::format("the allowed lateness is {}; give 0s or more, and under 292,000 years",
@@ -71,14 +71,14 @@ Strategy Strategy::changed_by(Windows new_windows, const Firing& firing) const {
           .empty_closing = firing.empty_closing.value_or(empty_closing)};
 }
 
-Strategy Strategy::after_grouping() const {
-  Strategy next = *this;
+WindowingStrategy WindowingStrategy::after_grouping() const {
+  WindowingStrategy next = *this;
   next.already_merged = windows->merges();
   next.trigger = trigger.continuation();
   return next;
 }
 
-void Strategy::check_for_grouping(bool batch, bool endless) const {
+void WindowingStrategy::check_for_grouping(bool batch, bool endless) const {
   check_keeps_data(trigger, lateness);
   if (endless && is_global() && trigger.kind() == Kind::default_trigger) {
     throw InvalidPipeline(
@@ -94,7 +94,7 @@ void Strategy::check_for_grouping(bool batch, bool endless) const {
   }
 }
 
-void Strategy::check_compatible(const Strategy& other) const {
+void WindowingStrategy::check_compatible(const WindowingStrategy& other) const {
   const bool both_sessions = windows->merges() && other.windows->merges();
   if (!both_sessions && windows->describe() != other.windows->describe()) {
     throw InvalidPipeline(
@@ -113,7 +113,7 @@ void Strategy::check_compatible(const Strategy& other) const {
   }
 }
 
-Timestamp Strategy::fired_by(const Window& window) const {
+Timestamp WindowingStrategy::fired_by(const Window& window) const {
   return fires_at_end_of_window(trigger) ? std::min(window.last(), expiry(window)) : expiry(window);
 }
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "tidemark/error.hpp"
-#include "time/floor.hpp"
+#include "time/arithmetic.hpp"
 
 namespace tidemark {
 namespace {
@@ -19,7 +19,7 @@ std::vector<Trigger> two_or_more(std::string_view name, std::vector<Trigger> tri
   return triggers;
 }
 
-/// The early trigger and any late one of a watermark trigger.
+/// Returns the early trigger, and the late one if there is one, of a watermark trigger.
 std::vector<Trigger> early_and_late(const Trigger& trigger, std::string_view method) {
   if (trigger.kind() == Kind::early_late) return trigger.children();
   if (trigger.kind() == Kind::watermark) return {never()};

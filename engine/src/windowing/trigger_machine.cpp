@@ -35,15 +35,15 @@ void merge_delay(std::size_t node, TriggerSlot* slots, TriggerMachine::Sources s
 TriggerMachine::TriggerMachine(const Trigger& trigger, bool merging)
     : merging_(merging), stateless_(trigger.kind() == Kind::default_trigger) {
   add_node(trigger);
-  quiet_ = classify();
+  fast_path_ = classify();
 }
 
-TriggerMachine::Quiet TriggerMachine::classify() const {
-  if (stateless_ || nodes_[0].kind == Kind::watermark) return Quiet::always;
+TriggerMachine::FastPath TriggerMachine::classify() const {
+  if (stateless_ || nodes_[0].kind == Kind::watermark) return FastPath::always;
   if (nodes_[0].kind != Kind::early_late || (nodes_.size() > 2 && nodes_[2].kind != Kind::count))
-    return Quiet::never;
-  if (nodes_[1].kind == Kind::delay) return Quiet::while_delayed;
-  return nodes_[1].kind == Kind::never ? Quiet::while_early : Quiet::never;
+    return FastPath::never;
+  if (nodes_[1].kind == Kind::delay) return FastPath::while_delayed;
+  return nodes_[1].kind == Kind::never ? FastPath::while_early : FastPath::never;
 }
 
 TriggerMachine::Index TriggerMachine::add_node(const Trigger& trigger) {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "tidemark/windows.hpp"
-#include "time/floor.hpp"
+#include "time/arithmetic.hpp"
 
 namespace tidemark::detail {
 
@@ -39,7 +39,7 @@ class SlidingWindows final : public WindowFunction {
     return {window.start + period_, window.end + period_};
   }
 
-  /// The times round `time` between which no window starts or ends, so that all are in the same windows.
+  /// The span around `time` in which no window starts or ends, so that all its times are in the same windows.
   [[nodiscard]] Window slice_of(Timestamp time) const {
     const auto [earlier, later] =
         std::minmax({floor_to(time, period_, offset_), floor_to(time, period_, offset_ + size_)});
@@ -52,11 +52,11 @@ class SlidingWindows final : public WindowFunction {
   Duration offset_;
 };
 
-/// For functions that give an element inside a key's window only that window, lengthened if it must be to
-/// this far past the element. Nothing for any other.
+/// Some functions give an element that is inside a key's window only that window, lengthened if need be to
+/// some way past the element. Returns that distance, or nothing for any other function.
 [[nodiscard]] std::optional<Duration> reach_of(const WindowFunction& function);
 
-/// Stands for sessions whose bounds a typed step has already put on each element.
+/// The window function of sessions whose bounds a typed step has already put on each element.
 [[nodiscard]] Windows element_sessions();
 
 /// Calls `assign`, and throws `Error` for windows that a function must not give.

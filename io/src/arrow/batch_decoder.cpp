@@ -1,4 +1,4 @@
-#include "arrow/batch_decoder.hpp"
+#include "tidemark/io/detail/arrow/batch_decoder.hpp"
 
 #include <fmt/core.h>
 
@@ -7,11 +7,11 @@
 #include <set>
 #include <utility>
 
-#include "arrow/column_view.hpp"
-#include "read/census.hpp"
-#include "read/value_path.hpp"
-#include "text.hpp"
+#include "text/text.hpp"
 #include "tidemark/error.hpp"
+#include "tidemark/io/detail/arrow/column_view.hpp"
+#include "tidemark/io/detail/seen_fields.hpp"
+#include "tidemark/io/detail/value_path.hpp"
 
 namespace tidemark::io::detail::arrow {
 namespace {
@@ -29,7 +29,7 @@ class ColumnSlice {
   }
 
   bool push_integers(Vector& out) const {
-    if (!is(ColumnType::Storage::integer) || column_.type().logical) return false;
+    if (!is(DataType::Storage::integer) || column_.type().logical) return false;
     if (nullable_.empty() && column_.type().width == sizeof(std::int64_t)) {
       out.push_integers({column_.numbers<std::int64_t>() + first_, size()});
       return true;
@@ -50,8 +50,8 @@ class ColumnSlice {
   }
 
   bool push_texts(Vector& out) const {
-    if (is(ColumnType::Storage::viewed_bytes)) return push_views(out);
-    if (!is(ColumnType::Storage::bytes)) return false;
+    if (is(DataType::Storage::viewed_bytes)) return push_views(out);
+    if (!is(DataType::Storage::bytes)) return false;
     return column_.type().width == sizeof(std::int32_t) ? push_texts<std::int32_t>(out)
                                                         : push_texts<std::int64_t>(out);
   }
@@ -78,7 +78,7 @@ class ColumnSlice {
   static constexpr std::int64_t padding = 64;  // What `push_padded_texts` may read beyond a text.
 
   [[nodiscard]] std::size_t size() const { return end_ - first_; }
-  [[nodiscard]] bool is(ColumnType::Storage storage) const { return column_.type().storage == storage; }
+  [[nodiscard]] bool is(DataType::Storage storage) const { return column_.type().storage == storage; }
 
   [[nodiscard]] bool is_null(std::int64_t row) const {
     return std::ranges::any_of(nullable_, [row](const ColumnView& level) { return level.is_null(row); });
@@ -159,27 +159,28 @@ class ColumnSlice {
 
 }  // namespace
 
-std::vector<int> leaves_in_use(const ColumnType& record, const Projection& projection) {
+std::vector<int> leaves_in_use(const DataType& record, const WantedFields& wanted_fields) {
   std::set<int> leaves;
   const auto add = [&](const Route& route) {
     for (int left = route.type->leaves(); left > 0; --left) leaves.insert(route.first_leaf + left - 1);
   };
-  if (projection.whole_record) add({.type = &record});
-  for (const Projection::Wanted& wanted : projection.named) {
+  if (wanted_fields.whole_record) add({.type = &record});
+  for (const WantedFields::Wanted& wanted : wanted_fields.named) {
     if (const std::optional<Route> route = route_to(record, wanted.name)) add(*route);
   }
   return {leaves.begin(), leaves.end()};
 }
 
-BatchDecoder::BatchDecoder(const ColumnType& whole, ColumnType read, const Projection& projection, Zone zone)
+BatchDecoder::BatchDecoder(const DataType& whole, DataType read, const WantedFields& wanted_fields, Zone zone)
     : type_(std::move(read)), zone_(std::move(zone)) {
-  for (const auto& [name, slot, required] : projection.named) {
+  for (const auto& [name, slot, required] : wanted_fields.named) {
     const bool is_there = route_to(whole, name).has_value();
     targets_.push_back({name, slot, is_there ? route_to(type_, name) : std::nullopt});
-    if (required && !is_there) refusal_ = lack_of(name, whole.paths());
+    if (required && !is_there) refusal_ = why_missing(name, whole.paths());
   }
-  if (projection.whole_record)
-    targets_.push_back({"", *projection.whole_record, Route{.type = &type_}, projection.is_of_envelopes});
+  if (wanted_fields.whole_record)
+    targets_.push_back(
+        {"", *wanted_fields.whole_record, Route{.type = &type_}, wanted_fields.is_of_envelopes});
 }
 
 BatchDecoder::Reasons BatchDecoder::decode(const ArrowArray& batch, std::int64_t first, std::size_t count,

@@ -1,4 +1,4 @@
-#include "arrow/column_view.hpp"
+#include "tidemark/io/detail/arrow/column_view.hpp"
 
 #include <fmt/core.h>
 
@@ -7,7 +7,7 @@
 #include <limits>
 
 #include "read/unreadable.hpp"
-#include "text.hpp"
+#include "text/text.hpp"
 #include "tidemark/error.hpp"
 #include "tidemark/io/to_row.hpp"
 
@@ -25,7 +25,7 @@ double real_of_half(std::uint16_t bits) {
 }  // namespace
 
 Value ColumnView::value(std::int64_t row) const {
-  using enum ColumnType::Storage;
+  using enum DataType::Storage;
   if (is_null(row)) return {};
   switch (type_->storage) {
     case null: return {};
@@ -52,9 +52,9 @@ Value ColumnView::value(std::int64_t row) const {
 Value ColumnView::value_in_envelope(std::int64_t row) const try {
   if (is_null(row)) return {};
   switch (type_->storage) {
-    case ColumnType::Storage::list: return list(row, &ColumnView::value_in_envelope);
-    case ColumnType::Storage::map: return map(row, &ColumnView::value_in_envelope);
-    case ColumnType::Storage::record: return record(row, &ColumnView::value_in_envelope);
+    case DataType::Storage::list: return list(row, &ColumnView::value_in_envelope);
+    case DataType::Storage::map: return map(row, &ColumnView::value_in_envelope);
+    case DataType::Storage::record: return record(row, &ColumnView::value_in_envelope);
     default: return value(row);
   }
 } catch (const BadInput&) {
@@ -108,7 +108,7 @@ Value ColumnView::list(std::int64_t row, Read part) const {
   const ColumnView all = child(0);
   std::vector<Value> items;
   const auto start_of = [this](std::int64_t index) {
-    const bool is_fixed = type_->storage == ColumnType::Storage::fixed_list;
+    const bool is_fixed = type_->storage == DataType::Storage::fixed_list;
     return is_fixed ? (offset_ + index) * static_cast<std::int64_t>(type_->width) : integer(index);
   };
   items.reserve(start_of(row + 1) - start_of(row));

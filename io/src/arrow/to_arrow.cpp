@@ -1,4 +1,4 @@
-#include "arrow/to_arrow.hpp"
+#include "tidemark/io/detail/arrow/to_arrow.hpp"
 
 #include <fmt/core.h>
 
@@ -10,11 +10,11 @@
 #include <memory>
 #include <utility>
 
-#include "text.hpp"
+#include "text/text.hpp"
 #include "tidemark/error.hpp"
 #include "tidemark/io/detail/decimal.hpp"
 
-namespace tidemark::io::detail::parquet {
+namespace tidemark::io::detail::arrow {
 namespace {
 
 /// The children of an exported schema or array. One that the receiver has moved out has no `release`.
@@ -287,4 +287,4 @@ void ArrayBuilder::export_array(ArrowArray& out) {
   hand_over(std::move(owner), out);
 }
 
-}  // namespace tidemark::io::detail::parquet
+}  // namespace tidemark::io::detail::arrow

@@ -4,27 +4,27 @@
 #include <zlib.h>
 
 #include "avro/cursor.hpp"
-#include "text.hpp"
-#include "tidemark/io/detail/unpack.hpp"
+#include "text/text.hpp"
+#include "tidemark/io/detail/compression.hpp"
 
 namespace tidemark::io::detail::avro {
 namespace {
 
 std::string from_null(std::string_view block) { return std::string(block); }
 
-template <Packing packing>
+template <Compression compression>
 std::string from(std::string_view block) try {
-  return unpack(packing, block);
+  return decompress_block(compression, block);
 } catch (const BadInput& cause) {
   throw Malformed(cause.what());
 }
 
 /// Avro follows the compressed bytes with a checksum of the original ones.
 std::string from_snappy(std::string_view block) {
-  const std::string_view packed = block.substr(0, block.size() - std::min<std::size_t>(block.size(), 4));
-  std::string bytes = from<Packing::snappy>(packed);
+  const std::string_view compressed = block.substr(0, block.size() - std::min<std::size_t>(block.size(), 4));
+  std::string bytes = from<Compression::snappy>(compressed);
   if (crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()) !=
-      big_endian(block.substr(packed.size()))) {
+      big_endian(block.substr(compressed.size()))) {
     throw Malformed("its checksum is wrong");
   }
   return bytes;
@@ -34,11 +34,11 @@ std::string from_snappy(std::string_view block) {
 
 Decompress decompressor_named(std::string_view codec) {
   if (codec == "null") return from_null;
-  if (codec == "deflate") return from<Packing::deflate>;
+  if (codec == "deflate") return from<Compression::deflate>;
   if (codec == "snappy") return from_snappy;
-  if (codec == "zstandard") return from<Packing::zstandard>;
-  if (codec == "bzip2") return from<Packing::bzip2>;
-  if (codec == "xz") return from<Packing::xz>;
+  if (codec == "zstandard") return from<Compression::zstandard>;
+  if (codec == "bzip2") return from<Compression::bzip2>;
+  if (codec == "xz") return from<Compression::xz>;
   throw BadInput(
       fmt::format("the codec {} is unknown; write the file with deflate, snappy, zstandard, bzip2 or xz",
                   in_quotes(codec)));

@@ -61,31 +61,31 @@ struct Container {
         preamble(header.bytes),
         marker(header.marker),
         decompress(decompressor_named(header.codec)),
-        projection(*parts.projection),
-        decoder(schema_in(header), parts.reader, projection) {}
+        wanted_fields(*parts.wanted_fields),
+        decoder(schema_in(header), parts.reader, wanted_fields) {}
 
   void decode(std::string_view record, std::int64_t number, Row& row) const {
-    row.resize(projection.size);
+    row.resize(wanted_fields.size);
     try {
       decoder.decode(record, row);
     } catch (const Malformed& error) {
       throw BadInput(fmt::format("the record is damaged: {}; get a whole copy of the file", error.what()));
     }
-    projection.fill_place(row, name, number);
+    wanted_fields.fill_place(row, name, number);
   }
 
   std::string name;
   std::string preamble;
   std::string marker;
   Decompress decompress;
-  const Projection& projection;
+  const WantedFields& wanted_fields;
   RowDecoder decoder;
 };
 
 /// For records that a recording has kept apart from their blocks.
-class LoneRecords final : public FileDecoder {
+class RecordedRecords final : public FileDecoder {
  public:
-  explicit LoneRecords(std::shared_ptr<const Container> file) : file_(std::move(file)) {}
+  explicit RecordedRecords(std::shared_ptr<const Container> file) : file_(std::move(file)) {}
 
   void decode(const FileRecord& record, Row& row) override { file_->decode(record.bytes, record.line, row); }
 
@@ -93,18 +93,18 @@ class LoneRecords final : public FileDecoder {
   std::shared_ptr<const Container> file_;
 };
 
-/// One of the file's blocks. A long one is shared by several chunks, and unpacked by the first to decode.
+/// One of the file's blocks. A long one is shared by several chunks, and decompressed by the first to decode.
 class DataBlock {
  public:
-  DataBlock(std::shared_ptr<const Container> file, std::string_view packed, std::int64_t records_before,
+  DataBlock(std::shared_ptr<const Container> file, std::string_view compressed, std::int64_t records_before,
             std::size_t count)
-      : file_(std::move(file)), records_before_(records_before), count_(count), packed_(packed) {}
+      : file_(std::move(file)), records_before_(records_before), count_(count), compressed_(compressed) {}
 
-  void unpack() {
+  void decompress() {
     const std::scoped_lock lock(mutex_);
     if (!bounds_.empty()) return;
     try {
-      bytes_ = file_->decompress(packed_);
+      bytes_ = file_->decompress(compressed_);
       bounds_ = find_bounds();
     } catch (const Malformed& error) {
       // Records have no marks between them, so none can be found after damage, and it cannot be skipped.
@@ -112,12 +112,12 @@ class DataBlock {
           fmt::format("{}: the block that starts here cannot be read: {}; get a whole copy of the file",
                       to_string(Place{file_->name, "record", records_before_ + 1}), error.what()));
     }
-    std::string().swap(packed_);
+    std::string().swap(compressed_);
   }
 
   [[nodiscard]] const Container& file() const { return *file_; }
 
-  /// By its number in the file, from 1. The block must have been unpacked.
+  /// By its number in the file, from 1. The block must have been decompressed.
   [[nodiscard]] std::string_view record(std::int64_t number) const {
     const std::size_t index = number - records_before_;
     return std::string_view(bytes_).substr(bounds_[index - 1], bounds_[index] - bounds_[index - 1]);
@@ -141,7 +141,7 @@ class DataBlock {
   std::size_t count_;
 
   std::mutex mutex_;
-  std::string packed_;
+  std::string compressed_;
   std::string bytes_;
   std::vector<std::uint32_t> bounds_;
 };
@@ -153,7 +153,7 @@ class Slice final : public Block {
       : block_(std::move(block)), first_(first), last_(last) {}
 
   void decode(Records<Row>& records) override {
-    block_->unpack();
+    block_->decompress();
     for (std::int64_t number = first_; number <= last_; ++number)
       records.build([&](Row& row) { block_->file().decode(block_->record(number), number, row); });
   }
@@ -181,7 +181,8 @@ class ContainerFramer final : public Framer {
 
   PolledBlock poll(std::size_t max_records) override {
     try {
-      // To resume, the blocks before the start are read but not unpacked: only they can say where it lies.
+      // To resume, the blocks before the start are read but not decompressed: only they can say where it
+      // lies.
       while (!file_ || given_ >= framed_) {
         if (file_ && ended_ && pending().empty()) return at_end();
         if (!frame() && !read_more()) return {};
@@ -200,7 +201,7 @@ class ContainerFramer final : public Framer {
 
   FileDecoders decoders() const override {
     if (!file_) return {};
-    return [file = file_] { return std::make_unique<LoneRecords>(file); };
+    return [file = file_] { return std::make_unique<RecordedRecords>(file); };
   }
 
  private:
@@ -221,8 +222,8 @@ class ContainerFramer final : public Framer {
 
   void take_header(Cursor& cursor) {
     file_ = std::make_shared<const Container>(parts_, Header(cursor));
-    parts_.census->take_schema([this](const std::string& name) { return file_->decoder.has(name); },
-                               [this] { return file_->decoder.names(); });
+    parts_.seen_fields->take_schema([this](const std::string& name) { return file_->decoder.has(name); },
+                                    [this] { return file_->decoder.names(); });
   }
 
   void take_block(Cursor& cursor) {
@@ -232,11 +233,11 @@ class ContainerFramer final : public Framer {
       throw Malformed(
           fmt::format("a block claims over {} MB, the most that is read", max_record_size >> 20U));
     }
-    const std::string_view packed = cursor.take(size);
+    const std::string_view compressed = cursor.take(size);
     if (cursor.take(marker_size) != file_->marker)
       throw Malformed("a block does not end with the file's marker");
     if (count == 0) return;
-    block_ = std::make_shared<DataBlock>(file_, packed, framed_, count);
+    block_ = std::make_shared<DataBlock>(file_, compressed, framed_, count);
     framed_ += static_cast<std::int64_t>(count);
   }
 

@@ -4,19 +4,19 @@
 #include <string>
 
 #include "avro/schema.hpp"
-#include "read/census.hpp"
-#include "read/projection.hpp"
 #include "tidemark/io/detail/blocks.hpp"
+#include "tidemark/io/detail/seen_fields.hpp"
+#include "tidemark/io/detail/wanted_fields.hpp"
 
 namespace tidemark::io::detail::avro {
 
 struct ContainerParts {
   std::string name;
-  std::unique_ptr<Input> input;
+  std::unique_ptr<ByteStream> input;
   SharedSchema reader;  ///< Null for the file's own.
   Position start;       ///< Its offset counts records.
-  const Projection* projection;
-  FieldCensus* census;
+  const WantedFields* wanted_fields;
+  SeenFields* seen_fields;
 };
 
 /// Cuts a container file where its header and its blocks say. Decompressing is left to whoever decodes.

@@ -6,7 +6,7 @@
 
 #include "changes/connect_types.hpp"
 #include "read/unreadable.hpp"
-#include "text.hpp"
+#include "text/text.hpp"
 #include "tidemark/io/detail/json.hpp"
 
 namespace tidemark::io::detail::avro {

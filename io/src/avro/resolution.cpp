@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "avro/defaults.hpp"
-#include "text.hpp"
+#include "text/text.hpp"
 #include "tidemark/error.hpp"
 
 namespace tidemark::io::detail::avro {

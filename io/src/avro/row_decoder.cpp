@@ -8,10 +8,10 @@
 #include <utility>
 
 #include "avro/datum.hpp"
-#include "read/census.hpp"
-#include "read/value_path.hpp"
-#include "text.hpp"
+#include "text/text.hpp"
 #include "tidemark/io/detail/names.hpp"
+#include "tidemark/io/detail/seen_fields.hpp"
+#include "tidemark/io/detail/value_path.hpp"
 
 namespace tidemark::io::detail::avro {
 namespace {
@@ -54,19 +54,19 @@ bool has_fields(const Type* type) { return type->kind == Kind::record || type->k
 
 }  // namespace
 
-RowDecoder::RowDecoder(SharedSchema writer, SharedSchema reader, const Projection& projection)
-    : projection_(projection), resolution_(std::move(writer), std::move(reader)) {
+RowDecoder::RowDecoder(SharedSchema writer, SharedSchema reader, const WantedFields& wanted_fields)
+    : wanted_fields_(wanted_fields), resolution_(std::move(writer), std::move(reader)) {
   if (const Type& type = written_type();
       !has_fields(&type) && std::ranges::none_of(type.branches, has_fields)) {
     throw BadInput(fmt::format("the schema is of {}, which has no fields; write records", describe(type)));
   }
   std::vector<Path> paths;
-  if (projection.whole_record) paths.push_back({"", *projection.whole_record});
-  for (const auto& [name, slot, required] : projection.named) {
+  if (wanted_fields.whole_record) paths.push_back({"", *wanted_fields.whole_record});
+  for (const auto& [name, slot, required] : wanted_fields.named) {
     if (!name.empty() && has(name)) {
       paths.push_back({name, slot});
     } else if (required) {
-      refusal_ = lack_of(name, names());
+      refusal_ = why_missing(name, names());
     }
   }
   plan_ = plan_for(resolution_.root(), std::move(paths));
@@ -82,13 +82,13 @@ std::vector<std::string> RowDecoder::names() const { return names_in(*resolution
 void RowDecoder::decode(std::string_view record, Row& row) const {
   if (!refusal_.empty()) throw BadInput(refusal_);
   Cursor cursor(record);
-  if (projection_.is_of_envelopes && plan_.action == Plan::Action::keep) {
+  if (wanted_fields_.is_of_envelopes && plan_.action == Plan::Action::keep) {
     row[plan_.paths.front().slot] = read_in_envelope(*plan_.conversion, cursor);
   } else {
     follow(plan_, cursor, row, 0);
   }
   require_end(cursor);
-  if (const auto whole = projection_.whole_record; whole && row[*whole].kind() != Value::Kind::object) {
+  if (const auto whole = wanted_fields_.whole_record; whole && row[*whole].kind() != Value::Kind::object) {
     throw BadInput(fmt::format("{} is not a record; skip bad records", excerpt(row[*whole])));
   }
 }
@@ -149,10 +149,10 @@ void RowDecoder::follow(const Plan& plan, Cursor& cursor, Row& row, std::size_t 
   }
 }
 
-void require_fields(const SharedSchema& schema, const Projection& projection) {
+void require_fields(const SharedSchema& schema, const WantedFields& wanted_fields) {
   try {
-    const RowDecoder decoder(schema, nullptr, projection);
-    for (const auto& [name, slot, required] : projection.named) {
+    const RowDecoder decoder(schema, nullptr, wanted_fields);
+    for (const auto& [name, slot, required] : wanted_fields.named) {
       if (decoder.has(name)) continue;
       throw InvalidPipeline(fmt::format("the Avro schema has no field {}; {}", in_quotes(name),
                                         suggest_name(name, decoder.names())));

@@ -7,15 +7,16 @@
 
 #include "avro/cursor.hpp"
 #include "avro/resolution.hpp"
-#include "read/projection.hpp"
+#include "tidemark/io/detail/wanted_fields.hpp"
 
 namespace tidemark::io::detail::avro {
 
 /// Decodes the wanted fields of one schema's records, and skips the rest. Safe to share between threads.
 class RowDecoder {
  public:
-  /// `reader` may be null. Throws `BadInput` if the schema is not of records. The projection must outlive it.
-  RowDecoder(SharedSchema writer, SharedSchema reader, const Projection& projection);
+  /// `reader` may be null. Throws `BadInput` if the schema is not of records. The wanted fields must outlive
+  /// it.
+  RowDecoder(SharedSchema writer, SharedSchema reader, const WantedFields& wanted_fields);
 
   [[nodiscard]] const Type& written_type() const { return *resolution_.root().writer; }
 
@@ -56,13 +57,13 @@ class RowDecoder {
   static Plan plan_for_record(const Conversion& conversion, const std::vector<Path>& paths);
   static void follow(const Plan& plan, Cursor& cursor, Row& row, std::size_t depth);
 
-  const Projection& projection_;
+  const WantedFields& wanted_fields_;
   Resolution resolution_;
   Plan plan_;
   std::string refusal_;  // If a required field is missing.
 };
 
 /// Throws `InvalidPipeline` if a schema that the user gave is not of records, or lacks a wanted field.
-void require_fields(const SharedSchema& schema, const Projection& projection);
+void require_fields(const SharedSchema& schema, const WantedFields& wanted_fields);
 
 }  // namespace tidemark::io::detail::avro

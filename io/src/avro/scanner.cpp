@@ -14,14 +14,14 @@
 
 #include "avro/datum.hpp"
 #include "avro/row_decoder.hpp"
-#include "read/value_path.hpp"
+#include "tidemark/io/detail/value_path.hpp"
 
 namespace tidemark::io::detail::avro {
 namespace {
 
 class AvroScanner final : public SchemaDecoder {
  public:
-  AvroScanner(SharedSchema writer, SharedSchema reader, const Projection& wanted,
+  AvroScanner(SharedSchema writer, SharedSchema reader, const WantedFields& wanted,
               std::span<ScannedField> found)
       : SchemaDecoder(wanted, found), plain_(std::move(writer), std::move(reader), wanted) {}
 
@@ -176,7 +176,7 @@ class AvroScanner final : public SchemaDecoder {
   std::map<const Conversion*, std::vector<std::string_view>>
       symbols_;  // Without data if the reader lacks it.
 
-  // Of the scan that is under way.
+  // The state of the scan that is under way.
   std::vector<Cursor> cursors_;
   std::span<bool> taken_;
 };
@@ -184,9 +184,9 @@ class AvroScanner final : public SchemaDecoder {
 }  // namespace
 
 std::unique_ptr<SchemaDecoder> message_decoder(SharedSchema writer, SharedSchema reader,
-                                               const Projection& projection,
+                                               const WantedFields& wanted_fields,
                                                std::span<ScannedField> scanned) {
-  return std::make_unique<AvroScanner>(std::move(writer), std::move(reader), projection, scanned);
+  return std::make_unique<AvroScanner>(std::move(writer), std::move(reader), wanted_fields, scanned);
 }
 
 }  // namespace tidemark::io::detail::avro

@@ -7,7 +7,7 @@
 #include <array>
 
 #include "changes/connect_types.hpp"
-#include "text.hpp"
+#include "text/text.hpp"
 #include "tidemark/io/detail/json.hpp"
 
 namespace tidemark::io::detail::avro {

@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "logical.hpp"
+#include "tidemark/io/detail/logical.hpp"
 #include "tidemark/io/value.hpp"
 
 namespace tidemark::io::detail::avro {

@@ -1,277 +1,186 @@
-// Calls the libraries directly, as Boost.Iostreams takes a cut-off zstd archive for a whole one.
+#include "tidemark/io/detail/compression.hpp"
 
 #define ZLIB_CONST
 #include <bzlib.h>
 #include <fmt/core.h>
-#include <isa-l/igzip_lib.h>
 #include <lz4frame.h>
 #include <lzma.h>
+#include <snappy.h>
 #include <zlib.h>
 #include <zstd.h>
 
 #include <algorithm>
-#include <limits>
+#include <array>
+#include <memory>
 #include <new>
+#include <span>
 
 #include "tidemark/error.hpp"
-#include "tidemark/io/detail/transform.hpp"
-#include "tidemark/io/detail/unpack.hpp"
+#include "tidemark/io/detail/paths.hpp"
+#include "tidemark/io/format.hpp"
 
 namespace tidemark::io::detail {
 namespace {
 
-[[noreturn]] void refuse_damaged(std::string_view kind, std::string_view cause) {
-  throw BadInput(fmt::format(
-      "the {0} data is damaged ({1}); get a whole copy, or rename the file if it is not {0}", kind, cause));
+void require(bool sound) {
+  if (!sound) throw BadInput("it cannot be decompressed");
 }
 
-[[noreturn]] void refuse_cut_off(std::string_view kind) {
-  throw BadInput(fmt::format("the {} data is cut off; get a whole copy of the file", kind));
+void check_size(std::size_t size) {
+  if (size > max_record_size) throw BadInput(fmt::format("it holds over {} MB", max_record_size >> 20U));
 }
 
-constexpr int gzip_window = 16 + MAX_WBITS;
+/// What one call of a library left.
+struct Progress {
+  std::size_t room;
+  bool ended;
+};
 
-int run_zlib(int (*function)(z_streamp, int), z_stream& stream, std::string_view& in, std::span<char>& out,
-             int flush) {
-  constexpr std::size_t most = std::numeric_limits<uInt>::max();
-  stream.next_in = reinterpret_cast<const Bytef*>(in.data());
-  stream.avail_in = static_cast<uInt>(std::min(most, in.size()));
-  stream.next_out = reinterpret_cast<Bytef*>(out.data());
-  stream.avail_out = static_cast<uInt>(std::min(most, out.size()));
-  const int status = function(&stream, flush);
-  in.remove_prefix(reinterpret_cast<const char*>(stream.next_in) - in.data());
-  out = out.subspan(reinterpret_cast<char*>(stream.next_out) - out.data());
-  return status;
+/// Calls `step(room)` with ever more room. Each library has all the input, so it fills the room or ends.
+template <class Step>
+std::string decompress_by(std::string_view block, Step step) {
+  std::string bytes;
+  for (std::size_t size = 4 * block.size() + 1024;; size *= 2) {
+    const std::size_t used = bytes.size();
+    bytes.resize(std::min(size, max_record_size + 1));
+    const Progress progress = step(std::span(bytes).subspan(used));
+    bytes.erase(bytes.size() - progress.room);
+    check_size(bytes.size());
+    if (progress.ended) return bytes;
+    require(progress.room == 0);
+  }
 }
 
-/// ISA-L inflates several times as fast as zlib. But zlib reads each member's header, since ISA-L 2.30 loses
-/// its place in one that comes in pieces.
-class Gunzip final : public Transform {
- public:
-  Gunzip() {
-    if (inflateInit2(&header_, gzip_window) != Z_OK) throw std::bad_alloc();
-  }
-  ~Gunzip() override { inflateEnd(&header_); }
-
-  bool step(std::string_view& in, std::span<char>& out, bool last) override {
-    if (part_ == Part::between_members) {
-      if (in.empty()) return last;
-      inflateReset(&header_);
-      part_ = Part::header;
-    }
-    const std::size_t before = in.size() + out.size();
-    if (part_ == Part::header) read_header(in, out);
-    if (part_ == Part::body) read_body(in, out);
-    if (last && part_ != Part::between_members && in.size() + out.size() == before) refuse_cut_off("gzip");
-    return false;
-  }
-
- private:
-  enum class Part : std::uint8_t { header, body, between_members };
-
-  void read_header(std::string_view& in, std::span<char>& out) {
-    const int status = run_zlib(inflate, header_, in, out, Z_BLOCK);
-    if (status != Z_OK && status != Z_BUF_ERROR)
-      refuse_damaged("gzip", header_.msg ? header_.msg : zError(status));
-    constexpr int before_a_block = 128;
-    if ((header_.data_type & before_a_block) == 0) return;
-    isal_inflate_init(&body_);
-    body_.crc_flag = ISAL_GZIP_NO_HDR_VER;
-    part_ = Part::body;
-  }
-
-  void read_body(std::string_view& in, std::span<char>& out) {
-    constexpr std::size_t most = std::numeric_limits<std::int32_t>::max();
-    const auto given = static_cast<std::uint32_t>(std::min(most, in.size()));
-    const auto room = static_cast<std::uint32_t>(std::min(most, out.size()));
-    body_.next_in = reinterpret_cast<std::uint8_t*>(const_cast<char*>(in.data()));
-    body_.avail_in = given;
-    body_.next_out = reinterpret_cast<std::uint8_t*>(out.data());
-    body_.avail_out = room;
-    const int status = isal_inflate(&body_);
-    if (status < 0)
-      refuse_damaged("gzip",
-                     status == ISAL_INCORRECT_CHECKSUM ? "incorrect data check" : "it cannot be decoded");
-    in.remove_prefix(given - body_.avail_in);
-    out = out.subspan(room - body_.avail_out);
-    if (body_.block_state == ISAL_BLOCK_FINISH) part_ = Part::between_members;
-  }
-
-  z_stream header_{};
-  inflate_state body_{};
-  Part part_ = Part::header;
-};
-
-class Gzip final : public Transform {
- public:
-  Gzip() {
-    // Compression runs on one thread, so it takes the best of zlib's fast levels.
-    if (deflateInit2(&stream_, 3, Z_DEFLATED, gzip_window, 8, Z_DEFAULT_STRATEGY) != Z_OK)
-      throw std::bad_alloc();
-  }
-  ~Gzip() override { deflateEnd(&stream_); }
-
-  bool step(std::string_view& in, std::span<char>& out, bool last) override {
-    return run_zlib(deflate, stream_, in, out, last ? Z_FINISH : Z_NO_FLUSH) == Z_STREAM_END;
-  }
-
- private:
-  z_stream stream_{};
-};
-
-template <class Call>
-std::size_t run_zstd(std::string_view& in, std::span<char>& out, Call call) {
-  ZSTD_inBuffer from{in.data(), in.size(), 0};
-  ZSTD_outBuffer to{out.data(), out.size(), 0};
-  const std::size_t result = call(&to, &from);
-  in.remove_prefix(from.pos);
-  out = out.subspan(to.pos);
-  return result;
+template <class Stream, class End>
+auto ended_by(Stream* stream, End end) {
+  if (!stream) throw std::bad_alloc();
+  return std::unique_ptr<Stream, End>(stream, end);
 }
 
-class Unzstd final : public Transform {
- public:
-  Unzstd() {
-    if (!context_) throw std::bad_alloc();
-  }
-  ~Unzstd() override { ZSTD_freeDCtx(context_); }
+std::string from_zlib(std::string_view block, int window_bits) {
+  z_stream stream{.next_in = reinterpret_cast<const Bytef*>(block.data()),
+                  .avail_in = static_cast<uInt>(block.size())};
+  const auto owner = ended_by(inflateInit2(&stream, window_bits) == Z_OK ? &stream : nullptr, inflateEnd);
+  return decompress_by(block, [&](std::span<char> room) {
+    stream.next_out = reinterpret_cast<Bytef*>(room.data());
+    stream.avail_out = static_cast<uInt>(room.size());
+    const int status = inflate(&stream, Z_NO_FLUSH);
+    require(status == Z_OK || status == Z_STREAM_END);
+    return Progress{stream.avail_out, status == Z_STREAM_END};
+  });
+}
 
-  bool step(std::string_view& in, std::span<char>& out, bool last) override {
-    if (between_frames_ && in.empty()) return last;
-    const std::size_t before = in.size() + out.size();
-    const std::size_t result =
-        run_zstd(in, out, [&](auto* to, auto* from) { return ZSTD_decompressStream(context_, to, from); });
-    if (ZSTD_isError(result) != 0) refuse_damaged("zstd", ZSTD_getErrorName(result));
-    between_frames_ = result == 0;
-    if (last && !between_frames_ && in.size() + out.size() == before) refuse_cut_off("zstd");
-    return false;
-  }
+std::string from_bzip2(std::string_view block) {
+  bz_stream stream{.next_in = const_cast<char*>(block.data()),
+                   .avail_in = static_cast<unsigned>(block.size())};
+  const auto owner =
+      ended_by(BZ2_bzDecompressInit(&stream, 0, 0) == BZ_OK ? &stream : nullptr, BZ2_bzDecompressEnd);
+  return decompress_by(block, [&](std::span<char> room) {
+    stream.next_out = room.data();
+    stream.avail_out = static_cast<unsigned>(room.size());
+    const int status = BZ2_bzDecompress(&stream);
+    require(status == BZ_OK || status == BZ_STREAM_END);
+    return Progress{stream.avail_out, status == BZ_STREAM_END};
+  });
+}
 
- private:
-  ZSTD_DCtx* context_ = ZSTD_createDCtx();
-  bool between_frames_ = false;
+std::string from_xz(std::string_view block) {
+  constexpr std::uint64_t most_memory = std::uint64_t{80} << 20U;  // The highest preset needs 65 MB.
+  lzma_stream stream{.next_in = reinterpret_cast<const std::uint8_t*>(block.data()),
+                     .avail_in = block.size()};
+  const auto owner =
+      ended_by(lzma_stream_decoder(&stream, most_memory, 0) == LZMA_OK ? &stream : nullptr, lzma_end);
+  return decompress_by(block, [&](std::span<char> room) {
+    stream.next_out = reinterpret_cast<std::uint8_t*>(room.data());
+    stream.avail_out = room.size();
+    const lzma_ret status = lzma_code(&stream, LZMA_RUN);
+    require(status == LZMA_OK || status == LZMA_STREAM_END);
+    return Progress{stream.avail_out, status == LZMA_STREAM_END};
+  });
+}
+
+std::string from_zstandard(std::string_view block) {
+  const auto context = ended_by(ZSTD_createDCtx(), ZSTD_freeDCtx);
+  ZSTD_inBuffer in{block.data(), block.size(), 0};
+  return decompress_by(block, [&](std::span<char> room) {
+    ZSTD_outBuffer out{room.data(), room.size(), 0};
+    const std::size_t status = ZSTD_decompressStream(context.get(), &out, &in);
+    require(ZSTD_isError(status) == 0);
+    return Progress{out.size - out.pos, status == 0};
+  });
+}
+
+std::string from_lz4(std::string_view block) {
+  LZ4F_dctx* made = nullptr;
+  LZ4F_createDecompressionContext(&made, LZ4F_VERSION);
+  const auto context = ended_by(made, LZ4F_freeDecompressionContext);
+  return decompress_by(block, [&](std::span<char> room) {
+    std::size_t written = room.size();
+    std::size_t read = block.size();
+    const std::size_t status =
+        LZ4F_decompress(context.get(), room.data(), &written, block.data(), &read, nullptr);
+    require(LZ4F_isError(status) == 0);
+    block.remove_prefix(read);
+    return Progress{room.size() - written, status == 0};
+  });
+}
+
+std::string from_snappy(std::string_view block) {
+  std::size_t size = 0;
+  require(snappy::GetUncompressedLength(block.data(), block.size(), &size));
+  check_size(size);
+  std::string bytes(size, '\0');
+  require(snappy::RawUncompress(block.data(), block.size(), bytes.data()));
+  return bytes;
+}
+
+struct FramedCompression {
+  Compression compression;
+  std::string_view extension;
+  std::string_view magic;
 };
 
-class Zstd final : public Transform {
- public:
-  Zstd() {
-    if (!context_) throw std::bad_alloc();
-    ZSTD_CCtx_setParameter(context_, ZSTD_c_checksumFlag, 1);
-  }
-  ~Zstd() override { ZSTD_freeCCtx(context_); }
+constexpr auto framed_compressions = std::to_array<FramedCompression>({
+    {Compression::gzip, ".gz", "\x1F\x8B\x08"},
+    {Compression::zstandard, ".zst", "\x28\xB5\x2F\xFD"},
+    {Compression::bzip2, ".bz2", "BZh"},
+    {Compression::xz, ".xz", "\xFD\x37zXZ"},
+    {Compression::lz4, ".lz4", "\x04\x22\x4D\x18"},
+});
 
-  bool step(std::string_view& in, std::span<char>& out, bool last) override {
-    const std::size_t result = run_zstd(in, out, [&](auto* to, auto* from) {
-      return ZSTD_compressStream2(context_, to, from, last ? ZSTD_e_end : ZSTD_e_continue);
-    });
-    if (ZSTD_isError(result) != 0) throw Error(fmt::format("zstd failed: {}", ZSTD_getErrorName(result)));
-    return last && result == 0;
-  }
-
- private:
-  ZSTD_CCtx* context_ = ZSTD_createCCtx();
-};
-
-class Bunzip2 final : public Transform {
- public:
-  ~Bunzip2() override { BZ2_bzDecompressEnd(&stream_); }
-
-  bool step(std::string_view& in, std::span<char>& out, bool last) override {
-    if (between_streams_) {
-      if (in.empty() && last && stream_.state == nullptr) refuse_cut_off("bzip2");
-      if (in.empty()) return last;
-      BZ2_bzDecompressEnd(&stream_);
-      if (BZ2_bzDecompressInit(&stream_, 0, 0) != BZ_OK) throw std::bad_alloc();
-    }
-    constexpr std::size_t most = std::numeric_limits<unsigned>::max();
-    const std::size_t before = in.size() + out.size();
-    stream_.next_in = const_cast<char*>(in.data());
-    stream_.avail_in = static_cast<unsigned>(std::min(most, in.size()));
-    stream_.next_out = out.data();
-    stream_.avail_out = static_cast<unsigned>(std::min(most, out.size()));
-    const int status = BZ2_bzDecompress(&stream_);
-    in.remove_prefix(stream_.next_in - in.data());
-    out = out.subspan(stream_.next_out - out.data());
-    if (status != BZ_OK && status != BZ_STREAM_END) refuse_damaged("bzip2", "it cannot be decoded");
-    between_streams_ = status == BZ_STREAM_END;
-    if (last && !between_streams_ && in.size() + out.size() == before) refuse_cut_off("bzip2");
-    return false;
-  }
-
- private:
-  bz_stream stream_{};
-  bool between_streams_ = true;
-};
-
-class Unxz final : public Transform {
- public:
-  ~Unxz() override { lzma_end(&stream_); }
-
-  bool step(std::string_view& in, std::span<char>& out, bool last) override {
-    if (between_streams_) {
-      if (in.empty() && last && stream_.internal == nullptr) refuse_cut_off("xz");
-      if (in.empty()) return last;
-      if (lzma_stream_decoder(&stream_, UINT64_MAX, 0) != LZMA_OK) throw std::bad_alloc();
-    }
-    const std::size_t before = in.size() + out.size();
-    stream_.next_in = reinterpret_cast<const std::uint8_t*>(in.data());
-    stream_.avail_in = in.size();
-    stream_.next_out = reinterpret_cast<std::uint8_t*>(out.data());
-    stream_.avail_out = out.size();
-    const lzma_ret status = lzma_code(&stream_, LZMA_RUN);
-    in.remove_prefix(in.size() - stream_.avail_in);
-    out = out.last(stream_.avail_out);
-    if (status != LZMA_OK && status != LZMA_STREAM_END && status != LZMA_BUF_ERROR)
-      refuse_damaged("xz", "it cannot be decoded");
-    between_streams_ = status == LZMA_STREAM_END;
-    if (last && !between_streams_ && in.size() + out.size() == before) refuse_cut_off("xz");
-    return false;
-  }
-
- private:
-  lzma_stream stream_{};
-  bool between_streams_ = true;
-};
-
-class Unlz4 final : public Transform {
- public:
-  Unlz4() {
-    if (LZ4F_isError(LZ4F_createDecompressionContext(&context_, LZ4F_VERSION)) != 0) throw std::bad_alloc();
-  }
-  ~Unlz4() override { LZ4F_freeDecompressionContext(context_); }
-
-  bool step(std::string_view& in, std::span<char>& out, bool last) override {
-    if (between_frames_ && in.empty()) return last;
-    std::size_t read = in.size();
-    std::size_t written = out.size();
-    const std::size_t result = LZ4F_decompress(context_, out.data(), &written, in.data(), &read, nullptr);
-    if (LZ4F_isError(result) != 0) refuse_damaged("lz4", "it cannot be decoded");
-    in.remove_prefix(read);
-    out = out.subspan(written);
-    between_frames_ = result == 0;
-    if (last && !between_frames_ && read + written == 0) refuse_cut_off("lz4");
-    return false;
-  }
-
- private:
-  LZ4F_dctx* context_ = nullptr;
-  bool between_frames_ = false;
-};
+/// Text can start with `BZh` too, so the mark of the first block, or of the end, must follow.
+bool has_bzip2_mark(std::string_view head) {
+  const std::string_view mark = head.substr(std::min<std::size_t>(head.size(), 4), 6);
+  return mark == "1AY&SY" || mark == "\x17rE8P\x90";
+}
 
 }  // namespace
 
-std::unique_ptr<Transform> file_decompressor(Packing packing) {
-  if (packing == Packing::gzip) return std::make_unique<Gunzip>();
-  if (packing == Packing::bzip2) return std::make_unique<Bunzip2>();
-  if (packing == Packing::xz) return std::make_unique<Unxz>();
-  if (packing == Packing::lz4) return std::make_unique<Unlz4>();
-  return packing == Packing::zstandard ? std::make_unique<Unzstd>() : nullptr;
+std::string decompress_block(Compression compression, std::string_view block) {
+  switch (compression) {
+    case Compression::deflate: return from_zlib(block, -MAX_WBITS);
+    case Compression::gzip: return from_zlib(block, 16 + MAX_WBITS);
+    case Compression::bzip2: return from_bzip2(block);
+    case Compression::xz: return from_xz(block);
+    case Compression::zstandard: return from_zstandard(block);
+    case Compression::lz4: return from_lz4(block);
+    case Compression::snappy: break;
+  }
+  return from_snappy(block);
 }
 
-std::unique_ptr<Transform> compressor_for(std::string_view path) {
-  const std::optional<Packing> packing = packing_named(path);
-  if (packing == Packing::gzip) return std::make_unique<Gzip>();
-  return packing == Packing::zstandard ? std::make_unique<Zstd>() : nullptr;
+std::optional<Compression> compression_shown_by(std::string_view head) {
+  for (const auto& [compression, extension, magic] : framed_compressions) {
+    if (head.starts_with(magic) && (compression != Compression::bzip2 || has_bzip2_mark(head)))
+      return compression;
+  }
+  return std::nullopt;
+}
+
+std::optional<Compression> compression_named(std::string_view path) {
+  const auto* const named =
+      std::ranges::find(framed_compressions, last_extension(path), &FramedCompression::extension);
+  return named == framed_compressions.end() ? std::nullopt : std::optional{named->compression};
 }
 
 }  // namespace tidemark::io::detail

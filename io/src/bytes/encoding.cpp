@@ -4,10 +4,10 @@
 #include <array>
 #include <utility>
 
-#include "text.hpp"
+#include "text/text.hpp"
 #include "tidemark/error.hpp"
 #include "tidemark/io/detail/advice.hpp"
-#include "tidemark/io/detail/transform.hpp"
+#include "tidemark/io/detail/byte_stream.hpp"
 
 namespace tidemark::io::detail {
 namespace {
@@ -25,7 +25,7 @@ icu::LocalUConverterPointer open_converter(const std::string& encoding) {
   return converter;
 }
 
-class Transcoder final : public Transform {
+class Transcoder final : public ByteTransform {
  public:
   explicit Transcoder(std::string encoding) : encoding_(std::move(encoding)) {}
 
@@ -56,7 +56,7 @@ class Transcoder final : public Transform {
 
 }  // namespace
 
-std::unique_ptr<Transform> transcoder_from(const std::string& encoding) {
+std::unique_ptr<ByteTransform> transcoder_from(const std::string& encoding) {
   // UTF-8 is checked record by record, so that one bad byte spoils only its own.
   if (encoding.empty() || ucnv_compareNames(encoding.c_str(), "UTF-8") == 0) return nullptr;
   return std::make_unique<Transcoder>(encoding);

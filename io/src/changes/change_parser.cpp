@@ -3,13 +3,13 @@
 #include <algorithm>
 
 #include "changes/debezium.hpp"
-#include "conversions.hpp"
-#include "read/value_path.hpp"
-#include "text.hpp"
+#include "text/text.hpp"
 #include "tidemark/io/detail/advice.hpp"
 #include "tidemark/io/detail/connect.hpp"
+#include "tidemark/io/detail/conversions.hpp"
 #include "tidemark/io/detail/json.hpp"
 #include "tidemark/io/detail/names.hpp"
+#include "tidemark/io/detail/value_path.hpp"
 #include "tidemark/io/message.hpp"
 
 namespace tidemark::io::detail {

@@ -6,11 +6,11 @@
 #include <algorithm>
 
 #include "changes/connect_types.hpp"
-#include "conversions.hpp"
-#include "read/census.hpp"
-#include "read/value_path.hpp"
+#include "tidemark/io/detail/conversions.hpp"
 #include "tidemark/io/detail/header_fields.hpp"
 #include "tidemark/io/detail/json.hpp"
+#include "tidemark/io/detail/seen_fields.hpp"
+#include "tidemark/io/detail/value_path.hpp"
 #include "tidemark/io/message.hpp"
 
 namespace tidemark::io::detail {
@@ -138,7 +138,7 @@ void EnvelopeOpener::open(Row& row) const {
       continue;
     }
     const Value* const found = name == Field::whole_record ? &record : find_at(record.as_object(), name);
-    if (found == nullptr && required) throw BadInput(lack_of(name, paths_in(record.as_object())));
+    if (found == nullptr && required) throw BadInput(why_missing(name, paths_in(record.as_object())));
     opened.push_back(found != nullptr ? *found : Value{});
   }
   row = std::move(opened);

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "logical.hpp"
+#include "tidemark/io/detail/logical.hpp"
 
 // The logical types of Kafka Connect and of Debezium, which their schemas give as names.
 

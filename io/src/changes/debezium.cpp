@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "conversions.hpp"
+#include "tidemark/io/detail/conversions.hpp"
 #include "tidemark/io/detail/json.hpp"
 
 namespace tidemark::io::detail {
@@ -17,7 +17,7 @@ std::optional<Timestamp> milliseconds_in(const Value& record, const char* name) 
   return Timestamp{since_1970};
 }
 
-/// Of PostgreSQL's log, MySQL's and MariaDB's, or SQL Server's.
+/// A change's offset in the log of PostgreSQL, MySQL, MariaDB or SQL Server.
 std::string log_offset(const Value& source) {
   Encoder offset;
   if (const Value& lsn = member_of(source, "lsn"); lsn.kind() == Value::Kind::integer) {

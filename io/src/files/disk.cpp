@@ -10,7 +10,6 @@
 
 #include "tidemark/detail/sync_directory.hpp"
 #include "tidemark/error.hpp"
-#include "tidemark/io/detail/output_gone.hpp"
 
 namespace tidemark::io::detail {
 namespace {

@@ -39,9 +39,9 @@ class LocalBytes final : public RandomAccess {
   FileState opened_as_;
 };
 
-class Unending final : public Input {
+class Unending final : public ByteStream {
  public:
-  explicit Unending(std::unique_ptr<Input> file) : file_(std::move(file)) {}
+  explicit Unending(std::unique_ptr<ByteStream> file) : file_(std::move(file)) {}
 
   std::optional<std::size_t> read(std::span<char> buffer) override {
     const std::optional<std::size_t> count = file_->read(buffer);
@@ -51,7 +51,7 @@ class Unending final : public Input {
   bool skip(std::int64_t count) override { return file_->skip(count); }
 
  private:
-  std::unique_ptr<Input> file_;
+  std::unique_ptr<ByteStream> file_;
 };
 
 /// Whether they are text, with neither a line's end nor that of a JSON value.
@@ -72,23 +72,25 @@ class LocalFile final : public File {
     return state_of(path_).value_or(FileState{}).size;
   }
 
-  std::unique_ptr<Input> open(std::function<void()> wake) override {
-    std::unique_ptr<Input> input = open_file(path_, std::move(wake));
-    return trail_.follow(is_held_back_ ? std::make_unique<Unending>(std::move(input)) : std::move(input));
+  std::unique_ptr<ByteStream> open(std::function<void()> wake) override {
+    std::unique_ptr<ByteStream> input = open_file(path_, std::move(wake));
+    return bookmarks_.follow(is_held_back_ ? std::make_unique<Unending>(std::move(input)) : std::move(input));
   }
 
   std::shared_ptr<RandomAccess> open_at_random() override {
     if (is_stream(path_)) return nullptr;
     auto [file, state] = opened();
-    trail_.take_ends(file, state.size);
+    bookmarks_.take_ends(file, state.size);
     return std::make_shared<LocalBytes>(HeldFile(std::move(file), path_), state);
   }
 
-  void mark(Block& block) const override { trail_.mark(block, is_held_back_ ? more_follows : ""); }
+  void give_bookmark(Block& block) const override {
+    bookmarks_.give_bookmark(block, is_held_back_ ? more_follows : "");
+  }
 
   bool verify(std::string_view saved) const override {
     const auto [file, state] = opened();
-    const std::optional<Bookmark> bookmark = Bookmark::from(saved);
+    const std::optional<FileBookmark> bookmark = FileBookmark::from(saved);
     if (bookmark && bookmark->is_in(file))
       return state.size > bookmark->tail.end || saved.ends_with(more_follows);
     throw Error(fmt::format(
@@ -129,7 +131,7 @@ class LocalFile final : public File {
   }
 
   std::string path_;
-  Trail trail_;
+  BookmarkTracker bookmarks_;
   bool is_held_back_ = false;
 };
 

@@ -86,7 +86,7 @@ class ZipBytes {
   std::deque<Piece> pieces_;
 };
 
-/// Its members are read through one handle, under the mutex.
+/// An open archive. Its members are read through one handle, under the mutex.
 struct ZipArchive {
   ZipArchive(const std::string& name, std::shared_ptr<RandomAccess> file) : bytes(std::move(file)) {
     zip_error_t error{};
@@ -113,7 +113,7 @@ struct ZipArchive {
   std::size_t open_members = 0;
 };
 
-class ZipInput final : public Input {
+class ZipInput final : public ByteStream {
  public:
   ZipInput(ZipArchive& archive, std::string name, zip_uint64_t index)
       : archive_(archive), name_(std::move(name)) {
@@ -157,11 +157,11 @@ class ZipMember final : public File {
   std::string name() const override { return name_; }
   std::optional<std::int64_t> size() const override { return size_; }
 
-  std::unique_ptr<Input> open(std::function<void()> /*wake*/) override {
+  std::unique_ptr<ByteStream> open(std::function<void()> /*wake*/) override {
     return std::make_unique<ZipInput>(*archive_, name_, index_);
   }
 
-  void mark(Block& block) const override { block.bookmark_with(bookmark_); }
+  void give_bookmark(Block& block) const override { block.bookmark_with(bookmark_); }
 
   bool verify(std::string_view bookmark) const override {
     if (bookmark != bookmark_) refuse_replaced(name_);

@@ -21,7 +21,7 @@ HttpClient::HttpClient() : curl_(nullptr, nullptr) { refuse_http(); }
 HttpReply HttpClient::send(const HttpRequest& /*request*/) { refuse_http(); }
 
 GoogleKey::GoogleKey(const std::string& /*path*/) { refuse_http(); }
-std::string GoogleKey::grant(std::string_view /*scope*/) const { refuse_http(); }
+std::string GoogleKey::grant(std::string_view /*scope*/, Timestamp /*now*/) const { refuse_http(); }
 // NOLINTEND(readability-convert-member-functions-to-static)
 
 std::string url_escaped(std::string_view /*text*/) { refuse_http(); }

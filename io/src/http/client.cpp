@@ -7,7 +7,7 @@
 #include <new>
 #include <span>
 
-#include "text.hpp"
+#include "text/text.hpp"
 #include "tidemark/io/detail/http.hpp"
 
 namespace tidemark::io::detail {

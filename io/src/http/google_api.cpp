@@ -8,7 +8,7 @@
 
 #include "http/environment.hpp"
 #include "http/google_tokens.hpp"
-#include "text.hpp"
+#include "text/text.hpp"
 #include "tidemark/io/detail/advice.hpp"
 #include "tidemark/io/detail/json.hpp"
 
@@ -77,7 +77,7 @@ GoogleApi::GoogleApi(const GoogleConnection& connection, const GoogleService& se
     : connection_(settled(connection, service)),
       server_(fmt::format("{} at {}", service.name, connection_.endpoint)) {
   if (count_of(connection_.credentials) > 0)
-    tokens_ = std::make_unique<GoogleTokens>(connection_, service.scope);
+    tokens_ = std::make_unique<GoogleTokens>(connection_, service.scope, real_clock());
 }
 
 GoogleApi::~GoogleApi() = default;

@@ -10,7 +10,7 @@
 #include <memory>
 #include <sstream>
 
-#include "text.hpp"
+#include "text/text.hpp"
 #include "tidemark/io/detail/advice.hpp"
 #include "tidemark/io/detail/descriptor.hpp"
 #include "tidemark/io/detail/http.hpp"
@@ -67,14 +67,14 @@ GoogleKey::GoogleKey(const std::string& path) : path_(path) {
   if (token_url_.empty()) token_url_ = "https://oauth2.googleapis.com/token";
   if (!is_base_url(token_url_) || !is_confidential(token_url_))
     refuse("has a token_uri that is not an https:// address; download the key again");
-  static_cast<void>(grant(""));  // So that what is wrong with it shows before the run.
+  static_cast<void>(grant("", {}));  // So that what is wrong with it shows before the run.
 }
 
-std::string GoogleKey::grant(std::string_view scope) const {
+std::string GoogleKey::grant(std::string_view scope, Timestamp now) const {
   const std::string_view type = field("type");
   if (type == "service_account") {
     return fmt::format("grant_type={}&assertion={}",
-                       url_escaped("urn:ietf:params:oauth:grant-type:jwt-bearer"), signed_claims(scope));
+                       url_escaped("urn:ietf:params:oauth:grant-type:jwt-bearer"), signed_claims(scope, now));
   }
   if (type != "authorized_user") {
     refuse(
@@ -89,17 +89,17 @@ std::string GoogleKey::grant(std::string_view scope) const {
 }
 
 /// A JSON Web Token.
-std::string GoogleKey::signed_claims(std::string_view scope) const {
+std::string GoogleKey::signed_claims(std::string_view scope, Timestamp now) const {
   using namespace std::chrono;
-  const seconds now = floor<seconds>(system_clock::now()).time_since_epoch();
+  const seconds issued = floor<seconds>(now).time_since_epoch();
   const Value header = Value::object({{"alg", Value::text("RS256")},
                                       {"typ", Value::text("JWT")},
                                       {"kid", Value::text(field("private_key_id"))}});
   const Value claims = Value::object({{"iss", Value::text(field("client_email"))},
                                       {"scope", Value::text(scope)},
                                       {"aud", Value::text(token_url_)},
-                                      {"iat", Value::integer(now.count())},
-                                      {"exp", Value::integer((now + 1h).count())}});
+                                      {"iat", Value::integer(issued.count())},
+                                      {"exp", Value::integer((issued + 1h).count())}});
   const std::string message = base64_url(to_json(header)) + '.' + base64_url(to_json(claims));
   const std::string signature = rs256_signature(message, std::string(field("private_key")));
   if (signature.empty()) refuse("has a private_key that is no RSA key; download the key again");

@@ -16,11 +16,11 @@ class GoogleKey {
   [[nodiscard]] const std::string& token_url() const { return token_url_; }
 
   /// The form to post there.
-  [[nodiscard]] std::string grant(std::string_view scope) const;
+  [[nodiscard]] std::string grant(std::string_view scope, Timestamp now) const;
 
  private:
   [[nodiscard]] std::string_view field(const char* name) const;
-  [[nodiscard]] std::string signed_claims(std::string_view scope) const;
+  [[nodiscard]] std::string signed_claims(std::string_view scope, Timestamp now) const;
   [[noreturn]] void refuse(std::string_view fault) const;
 
   std::string path_;

@@ -6,14 +6,17 @@
 #include <utility>
 
 #include "http/environment.hpp"
-#include "text.hpp"
+#include "text/text.hpp"
 #include "tidemark/io/detail/json.hpp"
 #include "tidemark/io/detail/outage.hpp"
 
 namespace tidemark::io::detail {
 
-GoogleTokens::GoogleTokens(const GoogleConnection& connection, std::string scope)
-    : connection_(connection), scope_(std::move(scope)), token_(trim(connection.credentials.token)) {
+GoogleTokens::GoogleTokens(const GoogleConnection& connection, std::string scope, const Clock& clock)
+    : connection_(connection),
+      clock_(clock),
+      scope_(std::move(scope)),
+      token_(trim(connection.credentials.token)) {
   const GoogleCredentials& given = connection.credentials;
   if (!given.key_file.empty()) key_.emplace(given.key_file);
   if (!given.token.empty() && !is_token(token_))
@@ -22,7 +25,7 @@ GoogleTokens::GoogleTokens(const GoogleConnection& connection, std::string scope
 
 std::string GoogleTokens::current() {
   const std::scoped_lock lock(mutex_);
-  if (token_.empty() || Clock::now() >= due_) renew();
+  if (token_.empty() || clock_.steady_time() >= due_) renew();
   return token_;
 }
 
@@ -44,10 +47,10 @@ void GoogleTokens::renew() {
 
 void GoogleTokens::exchange(const GoogleKey& key) {
   Outage outage("the token service at " + key.token_url(), connection_.retry_for, connection_.stop,
-                connection_.notify);
+                connection_.notify, clock_);
   HttpClient client;
   const HttpReply reply = outage.outlast([&] {
-    const std::string form = key.grant(scope_);
+    const std::string form = key.grant(scope_, clock_.system_time());
     return client.send({.method = "POST", .url = key.token_url(), .body = form});
   });
 
@@ -66,7 +69,7 @@ void GoogleTokens::exchange(const GoogleKey& key) {
   token_ = token;
   const std::chrono::seconds life{
       std::clamp<std::int64_t>(integer_of(member_of(json, "expires_in"), 3600), 0, 3600)};
-  due_ = Clock::now() + life * 9 / 10;
+  due_ = clock_.steady_time() + life * 9 / 10;
 }
 
 }  // namespace tidemark::io::detail

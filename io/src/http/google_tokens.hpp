@@ -6,6 +6,7 @@
 #include <string>
 
 #include "http/google_key.hpp"
+#include "tidemark/io/detail/deadline.hpp"
 #include "tidemark/io/google.hpp"
 
 namespace tidemark::io::detail {
@@ -14,7 +15,7 @@ namespace tidemark::io::detail {
 class GoogleTokens {
  public:
   /// The connection must have credentials, and outlive this. Throws `InvalidPipeline` if they are malformed.
-  GoogleTokens(const GoogleConnection& connection, std::string scope);
+  GoogleTokens(const GoogleConnection& connection, std::string scope, const Clock& clock);
 
   [[nodiscard]] std::string current();
 
@@ -22,17 +23,16 @@ class GoogleTokens {
   [[nodiscard]] std::string after(const std::string& refused);
 
  private:
-  using Clock = std::chrono::steady_clock;
-
   void renew();
   void exchange(const GoogleKey& key);
 
   const GoogleConnection& connection_;
+  const Clock& clock_;
   std::string scope_;
   std::optional<GoogleKey> key_;
   std::mutex mutex_;
   std::string token_;
-  Clock::time_point due_ = Clock::time_point::max();
+  SteadyTime due_ = SteadyTime::max();
 };
 
 }  // namespace tidemark::io::detail

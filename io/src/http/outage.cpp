@@ -19,29 +19,30 @@ void BackOff::pause(const std::stop_token& stop, Duration at_most) {
   std::condition_variable_any().wait_for(lock, stop, std::min(length, at_most), [] { return false; });
 }
 
-Outage::Outage(std::string server, Duration patience, std::stop_token stop, Notify notify)
+Outage::Outage(std::string server, Duration max_wait, std::stop_token stop, Notify notify, const Clock& clock)
     : server_(std::move(server)),
-      patience_(patience),
+      max_wait_(max_wait),
       stop_(std::move(stop)),
-      notify_(notify ? std::move(notify) : [](std::string_view) {}) {}
+      notify_(notify ? std::move(notify) : [](std::string_view) {}),
+      clock_(&clock) {}
 
 void Outage::wait(std::string_view trouble) {
   if (stop_.stop_requested()) throw Error(about("had not answered when the run was stopped"));
   if (!since_) {
-    since_ = Clock::now();
-    notify_(about(fmt::format("is down ({}); trying again for {}", trouble, to_string(patience_))));
+    since_ = clock_->steady_time();
+    notify_(about(fmt::format("is down ({}); trying again for {}", trouble, to_string(max_wait_))));
   }
-  const Duration left = patience_ - std::chrono::floor<Duration>(Clock::now() - *since_);
+  const Duration left = max_wait_ - std::chrono::floor<Duration>(clock_->steady_time() - *since_);
   if (left <= Duration{}) {
     throw Error(about(fmt::format("has been down for {} ({}); check its URL, and run again when it is up",
-                                  to_string(patience_), trouble)));
+                                  to_string(max_wait_), trouble)));
   }
   back_off_.pause(stop_, left);
 }
 
 void Outage::end() {
   back_off_ = {};
-  if (std::exchange(since_, std::nullopt)) notify_(about("answers again"));
+  if (std::exchange(since_, std::nullopt)) notify_(Notice::info(about("answers again")));
 }
 
 HttpReply Outage::outlast(const std::function<HttpReply()>& attempt) {

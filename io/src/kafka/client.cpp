@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "kafka/handle.hpp"
-#include "text.hpp"
+#include "text/text.hpp"
 #include "tidemark/io/detail/kafka_client.hpp"
 #include "tidemark/io/detail/names.hpp"
 
@@ -15,7 +15,6 @@ namespace tidemark::io::detail {
 namespace {
 
 using namespace std::chrono_literals;
-using Clock = std::chrono::steady_clock;
 using ErrorText = std::array<char, 512>;
 
 constexpr int first_version_with_sound_scram = 0x02060100;
@@ -27,7 +26,7 @@ bool is_secret(std::string_view name) {
                              [&](const char* mark) { return name.find(mark) != std::string_view::npos; });
 }
 
-/// For all text that comes from librdkafka, which may quote a property or a broker.
+/// Hides the secrets in text that comes from librdkafka, which may quote a property or a broker.
 std::string fit_to_show(std::string text, const KafkaProperties& properties) {
   constexpr std::string_view mask = "***";
   for (const auto& [name, value] : properties) {
@@ -182,10 +181,10 @@ std::optional<TopicList> KafkaClient::list_topics(Duration timeout) const {
   return topics;
 }
 
-std::int32_t KafkaClient::require_partitions(rd_kafka_topic_t* topic, Duration patience) const {
-  const auto deadline = Clock::now() + patience;
+std::int32_t KafkaClient::require_partitions(rd_kafka_topic_t* topic, Duration max_wait) const {
+  const Deadline deadline(clock(), max_wait);
   TopicLookup found = look_up(topic, 10s);
-  for (; found.error != RD_KAFKA_RESP_ERR_NO_ERROR && Clock::now() < deadline; found = look_up(topic, 10s))
+  for (; found.error != RD_KAFKA_RESP_ERR_NO_ERROR && !deadline.has_passed(); found = look_up(topic, 10s))
     std::this_thread::sleep_for(50ms);
   if (found.error == RD_KAFKA_RESP_ERR_NO_ERROR) return found.partitions;
 
@@ -209,8 +208,8 @@ void KafkaClient::poll(Duration timeout) const { rd_kafka_poll(get(), millisecon
 void KafkaClient::warn(std::string_view trouble) {
   {
     const std::scoped_lock lock(mutex_);
-    if (warned_at_ && Clock::now() < *warned_at_ + 10s) return;
-    warned_at_ = Clock::now();
+    if (warned_at_ && clock().steady_time() < *warned_at_ + 10s) return;
+    warned_at_ = clock().steady_time();
   }
   if (setup_.notify) setup_.notify("Kafka: " + fit_to_show(std::string(trouble), connection_.properties));
 }

@@ -16,7 +16,7 @@
 namespace tidemark::io::detail {
 namespace {
 
-constexpr std::chrono::seconds closing_patience{5};
+constexpr std::chrono::seconds closing_timeout{5};
 
 /// The sockets of one handle, which its brokers' threads connect and close.
 class BrokerSockets {
@@ -121,7 +121,7 @@ KafkaHandle::~KafkaHandle() {
     std::packaged_task<void()> closing([state = state_] { state->close(); });
     const std::future<void> closed = closing.get_future();
     std::thread closer(std::move(closing));
-    closed.wait_for(closing_patience) == std::future_status::ready ? closer.join() : closer.detach();
+    closed.wait_for(closing_timeout) == std::future_status::ready ? closer.join() : closer.detach();
   } catch (const std::exception&) {
     state_->close();  // No thread could be had.
   }

@@ -11,7 +11,7 @@ namespace tidemark::io::detail {
 /// Owns a librdkafka handle with all that it calls back, and closes it in a bounded time.
 class KafkaHandle {
  public:
-  /// Those but `on_error` may be empty. See `KafkaClient::Setup`.
+  /// Any callback but `on_error` may be empty. See `KafkaClient::Setup`.
   struct Callbacks {
     std::function<void(rd_kafka_resp_err_t, const char* reason)> on_error;
     std::function<void(const rd_kafka_message_t&)> on_delivery;

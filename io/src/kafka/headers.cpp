@@ -3,7 +3,6 @@
 #include <map>
 #include <utility>
 
-#include "put_varint.hpp"
 #include "tidemark/io/detail/header_fields.hpp"
 #include "tidemark/io/detail/varint.hpp"
 #include "tidemark/io/message.hpp"

@@ -25,6 +25,12 @@ constexpr std::array envelope_fields{Message::topic_field, Message::partition_fi
 constexpr const char* tombstone_reason =
     "the message is a tombstone, which deletes its key and has no value; skip bad records";
 
+/// A wanted field, and the part of a message that it comes from.
+struct MessageField {
+  Part part;
+  std::string name;
+};
+
 Part part_of(const Field& field) {
   if (io::detail::is_header_field(field.name)) return Part::headers;
   if (field.name == Message::tombstone_field) return Part::tombstone;
@@ -39,9 +45,9 @@ std::vector<std::string_view> envelope_names_among(const std::vector<Field>& fie
   return names;
 }
 
-Value envelope_value(Part part, std::string_view name, const Message& message, PayloadDecoder& decoder) {
-  switch (part) {
-    case Part::headers: return io::detail::header_field(message.headers, name);
+Value envelope_value(const MessageField& field, const Message& message, PayloadDecoder& decoder) {
+  switch (field.part) {
+    case Part::headers: return io::detail::header_field(message.headers, field.name);
     case Part::tombstone: return Value::boolean(!message.payload);
     case Part::topic: return Value::text(message.topic);
     case Part::partition: return Value::integer(message.partition);
@@ -52,12 +58,12 @@ Value envelope_value(Part part, std::string_view name, const Message& message, P
 }
 
 /// A key that does not fit its schema makes its message bad. That of a bad message is not looked at.
-void push_envelope_values(Part part, std::string_view name, std::span<const Message> messages,
+void push_envelope_values(const MessageField& field, std::span<const Message> messages,
                           PayloadDecoder& decoder, io::detail::Vector& values,
                           PayloadDecoder::Reasons& reasons) {
   for (std::size_t i = 0; i < messages.size(); ++i) {
     try {
-      values.push_back(reasons.contains(i) ? Value{} : envelope_value(part, name, messages[i], decoder));
+      values.push_back(reasons.contains(i) ? Value{} : envelope_value(field, messages[i], decoder));
     } catch (const BadInput& error) {
       reasons.emplace(i, error.what());
       values.push_null();
@@ -112,8 +118,7 @@ PayloadDecoder::Reasons PayloadDecoder::decode_all(std::span<const Message> mess
 }
 
 struct MessageReader::State {
-  std::vector<Part> parts;
-  std::vector<std::string> names;  // One for each of the parts.
+  std::vector<MessageField> fields;
   std::vector<Field> payload_fields;
   std::optional<MessageDecoder> plain;  // Its copies do the decoding.
   PayloadFormat format;
@@ -131,11 +136,10 @@ MessageReader::MessageReader(const std::vector<Field>& fields, const FormatOptio
     : state_(std::make_unique<State>()) {
   if (!format.unnest.empty()) state_->unnester.emplace(fields, format.unnest, envelope_names_among(fields));
   for (const Field& field : state_->unnester ? state_->unnester->envelope_fields() : fields) {
-    state_->parts.push_back(part_of(field));
-    state_->names.push_back(field.name);
-    if (state_->parts.back() == Part::payload) state_->payload_fields.push_back(field);
+    state_->fields.push_back({part_of(field), field.name});
+    if (state_->fields.back().part == Part::payload) state_->payload_fields.push_back(field);
   }
-  state_->takes_tombstones = std::ranges::count(state_->parts, Part::tombstone) > 0;
+  state_->takes_tombstones = std::ranges::count(state_->fields, Part::tombstone, &MessageField::part) > 0;
   state_->format = std::move(payload_format);
   if (state_->format) return;
   state_->reads_json = io::detail::format_for("", format) == Format::jsonl && format.encoding.empty();
@@ -181,14 +185,14 @@ void MessageReader::Decoder::decode(const Message& message, Row& row) {
   std::size_t decoded = state_.payload_fields.size();
   row.resize(decoded);
   if (message.payload) payloads_->decode_message(message, row);
-  if (decoded == state_.parts.size()) return;
+  if (decoded == state_.fields.size()) return;
 
-  // From the back, so that each payload value moves out before its position is taken.
-  row.resize(state_.parts.size());
+  // The row is filled from the back, so that each payload value moves out before its position is taken.
+  row.resize(state_.fields.size());
   for (std::size_t slot = row.size(); slot-- > 0;) {
-    const Part part = state_.parts[slot];
-    row[slot] = part == Part::payload ? std::move(row[--decoded])
-                                      : envelope_value(part, state_.names[slot], message, *payloads_);
+    const MessageField& field = state_.fields[slot];
+    row[slot] =
+        field.part == Part::payload ? std::move(row[--decoded]) : envelope_value(field, message, *payloads_);
   }
 }
 
@@ -244,13 +248,13 @@ void MessageReader::Decoder::add_objects(std::span<const Message> messages, Reco
 
 void MessageReader::Decoder::add_each(std::span<const Message> messages, Records<Row>& records) {
   const std::size_t first_row = records.values().size();
-  const std::span<io::detail::Vector> fields = records.values().begin_rows(state_.parts.size());
+  const std::span<io::detail::Vector> fields = records.values().begin_rows(state_.fields.size());
 
   // The payloads' decoder borrows the vectors of its own fields, which need not be next to each other.
   std::vector<io::detail::Vector> borrowed(state_.payload_fields.size());
   const auto swap_borrowed = [&] {
     for (std::size_t slot = 0, next = 0; slot < fields.size(); ++slot) {
-      if (state_.parts[slot] == Part::payload) std::swap(fields[slot], borrowed[next++]);
+      if (state_.fields[slot].part == Part::payload) std::swap(fields[slot], borrowed[next++]);
     }
   };
   swap_borrowed();
@@ -262,8 +266,8 @@ void MessageReader::Decoder::add_each(std::span<const Message> messages, Records
     if (!state_.takes_tombstones) reasons.emplace(i, tombstone_reason);
   }
   for (std::size_t slot = 0; slot < fields.size(); ++slot) {
-    if (state_.parts[slot] == Part::payload) continue;
-    push_envelope_values(state_.parts[slot], state_.names[slot], messages, *payloads_, fields[slot], reasons);
+    if (state_.fields[slot].part == Part::payload) continue;
+    push_envelope_values(state_.fields[slot], messages, *payloads_, fields[slot], reasons);
   }
   records.values().end_rows(fields.size(), messages.size());
 

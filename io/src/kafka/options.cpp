@@ -5,7 +5,7 @@
 #include <ranges>
 #include <system_error>
 
-#include "text.hpp"
+#include "text/text.hpp"
 #include "tidemark/error.hpp"
 #include "tidemark/io/detail/advice.hpp"
 #include "tidemark/io/detail/topic_pattern.hpp"

@@ -8,9 +8,9 @@
 #include "http/environment.hpp"
 #include "objects/aws_xml.hpp"
 #include "tidemark/io/detail/advice.hpp"
+#include "tidemark/io/detail/deadline.hpp"
 #include "tidemark/io/detail/json.hpp"
 #include "tidemark/io/detail/outage.hpp"
-#include "tidemark/io/detail/system_time.hpp"
 #include "tidemark/io/time_reader.hpp"
 
 namespace tidemark::io::detail {
@@ -41,7 +41,7 @@ std::string role_form(const std::string& role, const std::string& session) {
 
 AwsCredentials AwsKeys::current() {
   const std::scoped_lock lock(mutex_);
-  const Timestamp now = system_time();
+  const Timestamp now = clock_.system_time();
   if (now < due_) return credentials_;
   const Lease lease = find();
   const auto& [id, secret, token] = lease.credentials;
@@ -88,8 +88,7 @@ AwsKeys::Lease AwsKeys::of_profile(const std::string& profile, int depth) const 
   if (!role.empty() || !setting("sso_account_id").empty()) {
     throw InvalidPipeline(
         advice("the AWS profile \"{0}\" needs Amazon's own tools; use another that has only "
-               "`credential_process = aws "
-               "configure export-credentials --profile {0}`",
+               "`credential_process = aws configure export-credentials --profile {0}`",
                profile));
   }
   const std::string command = setting("credential_process");
@@ -181,13 +180,14 @@ AwsKeys::Lease AwsKeys::lease_in(const std::string& json, std::string_view from)
           expiry_at(part("Expiration"))};
 }
 
-HttpReply AwsKeys::ask(const std::string& server, const HttpRequest& request, Duration patience) const {
+HttpReply AwsKeys::ask(const std::string& server, const HttpRequest& request, Duration max_wait) const {
   HttpClient client;
-  return Outage(server, patience, settings_.connection.stop, settings_.connection.notify).outlast([&] {
-    HttpReply reply = client.send(request);
-    if (is_passing_aws_error(reply)) reply.trouble = describe_aws_error(reply);
-    return reply;
-  });
+  return Outage(server, max_wait, settings_.connection.stop, settings_.connection.notify, clock_)
+      .outlast([&] {
+        HttpReply reply = client.send(request);
+        if (is_passing_aws_error(reply)) reply.trouble = describe_aws_error(reply);
+        return reply;
+      });
 }
 
 }  // namespace tidemark::io::detail

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "objects/aws_settings.hpp"
+#include "tidemark/io/detail/deadline.hpp"
 #include "tidemark/io/detail/http.hpp"
 
 namespace tidemark::io::detail {
@@ -12,8 +13,8 @@ namespace tidemark::io::detail {
 /// Finds credentials where the AWS command line does, and again before they expire. Safe on several threads.
 class AwsKeys {
  public:
-  /// `settings` must outlive this.
-  explicit AwsKeys(const AwsSettings& settings) : settings_(settings) {}
+  /// Both must outlive this.
+  AwsKeys(const AwsSettings& settings, const Clock& clock) : settings_(settings), clock_(clock) {}
 
   /// Without a key's id if there are none. Throws `Error` if they cannot be had.
   [[nodiscard]] AwsCredentials current();
@@ -35,9 +36,10 @@ class AwsKeys {
                                   std::optional<AwsSigner> signer) const;
   [[nodiscard]] Lease of_instance() const;
   [[nodiscard]] static Lease lease_in(const std::string& json, std::string_view from);
-  [[nodiscard]] HttpReply ask(const std::string& server, const HttpRequest& request, Duration patience) const;
+  [[nodiscard]] HttpReply ask(const std::string& server, const HttpRequest& request, Duration max_wait) const;
 
   const AwsSettings& settings_;
+  const Clock& clock_;
   std::mutex mutex_;
   AwsCredentials credentials_;
   Timestamp due_ = min_time;

@@ -8,7 +8,7 @@
 #include <sstream>
 
 #include "http/environment.hpp"
-#include "text.hpp"
+#include "text/text.hpp"
 #include "tidemark/io/detail/http.hpp"
 #include "tidemark/io/detail/names.hpp"
 

@@ -17,7 +17,8 @@ class AwsSettings {
   /// A setting of a profile. Empty if it has none.
   [[nodiscard]] std::string of(const std::string& profile, const std::string& name) const;
 
-  /// Of the service that `variable` is for, such as `AWS_ENDPOINT_URL_S3`. Empty for Amazon's own.
+  /// The endpoint of the service that `variable` is for, such as `AWS_ENDPOINT_URL_S3`. Empty for Amazon's
+  /// own.
   [[nodiscard]] std::string endpoint(const char* variable) const;
 
   S3Connection connection;  ///< With its endpoint and its region.

@@ -6,7 +6,7 @@
 #include <sstream>
 #include <string>
 
-#include "text.hpp"
+#include "text/text.hpp"
 #include "tidemark/io/detail/http.hpp"
 
 namespace tidemark::io::detail {
@@ -28,7 +28,7 @@ using Xml = boost::property_tree::ptree;
   return xml.get_child("ErrorResponse", xml).get("Error.Code", "");
 }
 
-/// These are worth another attempt, though their status blames the client.
+/// Whether an error is worth another attempt, though its status blames the client.
 [[nodiscard]] inline bool is_passing_aws_error(const HttpReply& reply) {
   const std::string code = aws_error_code(reply);
   return code == "RequestTimeout" || code == "OperationAborted" || code == "Throttling" ||

@@ -40,7 +40,7 @@ class CloudStorage final : public ObjectStore {
 
   HttpReply get(const StoredObject& object, HttpRequest request) override {
     request.url = fmt::format("{}?alt=media&generation={}", path_of(object), object.version);
-    // Otherwise the service would unpack it, and ignore the range.
+    // Otherwise the service would decompress it, and ignore the range.
     if (object.gzip_encoded) request.headers.emplace_back("Accept-Encoding: gzip");
     return api_.attempt(request);
   }

@@ -47,7 +47,7 @@ std::string fetch(ObjectStore& store, const StoredObject& object, std::int64_t o
   return std::move(reply.body);
 }
 
-class Download final : public Input {
+class Download final : public ByteStream {
  public:
   Download(Downloads& all, const StoredObject& object, std::function<void()> wake)
       : all_(all), object_(object), wake_(std::move(wake)) {
@@ -136,7 +136,7 @@ class ObjectBytes final : public RandomAccess {
 
 }  // namespace
 
-std::unique_ptr<Input> download(Downloads& all, const StoredObject& object, std::function<void()> wake) {
+std::unique_ptr<ByteStream> download(Downloads& all, const StoredObject& object, std::function<void()> wake) {
   return std::make_unique<Download>(all, object, std::move(wake));
 }
 

@@ -19,8 +19,8 @@ struct Downloads {
 
 /// An object's bytes as they are stored, fetched in ranges on another thread. After a read that gives
 /// nothing, `wake` is called once there is more. Both must outlive the result.
-[[nodiscard]] std::unique_ptr<Input> download(Downloads& all, const StoredObject& object,
-                                              std::function<void()> wake);
+[[nodiscard]] std::unique_ptr<ByteStream> download(Downloads& all, const StoredObject& object,
+                                                   std::function<void()> wake);
 
 [[nodiscard]] std::shared_ptr<RandomAccess> download_at_random(std::shared_ptr<Downloads> all,
                                                                StoredObject object);

@@ -20,11 +20,13 @@ class ObjectFile final : public File {
   std::string name() const override { return object_.uri(); }
   std::optional<std::int64_t> size() const override { return object_.size; }
 
-  std::unique_ptr<Input> open(std::function<void()> wake) override {
+  std::unique_ptr<ByteStream> open(std::function<void()> wake) override {
     return download(*downloads_, object_, std::move(wake));
   }
   std::shared_ptr<RandomAccess> open_at_random() override { return download_at_random(downloads_, object_); }
-  void mark(Block& block) const override { block.bookmark_with(downloads_->store->bookmark_of(object_)); }
+  void give_bookmark(Block& block) const override {
+    block.bookmark_with(downloads_->store->bookmark_of(object_));
+  }
 
   bool verify(std::string_view bookmark) const override {
     if (bookmark != downloads_->store->bookmark_of(object_)) refuse_replaced(name());

@@ -50,7 +50,7 @@ class ObjectStore {
 
   virtual void upload(const DiskFile& file, const ObjectAddress& address) = 0;
 
-  /// It need not be there.
+  /// Removes an object, if it is there.
   virtual void remove(const ObjectAddress& address) = 0;
 
   /// What a checkpoint knows a version by.

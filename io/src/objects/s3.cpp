@@ -131,7 +131,8 @@ class S3 final : public ObjectStore {
     return reply;
   }
 
-  /// Their parts would be paid for unseen. A job that may not list or end uploads goes on without.
+  /// Ends the unfinished uploads to an address, whose parts would be paid for unseen. A job that may not list
+  /// or end uploads goes on without.
   void abandon_uploads(const ObjectAddress& address) {
     const Xml xml = xml_of(
         api_.attempt({address.scheme, address.bucket}, {{"uploads", ""}, {"prefix", address.name}}, {}));

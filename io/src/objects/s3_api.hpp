@@ -38,7 +38,7 @@ class S3Api {
   [[nodiscard]] bool learns_region(const std::string& bucket, const HttpReply& reply);
 
   AwsSettings settings_;
-  AwsKeys keys_{settings_};
+  AwsKeys keys_{settings_, real_clock()};
   std::string server_;  // For messages.
   std::atomic<bool> is_anonymous_ = false;
   HttpClients clients_;

@@ -1,12 +1,11 @@
-target_sources(tidemark_io PRIVATE ../arrow/batch_decoder.cpp ../arrow/column_type.cpp ../arrow/column_view.cpp
-               ../arrow/to_arrow.cpp footer_names.cpp framer.cpp input_file.cpp lone_rows.cpp read_ahead.cpp
-               read_pool.cpp shape.cpp whole_rows.cpp writer.cpp)
+target_sources(tidemark_io PRIVATE footer_names.cpp framer.cpp input_file.cpp read_ahead.cpp read_pool.cpp
+               recorded_rows.cpp whole_rows.cpp writer.cpp)
 
 if(TIDEMARK_WITH_PARQUET)
   # Only this module links Arrow, and library.cpp loads it.
   add_library(tidemark_parquet_module MODULE module/reader.cpp module/recycling_pool.cpp module/text_column.cpp
               module/writer.cpp)
-  target_include_directories(tidemark_parquet_module PRIVATE ..)
+  target_include_directories(tidemark_parquet_module PRIVATE .. ../../include)
   target_link_libraries(tidemark_parquet_module PRIVATE tidemark_arrow)
   set_target_properties(tidemark_parquet_module PROPERTIES
     OUTPUT_NAME tidemark_parquet-${PROJECT_VERSION} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/tidemark

@@ -2,7 +2,7 @@
 
 #include "tidemark/io/detail/absent.hpp"
 
-#include "parquet/library.hpp"
+#include "tidemark/io/detail/parquet_library.hpp"
 
 namespace tidemark::io::detail::parquet {
 

@@ -24,10 +24,10 @@ std::optional<FooterNames> names_in_footers(const std::vector<std::string>& file
     std::shared_ptr<RandomAccess> bytes = listed.front()->open_at_random();
     if (!bytes) return std::nullopt;
     const parquet::InputFile file(path, std::move(bytes), {});
-    const arrow::ColumnType type = file.type_of(file.all_leaves());
+    const arrow::DataType type = file.type_of(file.all_leaves());
     for (std::string& name : type.paths()) {
       const std::optional<arrow::Route> route = arrow::route_to(type, name);
-      if (route && route->type->storage == arrow::ColumnType::Storage::map) names.maps.push_back(name);
+      if (route && route->type->storage == arrow::DataType::Storage::map) names.maps.push_back(name);
       names.paths.push_back(std::move(name));
     }
     for (Member& field : folder_fields_of(path)) names.paths.push_back(std::move(field.name));

@@ -4,9 +4,9 @@
 #include <map>
 #include <utility>
 
-#include "arrow/batch_decoder.hpp"
 #include "parquet/read_ahead.hpp"
 #include "parquet/whole_rows.hpp"
+#include "tidemark/io/detail/arrow/batch_decoder.hpp"
 
 namespace tidemark::io::detail::parquet {
 namespace {
@@ -14,14 +14,14 @@ namespace {
 /// What the blocks of one file have in common.
 struct ProjectedFile {
   ProjectedFile(const FileParts& parts, const std::stop_token& cancel)
-      : file(parts.name, parts.bytes, cancel), projection(*parts.projection), zone(parts.zone) {}
+      : file(parts.name, parts.bytes, cancel), wanted_fields(*parts.wanted_fields), zone(parts.zone) {}
 
   InputFile file;
-  const Projection& projection;
+  const WantedFields& wanted_fields;
   Zone zone;
-  arrow::ColumnType type = file.type_of(file.all_leaves());
-  std::vector<int> leaves = arrow::leaves_in_use(type, projection);
-  arrow::BatchDecoder decoder{type, file.type_of(leaves), projection, zone};
+  arrow::DataType type = file.type_of(file.all_leaves());
+  std::vector<int> leaves = arrow::leaves_in_use(type, wanted_fields);
+  arrow::BatchDecoder decoder{type, file.type_of(leaves), wanted_fields, zone};
   WholeRows whole_rows{file, type, zone};
 };
 
@@ -33,15 +33,15 @@ class BatchSlice final : public Block {
       : file_(std::move(file)), batch_(std::move(batch)), first_(first), count_(count) {}
 
   void decode(Records<Row>& records) override {
-    const Projection& projection = file_->projection;
+    const WantedFields& wanted_fields = file_->wanted_fields;
     const std::size_t first_row = records.values().size();
     const std::size_t first_item = records.entries().size();
-    const std::span<Vector> fields = records.values().begin_rows(projection.size);
+    const std::span<Vector> fields = records.values().begin_rows(wanted_fields.size);
     const auto reasons = file_->decoder.decode(batch_->array, first_ - batch_->first, count_, fields);
     batch_.reset();
-    projection.fill_places(fields, first_row, count_, file_->file.name(),
-                           [this](std::size_t item) { return number_of(item); });
-    records.values().end_rows(projection.size, count_);
+    wanted_fields.fill_places(fields, first_row, count_, file_->file.name(),
+                              [this](std::size_t item) { return number_of(item); });
+    records.values().end_rows(wanted_fields.size, count_);
     records.entries().add_records(first_row, count_);
     for (const auto& [item, reason] : reasons) records.entries().reject(first_item + item, reason);
   }
@@ -102,7 +102,9 @@ class RowFramer final : public Framer {
     return {.block = std::move(block), .after = {next_row_}};
   }
 
-  FileDecoders decoders() const override { return lone_rows(*parts_.projection, *parts_.census)->decoders(); }
+  FileDecoders decoders() const override {
+    return recorded_rows(*parts_.wanted_fields, *parts_.seen_fields)->decoders();
+  }
   std::string unit() const override { return "row"; }
 
   std::optional<double> share_passed() const override {
@@ -118,7 +120,7 @@ class RowFramer final : public Framer {
     file_ = std::make_shared<ProjectedFile>(parts_, cancel);
     if (next_row_ > file_->file.rows())
       throw Error(parts_.name + " is shorter than when it was last read; restore it");
-    parts_.census->take_schema(
+    parts_.seen_fields->take_schema(
         [this](const std::string& path) { return arrow::route_to(file_->type, path).has_value(); },
         [this] { return file_->type.paths(); });
     return {{file_, &file_->file}, file_->leaves};

@@ -5,9 +5,9 @@
 #include <mutex>
 #include <string>
 
-#include "read/census.hpp"
-#include "read/projection.hpp"
 #include "tidemark/io/detail/blocks.hpp"
+#include "tidemark/io/detail/seen_fields.hpp"
+#include "tidemark/io/detail/wanted_fields.hpp"
 #include "tidemark/io/detail/zone.hpp"
 
 namespace tidemark::io::detail::parquet {
@@ -29,8 +29,8 @@ struct FileParts {
   std::string name;
   std::shared_ptr<RandomAccess> bytes;
   Zone zone;  ///< For timestamps that have none.
-  const Projection* projection;
-  FieldCensus* census;
+  const WantedFields* wanted_fields;
+  SeenFields* seen_fields;
 };
 
 /// Offsets count rows. After a poll that gives nothing, `wake` is called on another thread once there is
@@ -38,7 +38,9 @@ struct FileParts {
 [[nodiscard]] std::unique_ptr<Framer> open_file(FileParts parts, Position start, Readers& readers,
                                                 std::function<void()> wake);
 
-/// It has no blocks, but its decoders take the `FileRecord`s of any Parquet file.
-[[nodiscard]] std::unique_ptr<Framer> lone_rows(const Projection& projection, FieldCensus& census);
+/// A framer for a replay. It has no blocks, but its decoders take the recorded `FileRecord`s of any Parquet
+/// file.
+[[nodiscard]] std::unique_ptr<Framer> recorded_rows(const WantedFields& wanted_fields,
+                                                    SeenFields& seen_fields);
 
 }  // namespace tidemark::io::detail::parquet

@@ -7,9 +7,9 @@
 #include <numeric>
 #include <utility>
 
-#include "parquet/library.hpp"
 #include "tidemark/error.hpp"
 #include "tidemark/io/detail/advice.hpp"
+#include "tidemark/io/detail/parquet_library.hpp"
 #include "tidemark/io/detail/paths.hpp"
 
 namespace tidemark::io::detail::parquet {
@@ -118,64 +118,64 @@ std::vector<int> InputFile::all_leaves() const {
   return leaves;
 }
 
-arrow::ColumnType InputFile::type_of(const std::vector<int>& leaves) const {
+arrow::DataType InputFile::type_of(const std::vector<int>& leaves) const {
   Access access(*bytes_, {});
   arrow::Owned<ArrowSchema> schema;
   access.guarded([&] { return name_; }, [&] { footer_->describe(access, leaves, schema); });
-  return arrow::ColumnType(schema);
+  return arrow::DataType(schema);
 }
 
-Stretch InputFile::stretch_at(std::int64_t row) const {
+GroupRange InputFile::range_at(std::int64_t row) const {
   constexpr std::int64_t least_rows = 32'768;
   auto group = static_cast<int>(std::ranges::upper_bound(starts_, row) - starts_.begin() - 1);
-  Stretch stretch{.first = starts_[group], .end = starts_[group]};
-  for (; stretch.end < rows() && stretch.end - stretch.first < least_rows; ++group) {
-    if (starts_[group + 1] > stretch.end) stretch.groups.push_back(group);
-    stretch.end = starts_[group + 1];
+  GroupRange range{.first = starts_[group], .end = starts_[group]};
+  for (; range.end < rows() && range.end - range.first < least_rows; ++group) {
+    if (starts_[group + 1] > range.end) range.groups.push_back(group);
+    range.end = starts_[group + 1];
   }
-  return stretch;
+  return range;
 }
 
-StretchReader::StretchReader(const InputFile& file, Stretch stretch, std::vector<int> leaves,
-                             std::stop_token cancel)
+GroupRangeReader::GroupRangeReader(const InputFile& file, GroupRange range, std::vector<int> leaves,
+                                   std::stop_token cancel)
     : file_(file),
-      stretch_(std::move(stretch)),
+      range_(std::move(range)),
       leaves_(std::move(leaves)),
       access_(std::make_unique<InputFile::Access>(*file.bytes_, std::move(cancel))),
-      next_row_(stretch_.first) {
+      next_row_(range_.first) {
   access_->guarded([&] { return file_.name(); },
                    [&] {
-                     for (const int group : stretch_.groups)
+                     for (const int group : range_.groups)
                        encoded_size_ += file_.footer_->bytes_in(group, leaves_);
                    });
   // A dictionary hides how wide rows are, so the first batch is small.
   rows_that_fit_ = std::clamp<std::int64_t>(most_batch_bytes / row_size(), 1, 1024);
 }
 
-StretchReader::~StretchReader() = default;
+GroupRangeReader::~GroupRangeReader() = default;
 
-std::int64_t StretchReader::buffer_size() const {
+std::int64_t GroupRangeReader::buffer_size() const {
   constexpr std::int64_t least = mebibyte / 16;
   return file_.bytes_->is_remote()
              ? std::clamp(16 * mebibyte / (std::ssize(leaves_) + 1), 4 * least, 4 * mebibyte)
              : least;
 }
 
-std::size_t StretchReader::footprint() const {
+std::size_t GroupRangeReader::footprint() const {
   constexpr std::int64_t page_and_dictionary = 2 * mebibyte;
   return std::min(2 * encoded_size_, std::ssize(leaves_) * (buffer_size() + page_and_dictionary));
 }
 
-std::shared_ptr<const RowBatch> StretchReader::next(std::int64_t most_rows) {
+std::shared_ptr<const RowBatch> GroupRangeReader::next(std::int64_t most_rows) {
   const auto batch = std::make_shared<RowBatch>();
   batch->first = next_row_;
   access_->guarded([&] { return fmt::format("{}, after row {}", file_.name(), next_row_); },
                    [&] {
                      if (!batches_)
-                       batches_ = file_.footer_->read(*access_, stretch_.groups, leaves_, buffer_size());
+                       batches_ = file_.footer_->read(*access_, range_.groups, leaves_, buffer_size());
                      batch->bytes = batches_->next(
-                         std::min({most_rows, rows_that_fit_, stretch_.end - next_row_}), batch->array);
-                     if (batch->array.length == 0 || batch->end() > stretch_.end)
+                         std::min({most_rows, rows_that_fit_, range_.end - next_row_}), batch->array);
+                     if (batch->array.length == 0 || batch->end() > range_.end)
                        throw Error("a row group has another count of rows than the footer says");
                    });
   next_row_ = batch->end();

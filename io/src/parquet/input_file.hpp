@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "arrow/column_type.hpp"
 #include "parquet/module/reader.hpp"
+#include "tidemark/io/detail/arrow/data_type.hpp"
 #include "tidemark/io/detail/file_system.hpp"
 
 namespace tidemark::io::detail::parquet {
@@ -24,7 +24,7 @@ struct RowBatch {
 };
 
 /// Consecutive row groups, which one thread reads.
-struct Stretch {
+struct GroupRange {
   std::vector<int> groups;
   std::int64_t first = 0;
   std::int64_t end = 0;
@@ -40,13 +40,13 @@ class InputFile {
   [[nodiscard]] bool is_remote() const { return bytes_->is_remote(); }
   [[nodiscard]] std::int64_t rows() const { return starts_.back(); }
   [[nodiscard]] std::vector<int> all_leaves() const;
-  [[nodiscard]] arrow::ColumnType type_of(const std::vector<int>& leaves) const;
+  [[nodiscard]] arrow::DataType type_of(const std::vector<int>& leaves) const;
 
   /// From the group that has this row. Small groups are taken together.
-  [[nodiscard]] Stretch stretch_at(std::int64_t row) const;
+  [[nodiscard]] GroupRange range_at(std::int64_t row) const;
 
  private:
-  friend class StretchReader;
+  friend class GroupRangeReader;
   class Access;
 
   std::string name_;
@@ -55,19 +55,19 @@ class InputFile {
   std::vector<std::int64_t> starts_{0};  // The first row of each group, and then the end.
 };
 
-/// Reads some leaves of a stretch, a batch at a time. The file must outlive it.
-class StretchReader {
+/// Reads some leaves of a range, a batch at a time. The file must outlive it.
+class GroupRangeReader {
  public:
-  /// It reads nothing yet.
-  StretchReader(const InputFile& file, Stretch stretch, std::vector<int> leaves, std::stop_token cancel);
-  ~StretchReader();
+  /// The constructor reads nothing yet.
+  GroupRangeReader(const InputFile& file, GroupRange range, std::vector<int> leaves, std::stop_token cancel);
+  ~GroupRangeReader();
 
   [[nodiscard]] std::int64_t next_row() const { return next_row_; }
-  [[nodiscard]] std::int64_t end() const { return stretch_.end; }
-  [[nodiscard]] bool has_ended() const { return next_row_ == stretch_.end; }
+  [[nodiscard]] std::int64_t end() const { return range_.end; }
+  [[nodiscard]] bool has_ended() const { return next_row_ == range_.end; }
 
   /// The bytes of a row before compression, on average.
-  [[nodiscard]] std::int64_t row_size() const { return encoded_size_ / (stretch_.end - stretch_.first) + 1; }
+  [[nodiscard]] std::int64_t row_size() const { return encoded_size_ / (range_.end - range_.first) + 1; }
 
   /// A guess at the memory that it holds while it reads, apart from its batches.
   [[nodiscard]] std::size_t footprint() const;
@@ -79,7 +79,7 @@ class StretchReader {
   [[nodiscard]] std::int64_t buffer_size() const;
 
   const InputFile& file_;
-  Stretch stretch_;
+  GroupRange range_;
   std::vector<int> leaves_;
   std::unique_ptr<InputFile::Access> access_;
   std::unique_ptr<BatchReader> batches_;

@@ -1,4 +1,4 @@
-#include "parquet/library.hpp"
+#include "tidemark/io/detail/parquet_library.hpp"
 
 #include <dlfcn.h>
 #include <fmt/core.h>
@@ -28,7 +28,7 @@ std::string prefix_of_program() {
 
 std::string (*find_prefix)() = prefix_of_program;
 
-/// It is never unloaded, since Arrow's libraries cannot be.
+/// The module is never unloaded, since Arrow's libraries cannot be.
 void* load_module() {
   namespace fs = std::filesystem;
   const fs::path name = TIDEMARK_PARQUET_MODULE;
@@ -55,7 +55,8 @@ void* load_on_lasting_thread() {
   std::promise<void*> promise;
   std::future<void*> module = promise.get_future();
   std::thread([loaded = std::move(promise)]() mutable {
-    // It may be older than the program's own signal mask, and would then be the one to get a SIGTERM.
+    // This thread may be older than the program's own signal mask, and would then be the one to get a
+    // SIGTERM.
     sigset_t all;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, nullptr);

@@ -8,7 +8,7 @@ namespace {
 
 /// Reading narrow rows from a disk is about a fifth of a job's work. On a small machine, a thread of the pool
 /// would only take a core from a worker for it, in the middle of a task that the others wait for.
-bool one_thread_keeps_up(const InputFile& file, const StretchReader& reader) {
+bool one_thread_keeps_up(const InputFile& file, const GroupRangeReader& reader) {
   constexpr std::int64_t narrow = 64;
   constexpr std::size_t few_cores = 4;
   return !file.is_remote() && reader.row_size() <= narrow && ReadPool::most_threads(false) <= few_cores;
@@ -22,13 +22,13 @@ ReadAhead::Taken ReadAhead::take(std::int64_t batch_rows) {
   if (!std::exchange(has_started_, true)) post([this](Lock& held) { open(held); });
   if (failure_) std::rethrow_exception(failure_);
 
-  drop_ended_lanes();
+  drop_ended_prefetches();
   if (taker_reads_) read_for_taker(lock);
 
   Taken taken;
-  if (!lanes_.empty() && !lanes_.front().ready.empty()) {
-    taken.batch = std::move(lanes_.front().ready.front());
-    lanes_.front().ready.pop_front();
+  if (!prefetches_.empty() && !prefetches_.front().ready.empty()) {
+    taken.batch = std::move(prefetches_.front().ready.front());
+    prefetches_.front().ready.pop_front();
     pool_.release(taken.batch->bytes);
     ++taken_;
   }
@@ -38,22 +38,22 @@ ReadAhead::Taken ReadAhead::take(std::int64_t batch_rows) {
   is_awaited_ = !taken.batch;
   if (!plan_.file) return taken;
   schedule();
-  taken.ended = !taken.batch && lanes_.empty();
+  taken.ended = !taken.batch && prefetches_.empty();
   return taken;
 }
 
-void ReadAhead::drop_ended_lanes() {
-  while (!lanes_.empty() && lanes_.front().ready.empty() && !lanes_.front().reader) {
-    if (lanes_.front().failure) std::rethrow_exception(lanes_.front().failure);
-    lanes_.pop_front();
+void ReadAhead::drop_ended_prefetches() {
+  while (!prefetches_.empty() && prefetches_.front().ready.empty() && !prefetches_.front().reader) {
+    if (prefetches_.front().failure) std::rethrow_exception(prefetches_.front().failure);
+    prefetches_.pop_front();
   }
 }
 
 void ReadAhead::read_for_taker(Lock& lock) {
   is_awaited_ = false;
-  for (add_lanes(); !lanes_.empty() && lanes_.front().ready.empty(); add_lanes()) {
-    read(lanes_.front(), lock);
-    drop_ended_lanes();
+  for (add_prefetches(); !prefetches_.empty() && prefetches_.front().ready.empty(); add_prefetches()) {
+    read(prefetches_.front(), lock);
+    drop_ended_prefetches();
   }
 }
 
@@ -61,11 +61,11 @@ void ReadAhead::close() {
   stop_.request_stop();
   Lock lock(mutex_);
   task_ended_.wait(lock, [this] { return running_ == 0; });
-  for (Lane& lane : lanes_) {
-    end(lane);
-    for (const auto& batch : lane.ready) pool_.release(batch->bytes);
+  for (Prefetch& prefetch : prefetches_) {
+    end(prefetch);
+    for (const auto& batch : prefetch.ready) pool_.release(batch->bytes);
   }
-  lanes_.clear();
+  prefetches_.clear();
   plan_ = {};
   open_ = nullptr;
   wake_ = nullptr;
@@ -93,67 +93,67 @@ void ReadAhead::open(Lock& lock) {
   Plan plan = open_(stop_.get_token());
   lock.lock();
   plan_ = std::move(plan);
-  add_lanes();
-  taker_reads_ = !lanes_.empty() && one_thread_keeps_up(*plan_.file, *lanes_.front().reader);
+  add_prefetches();
+  taker_reads_ = !prefetches_.empty() && one_thread_keeps_up(*plan_.file, *prefetches_.front().reader);
   schedule();
-  if (lanes_.empty() || taker_reads_) wake(lock);
+  if (prefetches_.empty() || taker_reads_) wake(lock);
 }
 
-void ReadAhead::read(Lane& lane, Lock& lock) {
+void ReadAhead::read(Prefetch& prefetch, Lock& lock) {
   const std::int64_t rows = batch_rows_;
   lock.unlock();
   std::shared_ptr<const RowBatch> batch;
   std::exception_ptr failure;
   try {
-    batch = lane.reader->next(rows);
+    batch = prefetch.reader->next(rows);
   } catch (...) {
     failure = std::current_exception();
   }
   lock.lock();
-  lane.is_busy = false;
-  lane.failure = failure;
+  prefetch.is_busy = false;
+  prefetch.failure = failure;
   if (batch && batch->end() > first_row_) {
     pool_.hold(batch->bytes);
-    lane.ready.push_back(std::move(batch));
+    prefetch.ready.push_back(std::move(batch));
   }
-  if (failure || lane.reader->has_ended()) end(lane);
+  if (failure || prefetch.reader->has_ended()) end(prefetch);
   schedule();
-  if (&lane == &lanes_.front() && (!lane.ready.empty() || !lane.reader)) wake(lock);
+  if (&prefetch == &prefetches_.front() && (!prefetch.ready.empty() || !prefetch.reader)) wake(lock);
 }
 
-void ReadAhead::end(Lane& lane) {
-  lane.reader.reset();
-  pool_.release(std::exchange(lane.footprint, 0));
+void ReadAhead::end(Prefetch& prefetch) {
+  prefetch.reader.reset();
+  pool_.release(std::exchange(prefetch.footprint, 0));
 }
 
-void ReadAhead::add_lanes() {
+void ReadAhead::add_prefetches() {
   while (unassigned_ < plan_.file->rows()) {
-    const bool follows_on = lanes_.size() == 1 && !lanes_.front().reader && taken_ > 2;
-    const bool is_wanted = lanes_.size() < width_ || follows_on;
-    if (!lanes_.empty() && (!is_wanted || !pool_.has_room())) return;
-    Lane& lane = lanes_.emplace_back();
-    lane.reader = std::make_unique<StretchReader>(*plan_.file, plan_.file->stretch_at(unassigned_),
-                                                  plan_.leaves, stop_.get_token());
-    unassigned_ = lane.reader->end();
-    lane.footprint = lane.reader->footprint();
-    pool_.hold(lane.footprint);
+    const bool follows_on = prefetches_.size() == 1 && !prefetches_.front().reader && taken_ > 2;
+    const bool is_wanted = prefetches_.size() < width_ || follows_on;
+    if (!prefetches_.empty() && (!is_wanted || !pool_.has_room())) return;
+    Prefetch& prefetch = prefetches_.emplace_back();
+    prefetch.reader = std::make_unique<GroupRangeReader>(*plan_.file, plan_.file->range_at(unassigned_),
+                                                         plan_.leaves, stop_.get_token());
+    unassigned_ = prefetch.reader->end();
+    prefetch.footprint = prefetch.reader->footprint();
+    pool_.hold(prefetch.footprint);
   }
 }
 
-bool ReadAhead::may_read(const Lane& lane) const {
+bool ReadAhead::may_read(const Prefetch& prefetch) const {
   constexpr std::size_t depth = 4;
-  if (taker_reads_ || lane.is_busy || !lane.reader) return false;
-  // The first lane goes on whatever others hold, so that no file waits for one that is not being read.
-  if (&lane == &lanes_.front() && lane.ready.empty()) return true;
-  return pool_.has_room() && (lanes_.size() > 1 || lane.ready.size() < std::min(taken_, depth));
+  if (taker_reads_ || prefetch.is_busy || !prefetch.reader) return false;
+  // The first prefetch goes on whatever others hold, so that no file waits for one that is not being read.
+  if (&prefetch == &prefetches_.front() && prefetch.ready.empty()) return true;
+  return pool_.has_room() && (prefetches_.size() > 1 || prefetch.ready.size() < std::min(taken_, depth));
 }
 
 void ReadAhead::schedule() {
-  add_lanes();
-  for (Lane& lane : lanes_) {
-    if (!may_read(lane)) continue;
-    post([this, &lane](Lock& lock) { read(lane, lock); });
-    lane.is_busy = true;
+  add_prefetches();
+  for (Prefetch& prefetch : prefetches_) {
+    if (!may_read(prefetch)) continue;
+    post([this, &prefetch](Lock& lock) { read(prefetch, lock); });
+    prefetch.is_busy = true;
   }
 }
 

@@ -17,9 +17,9 @@
 
 namespace tidemark::io::detail::parquet {
 
-/// Opens a file and reads it on the pool's threads, and gives its batches in order. Each stretch is read by a
-/// *lane*. There is one at first, and another whenever the taker has had to wait. Where one thread keeps up,
-/// the taker reads each batch itself.
+/// Opens a file and reads it on the pool's threads, and gives its batches in order. Each range is read by a
+/// *prefetch*. There is one at first, and another whenever the taker has had to wait. Where one thread keeps
+/// up, the taker reads each batch itself.
 class ReadAhead : public std::enable_shared_from_this<ReadAhead> {
  public:
   struct Plan {
@@ -47,8 +47,8 @@ class ReadAhead : public std::enable_shared_from_this<ReadAhead> {
   void close();
 
  private:
-  struct Lane {
-    std::unique_ptr<StretchReader> reader;  // Null once it has ended or failed.
+  struct Prefetch {
+    std::unique_ptr<GroupRangeReader> reader;  // Null once it has ended or failed.
     std::size_t footprint = 0;
     std::deque<std::shared_ptr<const RowBatch>> ready;
     std::exception_ptr failure;
@@ -56,17 +56,17 @@ class ReadAhead : public std::enable_shared_from_this<ReadAhead> {
   };
   using Lock = std::unique_lock<std::mutex>;
 
-  // These are called with the lock held.
+  // The functions below are called with the lock held.
   void post(std::function<void(Lock&)> task);
   void open(Lock& lock);
-  void read(Lane& lane, Lock& lock);
+  void read(Prefetch& prefetch, Lock& lock);
   void read_for_taker(Lock& lock);
-  void end(Lane& lane);
-  void drop_ended_lanes();
-  void add_lanes();
+  void end(Prefetch& prefetch);
+  void drop_ended_prefetches();
+  void add_prefetches();
   void schedule();
   void wake(Lock& lock);
-  [[nodiscard]] bool may_read(const Lane& lane) const;
+  [[nodiscard]] bool may_read(const Prefetch& prefetch) const;
 
   ReadPool& pool_;
   Open open_;
@@ -80,13 +80,13 @@ class ReadAhead : public std::enable_shared_from_this<ReadAhead> {
   bool has_started_ = false;
   bool is_awaited_ = false;
   bool taker_reads_ = false;
-  std::exception_ptr failure_;  // Of no lane.
+  std::exception_ptr failure_;  // Of no prefetch.
   Plan plan_;
-  std::int64_t unassigned_;  // The first row that is in no lane.
+  std::int64_t unassigned_;  // The first row that is in no prefetch.
   std::int64_t batch_rows_ = 0;
   std::size_t taken_ = 0;
-  std::size_t width_ = 1;  // How many lanes may read at once.
-  std::list<Lane> lanes_;
+  std::size_t width_ = 1;  // How many prefetches may read at once.
+  std::list<Prefetch> prefetches_;
 };
 
 }  // namespace tidemark::io::detail::parquet

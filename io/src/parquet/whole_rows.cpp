@@ -6,9 +6,9 @@
 #include <ranges>
 #include <utility>
 
-#include "arrow/column_view.hpp"
 #include "read/unreadable.hpp"
 #include "tidemark/error.hpp"
+#include "tidemark/io/detail/arrow/column_view.hpp"
 
 namespace tidemark::io::detail::parquet {
 namespace {
@@ -19,14 +19,14 @@ Value salvaged(const arrow::ColumnView& column, std::int64_t row, const std::str
   try {
     return column.value(row);
   } catch (const BadInput& error) {
-    if (column.type().storage != arrow::ColumnType::Storage::record) {
+    if (column.type().storage != arrow::DataType::Storage::record) {
       faults.push_back({path, Value::text(error.what())});
       return column.value_in_envelope(row);
     }
   }
   const std::string prefix = path.empty() ? path : path + '.';
   std::vector<Member> members;
-  for (const arrow::ColumnType& field : column.type().children)
+  for (const arrow::DataType& field : column.type().children)
     members.push_back({field.name, salvaged(column.child(members.size()), row, prefix + field.name, faults)});
   return Value::object(std::move(members));
 }
@@ -94,7 +94,7 @@ std::shared_ptr<const RowBatch> WholeRows::batch_with(std::int64_t row) {
 
   if (!reader_ || row < reader_->next_row() || row >= reader_->end())
     reader_ =
-        std::make_unique<StretchReader>(file_, file_.stretch_at(row), file_.all_leaves(), std::stop_token{});
+        std::make_unique<GroupRangeReader>(file_, file_.range_at(row), file_.all_leaves(), std::stop_token{});
   try {
     while (reader_->next_row() <= row) {
       recent_bytes_ += recent_.emplace_back(reader_->next(batch_rows))->bytes;

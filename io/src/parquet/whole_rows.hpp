@@ -29,7 +29,7 @@ struct WholeRow {
 class WholeRows {
  public:
   /// All three must outlive it.
-  WholeRows(const InputFile& file, const arrow::ColumnType& type, const Zone& zone)
+  WholeRows(const InputFile& file, const arrow::DataType& type, const Zone& zone)
       : file_(file), type_(type), zone_(zone) {}
 
   [[nodiscard]] WholeRow at(std::int64_t row);
@@ -38,10 +38,10 @@ class WholeRows {
   std::shared_ptr<const RowBatch> batch_with(std::int64_t row);
 
   const InputFile& file_;
-  const arrow::ColumnType& type_;
+  const arrow::DataType& type_;
   const Zone& zone_;
   std::mutex mutex_;
-  std::unique_ptr<StretchReader> reader_;
+  std::unique_ptr<GroupRangeReader> reader_;
   std::deque<std::shared_ptr<const RowBatch>> recent_;
   std::size_t recent_bytes_ = 0;
 };

@@ -8,20 +8,21 @@
 #include <set>
 #include <utility>
 
-#include "arrow/to_arrow.hpp"
 #include "parquet/input_file.hpp"
-#include "parquet/library.hpp"
-#include "parquet/shape.hpp"
-#include "parquet/writer_module.hpp"
-#include "text.hpp"
+#include "parquet/module/writer.hpp"
+#include "text/text.hpp"
 #include "tidemark/error.hpp"
 #include "tidemark/io/detail/advice.hpp"
+#include "tidemark/io/detail/arrow/to_arrow.hpp"
+#include "tidemark/io/detail/arrow/value_shape.hpp"
+#include "tidemark/io/detail/names.hpp"
+#include "tidemark/io/detail/parquet_library.hpp"
 
 namespace tidemark::io::detail {
 namespace {
 
-using parquet::ArrayBuilder;
-using parquet::ValueShape;
+using arrow::ArrayBuilder;
+using arrow::ValueShape;
 
 // Rows go to Arrow in batches, and it holds a row group's pages until the group ends.
 constexpr std::size_t parquet_batch_rows = 8192;
@@ -91,7 +92,7 @@ class SpreadNames {
   std::string take(std::string name, const ValueShape& siblings) {
     for (bool is_own = true; taken_.contains(name) || (!is_own && siblings.places.contains(name));
          is_own = false)
-      name.insert(0, name.starts_with('_') ? "input" : "input_");
+      add_input_prefix(name);
     taken_.insert(name);
     return name;
   }
@@ -131,11 +132,11 @@ std::vector<ArrayBuilder> builders_for(std::span<const ParquetShape::Field> fiel
   return columns;
 }
 
-std::string spelling_of_type(const arrow::ColumnType& type) {
+std::string spelling_of_type(const arrow::DataType& type) {
   // Writers differ in what they call the items of a list, and readers find members by name.
-  const bool has_names = type.storage == arrow::ColumnType::Storage::record;
+  const bool has_names = type.storage == arrow::DataType::Storage::record;
   std::set<std::string> children;
-  for (const arrow::ColumnType& child : type.children)
+  for (const arrow::DataType& child : type.children)
     children.insert(fmt::format("{}:{}", has_names ? child.name : "", spelling_of_type(child)));
   return fmt::format("{}({})", type.format, fmt::join(children, ","));
 }
@@ -146,9 +147,9 @@ std::map<std::string, std::string> parquet_types_in(File& file) {
   std::shared_ptr<RandomAccess> bytes = file.open_at_random();
   if (!bytes) throw Error(fmt::format("{} is no plain Parquet file", file.name()));
   const parquet::InputFile input(file.name(), std::move(bytes), {});
-  const arrow::ColumnType row = input.type_of(input.all_leaves());
+  const arrow::DataType row = input.type_of(input.all_leaves());
   std::map<std::string, std::string> types;
-  for (const arrow::ColumnType& column : row.children) types[column.name] = spelling_of_type(column);
+  for (const arrow::DataType& column : row.children) types[column.name] = spelling_of_type(column);
   return types;
 }
 

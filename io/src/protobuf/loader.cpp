@@ -12,7 +12,7 @@
 #include <utility>
 
 #include "protobuf/built_in.hpp"
-#include "text.hpp"
+#include "text/text.hpp"
 #include "tidemark/error.hpp"
 
 namespace tidemark::io::detail::protobuf {

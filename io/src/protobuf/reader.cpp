@@ -7,8 +7,8 @@
 #include <tuple>
 #include <utility>
 
-#include "read/value_path.hpp"
-#include "text.hpp"
+#include "text/text.hpp"
+#include "tidemark/io/detail/value_path.hpp"
 
 namespace tidemark::io::detail::protobuf {
 namespace {

@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "protobuf/types.hpp"
+#include "tidemark/io/detail/varint.hpp"
 #include "tidemark/io/format.hpp"
 
 namespace tidemark::io::detail::protobuf {
@@ -27,8 +28,8 @@ inline constexpr std::size_t max_values = 4'000'000;
     case Kind::enumeration:
     case Kind::int32: return static_cast<std::int32_t>(low);
     case Kind::uint32: return low;
-    case Kind::sint32: return static_cast<std::int32_t>(low >> 1U ^ -(low & 1U));
-    case Kind::sint64: return static_cast<std::int64_t>(bits >> 1U ^ -(bits & 1U));
+    case Kind::sint32: return from_zigzag(low);
+    case Kind::sint64: return from_zigzag(bits);
     case Kind::float32: return std::bit_cast<std::int64_t>(static_cast<double>(std::bit_cast<float>(low)));
     case Kind::boolean: return bits != 0 ? 1 : 0;
     default: return static_cast<std::int64_t>(bits);
@@ -47,7 +48,7 @@ class MessageFields {
   /// An object with all its fields.
   [[nodiscard]] Value object() const;
 
-  /// That, or what it stands for if its type is well known.
+  /// The `object`, or what it stands for if the message's type is well known.
   [[nodiscard]] Value value() const { return plain_value(type_.well_known, object()); }
 
   /// Null if the dotted path leads nowhere.

@@ -12,7 +12,7 @@
 #include <utility>
 
 #include "protobuf/reader.hpp"
-#include "read/census.hpp"
+#include "tidemark/io/detail/seen_fields.hpp"
 
 namespace tidemark::io::detail::protobuf {
 namespace {
@@ -43,7 +43,7 @@ struct TagPlan {
   FieldType::Kind kind = FieldType::Kind::int32;
   Value::Kind kept_as = Value::Kind::null;
 
-  /// Its bit among the fields that are noted when they are seen. The members of a oneof share one.
+  /// The field's bit among those that are noted when they are seen. The members of a oneof share one.
   std::uint64_t mark = 0;
 
   ScannedField* found = nullptr;
@@ -85,7 +85,7 @@ struct MessagePlan {
 
 class ProtobufScanner final : public SchemaDecoder {
  public:
-  ProtobufScanner(const pb::Descriptor& type, const Projection& wanted, std::span<ScannedField> found)
+  ProtobufScanner(const pb::Descriptor& type, const WantedFields& wanted, std::span<ScannedField> found)
       : SchemaDecoder(wanted, found), types_(type) {
     std::vector<WantedPath> paths;
     for (const auto& [name, slot, required] : wanted.named) {
@@ -93,7 +93,7 @@ class ProtobufScanner final : public SchemaDecoder {
         known_.emplace_back(name, slot);
         paths.push_back({name, &scanned(slot)});
       } else if (required) {
-        refusal_ = lack_of(name, types_.root().names());
+        refusal_ = why_missing(name, types_.root().names());
       }
     }
     plan_for(types_.root(), paths, 0);
@@ -104,7 +104,7 @@ class ProtobufScanner final : public SchemaDecoder {
     std::size_t values = 0;
     const MessageFields message(types_.root(), {&record, 1}, 0, values);
     for (const auto& [name, slot] : known_) row[slot] = message.at(name);
-    if (const auto whole = projection().whole_record) {
+    if (const auto whole = wanted_fields().whole_record) {
       row[*whole] = types_.root().is_free_form() ? message.value() : message.object();
       if (row[*whole].kind() != Value::Kind::object)
         throw BadInput(fmt::format("{} is not a record; skip bad records", excerpt(row[*whole])));
@@ -315,9 +315,9 @@ class ProtobufScanner final : public SchemaDecoder {
 
 }  // namespace
 
-std::unique_ptr<SchemaDecoder> message_decoder(const pb::Descriptor& type, const Projection& projection,
+std::unique_ptr<SchemaDecoder> message_decoder(const pb::Descriptor& type, const WantedFields& wanted_fields,
                                                std::span<ScannedField> scanned) {
-  return std::make_unique<ProtobufScanner>(type, projection, scanned);
+  return std::make_unique<ProtobufScanner>(type, wanted_fields, scanned);
 }
 
 }  // namespace tidemark::io::detail::protobuf

@@ -10,7 +10,7 @@ namespace tidemark::io::detail::protobuf {
 
 /// For messages of one type.
 [[nodiscard]] std::unique_ptr<SchemaDecoder> message_decoder(const pb::Descriptor& type,
-                                                             const Projection& projection,
+                                                             const WantedFields& wanted_fields,
                                                              std::span<ScannedField> scanned);
 
 }  // namespace tidemark::io::detail::protobuf

@@ -16,7 +16,7 @@
 
 #include "protobuf/built_in.hpp"
 #include "protobuf/loader.hpp"
-#include "text.hpp"
+#include "text/text.hpp"
 #include "tidemark/io/detail/advice.hpp"
 #include "tidemark/io/detail/names.hpp"
 
@@ -27,7 +27,7 @@ using Form = ProtoFile::Form;
 using FileList = std::vector<const pb::FileDescriptor*>;
 using FilesByPath = std::map<std::string, ProtoFile>;
 
-/// Of a file that is too long, enough to show that. Sets `errno` if there is nothing.
+/// A file's contents, or if it is too long, enough to show that. Sets `errno` if there is nothing.
 std::optional<std::string> contents_of(const std::filesystem::path& path) {
   std::ifstream file(path, std::ios::binary);
   std::string contents;

@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "protobuf/reader.hpp"
-#include "protobuf/spares.hpp"
-#include "read/value_path.hpp"
+#include "protobuf/spare_fields.hpp"
+#include "tidemark/io/detail/value_path.hpp"
 
 namespace tidemark::io::detail::protobuf {
 namespace {

@@ -58,7 +58,7 @@ struct FieldType {
   const Symbols* symbols = nullptr;
   const MessageType* message =
       nullptr;                      ///< Of a map, that of its entries, whose fields are a key and a value.
-  std::vector<std::size_t> spares;  ///< The fields that may have its value. See spares.hpp.
+  std::vector<std::size_t> spares;  ///< The fields that may have its value. See spare_fields.hpp.
   bool is_spare = false;
 };
 

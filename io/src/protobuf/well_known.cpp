@@ -8,10 +8,10 @@
 #include <cstdlib>
 #include <utility>
 
-#include "conversions.hpp"
-#include "logical.hpp"
-#include "text.hpp"
+#include "text/text.hpp"
+#include "tidemark/io/detail/conversions.hpp"
 #include "tidemark/io/detail/json.hpp"
+#include "tidemark/io/detail/logical.hpp"
 #include "tidemark/io/detail/zone.hpp"
 
 namespace tidemark::io::detail::protobuf {

@@ -26,14 +26,14 @@ enum class WellKnown : std::uint8_t {
 
 [[nodiscard]] WellKnown well_known_named(std::string_view full_name);
 
-// These throw `BadInput` if the value is out of range.
+// The functions below throw `BadInput` if the value is out of range.
 
 /// What an object with the fields of such a type stands for.
 [[nodiscard]] Value plain_value(WellKnown type, Value fields);
 
 [[noreturn]] void refuse_out_of_range(std::string_view type);
 
-/// Of a `Timestamp`, rounded down to the millisecond.
+/// The time of a `google.protobuf.Timestamp`, rounded down to the millisecond.
 [[nodiscard]] inline Timestamp time_of(std::int64_t seconds, std::int64_t nanos) {
   constexpr std::int64_t start_of_year_1 = -62'135'596'800;
   constexpr std::int64_t end_of_year_9999 = 253'402'300'800;

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "read/layout.hpp"
-#include "read/projection.hpp"
 #include "tidemark/io/detail/blocks.hpp"
+#include "tidemark/io/detail/wanted_fields.hpp"
 
 namespace tidemark::io::detail {
 
@@ -19,21 +19,21 @@ struct SpareDecoders {
 };
 
 /// What the blocks of one input have in common.
-struct Origin {
+struct BlockContext {
   std::string name;
   std::string preamble;
-  std::shared_ptr<const Layout> layout;
-  const Projection* projection;
+  std::shared_ptr<const RecordLayout> layout;
+  const WantedFields* wanted_fields;
   bool is_verbatim;  ///< Its bytes are neither decompressed nor transcoded.
   std::unique_ptr<SpareDecoders> spare = std::make_unique<SpareDecoders>();
 };
 
 /// A block of some records of `bytes`, which begin at `start` in their input.
-[[nodiscard]] std::unique_ptr<Block> make_block(std::shared_ptr<const Origin> origin,
+[[nodiscard]] std::unique_ptr<Block> make_block(std::shared_ptr<const BlockContext> context,
                                                 std::shared_ptr<const char> bytes,
                                                 std::vector<Located> records, Position start);
 
-/// Decodes records as the blocks of `origin` do.
-[[nodiscard]] std::unique_ptr<FileDecoder> make_file_decoder(std::shared_ptr<const Origin> origin);
+/// Decodes records as the blocks of `context` do.
+[[nodiscard]] std::unique_ptr<FileDecoder> make_file_decoder(std::shared_ptr<const BlockContext> context);
 
 }  // namespace tidemark::io::detail

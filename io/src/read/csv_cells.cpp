@@ -72,7 +72,7 @@ template <class Strides>
 void CsvCells::note_rows(Strides /*strides*/, const char* text, std::span<const Located> records,
                          std::span<bool> taken) {
   const std::string_view all = span_of(text, records);
-  const bool is_all_utf8 = is_utf8(all);
+  const bool is_all_utf8 = is_padded_utf8(all);
   // No row has a quote before this.
   const char* quote = all.data() + (header_.syntax.quoting == CsvSyntax::Quoting::none ? all.size() : 0);
   for (std::size_t row = 0; row < records.size(); ++row) {
@@ -82,8 +82,8 @@ void CsvCells::note_rows(Strides /*strides*/, const char* text, std::span<const 
     const bool is_bare = quote >= record.data() + record.size();
     const bool is_simple = !header_.syntax.spaced && (is_bare ? note_simple<Strides, false>(record, row)
                                                               : note_simple<Strides, true>(record, row));
-    taken[row] =
-        (is_simple || note_any(record, row)) && record != header_.text && (is_all_utf8 || is_utf8(record));
+    taken[row] = (is_simple || note_any(record, row)) && record != header_.text &&
+                 (is_all_utf8 || is_padded_utf8(record));
   }
 }
 

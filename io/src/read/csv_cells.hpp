@@ -21,7 +21,7 @@ class CsvCells {
   /// See `RecordDecoder`. It takes the rows that are well quoted and have a cell for each column.
   void scan(const char* text, std::span<const Located> records, std::span<bool> taken);
 
-  /// Of one of `CsvHeader::picked`. They have padding.
+  /// The cells of one of `CsvHeader::picked`. They have padding.
   [[nodiscard]] std::span<const std::string_view> column(std::size_t field) const { return columns_[field]; }
 
  private:

@@ -6,11 +6,11 @@
 #include <algorithm>
 #include <tuple>
 
-#include "conversions.hpp"
 #include "read/formats.hpp"
 #include "read/lines.hpp"
-#include "text.hpp"
+#include "text/text.hpp"
 #include "tidemark/io/detail/advice.hpp"
+#include "tidemark/io/detail/conversions.hpp"
 #include "tidemark/io/detail/names.hpp"
 
 namespace tidemark::io::detail {
@@ -64,13 +64,13 @@ struct Candidate {
     return names.size() > 1 && filled() == 1 && !names[0].empty();
   }
 
-  [[nodiscard]] bool is_header_for(const Projection& projection) const {
-    return wanted == projection.named.size() && (wanted > 0 || !is_padded_title());
+  [[nodiscard]] bool is_header_for(const WantedFields& wanted_fields) const {
+    return wanted == wanted_fields.named.size() && (wanted > 0 || !is_padded_title());
   }
 };
 
 std::optional<Candidate> read_row(std::string_view text, bool ended, CsvSyntax syntax,
-                                  const Projection& projection) {
+                                  const WantedFields& wanted_fields) {
   syntax.spaced = syntax.separator != ' ';
   const auto row = syntax.find(text, ended);
   if (!row) return std::nullopt;
@@ -83,7 +83,7 @@ std::optional<Candidate> read_row(std::string_view text, bool ended, CsvSyntax s
     };
     candidate.syntax.spaced &= cells.size() > 1 && std::all_of(cells.begin() + 1, cells.end(), follows_space);
   }
-  candidate.wanted = std::ranges::count_if(projection.named, [&](const auto& field) {
+  candidate.wanted = std::ranges::count_if(wanted_fields.named, [&](const auto& field) {
     return !columns_named(field.name, candidate.names).empty();
   });
   return candidate;
@@ -91,7 +91,7 @@ std::optional<Candidate> read_row(std::string_view text, bool ended, CsvSyntax s
 
 /// The first row, by the separator that finds the most wanted columns, and then the most columns.
 std::optional<Candidate> read_best_row(std::string_view text, bool ended, const Dialect& dialect,
-                                       const Projection& projection) {
+                                       const WantedFields& wanted_fields) {
   // A row of one cell says nothing of the separator.
   const auto merit = [](const Candidate& c) {
     return std::tuple(c.wanted, c.names.size(), c.names.size() == 1 && c.syntax.separator == ',');
@@ -99,11 +99,11 @@ std::optional<Candidate> read_best_row(std::string_view text, bool ended, const 
   std::optional<Candidate> best;
   for (CsvSyntax syntax = dialect.syntax; const char separator : dialect.separators) {
     syntax.separator = separator;
-    auto candidate = read_row(text, ended, syntax, projection);
+    auto candidate = read_row(text, ended, syntax, wanted_fields);
     if (candidate && candidate->names.empty() && separator == '\t' && !dialect.has_given_quote) {
       CsvSyntax lenient = syntax;
       lenient.quoting = CsvSyntax::Quoting::within_line;
-      auto again = read_row(text, ended, lenient, projection);
+      auto again = read_row(text, ended, lenient, wanted_fields);
       if (again && again->names.size() > 1) candidate = std::move(again);
     }
     if (!candidate) return std::nullopt;
@@ -123,19 +123,19 @@ std::optional<char> row_end_of(std::string_view head, bool ended) {
 }
 
 /// Throws unless the row has each wanted column once.
-CsvHeader header_of(Candidate row, const Projection& projection) {
+CsvHeader header_of(Candidate row, const WantedFields& wanted_fields) {
   require_utf8(row.row.record);
   if (row.names.empty())
     throw BadInput(in_users_terms(
         "the header's quotes are wrong; close each and double any inside a name, or give --quote none"));
   CsvHeader header{.syntax = row.syntax, .text = std::string(row.row.record), .names = std::move(row.names)};
-  header.pick(projection);
+  header.pick(wanted_fields);
   return header;
 }
 
 /// The first that is not blank. `extent` gains it and all above it.
 std::optional<Candidate> first_row(std::string_view text, bool ended, const CsvSyntax& syntax, Cut& extent) {
-  const Projection nothing({});
+  const WantedFields nothing({});
   while (auto row = read_row(text.substr(extent.size), ended, syntax, nothing)) {
     extent.size += row->row.size;
     extent.lines += row->row.lines;
@@ -169,43 +169,43 @@ bool check_is_no_data(const Candidate& row, std::int64_t line, std::string_view 
 }
 
 /// Says what is wrong with the row that is most like a header.
-[[noreturn]] void refuse_header(const std::vector<Candidate>& rows, const Projection& projection) {
+[[noreturn]] void refuse_header(const std::vector<Candidate>& rows, const WantedFields& wanted_fields) {
   const auto likeness = [](const Candidate& row) { return std::pair(row.wanted, row.filled() > 1); };
-  header_of(*std::ranges::max_element(rows, {}, likeness), projection);
+  header_of(*std::ranges::max_element(rows, {}, likeness), wanted_fields);
   throw BadInput("no row near the top names more than its first column; add a header");
 }
 
 std::optional<CsvHeader> header_at(std::int64_t line, std::string_view head, bool ended,
-                                   const Dialect& dialect, const Projection& projection) {
+                                   const Dialect& dialect, const WantedFields& wanted_fields) {
   Cut extent;
   for (; extent.lines + 1 < line; ++extent.lines) {
     const Extent skipped = find_line(head.substr(extent.size), ended, dialect.syntax.newline);
     if (!skipped) break;
     extent.size += skipped.size;
   }
-  const auto row = read_best_row(head.substr(extent.size), ended, dialect, projection);
+  const auto row = read_best_row(head.substr(extent.size), ended, dialect, wanted_fields);
   if (!row && !ended) return std::nullopt;
   if (!row || row->row.blank)
     throw InvalidPipeline(advice("line {} has no header; check --header-line", line));
-  CsvHeader header = header_of(*row, projection);
+  CsvHeader header = header_of(*row, wanted_fields);
   header.extent.size = extent.size + row->row.size;
   header.extent.lines = extent.lines + row->row.lines;
   return header;
 }
 
 std::string note_on(const CsvHeader& header, std::int64_t line, bool has_title,
-                    const Projection& projection) {
+                    const WantedFields& wanted_fields) {
   if (has_title) return fmt::format("taking line {} for the header, and skipping what is above it", line);
-  if (!projection.named.empty() || std::ranges::none_of(header.names, is_like_data)) return {};
+  if (!wanted_fields.named.empty() || std::ranges::none_of(header.names, is_like_data)) return {};
   return advice("taking line {} for the header; if it is data, name the columns with --columns", line);
 }
 
 std::optional<CsvHeader> search_for_header(std::string_view head, bool ended, const Dialect& dialect,
-                                           const Projection& projection) {
+                                           const WantedFields& wanted_fields) {
   std::vector<Candidate> above;
   Cut extent;
   while (above.size() <= most_title_rows) {
-    auto row = read_best_row(head.substr(extent.size), ended, dialect, projection);
+    auto row = read_best_row(head.substr(extent.size), ended, dialect, wanted_fields);
     if (!row && !ended) return std::nullopt;
     if (!row) break;
     const std::int64_t line = extent.lines + 1;
@@ -214,29 +214,29 @@ std::optional<CsvHeader> search_for_header(std::string_view head, bool ended, co
     if (row->row.blank) continue;
     if (!std::ranges::all_of(above, [&](const Candidate& title) { return row->could_follow(title); })) {
       row->wanted = 0;
-    } else if (row->is_header_for(projection)) {
-      if (projection.named.empty() && !check_is_no_data(*row, line, head.substr(extent.size), ended))
+    } else if (row->is_header_for(wanted_fields)) {
+      if (wanted_fields.named.empty() && !check_is_no_data(*row, line, head.substr(extent.size), ended))
         return std::nullopt;
-      CsvHeader header = header_of(std::move(*row), projection);
+      CsvHeader header = header_of(std::move(*row), wanted_fields);
       header.extent = extent;
       header.may_be_title =
-          header.names.size() == 1 && projection.named.empty() && dialect.separators.size() > 1;
-      header.note = note_on(header, line, !above.empty(), projection);
+          header.names.size() == 1 && wanted_fields.named.empty() && dialect.separators.size() > 1;
+      header.note = note_on(header, line, !above.empty(), wanted_fields);
       return header;
     }
     above.push_back(std::move(*row));
   }
   if (above.empty()) return CsvHeader{.extent = extent};
-  refuse_header(above, projection);
+  refuse_header(above, wanted_fields);
 }
 
 /// The separator is not looked for without a header, since a recording keeps only that to show it.
 std::optional<CsvHeader> given_header(std::string_view head, bool ended, const Dialect& dialect,
-                                      const Projection& projection, const FormatOptions& options) {
+                                      const WantedFields& wanted_fields, const FormatOptions& options) {
   CsvHeader header{.syntax = dialect.syntax};
   header.syntax.separator = options.separator.value_or(',');
   if (options.header_line) {
-    const auto replaced = header_at(*options.header_line, head, ended, dialect, Projection({}));
+    const auto replaced = header_at(*options.header_line, head, ended, dialect, WantedFields({}));
     if (!replaced) return std::nullopt;
     header = *replaced;
   } else {
@@ -250,14 +250,14 @@ std::optional<CsvHeader> given_header(std::string_view head, bool ended, const D
   }
   header.names = options.columns;
   header.source = CsvHeader::Source::option;
-  header.pick(projection);
+  header.pick(wanted_fields);
   return header;
 }
 
 }  // namespace
 
-void CsvHeader::pick(const Projection& projection) {
-  for (const auto& field : projection.named) picked.push_back(column(field.name));
+void CsvHeader::pick(const WantedFields& wanted_fields) {
+  for (const auto& field : wanted_fields.named) picked.push_back(column(field.name));
 }
 
 std::size_t CsvHeader::column(const std::string& name) const {
@@ -275,7 +275,7 @@ std::size_t CsvHeader::column(const std::string& name) const {
   return columns.front();
 }
 
-std::optional<CsvHeader> find_csv_header(std::string_view head, bool ended, const Projection& projection,
+std::optional<CsvHeader> find_csv_header(std::string_view head, bool ended, const WantedFields& wanted_fields,
                                          const FormatOptions& options) {
   const auto newline = row_end_of(head, ended);
   if (!newline) return std::nullopt;
@@ -288,10 +288,10 @@ std::optional<CsvHeader> find_csv_header(std::string_view head, bool ended, cons
                         options.quote.has_value()};
   std::optional<CsvHeader> header;
   if (!options.columns.empty()) {
-    header = given_header(head, ended, dialect, projection, options);
+    header = given_header(head, ended, dialect, wanted_fields, options);
   } else {
-    header = options.header_line ? header_at(*options.header_line, head, ended, dialect, projection)
-                                 : search_for_header(head, ended, dialect, projection);
+    header = options.header_line ? header_at(*options.header_line, head, ended, dialect, wanted_fields)
+                                 : search_for_header(head, ended, dialect, wanted_fields);
   }
   // Most writers of TSV leave quotes as they are. A header with a line break shows one that does not.
   if (header && header->syntax.separator == '\t' && !options.quote &&

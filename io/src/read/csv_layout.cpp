@@ -10,7 +10,7 @@
 #include "read/csv_quotes.hpp"
 #include "read/formats.hpp"
 #include "read/lines.hpp"
-#include "text.hpp"
+#include "text/text.hpp"
 #include "tidemark/io/detail/advice.hpp"
 
 namespace tidemark::io::detail {
@@ -27,11 +27,11 @@ std::vector<std::string> distinct(std::vector<std::string> names) {
 
 class CsvDecoder final : public RecordDecoder {
  public:
-  CsvDecoder(const CsvHeader& header, std::size_t width, const Projection& projection,
+  CsvDecoder(const CsvHeader& header, std::size_t width, const WantedFields& wanted_fields,
              const NumberColumns& numbers)
       : header_(header),
         width_(width),
-        projection_(projection),
+        wanted_fields_(wanted_fields),
         numbers_(numbers),
         plain_numbers_(numbers.size()),
         scanned_(header) {}
@@ -48,9 +48,9 @@ class CsvDecoder final : public RecordDecoder {
     if (!numbers_.empty()) respell_numbers();
     for (std::size_t i = 0; i < header_.picked.size(); ++i) {
       if (header_.picked[i] < cells_.size())
-        row[projection_.named[i].slot] = header_.syntax.value_of(cells_[header_.picked[i]]);
+        row[wanted_fields_.named[i].slot] = header_.syntax.value_of(cells_[header_.picked[i]]);
     }
-    if (projection_.whole_record) row[*projection_.whole_record] = whole_record();
+    if (wanted_fields_.whole_record) row[*wanted_fields_.whole_record] = whole_record();
   }
 
  private:
@@ -116,19 +116,19 @@ class CsvDecoder final : public RecordDecoder {
 
   const CsvHeader& header_;
   std::size_t width_;
-  const Projection& projection_;
+  const WantedFields& wanted_fields_;
   const NumberColumns& numbers_;
   std::vector<CsvSyntax::Cell> cells_;
   std::vector<std::string> plain_numbers_;  // What the cells of `numbers_` view.
   CsvCells scanned_;
 };
 
-class CsvLayout final : public Layout {
+class CsvLayout final : public RecordLayout {
  public:
-  CsvLayout(CsvHeader header, const Projection& projection, const FormatOptions& options)
+  CsvLayout(CsvHeader header, const WantedFields& wanted_fields, const FormatOptions& options)
       : header_(std::move(header)),
         width_(header_.names.size()),
-        projection_(projection),
+        wanted_fields_(wanted_fields),
         numbers_(number_columns(header_, options)) {
     while (width_ > 0 && header_.names[width_ - 1].empty()) --width_;
     header_.names = distinct(std::move(header_.names));
@@ -162,28 +162,28 @@ class CsvLayout final : public Layout {
   }
 
   std::unique_ptr<RecordDecoder> decoder() const override {
-    return std::make_unique<CsvDecoder>(header_, width_, projection_, numbers_);
+    return std::make_unique<CsvDecoder>(header_, width_, wanted_fields_, numbers_);
   }
 
  private:
   CsvHeader header_;
   std::size_t width_;  // Up to the last column that has a name.
-  const Projection& projection_;
+  const WantedFields& wanted_fields_;
   NumberColumns numbers_;
 };
 
 }  // namespace
 
-std::shared_ptr<const Layout> csv_layout(CsvHeader header, const Projection& projection,
-                                         const FormatOptions& options) {
-  return std::make_shared<CsvLayout>(std::move(header), projection, options);
+std::shared_ptr<const RecordLayout> csv_layout(CsvHeader header, const WantedFields& wanted_fields,
+                                               const FormatOptions& options) {
+  return std::make_shared<CsvLayout>(std::move(header), wanted_fields, options);
 }
 
-std::optional<Opening> open_csv(std::string_view head, bool ended, const Projection& projection,
+std::optional<Opening> open_csv(std::string_view head, bool ended, const WantedFields& wanted_fields,
                                 const FormatOptions& options) {
-  const auto header = find_csv_header(head, ended, projection, options);
+  const auto header = find_csv_header(head, ended, wanted_fields, options);
   if (!header) return std::nullopt;
-  return Opening{csv_layout(*header, projection, options), header->extent, header->note};
+  return Opening{csv_layout(*header, wanted_fields, options), header->extent, header->note};
 }
 
 }  // namespace tidemark::io::detail

@@ -5,9 +5,9 @@
 
 #include <algorithm>
 
-#include "conversions.hpp"
-#include "text.hpp"
+#include "text/text.hpp"
 #include "tidemark/error.hpp"
+#include "tidemark/io/detail/conversions.hpp"
 
 namespace tidemark::io::detail {
 

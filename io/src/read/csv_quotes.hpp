@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "read/csv_syntax.hpp"
-#include "words.hpp"
+#include "text/words.hpp"
 
 namespace tidemark::io::detail {
 

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "read/lines.hpp"
-#include "words.hpp"
+#include "text/words.hpp"
 
 namespace tidemark::io::detail {
 namespace {

@@ -11,13 +11,13 @@ namespace {
 
 class FolderFields {
  public:
-  FolderFields(std::vector<Member> fields, const Projection& projection) : fields_(std::move(fields)) {
-    for (const Projection::Wanted& wanted : projection.named) {
+  FolderFields(std::vector<Member> fields, const WantedFields& wanted_fields) : fields_(std::move(fields)) {
+    for (const WantedFields::Wanted& wanted : wanted_fields.named) {
       const auto field = std::ranges::find(fields_, wanted.name, &Member::name);
       if (field != fields_.end()) slots_.push_back({wanted.slot, &field->value});
     }
-    if (projection.whole_record) slots_.push_back({*projection.whole_record, nullptr});
-    for (const auto& [first, again] : projection.repeats) {
+    if (wanted_fields.whole_record) slots_.push_back({*wanted_fields.whole_record, nullptr});
+    for (const auto& [first, again] : wanted_fields.repeats) {
       const auto slot = std::ranges::find(slots_, first, &Slot::position);
       if (slot != slots_.end()) slots_.push_back({again, slot->value});
     }
@@ -137,8 +137,8 @@ std::vector<Member> folder_fields_of(std::string_view path) {
 }
 
 std::unique_ptr<Framer> with_folder_fields(std::unique_ptr<Framer> framer, std::vector<Member> fields,
-                                           const Projection& projection) {
-  auto shared = std::make_shared<const FolderFields>(std::move(fields), projection);
+                                           const WantedFields& wanted_fields) {
+  auto shared = std::make_shared<const FolderFields>(std::move(fields), wanted_fields);
   return shared->are_wanted() ? std::make_unique<FolderFramer>(std::move(framer), std::move(shared))
                               : std::move(framer);
 }

@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
-#include "read/projection.hpp"
 #include "tidemark/io/detail/blocks.hpp"
+#include "tidemark/io/detail/wanted_fields.hpp"
 
 namespace tidemark::io::detail {
 
@@ -13,9 +13,10 @@ namespace tidemark::io::detail {
 /// counts.
 [[nodiscard]] std::vector<Member> folder_fields_of(std::string_view path);
 
-/// Gives those fields to the records that have no value of their own. `projection` must outlive the blocks.
+/// Gives those fields to the records that have no value of their own. `wanted_fields` must outlive the
+/// blocks.
 [[nodiscard]] std::unique_ptr<Framer> with_folder_fields(std::unique_ptr<Framer> framer,
                                                          std::vector<Member> fields,
-                                                         const Projection& projection);
+                                                         const WantedFields& wanted_fields);
 
 }  // namespace tidemark::io::detail

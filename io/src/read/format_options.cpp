@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include "read/csv_header.hpp"
-#include "text.hpp"
+#include "text/text.hpp"
 #include "tidemark/io/detail/advice.hpp"
-#include "tidemark/io/detail/transform.hpp"
+#include "tidemark/io/detail/byte_stream.hpp"
 
 namespace tidemark::io::detail {
 namespace {
@@ -63,7 +63,8 @@ void check_options(const FormatOptions& options) {
   if (!options.encoding.empty() && (format == Format::avro || format == Format::parquet)) {
     throw InvalidPipeline(in_users_terms("the text of Avro and Parquet is always UTF-8; remove --encoding"));
   }
-  if (!options.unnest.empty() && (format == Format::csv || format == Format::text || format == Format::w3c))
+  const bool has_lists = format == Format::jsonl || format == Format::avro || format == Format::parquet;
+  if (!options.unnest.empty() && !has_lists)
     throw InvalidPipeline(
         in_users_terms("--unnest is for formats that have lists: JSON, Avro and Parquet; remove it"));
   check_marks(options);

@@ -6,7 +6,7 @@
 
 namespace tidemark::io::detail {
 
-/// Of the input with this name.
+/// The format of the input with this name.
 [[nodiscard]] Format format_for(std::string_view name, const FormatOptions& options);
 
 /// Throws `InvalidPipeline` if they do not go together.

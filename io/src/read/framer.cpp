@@ -8,7 +8,7 @@
 
 #include "read/block.hpp"
 #include "tidemark/io/detail/advice.hpp"
-#include "tidemark/io/detail/unpack.hpp"
+#include "tidemark/io/detail/compression.hpp"
 
 namespace tidemark::io::detail {
 namespace {
@@ -17,7 +17,7 @@ constexpr std::size_t least_read = std::size_t{16} << 10U;
 constexpr std::size_t most_read = std::size_t{256} << 10U;
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
-/// These would else be taken for text in some other encoding.
+/// Refuses the binary formats that would otherwise be taken for text in some other encoding.
 void refuse_other_formats(std::string_view head) {
   using namespace std::string_view_literals;
   static constexpr auto others = std::to_array<std::pair<std::string_view, const char*>>({
@@ -32,7 +32,7 @@ void refuse_other_formats(std::string_view head) {
   for (const auto& [magic, remedy] : others) {
     if (head.starts_with(magic)) throw BadInput(in_users_terms(remedy));
   }
-  if (packing_shown_by(head)) throw BadInput("this was compressed twice; unpack it once first");
+  if (compression_shown_by(head)) throw BadInput("this was compressed twice; unpack it once first");
 }
 
 class BufferedFramer final : public Framer {
@@ -51,19 +51,19 @@ class BufferedFramer final : public Framer {
   }
 
   FileDecoders decoders() const override {
-    return [origin = origin_] { return make_file_decoder(origin); };
+    return [context = context_] { return make_file_decoder(context); };
   }
 
  private:
   PolledBlock next_block(std::size_t max_records) {
     do {
-      if ((!origin_ && !read_preamble()) || !reach_start()) continue;
+      if ((!context_ && !read_preamble()) || !reach_start()) continue;
       std::vector<Located> records;
       records.reserve(std::min(max_records, pending_.size() / record_size_ * 9 / 8));
-      const Cut cut = origin_->layout->cut(pending_, max_records, ended_, records);
+      const Cut cut = context_->layout->cut(pending_, max_records, ended_, records);
       if (cut.records > 0) return lend(cut, std::move(records));
       if (ended_) {
-        origin_->layout->check_end(pending_);
+        context_->layout->check_end(pending_);
         return {.ended = true};
       }
     } while (read_more(max_records));
@@ -85,8 +85,9 @@ class BufferedFramer final : public Framer {
     consume(mark + opening->preamble.size, opening->preamble.lines);
     if (parts_.notify && !opening->note.empty())
       parts_.notify(fmt::format("{}: {}", parts_.name, opening->note));
-    origin_ = std::make_shared<Origin>(Origin{parts_.name, std::move(preamble), std::move(opening->layout),
-                                              opening->projection, parts_.input->is_verbatim()});
+    context_ = std::make_shared<BlockContext>(BlockContext{parts_.name, std::move(preamble),
+                                                           std::move(opening->layout), opening->wanted_fields,
+                                                           parts_.input->is_verbatim()});
     return true;
   }
 
@@ -105,7 +106,7 @@ class BufferedFramer final : public Framer {
   PolledBlock lend(const Cut& cut, std::vector<Located> records) {
     if (parts_.notify && !has_doubted_) tell_doubt(pending_.substr(0, cut.size));
     PolledBlock polled;
-    polled.block = make_block(origin_, {buffer_.bytes, &pending_.front()}, std::move(records), at_);
+    polled.block = make_block(context_, {buffer_.bytes, &pending_.front()}, std::move(records), at_);
     consume(cut.size, cut.lines);
     polled.after = at_;
     record_size_ = cut.size / cut.records;
@@ -114,7 +115,7 @@ class BufferedFramer final : public Framer {
   }
 
   void tell_doubt(std::string_view records) {
-    const std::string doubt = origin_->layout->doubt_about(records);
+    const std::string doubt = context_->layout->doubt_about(records);
     has_doubted_ = !doubt.empty();
     if (has_doubted_) parts_.notify(fmt::format("{}: {}", parts_.name, doubt));
   }
@@ -163,7 +164,7 @@ class BufferedFramer final : public Framer {
   }
 
   FramerParts parts_;
-  std::shared_ptr<const Origin> origin_;  // Null until the preamble has been read.
+  std::shared_ptr<const BlockContext> context_;  // Null until the preamble has been read.
   Buffer buffer_;
   std::string_view pending_;  // Read, but in no block yet.
   Position at_;               // Of `pending_`.

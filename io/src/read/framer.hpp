@@ -11,7 +11,7 @@ namespace tidemark::io::detail {
 
 struct FramerParts {
   std::string name;
-  std::unique_ptr<Input> input;
+  std::unique_ptr<ByteStream> input;
   Opener opener;
   Position start;
   Notify notify;

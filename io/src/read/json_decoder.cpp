@@ -5,15 +5,15 @@
 #include <algorithm>
 #include <limits>
 
-#include "read/census.hpp"
 #include "read/formats.hpp"
 #include "read/json_graph.hpp"
 #include "read/json_scalars.hpp"
 #include "read/json_scanner.hpp"
 #include "read/unreadable.hpp"
-#include "text.hpp"
+#include "text/text.hpp"
+#include "text/words.hpp"
 #include "tidemark/io/detail/advice.hpp"
-#include "words.hpp"
+#include "tidemark/io/detail/seen_fields.hpp"
 
 namespace tidemark::io::detail {
 namespace {
@@ -48,7 +48,8 @@ std::size_t one_deeper(std::size_t depth) {
   return depth + 1;
 }
 
-/// As Python and others write what is not finite, or a number that may be too large for a double.
+/// Whether a token is infinity or NaN, as Python and others write them, or a number that may be too large for
+/// a double.
 bool is_beyond_doubles(std::string_view token) {
   static const RE2 with_exponent(R"(-?(0|[1-9]\d*)(\.\d+)?[eE]\+?\d{3,})");
   if (token == "NaN" || token == "Infinity" || token == "-Infinity") return true;
@@ -100,8 +101,8 @@ Value read_value(json::value value, std::size_t depth) {
   return Value::list(std::move(items));
 }
 
-/// On Demand checks only what it is asked for, so even a value that nobody wants is visited. It need only be
-/// well formed.
+/// simdjson's On Demand parser checks only what it is asked for, so even a value that nobody wants is
+/// visited. It need only be well formed.
 void check_value(json::value value, std::size_t depth) {
   const std::string_view token = trim(value.raw_json_token());
   if (is_beyond_doubles(token)) return;
@@ -125,7 +126,7 @@ void check_value(json::value value, std::size_t depth) {
 
 bool holds_object(json::value& value) { return value.raw_json_token().starts_with('{'); }
 
-/// Of an object that has been checked.
+/// Adds the names and paths in an object that has been checked.
 void list_names(json::object object, const std::string& prefix, std::vector<std::string>& names) {
   for (json::field field : object) {
     names.push_back(prefix + std::string(field.unescaped_key().value()));
@@ -160,11 +161,14 @@ void list_names(json::object object, const std::string& prefix, std::vector<std:
 
 class JsonDecoder final : public RecordDecoder {
  public:
-  JsonDecoder(const Projection& projection, FieldCensus& census)
-      : projection_(projection), census_(census), unseen_(census.unseen()), graph_(projection) {
-    for (std::size_t i = 0; i < projection.named.size(); ++i) {
-      paths_.push_back({projection.named[i].name, i});
-      if (projection.named[i].required) required_.push_back(i);
+  JsonDecoder(const WantedFields& wanted_fields, SeenFields& seen_fields)
+      : wanted_fields_(wanted_fields),
+        seen_fields_(seen_fields),
+        unseen_(seen_fields.unseen()),
+        graph_(wanted_fields) {
+    for (std::size_t i = 0; i < wanted_fields.named.size(); ++i) {
+      paths_.push_back({wanted_fields.named[i].name, i});
+      if (wanted_fields.named[i].required) required_.push_back(i);
     }
   }
 
@@ -182,15 +186,18 @@ class JsonDecoder final : public RecordDecoder {
 
   static constexpr std::size_t absent = std::numeric_limits<std::size_t>::max();
 
-  /// While a field is unseen, the census needs one record's names to suggest.
-  [[nodiscard]] bool may_scan() const { return !projection_.whole_record && (unseen_.empty() || sampled_); }
+  /// While a field is unseen, `SeenFields` needs one record's names to suggest.
+  [[nodiscard]] bool may_scan() const {
+    return !wanted_fields_.whole_record && (unseen_.empty() || sampled_);
+  }
 
   void scan(const char* text, std::span<const Located> records, std::span<bool> taken) override {
     if (!may_scan()) return;
     scanner_.scan(text, records, taken);
     decline_by_fields(taken);
-    if (is_utf8(span_of(text, records))) return;
-    for (std::size_t i = 0; i < records.size(); ++i) taken[i] = taken[i] && is_utf8(records[i].in(text));
+    if (is_padded_utf8(span_of(text, records))) return;
+    for (std::size_t i = 0; i < records.size(); ++i)
+      taken[i] = taken[i] && is_padded_utf8(records[i].in(text));
   }
 
   void push_scanned(std::size_t field, std::size_t first, std::size_t count, Vector& values) override {
@@ -198,15 +205,15 @@ class JsonDecoder final : public RecordDecoder {
   }
 
   bool decode_by_scan(std::string_view record, Row& row) {
-    if (!is_utf8(record)) return false;
+    if (!is_padded_utf8(record)) return false;
     bool is_taken = scanner_.scan(record);
     decline_by_fields({&is_taken, 1});
     for (std::size_t i = 0; is_taken && i < paths_.size(); ++i)
-      row[projection_.named[i].slot] = graph_.tokens()[i].value(0);
+      row[wanted_fields_.named[i].slot] = graph_.tokens()[i].value(0);
     return is_taken;
   }
 
-  /// The parser says what a record lacks, and tells the census what is new in one.
+  /// The parser says what a record lacks, and tells `SeenFields` what is new in one.
   void decline_by_fields(std::span<bool> taken) {
     const auto expect = [&](std::size_t field, bool is_there) {
       const JsonTokens& tokens = graph_.tokens()[field];
@@ -222,17 +229,17 @@ class JsonDecoder final : public RecordDecoder {
   [[gnu::noinline]] void decode_declined(std::string_view record, Row& row) override {
     found_at_.assign(paths_.size(), absent);
     parse(record, [&](json::object object) {
-      if (const auto whole = projection_.whole_record) {
-        row[*whole] = projection_.is_of_envelopes ? read_object<true>(object, 1) : read_object(object, 1);
+      if (const auto whole = wanted_fields_.whole_record) {
+        row[*whole] = wanted_fields_.is_of_envelopes ? read_object<true>(object, 1) : read_object(object, 1);
         pick(row[*whole], paths_, 1, row);
       } else {
         pick(object, paths_, 1, row);
       }
     });
-    if (!unseen_.empty()) take_census(record);
+    if (!unseen_.empty()) note_seen_fields(record);
     for (std::size_t i = 0; i < paths_.size(); ++i) {
-      const auto& [name, slot, required] = projection_.named[i];
-      if (required && found_at_[i] == absent) throw BadInput(lack_of(name, names_in(record)));
+      const auto& [name, slot, required] = wanted_fields_.named[i];
+      if (required && found_at_[i] == absent) throw BadInput(why_missing(name, names_in(record)));
     }
   }
 
@@ -284,7 +291,7 @@ class JsonDecoder final : public RecordDecoder {
     }
   }
 
-  /// For paths into a value that is also wanted whole: On Demand can read it only once.
+  /// Follows paths into a value that is also wanted whole, since simdjson can read it only once.
   void pick(const Value& object, std::span<const Path> paths, std::size_t depth, Row& row) {
     if (paths.empty() || object.kind() != Value::Kind::object) return;
     for (const Member& member : object.as_object()) {
@@ -299,16 +306,16 @@ class JsonDecoder final : public RecordDecoder {
   void keep(Value value, const Path& path, std::size_t depth, Row& row) {
     if (depth > found_at_[path.field]) return;
     found_at_[path.field] = depth;
-    row[projection_.named[path.field].slot] = std::move(value);
+    row[wanted_fields_.named[path.field].slot] = std::move(value);
   }
 
-  void take_census(std::string_view record) {
+  void note_seen_fields(std::string_view record) {
     std::erase_if(unseen_, [&](std::size_t field) {
       if (found_at_[field] == absent) return false;
-      census_.mark_seen(field);
+      seen_fields_.mark_seen(field);
       return true;
     });
-    if (!unseen_.empty() && !std::exchange(sampled_, true)) census_.add_sample(names_in(record));
+    if (!unseen_.empty() && !std::exchange(sampled_, true)) seen_fields_.add_sample(names_in(record));
   }
 
   std::vector<std::string> names_in(std::string_view record) {
@@ -317,8 +324,8 @@ class JsonDecoder final : public RecordDecoder {
     return names;
   }
 
-  const Projection& projection_;
-  FieldCensus& census_;
+  const WantedFields& wanted_fields_;
+  SeenFields& seen_fields_;
   json::parser parser_;
   std::vector<Path> paths_;
   std::vector<std::size_t> found_at_;  // For each named field, its depth in this record.
@@ -331,18 +338,18 @@ class JsonDecoder final : public RecordDecoder {
 
 }  // namespace
 
-std::unique_ptr<RecordDecoder> json_decoder(const Projection& projection, FieldCensus& census) {
-  return std::make_unique<JsonDecoder>(projection, census);
+std::unique_ptr<RecordDecoder> json_decoder(const WantedFields& wanted_fields, SeenFields& seen_fields) {
+  return std::make_unique<JsonDecoder>(wanted_fields, seen_fields);
 }
 
-bool is_utf8(std::string_view text) {
+bool is_padded_utf8(std::string_view text) {
   constexpr std::size_t worth_a_call = 256;
   return (text.size() < worth_a_call && is_surely_ascii(text)) ||
          simdjson::validate_utf8(text.data(), text.size());
 }
 
 void require_utf8(std::string_view text) {
-  if (!is_utf8(text)) {
+  if (!is_padded_utf8(text)) {
     throw BadInput(in_users_terms("the text is not UTF-8; give --encoding, such as windows-1252 or utf-16"));
   }
 }

@@ -7,7 +7,7 @@
 #include <span>
 
 #include "read/json_graph.hpp"
-#include "words.hpp"
+#include "text/words.hpp"
 
 namespace tidemark::io::detail {
 
@@ -40,7 +40,7 @@ class JsonEnvelope {
   JsonEnvelope(const char* text, std::span<const JsonCursor> cursors)
       : text_(text), cursors_(cursors) {}  // NOLINT(*-member-init): see `known_`.
 
-  // These require that what comes before `offset` has been found to be valid.
+  // The functions below require that what comes before `offset` has been found to be valid.
 
   /// Whether all surely have the edge there.
   [[nodiscard]] bool has(const JsonGraph::Edge& edge, std::size_t offset);

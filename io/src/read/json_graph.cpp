@@ -1,3 +1,7 @@
+// Builds the graph that json_scanner.cpp walks: json_graph.hpp has an example. When a record has text that no
+// edge matches, `EdgeParser` checks that text by JSON's grammar, and it becomes a new edge. Now and then the
+// edges are sorted by use, and the nodes ranked so that the scanner can visit them in a record's order.
+
 #include "read/json_graph.hpp"
 
 #include <algorithm>
@@ -5,7 +9,7 @@
 #include <utility>
 
 #include "read/json_scalars.hpp"
-#include "text.hpp"
+#include "text/text.hpp"
 
 namespace tidemark::io::detail {
 namespace {
@@ -99,8 +103,10 @@ class JsonGraph::EdgeParser {
   Edge::Before before_ = Edge::Before::end;
 };
 
-JsonGraph::JsonGraph(const Projection& projection)
-    : projection_(projection), tokens_(projection.named.size()), depths_(projection.named.size()) {
+JsonGraph::JsonGraph(const WantedFields& wanted_fields)
+    : wanted_fields_(wanted_fields),
+      tokens_(wanted_fields.named.size()),
+      depths_(wanted_fields.named.size()) {
   nodes_.push_back({.prefix = ""});
 }
 
@@ -162,8 +168,8 @@ JsonGraph::Node* JsonGraph::member_of(Node& object, std::string_view name) {
   std::optional<std::size_t> field;
   std::optional<std::string> prefix;
   if (object.prefix) {
-    for (std::size_t i = 0; i < projection_.named.size(); ++i) {
-      std::string_view rest = projection_.named[i].name;
+    for (std::size_t i = 0; i < wanted_fields_.named.size(); ++i) {
+      std::string_view rest = wanted_fields_.named[i].name;
       if (!rest.starts_with(*object.prefix)) continue;
       rest.remove_prefix(object.prefix->size());
       if (rest == name) field = i;

@@ -13,8 +13,8 @@
 #include <vector>
 
 #include "read/json_tokens.hpp"
-#include "read/projection.hpp"
-#include "words.hpp"
+#include "text/words.hpp"
+#include "tidemark/io/detail/wanted_fields.hpp"
 
 namespace tidemark::io::detail {
 
@@ -51,7 +51,7 @@ class JsonGraph {
       std::uint32_t unused = 0;  ///< A bit for each byte that a shorter text lacks.
     };
 
-    /// Its head may reach into the padding after `end`.
+    /// Whether the edge's text is at `at`. The comparison may reach into the padding after `end`.
     [[nodiscard]] bool is_at(const char* at, const char* end) const {
       return head.is_at(at) &&
              (size <= Head::size ||
@@ -79,7 +79,7 @@ class JsonGraph {
     Node* parent = nullptr;  ///< The place of the object or list that it is in.
     bool is_item = false;
     std::size_t depth = 0;
-    std::optional<std::size_t> field;   ///< In `Projection::named`.
+    std::optional<std::size_t> field;   ///< In `WantedFields::named`.
     std::optional<std::string> prefix;  ///< Of the names of its members, if some wanted field has it.
 
     std::string name;
@@ -88,13 +88,13 @@ class JsonGraph {
     Node* items = nullptr;
   };
 
-  explicit JsonGraph(const Projection& projection);
+  explicit JsonGraph(const WantedFields& wanted_fields);
   JsonGraph(const JsonGraph&) = delete;
   JsonGraph& operator=(const JsonGraph&) = delete;
 
   [[nodiscard]] Node& start() { return nodes_.front(); }
 
-  /// For each of `Projection::named`.
+  /// The scanned tokens of each of `WantedFields::named`.
   [[nodiscard]] std::span<JsonTokens> tokens() { return tokens_; }
 
   /// Parses the text that follows a node's value, as far as the next scalar. Nothing if it is wrong, or if it
@@ -117,12 +117,12 @@ class JsonGraph {
   void reorder();
   void rank_nodes();
 
-  /// These give null if the graph may not grow.
+  /// The functions that add a node give null if the graph may not grow.
   Node* member_of(Node& object, std::string_view name);
   Node* items_of(Node& list);
   Node* add_node(Node& parent);
 
-  const Projection& projection_;
+  const WantedFields& wanted_fields_;
   std::vector<JsonTokens> tokens_;
   std::vector<std::size_t> depths_;  // Of each field, or zero until it has a node.
   std::deque<Node> nodes_;

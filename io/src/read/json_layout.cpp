@@ -3,7 +3,7 @@
 #include "read/formats.hpp"
 #include "read/json_scalars.hpp"
 #include "read/lines.hpp"
-#include "text.hpp"
+#include "text/text.hpp"
 
 namespace tidemark::io::detail {
 namespace {
@@ -13,7 +13,8 @@ constexpr std::size_t nowhere = std::string_view::npos;
 
 std::int64_t lines_in(std::string_view text) { return static_cast<std::int64_t>(count_byte(text, '\n')); }
 
-/// From inside a string. None holds a line break, so a lost quote does no harm beyond its line.
+/// Finds the end of a string from inside it. No string holds a line break, so a lost quote does no harm
+/// beyond its line.
 std::size_t end_of_string(std::string_view text, std::size_t at) {
   while (at < text.size()) {
     at = static_cast<std::size_t>(skip_plain_text(&text[at], text.data() + text.size()) - text.data());
@@ -50,21 +51,24 @@ Extent extent_of(std::string_view text, std::size_t begin, std::size_t end, std:
           .blank = begin == end};
 }
 
-class JsonLayout : public Layout {
+class JsonLayout : public RecordLayout {
  public:
-  JsonLayout(const Projection& projection, FieldCensus& census) : projection_(projection), census_(census) {}
+  JsonLayout(const WantedFields& wanted_fields, SeenFields& seen_fields)
+      : wanted_fields_(wanted_fields), seen_fields_(seen_fields) {}
 
-  std::unique_ptr<RecordDecoder> decoder() const override { return json_decoder(projection_, census_); }
+  std::unique_ptr<RecordDecoder> decoder() const override {
+    return json_decoder(wanted_fields_, seen_fields_);
+  }
 
  private:
-  const Projection& projection_;
-  FieldCensus& census_;
+  const WantedFields& wanted_fields_;
+  SeenFields& seen_fields_;
 };
 
 class JsonLines final : public JsonLayout {
  public:
-  JsonLines(const Projection& projection, FieldCensus& census, char newline)
-      : JsonLayout(projection, census), newline_(newline) {}
+  JsonLines(const WantedFields& wanted_fields, SeenFields& seen_fields, char newline)
+      : JsonLayout(wanted_fields, seen_fields), newline_(newline) {}
 
   Cut cut(std::string_view text, std::size_t max_records, bool ended,
           std::vector<Located>& records) const override {
@@ -184,23 +188,23 @@ std::optional<std::vector<std::string_view>> objects_in_message(std::string_view
   return !is_in_array && (has_array || objects.size() > 1) ? std::optional{std::move(objects)} : std::nullopt;
 }
 
-std::optional<Opening> open_json(std::string_view head, bool ended, const Projection& projection,
-                                 FieldCensus& census) {
+std::optional<Opening> open_json(std::string_view head, bool ended, const WantedFields& wanted_fields,
+                                 SeenFields& seen_fields) {
   const std::size_t first = head.find_first_not_of(spaces);
   const bool bracket = first != nowhere && head[first] == '[';
   const std::size_t telling = bracket ? head.find_first_not_of(spaces, first + 1) : first;
   if (telling == nowhere && !ended) return std::nullopt;
   if (bracket && telling != nowhere && (head[telling] == '{' || head[telling] == ']')) {
-    return Opening{.layout = std::make_shared<JsonArray>(projection, census),
+    return Opening{.layout = std::make_shared<JsonArray>(wanted_fields, seen_fields),
                    .preamble = {.size = first + 1, .lines = lines_in(head.substr(0, first))}};
   }
   const auto is_sequence =
       first != nowhere && head[first] == '{' ? starts_sequence(head, first, ended) : false;
   if (!is_sequence) return std::nullopt;
-  if (*is_sequence) return Opening{.layout = std::make_shared<JsonSequence>(projection, census)};
+  if (*is_sequence) return Opening{.layout = std::make_shared<JsonSequence>(wanted_fields, seen_fields)};
   const auto newline = newline_of(head, ended);
   if (!newline) return std::nullopt;
-  return Opening{.layout = std::make_shared<JsonLines>(projection, census, *newline)};
+  return Opening{.layout = std::make_shared<JsonLines>(wanted_fields, seen_fields, *newline)};
 }
 
 }  // namespace tidemark::io::detail

@@ -7,7 +7,7 @@
 #include <charconv>
 #include <optional>
 
-#include "conversions.hpp"
+#include "tidemark/io/detail/conversions.hpp"
 
 namespace tidemark::io::detail {
 namespace {
@@ -31,7 +31,7 @@ constexpr auto hex_values = [] {
   return values;
 }();
 
-/// Of `\uXXXX`.
+/// The number in an escape `\uXXXX`.
 inline std::optional<std::uint32_t> code_unit_at(const char* at) {
   const auto digit = [at](std::size_t place) {
     return hex_values[static_cast<unsigned char>(at[2 + place])];
@@ -59,8 +59,8 @@ void append_code_point(std::string& text, std::uint32_t code_point) {
   text.append(bytes.begin(), bytes.begin() + size);
 }
 
-/// Of a number such as a price, with up to seven digits on each side of its point. Those digits and the power
-/// of ten are exact as doubles, so their quotient is the nearest.
+/// The value of a number such as a price, with up to seven digits on each side of its point. Those digits and
+/// the power of ten are exact as doubles, so their quotient is the nearest.
 std::optional<double> short_fraction(std::string_view token) {
   static constexpr std::array<Word, 8> powers{1, 10, 100, 1000, 10'000, 100'000, 1'000'000, 10'000'000};
   const bool is_negative = token.starts_with('-');

@@ -6,15 +6,15 @@
 #include <string_view>
 
 #include "read/strides.hpp"
+#include "text/words.hpp"
 #include "tidemark/io/value.hpp"
-#include "words.hpp"
 
 // JSON's strings and numbers: where one ends, and what it means. The text must be UTF-8. Scanning declines
 // whatever is wrong, and also a few rare spellings that are right, so only the parser calls a record bad.
 
 namespace tidemark::io::detail {
 
-/// Each is a bit, so that a set of them is a byte too.
+/// The kinds of scalar. Each is a bit, so that a set of them is a byte too.
 enum class Scalar : std::uint8_t {
   none = 1,
   null = 2,
@@ -43,9 +43,9 @@ struct ScalarEnd {
   return at;
 }
 
-// These stop soon after `end`, but may give a place in the padding.
+// The two searches stop soon after `end`, but may give a place in the padding.
 
-/// From inside a string.
+/// `at` is inside a string.
 [[nodiscard]] ScalarEnd find_closing_quote(const char* at, const char* end);
 [[nodiscard]] ScalarEnd find_number_end(const char* at, const char* end);
 
@@ -55,7 +55,7 @@ struct ScalarEnd {
   return (at[count] == ',' || at[count] == '}') && (*at != '0' || count == 1) ? count : 0;
 }
 
-// These take what has been scanned, with its padding.
+// The functions below take a token that has been scanned, with its padding.
 
 [[nodiscard]] inline std::int64_t value_of_short_integer(std::string_view token) {
   return token.front() == '-' ? -value_of_digits(&token[1], token.size() - 1)
@@ -65,7 +65,7 @@ struct ScalarEnd {
 /// Whether each escape in a string is spelled rightly, though it may be half of a surrogate pair.
 [[nodiscard]] bool has_sound_escapes(std::string_view token);
 
-/// Of a finite number with a point or an exponent.
+/// The value of a finite number with a point or an exponent.
 [[nodiscard]] Value value_of_fraction(std::string_view token);
 
 /// Replaces `plain` with a string's text, and returns it.

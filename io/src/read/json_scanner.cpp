@@ -1,10 +1,18 @@
+// The quick path for JSON: checks many records at a time and notes where their wanted values are, without
+// parsing them.
+//
+// The records of one input mostly have the same text between their values, which `JsonGraph` has learnt as
+// edges. For `{"id":7,"url":"/"}` the scanner compares `{"id":`, finds the end of the number, compares
+// `,"url":"`, and so on. The records that stand at one node form a group, and `advance` moves a group over
+// one edge at a time. Whatever is wrong or unusual is declined, and goes to the parser in json_decoder.cpp.
+
 #include "read/json_scanner.hpp"
 
 #include <algorithm>
 #include <utility>
 
 #include "read/json_scalars.hpp"
-#include "text.hpp"
+#include "text/text.hpp"
 
 namespace tidemark::io::detail {
 namespace {
@@ -81,7 +89,7 @@ class JsonScanner::Crossing {
   struct Loop {
     [[nodiscard]] const char* scalar_of(Cursor cursor) const { return past_edge + cursor.at(); }
 
-    /// It has arrived once `arrived` moves on.
+    /// Writes a record's token and its next cursor. The record counts only once `arrived` moves on.
     void write(Cursor cursor, Scalar kind, std::size_t size) const {
       *arrived = cursor.after(size + framing);
       if constexpr (IsWanted) tokens.set(cursor.row(), kind, {scalar_of(cursor), size});
@@ -100,7 +108,8 @@ class JsonScanner::Crossing {
 
   void end_loop(Cursor* arrived) { to_.size = static_cast<std::size_t>(arrived - to_.cursors.data()); }
 
-  /// For an unusual scalar, of which `plain` bytes are known. Gives where the next cursor arrives.
+  /// Moves one record over an unusual scalar, of which `plain` bytes are known. Gives where the next cursor
+  /// arrives.
   [[gnu::noinline]] Cursor* cross_one(Cursor cursor, std::size_t plain, Cursor* arrived) {
     Loop loop = begin_loop();
     loop.arrived = arrived;
@@ -156,7 +165,7 @@ class JsonScanner::Crossing {
     end_loop(loop.arrived);
   }
 
-  /// Of strings that begin with so many plain bytes. Returns those that go on.
+  /// Scans one more stride of the strings that begin with so many plain bytes. Returns those that go on.
   template <class Strides>
   std::span<const Cursor> scan_round(Strides /*strides*/, std::span<const Cursor> cursors,
                                      std::size_t plain) {

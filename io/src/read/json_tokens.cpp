@@ -4,9 +4,9 @@
 #include <array>
 #include <span>
 
-#include "conversions.hpp"
 #include "read/record_decoder.hpp"
-#include "text.hpp"
+#include "text/text.hpp"
+#include "tidemark/io/detail/conversions.hpp"
 
 namespace tidemark::io::detail {
 namespace {
@@ -43,8 +43,8 @@ void JsonTokens::push(std::size_t first, std::size_t count, Vector& values) {
     return (kinds & ~(static_cast<unsigned>(allowed) | ...)) == 0;
   };
   if (are_all(Scalar::short_integer)) {
-    std::array<std::int64_t, RecordDecoder::scan_size>
-        numbers;  // NOLINT(*-member-init): those that are used are set.
+    // NOLINTNEXTLINE(*-member-init): the numbers that are used are set.
+    std::array<std::int64_t, RecordDecoder::scan_size> numbers;
     for (std::size_t i = 0; i < count; ++i) numbers[i] = value_of_short_integer(tokens_[first + i]);
     values.push_integers(std::span(numbers).first(count));
   } else if (are_all(Scalar::plain_text)) {

@@ -40,7 +40,7 @@ class JsonTokens {
     return std::memchr(kinds_.data(), static_cast<int>(Scalar::none), kinds_.size()) == nullptr;
   }
 
-  /// Null if it is not set.
+  /// The value of a row's token, or null if it has none.
   [[nodiscard]] Value value(std::size_t row);
 
   void push(std::size_t first, std::size_t count, Vector& values);

@@ -31,7 +31,7 @@ struct Cut {
   std::int64_t lines = 0;
 };
 
-/// `Layout::cut` by a function that finds the first record of a text, or none unless it is whole.
+/// `RecordLayout::cut` by a function that finds the first record of a text, or none unless it is whole.
 template <class Find>
 [[nodiscard]] Cut cut_each(std::string_view text, std::size_t max_records, std::vector<Located>& records,
                            Find find) {
@@ -51,9 +51,9 @@ template <class Find>
 
 /// How one input divides into records, and how those decode. Texts start where a record does, and `ended`
 /// says that nothing follows them. Safe to share between threads.
-class Layout {
+class RecordLayout {
  public:
-  virtual ~Layout() = default;
+  virtual ~RecordLayout() = default;
 
   /// Up to `max_records` whole records, of which those that are not blank are added to `records`. This is the
   /// sequential part of reading.
@@ -71,10 +71,10 @@ class Layout {
 
 /// What the start of an input showed.
 struct Opening {
-  std::shared_ptr<const Layout> layout;
-  Cut preamble;                            ///< What comes before the first record.
-  std::string note;                        ///< For the user, if anything was passed over.
-  const Projection* projection = nullptr;  ///< What the layout fills.
+  std::shared_ptr<const RecordLayout> layout;
+  Cut preamble;                                 ///< What comes before the first record.
+  std::string note;                             ///< For the user, if anything was passed over.
+  const WantedFields* wanted_fields = nullptr;  ///< What the layout fills.
 };
 
 /// Looks at the start of an input. Nothing if it must see more, which it never does once `ended`.

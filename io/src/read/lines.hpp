@@ -49,7 +49,8 @@ class ByteFinder {
   std::array<std::uint32_t, 2 * enough> places_{};
 };
 
-/// `Layout::cut` for a record a line: what many calls of `find_line` would find, and `is_blank` of each.
+/// `RecordLayout::cut` for a record a line: what many calls of `find_line` would find, and `is_blank` of
+/// each.
 template <class IsBlank>
 [[nodiscard, gnu::flatten]] Cut cut_lines(std::string_view text, std::size_t max_lines, bool ended,
                                           char newline, std::vector<Located>& records, IsBlank is_blank) {

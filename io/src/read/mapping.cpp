@@ -7,8 +7,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "conversions.hpp"
-#include "text.hpp"
+#include "text/text.hpp"
+#include "tidemark/io/detail/conversions.hpp"
 #include "tidemark/io/detail/decimal.hpp"
 #include "tidemark/io/detail/names.hpp"
 #include "tidemark/io/detail/saved.hpp"
@@ -83,17 +83,17 @@ void FieldReader::text(const Value& value, std::string& out) const {
   append_text(out, value);
 }
 
-std::int64_t FieldReader::ticks(const Value& value, const Clock& clock) const {
+std::int64_t FieldReader::ticks(const Value& value, const TickScale& scale) const {
   const bool counts = !has_time_format_ && value.kind() != Value::Kind::boolean;
   const Value number = counts ? to_number_or_null(value) : Value{};
   std::optional<std::int64_t> count;
   if (number.is_null()) {
-    count = scaled(time_(value).time_since_epoch().count(), clock.per, 1000 * clock.seconds);
+    count = scaled(time_(value).time_since_epoch().count(), scale.per, 1000 * scale.seconds);
   } else {
     count = exact_integer(number);
     if (!count && number.is_fractional()) count = exact_integer(Value::real(std::floor(number.as_real())));
   }
-  if (count && *count >= clock.least && *count <= clock.most) return *count;
+  if (count && *count >= scale.least && *count <= scale.most) return *count;
   refuse_value(value, field_, "a time that its member can hold", widen);
 }
 

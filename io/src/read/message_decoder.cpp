@@ -2,30 +2,30 @@
 
 #include <utility>
 
-#include "read/census.hpp"
 #include "read/format_options.hpp"
 #include "read/formats.hpp"
 #include "tidemark/error.hpp"
 #include "tidemark/io/detail/advice.hpp"
-#include "tidemark/io/detail/transform.hpp"
+#include "tidemark/io/detail/byte_stream.hpp"
+#include "tidemark/io/detail/seen_fields.hpp"
 
 namespace tidemark {
 
 struct MessageDecoder::State {
   struct Shared {
     Shared(const std::vector<Field>& fields, std::string name)
-        : projection(fields), encoding(std::move(name)) {}
+        : wanted_fields(fields), encoding(std::move(name)) {}
 
-    io::detail::Projection projection;
+    io::detail::WantedFields wanted_fields;
     std::string encoding;
-    io::detail::FieldCensus census{projection};
+    io::detail::SeenFields seen_fields{wanted_fields};
     std::shared_ptr<const io::detail::TextFields> text;  // Null for JSON.
   };
 
   explicit State(std::shared_ptr<Shared> given)
       : shared(std::move(given)),
         decoder(shared->text ? io::detail::text_decoder(shared->text)
-                             : io::detail::json_decoder(shared->projection, shared->census)) {}
+                             : io::detail::json_decoder(shared->wanted_fields, shared->seen_fields)) {}
 
   /// Adds a message to `padded`, as UTF-8, and to `records`. Throws `BadInput` if it is not in the encoding.
   void append(std::string_view message) {
@@ -36,9 +36,10 @@ struct MessageDecoder::State {
     } else {
       padded += message;
     }
-    // It keeps the bytes of two messages from passing for one character, and ends any scan.
+    // The zero keeps the bytes of two messages from passing for one character, and ends any scan.
     padded += '\0';
-    records.emplace_back(static_cast<std::uint32_t>(begin), static_cast<std::uint32_t>(padded.size() - 1 - begin));
+    records.emplace_back(static_cast<std::uint32_t>(begin),
+                         static_cast<std::uint32_t>(padded.size() - 1 - begin));
   }
 
   void clear() {
@@ -57,7 +58,7 @@ struct MessageDecoder::State {
 MessageDecoder::MessageDecoder(const std::vector<Field>& fields, const FormatOptions& options) {
   io::detail::check_options(options);
   auto shared = std::make_shared<State::Shared>(fields, options.encoding);
-  shared->projection.is_of_envelopes = !options.unnest.empty();
+  shared->wanted_fields.is_of_envelopes = !options.unnest.empty();
   switch (io::detail::format_for("", options)) {
     case Format::jsonl: break;
     case Format::csv:
@@ -70,7 +71,7 @@ MessageDecoder::MessageDecoder(const std::vector<Field>& fields, const FormatOpt
     case Format::parquet:
       throw InvalidPipeline(
           io::detail::in_users_terms("Parquet is a format of files, and not of messages; change --format"));
-    case Format::text: shared->text = io::detail::text_fields(options.pattern, shared->projection);
+    case Format::text: shared->text = io::detail::text_fields(options.pattern, shared->wanted_fields);
   }
   state_ = std::make_unique<State>(std::move(shared));
 }
@@ -81,7 +82,7 @@ MessageDecoder::MessageDecoder(const MessageDecoder& other)
 MessageDecoder::~MessageDecoder() = default;
 
 Row MessageDecoder::decode(std::string_view message) {
-  Row row(state_->shared->projection.size);
+  Row row(state_->shared->wanted_fields.size);
   decode(message, row);
   return row;
 }
@@ -90,14 +91,14 @@ void MessageDecoder::decode(std::string_view message, Row& row) {
   state_->clear();
   state_->append(message);
   state_->decoder->decode(state_->records.front().in(state_->pad()), row);
-  state_->shared->projection.fill_repeats(row);
+  state_->shared->wanted_fields.fill_repeats(row);
 }
 
 std::map<std::size_t, std::string> MessageDecoder::decode_all(std::span<const std::string_view> messages,
                                                               std::span<io::detail::Vector> fields) {
   // So many stay in the cache from being copied until they are decoded.
   constexpr std::size_t enough_bytes = std::size_t{256} << 10U;
-  const io::detail::Projection& projection = state_->shared->projection;
+  const io::detail::WantedFields& wanted_fields = state_->shared->wanted_fields;
   const std::size_t first_row = fields.empty() ? 0 : fields.front().size();
   const std::vector<io::detail::Located>& records = state_->records;
   std::map<std::size_t, std::string> reasons;
@@ -111,19 +112,19 @@ std::map<std::size_t, std::string> MessageDecoder::decode_all(std::span<const st
         state_->append({});
       }
     }
-    for (auto& [index, reason] : state_->decoder->decode_all(projection, state_->pad(), records, fields))
+    for (auto& [index, reason] : state_->decoder->decode_all(wanted_fields, state_->pad(), records, fields))
       reasons.emplace(first + index, std::move(reason));
   }
-  for (const auto slot : {projection.file, projection.line_number}) {
+  for (const auto slot : {wanted_fields.file, wanted_fields.line_number}) {
     if (!slot) continue;
     for (std::size_t left = messages.size(); left > 0; --left) fields[*slot].push_null();
   }
-  projection.fill_repeats(fields, first_row);
+  wanted_fields.fill_repeats(fields, first_row);
   return reasons;
 }
 
-void MessageDecoder::finish() const { state_->shared->census.check(); }
-std::string MessageDecoder::save() const { return state_->shared->census.save(); }
-void MessageDecoder::restore(std::string_view saved) { state_->shared->census.restore(saved); }
+void MessageDecoder::finish() const { state_->shared->seen_fields.check(); }
+std::string MessageDecoder::save() const { return state_->shared->seen_fields.save(); }
+void MessageDecoder::restore(std::string_view saved) { state_->shared->seen_fields.restore(saved); }
 
 }  // namespace tidemark

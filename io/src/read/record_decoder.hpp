@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "read/projection.hpp"
+#include "tidemark/io/detail/wanted_fields.hpp"
 #include "tidemark/io/value.hpp"
 
 namespace tidemark::io::detail {
@@ -47,7 +47,7 @@ class RecordDecoder {
 
   /// Adds a value for each record to the vectors of those slots. A bad record's are null. The records are in
   /// order, and the text ends with `record_padding` zeros somewhere after the last.
-  [[nodiscard]] Reasons decode_all(const Projection& projection, const char* text,
+  [[nodiscard]] Reasons decode_all(const WantedFields& wanted_fields, const char* text,
                                    std::span<const Located> records, std::span<Vector> fields);
 
  private:
@@ -57,7 +57,7 @@ class RecordDecoder {
   /// Notes the named fields of up to `scan_size` records, and sets `taken` for those that it could do so for.
   virtual void scan(const char* text, std::span<const Located> records, std::span<bool> taken) = 0;
 
-  /// Pushes the values of one of `Projection::named`, for some records that the last scan took.
+  /// Pushes the values of one of `WantedFields::named`, for some records that the last scan took.
   virtual void push_scanned(std::size_t field, std::size_t first, std::size_t count, Vector& values) = 0;
 };
 

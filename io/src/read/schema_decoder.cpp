@@ -48,12 +48,12 @@ void ScannedField::push(std::size_t first, std::size_t count, Vector& values) {
 }
 
 void SchemaDecoder::scan(const char* text, std::span<const Located> records, std::span<bool> taken) {
-  for (const Projection::Wanted& wanted : projection_.named) scanned_[wanted.slot].reset(records.size());
+  for (const WantedFields::Wanted& wanted : wanted_fields_.named) scanned_[wanted.slot].reset(records.size());
   scan_fields(text, records, taken);
 }
 
 void SchemaDecoder::push_scanned(std::size_t field, std::size_t first, std::size_t count, Vector& values) {
-  scanned_[projection_.named[field].slot].push(first, count, values);
+  scanned_[wanted_fields_.named[field].slot].push(first, count, values);
 }
 
 }  // namespace tidemark::io::detail

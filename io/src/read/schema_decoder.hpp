@@ -60,12 +60,12 @@ class SchemaDecoder : public RecordDecoder {
   [[nodiscard]] virtual std::vector<std::string> names() const = 0;
 
  protected:
-  /// `scanned` has one for each slot of the projection, and the decoders of one thread may share it. Both
+  /// `scanned` has one for each slot of the wanted fields, and the decoders of one thread may share it. Both
   /// must outlive this.
-  SchemaDecoder(const Projection& projection, std::span<ScannedField> scanned)
-      : projection_(projection), scanned_(scanned) {}
+  SchemaDecoder(const WantedFields& wanted_fields, std::span<ScannedField> scanned)
+      : wanted_fields_(wanted_fields), scanned_(scanned) {}
 
-  [[nodiscard]] const Projection& projection() const { return projection_; }
+  [[nodiscard]] const WantedFields& wanted_fields() const { return wanted_fields_; }
   [[nodiscard]] ScannedField& scanned(std::size_t slot) const { return scanned_[slot]; }
 
   /// A copy of a schema's own text, such as a symbol, that `ScannedField::set_text` can take.
@@ -80,7 +80,7 @@ class SchemaDecoder : public RecordDecoder {
   void scan(const char* text, std::span<const Located> records, std::span<bool> taken) final;
   void push_scanned(std::size_t field, std::size_t first, std::size_t count, Vector& values) final;
 
-  const Projection& projection_;
+  const WantedFields& wanted_fields_;
   std::span<ScannedField> scanned_;
   std::deque<std::string> texts_;
 };

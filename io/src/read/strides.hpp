@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstring>
 
-#include "words.hpp"
+#include "text/words.hpp"
 
 #ifdef __x86_64__
 #include <immintrin.h>

@@ -7,7 +7,7 @@
 
 #include "read/formats.hpp"
 #include "read/lines.hpp"
-#include "text.hpp"
+#include "text/text.hpp"
 #include "tidemark/io/detail/advice.hpp"
 #include "tidemark/io/detail/names.hpp"
 
@@ -18,13 +18,13 @@ class TextFields {
  public:
   using Matches = std::vector<re2::StringPiece>;
 
-  TextFields(const std::string& pattern, const Projection& projection) : projection_(projection) {
+  TextFields(const std::string& pattern, const WantedFields& wanted_fields) : wanted_fields_(wanted_fields) {
     if (!pattern.empty()) compile(pattern);
     if (std::ranges::find(groups_, "line", &Group::name) == groups_.end())
       groups_.insert(groups_.begin(), {"line", 0});
-    for (const auto& wanted : projection.named) picked_.push_back(number_of(wanted.name));
+    for (const auto& wanted : wanted_fields.named) picked_.push_back(number_of(wanted.name));
     for (const std::size_t number : picked_) last_group_ = std::max(last_group_, number);
-    if (projection.whole_record) last_group_ = groups_.back().number;
+    if (wanted_fields.whole_record) last_group_ = groups_.back().number;
   }
 
   /// A blank line is a record only where it is a good one.
@@ -55,12 +55,12 @@ class TextFields {
           advice("{} does not match the pattern; correct it or change --pattern", in_quotes(line)));
     }
     for (std::size_t i = 0; i < picked_.size(); ++i)
-      row[projection_.named[i].slot] = cell_of(matches[picked_[i]]);
-    if (projection_.whole_record) {
+      row[wanted_fields_.named[i].slot] = cell_of(matches[picked_[i]]);
+    if (wanted_fields_.whole_record) {
       std::vector<Member> members;
       members.reserve(groups_.size());
       for (const auto& [name, number] : groups_) members.push_back({name, cell_of(matches[number])});
-      row[*projection_.whole_record] = Value::object(std::move(members));
+      row[*wanted_fields_.whole_record] = Value::object(std::move(members));
     }
   }
 
@@ -98,7 +98,7 @@ class TextFields {
                in_quotes(name), suggest_name(name, names)));
   }
 
-  const Projection& projection_;
+  const WantedFields& wanted_fields_;
   std::unique_ptr<RE2> pattern_;
   std::vector<Group> groups_;  // By rising number.
   std::vector<std::size_t> picked_;
@@ -117,10 +117,10 @@ class TextDecoder final : public RecordDecoder {
   void scan(const char* text, std::span<const Located> records, std::span<bool> taken) override {
     columns_.resize(fields_->picked().size());
     for (auto& cells : columns_) cells.resize(std::max(cells.size(), records.size()));
-    const bool is_all_utf8 = is_utf8(span_of(text, records));
+    const bool is_all_utf8 = is_padded_utf8(span_of(text, records));
     for (std::size_t row = 0; row < records.size(); ++row) {
       const std::string_view line = records[row].in(text);
-      taken[row] = (is_all_utf8 || is_utf8(line)) && fields_->match(line, matches_);
+      taken[row] = (is_all_utf8 || is_padded_utf8(line)) && fields_->match(line, matches_);
       for (auto cells = columns_.begin(); const std::size_t group : fields_->picked())
         (*cells++)[row] = taken[row] ? std::string_view(matches_[group].data(), matches_[group].size()) : "";
     }
@@ -135,7 +135,7 @@ class TextDecoder final : public RecordDecoder {
   TextFields::Matches matches_;
 };
 
-class TextLayout final : public Layout {
+class TextLayout final : public RecordLayout {
  public:
   TextLayout(std::shared_ptr<const TextFields> fields, char newline)
       : fields_(std::move(fields)), newline_(newline) {}
@@ -155,8 +155,8 @@ class TextLayout final : public Layout {
 
 }  // namespace
 
-std::shared_ptr<const TextFields> text_fields(const std::string& pattern, const Projection& projection) {
-  return std::make_shared<TextFields>(pattern, projection);
+std::shared_ptr<const TextFields> text_fields(const std::string& pattern, const WantedFields& wanted_fields) {
+  return std::make_shared<TextFields>(pattern, wanted_fields);
 }
 
 std::optional<Opening> open_text(std::string_view head, bool ended,

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "conversions.hpp"
-#include "read/census.hpp"
 #include "read/unreadable.hpp"
-#include "read/value_path.hpp"
-#include "text.hpp"
+#include "text/text.hpp"
+#include "tidemark/io/detail/conversions.hpp"
+#include "tidemark/io/detail/seen_fields.hpp"
+#include "tidemark/io/detail/value_path.hpp"
 
 namespace tidemark::io::detail {
 namespace {
@@ -93,26 +93,26 @@ struct Unnester::Shared {
   }
 
   /// The list comes first, so that a mistake in its name is the one reported.
-  [[nodiscard]] Projection contents_of(std::span<const std::string_view> place_fields) const {
+  [[nodiscard]] WantedFields contents_of(std::span<const std::string_view> place_fields) const {
     std::vector<Field> inside{{path}};
     for (const Field& field : fields) {
       if (std::ranges::count(place_fields, field.name) == 0) inside.push_back(field);
     }
-    return Projection(inside);
+    return WantedFields(inside);
   }
 
   std::vector<Field> fields;
   std::string path;
-  Projection contents;
-  FieldCensus census{contents};
+  WantedFields contents;
+  SeenFields seen_fields{contents};
   std::vector<Field> envelope_fields{{std::string(Field::whole_record)}};
 };
 
-/// Of one chunk.
+/// The unnesting of one chunk.
 class Unnester::Expansion {
  public:
   Expansion(Shared& shared, Records<Row>& records, Items& items)
-      : shared_(shared), records_(records), items_(items), unseen_(shared.census.unseen()) {}
+      : shared_(shared), records_(records), items_(items), unseen_(shared.seen_fields.unseen()) {}
 
   void add(const Row& envelope, const Entry& entry) {
     envelope_ = &envelope;
@@ -156,7 +156,7 @@ class Unnester::Expansion {
     if (!scope.hidden.empty())
       scope.visible.push_back({std::string(envelope_field), Value::object(std::move(scope.hidden))});
     Value record = Value::object(std::move(scope.visible));
-    take_census(record, outer);
+    note_seen_fields(record, outer);
     records_.build([&](Row& row) { fill(row, record, outer); }, entry_.time, entry_.arrival);
     note(std::move(record));
   }
@@ -174,7 +174,7 @@ class Unnester::Expansion {
         continue;
       }
       const Value* const found = find(name, record, outer);
-      if (found == nullptr && required) throw BadInput(lack_of(name, paths_in(record.as_object())));
+      if (found == nullptr && required) throw BadInput(why_missing(name, paths_in(record.as_object())));
       if (found != nullptr && holds_unreadable(*found)) refuse_unreadable(name, *found);
       row.push_back(found != nullptr ? *found : Value{});
     }
@@ -187,16 +187,16 @@ class Unnester::Expansion {
     return outside != nullptr ? outside : find_at(record.as_object(), path);
   }
 
-  void take_census(const Value& record, const FieldScope& outer) {
+  void note_seen_fields(const Value& record, const FieldScope& outer) {
     if (unseen_.empty()) return;
     for (const std::size_t field : std::vector(unseen_)) {
       if (find(shared_.contents.named[field].name, record, outer) != nullptr) see(field);
     }
-    if (!std::exchange(has_sampled_, true)) shared_.census.add_sample(paths_in(record.as_object()));
+    if (!std::exchange(has_sampled_, true)) shared_.seen_fields.add_sample(paths_in(record.as_object()));
   }
 
   void see(std::size_t field) {
-    shared_.census.mark_seen(field);
+    shared_.seen_fields.mark_seen(field);
     std::erase(unseen_, field);
   }
 
@@ -247,8 +247,8 @@ void Unnester::expand(const Decode& decode, Records<Row>& records, Items& items)
   }
 }
 
-void Unnester::finish() const { shared_->census.check(); }
-std::string Unnester::save() const { return shared_->census.save(); }
-void Unnester::restore(std::string_view saved) { shared_->census.restore(saved); }
+void Unnester::finish() const { shared_->seen_fields.check(); }
+std::string Unnester::save() const { return shared_->seen_fields.save(); }
+void Unnester::restore(std::string_view saved) { shared_->seen_fields.restore(saved); }
 
 }  // namespace tidemark::io::detail

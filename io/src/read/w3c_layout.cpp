@@ -6,7 +6,7 @@
 #include "read/csv_header.hpp"
 #include "read/formats.hpp"
 #include "read/lines.hpp"
-#include "text.hpp"
+#include "text/text.hpp"
 #include "tidemark/io/detail/advice.hpp"
 
 namespace tidemark::io::detail {
@@ -26,7 +26,7 @@ bool is_no_entry(std::string_view line) { return line.starts_with('#') || trim(l
 /// Servers part cells with tabs or with spaces, and no directive says which.
 class W3cDecoder final : public RecordDecoder {
  public:
-  W3cDecoder(const Layout& by_tabs, const Layout& by_spaces)
+  W3cDecoder(const RecordLayout& by_tabs, const RecordLayout& by_spaces)
       : tabs_(by_tabs.decoder()), spaces_(by_spaces.decoder()) {}
 
   void decode(std::string_view record, Row& row) override {
@@ -34,7 +34,7 @@ class W3cDecoder final : public RecordDecoder {
   }
 
  private:
-  // It takes no record by a scan.
+  // This format has no quick scan, so every record goes to `decode`.
   void scan(const char* /*text*/, std::span<const Located> /*records*/, std::span<bool> /*taken*/) override {}
   void push_scanned(std::size_t /*field*/, std::size_t /*first*/, std::size_t /*count*/,
                     Vector& /*values*/) override {}
@@ -43,13 +43,13 @@ class W3cDecoder final : public RecordDecoder {
   std::unique_ptr<RecordDecoder> spaces_;
 };
 
-class W3cLayout final : public Layout {
+class W3cLayout final : public RecordLayout {
  public:
-  W3cLayout(std::vector<std::string> names, char newline, const Projection& projection)
+  W3cLayout(std::vector<std::string> names, char newline, const WantedFields& wanted_fields)
       : names_(std::move(names)),
         newline_(newline),
-        tabs_(parted_by('\t', projection)),
-        spaces_(parted_by(' ', projection)) {}
+        tabs_(parted_by('\t', wanted_fields)),
+        spaces_(parted_by(' ', wanted_fields)) {}
 
   Cut cut(std::string_view text, std::size_t max_records, bool ended,
           std::vector<Located>& records) const override {
@@ -69,23 +69,23 @@ class W3cLayout final : public Layout {
   }
 
  private:
-  std::shared_ptr<const Layout> parted_by(char separator, const Projection& projection) const {
+  std::shared_ptr<const RecordLayout> parted_by(char separator, const WantedFields& wanted_fields) const {
     CsvHeader header{.syntax = {.separator = separator, .quoting = CsvSyntax::Quoting::within_line},
                      .names = names_,
                      .source = CsvHeader::Source::directive};
-    if (!names_.empty()) header.pick(projection);
-    return csv_layout(std::move(header), projection, {});
+    if (!names_.empty()) header.pick(wanted_fields);
+    return csv_layout(std::move(header), wanted_fields, {});
   }
 
   std::vector<std::string> names_;  // None if the input has no entry.
   char newline_;
-  std::shared_ptr<const Layout> tabs_;
-  std::shared_ptr<const Layout> spaces_;
+  std::shared_ptr<const RecordLayout> tabs_;
+  std::shared_ptr<const RecordLayout> spaces_;
 };
 
 }  // namespace
 
-std::optional<Opening> open_w3c(std::string_view head, bool ended, const Projection& projection) {
+std::optional<Opening> open_w3c(std::string_view head, bool ended, const WantedFields& wanted_fields) {
   const auto newline = newline_of(head, ended);
   if (!newline) return std::nullopt;
   Cut preamble;
@@ -101,7 +101,7 @@ std::optional<Opening> open_w3c(std::string_view head, bool ended, const Project
     if (line.record.starts_with(fields_directive)) names = names_in_directive(line.record);
     preamble = {.size = preamble.size + line.size, .lines = preamble.lines + line.lines};
   }
-  return Opening{.layout = std::make_shared<W3cLayout>(std::move(names), *newline, projection),
+  return Opening{.layout = std::make_shared<W3cLayout>(std::move(names), *newline, wanted_fields),
                  .preamble = preamble};
 }
 

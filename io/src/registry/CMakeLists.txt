@@ -1,1 +1,1 @@
-target_sources(tidemark_io PRIVATE catalog.cpp client.cpp framing.cpp key_decoder.cpp lag_waiter.cpp payloads.cpp)
+target_sources(tidemark_io PRIVATE client.cpp framing.cpp lag_waiter.cpp)

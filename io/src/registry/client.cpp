@@ -6,7 +6,7 @@
 #include <array>
 #include <utility>
 
-#include "text.hpp"
+#include "text/text.hpp"
 #include "tidemark/io/detail/json.hpp"
 
 namespace tidemark::io::detail::registry {
@@ -84,9 +84,10 @@ std::string body_for(SchemaType type, std::string_view text, std::span<const Ref
 
 }  // namespace
 
-Client::Client(const RegistryOptions& options)
+Client::Client(const RegistryOptions& options, const Clock& clock)
     : base_(request_for(options.url)),
-      outage_("the schema registry at " + base_.url, options.retry_for, options.stop, options.notify),
+      clock_(clock),
+      outage_("the schema registry at " + base_.url, options.retry_for, options.stop, options.notify, clock),
       options_(options) {
   base_.cancel = options.stop;
 }
@@ -172,11 +173,11 @@ Reference Client::register_reference(std::string name, std::string subject, Sche
   std::int64_t version = version_in(find_version(subject, body));
   if (version == 0) version = version_in(add_version(subject, body));
   // Older registries answer with only the id, and a replica may be behind.
-  const auto deadline = std::chrono::steady_clock::now() + std::min(options_.lag, options_.retry_for);
+  const Deadline deadline(clock_, std::min(options_.lag, options_.retry_for));
   for (BackOff back_off; version == 0;) {
     version = version_in(find_version(subject, body));
     if (version != 0) break;
-    if (options_.stop.stop_requested() || std::chrono::steady_clock::now() >= deadline) {
+    if (options_.stop.stop_requested() || deadline.has_passed()) {
       throw Error(outage_.about(
           fmt::format("took a schema for {}, but does not show it; run the job again", in_quotes(subject))));
     }

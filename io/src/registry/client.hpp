@@ -23,6 +23,9 @@ class UnknownSchema : public BadInput {
   using BadInput::BadInput;
 };
 
+/// The namespace, or the package, of the schemas that Tidemark derives from rows and registers.
+inline constexpr std::string_view derived_namespace = "tidemark";
+
 enum class SchemaType : std::uint8_t { avro, protobuf, json };
 
 /// How one schema names another: by an Avro type's name or the path in an `import`, and where that is.
@@ -56,7 +59,7 @@ enum class KeyFraming : std::uint8_t { unknown, framed, plain };
 class Client {
  public:
   /// Throws `InvalidPipeline` if the URL is wrong.
-  explicit Client(const RegistryOptions& options);
+  explicit Client(const RegistryOptions& options, const Clock& clock = real_clock());
 
   /// A schema and those it refers to. The `subject`, if there is one, tells the registry in which context a
   /// number is meant. Throws `UnknownSchema`, or `BadInput` if the schema is of no use.
@@ -92,6 +95,7 @@ class Client {
   HttpReply ask(const std::string& path, std::string_view body = {});
 
   HttpRequest base_;  // Its URL is without the credentials, so it can be shown.
+  const Clock& clock_;
   HttpClient client_;
   Outage outage_;
   RegistryOptions options_;

@@ -2,8 +2,7 @@
 
 #include <utility>
 
-#include "logical.hpp"
-#include "put_varint.hpp"
+#include "tidemark/io/detail/logical.hpp"
 #include "tidemark/io/detail/varint.hpp"
 #include "tidemark/io/format.hpp"
 
@@ -38,7 +37,7 @@ std::optional<SchemaId> take_schema_id(std::string_view& bytes) {
   return SchemaId{.guid = std::string(guid.as_text())};
 }
 
-// They are counted, but a count of zero stands for the file's first type.
+// The indexes follow their count, but a count of zero stands for the file's first type.
 std::optional<std::vector<int>> take_message_indexes(std::string_view& bytes) {
   const std::optional<int> count = take_index(bytes);
   if (!count || std::cmp_greater(*count, max_nesting)) return std::nullopt;

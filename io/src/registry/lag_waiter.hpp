@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "registry/client.hpp"
+#include "tidemark/io/detail/deadline.hpp"
 
 namespace tidemark::io::detail::registry {
 
@@ -14,27 +15,26 @@ namespace tidemark::io::detail::registry {
 /// Waits that come to nothing draw on an allowance, so that junk cannot hold a job up for long.
 class LagWaiter {
  public:
-  LagWaiter(Duration lag, std::stop_token stop, Notify notify);
+  LagWaiter(Duration lag, std::stop_token stop, Notify notify, const Clock& clock);
 
   /// Throws as `Client::fetch` does, and `Error` if the wait is stopped.
   [[nodiscard]] SchemaText fetch(Client& registry, const SchemaId& id, const std::string& subject);
 
  private:
-  using Clock = std::chrono::steady_clock;
-
   struct Absence {
-    Clock::time_point lag_ends;
-    Clock::time_point ask_again;  // Its id may yet be registered.
+    SteadyTime lag_ends;
+    SteadyTime ask_again;  // Its id may yet be registered.
     std::string reason;
   };
 
-  [[nodiscard]] Clock::duration available(Clock::time_point now);
+  [[nodiscard]] SteadyTime::duration available(SteadyTime now);
 
-  Clock::duration lag_;
+  SteadyTime::duration lag_;
   std::stop_token stop_;
   Notify notify_;
-  Clock::duration allowance_;
-  Clock::time_point topped_up_ = Clock::now();
+  const Clock& clock_;
+  SteadyTime::duration allowance_;
+  SteadyTime topped_up_;
   std::map<std::pair<SchemaId, std::string>, Absence> absences_;  // By id and subject.
 };
 

@@ -1,2 +1,2 @@
-target_sources(tidemark_io PRIVATE avro_outline.cpp avro_writer.cpp coercion.cpp outline.cpp protobuf_outline.cpp
-                                   protobuf_writer.cpp record_writer.cpp serializer.cpp)
+target_sources(tidemark_io PRIVATE avro_writer.cpp coercion.cpp derived_avro.cpp derived_protobuf.cpp
+               derived_schema.cpp protobuf_writer.cpp record_writer.cpp serializer.cpp)

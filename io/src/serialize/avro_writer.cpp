@@ -61,7 +61,7 @@ class AvroWriter final : public RecordWriter {
     return root.name.empty() ? avro::describe(root) : root.name;
   }
 
-  std::optional<Outline> outline() const override { return outline_of(schema_->root()); }
+  std::optional<DerivedType> derived_type() const override { return derived_type_of(schema_->root()); }
 
   std::int32_t register_in(registry::Client& client, const std::string& subject) const override {
     return client.register_schema(subject, registry::SchemaType::avro, text_);

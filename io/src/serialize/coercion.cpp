@@ -8,10 +8,10 @@
 #include <cmath>
 #include <limits>
 
-#include "logical.hpp"
-#include "read/formats.hpp"
-#include "text.hpp"
+#include "text/text.hpp"
+#include "tidemark/io/detail/conversions.hpp"
 #include "tidemark/io/detail/decimal.hpp"
+#include "tidemark/io/detail/logical.hpp"
 #include "tidemark/io/time_reader.hpp"
 
 namespace tidemark::io::detail::serialize {

@@ -60,7 +60,7 @@ class Coercion {
   [[nodiscard]] std::optional<PreciseTime> time(const Value& value, Fit fit, TimeForm form,
                                                 std::string_view column) const;
 
-  /// These are views of the value or of `buffer`. Only bytes need not be UTF-8.
+  /// `text` and `bytes` give views of the value or of `buffer`. Only bytes need not be UTF-8.
   [[nodiscard]] static std::optional<std::string_view> text(const Value& value, Fit fit, std::string& buffer);
   [[nodiscard]] static std::optional<std::string_view> bytes(const Value& value, Fit fit,
                                                              std::string& buffer);

@@ -13,7 +13,7 @@
 
 #include "protobuf/built_in.hpp"
 #include "protobuf/schema.hpp"
-#include "protobuf/spares.hpp"
+#include "protobuf/spare_fields.hpp"
 #include "protobuf/types.hpp"
 #include "serialize/record_writer.hpp"
 #include "tidemark/io/detail/decimal.hpp"
@@ -63,7 +63,7 @@ Value any_json(const Value& value) {
   return object_with(value.is_number() && real_holds(value) ? "number_value" : "string_value", value);
 }
 
-/// Of a number of milliseconds, which is what a duration is read as.
+/// A `Duration` message for a number of milliseconds, which is what a duration is read as.
 std::optional<Value> duration_of(const Value& value) {
   constexpr std::int64_t nanos_a_second = 1'000'000'000;
   const Value count = to_number_or_null(value);
@@ -73,7 +73,7 @@ std::optional<Value> duration_of(const Value& value) {
                : std::nullopt;
 }
 
-/// Of a list of paths, or of text with commas between them.
+/// A `FieldMask` message for a list of paths, or for text with commas between them.
 Value field_mask_of(const Value& value) {
   if (!value.is_text()) return object_with("paths", value);
   std::vector<Value> paths;
@@ -90,7 +90,7 @@ Value date_of(const PreciseTime& time) {
                         {"day", Value::integer(static_cast<unsigned>(date.day()))}});
 }
 
-/// Of a date that lacks a part, as in `2025-01` or `--01-31`.
+/// A `Date` message for a date that lacks a part, as in `2025-01` or `--01-31`.
 std::optional<Value> partial_date_of(const Value& value) {
   static const RE2 partial(R"((\d{4})(?:-(\d\d))?|--(\d\d)-(\d\d))");
   std::string year;
@@ -125,10 +125,10 @@ Value date_time_of(const PreciseTime& time, bool is_local) {
 class ProtobufWriter final : public RecordWriter {
  public:
   ProtobufWriter(protobuf::Schema schema, const pb::Descriptor& type)
-      : schema_(std::move(schema)), type_(type), is_derived_(outline_of(type).has_value()) {}
+      : schema_(std::move(schema)), type_(type), is_derived_(derived_type_of(type).has_value()) {}
 
   std::string type_name() const override { return std::string{type_.full_name()}; }
-  std::optional<Outline> outline() const override { return outline_of(type_); }
+  std::optional<DerivedType> derived_type() const override { return derived_type_of(type_); }
 
   std::int32_t register_in(registry::Client& client, const std::string& subject) const override {
     Registered imports;
@@ -349,7 +349,7 @@ class ProtobufWriter final : public RecordWriter {
               [](const PreciseTime& time) { return seconds_and_nanos(time.seconds, time.nanos); });
   }
 
-  /// Of a number, a boolean or an enum's value.
+  /// The bits that stand for a number, a boolean or an enum's value.
   std::optional<std::uint64_t> bits_for(const ProtoField& field, const Value& value) const {
     const auto as_bits = [](const auto& found, const auto& convert) -> std::optional<std::uint64_t> {
       return found ? std::optional<std::uint64_t>{convert(*found)} : std::nullopt;

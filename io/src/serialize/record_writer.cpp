@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "text.hpp"
+#include "text/text.hpp"
 
 namespace tidemark::io::detail::serialize {
 

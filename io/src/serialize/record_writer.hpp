@@ -12,10 +12,11 @@
 #include <string_view>
 #include <vector>
 
-#include "put_varint.hpp"
 #include "registry/client.hpp"
 #include "serialize/coercion.hpp"
-#include "serialize/outline.hpp"
+#include "serialize/derived_schema.hpp"
+#include "tidemark/io/detail/varint.hpp"
+#include "tidemark/io/format.hpp"
 
 namespace tidemark::io::detail::serialize {
 
@@ -35,7 +36,7 @@ class RecordWriter {
   [[nodiscard]] virtual std::string type_name() const = 0;
 
   /// Nothing unless the schema is one that was derived.
-  [[nodiscard]] virtual std::optional<Outline> outline() const = 0;
+  [[nodiscard]] virtual std::optional<DerivedType> derived_type() const = 0;
 
   /// Returns the schema's id.
   [[nodiscard]] virtual std::int32_t register_in(registry::Client& client,
@@ -60,8 +61,9 @@ class RecordWriter {
   [[nodiscard]] const Coercion& coercion() const { return terms_->coercion; }
   [[nodiscard]] std::string_view column() const { return path_.empty() ? "" : path_.front(); }
 
-  // These note why a record does not fit, and return false. It is worded only on demand, because a union
-  // tries its branches in turn. The views must last as long as the schema or the record.
+  // `refuse` and `refuse_field` note why a record does not fit, and return false. The reason is worded only
+  // on demand, because a union tries its branches in turn. The views must last as long as the schema or the
+  // record.
 
   bool refuse(const Value& value, std::string_view type);
   bool refuse_field(std::string_view name, std::string_view fault);
@@ -91,7 +93,8 @@ class RecordWriter {
   Misfit misfit_;
 };
 
-// These throw `BadInput` if a registered schema is wrong, and `InvalidPipeline` if a given one is.
+// The factories below throw `BadInput` if a registered schema is wrong, and `InvalidPipeline` if a given one
+// is.
 
 [[nodiscard]] std::unique_ptr<RecordWriter> avro_writer(const std::string& text);
 [[nodiscard]] std::unique_ptr<RecordWriter> avro_writer(const registry::SchemaText& registered);

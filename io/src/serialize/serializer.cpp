@@ -7,8 +7,9 @@
 #include <utility>
 
 #include "protobuf/schema.hpp"
+#include "registry/client.hpp"
 #include "serialize/record_writer.hpp"
-#include "text.hpp"
+#include "text/text.hpp"
 #include "tidemark/io/avro.hpp"
 #include "tidemark/io/detail/advice.hpp"
 #include "tidemark/io/detail/json.hpp"
@@ -23,7 +24,7 @@ OutputSchema read_output_schema(const std::string& path) {
 
 namespace io::detail {
 
-using serialize::Outline;
+using serialize::DerivedType;
 using serialize::RecordWriter;
 
 /// A derived schema lives in the registry, and in no checkpoint. So it outlasts the job's state, as the topic
@@ -40,7 +41,8 @@ class Serializer::State {
     if (!options_.text.empty()) {
       writer_ = compile(options_.text, options_.message);
     } else if (client_) {
-      outline_ = Outline{.name = serialize::field_name_for(fmt::format("{}_{}", topic, part_name()))};
+      derived_type_ =
+          DerivedType{.name = serialize::field_name_for(fmt::format("{}_{}", topic, part_name()))};
     } else {
       throw InvalidPipeline(
           advice("nobody could read {}s whose schema is kept nowhere; give --output-schema-registry, or {}",
@@ -48,14 +50,14 @@ class Serializer::State {
     }
     subject_ = options_.subject.empty() ? fmt::format("{{topic}}-{}", part_name()) : options_.subject;
     boost::replace_all(subject_, "{topic}", topic);
-    boost::replace_all(
-        subject_, "{record}",
-        outline_ ? fmt::format("{}.{}", serialize::derived_namespace, outline_->name) : writer_->type_name());
+    boost::replace_all(subject_, "{record}",
+                       derived_type_ ? fmt::format("{}.{}", registry::derived_namespace, derived_type_->name)
+                                     : writer_->type_name());
   }
 
   void open() {
     if (!client_) return;
-    if (outline_) {
+    if (derived_type_) {
       take_latest(*client_);
     } else {
       use(writer_->register_in(*client_, subject_));
@@ -67,8 +69,8 @@ class Serializer::State {
     if (may_grow() && try_append(out, record, of_own_kinds_)) return;
     // Another job may have added to the schema, and its fields must be kept.
     if (client_ && calls_for_more(record)) take_latest(*client_);
-    if (client_ && outline_ && calls_for_more(record)) grow(*outline_, record, *client_);
-    if (!try_append(out, record, outline_ ? lossless_ : interpreting_)) refuse_record();
+    if (client_ && derived_type_ && calls_for_more(record)) grow(*derived_type_, record, *client_);
+    if (!try_append(out, record, derived_type_ ? lossless_ : interpreting_)) refuse_record();
   }
 
  private:
@@ -80,7 +82,7 @@ class Serializer::State {
 
   /// A key's bytes choose its partition and tell compaction what it replaces, and they include its schema's
   /// id.
-  [[nodiscard]] bool may_grow() const { return outline_ && !(is_key_ && writer_); }
+  [[nodiscard]] bool may_grow() const { return derived_type_ && !(is_key_ && writer_); }
 
   [[nodiscard]] std::unique_ptr<RecordWriter> compile(const std::string& text,
                                                       const std::string& message) const {
@@ -89,10 +91,10 @@ class Serializer::State {
   }
 
   [[nodiscard]] bool calls_for_more(const Value& record) const {
-    if (!outline_ || !may_grow()) return false;
-    Outline wider = *outline_;
+    if (!derived_type_ || !may_grow()) return false;
+    DerivedType wider = *derived_type_;
     serialize::widen(wider, record, is_avro());
-    return !writer_ || wider != *outline_;
+    return !writer_ || wider != *derived_type_;
   }
 
   void use(std::int32_t id) {
@@ -121,18 +123,19 @@ class Serializer::State {
     }
     writer_ = is_avro() ? serialize::avro_writer(latest)
                         : serialize::protobuf_writer(latest, options_.message, message_flag());
-    outline_ = writer_->outline();
+    derived_type_ = writer_->derived_type();
     use(*id);
   } catch (const BadInput& error) {
     throw Error(advice("the latest schema of the subject {} is of no use: {}; give --output-schema",
                        in_quotes(subject_), error.what()));
   }
 
-  void grow(Outline& outline, const Value& record, registry::Client& client) {
-    serialize::suggest(outline, example_, is_avro());
-    serialize::widen(outline, record, is_avro());
-    if (is_key_) serialize::widen(outline, text_for_nulls(record), is_avro());
-    writer_ = compile(is_avro() ? serialize::avro_schema_of(outline) : serialize::proto_file_of(outline), "");
+  void grow(DerivedType& derived_type, const Value& record, registry::Client& client) {
+    serialize::suggest(derived_type, example_, is_avro());
+    serialize::widen(derived_type, record, is_avro());
+    if (is_key_) serialize::widen(derived_type, text_for_nulls(record), is_avro());
+    writer_ = compile(
+        is_avro() ? serialize::avro_schema_of(derived_type) : serialize::proto_file_of(derived_type), "");
     // A version that would not help is not left in the registry.
     if (std::string unused; !writer_->append(unused, record, lossless_)) refuse_record();
     use(writer_->register_in(client, subject_));
@@ -150,7 +153,7 @@ class Serializer::State {
 
   [[noreturn]] void refuse_record() const {
     std::string remedy = in_users_terms("mend it or leave it out with --select, or change the schema");
-    if (outline_) {
+    if (derived_type_) {
       remedy = advice(
           "a {} keeps the types that it began with, so mend the field with --select, or give --column-type "
           "and {}",
@@ -170,8 +173,8 @@ class Serializer::State {
   serialize::Terms of_own_kinds_{.in_unions = serialize::Fit::converted};
   std::optional<registry::Client> client_;
 
-  std::optional<Outline> outline_;        // None if the schema is somebody's own.
-  std::unique_ptr<RecordWriter> writer_;  // Null until one has been derived.
+  std::optional<DerivedType> derived_type_;  // None if the schema is somebody's own.
+  std::unique_ptr<RecordWriter> writer_;     // Null until one has been derived.
   std::int32_t id_ = -1;
   std::string frame_;
 };

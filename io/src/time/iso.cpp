@@ -1,7 +1,7 @@
 #include "time/iso.hpp"
 
-#include "text.hpp"
-#include "words.hpp"
+#include "text/text.hpp"
+#include "text/words.hpp"
 
 namespace tidemark::io::detail {
 namespace {

@@ -10,10 +10,10 @@
 #include <tuple>
 #include <utility>
 
-#include "conversions.hpp"
-#include "text.hpp"
+#include "text/text.hpp"
 #include "tidemark/error.hpp"
 #include "tidemark/io/detail/advice.hpp"
+#include "tidemark/io/detail/conversions.hpp"
 #include "tidemark/io/detail/saved.hpp"
 
 namespace tidemark::io::detail {

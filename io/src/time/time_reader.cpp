@@ -12,14 +12,14 @@
 #include <optional>
 #include <utility>
 
-#include "conversions.hpp"
-#include "text.hpp"
+#include "text/text.hpp"
+#include "text/words.hpp"
 #include "tidemark/io/detail/advice.hpp"
+#include "tidemark/io/detail/conversions.hpp"
 #include "tidemark/io/detail/saved.hpp"
 #include "tidemark/io/detail/zone.hpp"
 #include "time/iso.hpp"
 #include "time/time_pattern.hpp"
-#include "words.hpp"
 
 namespace tidemark {
 namespace {
@@ -286,9 +286,9 @@ class TimeReader::State {
     if (const Unit* earlier = nullptr; !unit_.compare_exchange_strong(earlier, unit))
       return read_number(number, *earlier);
     if (notify_) {
-      notify_(
+      notify_(Notice::info(
           io::detail::advice("reading {} as {} since 1970, so the first is {}; --time-format changes that",
-                             io::detail::in_quotes(field_), unit->words, to_string(unit->time_of(number))));
+                             io::detail::in_quotes(field_), unit->words, to_string(unit->time_of(number)))));
     }
     return unit->time_of(number);
   }

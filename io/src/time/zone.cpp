@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "text.hpp"
+#include "text/text.hpp"
 #include "tidemark/error.hpp"
 #include "tidemark/io/detail/advice.hpp"
 #include "time/iso.hpp"

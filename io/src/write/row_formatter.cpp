@@ -4,20 +4,22 @@
 
 #include <algorithm>
 #include <set>
+#include <stdexcept>
 #include <utility>
 
-#include "conversions.hpp"
-#include "text.hpp"
+#include "text/text.hpp"
 #include "tidemark/io/detail/advice.hpp"
+#include "tidemark/io/detail/conversions.hpp"
+#include "tidemark/io/detail/names.hpp"
 #include "tidemark/io/detail/paths.hpp"
 #include "write/json_appender.hpp"
 
 namespace tidemark {
 namespace {
 
-using From = Column::From;
+using From = OutputColumn::From;
 
-const Value& value_at(const Column& column, const Row& row) {
+const Value& value_at(const OutputColumn& column, const Row& row) {
   if (column.position < row.size()) return row[column.position];
   throw InvalidPipeline(fmt::format("column {} is at position {}, but a row has only {} values",
                                     io::detail::in_quotes(column.name), column.position, row.size()));
@@ -25,7 +27,7 @@ const Value& value_at(const Column& column, const Row& row) {
 
 /// For any column but `members`.
 template <class Use>
-void with_value(const Column& column, const Row& row, const Stamp& stamp, Use use) {
+void with_value(const OutputColumn& column, const Row& row, const Stamp& stamp, Use use) {
   if (column.from == From::position) {
     use(value_at(column, row));
   } else {
@@ -33,7 +35,7 @@ void with_value(const Column& column, const Row& row, const Stamp& stamp, Use us
   }
 }
 
-std::span<const Member> members_at(const Column& column, const Row& row) {
+std::span<const Member> members_at(const OutputColumn& column, const Row& row) {
   const Value& value = value_at(column, row);
   return value.kind() == Value::Kind::object ? value.as_object() : std::span<const Member>{};
 }
@@ -92,7 +94,7 @@ Value stamp_value(From from, const Stamp& stamp) {
   }
 }
 
-RowFormatter::RowFormatter(std::vector<Column> columns, const WriteOptions& options)
+RowFormatter::RowFormatter(std::vector<OutputColumn> columns, const WriteOptions& options)
     : format_(options.format.value_or(Format::jsonl)),
       separator_(options.separator.value_or(',')),
       guard_formulas_(options.guard_formulas) {
@@ -104,7 +106,7 @@ RowFormatter::RowFormatter(std::vector<Column> columns, const WriteOptions& opti
     throw InvalidPipeline("Parquet is a format of whole files; give a file or a folder, or write JSON Lines");
   io::detail::check_separator(separator_);
   std::set<std::string> names;
-  for (Column& column : columns) {
+  for (OutputColumn& column : columns) {
     if (column.from != From::members && !names.insert(column.name).second) {
       throw InvalidPipeline(
           fmt::format("two output columns are named {}; rename one", io::detail::in_quotes(column.name)));
@@ -148,8 +150,7 @@ bool RowFormatter::has_column(std::string_view name) const {
 }
 
 std::string RowFormatter::other_name(std::string name, const std::vector<std::string>& siblings) const {
-  while (has_column(name) || std::ranges::count(siblings, name) > 0)
-    name.insert(0, name.starts_with('_') ? "input" : "input_");
+  while (has_column(name) || std::ranges::count(siblings, name) > 0) io::detail::add_input_prefix(name);
   return name;
 }
 
@@ -172,7 +173,7 @@ void RowFormatter::append(std::string& out, const Row& row, const Stamp& stamp) 
     case Format::text: append_text_line(out, row, stamp); break;
     case Format::avro:
     case Format::parquet:
-    case Format::w3c: break;  // The constructor refuses them.
+    case Format::w3c: throw std::logic_error("the constructor must refuse a format that has no lines");
   }
 }
 

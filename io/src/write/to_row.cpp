@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "conversions.hpp"
+#include "tidemark/io/detail/conversions.hpp"
 
 namespace tidemark::io::detail {
 
@@ -17,8 +17,9 @@ Value float_value(float number) {
   return Value::real(std::isfinite(number) ? parse_number(fmt::format("{}", number)).as_real() : number);
 }
 
-std::vector<Column> arrange_columns(const std::vector<std::string>& own_names, std::size_t key_count,
-                                    const std::vector<std::string>& given_names, const StreamTraits& traits) {
+std::vector<OutputColumn> arrange_columns(const std::vector<std::string>& own_names, std::size_t key_count,
+                                          const std::vector<std::string>& given_names,
+                                          const StreamTraits& traits) {
   if (!given_names.empty() && given_names.size() != own_names.size()) {
     throw InvalidPipeline(
         fmt::format("the elements have {} columns, but {} names were given; name each column of "
@@ -26,8 +27,8 @@ std::vector<Column> arrange_columns(const std::vector<std::string>& own_names, s
                     own_names.size(), given_names.size()));
   }
   const auto& names = given_names.empty() ? own_names : given_names;
-  using enum Column::From;
-  std::vector<Column> columns;
+  using enum OutputColumn::From;
+  std::vector<OutputColumn> columns;
   columns.reserve(names.size());
   for (std::size_t i = 0; i < key_count; ++i) columns.push_back({names[i], position, i});
   if (traits.windowed || traits.panes) {

@@ -4,8 +4,8 @@
 
 #include <locale>
 
+#include "errors/refuse.hpp"
 #include "functions/logic.hpp"
-#include "refuse.hpp"
 
 namespace tidemark::jobs {
 namespace {

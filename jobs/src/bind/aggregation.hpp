@@ -13,17 +13,17 @@ namespace tidemark::jobs {
 /// A step's `agg`, `having` and `top`.
 class Aggregation {
  public:
-  /// `step` must outlive this. `keys` are the positions of its keys among the `records`, whose `flow` this
-  /// is.
-  Aggregation(const StepSyntax& step, BindContext& records, const std::vector<std::size_t>& keys, Flow flow,
-              const Blame& blame);
+  /// `step` must outlive this. `keys` are the positions of its keys among the `records`, whose `properties`
+  /// this is.
+  Aggregation(const StepSyntax& step, BindContext& records, const std::vector<std::size_t>& keys,
+              RowProperties properties, const Diagnostics& diagnostics);
 
   [[nodiscard]] const std::vector<BoundAggregate>& aggregates() const { return aggregates_; }
-  [[nodiscard]] Relation output() const { return {.flow = flow_, .own = columns()}; }
+  [[nodiscard]] Relation output() const { return {.properties = properties_, .own = columns()}; }
 
   /// Adds all that follows the grouping.
-  [[nodiscard]] plan::Id add_results(const JobSyntax& job, plan::Id panes, const Names& names,
-                                     plan::Plan& plan, const Blame& blame) const;
+  [[nodiscard]] plan::Id add_results(const JobSyntax& job, plan::Id panes, const StepNames& names,
+                                     plan::Plan& plan, const Diagnostics& diagnostics) const;
 
  private:
   [[nodiscard]] std::vector<TypedColumn> columns() const;
@@ -32,10 +32,10 @@ class Aggregation {
   [[nodiscard]] std::vector<TypedColumn> visible_columns() const;
   [[nodiscard]] Expression bind_to_results(const Phrase& phrase) const;
   void keep_time(std::size_t position);
-  void check_names(const Blame& blame) const;
+  void check_names(const Diagnostics& diagnostics) const;
 
   const StepSyntax& step_;
-  Flow flow_;
+  RowProperties properties_;
   std::vector<TypedColumn> keys_;
   std::vector<BoundAggregate> aggregates_;
   std::optional<Expression> having_;

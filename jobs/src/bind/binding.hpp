@@ -2,16 +2,50 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "bind/flow.hpp"
 #include "plan/plan.hpp"
 #include "tidemark/error.hpp"
+#include "tidemark/jobs/diagnostics.hpp"
+#include "tidemark/sinks/table_options.hpp"
 
 namespace tidemark::jobs {
+
+/// What the binder knows of some rows beside their fields. Windows are not among these properties, since the
+/// engine infers them.
+struct RowProperties {
+  // What they have from their sources.
+  bool timed = true;
+  bool has_clock = true;
+  std::string zone = "UTC";
+  std::multimap<std::string, TimeOptions> time_fields;  ///< By their names now, which are empty once lost.
+  std::optional<std::string> bad_to;                    ///< As in `plan::Project`.
+
+  // What they are.
+  bool has_other_time = false;   ///< Their `_time` is no longer their event time.
+  bool has_results = false;      ///< They stem from aggregates alone.
+  bool grouped = false;          ///< There is one for each key and window.
+  bool is_table = false;         ///< They are retracted at other times than their own.
+  bool row_per_window = false;   ///< Aggregates without a key.
+  std::vector<std::string> key;  ///< Empty if a part of it is no longer among the columns.
+  ColumnTypes types;
+  /// The filters that a table's rows have passed, and that their retractions must pass too.
+  std::string filters;
+  std::optional<std::string> event_time_field;  ///< The one that `--time` named, while it still tells that.
+
+  [[nodiscard]] TableTimes table_times() const { return {.zone = zone, .fields = time_fields}; }
+  [[nodiscard]] RowProperties united_with(const RowProperties& other) const;
+
+  /// The properties that rows have from their sources, and none of the others.
+  [[nodiscard]] RowProperties of_new_records() const { return {timed, has_clock, zone, time_fields, bad_to}; }
+};
+
+/// Refuses a changed `_time` in a step that goes by event time, which it would seem to steer.
+void check_time_is_kept(const RowProperties& properties, const Diagnostics& diagnostics);
 
 [[noreturn]] inline void refuse_untimed() {
   throw InvalidPipeline("_time is the event time; name its field with --time");
@@ -24,7 +58,7 @@ enum class Presence : std::uint8_t { absent, unknown, present };
 enum class Sharing : std::uint8_t { shared, exclusive };
 
 /// A column of results, with what is known of its values.
-struct TypedColumn : Column {
+struct TypedColumn : OutputColumn {
   Type type = Type::any;
 };
 
@@ -34,14 +68,14 @@ class Binding {
  public:
   virtual ~Binding() = default;
 
-  [[nodiscard]] virtual const Flow& flow() const = 0;
+  [[nodiscard]] virtual const RowProperties& properties() const = 0;
   virtual Presence presence(const std::string& name) = 0;
 
   /// All its fields, unless only the records can tell.
   virtual std::optional<std::vector<std::string>> names() { return std::nullopt; }
 
   /// The part of the rows' stamp that a field stands for, if it does.
-  virtual std::optional<Column::From> stamp_of(const std::string& /*name*/) { return std::nullopt; }
+  virtual std::optional<OutputColumn::From> stamp_of(const std::string& /*name*/) { return std::nullopt; }
 
   /// How to compute a field that need not be fetched.
   virtual std::optional<Expression> built_in(const std::string& /*name*/) { return std::nullopt; }
@@ -53,8 +87,8 @@ class Binding {
   /// A position for a value that the projection computes.
   virtual std::size_t spare() = 0;
 
-  /// If the rows come straight from a source.
-  [[nodiscard]] virtual const Origin* origin() const { return nullptr; }
+  /// The source that the rows come straight from, or null.
+  [[nodiscard]] virtual const ResolvedSource* resolved() const { return nullptr; }
 
   /// Says that the step has a late output, for which a join must keep whole records.
   virtual void keep_late() {}
@@ -66,7 +100,7 @@ class Binding {
   };
 
   /// Adds its nodes, once all has been asked of it. Nothing if a mistake has kept an input out of the plan.
-  virtual std::optional<Planned> add_to(plan::Plan& plan, const Blame& blame) = 0;
+  virtual std::optional<Planned> add_to(plan::Plan& plan, const Diagnostics& diagnostics) = 0;
 
   /// What its rows go through.
   plan::Projection projection;

@@ -7,23 +7,25 @@
 #include "bind/lineage.hpp"
 #include "plan/plan.hpp"
 
-// Says what the stages of a step keep, so that a later run can tell what it has in common with a checkpoint.
+// These describe what the stages of a step keep, so that a later run can tell what it has in common with a
+// checkpoint.
 
 namespace tidemark::jobs {
 
-/// For the step's grouping, which has its names and its definition.
+/// The contents of the step's grouping, which has its names and its definition.
 [[nodiscard]] plan::Contents contents_of(const JobSyntax& job, const StepSyntax& step,
                                          const plan::Group& group,
                                          const std::vector<BoundAggregate>& aggregates);
 
-/// For the top of that grouping, whose rows are its panes and then their window's bounds.
+/// The contents of the top of that grouping, whose rows are its panes and then their window's bounds.
 [[nodiscard]] plan::Contents contents_of_top(const JobSyntax& job, const StepSyntax& step,
                                              const plan::Group& group);
 
-/// For the top of a step without aggregates, whose rows are these `columns` and then their score. `key` tells
-/// them apart.
+/// The contents of the top of a step without aggregates, whose rows are these `columns` and then their score.
+/// `key` tells them apart.
 [[nodiscard]] plan::Contents contents_of_ranking(const JobSyntax& job, const StepSyntax& step,
-                                                 const Names& names, const std::vector<std::string>& columns,
+                                                 const StepNames& names,
+                                                 const std::vector<std::string>& columns,
                                                  const std::vector<std::string>& key);
 
 }  // namespace tidemark::jobs

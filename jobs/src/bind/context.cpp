@@ -3,11 +3,17 @@
 #include <algorithm>
 #include <array>
 
+#include "errors/refuse.hpp"
 #include "functions/conversions.hpp"
 #include "functions/members.hpp"
 #include "functions/nested.hpp"
-#include "refuse.hpp"
 #include "tidemark/io/detail/names.hpp"
+
+// Gives each field and expression of one step a position in its rows.
+//
+// For `--derive 'total=price*quantity' --key user --agg 'sum(total)'`, the input is asked for `price`,
+// `quantity` and `user`, and `total` gets a spare position that the step's projection fills. No other field
+// is decoded.
 
 namespace tidemark::jobs {
 namespace {
@@ -73,15 +79,16 @@ void BindContext::keep_if(const Phrase& condition, const Notify& warn) {
                        name));
     return reader_of(name);
   };
-  projection_.condition = as_truth(presence(condition.text()) == Presence::present
-                                       ? reader_of(condition.text())
-                                       : bind_expression(condition, {checked_reader_of, input_.flow().zone}));
+  projection_.condition =
+      as_truth(presence(condition.text()) == Presence::present
+                   ? reader_of(condition.text())
+                   : bind_expression(condition, {checked_reader_of, input_.properties().zone}));
 }
 
 Expression BindContext::expression(const Phrase& phrase) {
   if (const auto name = field_named_by(phrase)) return reader_of(*name);
-  return bind_expression(phrase,
-                         {[this](const std::string& name) { return reader_of(name); }, input_.flow().zone});
+  return bind_expression(
+      phrase, {[this](const std::string& name) { return reader_of(name); }, input_.properties().zone});
 }
 
 std::optional<std::string> BindContext::field_named_by(const Phrase& phrase) {
@@ -110,12 +117,12 @@ std::size_t BindContext::computed(const Expression& value, const std::string& na
 TypedColumn BindContext::column(const std::string& name) {
   if (const auto stamp = stamp_of(name)) return {{name, *stamp}};
   const std::size_t position = field(name);
-  return {{name, Column::From::position, position}, type_at(position)};
+  return {{name, OutputColumn::From::position, position}, type_at(position)};
 }
 
 std::vector<TypedColumn> BindContext::columns() {
   const auto all = names();
-  if (!all) return {{{.from = Column::From::members, .position = record()}}};
+  if (!all) return {{{.from = OutputColumn::From::members, .position = record()}}};
   std::vector<TypedColumn> columns;
   for (const std::string& name : *all) columns.push_back(column(name));
   return columns;

@@ -32,16 +32,16 @@ class BindContext {
   /// Adds a field that is computed only where it is used.
   void define(const std::string& name, Expression value);
 
-  /// The same value, computed once for all its uses.
+  /// Has `value` computed once for all its uses, and returns the expression that reads it.
   [[nodiscard]] Expression once(const Expression& value);
 
   /// Filters the records, before any of the values below is checked.
   void keep_if(const Phrase& condition, const Notify& warn);
 
-  /// After a mistake that left its fields unknown: no name is to count as another.
+  /// Stops unknown names from counting as mistakes, once an earlier mistake has left the fields unknown.
   void accept_any_name() { is_broken_ = true; }
 
-  /// Of the input's rows: for `define`, `once` and `computed`.
+  /// Binds an expression over the input's rows, for `define`, `once` and `computed`.
   [[nodiscard]] Expression expression(const Phrase& phrase);
 
   // These say where something will be in the rows that come out.
@@ -67,22 +67,22 @@ class BindContext {
   [[nodiscard]] std::optional<std::string> field_named_by(const Phrase& phrase);
   [[nodiscard]] Presence presence(const std::string& name);
   [[nodiscard]] std::optional<std::vector<std::string>> names();
-  [[nodiscard]] std::optional<Column::From> stamp_of(const std::string& name) {
+  [[nodiscard]] std::optional<OutputColumn::From> stamp_of(const std::string& name) {
     return defines(name) ? std::nullopt : input_.stamp_of(name);
   }
   [[nodiscard]] bool explodes() const { return !projection_.explodes.empty(); }
   [[nodiscard]] bool defines(std::string_view name) const { return definition_of(name) != nullptr; }
 
-  /// In the rows that come out.
+  /// The type at a position in the rows that come out.
   [[nodiscard]] Type type_at(std::size_t position) const;
 
-  /// Of the fields that have been asked for by name.
+  /// The positions of the fields that have been asked for by name.
   [[nodiscard]] plan::FieldPositions positions() const;
 
   /// The input's fields that are aggregated as numbers.
   [[nodiscard]] const FieldNames& numeric_fields() const { return numeric_; }
 
-  /// Those that the step adds, and that have this type.
+  /// The fields that the step adds, and that have this type.
   [[nodiscard]] FieldNames fields_of_type(Type type) const;
 
  private:
@@ -115,7 +115,8 @@ class BindContext {
   std::vector<Definition> definitions_;
   std::map<std::string, std::size_t> derived_;  ///< The positions of those that are computed for all records.
   std::map<std::pair<std::string, Use>, std::size_t> positions_;
-  std::map<std::size_t, Type> types_;  ///< Of what is computed, by its position in the input's rows.
+  /// The type of each computed value, by its position in the input's rows.
+  std::map<std::size_t, Type> types_;
   FieldNames numeric_;
   std::optional<Record> record_;
   std::size_t deepest_read_ = 0;

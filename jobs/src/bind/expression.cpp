@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "errors/refuse.hpp"
 #include "functions/aggregates/aggregate.hpp"
 #include "functions/catalog.hpp"
-#include "refuse.hpp"
 #include "tidemark/io/detail/names.hpp"
 
 namespace tidemark::jobs {

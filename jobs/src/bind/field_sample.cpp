@@ -2,20 +2,20 @@
 
 #include <algorithm>
 
-#include "origin.hpp"
 #include "tidemark/io/detail/change_parser.hpp"
 #include "tidemark/io/detail/connect.hpp"
 #include "tidemark/io/detail/footer_names.hpp"
-#include "tidemark/io/detail/likeness.hpp"
+#include "tidemark/io/detail/names.hpp"
 #include "tidemark/jobs/hooks.hpp"
+#include "tidemark/jobs/resolved_source.hpp"
 #include "tidemark/pipeline.hpp"
 
 namespace tidemark::jobs {
 namespace {
 
-/// Nothing unless each can be read twice.
-std::optional<std::vector<std::string>> files_of(const Origin& origin) {
-  const auto source = origin.preview(std::string(Field::whole_record));
+/// The source's files, or nothing unless each can be read twice.
+std::optional<std::vector<std::string>> files_of(const ResolvedSource& resolved) {
+  const auto source = resolved.preview(std::string(Field::whole_record));
   std::vector<std::string> files;
   for (const auto& split : source->open([](std::string_view) {})) {
     if (!split->seek({})) return std::nullopt;
@@ -25,11 +25,11 @@ std::optional<std::vector<std::string>> files_of(const Origin& origin) {
 }
 
 /// Shows `wants_more` one field of each record, until it returns false.
-void read_ahead(const Origin& origin, std::string field,
+void read_ahead(const ResolvedSource& resolved, std::string field,
                 const std::function<bool(const Value&)>& wants_more) {
   Pipeline pipeline;
   bool is_done = false;
-  pipeline.read(origin.preview(std::move(field)), ReadOptions<Row>{}.on_bad(OnBad::skip))
+  pipeline.read(resolved.preview(std::move(field)), ReadOptions<Row>{}.on_bad(OnBad::skip))
       .for_each([&](const Row& row) {
         if (is_done || wants_more(row[0])) return;
         is_done = true;
@@ -61,12 +61,12 @@ std::function<Value(const Value&)> unwrapper(const SourceSpec& spec) {
   };
 }
 
-std::optional<FieldSample> names_in_records(const Origin& origin) {
+std::optional<FieldSample> names_in_records(const ResolvedSource& resolved) {
   FieldNames names;
   std::size_t seen = 0;
-  const auto unwrap = unwrapper(origin.spec());
+  const auto unwrap = unwrapper(resolved.spec());
   try {
-    read_ahead(origin, std::string(Field::whole_record), [&](const Value& record) {
+    read_ahead(resolved, std::string(Field::whole_record), [&](const Value& record) {
       try {
         add_names(unwrap(record), "", names);
       } catch (const BadInput&) {  // NOLINT(bugprone-empty-catch): the run reports it, with its place.
@@ -81,20 +81,20 @@ std::optional<FieldSample> names_in_records(const Origin& origin) {
 
 }  // namespace
 
-std::optional<FieldSample> sample_field_names(const Origin& origin) try {
-  if (const auto& supplier = origin.spec().supplier; supplier && supplier->paths)
+std::optional<FieldSample> sample_field_names(const ResolvedSource& resolved) try {
+  if (const auto& supplier = resolved.spec().supplier; supplier && supplier->paths)
     return FieldSample{.names = {supplier->paths->begin(), supplier->paths->end()}};
-  if (origin.has_messages() || origin.spec().inputs.empty()) return std::nullopt;
-  if (origin.is_replay()) return names_in_records(origin);
-  const auto files = files_of(origin);
+  if (resolved.has_messages() || resolved.spec().inputs.empty()) return std::nullopt;
+  if (resolved.is_replay()) return names_in_records(resolved);
+  const auto files = files_of(resolved);
   if (!files) return std::nullopt;
   // One whole record of Parquet would cost a page of every column.
   const auto has_footer = [&](const std::string& file) {
-    return io::detail::has_names_in_footer(file, origin.spec().format);
+    return io::detail::has_names_in_footer(file, resolved.spec().format);
   };
-  const bool is_wrapped = origin.spec().changes || origin.spec().has_envelopes;
-  if (is_wrapped || !std::ranges::all_of(*files, has_footer)) return names_in_records(origin);
-  const auto found = io::detail::names_in_footers(*files, sampled_records, origin.stores());
+  const bool is_wrapped = resolved.spec().changes || resolved.spec().has_envelopes;
+  if (is_wrapped || !std::ranges::all_of(*files, has_footer)) return names_in_records(resolved);
+  const auto found = io::detail::names_in_footers(*files, sampled_records, resolved.stores());
   if (!found) return std::nullopt;
   return FieldSample{{found->paths.begin(), found->paths.end()}, {found->maps.begin(), found->maps.end()}};
 } catch (const Error&) {
@@ -102,13 +102,13 @@ std::optional<FieldSample> sample_field_names(const Origin& origin) try {
   return std::nullopt;
 }
 
-void sample_keys_towards(const Origin& origin, const std::string& path, FieldSample& sample) try {
+void sample_keys_towards(const ResolvedSource& resolved, const std::string& path, FieldSample& sample) try {
   const auto map = std::ranges::find_if(
       sample.unread_maps, [&](const std::string& each) { return path.starts_with(each + '.'); });
   if (map == sample.unread_maps.end()) return;
   const std::string name = sample.unread_maps.extract(map).value();
   std::size_t seen = 0;
-  read_ahead(origin, name, [&](const Value& value) {
+  read_ahead(resolved, name, [&](const Value& value) {
     add_names(value, name + '.', sample.names);
     return ++seen < sampled_records;
   });
@@ -122,11 +122,11 @@ bool may_be_optional(const std::string& name, FieldNames names, const std::vecto
   return records_to_doubt(io::detail::likeness_of(name, unused)) > sampled_records;
 }
 
-bool search_for_field(const Origin& origin, const std::string& name) {
+bool search_for_field(const ResolvedSource& resolved, const std::string& name) {
   bool found = false;
   std::size_t seen = 0;
   try {
-    read_ahead(origin, name, [&](const Value& value) {
+    read_ahead(resolved, name, [&](const Value& value) {
       found = !value.is_null();
       return !found && ++seen < searched_records;
     });

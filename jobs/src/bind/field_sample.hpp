@@ -11,7 +11,7 @@
 
 namespace tidemark::jobs {
 
-class Origin;
+class ResolvedSource;
 
 inline constexpr std::size_t sampled_records = 100;
 inline constexpr std::size_t searched_records = 100'000;
@@ -25,17 +25,17 @@ struct FieldSample {
 
 /// The names and dotted paths in the first records of the input. Nothing if there are no such records,
 /// if looking at them would use them up, or if they are messages, which a later run may not find the same.
-[[nodiscard]] std::optional<FieldSample> sample_field_names(const Origin& origin);
+[[nodiscard]] std::optional<FieldSample> sample_field_names(const ResolvedSource& resolved);
 
 /// Adds the keys in the first records of any unread map that `path` leads into.
-void sample_keys_towards(const Origin& origin, const std::string& path, FieldSample& sample);
+void sample_keys_towards(const ResolvedSource& resolved, const std::string& path, FieldSample& sample);
 
-/// For a field that the sample lacks: whether it is unlike all the names there that are not `wanted`.
+/// Whether a field that the sample lacks is unlike all the names there that are not `wanted`.
 [[nodiscard]] bool may_be_optional(const std::string& name, FieldNames names,
                                    const std::vector<Field>& wanted);
 
-/// For an input that has a sample: whether one of the `searched_records` has a value for the field. Throws
+/// Whether one of the `searched_records` has a value for the field. The input must have a sample. Throws
 /// `InvalidPipeline` as a run would, if it is certain that none ever will.
-[[nodiscard]] bool search_for_field(const Origin& origin, const std::string& name);
+[[nodiscard]] bool search_for_field(const ResolvedSource& resolved, const std::string& name);
 
 }  // namespace tidemark::jobs

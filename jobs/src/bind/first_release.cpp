@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <set>
 
-#include "bind/meaning.hpp"
+#include "bind/canonical_form.hpp"
+#include "errors/refuse.hpp"
 #include "functions/aggregates/aggregate.hpp"
 #include "functions/members.hpp"
-#include "refuse.hpp"
 
 namespace tidemark::jobs {
 namespace {
@@ -15,8 +15,8 @@ using tidemark::detail::StoredStage;
 
 std::string or_none(const std::string& text) { return text.empty() ? "none" : text; }
 
-/// Those of the stored formulas that give a field on the way to some values.
-std::set<std::string> stored_formulas(const StoredStage& stored, const Origins& now) {
+/// The stored formulas that give a field on the way to some values.
+std::set<std::string> stored_formulas(const StoredStage& stored, const Lineage& now) {
   std::set<std::string> found;
   for (const Phrase& formula : parse_arguments(part_of(stored, "formula"))) {
     const std::string name = formula.text().substr(0, formula.text().find('='));
@@ -30,7 +30,7 @@ plan::Content recall_call(const std::string& text, const WrittenGrouping& now, c
   const AggregateCall call = parse_aggregate(text);
   const std::string form = normal_form(call);
   for (const WrittenGrouping::Call& each : now.aggregates) {
-    if (each.normal_form == form && stored_formulas(stored, each.origins) == each.origins.formulas)
+    if (each.normal_form == form && stored_formulas(stored, each.lineage) == each.lineage.formulas)
       return each.content;
   }
   return {.call = text, .function = std::string(aggregate_named(call.function).name)};
@@ -41,9 +41,9 @@ plan::Content recall_call(const std::string& text, const WrittenGrouping& now, c
 bool has_same_positions(const std::vector<plan::Content>& earlier, const WrittenGrouping& now) {
   bool has_diverged = false;
   for (std::size_t i = 0; i < earlier.size(); ++i) {
-    has_diverged =
-        has_diverged || i >= now.aggregates.size() || earlier[i].meaning != now.aggregates[i].content.meaning;
-    if (has_diverged && !earlier[i].meaning.empty() && !earlier[i].positions.empty()) return false;
+    has_diverged = has_diverged || i >= now.aggregates.size() ||
+                   earlier[i].canonical_form != now.aggregates[i].content.canonical_form;
+    if (has_diverged && !earlier[i].canonical_form.empty() && !earlier[i].positions.empty()) return false;
   }
   return true;
 }
@@ -73,7 +73,7 @@ std::vector<plan::Content> recall_aggregates(const WrittenGrouping& now, const S
   // A later step may hold what another aggregate has given under the same name, and names were not stored.
   const bool may_be_redefined = std::ranges::any_of(now.aggregates, [&](const WrittenGrouping::Call& each) {
     return each.is_used_later &&
-           std::ranges::count(earlier, each.content.meaning, &plan::Content::meaning) == 0;
+           std::ranges::count(earlier, each.content.canonical_form, &plan::Content::canonical_form) == 0;
   });
   const bool keeps_rows = stored.has_keys && part_of(stored, "input") == "with retractions";
   if (may_be_redefined || (keeps_rows && !(has_same_formulas && has_same_positions(earlier, now)))) {
@@ -92,8 +92,7 @@ std::string part_of(const StoredStage& stored, const std::string& part) {
 void refuse_until_rerun(std::string_view part, const std::string& was, const std::string& is) {
   refuse(
       "its {} was {}, and is now {}. Release 0.1.0 stored too little for this change, so first run the job "
-      "as "
-      "it was with this release, and stop it",
+      "as it was with this release, and stop it",
       part, or_none(was), or_none(is));
 }
 

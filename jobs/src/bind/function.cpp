@@ -3,28 +3,28 @@
 #include <algorithm>
 
 #include "bind/context.hpp"
-#include "bind/gather.hpp"
-#include "refuse.hpp"
+#include "bind/derived_binding.hpp"
+#include "errors/refuse.hpp"
 
 namespace tidemark::jobs {
 namespace {
 
-Flow flow_after(const UserFunction& function, const Flow& given) {
-  Flow flow = function.only_selects ? given : given.of_new_records();
-  flow.is_table = given.is_table;
-  return flow;
+RowProperties properties_after(const UserFunction& function, const RowProperties& given) {
+  RowProperties properties = function.only_selects ? given : given.of_new_records();
+  properties.is_table = given.is_table;
+  return properties;
 }
 
-class Application final : public Gathering {
+class Application final : public DerivedBinding {
  public:
-  Application(const UserFunction& function, std::unique_ptr<Binding> input, Names names)
-      : Gathering(flow_after(function, input->flow())),
+  Application(const UserFunction& function, std::unique_ptr<Binding> input, StepNames names)
+      : DerivedBinding(properties_after(function, input->properties())),
         function_(function),
         input_(std::move(input)),
         names_(std::move(names)),
         records_(*input_),
-        given_{.flow = input_->flow(), .records = &records_},
-        signature_{.types = input_->flow().types, .zone = flow().zone} {
+        given_{.properties = input_->properties(), .records = &records_},
+        signature_{.types = input_->properties().types, .zone = properties().zone} {
     std::ranges::copy(given_.columns(), std::back_inserter(signature_.given));
   }
 
@@ -36,26 +36,26 @@ class Application final : public Gathering {
     return function_.only_selects ? given_.names() : std::nullopt;
   }
 
-  std::optional<Column::From> stamp_of(const std::string& name) override {
+  std::optional<OutputColumn::From> stamp_of(const std::string& name) override {
     return function_.only_selects ? given_.stamp_of(name) : std::nullopt;
   }
 
-  std::optional<Planned> add_to(plan::Plan& plan, const Blame& blame) override {
-    const std::optional<Planned> input = input_->add_to(plan, blame);
+  std::optional<Planned> add_to(plan::Plan& plan, const Diagnostics& diagnostics) override {
+    const std::optional<Planned> input = input_->add_to(plan, diagnostics);
     if (!input) return std::nullopt;
     const plan::Id results = plan.add(
         plan::Apply{input->rows, names_.main("function"), function_.bind(signature_), function_.only_selects},
-        blame);
+        diagnostics);
     const std::string name = names_("returned");
-    return Planned{plan.add(gather(results, readers_, name), blame), name};
+    return Planned{plan.add(load_fields(results, readers_, name), diagnostics), name};
   }
 
  private:
   Type request(const std::string& name) override {
     if (function_.only_selects) return readers_.emplace_back(given_.reader(name)).type();
     if (name != time_field) return readers_.emplace_back(Expression::column(position_of(name), name)).type();
-    if (!flow().timed) refuse_untimed();
-    if (flow().is_table)
+    if (!properties().timed) refuse_untimed();
+    if (properties().is_table)
       refuse(
           "what a function makes of a table's rows has no _time; derive a field of it before the function");
     return readers_.emplace_back(event_time_reader()).type();
@@ -70,7 +70,7 @@ class Application final : public Gathering {
 
   const UserFunction& function_;
   std::unique_ptr<Binding> input_;
-  Names names_;
+  StepNames names_;
   BindContext records_;
   Relation given_;
   UserFunction::Signature signature_;
@@ -80,7 +80,7 @@ class Application final : public Gathering {
 }  // namespace
 
 std::unique_ptr<Binding> results_of(const UserFunction& function, std::unique_ptr<Binding> input,
-                                    const Names& names) {
+                                    const StepNames& names) {
   return std::make_unique<Application>(function, std::move(input), names);
 }
 

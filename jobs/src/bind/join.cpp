@@ -3,44 +3,48 @@
 #include <algorithm>
 #include <array>
 
-#include "bind/gather.hpp"
+#include "bind/derived_binding.hpp"
 #include "bind/join_side.hpp"
+#include "errors/refuse.hpp"
 #include "functions/members.hpp"
 #include "functions/nested.hpp"
-#include "refuse.hpp"
+
+// Binds an interval join. Each side stores only its key and the fields that later steps ask for, so the
+// join's nodes are added once all of those steps are bound.
 
 namespace tidemark::jobs {
 namespace {
 
 const std::string whole_record(Field::whole_record);
 
-Flow flow_of_pairs(const Relation& left, const Relation& right) {
-  Flow flow = left.flow.united_with(right.flow).of_new_records();
-  flow.time_fields.clear();
+RowProperties properties_of_pairs(const Relation& left, const Relation& right) {
+  RowProperties properties = left.properties.united_with(right.properties).of_new_records();
+  properties.time_fields.clear();
   for (const Relation* side : {&left, &right}) {
-    for (const auto& [field, spelling] : side->flow.time_fields)
-      flow.time_fields.emplace(side->name + '.' + field, spelling);
+    for (const auto& [field, spelling] : side->properties.time_fields)
+      properties.time_fields.emplace(side->name + '.' + field, spelling);
   }
-  return flow;
+  return properties;
 }
 
-class JoinBinding final : public Gathering {
+class JoinBinding final : public DerivedBinding {
  public:
   JoinBinding(const JobSyntax& job, const JoinSpec& spec, const Relation& left, const Relation& right,
-              std::optional<Duration> lateness, Names names, const Blame& blame)
-      : Gathering(flow_of_pairs(left, right)),
+              std::optional<Duration> lateness, StepNames names, const Diagnostics& diagnostics)
+      : DerivedBinding(properties_of_pairs(left, right)),
         job_(job),
         spec_(spec),
         sides_{{{&left}, {&right}}},
         lateness_(lateness),
         names_(std::move(names)),
-        blame_(blame) {
-    blame.require(!spec.on.empty(), "say which fields must be equal, as in on: user");
-    blame.at("within").require(spec.within.size() == 2 || !blame.was_read(),
-                               "give the least and the most time from the left record to the right, as in "
-                               "within: [0s, 10m]");
-    check_time_is_kept(left.flow.united_with(right.flow), blame);
-    for (std::size_t i = 0; i < spec.on.size(); ++i) blame.at("on", i).attempt([&] { add_key(spec.on[i]); });
+        diagnostics_(diagnostics) {
+    diagnostics.require(!spec.on.empty(), "say which fields must be equal, as in on: user");
+    diagnostics.at("within").require(
+        spec.within.size() == 2 || !diagnostics.was_read(),
+        "give the least and the most time from the left record to the right, as in within: [0s, 10m]");
+    check_time_is_kept(left.properties.united_with(right.properties), diagnostics);
+    for (std::size_t i = 0; i < spec.on.size(); ++i)
+      diagnostics.at("on", i).attempt([&] { add_key(spec.on[i]); });
   }
 
   Presence presence(const std::string& name) override {
@@ -66,18 +70,18 @@ class JoinBinding final : public Gathering {
     for (JoinSide& side : sides_) side.store(whole_record);
   }
 
-  std::optional<Planned> add_to(plan::Plan& plan, const Blame& blame) override {
+  std::optional<Planned> add_to(plan::Plan& plan, const Diagnostics& diagnostics) override {
     const auto& [left, right] = sides_;
     const auto& left_rows = left.relation->rows;
     const auto& right_rows = right.relation->rows;
-    if (!left_rows || !right_rows || !blame_.is_clear()) return std::nullopt;
+    if (!left_rows || !right_rows || !diagnostics_.is_clear()) return std::nullopt;
     const bool is_inner = spec_.type == JoinSpec::Type::inner;
     const auto side = [&](const JoinSide& own, plan::Id rows, bool needs_key) {
       const plan::Window window{
-          plan.add(own.narrowed(rows, needs_key, names_("join.from." + own.name())), blame_),
+          plan.add(own.narrowed(rows, needs_key, names_("join.from." + own.name())), diagnostics_),
           global_window(),
           {.trigger = Trigger{}, .allowed_lateness = lateness_}};
-      return plan::Join::Side{plan.add(window, blame_), own.name(), own.positions()};
+      return plan::Join::Side{plan.add(window, diagnostics_), own.name(), own.positions()};
     };
     const plan::Id pairs =
         plan.add(plan::Join{{names_, definition(), keeps_late_},
@@ -86,11 +90,12 @@ class JoinBinding final : public Gathering {
                             spec_.within[0],
                             spec_.within[1],
                             !is_inner},
-                 blame_);
+                 diagnostics_);
     std::vector<Expression> readers(requested_.size());
     std::ranges::transform(requested_, readers.begin(),
                            [&](const std::string& name) { return pair_reader(name); });
-    return Planned{plan.add(gather(pairs, readers, names_("from")), blame), names_("from"), {pairs}};
+    return Planned{
+        plan.add(load_fields(pairs, readers, names_("from")), diagnostics), names_("from"), {pairs}};
   }
 
  private:
@@ -126,7 +131,7 @@ class JoinBinding final : public Gathering {
     return type;
   }
 
-  /// For a row that holds the left side and then the right.
+  /// Reads a field of a row that holds the left side and then the right.
   [[nodiscard]] Expression pair_reader(const std::string& name) const {
     const auto at = [](std::size_t position) { return Expression::column(position, {}); };
     const auto& [left, right] = sides_;
@@ -160,8 +165,8 @@ class JoinBinding final : public Gathering {
   const JoinSpec& spec_;
   std::array<JoinSide, 2> sides_;
   std::optional<Duration> lateness_;
-  Names names_;
-  Blame blame_;
+  StepNames names_;
+  Diagnostics diagnostics_;
   std::vector<std::string> requested_;
   bool keeps_late_ = false;
 };
@@ -169,9 +174,9 @@ class JoinBinding final : public Gathering {
 }  // namespace
 
 std::unique_ptr<Binding> join_of(const JobSyntax& job, const JoinSpec& spec, const Relation& left,
-                                 const Relation& right, std::optional<Duration> lateness, Names names,
-                                 const Blame& blame) {
-  return std::make_unique<JoinBinding>(job, spec, left, right, lateness, std::move(names), blame);
+                                 const Relation& right, std::optional<Duration> lateness, StepNames names,
+                                 const Diagnostics& diagnostics) {
+  return std::make_unique<JoinBinding>(job, spec, left, right, lateness, std::move(names), diagnostics);
 }
 
 }  // namespace tidemark::jobs

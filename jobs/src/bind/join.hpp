@@ -12,7 +12,7 @@ namespace tidemark::jobs {
 /// dot. `job`, `spec` and the sides must outlive it.
 [[nodiscard]] std::unique_ptr<Binding> join_of(const JobSyntax& job, const JoinSpec& spec,
                                                const Relation& left, const Relation& right,
-                                               std::optional<Duration> lateness, Names names,
-                                               const Blame& blame);
+                                               std::optional<Duration> lateness, StepNames names,
+                                               const Diagnostics& diagnostics);
 
 }  // namespace tidemark::jobs

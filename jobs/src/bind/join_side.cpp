@@ -1,8 +1,8 @@
 #include "bind/join_side.hpp"
 
+#include "errors/refuse.hpp"
 #include "functions/logic.hpp"
 #include "functions/members.hpp"
-#include "refuse.hpp"
 
 namespace tidemark::jobs {
 

@@ -5,24 +5,24 @@
 #include <span>
 #include <utility>
 
+#include "errors/refuse.hpp"
 #include "functions/members.hpp"
-#include "refuse.hpp"
 
 namespace tidemark::jobs {
 namespace {
 
-/// In either of its readings.
+/// The fields that a phrase may read, whether it is taken as one name or as an expression.
 std::set<std::string> fields_in(const Phrase& phrase) {
   std::set<std::string> fields{phrase.text()};
   if (const Syntax* syntax = phrase.tree_or_null()) fields.merge(syntax->fields());
   return fields;
 }
 
-class Lineage {
+class LineageWalk {
  public:
-  explicit Lineage(const JobSyntax& job) : job_(job) {}
+  explicit LineageWalk(const JobSyntax& job) : job_(job) {}
 
-  [[nodiscard]] const Origins& found() const { return found_; }
+  [[nodiscard]] const Lineage& found() const { return found_; }
 
   void in_records(const StepSyntax& step, const Phrase& value) {
     std::vector<const Parsed<Assignment>*> items;
@@ -75,31 +75,31 @@ class Lineage {
 
   const JobSyntax& job_;
   std::set<std::pair<std::string, std::string>> visited_;
-  Origins found_;
+  Lineage found_;
 };
 
-std::string formulas_in(const Origins& origins) {
-  return listed({origins.formulas.begin(), origins.formulas.end()});
+std::string formulas_in(const Lineage& lineage) {
+  return listed({lineage.formulas.begin(), lineage.formulas.end()});
 }
 
 }  // namespace
 
-Origins origins_of(const JobSyntax& job, const StepSyntax& step, const std::vector<const Phrase*>& values) {
-  Lineage lineage(job);
-  for (const Phrase* value : values) lineage.in_records(step, *value);
-  return lineage.found();
+Lineage lineage_of(const JobSyntax& job, const StepSyntax& step, const std::vector<const Phrase*>& values) {
+  LineageWalk walk(job);
+  for (const Phrase* value : values) walk.in_records(step, *value);
+  return walk.found();
 }
 
 std::string formulas_behind(const JobSyntax& job, const StepSyntax& step,
                             const std::vector<const Phrase*>& values) {
-  return formulas_in(origins_of(job, step, values));
+  return formulas_in(lineage_of(job, step, values));
 }
 
 std::string formulas_behind(const JobSyntax& job, const JoinSpec& join,
                             const std::vector<std::string>& fields) {
-  Lineage lineage(job);
-  for (const std::string& field : fields) lineage.in_sides(join, field);
-  return formulas_in(lineage.found());
+  LineageWalk walk(job);
+  for (const std::string& field : fields) walk.in_sides(join, field);
+  return formulas_in(walk.found());
 }
 
 }  // namespace tidemark::jobs

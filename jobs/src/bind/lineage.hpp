@@ -15,19 +15,19 @@ namespace tidemark::jobs {
 /// All the steps that a job spells out.
 using JobSyntax = std::vector<StepSyntax>;
 
-struct Origins {
+struct Lineage {
   std::set<std::string> formulas;
   std::set<std::string> fields;  ///< All the names on the way, whether a formula gives them or not.
 };
 
 // These two are for fields or expressions of the step's own records.
 
-[[nodiscard]] Origins origins_of(const JobSyntax& job, const StepSyntax& step,
+[[nodiscard]] Lineage lineage_of(const JobSyntax& job, const StepSyntax& step,
                                  const std::vector<const Phrase*>& values);
 [[nodiscard]] std::string formulas_behind(const JobSyntax& job, const StepSyntax& step,
                                           const std::vector<const Phrase*>& values);
 
-/// For fields that have the names of their sides.
+/// The formulas behind a join's fields, whose names begin with those of their sides.
 [[nodiscard]] std::string formulas_behind(const JobSyntax& job, const JoinSpec& join,
                                           const std::vector<std::string>& fields);
 

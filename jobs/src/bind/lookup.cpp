@@ -4,22 +4,26 @@
 #include <memory>
 #include <unordered_map>
 
+#include "errors/refuse.hpp"
 #include "functions/kernel.hpp"
-#include "key.hpp"
-#include "origin.hpp"
-#include "refuse.hpp"
 #include "tidemark/io/detail/fingerprint.hpp"
 #include "tidemark/io/detail/names.hpp"
 #include "tidemark/jobs/hooks.hpp"
+#include "tidemark/jobs/key.hpp"
+#include "tidemark/jobs/resolved_source.hpp"
 #include "tidemark/pipeline.hpp"
 #include "tidemark/sources/files.hpp"
+
+// Binds a lookup in files. The table is read into memory while the job is built, and the lookup becomes an
+// expression of the step's projection, with no state.
 
 namespace tidemark::jobs {
 namespace {
 
-struct Table {
+struct LoadedTable {
   std::vector<std::string> columns;
-  std::vector<std::vector<Value>> rows;  ///< One may end before the columns that later rows brought.
+  /// A row may end before the columns that later rows brought.
+  std::vector<std::vector<Value>> rows;
   std::unordered_map<std::string, std::int64_t> row_of_key;
 };
 
@@ -35,7 +39,7 @@ std::optional<std::string> key_of(std::size_t size, const auto& value_of) {
   return std::string(encoder.bytes());
 }
 
-void add_row(Table& table, const Value& record, const std::vector<std::string>& key) {
+void add_row(LoadedTable& table, const Value& record, const std::vector<std::string>& key) {
   std::vector<Value>& row = table.rows.emplace_back();
   for (const auto& [name, value] : record.as_object()) {
     if (std::ranges::count(key, name) > 0) continue;
@@ -46,13 +50,13 @@ void add_row(Table& table, const Value& record, const std::vector<std::string>& 
   }
 }
 
-Table read_table(const JobSpec& job, const LookupSpec& spec, const std::vector<std::string>& key) try {
+LoadedTable read_table(const JobSpec& job, const LookupSpec& spec, const std::vector<std::string>& key) try {
   std::vector<Field> fields(key.size());
   std::ranges::transform(key, fields.begin(), [](const std::string& name) { return Field{name}; });
   for (const auto name : {Field::whole_record, Field::file, Field::line_number})
     fields.push_back({std::string(name)});
 
-  Table table;
+  LoadedTable table;
   Pipeline pipeline;
   auto rows = spec.supplier ? spec.supplier->source(fields)
                             : row_files(spec.inputs, fields, spec.format, stores_of(job));
@@ -76,7 +80,7 @@ Table read_table(const JobSpec& job, const LookupSpec& spec, const std::vector<s
 std::string whereabouts_of(const LookupSpec& spec) { return spec.supplier ? "memory" : listed(spec.inputs); }
 
 /// Checkpoints store it.
-std::uint64_t digest_of(const Table& table) {
+std::uint64_t digest_of(const LoadedTable& table) {
   std::uint64_t sum = 0;
   Encoder cell;
   for (const auto& [key, row] : table.row_of_key) {
@@ -94,7 +98,7 @@ std::uint64_t digest_of(const Table& table) {
   return sum;
 }
 
-Expression index_in(std::shared_ptr<const Table> table, std::vector<Expression> key) {
+Expression index_in(std::shared_ptr<const LoadedTable> table, std::vector<Expression> key) {
   return {Type::any, [table = std::move(table), key = std::move(key)](const Frame& frame) {
             std::vector<Operand> parts;
             parts.reserve(key.size());
@@ -111,7 +115,7 @@ Expression index_in(std::shared_ptr<const Table> table, std::vector<Expression> 
           }};
 }
 
-Expression cell_of(std::shared_ptr<const Table> table, const Expression& index, std::size_t column) {
+Expression cell_of(std::shared_ptr<const LoadedTable> table, const Expression& index, std::size_t column) {
   const auto cell = [table = std::move(table), column](const Value& row) -> const Value& {
     static const Value null;
     const std::vector<Value>& cells = table->rows[row.as_integer()];
@@ -123,21 +127,22 @@ Expression cell_of(std::shared_ptr<const Table> table, const Expression& index, 
 }  // namespace
 
 plan::TableVersion bind_lookup(const JobSpec& job, const LookupSpec& spec, const std::vector<LookupKey>& on,
-                               BindContext& records, const Blame& blame) {
-  if (blame.was_read()) {
-    blame.require(!spec.inputs.empty() || spec.supplier,
-                  "name the table, as in input: countries.csv or from: users");
-    blame.require(!spec.on.empty(), "say which fields must equal the table's, as in on: country");
+                               BindContext& records, const Diagnostics& diagnostics) {
+  if (diagnostics.was_read()) {
+    diagnostics.require(!spec.inputs.empty() || spec.supplier,
+                        "name the table, as in input: countries.csv or from: users");
+    diagnostics.require(!spec.on.empty(), "say which fields must equal the table's, as in on: country");
   }
   std::vector<Expression> key;
   std::vector<std::string> key_columns;
   for (std::size_t i = 0; i < on.size(); ++i) {
     key_columns.push_back(on[i].column);
-    blame.at("on", i).attempt([&] { key.push_back(records.expression(on[i].value)); });
+    diagnostics.at("on", i).attempt([&] { key.push_back(records.expression(on[i].value)); });
   }
-  std::shared_ptr<const Table> table;
-  if ((!spec.inputs.empty() || spec.supplier) && !spec.on.empty() && blame.at("input").is_clear())
-    blame.attempt([&] { table = std::make_shared<const Table>(read_table(job, spec, key_columns)); });
+  std::shared_ptr<const LoadedTable> table;
+  if ((!spec.inputs.empty() || spec.supplier) && !spec.on.empty() && diagnostics.at("input").is_clear())
+    diagnostics.attempt(
+        [&] { table = std::make_shared<const LoadedTable>(read_table(job, spec, key_columns)); });
   if (!table) {
     records.accept_any_name();
     return {};
@@ -145,9 +150,10 @@ plan::TableVersion bind_lookup(const JobSpec& job, const LookupSpec& spec, const
 
   const Expression index = records.once(index_in(table, std::move(key)));
   for (std::size_t i = 0; i < spec.columns.size(); ++i) {
-    blame.at("add", i).require(std::ranges::count(table->columns, spec.columns[i]) > 0,
-                               fmt::format(R"(beside its key, the table has no column "{}"; {})",
-                                           spec.columns[i], suggest_name(spec.columns[i], table->columns)));
+    diagnostics.at("add", i).require(
+        std::ranges::count(table->columns, spec.columns[i]) > 0,
+        fmt::format(R"(beside its key, the table has no column "{}"; {})", spec.columns[i],
+                    suggest_name(spec.columns[i], table->columns)));
   }
   for (std::size_t i = 0; i < table->columns.size(); ++i) {
     if (!spec.columns.empty() && std::ranges::count(spec.columns, table->columns[i]) == 0) continue;

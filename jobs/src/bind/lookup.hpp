@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "bind/context.hpp"
-#include "blame.hpp"
+#include "tidemark/jobs/diagnostics.hpp"
 
 namespace tidemark::jobs {
 
@@ -11,6 +11,6 @@ namespace tidemark::jobs {
 /// that it returns has yet to be named.
 [[nodiscard]] plan::TableVersion bind_lookup(const JobSpec& job, const LookupSpec& spec,
                                              const std::vector<LookupKey>& on, BindContext& records,
-                                             const Blame& blame);
+                                             const Diagnostics& diagnostics);
 
 }  // namespace tidemark::jobs

@@ -5,10 +5,10 @@
 #include <utility>
 
 #include "bind/context.hpp"
+#include "errors/refuse.hpp"
 #include "functions/characters.hpp"
 #include "functions/kernel.hpp"
 #include "functions/members.hpp"
-#include "refuse.hpp"
 #include "tidemark/sinks/detail/part_sink.hpp"
 
 namespace tidemark::jobs {
@@ -73,12 +73,12 @@ TimeTold time_told_by(const Syntax& value) {
 }
 
 std::optional<Partition::Of> stamp_time_in(const std::string& field, const Relation& input) {
-  const std::optional<Column::From> stamp = input.stamp_of(field);
-  if (stamp == Column::From::window_start) return Partition::Of::window_start;
-  if (stamp == Column::From::window_end) return Partition::Of::window_end;
+  const std::optional<OutputColumn::From> stamp = input.stamp_of(field);
+  if (stamp == OutputColumn::From::window_start) return Partition::Of::window_start;
+  if (stamp == OutputColumn::From::window_end) return Partition::Of::window_end;
   const bool is_own_field = input.records != nullptr && input.presence(field) == Presence::present;
-  const bool is_event_time = field == time_field ? !input.flow.has_other_time && !is_own_field
-                                                 : field == input.flow.event_time_field;
+  const bool is_event_time = field == time_field ? !input.properties.has_other_time && !is_own_field
+                                                 : field == input.properties.event_time_field;
   return is_event_time ? std::optional{Partition::Of::event_time} : std::nullopt;
 }
 
@@ -101,10 +101,12 @@ std::string partition_name(const Syntax& value, const std::string& text) {
 }  // namespace
 
 PartitionBinder::PartitionBinder(const SinkSpec& spec, const Relation& input,
-                                 const std::vector<TypedColumn>& columns, const Blame& blame)
-    : output_(spec.output), bad_to_(input.flow.bad_to) {
+                                 const std::vector<TypedColumn>& columns, const Diagnostics& diagnostics)
+    : output_(spec.output), bad_to_(input.properties.bad_to) {
   for (std::size_t i = 0; i < spec.partitions.size(); ++i)
-    blame.at("partition-by", i).attempt([&] { levels_.push_back(bind(spec.partitions[i], input, columns)); });
+    diagnostics.at("partition-by", i).attempt([&] {
+      levels_.push_back(bind(spec.partitions[i], input, columns));
+    });
 }
 
 PartitionBinder::Level PartitionBinder::bind(const std::string& text, const Relation& input,
@@ -121,20 +123,21 @@ PartitionBinder::Level PartitionBinder::bind(const std::string& text, const Rela
   // A part of the `--time` field is taken from the time that was read there, however that was spelled.
   const bool follows_time = !is_field && (!level.partition.time_format.empty() || is_date(syntax));
   const auto reader = [&](const std::string& field) {
-    return follows_time && field == input.flow.event_time_field ? event_time_reader() : input.reader(field);
+    return follows_time && field == input.properties.event_time_field ? event_time_reader()
+                                                                      : input.reader(field);
   };
-  level.value = is_field ? reader(syntax.name) : bind_expression(phrase, {reader, input.flow.zone});
+  level.value = is_field ? reader(syntax.name) : bind_expression(phrase, {reader, input.properties.zone});
   // As an instant in UTC, that midnight could name the day before.
   if (is_date(syntax)) {
     const auto [unnamed, date] = parse_assignment(fmt::format("format_time({}, '%F')", phrase.text()));
-    level.value = bind_expression(date, {reader, input.flow.zone});
+    level.value = bind_expression(date, {reader, input.properties.zone});
   }
 
   const std::string& name = level.partition.name;
   const bool is_itself = is_field && syntax.name == name;
-  const bool is_column = std::ranges::count(columns, name, &Column::name) > 0;
+  const bool is_column = std::ranges::count(columns, name, &OutputColumn::name) > 0;
   // Readers such as DuckDB ignore the case of names.
-  const auto hidden = std::ranges::find_if(columns, [&](const Column& column) {
+  const auto hidden = std::ranges::find_if(columns, [&](const OutputColumn& column) {
     return ascii_lower(column.name) == ascii_lower(name) && !(is_itself && column.name == name);
   });
   if (hidden != columns.end())
@@ -142,32 +145,32 @@ PartitionBinder::Level PartitionBinder::bind(const std::string& text, const Rela
         "the output has a column \"{}\" too, which the folders would hide; give them another name, as in "
         "by_{}={}",
         hidden->name, name, phrase.text());
-  const bool has_records = std::ranges::count(columns, Column::From::members, &Column::from) > 0;
+  const bool has_records = std::ranges::count(columns, OutputColumn::From::members, &OutputColumn::from) > 0;
   level.is_written = is_column || (is_itself && has_records && name.find('.') == std::string::npos);
   return level;
 }
 
-plan::Project PartitionBinder::add_values(plan::Id rows, std::string name, Layout& layout) const {
+plan::Project PartitionBinder::add_values(plan::Id rows, std::string name, OutputLayout& layout) const {
   plan::Project project{.input = rows, .name = std::move(name), .bad_to = bad_to_};
   const auto load = [&](const std::string& field, Expression value) {
     project.loads.push_back({field, project.width, std::move(value)});
     return project.width++;
   };
-  for (Column& column : layout.columns) {
-    if (column.from != Column::From::position && column.from != Column::From::members) continue;
+  for (OutputColumn& column : layout.columns) {
+    if (column.from != OutputColumn::From::position && column.from != OutputColumn::From::members) continue;
     column.position =
         load(column.name.empty() ? "record" : column.name, Expression::column(column.position, column.name));
   }
   for (const auto& [partition, value, is_written] : levels_) {
-    const auto checked = [room = io::detail::room_for_folder(output_, levels_.size()),
+    const auto checked = [room = sinks::detail::room_for_folder(output_, levels_.size()),
                           folder = partition.name](const Value& each) {
-      io::detail::check_folder(folder, each, room);
+      sinks::detail::check_folder(folder, each, room);
       return Value{};
     };
     const std::size_t position = load(partition.name, value);
     project.projection.checks.push_back(
         mapped(Type::any, checked, Expression::column(position, partition.name)));
-    if (!is_written) layout.columns.push_back({partition.name, Column::From::position, position});
+    if (!is_written) layout.columns.push_back({partition.name, OutputColumn::From::position, position});
     layout.partitions.push_back(partition);
   }
   return project;

@@ -12,14 +12,14 @@ namespace tidemark::jobs {
 /// has none that will do is a bad record like any other.
 class PartitionBinder {
  public:
-  /// `columns` are those that the sink writes of `input`. Mistakes go to `blame`.
+  /// `columns` are those that the sink writes of `input`. Mistakes go to `diagnostics`.
   PartitionBinder(const SinkSpec& spec, const Relation& input, const std::vector<TypedColumn>& columns,
-                  const Blame& blame);
+                  const Diagnostics& diagnostics);
 
   [[nodiscard]] bool empty() const { return levels_.empty(); }
 
   /// The step that gives `rows` the values of their folders. It changes `layout` to that of its result.
-  [[nodiscard]] plan::Project add_values(plan::Id rows, std::string name, Layout& layout) const;
+  [[nodiscard]] plan::Project add_values(plan::Id rows, std::string name, OutputLayout& layout) const;
 
  private:
   struct Level {

@@ -15,17 +15,18 @@ namespace tidemark::jobs {
 
 /// `contents` says what a row holds.
 [[nodiscard]] plan::Top top_of(plan::Id rows, const StepSpec& spec, Expression score,
-                               const std::vector<std::string>& contents, const Names& names);
+                               const std::vector<std::string>& contents, const StepNames& names);
 
 /// The `top` of a step that has no aggregates, and so ranks the results of an earlier one.
 class Ranking {
  public:
   /// `step` must outlive this.
-  Ranking(const StepSyntax& step, BindContext& results, const Flow& flow, const Blame& blame);
+  Ranking(const StepSyntax& step, BindContext& results, const RowProperties& properties,
+          const Diagnostics& diagnostics);
 
   [[nodiscard]] const Relation& output() const { return output_; }
-  [[nodiscard]] plan::Id add_to(const JobSyntax& job, plan::Id results, const Names& names, plan::Plan& plan,
-                                const Blame& blame) const;
+  [[nodiscard]] plan::Id add_to(const JobSyntax& job, plan::Id results, const StepNames& names,
+                                plan::Plan& plan, const Diagnostics& diagnostics) const;
 
  private:
   const StepSyntax& step_;
@@ -33,7 +34,8 @@ class Ranking {
   std::vector<std::string> input_key_;
   Relation output_;
   std::vector<std::string> contents_;
-  std::vector<std::size_t> positions_;  ///< Of the contents, and then of the score.
+  /// The positions of the contents, and then of the score.
+  std::vector<std::size_t> positions_;
 };
 
 }  // namespace tidemark::jobs

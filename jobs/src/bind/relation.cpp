@@ -3,26 +3,26 @@
 #include <algorithm>
 
 #include "bind/context.hpp"
+#include "errors/refuse.hpp"
 #include "functions/kernel.hpp"
 #include "functions/members.hpp"
 #include "functions/nested.hpp"
-#include "refuse.hpp"
 #include "tidemark/io/detail/names.hpp"
 #include "tidemark/io/detail/row_formatter.hpp"
 
 namespace tidemark::jobs {
 namespace {
 
-using From = Column::From;
+using From = OutputColumn::From;
 
 const TypedColumn* find_column(const std::vector<TypedColumn>& columns, const std::string& name) {
-  const auto found = std::ranges::find(columns, name, &Column::name);
+  const auto found = std::ranges::find(columns, name, &OutputColumn::name);
   return found == columns.end() ? nullptr : &*found;
 }
 
 const TypedColumn* find_holder(const std::vector<TypedColumn>& columns, const std::string& path) {
   const auto found =
-      std::ranges::find_if(columns, [&](const Column& each) { return is_inside(path, each.name); });
+      std::ranges::find_if(columns, [&](const OutputColumn& each) { return is_inside(path, each.name); });
   return found == columns.end() ? nullptr : &*found;
 }
 
@@ -69,13 +69,13 @@ std::optional<std::vector<std::string>> Relation::names() const {
   if (is_packed || !others) return std::nullopt;
   std::erase_if(*others, [&](const std::string& field) { return find_column(own, field) != nullptr; });
   std::vector<std::string> all(own.size());
-  std::ranges::transform(own, all.begin(), &Column::name);
+  std::ranges::transform(own, all.begin(), &OutputColumn::name);
   all.insert(all.begin() + static_cast<std::ptrdiff_t>(records_at), others->begin(), others->end());
   return all;
 }
 
 std::optional<From> Relation::stamp_of(const std::string& field) const {
-  const Column* column = find_column(own, field);
+  const OutputColumn* column = find_column(own, field);
   if (column == nullptr) return records != nullptr && !is_packed ? records->stamp_of(field) : std::nullopt;
   return column->from == From::position ? std::nullopt : std::optional{column->from};
 }
@@ -84,8 +84,9 @@ Expression Relation::reader(const std::string& field) const {
   if (field == Field::whole_record) return whole_row(columns());
   if (const TypedColumn* column = find_column(own, field)) return reader_of(*column);
   if (field == time_field && presence(field) != Presence::present) {
-    if (!flow.timed) refuse_untimed();
-    if (flow.is_table) refuse("the rows of the table {} no longer have their _time; select it too", name);
+    if (!properties.timed) refuse_untimed();
+    if (properties.is_table)
+      refuse("the rows of the table {} no longer have their _time; select it too", name);
     return event_time_reader();
   }
   if (is_packed) return member_of(Expression::column(0, {}), field);
@@ -105,7 +106,7 @@ Expression Relation::lenient_reader(const std::string& field) const {
 std::vector<TypedColumn> Relation::columns() const {
   if (records == nullptr || is_packed) return own;
   std::vector<TypedColumn> others = records->columns();
-  std::erase_if(others, [&](const Column& column) { return find_column(own, column.name) != nullptr; });
+  std::erase_if(others, [&](const OutputColumn& column) { return find_column(own, column.name) != nullptr; });
   std::vector<TypedColumn> all = own;
   all.insert(all.begin() + static_cast<std::ptrdiff_t>(records_at), others.begin(), others.end());
   return all;

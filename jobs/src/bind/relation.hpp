@@ -11,10 +11,10 @@ namespace tidemark::jobs {
 
 class BindContext;
 
-inline const TypedColumn window_start{{"window_start", Column::From::window_start}};
-inline const TypedColumn window_end{{"window_end", Column::From::window_end}};
-inline const TypedColumn pane_timing{{"timing", Column::From::timing}};
-inline const TypedColumn pane_index{{"pane", Column::From::pane}};
+inline const TypedColumn window_start{{"window_start", OutputColumn::From::window_start}};
+inline const TypedColumn window_end{{"window_end", OutputColumn::From::window_end}};
+inline const TypedColumn pane_timing{{"timing", OutputColumn::From::timing}};
+inline const TypedColumn pane_index{{"pane", OutputColumn::From::pane}};
 
 /// Reads a column of rows, or of their stamps.
 [[nodiscard]] Expression reader_of(const TypedColumn& column);
@@ -23,10 +23,10 @@ inline const TypedColumn pane_index{{"pane", Column::From::pane}};
 /// What comes out of a step: rows, and the names of their fields.
 struct Relation {
   std::string name;
-  Flow flow;
+  RowProperties properties;
   std::vector<TypedColumn> own;
 
-  /// If records pass through: where all other fields are to be asked for, and their place among the `own`.
+  /// Where all other fields are to be asked for if records pass through, and their place among the `own`.
   BindContext* records = nullptr;
   std::size_t records_at = 0;
 
@@ -41,17 +41,17 @@ struct Relation {
 
   [[nodiscard]] Presence presence(const std::string& field) const;
   [[nodiscard]] std::optional<std::vector<std::string>> names() const;
-  [[nodiscard]] std::optional<Column::From> stamp_of(const std::string& field) const;
+  [[nodiscard]] std::optional<OutputColumn::From> stamp_of(const std::string& field) const;
 
   // These add to what the rows hold, and throw `InvalidPipeline`.
 
-  /// Of a field, of `_time`, or of an object with the `Field::whole_record`.
+  /// The expression that reads a field, `_time`, or an object with the `Field::whole_record`.
   [[nodiscard]] Expression reader(const std::string& field) const;
 
-  /// As `reader`, but a field that no row has is null.
+  /// Reads a field as `reader` does, but one that no row has is null.
   [[nodiscard]] Expression lenient_reader(const std::string& field) const;
 
-  /// All of them, but for `retract`.
+  /// All the columns but `retract`.
   [[nodiscard]] std::vector<TypedColumn> columns() const;
 };
 

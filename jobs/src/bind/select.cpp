@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <map>
 
-#include "refuse.hpp"
+#include "errors/refuse.hpp"
 
 namespace tidemark::jobs {
 namespace {
 
-class Selection {
+class SelectBinder {
  public:
-  Selection(BindContext& records, bool has_all)
+  SelectBinder(BindContext& records, bool has_all)
       : records_(records), amends_records_(has_all && !records.names()) {}
 
   void add(const Parsed<Assignment>& item) {
@@ -32,24 +32,24 @@ class Selection {
     fill(name, {{.position = position}, records_.type_at(position)});
   }
 
-  Relation finish(const Flow& input) {
-    Flow flow = input;
-    flow.has_other_time = flow.has_other_time || has_other_time_;
-    flow.types.clear();
+  Relation finish(const RowProperties& input) {
+    RowProperties properties = input;
+    properties.has_other_time = properties.has_other_time || has_other_time_;
+    properties.types.clear();
     for (const auto& [field, type] : input.types) {
-      if (const auto name = name_of(field)) flow.types[*name] = type;
+      if (const auto name = name_of(field)) properties.types[*name] = type;
     }
-    flow.time_fields.clear();
+    properties.time_fields.clear();
     for (const auto& [field, spelling] : input.time_fields)
-      flow.time_fields.emplace(name_of(field).value_or(""), spelling);
-    if (input.event_time_field) flow.event_time_field = name_of(*input.event_time_field);
-    for (std::string& field : flow.key) field = name_of(field).value_or("");
-    if (std::ranges::count(flow.key, "") > 0) flow.key.clear();
-    if (!amends_records_) return {.flow = std::move(flow), .own = columns_};
+      properties.time_fields.emplace(name_of(field).value_or(""), spelling);
+    if (input.event_time_field) properties.event_time_field = name_of(*input.event_time_field);
+    for (std::string& field : properties.key) field = name_of(field).value_or("");
+    if (std::ranges::count(properties.key, "") > 0) properties.key.clear();
+    if (!amends_records_) return {.properties = std::move(properties), .own = columns_};
     // Only now, as each expression sees the fields as they were.
     for (auto& [name, value] : amendments_) value = records_.once(value);
     for (const auto& [name, value] : amendments_) records_.define(name, value);
-    return {.flow = std::move(flow), .records = &records_};
+    return {.properties = std::move(properties), .records = &records_};
   }
 
  private:
@@ -62,7 +62,7 @@ class Selection {
     has_all_ = true;
     if (amends_records_) return;
     for (TypedColumn& column : records_.columns()) {
-      if (std::ranges::count(columns_, column.name, &Column::name) == 0)
+      if (std::ranges::count(columns_, column.name, &OutputColumn::name) == 0)
         columns_.push_back(std::move(column));
     }
   }
@@ -72,12 +72,12 @@ class Selection {
     if (std::ranges::count(chosen_, name) > 0)
       refuse("two columns would be named \"{}\"; give one another name, as in total=price * 2", name);
     chosen_.push_back(name);
-    if (std::ranges::count(columns_, name, &Column::name) == 0) columns_.push_back({{name}});
+    if (std::ranges::count(columns_, name, &OutputColumn::name) == 0) columns_.push_back({{name}});
   }
 
   void fill(const std::string& name, TypedColumn column) {
     column.name = name;
-    *std::ranges::find(columns_, name, &Column::name) = std::move(column);
+    *std::ranges::find(columns_, name, &OutputColumn::name) = std::move(column);
   }
 
   /// What a field of the input is called now, if it is still there.
@@ -99,12 +99,12 @@ class Selection {
 
 }  // namespace
 
-Relation select(const std::vector<Parsed<Assignment>>& items, BindContext& records, const Flow& flow,
-                const Blame& blame) {
-  Selection selection(records, std::ranges::count(items, Field::whole_record, &Parsed<Assignment>::text) > 0);
+Relation select(const std::vector<Parsed<Assignment>>& items, BindContext& records,
+                const RowProperties& properties, const Diagnostics& diagnostics) {
+  SelectBinder binder(records, std::ranges::count(items, Field::whole_record, &Parsed<Assignment>::text) > 0);
   for (std::size_t i = 0; i < items.size(); ++i)
-    blame.at("select", i).attempt([&] { selection.add(items[i]); });
-  return selection.finish(flow);
+    diagnostics.at("select", i).attempt([&] { binder.add(items[i]); });
+  return binder.finish(properties);
 }
 
 }  // namespace tidemark::jobs

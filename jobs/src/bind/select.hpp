@@ -4,12 +4,12 @@
 
 #include "bind/context.hpp"
 #include "bind/relation.hpp"
-#include "blame.hpp"
+#include "tidemark/jobs/diagnostics.hpp"
 
 namespace tidemark::jobs {
 
-/// The columns that `items` choose from `records`, whose `flow` this is. `blame` is the step's.
+/// The columns that `items` choose from `records`, whose `properties` this is. `diagnostics` is the step's.
 [[nodiscard]] Relation select(const std::vector<Parsed<Assignment>>& items, BindContext& records,
-                              const Flow& flow, const Blame& blame);
+                              const RowProperties& properties, const Diagnostics& diagnostics);
 
 }  // namespace tidemark::jobs

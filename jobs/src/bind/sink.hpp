@@ -12,18 +12,18 @@ namespace tidemark::jobs {
 class SinkBinder {
  public:
   /// `spec` and `input` must outlive this. Throws `InvalidPipeline`.
-  SinkBinder(const SinkSpec& spec, const Relation& input, Names names, Blame blame);
+  SinkBinder(const SinkSpec& spec, const Relation& input, StepNames names, Diagnostics diagnostics);
 
   void add_to(plan::Plan& plan) const;
 
  private:
   void ask_for_headers();
-  [[nodiscard]] plan::Project rounding(plan::Id rows, Layout& layout) const;
+  [[nodiscard]] plan::Project rounding(plan::Id rows, OutputLayout& layout) const;
 
   const SinkSpec& spec_;
   const Relation& input_;
-  Names names_;
-  Blame blame_;
+  StepNames names_;
+  Diagnostics diagnostics_;
   std::vector<TypedColumn> columns_;
   PartitionBinder partitions_;
   std::vector<std::string> key_;

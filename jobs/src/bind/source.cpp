@@ -5,12 +5,16 @@
 #include <algorithm>
 
 #include "bind/table.hpp"
+#include "errors/refuse.hpp"
 #include "functions/logic.hpp"
-#include "refuse.hpp"
 #include "tidemark/io/detail/header_fields.hpp"
 #include "tidemark/io/detail/names.hpp"
 #include "tidemark/io/message.hpp"
 #include "tidemark/jobs/hooks.hpp"
+
+// Binds a source: which fields it decodes, and where its times come from. Each step that reads the source is
+// a branch, whose projection runs as the source decodes. Records have no schema, so a sample of the input is
+// what finds a misspelt field before the run.
 
 namespace tidemark::jobs {
 namespace {
@@ -20,9 +24,10 @@ bool is_message_field(std::string_view name) {
          name == Message::key_field || name == Message::time_field;
 }
 
-/// Of the late output of a topic, only the records that had headers have them, so the first do not tell.
-bool is_in_no_record(const Origin& origin, const std::string& name) try {
-  static_cast<void>(search_for_field(origin, name));
+/// Whether a search finds no record with the field. In a topic's late output only some records have headers,
+/// so the first ones do not tell.
+bool is_in_no_record(const ResolvedSource& resolved, const std::string& name) try {
+  static_cast<void>(search_for_field(resolved, name));
   return false;
 } catch (const InvalidPipeline&) {
   return true;
@@ -38,13 +43,13 @@ bool is_unlike_a_name(const std::string& text) {
 
 class SourceBinder::Branch final : public Binding {
  public:
-  Branch(SourceBinder& source, Names names)
+  Branch(SourceBinder& source, StepNames names)
       : source_(source), names_(std::move(names)), index_(source.branches_.size()) {
     source.branches_.push_back(this);
   }
 
-  const Flow& flow() const override { return source_.flow_; }
-  const Origin* origin() const override { return &source_.origin_; }
+  const RowProperties& properties() const override { return source_.properties_; }
+  const ResolvedSource* resolved() const override { return &source_.resolved_; }
   Presence presence(const std::string& name) override { return source_.presence(name); }
   std::optional<std::vector<std::string>> names() override {
     return source_.spec_.supplier ? source_.spec_.supplier->columns : std::nullopt;
@@ -55,61 +60,62 @@ class SourceBinder::Branch final : public Binding {
   std::size_t spare() override { return source_.spare(); }
   std::optional<Expression> built_in(const std::string& name) override { return source_.built_in(name); }
 
-  std::optional<Planned> add_to(plan::Plan& plan, const Blame& blame) override {
+  std::optional<Planned> add_to(plan::Plan& plan, const Diagnostics& diagnostics) override {
     const std::optional<plan::Id> scan = source_.id_;
     if (!scan) return std::nullopt;
     if (projection.explodes.empty() && !source_.scan_.branches[index_].verdict)
       return Planned{*scan, source_.scan_.names.main("read")};
     const char* const role = projection.condition ? "where" : "from";
     const std::string name = names_(projection.explodes.empty() ? role : "explode");
-    return Planned{plan.add(plan::Tap{*scan, name, index_}, blame), name};
+    return Planned{plan.add(plan::BranchRows{*scan, name, index_}, diagnostics), name};
   }
 
  private:
   SourceBinder& source_;
-  Names names_;
+  StepNames names_;
   std::size_t index_;
 };
 
-SourceBinder::SourceBinder(const JobSpec& job, const Origin& origin, Names names, Blame blame, Notify notify)
-    : origin_(origin),
-      spec_(origin.spec()),
-      blame_(std::move(blame)),
+SourceBinder::SourceBinder(const JobSpec& job, const ResolvedSource& resolved, StepNames names,
+                           Diagnostics diagnostics, Notify notify)
+    : resolved_(resolved),
+      spec_(resolved.spec()),
+      diagnostics_(std::move(diagnostics)),
       notify_(std::move(notify)),
       searches_fields_(job.file.has_value()),
-      flow_{.timed = origin.has_event_times() || !blame_.was_read(),
-            .has_clock = origin.has_clock(),
-            .zone = spec_.zone},
-      scan_{.origin = &origin, .names = std::move(names)} {
-  if (blame_.was_read()) check_changes(origin, blame_);
-  if (spec_.supplier) flow_.types = spec_.supplier->types;
-  if (origin.on_bad() == OnBad::skip) flow_.bad_to = spec_.name;
-  if (!blame_.at("timezone").attempt([&] { static_cast<void>(TimeReader({}, {.zone = spec_.zone})); }))
-    flow_.zone = Flow{}.zone;
+      properties_{.timed = resolved.has_event_times() || !diagnostics_.was_read(),
+                  .has_clock = resolved.has_clock(),
+                  .zone = spec_.zone},
+      scan_{.resolved = &resolved, .names = std::move(names)} {
+  if (diagnostics_.was_read()) check_changes(resolved, diagnostics_);
+  if (spec_.supplier) properties_.types = spec_.supplier->types;
+  if (resolved.on_bad() == OnBad::skip) properties_.bad_to = spec_.name;
+  if (!diagnostics_.at("timezone").attempt([&] { static_cast<void>(TimeReader({}, {.zone = spec_.zone})); }))
+    properties_.zone = RowProperties{}.zone;
   if (const auto& time = spec_.time) scan_.event_time = clock("time", *time, spec_.time_format);
-  if (!spec_.time) flow_.time_fields.emplace("", TimeOptions{.zone = flow_.zone});
+  if (!spec_.time) properties_.time_fields.emplace("", TimeOptions{.zone = properties_.zone});
   if (const auto& arrival = spec_.arrival)
     scan_.arrival_time = clock("arrival", *arrival, spec_.arrival_format.value_or(spec_.time_format));
 }
 
-std::unique_ptr<Binding> SourceBinder::branch(Names names) {
-  if (spec_.changes) return table_branch(scan_, id_, flow_of_table(flow_, spec_), names("from"));
+std::unique_ptr<Binding> SourceBinder::branch(StepNames names) {
+  if (spec_.changes) return table_branch(scan_, id_, properties_of_table(properties_, spec_), names("from"));
   return std::make_unique<Branch>(*this, std::move(names));
 }
 
 void SourceBinder::add_to(plan::Plan& plan) {
-  if (!blame_.is_clear()) return;
+  if (!diagnostics_.is_clear()) return;
   for (const Binding* branch : branches_) {
     const plan::Projection& projection = branch->projection;
     const bool can_differ =
-        branches_.size() > 1 && (projection.can_filter() || (flow_.bad_to && !projection.is_idle()));
+        branches_.size() > 1 && (projection.can_filter() || (properties_.bad_to && !projection.is_idle()));
     scan_.branches.push_back({projection, can_differ ? std::optional{spare()} : std::nullopt});
   }
-  id_ = plan.add(scan_, blame_);
+  id_ = plan.add(scan_, diagnostics_);
 }
 
 void SourceBinder::add_bad_to(plan::Plan& plan) const {
-  if (id_) plan.add(plan::WriteBad{*id_}, blame_.at("bad-output"));
+  if (id_) plan.add(plan::WriteBad{*id_}, diagnostics_.at("bad-output"));
 }
 
 /// Clocks are bound first, so the positions of their fields are those that the decoder fills.
@@ -126,14 +132,15 @@ std::optional<plan::Scan::Clock> SourceBinder::clock(std::string_view option, co
     return only_where(absence_of(cells, false), cells).named(name);
   };
   std::optional<plan::Scan::Clock> clock;
-  blame_.at(option).attempt([&] {
+  diagnostics_.at(option).attempt([&] {
     const Phrase phrase = parse_phrase(text);
     const std::optional<std::string> field = field_named_by(phrase);
-    const Expression value = field ? column(*field) : bind_expression(phrase, {filled_column, flow_.zone});
+    const Expression value =
+        field ? column(*field) : bind_expression(phrase, {filled_column, properties_.zone});
     if (field && !spec_.changes) scan_.fields[fetch(*field, Sharing::shared)].required = true;
-    clock = {value, TimeReader(field.value_or(text), {format, flow_.zone}, notify_)};
-    flow_.time_fields.emplace(field.value_or(""), TimeOptions{format, flow_.zone});
-    if (option == "time") flow_.event_time_field = field;
+    clock = {value, TimeReader(field.value_or(text), {format, properties_.zone}, notify_)};
+    properties_.time_fields.emplace(field.value_or(""), TimeOptions{format, properties_.zone});
+    if (option == "time") properties_.event_time_field = field;
   });
   return clock;
 }
@@ -153,12 +160,12 @@ std::optional<std::string> SourceBinder::field_named_by(const Phrase& phrase) {
                                                                             : std::nullopt;
 }
 
-/// The run would blame its records for what is more likely a misspelling.
+/// The run would else find fault with its records for what is more likely a misspelling.
 void SourceBinder::require_field(const std::string& name) {
   const bool expects_bad =
-      spec_.on_bad ? spec_.on_bad == OnBad::skip : origin_.has_messages() || spec_.bad_output;
+      spec_.on_bad ? spec_.on_bad == OnBad::skip : resolved_.has_messages() || spec_.bad_output;
   if (expects_bad || name.starts_with('_')) return;
-  if (presence(name) == Presence::absent && !search_for_field(origin_, name)) {
+  if (presence(name) == Presence::absent && !search_for_field(resolved_, name)) {
     const FieldNames names = sample().value_or(FieldSample{}).names;
     refuse("the first records have no field \"{}\"; {}", name,
            suggest_name(name, std::vector<std::string>(names.begin(), names.end())));
@@ -168,7 +175,7 @@ void SourceBinder::require_field(const std::string& name) {
 Presence SourceBinder::presence(const std::string& name) {
   sample();
   if (!sample_) return Presence::unknown;
-  sample_keys_towards(origin_, name, *sample_);
+  sample_keys_towards(resolved_, name, *sample_);
   return sample_->names.contains(name) ? Presence::present : Presence::absent;
 }
 
@@ -183,14 +190,14 @@ std::size_t SourceBinder::fetch(const std::string& name, Sharing sharing) {
 }
 
 std::optional<Expression> SourceBinder::built_in(const std::string& name) {
-  if (io::detail::is_header_field(name) && !origin_.has_messages() && presence(name) == Presence::absent &&
-      !spec_.follow && is_in_no_record(origin_, name))
+  if (io::detail::is_header_field(name) && !resolved_.has_messages() && presence(name) == Presence::absent &&
+      !spec_.follow && is_in_no_record(resolved_, name))
     return Expression{};
-  const bool of_kafka = !origin_.has_messages() && is_message_field(name);
+  const bool of_kafka = !resolved_.has_messages() && is_message_field(name);
   if ((name != time_field && !of_kafka) || (name != spec_.time && presence(name) == Presence::present))
     return std::nullopt;
   if (of_kafka) return Expression{};
-  if (!flow_.timed) refuse_untimed();
+  if (!properties_.timed) refuse_untimed();
   if (!scan_.event_time)
     return Expression::column(fetch(std::string(Message::time_field), Sharing::shared), name);
   if (!scan_.time_position) scan_.time_position = spare();
@@ -199,17 +206,17 @@ std::optional<Expression> SourceBinder::built_in(const std::string& name) {
 
 void SourceBinder::verify(const std::string& name) {
   if (!searches_fields_ || name == Field::whole_record || name.starts_with('_')) return;
-  if (presence(name) != Presence::absent || (!spec_.follow && search_for_field(origin_, name))) return;
+  if (presence(name) != Presence::absent || (!spec_.follow && search_for_field(resolved_, name))) return;
   const FieldNames names = sample().value_or(FieldSample{}).names;
   if (spec_.follow && may_be_optional(name, names, scan_.fields)) return;
-  blame_.warn(fmt::format("WARNING: the first records have no field \"{}\"; {}", name,
-                          suggest_name(name, std::vector<std::string>(names.begin(), names.end()))));
+  diagnostics_.warn(fmt::format("WARNING: the first records have no field \"{}\"; {}", name,
+                                suggest_name(name, std::vector<std::string>(names.begin(), names.end()))));
 }
 
 const std::optional<FieldSample>& SourceBinder::sample() {
   // The fields of such records are not those that they are read as.
   if (spec_.changes || spec_.has_envelopes) return sample_;
-  if (!std::exchange(has_sampled_, true)) sample_ = sample_field_names(origin_);
+  if (!std::exchange(has_sampled_, true)) sample_ = sample_field_names(resolved_);
   return sample_;
 }
 

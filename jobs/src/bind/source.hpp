@@ -16,15 +16,16 @@ namespace tidemark::jobs {
 /// Binds a source: its times, and the fields that its steps ask for.
 class SourceBinder {
  public:
-  /// `origin` must outlive this.
-  SourceBinder(const JobSpec& job, const Origin& origin, Names names, Blame blame, Notify notify);
+  /// `resolved` must outlive this.
+  SourceBinder(const JobSpec& job, const ResolvedSource& resolved, StepNames names, Diagnostics diagnostics,
+               Notify notify);
   SourceBinder(const SourceBinder&) = delete;
   SourceBinder& operator=(const SourceBinder&) = delete;
 
-  [[nodiscard]] const Origin& origin() const { return origin_; }
+  [[nodiscard]] const ResolvedSource& resolved() const { return resolved_; }
 
   /// What the step with these `names` sees of it. That must last until both are in the plan.
-  [[nodiscard]] std::unique_ptr<Binding> branch(Names names);
+  [[nodiscard]] std::unique_ptr<Binding> branch(StepNames names);
 
   /// Once all its steps are bound. It adds nothing if it has a mistake.
   void add_to(plan::Plan& plan);
@@ -46,12 +47,12 @@ class SourceBinder {
   void verify(const std::string& name);
   const std::optional<FieldSample>& sample();
 
-  const Origin& origin_;
+  const ResolvedSource& resolved_;
   const SourceSpec& spec_;
-  Blame blame_;
+  Diagnostics diagnostics_;
   Notify notify_;
   bool searches_fields_;  ///< So that a job file's mistake has its line, and `check` finds it.
-  Flow flow_;
+  RowProperties properties_;
   plan::Scan scan_;
   std::map<std::string, std::size_t> shared_;
   std::vector<const Binding*> branches_;

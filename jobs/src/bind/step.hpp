@@ -17,17 +17,17 @@ namespace tidemark::jobs {
 /// have been bound.
 class StepBinder {
  public:
-  /// `job`, `steps` and `step` must outlive this. Mistakes go to `blame`. `streams` has an entry for each of
-  /// the step's lookups, without rows for one in files.
+  /// `job`, `steps` and `step` must outlive this. Mistakes go to `diagnostics`. `streams` has an entry for
+  /// each of the step's lookups, without rows for one in files.
   StepBinder(const JobSpec& job, const JobSyntax& steps, const StepSyntax& step,
-             std::unique_ptr<Binding> input, Names names, Blame blame,
+             std::unique_ptr<Binding> input, StepNames names, Diagnostics diagnostics,
              const std::vector<LookupTable>& streams = {});
   StepBinder(const StepBinder&) = delete;
   StepBinder& operator=(const StepBinder&) = delete;
 
   [[nodiscard]] const Relation& output() const { return selected_ ? *selected_ : results_; }
 
-  /// Its inputs must be in the plan.
+  /// Adds the step's nodes. Its inputs must already be in the plan.
   void add_to(plan::Plan& plan);
 
   /// Adds what becomes of the records that it finds late.
@@ -39,8 +39,8 @@ class StepBinder {
                                                              const std::vector<LookupTable>& streams);
   void bind_up_to_lookup(const JobSpec& job, std::size_t end, BindContext& records);
   void bind_fields(const JobSpec& job);
-  [[nodiscard]] Flow shaped(Flow flow, const BindContext& records) const;
-  void bind_passing(const Flow& flow);
+  [[nodiscard]] RowProperties shaped(RowProperties properties, const BindContext& records) const;
+  void bind_passing(const RowProperties& properties);
   void bind_selection();
 
   [[nodiscard]] plan::Dedupe dedupe_of(plan::Id records, const Phrase& field, std::size_t position) const;
@@ -50,8 +50,8 @@ class StepBinder {
   const JobSyntax& steps_;
   const StepSyntax& step_;
   const StepSpec& spec_;
-  Names names_;
-  Blame blame_;
+  StepNames names_;
+  Diagnostics diagnostics_;
   std::vector<plan::TableVersion> tables_;
   std::size_t lookups_bound_ = 0;
   std::unique_ptr<Binding> input_;  ///< It includes all up to the step's last lookup in a stream.

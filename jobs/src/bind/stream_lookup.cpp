@@ -2,8 +2,11 @@
 
 #include <algorithm>
 
-#include "bind/gather.hpp"
-#include "refuse.hpp"
+#include "bind/derived_binding.hpp"
+#include "errors/refuse.hpp"
+
+// Binds a lookup whose table is another source or step. Records wait in a keyed stage for the table's rows,
+// so the step is cut in two here: one projection runs before that stage, and another after it.
 
 namespace tidemark::jobs {
 namespace {
@@ -11,42 +14,43 @@ namespace {
 const std::string whole_looked_up(Field::whole_record);
 
 /// What was known of a field does not hold for a column that replaces it.
-Flow flow_after(Flow flow, const TableColumns& table) {
+RowProperties properties_after(RowProperties properties, const TableColumns& table) {
   const auto is_replaced = [&](const std::string& field) {
     return table.presence(field) == Presence::present;
   };
-  std::erase_if(flow.types, [&](const auto& type) { return is_replaced(type.first); });
-  if (flow.event_time_field && is_replaced(*flow.event_time_field)) flow.event_time_field.reset();
-  if (std::ranges::any_of(flow.key, is_replaced)) flow.key.clear();
-  for (const auto& [column, type] : table.side().relation->flow.types) {
-    if (is_replaced(table.field_of(column))) flow.types.emplace(table.field_of(column), type);
+  std::erase_if(properties.types, [&](const auto& type) { return is_replaced(type.first); });
+  if (properties.event_time_field && is_replaced(*properties.event_time_field))
+    properties.event_time_field.reset();
+  if (std::ranges::any_of(properties.key, is_replaced)) properties.key.clear();
+  for (const auto& [column, type] : table.side().relation->properties.types) {
+    if (is_replaced(table.field_of(column))) properties.types.emplace(table.field_of(column), type);
   }
-  return flow;
+  return properties;
 }
 
 /// A row of its stage holds the record as it was stored, and then the table's row or nulls.
 ///
 /// With state, a record that waits may be let go by a job that uses other fields of it. So it is stored whole
 /// as well, and with the names of the rest. A table's rows are not, since their source can be read again.
-class LookupBinding final : public Gathering {
+class LookupBinding final : public DerivedBinding {
  public:
   LookupBinding(std::unique_ptr<RecordsSoFar> records, TableColumns table, StreamLookup lookup,
-                const Blame& blame)
-      : Gathering(flow_after(records->flow, table)),
+                const Diagnostics& diagnostics)
+      : DerivedBinding(properties_after(records->properties, table)),
         records_(std::move(records)),
-        relation_{.name = "records", .flow = records_->flow, .records = &records_->context},
+        relation_{.name = "records", .properties = records_->properties, .records = &records_->context},
         side_{&relation_},
         table_(std::move(table)),
         lookup_(std::move(lookup)),
-        blame_(blame) {
+        diagnostics_(diagnostics) {
     for (std::size_t i = 0; i < lookup_.on.size(); ++i) {
       const Phrase& value = lookup_.on[i].value;
       side_.key_names.push_back(value.text());
-      blame.at("on", i).attempt([&] {
+      diagnostics.at("on", i).attempt([&] {
         side_.key.push_back(Expression::column(records_->context.argument(value, Use::as_read), {}));
       });
     }
-    if (is_revisable()) blame.attempt([&] { side_.store(whole_looked_up); });
+    if (is_revisable()) diagnostics.attempt([&] { side_.store(whole_looked_up); });
   }
 
   Presence presence(const std::string& name) override {
@@ -63,7 +67,7 @@ class LookupBinding final : public Gathering {
     return all;
   }
 
-  std::optional<Column::From> stamp_of(const std::string& name) override {
+  std::optional<OutputColumn::From> stamp_of(const std::string& name) override {
     return table_.presence(name) == Presence::present ? std::nullopt : relation_.stamp_of(name);
   }
 
@@ -73,21 +77,21 @@ class LookupBinding final : public Gathering {
     side_.store(whole_looked_up);
   }
 
-  std::optional<Planned> add_to(plan::Plan& plan, const Blame& blame) override {
-    std::optional<Planned> before = records_->input->add_to(plan, blame);
+  std::optional<Planned> add_to(plan::Plan& plan, const Diagnostics& diagnostics) override {
+    std::optional<Planned> before = records_->input->add_to(plan, diagnostics);
     const JoinSide& table = table_.side();
     const auto& table_rows = table.relation->rows;
-    if (!before || !table_rows || !blame_.is_clear()) return std::nullopt;
+    if (!before || !table_rows || !diagnostics_.is_clear()) return std::nullopt;
 
-    const Names& names = lookup_.names;
+    const StepNames& names = lookup_.names;
     plan::Project stored = side_.narrowed(before->rows, false, names("records"));
     const std::string layout = is_revisable() ? stored_names() : "";
     if (is_revisable())
       stored.loads.push_back({{}, stored.width++, Expression::constant(Value::text(layout))});
-    const plan::Id narrowed = plan.add(std::move(stored), blame_);
+    const plan::Id narrowed = plan.add(std::move(stored), diagnostics_);
     const plan::Id records =
-        plan.add(plan::Window{narrowed, nullptr, {.allowed_lateness = lookup_.lateness}}, blame_);
-    const plan::Id rows = plan.add(table.narrowed(*table_rows, true, names("table")), blame_);
+        plan.add(plan::Window{narrowed, nullptr, {.allowed_lateness = lookup_.lateness}}, diagnostics_);
+    const plan::Id rows = plan.add(table.narrowed(*table_rows, true, names("table")), diagnostics_);
     const plan::Id stage = plan.add(plan::Lookup{{names, definition(), keeps_late_},
                                                  records,
                                                  rows,
@@ -95,17 +99,18 @@ class LookupBinding final : public Gathering {
                                                  side_.key.size(),
                                                  table.width(),
                                                  layout},
-                                    blame_);
+                                    diagnostics_);
 
     std::vector<Expression> readers(requested_.size());
     std::ranges::transform(requested_, readers.begin(),
                            [&](const std::string& name) { return reader(name); });
     before->joins.push_back(stage);
-    return Planned{plan.add(gather(stage, readers, names("fields")), blame), names("fields"), before->joins};
+    return Planned{plan.add(load_fields(stage, readers, names("fields")), diagnostics), names("fields"),
+                   before->joins};
   }
 
  private:
-  [[nodiscard]] bool is_revisable() const { return lookup_.run.state && !records_->flow.is_table; }
+  [[nodiscard]] bool is_revisable() const { return lookup_.run.state && !records_->properties.is_table; }
 
   [[nodiscard]] std::string stored_names() const {
     std::string names;
@@ -138,7 +143,7 @@ class LookupBinding final : public Gathering {
       if (name.starts_with('_')) side_.stored.try_emplace(name, relation_.lenient_reader(name));
       side_.store(whole_looked_up);
     } else if (is_event_time(name)) {
-      if (!flow().timed) refuse_untimed();
+      if (!properties().timed) refuse_untimed();
     } else {
       const Type own = side_.store(name);
       if (in_table == Presence::absent) type = own;
@@ -164,12 +169,12 @@ class LookupBinding final : public Gathering {
     return is_event_time(name) ? event_time_reader() : own();
   }
 
-  /// Of a field that is not known to be the record's or the table's.
+  /// Reads a field that may turn out to be the record's or the table's.
   [[nodiscard]] Expression reader_of_either(const std::string& name) const {
     const Expression record = Expression::column(side_.position_of(whole_looked_up), {});
     const Expression value = table_.reader_or(name, side_.width(), member_of(record, name));
     const Notify& notify = lookup_.run.on_notice;
-    return notify ? table_.watched(name, side_.width(), record, value, notify) : value;
+    return notify ? table_.with_name_check(name, side_.width(), record, value, notify) : value;
   }
 
   [[nodiscard]] plan::Definition definition() const {
@@ -184,7 +189,7 @@ class LookupBinding final : public Gathering {
   JoinSide side_;
   TableColumns table_;
   StreamLookup lookup_;
-  Blame blame_;
+  Diagnostics diagnostics_;
   std::vector<std::string> requested_;
   bool keeps_late_ = false;
 };
@@ -192,16 +197,17 @@ class LookupBinding final : public Gathering {
 }  // namespace
 
 std::unique_ptr<Binding> look_up(std::unique_ptr<RecordsSoFar> records, StreamLookup lookup,
-                                 const Blame& blame) {
+                                 const Diagnostics& diagnostics) {
   const LookupSpec& spec = lookup.spec;
-  blame.at("input").require(spec.inputs.empty(),
-                            "a table is read from files or from a source; remove input or from");
-  blame.require(!spec.on.empty() || !blame.was_read(),
-                "say which fields must equal the table's, as in on: user_id = id");
-  check_time_is_kept(records->flow, blame);
-  check_time_is_kept(lookup.table.rows->flow, blame.at("from"));
-  TableColumns table(lookup.table, spec, lookup.on, blame);
-  return std::make_unique<LookupBinding>(std::move(records), std::move(table), std::move(lookup), blame);
+  diagnostics.at("input").require(spec.inputs.empty(),
+                                  "a table is read from files or from a source; remove input or from");
+  diagnostics.require(!spec.on.empty() || !diagnostics.was_read(),
+                      "say which fields must equal the table's, as in on: user_id = id");
+  check_time_is_kept(records->properties, diagnostics);
+  check_time_is_kept(lookup.table.rows->properties, diagnostics.at("from"));
+  TableColumns table(lookup.table, spec, lookup.on, diagnostics);
+  return std::make_unique<LookupBinding>(std::move(records), std::move(table), std::move(lookup),
+                                         diagnostics);
 }
 
 }  // namespace tidemark::jobs

@@ -16,7 +16,7 @@ struct RecordsSoFar {
 
   std::unique_ptr<Binding> input;
   BindContext context;
-  Flow flow;
+  RowProperties properties;
 };
 
 /// What it refers to must outlive the binding.
@@ -24,14 +24,15 @@ struct StreamLookup {
   const LookupSpec& spec;
   const std::vector<LookupKey>& on;
   LookupTable table;
-  Names names;           ///< Of its own steps.
-  std::string formulas;  ///< Those that its key comes from.
+  StepNames names;       ///< The names of the lookup's own steps.
+  std::string formulas;  ///< The formulas that the lookup's key comes from.
   std::optional<Duration> lateness;
   const RunOptions& run;
 };
 
-/// The records, each with the columns of the row that was valid at its event time. Mistakes go to `blame`.
+/// The records, each with the columns of the row that was valid at its event time. Mistakes go to
+/// `diagnostics`.
 [[nodiscard]] std::unique_ptr<Binding> look_up(std::unique_ptr<RecordsSoFar> records, StreamLookup lookup,
-                                               const Blame& blame);
+                                               const Diagnostics& diagnostics);
 
 }  // namespace tidemark::jobs

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "bind/context.hpp"
-#include "bind/gather.hpp"
+#include "bind/derived_binding.hpp"
 #include "functions/kernel.hpp"
 #include "functions/nested.hpp"
 #include "tidemark/io/detail/change_parser.hpp"
@@ -23,24 +23,24 @@ Value key_columns(const Value& key) {
   return Value::list(std::move(names));
 }
 
-class TableBranch final : public Gathering {
+class TableBranch final : public DerivedBinding {
  public:
-  TableBranch(plan::Scan& scan, const std::optional<plan::Id>& id, Flow flow, std::string name)
-      : Gathering(std::move(flow)), scan_(scan), id_(id), name_(std::move(name)) {}
+  TableBranch(plan::Scan& scan, const std::optional<plan::Id>& id, RowProperties properties, std::string name)
+      : DerivedBinding(std::move(properties)), scan_(scan), id_(id), name_(std::move(name)) {}
 
   /// A retraction has the time of its change, so `_time` is a field of the row, and not its stamp.
   Presence presence(const std::string& name) override {
-    return name == time_field && flow().timed ? Presence::present : Presence::unknown;
+    return name == time_field && properties().timed ? Presence::present : Presence::unknown;
   }
 
-  std::optional<Planned> add_to(plan::Plan& plan, const Blame& blame) override {
+  std::optional<Planned> add_to(plan::Plan& plan, const Diagnostics& diagnostics) override {
     if (!id_) return std::nullopt;
-    return Planned{plan.add(gather(*id_, readers_, name_), blame), name_};
+    return Planned{plan.add(load_fields(*id_, readers_, name_), diagnostics), name_};
   }
 
  private:
   Type request(const std::string& name) override {
-    if (name == time_field && !flow().timed) refuse_untimed();
+    if (name == time_field && !properties().timed) refuse_untimed();
     readers_.push_back(table_reader(scan_, name));
     return Type::any;
   }
@@ -57,22 +57,22 @@ Expression table_reader(plan::Scan& scan, const std::string& field) {
   if (field == key_columns_field)
     return mapped(Type::any, key_columns, Expression::column(TableRow::key, field));
   if (std::ranges::count(scan.fields, field, &Field::name) == 0) scan.fields.push_back({field});
-  const auto [position, path] = TableRow::locate(field, scan.origin->has_messages());
+  const auto [position, path] = TableRow::locate(field, scan.resolved->has_messages());
   const Expression holder = Expression::column(position, field);
   return path.empty() ? holder : member_of(holder, path).named(field);
 }
 
-Flow flow_of_table(Flow flow, const SourceSpec& spec) {
-  flow.is_table = flow.grouped = true;
-  flow.event_time_field.reset();
-  flow.key = spec.primary_key;
-  if (flow.key.empty()) flow.key.emplace_back(Message::key_field);
-  return flow;
+RowProperties properties_of_table(RowProperties properties, const SourceSpec& spec) {
+  properties.is_table = properties.grouped = true;
+  properties.event_time_field.reset();
+  properties.key = spec.primary_key;
+  if (properties.key.empty()) properties.key.emplace_back(Message::key_field);
+  return properties;
 }
 
-std::unique_ptr<Binding> table_branch(plan::Scan& scan, const std::optional<plan::Id>& id, Flow flow,
-                                      std::string name) {
-  return std::make_unique<TableBranch>(scan, id, std::move(flow), std::move(name));
+std::unique_ptr<Binding> table_branch(plan::Scan& scan, const std::optional<plan::Id>& id,
+                                      RowProperties properties, std::string name) {
+  return std::make_unique<TableBranch>(scan, id, std::move(properties), std::move(name));
 }
 
 void key_mirror(const SinkSpec& sink, const Relation& rows, std::vector<TypedColumn>& columns,
@@ -90,24 +90,24 @@ void key_mirror(const SinkSpec& sink, const Relation& rows, std::vector<TypedCol
   }
 }
 
-void check_changes(const Origin& origin, const Blame& blame) {
-  const SourceSpec& spec = origin.spec();
+void check_changes(const ResolvedSource& resolved, const Diagnostics& diagnostics) {
+  const SourceSpec& spec = resolved.spec();
   if (!spec.changes) {
-    blame.at("primary-key")
+    diagnostics.at("primary-key")
         .require(spec.primary_key.empty(),
                  "--primary-key is for a source that is a table; add --changes, or group records with --key");
     return;
   }
-  blame.at("changes").require(origin.has_messages() || !spec.primary_key.empty(),
-                              "the records of files have no key that tells which row they change; name its "
-                              "fields with --primary-key");
-  blame.at("time-range")
+  diagnostics.at("changes").require(resolved.has_messages() || !spec.primary_key.empty(),
+                                    "the records of files have no key that tells which row they change; name "
+                                    "its fields with --primary-key");
+  diagnostics.at("time-range")
       .require(!spec.time_range,
                "--time-range would drop changes, and leave their rows out of date; use --where on _time");
-  blame.at("arrival").require(!spec.arrival,
-                              "a table's changes apply in the order of their log; remove --arrival");
-  blame.at("unnest").require(spec.format.unnest.empty(),
-                             "a change is to one row, which --unnest would take apart; use --explode");
+  diagnostics.at("arrival").require(!spec.arrival,
+                                    "a table's changes apply in the order of their log; remove --arrival");
+  diagnostics.at("unnest").require(spec.format.unnest.empty(),
+                                   "a change is to one row, which --unnest would take apart; use --explode");
 }
 
 }  // namespace tidemark::jobs

@@ -25,9 +25,9 @@ bool has_member_for(const Value& object, std::string_view path) {
 }
 
 /// Warns once of a field that neither the records nor their rows seem to have. Safe on any thread.
-class NameWatch {
+class NameCheck {
  public:
-  NameWatch(std::string field, std::string prefix, Notify notify)
+  NameCheck(std::string field, std::string prefix, Notify notify)
       : field_(std::move(field)), prefix_(std::move(prefix)), notify_(std::move(notify)) {}
 
   void see(const Value& row, const Value& record) {
@@ -60,8 +60,8 @@ class NameWatch {
   std::atomic<std::uint64_t> misses_ = 0;
 };
 
-std::vector<std::string> outermost_names(const Origin& origin) {
-  const FieldNames all = sample_field_names(origin).value_or(FieldSample{}).names;
+std::vector<std::string> outermost_names(const ResolvedSource& resolved) {
+  const FieldNames all = sample_field_names(resolved).value_or(FieldSample{}).names;
   std::vector<std::string> names;
   for (const std::string& name : all) {
     const auto holds_it = [&](const std::string& other) { return is_inside(name, other); };
@@ -73,17 +73,17 @@ std::vector<std::string> outermost_names(const Origin& origin) {
 }  // namespace
 
 TableColumns::TableColumns(const LookupTable& table, const LookupSpec& spec, const std::vector<LookupKey>& on,
-                           const Blame& blame)
+                           const Diagnostics& diagnostics)
     : side_{table.rows}, prefix_(spec.prefix) {
   const Relation& rows = *table.rows;
   for (std::size_t i = 0; i < on.size(); ++i) {
     side_.key_names.push_back(on[i].column);
-    blame.at("on", i).attempt([&] { side_.key.push_back(rows.reader(on[i].column)); });
+    diagnostics.at("on", i).attempt([&] { side_.key.push_back(rows.reader(on[i].column)); });
   }
   if (!spec.columns.empty()) {
     columns_.emplace();
     for (std::size_t i = 0; i < spec.columns.size(); ++i) {
-      if (blame.at("add", i).attempt([&] { side_.store(spec.columns[i]); }))
+      if (diagnostics.at("add", i).attempt([&] { side_.store(spec.columns[i]); }))
         columns_->push_back(spec.columns[i]);
     }
     return;
@@ -91,15 +91,15 @@ TableColumns::TableColumns(const LookupTable& table, const LookupSpec& spec, con
 
   // Most records have a time of the same name, and would lose it to the time of the row's last change.
   left_out_ = side_.key_names;
-  for (const auto& [field, spelling] : rows.flow.time_fields) {
+  for (const auto& [field, spelling] : rows.properties.time_fields) {
     if (prefix_.empty() && !field.empty()) left_out_.push_back(field);
   }
   columns_ = rows.names();
-  if (!columns_ && table.origin != nullptr) sampled_ = outermost_names(*table.origin);
+  if (!columns_ && table.resolved != nullptr) sampled_ = outermost_names(*table.resolved);
   std::erase_if(columns_ ? *columns_ : sampled_, [&](const std::string& name) {
     return std::ranges::count(left_out_, name) > 0 || (prefix_.empty() && rows.stamp_of(name));
   });
-  blame.attempt([&] {
+  diagnostics.attempt([&] {
     for (const std::string& column : columns_.value_or(std::vector{whole_table_row})) side_.store(column);
   });
 }
@@ -160,11 +160,12 @@ Expression TableColumns::reader_or(const std::string& field, std::size_t first, 
   return mapped<OnNull::call>(Type::any, choose, stored(whole_table_row, first), own);
 }
 
-Expression TableColumns::watched(const std::string& field, std::size_t first, const Expression& record,
-                                 const Expression& value, const Notify& notify) const {
-  const auto look = [watch = std::make_shared<NameWatch>(field, prefix_, notify)](
+Expression TableColumns::with_name_check(const std::string& field, std::size_t first,
+                                         const Expression& record, const Expression& value,
+                                         const Notify& notify) const {
+  const auto look = [check = std::make_shared<NameCheck>(field, prefix_, notify)](
                         const Value& row, const Value& of_record, const Value& found) {
-    watch->see(row, of_record);
+    check->see(row, of_record);
     return found;
   };
   return mapped<OnNull::call>(Type::any, look, stored(whole_table_row, first), record, value);

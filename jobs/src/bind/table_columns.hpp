@@ -13,7 +13,7 @@ namespace tidemark::jobs {
 /// The source or step whose rows are the table of a lookup.
 struct LookupTable {
   const Relation* rows = nullptr;
-  const Origin* origin = nullptr;  ///< If it is a source.
+  const ResolvedSource* resolved = nullptr;  ///< If it is a source.
 };
 
 /// The fields that a lookup in a stream adds to a record, and how its rows are stored for them.
@@ -22,9 +22,9 @@ struct LookupTable {
 /// Where only the rows can tell what their columns are, each is stored whole.
 class TableColumns {
  public:
-  /// Mistakes go to `blame`, which is the lookup's.
+  /// Mistakes go to `diagnostics`, which is the lookup's.
   TableColumns(const LookupTable& table, const LookupSpec& spec, const std::vector<LookupKey>& on,
-               const Blame& blame);
+               const Diagnostics& diagnostics);
 
   [[nodiscard]] const JoinSide& side() const { return side_; }
 
@@ -38,17 +38,18 @@ class TableColumns {
 
   // These read a row that has the stored one from position `first` on, or nulls there.
 
-  /// Of a field that is not absent.
+  /// Reads a field that is not absent.
   [[nodiscard]] Expression reader(const std::string& field, std::size_t first) const;
 
-  /// Of a field whose presence is unknown: the row's value if it has that column, and else the record's
+  /// Reads a field whose presence is unknown: the row's value if it has that column, and else the record's
   /// `own`.
   [[nodiscard]] Expression reader_or(const std::string& field, std::size_t first,
                                      const Expression& own) const;
 
   /// The `value` of such a field, with a warning if the whole `record` seems to lack it as the rows do.
-  [[nodiscard]] Expression watched(const std::string& field, std::size_t first, const Expression& record,
-                                   const Expression& value, const Notify& notify) const;
+  [[nodiscard]] Expression with_name_check(const std::string& field, std::size_t first,
+                                           const Expression& record, const Expression& value,
+                                           const Notify& notify) const;
 
   /// What it adds to the whole record.
   [[nodiscard]] std::vector<ObjectPart> parts(std::size_t first) const;
@@ -60,7 +61,7 @@ class TableColumns {
 
   JoinSide side_;
   std::string prefix_;
-  std::vector<std::string> left_out_;  ///< Its key, and without a prefix its time.
+  std::vector<std::string> left_out_;  ///< The table's key, and without a prefix its time.
   std::optional<std::vector<std::string>> columns_;
   std::vector<std::string> sampled_;  ///< Without `columns_`: those that the first rows of a file have.
 };

@@ -5,7 +5,10 @@
 #include <span>
 
 #include "exec/revised_aggregator.hpp"
-#include "key.hpp"
+#include "tidemark/jobs/key.hpp"
+
+// Runs all the aggregates of one grouping as a single aggregator of the engine. A window has one accumulator,
+// in which each aggregate's state lies at an offset of its own.
 
 namespace tidemark::jobs {
 namespace {
@@ -70,7 +73,7 @@ class RowAggregator final : public RevisedAggregator {
     for (const Placed& each : list_) each.aggregate->create(each.in(accumulator));
   }
 
-  /// Also to the aggregates that a window lacks, which costs less than asking.
+  /// Adds even to the aggregates that a window lacks, which costs less than asking.
   void add(engine::Additions& additions) const override {
     for (const Placed& each : list_) each.aggregate->add(additions, each.offset);
   }

@@ -12,4 +12,7 @@ namespace tidemark::jobs {
 [[nodiscard]] std::unique_ptr<tidemark::detail::Aggregator> make_aggregator(const plan::Group& group,
                                                                             bool takes_table);
 
+/// Keeps a window's best rows. A pane is a `std::vector<Row>`, best first.
+[[nodiscard]] std::unique_ptr<tidemark::detail::Aggregator> make_top_aggregator(const plan::Top& top);
+
 }  // namespace tidemark::jobs

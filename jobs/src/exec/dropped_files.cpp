@@ -18,10 +18,12 @@
 #include <vector>
 
 #include "tidemark/detail/sync_directory.hpp"
-#include "tidemark/io/detail/output_gone.hpp"
-#include "tidemark/io/detail/system_time.hpp"
+#include "tidemark/io/detail/disk.hpp"
 #include "tidemark/jobs/drops.hpp"
 #include "tidemark/sinks/files.hpp"
+
+// The files in which a live job keeps late and bad records when the user has named no place for them. The
+// user may delete them at any moment, and that must not stop the job.
 
 namespace tidemark::jobs {
 namespace {
@@ -39,9 +41,8 @@ std::optional<fs::path> absolute_path_in(const char* variable) {
 }
 
 /// Such as `20250131T120000123Z`, so that names sort by age.
-std::string compact_time_now() {
-  const Timestamp now = io::detail::system_time();
-  std::string text = to_string(Value::time(now));
+std::string compact_time(Timestamp time) {
+  std::string text = to_string(Value::time(time));
   std::erase_if(text, [](char letter) { return letter == '-' || letter == ':' || letter == '.'; });
   return text;
 }
@@ -62,7 +63,9 @@ void make_private_directories(const fs::path& path) {
 class DroppedFiles::Root {
  public:
   explicit Root(const JobSpec& job)
-      : base_(dropped_directory(job)), is_of_state_(job.run.engine.state.has_value()) {}
+      : base_(dropped_directory(job)),
+        is_of_state_(job.run.engine.state.has_value()),
+        run_name_(compact_time(job.run.clock->system_time())) {}
 
   [[nodiscard]] const std::string& run_name() const { return run_name_; }
 
@@ -120,7 +123,7 @@ class DroppedFiles::Root {
 
   fs::path base_;
   bool is_of_state_;
-  std::string run_name_ = compact_time_now();
+  std::string run_name_;
   std::mutex mutex_;
   fs::path path_;
   std::atomic<int> revealed_ = 0;
@@ -166,7 +169,7 @@ class DroppedTransaction final : public Transaction {
 class DroppedSink final : public Sink<Row> {
  public:
   DroppedSink(std::shared_ptr<DroppedFiles::Root> root, std::string name, std::string kind,
-              std::vector<Column> columns, Notify notify)
+              std::vector<OutputColumn> columns, Notify notify)
       : root_(std::move(root)),
         name_(std::move(name)),
         kind_(std::move(kind)),
@@ -196,7 +199,7 @@ class DroppedSink final : public Sink<Row> {
     });
     has_uncut_rows_ = true;
     if (!std::exchange(has_written_, true))
-      notify_(fmt::format("keeping {} records in {}", kind_, directory_.native()));
+      notify_(Notice::info(fmt::format("keeping {} records in {}", kind_, directory_.native())));
   }
 
   std::unique_ptr<Transaction> cut(const Checkpoint& checkpoint) override {
@@ -249,7 +252,7 @@ class DroppedSink final : public Sink<Row> {
   std::shared_ptr<DroppedFiles::Root> root_;
   std::string name_;
   std::string kind_;
-  std::vector<Column> columns_;
+  std::vector<OutputColumn> columns_;
   Notify notify_;
   std::optional<Recovery> recovery_;
   fs::path directory_;
@@ -271,7 +274,7 @@ DroppedFiles::DroppedFiles(const JobSpec& job, Notify notify)
     : root_(std::make_shared<Root>(job)), notify_(std::move(notify)) {}
 
 std::unique_ptr<Sink<Row>> DroppedFiles::sink(std::string name, std::string kind,
-                                              std::vector<Column> columns) const {
+                                              std::vector<OutputColumn> columns) const {
   std::ranges::replace(name, '/', '_');
   return std::make_unique<DroppedSink>(root_, std::move(name), std::move(kind), std::move(columns), notify_);
 }

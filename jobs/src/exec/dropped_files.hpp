@@ -20,7 +20,7 @@ class DroppedFiles {
 
   /// Writes rolled JSON Lines to the directory `name`. `kind` is `late` or `bad`.
   [[nodiscard]] std::unique_ptr<Sink<Row>> sink(std::string name, std::string kind,
-                                                std::vector<Column> columns) const;
+                                                std::vector<OutputColumn> columns) const;
 
  private:
   std::shared_ptr<Root> root_;

@@ -4,17 +4,17 @@
 #include <chrono>
 
 #include "plan/kept_headers.hpp"
-#include "spec/addresses.hpp"
+#include "tidemark/jobs/addresses.hpp"
 #include "tidemark/jobs/drops.hpp"
 
 namespace tidemark::jobs {
 namespace {
 
-using From = Column::From;
+using From = OutputColumn::From;
 using Headings = std::vector<std::string_view>;
 
-std::vector<Column> in_order(const Headings& names) {
-  std::vector<Column> columns;
+std::vector<OutputColumn> in_order(const Headings& names) {
+  std::vector<OutputColumn> columns;
   for (const std::string_view name : names)
     columns.push_back({std::string(name), From::position, columns.size()});
   return columns;
@@ -48,17 +48,19 @@ std::string describe(const BadRecord& bad) {
   return (bad.place.split.empty() ? "a row in " : to_string(bad.place) + ": ") + bad.reason;
 }
 
-std::string late_sink(const Names& names) { return names("late", "write 3"); }
+std::string late_sink(const StepNames& names) { return names("late", "write 3"); }
 
-Layout bad_layout(const Origin& origin, const std::string& address) {
-  Layout layout{in_order(origin.has_messages() ? Headings{"topic", "partition", "offset", "reason", "record"}
-                                               : Headings{"file", "line", "reason", "record"})};
-  if (origin.has_messages()) keep_headers(layout, address, layout.columns.size());
+OutputLayout bad_layout(const ResolvedSource& resolved, const std::string& address) {
+  OutputLayout layout{in_order(resolved.has_messages()
+                                   ? Headings{"topic", "partition", "offset", "reason", "record"}
+                                   : Headings{"file", "line", "reason", "record"})};
+  if (resolved.has_messages()) keep_headers(layout, address, layout.columns.size());
   return layout;
 }
 
-Stream<Row> bad_rows(const Stream<BadRecord>& records, const Origin& origin, const Names& names) {
-  const auto to_row = [of_messages = origin.has_messages()](const BadRecord& bad) {
+Stream<Row> bad_rows(const Stream<BadRecord>& records, const ResolvedSource& resolved,
+                     const StepNames& names) {
+  const auto to_row = [of_messages = resolved.has_messages()](const BadRecord& bad) {
     Row row = place_of(bad.place, of_messages);
     row.insert(row.end(), {Value::text(bad.reason), Value::text(bad.bytes)});
     if (of_messages) row.push_back(Value::object(io::detail::header_members(MessageHeaders(bad.headers))));
@@ -71,15 +73,16 @@ Stream<Row> unless(bool is_discarded, const Stream<Row>& rows) {
   return is_discarded ? rows.filter([](const Row&) { return false; }) : rows;
 }
 
-/// In a database they are appended to a table that is named after their step, such as `late_records`.
-Layout for_drops(Layout layout, const std::string& address, std::string step) {
+/// The layout for dropped records. In a database they are appended to a table that is named after their step,
+/// such as `late_records`.
+OutputLayout for_drops(OutputLayout layout, const std::string& address, std::string step) {
   if (!is_table(address)) return layout;
   std::ranges::replace_if(step, [](char letter) { return letter == ' ' || letter == '.'; }, '_');
   layout.table = {.name = std::move(step), .write = WriteMode::append};
   return layout;
 }
 
-Stream<Row> united(const std::vector<Stream<Row>>& parts, const Names& names) {
+Stream<Row> united(const std::vector<Stream<Row>>& parts, const StepNames& names) {
   return (parts.size() == 1 ? parts.front() : flatten(parts)).named(names("late records"));
 }
 
@@ -142,13 +145,13 @@ void report_first(const Stream<BadRecord>& records, const std::string& name, Not
   tidemark::detail::unlist_sink(records.port(), name);
 }
 
-/// The same for each bad record, up to a few a minute.
-void report_each(const Stream<BadRecord>& records, const std::string& name, Notify notify) {
-  using Clock = std::chrono::steady_clock;
+/// Adds the sink `name`, which tells of each bad record, up to a few a minute.
+void report_each(const Stream<BadRecord>& records, const std::string& name, Notify notify,
+                 const tidemark::detail::Clock& clock) {
   constexpr std::size_t most = 10;
-  const auto report = [notify = std::move(notify), count = std::size_t{0},
-                       minute_end = Clock::time_point::min()](const BadRecord& bad) mutable {
-    if (const auto now = Clock::now(); now >= minute_end) {
+  const auto report = [notify = std::move(notify), &clock, count = std::size_t{0},
+                       minute_end = tidemark::detail::SteadyTime::min()](const BadRecord& bad) mutable {
+    if (const auto now = clock.steady_time(); now >= minute_end) {
       minute_end = now + std::chrono::minutes{1};
       count = 0;
     }
@@ -169,24 +172,28 @@ void write_late(const LateRecords& late, const plan::WriteLate& plan, const Outp
 
 void write_bad(const Stream<BadRecord>& records, const plan::Scan& scan, const Outputs& outputs,
                const DropKeeper* keeper, const Notify& notify) {
-  const Origin& origin = *scan.origin;
-  const SourceSpec& spec = origin.spec();
-  const Names& names = scan.names;
+  const ResolvedSource& resolved = *scan.resolved;
+  const SourceSpec& spec = resolved.spec();
+  const StepNames& names = scan.names;
   const std::string sink = names("bad", "write 2");
   if (const auto& address = spec.bad_output; address && is_named_place(address)) {
-    bad_rows(records, origin, names)
+    bad_rows(records, resolved, names)
         .write(
-            outputs.sink(*address, for_drops(bad_layout(origin, *address), *address, names("bad records"))),
+            outputs.sink(*address, for_drops(bad_layout(resolved, *address), *address, names("bad records"))),
             sink);
     if (!is_live(spec)) return;
   } else if (keeper != nullptr) {
-    unless(spec.bad_output == no_output, bad_rows(records, origin, names))
-        .write(keeper->files.sink(names("bad"), "bad", bad_layout(origin, "bad.jsonl").columns), sink);
+    unless(spec.bad_output == no_output, bad_rows(records, resolved, names))
+        .write(keeper->files.sink(names("bad"), "bad", bad_layout(resolved, "bad.jsonl").columns), sink);
     tidemark::detail::unlist_sink(records.port(), sink);
   }
   const bool has_writer = keeper != nullptr || is_named_place(spec.bad_output);
-  (origin.has_messages() || is_live(spec) ? report_each : report_first)(
-      records, has_writer ? names("bad report") : sink, notify);
+  const std::string reporter = has_writer ? names("bad report") : sink;
+  if (resolved.has_messages() || is_live(spec)) {
+    report_each(records, reporter, notify, resolved.clock());
+  } else {
+    report_first(records, reporter, notify);
+  }
 }
 
 }  // namespace tidemark::jobs

@@ -4,12 +4,29 @@
 #include <string>
 #include <vector>
 
-#include "exec/topic_sinks.hpp"
-#include "plan/layout.hpp"
+#include "tidemark/io/registry.hpp"
 #include "tidemark/io/value.hpp"
 #include "tidemark/jobs/hooks.hpp"
+#include "tidemark/jobs/job.hpp"
+#include "tidemark/jobs/output.hpp"
 
 namespace tidemark::jobs {
+
+/// Makes the sinks of one job that write to Kafka.
+class TopicSinks {
+ public:
+  TopicSinks(const JobSpec& job, Notify notify);
+
+  /// Throws `InvalidPipeline`.
+  [[nodiscard]] std::unique_ptr<Sink<Row>> sink(const std::string& address, OutputLayout layout) const;
+
+ private:
+  [[nodiscard]] std::optional<OutputSchema> schema_of(const TopicSpec::Schema& spec,
+                                                      const std::string& registry, std::string subject) const;
+
+  KafkaSpec kafka_;
+  RegistryOptions registry_;  // With the URL of the sources' registry, if they have just one.
+};
 
 /// Makes the sinks of one job.
 class Outputs {
@@ -22,7 +39,7 @@ class Outputs {
         instead_(std::move(instead)) {}
 
   /// `address` is a path, an object, a `kafka://` topic or a database. Throws `InvalidPipeline`.
-  [[nodiscard]] std::unique_ptr<Sink<Row>> sink(const std::string& address, Layout layout) const;
+  [[nodiscard]] std::unique_ptr<Sink<Row>> sink(const std::string& address, OutputLayout layout) const;
 
  private:
   TopicSinks topics_;

@@ -6,7 +6,7 @@
 namespace tidemark::jobs {
 
 /// Adds the plan's steps to `pipeline`, which then needs nothing of it. What the engine refuses goes to the
-/// `blame` of its node, and all that depends on that is left out.
+/// `diagnostics` of its node, and all that depends on that is left out.
 void add_plan(const plan::Plan& plan, const JobSpec& job, Pipeline& pipeline, const Hooks& hooks,
               const Notify& notify);
 

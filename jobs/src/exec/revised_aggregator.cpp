@@ -7,12 +7,18 @@
 #include <functional>
 #include <tuple>
 
-#include "refuse.hpp"
+#include "errors/refuse.hpp"
+
+// Lets a job gain and lose aggregates between runs without rewriting its state.
+//
+// Each change begins a revision. If `max(price)` is added beside `count()`, a window that was open before
+// goes on counting, and gives null for the maximum, of which it has seen only a part. Windows that begin
+// later give both.
 
 namespace tidemark::jobs {
 namespace plan {
 
-BOOST_DESCRIBE_STRUCT(Content, (), (meaning, name, call, function, positions, since))
+BOOST_DESCRIBE_STRUCT(Content, (), (canonical_form, name, call, function, positions, since))
 
 }  // namespace plan
 
@@ -58,13 +64,15 @@ std::string words_for(const Definition& definition, const std::string& part) {
   return found == definition.end() || found->second.empty() ? "none" : found->second;
 }
 
-const Content* find_meaning(const std::vector<Content>& contents, const std::string& meaning) {
-  const auto found = std::ranges::find(contents, meaning, &Content::meaning);
+const Content* find_form(const std::vector<Content>& contents, const std::string& form) {
+  const auto found = std::ranges::find(contents, form, &Content::canonical_form);
   return found == contents.end() ? nullptr : &*found;
 }
 
 bool has_same_form(const RevisedAggregator::Shape& a, const RevisedAggregator::Shape& b) {
-  const auto form_of = [](const Content& content) { return std::tie(content.meaning, content.positions); };
+  const auto form_of = [](const Content& content) {
+    return std::tie(content.canonical_form, content.positions);
+  };
   return a.layout == b.layout && std::ranges::equal(a.contents, b.contents, {}, form_of, form_of);
 }
 
@@ -79,11 +87,12 @@ void forget_positions(std::vector<Content>& contents) {
 void require_same_column(const Content& content, const std::vector<Content>& before,
                          const plan::Dependent& dependent) {
   const auto earlier = std::ranges::find(before, content.name, &Content::name);
-  if (content.call.empty() || earlier == before.end() || earlier->meaning == content.meaning) return;
+  if (content.call.empty() || earlier == before.end() || earlier->canonical_form == content.canonical_form)
+    return;
   const bool reads_alike = earlier->call == content.call;
   refuse(R"(its {} was {}, and is now {}, while {} depends on "{}")", reads_alike ? "formula" : "aggregate",
-         reads_alike ? earlier->meaning : earlier->call, reads_alike ? content.meaning : content.call,
-         dependent.what, content.name);
+         reads_alike ? earlier->canonical_form : earlier->call,
+         reads_alike ? content.canonical_form : content.call, dependent.what, content.name);
 }
 
 std::string too_early(const Content& content, const plan::Dependent& dependent) {
@@ -98,10 +107,10 @@ std::string describe_change(const std::vector<Content>& before, const std::vecto
   std::vector<std::string> dropped;
   for (const Content& content : now) {
     if (!content.call.empty())
-      (find_meaning(before, content.meaning) != nullptr ? kept : added).push_back(content.call);
+      (find_form(before, content.canonical_form) != nullptr ? kept : added).push_back(content.call);
   }
   for (const Content& content : before) {
-    if (!content.call.empty() && find_meaning(now, content.meaning) == nullptr)
+    if (!content.call.empty() && find_form(now, content.canonical_form) == nullptr)
       dropped.push_back(content.call);
   }
   if (added.empty() && dropped.empty()) return "";
@@ -147,7 +156,7 @@ std::string RevisedAggregator::objection(const StoredStages& stages) const try {
     const plan::Dependent* const dependent = dependent_of(content, retracts);
     if (dependent == nullptr) continue;
     require_same_column(content, before, *dependent);
-    if (stored.has_keys && find_meaning(before, content.meaning) == nullptr)
+    if (stored.has_keys && find_form(before, content.canonical_form) == nullptr)
       return too_early(content, *dependent);
   }
   return "";
@@ -170,7 +179,7 @@ std::string RevisedAggregator::revise(const StoredStages& stages, const Definiti
     if (!takes_retractions) forget_positions(before);
     news = describe_change(before, now.contents);
     for (Content& content : now.contents) {
-      const Content* const earlier = find_meaning(before, content.meaning);
+      const Content* const earlier = find_form(before, content.canonical_form);
       content.since = earlier != nullptr ? earlier->since : shapes.size();
     }
     if (has_same_form(shapes.back(), now)) shapes.pop_back();
@@ -196,7 +205,8 @@ void RevisedAggregator::index_revisions() {
     for (const std::size_t position : now[i].positions) width_ = std::max(width_, position + 1);
     for (Revision from = now[i].since; from < revision_; ++from) {
       const std::vector<Content>& then = contents_in(from);
-      indexes_[from][i] = std::ranges::find(then, now[i].meaning, &Content::meaning) - then.begin();
+      indexes_[from][i] =
+          std::ranges::find(then, now[i].canonical_form, &Content::canonical_form) - then.begin();
     }
     indexes_[revision_][i] = i;
   }

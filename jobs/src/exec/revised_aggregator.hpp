@@ -16,8 +16,8 @@ namespace tidemark::jobs {
 /// What the aggregators of groupings and tops share: the contents that each of their revisions had, and the
 /// revision in which each accumulator began. A content has a value only in those that began with it or later.
 ///
-/// A content stays if the revision before has one of the same meaning. So one that is removed and added again
-/// is new, and never takes up the state that some key's record still has from its first life.
+/// A content stays if the revision before has one of the same canonical form. So one that is removed and
+/// added again is new, and never takes up the state that some key's record still has from its first life.
 class RevisedAggregator : public tidemark::detail::Aggregator, public tidemark::detail::Revisable {
  public:
   using Revision = tidemark::detail::Revision;
@@ -83,7 +83,7 @@ class RevisedAggregator : public tidemark::detail::Aggregator, public tidemark::
   std::vector<Shape> shapes_;  ///< By revision.
   std::vector<std::vector<std::optional<std::size_t>>> indexes_;
   Revision revision_ = 0;
-  std::size_t width_ = 0;  ///< Of a revised row.
+  std::size_t width_ = 0;  ///< How many values a revised row has.
   bool retracts_ = false;
   std::string stored_;
   mutable std::atomic<Revision> oldest_loaded_ = std::numeric_limits<Revision>::max();

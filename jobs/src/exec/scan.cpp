@@ -1,8 +1,8 @@
 #include "exec/scan.hpp"
 
-#include "exec/field_watch.hpp"
-#include "exec/screen.hpp"
-#include "refuse.hpp"
+#include "errors/refuse.hpp"
+#include "exec/missing_field_check.hpp"
+#include "exec/scan_projector.hpp"
 #include "tidemark/io/detail/connect.hpp"
 #include "tidemark/io/message.hpp"
 #include "tidemark/jobs/parse.hpp"
@@ -24,20 +24,20 @@ Window parse_time_range(std::string_view text, const TimeOptions& spelling) {
 }
 
 ReadOptions<Row> read_options(const plan::Scan& scan) {
-  const SourceSpec& spec = scan.origin->spec();
+  const SourceSpec& spec = scan.resolved->spec();
   ReadOptions<Row> options;
   options.max_future(spec.max_future).idle_timeout(spec.idle_timeout).idle_advance(spec.idle_advance);
   if (scan.event_time) options.event_times(std::bind_front(read_times, *scan.event_time));
   if (scan.arrival_time) options.arrival_times(std::bind_front(read_times, *scan.arrival_time));
   if (spec.watermark_delay) options.watermark_delay(*spec.watermark_delay);
-  options.on_bad(scan.origin->on_bad())
-      .incremental(spec.incremental || scan.origin->replays_incremental_run());
+  options.on_bad(scan.resolved->on_bad())
+      .incremental(spec.incremental || scan.resolved->replays_incremental_run());
   if (const auto& text = spec.time_range) {
     const Window range =
-        blaming("time-range", [&] { return parse_time_range(*text, {spec.time_format, spec.zone}); });
+        for_option("time-range", [&] { return parse_time_range(*text, {spec.time_format, spec.zone}); });
     options.time_range(range.start, range.end);
   }
-  if (!spec.changes) options.screen_all(Screen(scan));
+  if (!spec.changes) options.screen_all(ScanProjector(scan));
   return options;
 }
 
@@ -49,11 +49,11 @@ void remember_unit(const std::optional<plan::Scan::Clock>& clock, const std::str
       [reader = clock->reader](std::string_view saved) mutable { reader.restore(saved); });
 }
 
-class EnvelopeReader final : public io::detail::RewritingReader {
+class EnvelopeReader final : public sources::detail::RewritingReader {
  public:
   EnvelopeReader(std::unique_ptr<Source<Row>> source, const plan::Scan& scan, const ReadOptions<Row>& options)
       : RewritingReader(std::move(source), options),
-        opener_(scan.fields, scan.origin->has_messages()),
+        opener_(scan.fields, scan.resolved->has_messages()),
         width_(scan.fields.size()) {}
 
  private:
@@ -71,59 +71,59 @@ class EnvelopeReader final : public io::detail::RewritingReader {
 
 using SharedParser = std::shared_ptr<const io::detail::ChangeParser>;
 
-/// Null unless the source is a table.
+/// The parser of a table's changes, or null for a source that is no table.
 SharedParser change_parser(const plan::Scan& scan, const Notify& notify) {
-  const SourceSpec& spec = scan.origin->spec();
+  const SourceSpec& spec = scan.resolved->spec();
   if (!spec.changes) return nullptr;
   return std::make_shared<io::detail::ChangeParser>(ChangeOptions{*spec.changes, spec.primary_key},
-                                                    scan.fields, scan.origin->has_messages(), notify);
+                                                    scan.fields, scan.resolved->has_messages(), notify);
 }
 
 std::vector<Field> fields_to_decode(const plan::Scan& scan, const SharedParser& parser) {
   if (parser) return parser->source_fields();
-  if (!scan.origin->spec().has_envelopes) return scan.fields;
-  return io::detail::EnvelopeOpener(scan.fields, scan.origin->has_messages()).source_fields();
+  if (!scan.resolved->spec().has_envelopes) return scan.fields;
+  return io::detail::EnvelopeOpener(scan.fields, scan.resolved->has_messages()).source_fields();
 }
 
 Input<Row> read_records(std::unique_ptr<Source<Row>> source, const plan::Scan& scan,
                         const SharedParser& parser, ReadOptions<Row> options, Pipeline& pipeline) {
-  if (parser) return io::detail::read_changes(pipeline, std::move(source), parser, std::move(options));
-  if (!scan.origin->spec().has_envelopes) return pipeline.read(std::move(source), std::move(options));
+  if (parser) return sources::detail::read_changes(pipeline, std::move(source), parser, std::move(options));
+  if (!scan.resolved->spec().has_envelopes) return pipeline.read(std::move(source), std::move(options));
   return pipeline.read_with<Row>(std::make_unique<EnvelopeReader>(std::move(source), scan, options));
 }
 
 /// A replay gives the panes of the run that it was taken from.
 Stream<Row> table_rows(const Input<Row>& changes, const plan::Scan& scan, const SharedParser& parser) {
   namespace engine = tidemark::detail;
-  const Stream<Row> rows = io::detail::table_of(changes, parser).named(scan.names("table"));
-  if (scan.origin->replays_incremental_run())
+  const Stream<Row> rows = sources::detail::table_of(changes, parser).named(scan.names("table"));
+  if (scan.resolved->replays_incremental_run())
     return Stream<Row>{engine::refreshed_by(rows.port(), repeat(after_count(1)))};
-  if (!scan.origin->replays_live_run()) return rows;
+  if (!scan.resolved->replays_live_run()) return rows;
   return Stream<Row>{engine::refreshed_by(rows.port(), engine::live_refresh())};
 }
 
 Input<Row> add_input(const plan::Scan& scan, const SharedParser& parser, Pipeline& pipeline,
                      const Hooks& hooks, const Notify& notify) {
-  const Origin& origin = *scan.origin;
-  const SourceSpec& spec = origin.spec();
+  const ResolvedSource& resolved = *scan.resolved;
+  const SourceSpec& spec = resolved.spec();
   const std::vector<Field> fields = fields_to_decode(scan, parser);
-  const auto usual = [&] { return origin.source(fields); };
+  const auto usual = [&] { return resolved.source(fields); };
   ReadOptions<Row> options = read_options(scan);
   auto source = hooks.source ? hooks.source(spec.name, fields, options, usual) : usual();
   if (source->traits().endless && !hooks.source && !parser) {
-    options.screen_all([watch = std::make_shared<FieldWatch>(*source, notify), screen = Screen(scan)](
-                           Vectors& rows, tidemark::detail::Entries& entries) {
-      entries.check_records([&](std::size_t) { watch->count_record(); });
-      screen(rows, entries);
+    options.screen_all([check = std::make_shared<MissingFieldCheck>(*source, notify, resolved.clock()),
+                        project = ScanProjector(scan)](Vectors& rows, tidemark::detail::Entries& entries) {
+      entries.check_records([&](std::size_t) { check->count_record(); });
+      project(rows, entries);
     });
   }
 
-  auto journal = spec.record ? origin.journal(*spec.record, *source) : nullptr;
+  auto journal = spec.record ? resolved.journal(*spec.record, *source) : nullptr;
   const Input<Row> records = read_records(std::move(source), scan, parser, std::move(options), pipeline)
                                  .named(scan.names.main("read"));
   tidemark::detail::define_step(
       records.port(), "time",
-      spec.time.value_or(std::string(origin.has_messages() ? Message::time_field : "")));
+      spec.time.value_or(std::string(resolved.has_messages() ? Message::time_field : "")));
   if (!spec.format.unnest.empty())
     tidemark::detail::define_step(records.port(), "unnest", spec.format.unnest);
   if (journal) records.record(std::move(journal), scan.names("record"));

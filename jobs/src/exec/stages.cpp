@@ -7,12 +7,14 @@
 
 #include "exec/aggregator.hpp"
 #include "exec/stateless.hpp"
-#include "exec/top_aggregator.hpp"
 #include "functions/logic.hpp"
 #include "functions/members.hpp"
-#include "key.hpp"
 #include "tidemark/changes.hpp"
+#include "tidemark/jobs/key.hpp"
 #include "tidemark/keyed_stream.hpp"
+
+// Adds the plan's steps that keep state: dedupes, groupings, tops, joins and lookups in streams. Their names
+// and definitions go into checkpoints, so neither may change.
 
 namespace tidemark::jobs {
 namespace {
@@ -60,7 +62,7 @@ Late<Row> late_record(const plan::Join& join, const LateSide& late) {
   return {{Value::object(std::move(members))}, late.time, late.watermark, late.place};
 }
 
-/// With nulls for a right row that is missing.
+/// The left row and then the right, with nulls for a right row that is missing.
 Row concatenated(Row left, const Row* right, std::size_t width) {
   if (right != nullptr) left.insert(left.end(), right->begin(), right->end());
   left.resize(width);
@@ -94,8 +96,8 @@ Row as_laid_out(Row record, const plan::Lookup& lookup) {
   return record;
 }
 
-Staged add_lookup_stage(const Stream<Row>& records, const Stream<Row>& table, const plan::Lookup& lookup,
-                        const WholeRecords* whole) {
+StageStreams add_lookup_stage(const Stream<Row>& records, const Stream<Row>& table,
+                              const plan::Lookup& lookup, const WholeRecords* whole) {
   const std::vector<std::size_t> key = first_positions(lookup.key_width);
   const auto found =
       described(keyed(records, key).lookup(keyed(table, key)), lookup.names.main("lookup"), lookup);
@@ -119,7 +121,7 @@ Staged add_lookup_stage(const Stream<Row>& records, const Stream<Row>& table, co
 }
 
 template <class Matches>
-Staged side_by_side(const Matches& matches, const plan::Join& join, const WholeRecords* whole) {
+StageStreams side_by_side(const Matches& matches, const plan::Join& join, const WholeRecords* whole) {
   std::optional<Stream<Late<Row>>> late;
   if (const auto dropped = late_of(described(matches, join.names("join"), join), join, whole))
     late = dropped->map(std::bind_front(late_record, join)).named(join.names("join.late"));
@@ -138,7 +140,7 @@ std::vector<Row> ranked(std::vector<Row> best) {
 
 }  // namespace
 
-Staged add_dedupe(const Stream<Row>& input, const plan::Dedupe& dedupe, const WholeRecords* whole) {
+StageStreams add_dedupe(const Stream<Row>& input, const plan::Dedupe& dedupe, const WholeRecords* whole) {
   const Stream<Row> records = input.with_firing({.allowed_lateness = dedupe.lateness});
   const auto whose_id_is = [&](bool absent, std::string_view role) {
     return add_filter(records, "filter", absence_of(Expression::column(dedupe.key, {}), absent))
@@ -150,7 +152,7 @@ Staged add_dedupe(const Stream<Row>& input, const plan::Dedupe& dedupe, const Wh
   return {flatten<Row>(firsts, whose_id_is(true, "without id")).named(dedupe.names("flatten")), late};
 }
 
-Staged add_group(const Stream<Row>& input, const plan::Group& group, const WholeRecords* whole) {
+StageStreams add_group(const Stream<Row>& input, const plan::Group& group, const WholeRecords* whole) {
   namespace engine = tidemark::detail;
   const StageOutput<Row, Row> panes{
       engine::add_grouping(input.port(), "combine", {keys_at(group.keys).all, engine::signature<Key>()},
@@ -159,8 +161,8 @@ Staged add_group(const Stream<Row>& input, const plan::Group& group, const Whole
   return {panes, late_of(described(panes, group.names.main("aggregate"), group), group, whole)};
 }
 
-Staged add_join(const Stream<Row>& left, const Stream<Row>& right, const plan::Join& join,
-                const WholeRecords* whole) {
+StageStreams add_join(const Stream<Row>& left, const Stream<Row>& right, const plan::Join& join,
+                      const WholeRecords* whole) {
   const std::vector<std::size_t> key = first_positions(join.key_width);
   const Within within{join.earliest, join.latest};
   if (join.keeps_unmatched)
@@ -168,8 +170,8 @@ Staged add_join(const Stream<Row>& left, const Stream<Row>& right, const plan::J
   return side_by_side(keyed(left, key).join(keyed(right, key), within), join, whole);
 }
 
-Staged add_lookup(const Stream<Row>& records, const Stream<Row>& table, const plan::Lookup& lookup,
-                  const WholeRecords* whole) {
+StageStreams add_lookup(const Stream<Row>& records, const Stream<Row>& table, const plan::Lookup& lookup,
+                        const WholeRecords* whole) {
   // A record with a null in its key can have no row, so it need not wait, and is never late. But the new half
   // of an update must not overtake its retraction.
   if (tidemark::detail::windowing_of(records.port()).traits.retracts)

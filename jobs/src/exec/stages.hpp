@@ -11,20 +11,22 @@
 
 namespace tidemark::jobs {
 
-struct Staged {
+struct StageStreams {
   Stream<Row> rows;
 
-  /// If something takes them. Those of a join or a lookup are rows of one object, or of null to skip.
+  /// The late rows, if something takes them. Those of a join or a lookup are rows of one object, or of null
+  /// to skip.
   std::optional<Stream<Late<Row>>> late;
 };
 
-[[nodiscard]] Staged add_dedupe(const Stream<Row>& input, const plan::Dedupe& dedupe,
-                                const WholeRecords* whole);
-[[nodiscard]] Staged add_group(const Stream<Row>& input, const plan::Group& group, const WholeRecords* whole);
-[[nodiscard]] Staged add_join(const Stream<Row>& left, const Stream<Row>& right, const plan::Join& join,
-                              const WholeRecords* whole);
-[[nodiscard]] Staged add_lookup(const Stream<Row>& records, const Stream<Row>& table,
-                                const plan::Lookup& lookup, const WholeRecords* whole);
+[[nodiscard]] StageStreams add_dedupe(const Stream<Row>& input, const plan::Dedupe& dedupe,
+                                      const WholeRecords* whole);
+[[nodiscard]] StageStreams add_group(const Stream<Row>& input, const plan::Group& group,
+                                     const WholeRecords* whole);
+[[nodiscard]] StageStreams add_join(const Stream<Row>& left, const Stream<Row>& right, const plan::Join& join,
+                                    const WholeRecords* whole);
+[[nodiscard]] StageStreams add_lookup(const Stream<Row>& records, const Stream<Row>& table,
+                                      const plan::Lookup& lookup, const WholeRecords* whole);
 [[nodiscard]] Stream<Row> add_top(const Stream<Row>& input, const plan::Top& top);
 
 }  // namespace tidemark::jobs

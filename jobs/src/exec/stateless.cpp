@@ -5,23 +5,27 @@
 #include "exec/projection.hpp"
 #include "functions/conversions.hpp"
 #include "functions/members.hpp"
-#include "tidemark/detail/drop_hooks.hpp"
+#include "tidemark/detail/drops.hpp"
 
 namespace tidemark::jobs {
 namespace {
 
-using tidemark::detail::Pass;
+using tidemark::detail::BatchCursor;
 using tidemark::detail::Sees;
 
 // The outputs of a step.
 constexpr std::size_t good_output = 0;
 constexpr std::size_t bad_output = 1;
 
-const Vectors& input_of(const Pass& pass) { return tidemark::detail::values_of<Row>(pass.input().values()); }
-Vectors& output_of(const Pass& pass) { return tidemark::detail::values_of<Row>(pass.results(good_output)); }
+const Vectors& input_of(const BatchCursor& cursor) {
+  return tidemark::detail::values_of<Row>(cursor.input().values());
+}
+Vectors& output_of(const BatchCursor& cursor) {
+  return tidemark::detail::values_of<Row>(cursor.results(good_output));
+}
 
-Sifted add_step(const Stream<Row>& input, const char* kind, Sees sees, bool skips_bad,
-                tidemark::detail::Transform transform) {
+StatelessStreams add_step(const Stream<Row>& input, const char* kind, Sees sees, bool skips_bad,
+                          tidemark::detail::Transform transform) {
   const std::array<tidemark::detail::ColumnMaker, 2> outputs{tidemark::detail::make_column<Row>,
                                                              tidemark::detail::make_column<BadRecord>};
   const tidemark::detail::Port rows = tidemark::detail::add_transform(
@@ -37,35 +41,35 @@ std::string reason_in(const std::string& step, std::string_view reason) {
 }
 
 /// Makes the rows that a record's items have become, which wait end to end in a list.
-void release_items(std::span<const Value> values, std::size_t width, Pass& pass) {
-  Vectors& out = output_of(pass);
+void release_items(std::span<const Value> values, std::size_t width, BatchCursor& cursor) {
+  Vectors& out = output_of(cursor);
   const std::span<Vector> fields = out.begin_rows(width);
   for (std::size_t i = 0; i < values.size(); ++i) fields[i % width].push_back(values[i]);
   out.end_rows(width, values.size() / width);
-  for (std::size_t item = 0; item < values.size() / width; ++item) pass.forward(good_output);
+  for (std::size_t item = 0; item < values.size() / width; ++item) cursor.forward(good_output);
 }
 
-struct TapStep {
+struct BranchStep {
   std::string name;
   std::optional<std::size_t> verdict;
   std::optional<std::size_t> waiting;
   std::size_t width;
 
-  void operator()(Pass& pass) const {
-    const Vectors& records = input_of(pass);
-    for (; !pass.done(); pass.next()) {
-      const std::size_t row = pass.input().row(pass.element());
+  void operator()(BatchCursor& cursor) const {
+    const Vectors& records = input_of(cursor);
+    for (; !cursor.done(); cursor.next()) {
+      const std::size_t row = cursor.input().row(cursor.element());
       const auto is_kept = [&](const Value& said) {
-        if (said.is_text()) pass.emit(bad_output, BadRecord{.reason = reason_in(name, said.as_text())});
+        if (said.is_text()) cursor.emit(bad_output, BadRecord{.reason = reason_in(name, said.as_text())});
         return !said.is_text() && said.as_boolean();
       };
       if (verdict && !records.field(*verdict).with(row, is_kept)) continue;
       if (!waiting) {
-        pass.forward(good_output);
+        cursor.forward(good_output);
         continue;
       }
-      records.field(*waiting).with(row,
-                                   [&](const Value& items) { release_items(items.as_list(), width, pass); });
+      records.field(*waiting).with(
+          row, [&](const Value& items) { release_items(items.as_list(), width, cursor); });
     }
   }
 };
@@ -79,38 +83,38 @@ class ProjectStep {
       outputs_.push_back(position);
   }
 
-  void operator()(Pass& pass) const {
+  void operator()(BatchCursor& cursor) const {
     Failures failures;
-    const Frame input(input_of(pass), pass.input().selection(), failures, &pass.input());
+    const Frame input(input_of(cursor), cursor.input().selection(), failures, &cursor.input());
     std::vector<Operand> columns;
     std::size_t size = 0;
     {
       Frame loaded(input.size(), failures);
       for (const plan::Project::Load& load : project_.loads) loaded.set(load.position, load.value(input));
       const Projector projector(project_.projection, std::move(loaded), failures);
-      account(projector.result(), input, failures, pass);
+      account(projector.result(), input, failures, cursor);
       size = projector.result().size();
       columns.reserve(outputs_.size());
       for (const std::size_t position : outputs_) columns.push_back(projector.result().column(position));
     }
     // With the frames gone, what was computed for one column alone is moved.
-    const std::span<Vector> fields = output_of(pass).begin_rows(columns.size());
+    const std::span<Vector> fields = output_of(cursor).begin_rows(columns.size());
     for (std::size_t i = 0; i < columns.size(); ++i) std::move(columns[i]).store(fields[i], size);
-    output_of(pass).end_rows(columns.size(), size);
+    output_of(cursor).end_rows(columns.size(), size);
   }
 
  private:
   /// Tells the engine which element each row came from, and which are bad.
-  void account(const Frame& result, const Frame& input, const Failures& failures, Pass& pass) const {
+  void account(const Frame& result, const Frame& input, const Failures& failures, BatchCursor& cursor) const {
     const Rows origins = result.origins();
-    for (std::size_t row = 0; !pass.done(); pass.next()) {
-      for (; row < origins.size() && origins[row] == pass.element(); ++row) pass.forward(good_output);
-      if (!failures.has(pass.element())) continue;
-      const std::string& reason = failures.reason(pass.element());
+    for (std::size_t row = 0; !cursor.done(); cursor.next()) {
+      for (; row < origins.size() && origins[row] == cursor.element(); ++row) cursor.forward(good_output);
+      if (!failures.has(cursor.element())) continue;
+      const std::string& reason = failures.reason(cursor.element());
       if (!project_.bad_to) throw BadInput(reason);
-      if (!pass.stamp().retraction)
-        pass.emit(bad_output,
-                  BadRecord{{}, shown(input.pick({pass.element()})), reason_in(project_.name, reason)});
+      if (!cursor.stamp().retraction)
+        cursor.emit(bad_output,
+                    BadRecord{{}, shown(input.pick({cursor.element()})), reason_in(project_.name, reason)});
     }
   }
 
@@ -128,22 +132,24 @@ class ProjectStep {
 
 }  // namespace
 
-Sifted add_tap(const Stream<Row>& records, const plan::Tap& tap, const plan::Scan& scan) {
-  const auto& [projection, verdict] = scan.branches[tap.branch];
+StatelessStreams add_branch_rows(const Stream<Row>& records, const plan::BranchRows& branch_rows,
+                                 const plan::Scan& scan) {
+  const auto& [projection, verdict] = scan.branches[branch_rows.branch];
   const bool explodes = !projection.explodes.empty();
-  Sifted step = add_step(
-      records, explodes ? "process" : "filter", Sees::values, verdict && scan.origin->on_bad() == OnBad::skip,
-      TapStep{tap.name, verdict, explodes ? std::optional{projection.waiting} : std::nullopt,
-              projection.outputs.size()});
-  step.rows.named(tap.name);
+  StatelessStreams step = add_step(
+      records, explodes ? "process" : "filter", Sees::values,
+      verdict && scan.resolved->on_bad() == OnBad::skip,
+      BranchStep{branch_rows.name, verdict, explodes ? std::optional{projection.waiting} : std::nullopt,
+                 projection.outputs.size()});
+  step.rows.named(branch_rows.name);
   return step;
 }
 
-Sifted add_project(const Stream<Row>& input, const plan::Project& project) {
+StatelessStreams add_project(const Stream<Row>& input, const plan::Project& project) {
   const char* const kind = project.sees_windows ? "process" : "map";
-  Sifted step = add_step(input, project.name.empty() ? nullptr : kind,
-                         project.sees_windows ? Sees::windows : Sees::values, project.bad_to.has_value(),
-                         ProjectStep(project));
+  StatelessStreams step = add_step(input, project.name.empty() ? nullptr : kind,
+                                   project.sees_windows ? Sees::windows : Sees::values,
+                                   project.bad_to.has_value(), ProjectStep(project));
   if (!project.name.empty()) step.rows.named(project.name);
   return step;
 }
@@ -153,12 +159,12 @@ Stream<Row> add_apply(const Stream<Row>& input, const plan::Apply& apply) {
 }
 
 Stream<Row> add_filter(const Stream<Row>& input, const char* kind, Expression condition) {
-  const auto filter = [condition = std::move(condition)](Pass& pass) {
+  const auto filter = [condition = std::move(condition)](BatchCursor& cursor) {
     Failures none;
-    const Frame rows(input_of(pass), pass.input().selection(), none);
+    const Frame rows(input_of(cursor), cursor.input().selection(), none);
     for (const Truth truth : truths_in(condition(rows), rows.size())) {
-      if (truth == Truth::yes) pass.forward(good_output);
-      pass.next();
+      if (truth == Truth::yes) cursor.forward(good_output);
+      cursor.next();
     }
   };
   return add_step(input, kind, Sees::values, false, filter).rows;

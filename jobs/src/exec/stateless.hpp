@@ -10,13 +10,15 @@
 
 namespace tidemark::jobs {
 
-struct Sifted {
+struct StatelessStreams {
   Stream<Row> rows;
-  std::optional<Stream<BadRecord>> bad;  ///< Those that the step could not use, if it skips them.
+  /// The rows that the step could not use, if it skips them.
+  std::optional<Stream<BadRecord>> bad;
 };
 
-[[nodiscard]] Sifted add_tap(const Stream<Row>& records, const plan::Tap& tap, const plan::Scan& scan);
-[[nodiscard]] Sifted add_project(const Stream<Row>& input, const plan::Project& project);
+[[nodiscard]] StatelessStreams add_branch_rows(const Stream<Row>& records,
+                                               const plan::BranchRows& branch_rows, const plan::Scan& scan);
+[[nodiscard]] StatelessStreams add_project(const Stream<Row>& input, const plan::Project& project);
 [[nodiscard]] Stream<Row> add_apply(const Stream<Row>& input, const plan::Apply& apply);
 
 /// Selects the rows for which `condition`, which cannot fail, is true.

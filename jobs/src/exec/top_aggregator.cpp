@@ -1,4 +1,4 @@
-#include "exec/top_aggregator.hpp"
+#include "exec/aggregator.hpp"
 
 #include <limits>
 

@@ -82,7 +82,7 @@ class WholeFileRecords {
   io::detail::InputFormat format_;
   std::mutex mutex_;
 
-  // Of the latest file.
+  // What is known of the latest file.
   std::string file_;
   std::string preamble_;
   std::unique_ptr<io::detail::FileDecoder> decoder_;
@@ -90,15 +90,15 @@ class WholeFileRecords {
 
 }  // namespace
 
-void WholeRecords::add_source(const Stream<Row>& records, const Origin& origin) {
-  if (origin.has_messages()) {
-    const std::shared_ptr<const MessageReader> reader = origin.message_reader(only_the_whole_record());
+void WholeRecords::add_source(const Stream<Row>& records, const ResolvedSource& resolved) {
+  if (resolved.has_messages()) {
+    const std::shared_ptr<const MessageReader> reader = resolved.message_reader(only_the_whole_record());
     sources_.emplace_back(records.port(), [reader](const ChunkBase& chunk, std::size_t item) {
       return whole_message(*reader, chunk, item);
     });
     return;
   }
-  const auto files = std::make_shared<WholeFileRecords>(origin.spec().format);
+  const auto files = std::make_shared<WholeFileRecords>(resolved.spec().format);
   sources_.emplace_back(records.port(),
                         [files](const ChunkBase& chunk, std::size_t item) { return (*files)(chunk, item); });
 }

@@ -1,13 +1,14 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <utility>
 #include <variant>
 #include <vector>
 
 #include "plan/plan.hpp"
-#include "tidemark/detail/drop_hooks.hpp"
+#include "tidemark/detail/drops.hpp"
 #include "tidemark/io/value.hpp"
 #include "tidemark/stream.hpp"
 
@@ -18,21 +19,24 @@ namespace tidemark::jobs {
 class WholeRecords {
  public:
   /// Throws `InvalidPipeline` if an option is wrong.
-  void add_source(const Stream<Row>& records, const Origin& origin);
+  void add_source(const Stream<Row>& records, const ResolvedSource& resolved);
 
-  /// What the stage drops. Each row that came from a source gains a last value, which `record_of` reads.
+  /// What the stage drops. Each row that came from a source gains two values: the number of its
+  /// record in the chunk, and the whole record, which `record_of` reads.
   template <class T, class In>
   [[nodiscard]] Stream<Late<In>> late_of(const StageOutput<T, In>& stage) const {
     for (const auto& [source, decode] : sources_) {
       const auto complete = [whole = decode](const ChunkBase& chunk, std::size_t item,
                                              tidemark::detail::Column& column) {
         auto& late = tidemark::detail::values_of<Late<In>>(column).values;
-        // All the rows that a record was exploded into stand for that one. They come in one task, but
-        // the items of an unnested list share a place too.
-        thread_local std::size_t latest = 0;
-        const bool is_repeat = std::exchange(latest, item) == item && late.size() > 1 &&
-                               late[late.size() - 2].place == late.back().place;
-        row_in(late.back().value).push_back(is_repeat ? Value{} : whole(chunk, item));
+        const Value number = Value::integer(static_cast<std::int64_t>(item));
+        // All the rows that a record was exploded into stand for that one record, and they come in a run. The
+        // items of an unnested list share a place too, so only their numbers tell them apart.
+        const bool is_repeat = late.size() > 1 && late[late.size() - 2].place == late.back().place &&
+                               item_of(row_in(late[late.size() - 2].value)) == number;
+        Row& row = row_in(late.back().value);
+        row.push_back(number);
+        row.push_back(is_repeat ? Value{} : whole(chunk, item));
       };
       tidemark::detail::complete_late(stage.port(), source, complete);
     }
@@ -47,6 +51,7 @@ class WholeRecords {
  private:
   using Decode = std::function<Value(const ChunkBase&, std::size_t item)>;
 
+  static const Value& item_of(const Row& late) { return late[late.size() - 2]; }
   static Row& row_in(Row& row) { return row; }
   static Row& row_in(std::variant<Row, Row>& side) {
     return side.index() == 0 ? std::get<0>(side) : std::get<1>(side);

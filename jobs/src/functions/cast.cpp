@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 
+#include "errors/refuse.hpp"
 #include "functions/catalog.hpp"
 #include "functions/characters.hpp"
 #include "functions/exact.hpp"
@@ -10,9 +11,8 @@
 #include "functions/nested.hpp"
 #include "functions/order.hpp"
 #include "functions/time.hpp"
-#include "refuse.hpp"
+#include "tidemark/io/detail/conversions.hpp"
 #include "tidemark/io/detail/names.hpp"
-#include "tidemark/io/detail/reasons.hpp"
 
 namespace tidemark::jobs {
 namespace {
@@ -125,7 +125,7 @@ Expression cast_as(const Call& call) {
   refuse("there is no type {}; {}", name, suggest_name(name, names));
 }
 
-/// It tries only the cast, and not the expression that it is given.
+/// `try_cast` forgives a failure of the cast, but none of the expression that it is given.
 Expression try_cast(const Call& call) {
   const Expression& values = call.arguments[0];
   const Expression cast =

@@ -1,6 +1,6 @@
 #include "functions/catalog.hpp"
 
-#include "refuse.hpp"
+#include "errors/refuse.hpp"
 
 namespace tidemark::jobs {
 

@@ -47,7 +47,7 @@ struct Function {
 [[nodiscard]] std::span<const Function> time_functions();
 [[nodiscard]] std::span<const Function> url_functions();
 
-/// Those of every family.
+/// The functions of every family.
 [[nodiscard]] std::span<const Function> all_functions();
 
 }  // namespace tidemark::jobs

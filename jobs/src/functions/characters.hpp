@@ -47,7 +47,8 @@ namespace tidemark::jobs {
   return std::string(in_ascii_case(text, false));
 }
 
-/// For a function to build its result in. It is empty, and stays as it is left until the thread asks again.
+/// A buffer for a function to build its result in. It is empty, and stays as it is left until the thread asks
+/// again.
 [[nodiscard]] inline std::string& text_buffer() {
   static thread_local std::string buffer;
   buffer.clear();

@@ -1,22 +1,22 @@
 #include <algorithm>
 #include <array>
 
+#include "errors/refuse.hpp"
 #include "functions/catalog.hpp"
 #include "functions/logic.hpp"
 #include "functions/predicate.hpp"
 #include "functions/prefix.hpp"
-#include "refuse.hpp"
 
 namespace tidemark::jobs {
 namespace {
 
-constexpr Operator unequal_to{true, false, true};
-constexpr Operator less_than{true, false, false};
-constexpr Operator greater_than{false, false, true};
-constexpr Operator at_most{true, true, false};
-constexpr Operator at_least{false, true, true};
+constexpr ComparisonOperator unequal_to{true, false, true};
+constexpr ComparisonOperator less_than{true, false, false};
+constexpr ComparisonOperator greater_than{false, false, true};
+constexpr ComparisonOperator at_most{true, true, false};
+constexpr ComparisonOperator at_least{false, true, true};
 
-template <Operator Test>
+template <ComparisonOperator Test>
 Expression comparison(const Call& call) {
   for (const Syntax& side : call.syntax.arguments) {
     if (side.kind == Syntax::Kind::literal && side.literal.is_null())
@@ -33,7 +33,7 @@ Expression comparison(const Call& call) {
 /// Holds the first argument of a call against each of the others, until one decides.
 class Tests {
  public:
-  Tests(const Call& call, std::span<const Operator> operators, Truth decisive)
+  Tests(const Call& call, std::span<const ComparisonOperator> operators, Truth decisive)
       : others_(call.arguments.begin() + 1, call.arguments.end()), decisive_(decisive) {
     for (std::size_t i = 0; i < others_.size(); ++i)
       tests_.emplace_back(call.arguments[0], operators[i], others_[i], call.zone);

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "tidemark/io/detail/reasons.hpp"
+#include "tidemark/io/detail/conversions.hpp"
 #include "tidemark/io/time_reader.hpp"
 
 namespace tidemark::jobs {

@@ -21,10 +21,11 @@ struct Side {
 
 [[nodiscard]] std::string describe(Side side);
 
-/// As `to_number`, but it fails where that throws.
+/// The number that `to_number` gives, but this fails where that throws.
 [[nodiscard]] Value number_of(Side side, const Fail& fail);
 
-/// As integers, if they are all cells that spell one in the usual way, as most of CSV's numbers are.
+/// The values as integers, if they are all cells that spell one in the usual way, as most of CSV's numbers
+/// are.
 [[nodiscard]] Operand with_integers_read(Operand values, std::size_t size);
 
 /// Whether each is null, an integer or a finite real.

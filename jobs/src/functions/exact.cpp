@@ -1,6 +1,7 @@
 #include "functions/exact.hpp"
 
 #include <fmt/core.h>
+
 #include <boost/multiprecision/cpp_int.hpp>
 
 #include <algorithm>
@@ -27,7 +28,7 @@ Integer ten_to(int exponent) {
   return boost::multiprecision::pow(Integer{10}, static_cast<unsigned>(exponent));
 }
 
-/// Of a sign and digits. It passes over a point.
+/// The integer that a sign and digits spell. A point among them is passed over.
 Integer integer_of(std::string_view text) {
   Integer units;
   for (const char letter : text) {

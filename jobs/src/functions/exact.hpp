@@ -30,8 +30,8 @@ class Exact {
   Exact() = default;
   explicit Exact(std::int64_t whole) : units_(whole) {}
 
-  /// Of a finite value that `is_number`. A real stands for the digits that it was read from, which are the
-  /// fewest that give it.
+  /// The exact form of a finite value that `is_number`. A real stands for the digits that it was read from,
+  /// which are the fewest that give it.
   [[nodiscard]] static Exact of(const Value& number) {
     if (number.kind() == Value::Kind::integer) return Exact{number.as_integer()};
     if (number.kind() != Value::Kind::real) return of_digits(number);
@@ -72,19 +72,19 @@ class Exact {
   [[nodiscard]] Exact operator-() const { return *this * Exact{-1}; }
   [[nodiscard]] Exact operator*(const Exact& other) const;
 
-  /// It has this one's sign. `divisor` is not zero.
+  /// The remainder, which has this number's sign. `divisor` is not zero.
   [[nodiscard]] Exact operator%(const Exact& divisor) const;
 
   /// The nearest double. `divisor` is not zero.
   [[nodiscard]] double divided_by(const Exact& divisor) const;
 
-  /// To no places, it is whole.
+  /// The number rounded to `places` decimal places. With none, the result is whole.
   [[nodiscard]] Exact rounded(int places, Rounding rounding) const;
 
   /// Whether any number that it came from was written with a point or an exponent, as it then is too.
   [[nodiscard]] bool is_fractional() const { return is_fractional_; }
 
-  /// One that is fractional becomes the nearest real if it has over `exact_digits`.
+  /// The number as a value. A fractional one becomes the nearest real if it has over `exact_digits`.
   [[nodiscard]] Value value() const {
     return is_long_ || is_fractional_ ? value_of_any() : Value::integer(units_);
   }
@@ -123,7 +123,8 @@ class Exact {
   void copy_long(const Exact& other);
   void free_long() noexcept;
 
-  /// Its units at a scale that is at least its own. The first returns false if a word cannot hold them.
+  /// The number's units at a scale that is at least its own. `word_at` returns false if a word cannot hold
+  /// them.
   [[nodiscard]] bool word_at(int scale, std::int64_t& units) const;
   [[nodiscard]] Long long_at(int scale) const;
 

@@ -31,7 +31,7 @@ class Expression {
   /// A row that it cannot compute is null, and `Frame::fail` is told why.
   using Kernel = std::function<Operand(const Frame&)>;
 
-  /// Null.
+  /// The constant null.
   Expression() : Expression(constant({})) {}
 
   Expression(Type type, Kernel kernel);
@@ -39,21 +39,21 @@ class Expression {
   [[nodiscard]] static Expression constant(const Value& value, Type type = Type::any);
   [[nodiscard]] static Expression column(std::size_t position, std::string field, Type type = Type::any);
 
-  /// The same, standing for a field in messages.
+  /// A copy that messages call by the name of `field`.
   [[nodiscard]] Expression named(std::string field) const;
 
   [[nodiscard]] Operand operator()(const Frame& frame) const { return (*kernel_)(frame); }
 
-  /// For a caller that has no batch. Throws `BadInput` if the row is bad.
+  /// Evaluates one row, for a caller that has no batch. Throws `BadInput` if the row is bad.
   [[nodiscard]] Value evaluate(const Row& row) const;
 
   [[nodiscard]] Type type() const { return type_; }
   [[nodiscard]] const std::string& field() const { return field_; }
 
-  /// If it is a column and no more.
+  /// The position of the column, if the expression is a column and no more.
   [[nodiscard]] std::optional<std::size_t> position() const { return position_; }
 
-  /// Null unless it is a constant.
+  /// The value of a constant, or null for any other expression.
   [[nodiscard]] const Value* value() const { return value_.get(); }
 
  private:
@@ -64,7 +64,7 @@ class Expression {
   std::shared_ptr<const Value> value_;
 };
 
-/// That of a value which may come from any of these. A constant null has no say.
+/// The type of a value that may come from any of `choices`. A constant null has no say.
 [[nodiscard]] Type common_type(std::span<const Expression> choices);
 
 }  // namespace tidemark::jobs

@@ -28,7 +28,7 @@ class Failures {
 /// that is not needed is not computed, and cannot make its record bad.
 class Frame {
  public:
-  /// It has only the columns that are `set`. Here and below, all that is given must outlive the frame.
+  /// A frame with only the columns that are `set`. Here and below, all that is given must outlive the frame.
   Frame(std::size_t size, Failures& failures) : size_(size), failures_(&failures) {}
 
   Frame(const Vectors& values, tidemark::detail::Selection rows, Failures& failures,
@@ -37,10 +37,10 @@ class Frame {
   /// An inner frame, in which a row of this may come any number of times.
   [[nodiscard]] Frame pick(Rows rows) const;
 
-  /// The same for rows that rise.
+  /// An inner frame whose `rows` rise, so that none comes twice.
   [[nodiscard]] Frame select(Rows rows) const;
 
-  /// The same rows, whose failures go elsewhere.
+  /// An inner frame of all the rows, whose failures go elsewhere.
   [[nodiscard]] Frame catching(Failures& failures) const;
 
   [[nodiscard]] std::size_t size() const { return size_; }
@@ -54,15 +54,15 @@ class Frame {
   /// Which of the outer frame's rows this is.
   [[nodiscard]] std::size_t outer_row(std::size_t row) const { return rows_ ? (*rows_)[row] : row; }
 
-  /// The same for the outermost.
+  /// Which of the outermost frame's rows this is.
   [[nodiscard]] std::size_t origin(std::size_t row) const {
     return outer_ == nullptr ? row : outer_->origin(outer_row(row));
   }
 
-  /// That of each row.
+  /// The `origin` of each row.
   [[nodiscard]] Rows origins() const;
 
-  /// Only if the outermost frame has stamps.
+  /// The row's stamp. The outermost frame must have stamps.
   [[nodiscard]] Stamp stamp(std::size_t row) const {
     return outer_ == nullptr ? stamps_->stamp(row) : outer_->stamp(outer_row(row));
   }
@@ -77,7 +77,7 @@ class Frame {
   Failures* failures_ = nullptr;  ///< If null, they are the outer frame's.
   std::vector<Operand> columns_;
 
-  // Of the outermost.
+  // Only the outermost frame has these.
   const Vectors* values_ = nullptr;
   const std::uint32_t* value_rows_ = nullptr;
   const tidemark::detail::Stamps* stamps_ = nullptr;

@@ -1,14 +1,15 @@
 #include <openssl/evp.h>
+
 #include <boost/algorithm/hex.hpp>
 
 #include <array>
 #include <iterator>
 #include <memory>
 
+#include "errors/refuse.hpp"
 #include "functions/catalog.hpp"
 #include "functions/characters.hpp"
 #include "functions/conversions.hpp"
-#include "refuse.hpp"
 
 namespace tidemark::jobs {
 namespace {

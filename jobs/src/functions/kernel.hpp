@@ -16,7 +16,7 @@
 
 namespace tidemark::jobs {
 
-/// Null, or an empty cell. `NA` and its like are null only where a number is needed.
+/// Whether a value is null or an empty cell. `NA` and its like are null only where a number is needed.
 [[nodiscard]] inline bool is_absent(const Value& value) {
   return value.is_null() || (value.kind() == Value::Kind::cell && value.as_text().empty());
 }
@@ -43,6 +43,7 @@ inline void push(Vector& out, bool truth) { out.push_back(Value::boolean(truth))
 inline void push(Vector& out, std::int64_t number) { out.push_integer(number); }
 inline void push(Vector& out, Timestamp time) { out.push_back(Value::time(time)); }
 inline void push(Vector& out, std::string_view text) { out.push_text(Value::Kind::text, text); }
+void push(Vector& out, const char* text) = delete;  // A literal would be taken for a truth.
 
 template <class Result>
 void push(Vector& out, const std::optional<Result>& result) {

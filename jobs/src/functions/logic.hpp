@@ -27,7 +27,7 @@ void connect(Truths& so_far, Truth decisive, const Frame& frame, const Next& nex
 
 [[nodiscard]] Expression both(const Expression& first, const Expression& second);
 
-/// Null where `values` would make its record bad.
+/// An expression that is null where `values` would make its record bad.
 [[nodiscard]] Expression or_null(const Expression& values);
 
 }  // namespace tidemark::jobs

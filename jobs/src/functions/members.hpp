@@ -28,7 +28,7 @@ namespace tidemark::jobs {
   return outer == members.end() ? Value{} : member_at(outer->value, path.substr(outer->name.size() + 1));
 }
 
-/// None for a value that is no object.
+/// The members of an object, or none for any other value.
 [[nodiscard]] inline std::vector<Member> members_of(const Value& object) {
   if (object.kind() != Value::Kind::object) return {};
   return {object.as_object().begin(), object.as_object().end()};

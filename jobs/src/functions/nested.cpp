@@ -3,18 +3,18 @@
 #include <algorithm>
 #include <array>
 
+#include "errors/refuse.hpp"
 #include "functions/catalog.hpp"
 #include "functions/members.hpp"
 #include "functions/order.hpp"
-#include "refuse.hpp"
+#include "tidemark/io/detail/conversions.hpp"
 #include "tidemark/io/detail/decimal.hpp"
 #include "tidemark/io/detail/json.hpp"
-#include "tidemark/io/detail/reasons.hpp"
 
 namespace tidemark::jobs {
 namespace {
 
-/// None for a value that is absent. Any other that is no list fails.
+/// The items of a list, or none for a value that is absent. Any other value fails.
 std::span<const Value> items_of(Side list, const Fail& fail) {
   if (list.value.kind() == Value::Kind::list) return list.value.as_list();
   if (!is_absent(list.value))

@@ -2,10 +2,10 @@
 #include <cmath>
 #include <optional>
 
+#include "errors/refuse.hpp"
 #include "functions/catalog.hpp"
 #include "functions/conversions.hpp"
 #include "functions/exact.hpp"
-#include "refuse.hpp"
 
 namespace tidemark::jobs {
 namespace {
@@ -88,7 +88,7 @@ class Arithmetic {
     return fmt::format("{} {} {} {}", describe(a), symbol_, describe(b), what);
   }
 
-  /// Nothing unless all the operands and all the results are integers.
+  /// The results, if they and all the operands are integers.
   [[nodiscard]] std::optional<Operand> of_integers(const Operand& a, const Operand& b,
                                                    std::size_t size) const {
     if (divides() || !a.vector().holds_only(Value::Kind::integer) ||

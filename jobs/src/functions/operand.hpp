@@ -21,10 +21,10 @@ class Operand {
  public:
   Operand() = default;
 
-  /// With no `rows`, those of the vector itself. Both must outlive the result.
+  /// An operand of some `rows` of the vector, or of all if that is null. Both must outlive the result.
   [[nodiscard]] static Operand borrowed(const Vector& vector, const std::uint32_t* rows);
 
-  /// Each row is the vector's first. That must outlive the result.
+  /// An operand whose every row is the vector's first. The vector must outlive the result.
   [[nodiscard]] static Operand repeated(const Vector& vector);
 
   /// What `fill(Vector&)` puts in an empty vector, whose buffers have been used before.

@@ -22,7 +22,7 @@ bool is_nested(const Value& value) { return value.kind() == Kind::list || value.
 
 std::strong_ordering false_first(bool a, bool b) { return (a ? 1 : 0) <=> (b ? 1 : 0); }
 
-/// In the order of text, `9,5` would come after `10,5`.
+/// Whether the text is a number such as `9,5`, which in the order of text would come after `10,5`.
 bool is_number_with_comma(std::string_view text) {
   return text.find_first_not_of("0123456789+-,.") == std::string_view::npos &&
          text.find(',') != std::string_view::npos;

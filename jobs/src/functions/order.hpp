@@ -15,14 +15,15 @@
 
 namespace tidemark::jobs {
 
-/// Of two values that are `is_number`.
+/// Compares two values that are `is_number`.
 [[nodiscard]] std::partial_ordering compare_numbers(const Value& a, const Value& b);
 
 /// Orders any two values that are not null, a list or an object, so that an aggregate never fails. `type` is
 /// that of both.
 [[nodiscard]] std::weak_ordering order_by_value(const Value& a, const Value& b, Type type);
 
-/// The same, but equal numbers go by their spelling, so that no order of the input changes which is picked.
+/// Orders as `order_by_value` does, but equal numbers go by their spelling, so that no order of the input
+/// changes which is picked.
 [[nodiscard]] std::weak_ordering total_order(const Value& a, const Value& b, Type type);
 
 /// Values that `total_order` takes, or null. A cell that is plainly a number becomes one, and an id stays
@@ -37,7 +38,8 @@ class Comparison {
   /// Text that meets a time is read in `zone`.
   Comparison(std::span<const Expression> sides, Asks asks, const std::string& zone);
 
-  /// As in SQL, it is `unordered` if either is null, and so it is if it fails.
+  /// The order of two values. As in SQL, it is `unordered` if either is null, and so it is if the comparison
+  /// fails.
   [[nodiscard]] std::partial_ordering operator()(Side a, Side b, const Fail& fail) const;
 
   /// Whether two texts compare byte by byte.

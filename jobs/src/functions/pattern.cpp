@@ -4,11 +4,11 @@
 #include <array>
 #include <memory>
 
+#include "errors/refuse.hpp"
 #include "functions/catalog.hpp"
 #include "functions/characters.hpp"
 #include "functions/conversions.hpp"
 #include "functions/prefix.hpp"
-#include "refuse.hpp"
 
 namespace tidemark::jobs {
 namespace {
@@ -47,7 +47,7 @@ class Like {
     regex_ = compile_regex(regex, options);
   }
 
-  /// If that is all that the pattern asks for.
+  /// The text that a match begins with, if that is all that the pattern asks for.
   [[nodiscard]] std::optional<Prefix> prefix() const {
     return has_only_words_ && !ignores_case_ && words_.size() == 2 && words_.back().empty()
                ? Prefix::of(words_.front())

@@ -7,7 +7,8 @@ Truth truth_if(bool holds) { return holds ? Truth::yes : Truth::no; }
 
 }  // namespace
 
-Predicate::Predicate(const Expression& left, Operator test, const Expression& right, const std::string& zone)
+Predicate::Predicate(const Expression& left, ComparisonOperator test, const Expression& right,
+                     const std::string& zone)
     : test_(test),
       by_order_{truth_if(test.less), truth_if(test.equal), truth_if(test.greater)},
       compare_(std::array{left, right},

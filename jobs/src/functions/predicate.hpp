@@ -10,19 +10,20 @@
 namespace tidemark::jobs {
 
 /// Which orders a comparison is true of.
-struct Operator {
+struct ComparisonOperator {
   bool less;
   bool equal;
   bool greater;
 };
 
-inline constexpr Operator equal_to{false, true, false};
+inline constexpr ComparisonOperator equal_to{false, true, false};
 
 /// Compares two expressions' values a frame at a time. It is given them, so that a subject which is held
 /// against several others is computed once.
 class Predicate {
  public:
-  Predicate(const Expression& left, Operator test, const Expression& right, const std::string& zone);
+  Predicate(const Expression& left, ComparisonOperator test, const Expression& right,
+            const std::string& zone);
 
   [[nodiscard]] Truths operator()(const Frame& frame, const Operand& left, const Operand& right) const;
 
@@ -30,7 +31,7 @@ class Predicate {
   [[nodiscard]] Truth truth_of(std::partial_ordering order) const;
   [[nodiscard]] Truths of_integers(std::size_t size, const Operand& left, const Operand& right) const;
 
-  Operator test_;
+  ComparisonOperator test_;
   std::array<Truth, 3> by_order_;  ///< For less, equal and greater, so that a loop need not branch.
   Comparison compare_;
   std::optional<Prefix> constant_;  ///< The right side, if it is a short text that the left may equal.

@@ -13,7 +13,7 @@ namespace tidemark::jobs {
 /// guessed, so that takes no branch.
 class Prefix {
  public:
-  /// Nothing if the text is too long.
+  /// The text as a prefix, or nothing if it is too long.
   [[nodiscard]] static std::optional<Prefix> of(std::string_view text) {
     if (text.size() > sizeof(Words)) return std::nullopt;
     Prefix prefix;

@@ -1,14 +1,15 @@
 #include <unicode/locid.h>
 #include <unicode/unistr.h>
+
 #include <boost/algorithm/string/replace.hpp>
 
 #include <array>
 #include <limits>
 
+#include "errors/refuse.hpp"
 #include "functions/catalog.hpp"
 #include "functions/characters.hpp"
 #include "functions/conversions.hpp"
-#include "refuse.hpp"
 
 namespace tidemark::jobs {
 namespace {

@@ -6,10 +6,10 @@
 #include <array>
 #include <chrono>
 
+#include "errors/refuse.hpp"
 #include "functions/catalog.hpp"
 #include "functions/characters.hpp"
 #include "functions/conversions.hpp"
-#include "refuse.hpp"
 #include "tidemark/io/detail/names.hpp"
 #include "tidemark/io/detail/zone.hpp"
 #include "tidemark/io/time_reader.hpp"

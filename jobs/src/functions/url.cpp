@@ -10,14 +10,14 @@
 #include "functions/catalog.hpp"
 #include "functions/characters.hpp"
 #include "functions/conversions.hpp"
-#include "tidemark/io/detail/reasons.hpp"
+#include "tidemark/io/detail/conversions.hpp"
 
 // Trackers record addresses as browsers and bots sent them, so these split any text, and check none.
 
 namespace tidemark::jobs {
 namespace {
 
-using Part = std::optional<std::string_view>;
+using UrlPart = std::optional<std::string_view>;
 
 /// `scheme://user@host:port/path?query#fragment`, of which only the path is always there.
 struct Url {
@@ -41,20 +41,20 @@ struct Url {
   }
 
   /// Ends the text before the `mark`, and gives what followed that.
-  static Part cut_off(std::string_view& text, std::size_t mark) {
+  static UrlPart cut_off(std::string_view& text, std::size_t mark) {
     if (mark == std::string_view::npos) return std::nullopt;
     return std::exchange(text, text.substr(0, mark)).substr(mark + 1);
   }
 
-  Part scheme;
-  Part host;
-  Part port;
-  Part path;
-  Part query;
-  Part fragment;
+  UrlPart scheme;
+  UrlPart host;
+  UrlPart port;
+  UrlPart path;
+  UrlPart query;
+  UrlPart fragment;
 };
 
-/// Nothing if the result is not UTF-8. A `%` without two hexadecimal digits stays.
+/// The decoded text, or nothing if that is not UTF-8. A `%` without two hexadecimal digits stays.
 std::optional<std::string> percent_decoded(std::string_view text, bool plus_is_space = false) {
   std::string bytes;
   for (std::size_t i = 0; i < text.size(); ++i) {
@@ -79,10 +79,10 @@ std::string form_decoded(std::string_view text) {
 }
 std::string as_written(std::string_view text) { return std::string(text); }
 
-template <Part Url::* Member, std::string (*Spell)(std::string_view)>
+template <UrlPart Url::* Member, std::string (*Spell)(std::string_view)>
 Expression url_part(const Call& call) {
   const auto part_of = [](const Value& url) {
-    const Part part = Url(url.as_text()).*Member;
+    const UrlPart part = Url(url.as_text()).*Member;
     return part ? std::optional{Spell(*part)} : std::nullopt;
   };
   return mapped(Type::text, part_of, as_text(call.arguments[0]));
@@ -100,10 +100,10 @@ Expression url_port(const Call& call) {
 
 Expression url_parameter(const Call& call) {
   const auto find = [](const Value& url, const Value& name) -> std::optional<std::string> {
-    for (Part rest = Url(url.as_text()).query; rest;) {
+    for (UrlPart rest = Url(url.as_text()).query; rest;) {
       std::string_view pair = *rest;
       rest = Url::cut_off(pair, pair.find('&'));
-      const Part value = Url::cut_off(pair, pair.find('='));
+      const UrlPart value = Url::cut_off(pair, pair.find('='));
       if (form_decoded(pair) == name.as_text()) return form_decoded(value.value_or(""));
     }
     return std::nullopt;

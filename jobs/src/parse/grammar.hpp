@@ -175,7 +175,6 @@ inline constexpr std::string_view expected<Nullness> = expected<NullTest>;
 template <>
 inline constexpr std::string_view expected<eof> =
     "expected an operator or the end; join conditions with `and` or `or`, and write 'text' and \"odd field\" "
-    "in "
-    "quotes";
+    "in quotes";
 
 }  // namespace tidemark::jobs::grammar

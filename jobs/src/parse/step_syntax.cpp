@@ -1,12 +1,13 @@
 #include "parse/step_syntax.hpp"
 
 #include <re2/re2.h>
+
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/trim.hpp>
 
 #include <locale>
 
-#include "refuse.hpp"
+#include "errors/refuse.hpp"
 #include "tidemark/jobs/parse.hpp"
 
 namespace tidemark::jobs {

@@ -27,7 +27,7 @@ class Parsed {
     }
   }
 
-  /// For text that is known to be a field's name, and so needs no tree.
+  /// Takes text that is known to be a field's name, and so needs no tree.
   [[nodiscard]] static Parsed of_name(std::string name) { return Parsed{std::move(name)}; }
 
   [[nodiscard]] const std::string& text() const { return text_; }
@@ -71,7 +71,7 @@ struct AggregateCall {
   Phrase only_argument;
   std::vector<Phrase> arguments;
 
-  std::optional<double> fraction;  ///< Of a quantile, which is not among the arguments.
+  std::optional<double> fraction;  ///< A quantile's fraction, which is not among the arguments.
   std::optional<Phrase> filter;
   bool closes_early = false;  ///< As `sum(a) / count()` does, and so do few names.
 };
@@ -95,7 +95,7 @@ struct LookupKey {
   std::string column;
 };
 
-/// Each member stands for that of the `spec`.
+/// A step's options, parsed. Each member stands for that of the `spec`.
 struct StepSyntax {
   /// `step` must outlive this.
   explicit StepSyntax(const StepSpec& step);

@@ -6,8 +6,8 @@
 #include <iterator>
 #include <locale>
 
+#include "errors/refuse.hpp"
 #include "parse/grammar.hpp"
-#include "refuse.hpp"
 #include "tidemark/jobs/parse.hpp"
 
 namespace tidemark::jobs {

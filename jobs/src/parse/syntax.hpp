@@ -16,8 +16,8 @@ struct Syntax {
   enum class Kind : std::uint8_t { literal, field, call };
 
   Kind kind = Kind::literal;
-  std::size_t offset = 0;  ///< Of its token in the text.
-  std::string name;        ///< Of a field; or of a call, in lower case.
+  std::size_t offset = 0;  ///< Where the node's token is in the text.
+  std::string name;        ///< A field's name, or a call's in lower case.
   Value literal;
   std::vector<Syntax> arguments;
   std::size_t height = 1;

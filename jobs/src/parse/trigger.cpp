@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string>
 
-#include "refuse.hpp"
+#include "errors/refuse.hpp"
 #include "tidemark/jobs/parse.hpp"
 
 // Two passes: the grammar knows only nested calls, and `TriggerReader` gives them meaning. So a message can

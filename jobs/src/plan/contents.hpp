@@ -13,11 +13,12 @@ namespace tidemark::jobs::plan {
 /// One of the things that a stage keeps for each window: an aggregate, or a column of the rows of a top.
 /// Checkpoints store it.
 struct Content {
-  std::string meaning;                   ///< Tells it from all others, whatever its name, place and spelling.
-  std::string name;                      ///< Of its column.
-  std::string call;                      ///< For messages, such as `sum(price)`. Empty for a column of a top.
-  std::string function;                  ///< Whose stored form its state has.
-  std::vector<std::uint64_t> positions;  ///< Of its arguments, or of itself, in the stage's input.
+  std::string canonical_form;  ///< Identifies it, whatever its name, place and spelling.
+  std::string name;            ///< The name of the content's column.
+  std::string call;            ///< For messages, such as `sum(price)`. Empty for a column of a top.
+  std::string function;        ///< Whose stored form its state has.
+  /// Where the stage's input has the content's arguments, or the content itself.
+  std::vector<std::uint64_t> positions;
   tidemark::detail::Revision since = 0;  ///< The one that added it.
 };
 

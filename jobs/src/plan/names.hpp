@@ -12,17 +12,17 @@ namespace tidemark::jobs {
 inline constexpr std::string_view time_field = "_time";
 
 /// Names the pipeline's steps that make up one part of a job. Checkpoints store them, so none may change.
-class Names {
+class StepNames {
  public:
   /// Flags give their parts no name.
-  explicit Names(std::string part = {}) : part_(std::move(part)) {}
+  explicit StepNames(std::string part = {}) : part_(std::move(part)) {}
 
   /// `visits.dedupe`, or with flags `dedupe`.
   [[nodiscard]] std::string operator()(std::string_view role) const {
     return (part_.empty() ? "" : part_ + '.') + std::string(role);
   }
 
-  /// For the step that the part is mostly about: `visits`, or with flags its role.
+  /// The name of the step that the part is mostly about: `visits`, or with flags its role.
   [[nodiscard]] std::string main(std::string_view role) const {
     return part_.empty() ? std::string(role) : part_;
   }
@@ -36,8 +36,8 @@ class Names {
   std::string part_;
 };
 
-[[nodiscard]] inline Names names_in(const JobSpec& job, const std::string& part) {
-  return Names(job.file ? part : "");
+[[nodiscard]] inline StepNames names_in(const JobSpec& job, const std::string& part) {
+  return StepNames(job.file ? part : "");
 }
 
 }  // namespace tidemark::jobs

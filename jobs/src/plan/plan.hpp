@@ -13,15 +13,15 @@
 #include <variant>
 #include <vector>
 
-#include "blame.hpp"
 #include "functions/aggregates/aggregate.hpp"
-#include "origin.hpp"
 #include "plan/contents.hpp"
-#include "plan/layout.hpp"
 #include "plan/names.hpp"
 #include "plan/projection.hpp"
-#include "tidemark/detail/pass.hpp"
+#include "tidemark/detail/batch_cursor.hpp"
 #include "tidemark/io/time_reader.hpp"
+#include "tidemark/jobs/diagnostics.hpp"
+#include "tidemark/jobs/output.hpp"
+#include "tidemark/jobs/resolved_source.hpp"
 
 // A job with nothing left to look up: operators over rows whose fields are known by position. A scan lists
 // just the fields that something uses. Windows, panes and retractions are not here, since the engine works
@@ -41,21 +41,23 @@ using FieldPositions = std::vector<std::pair<std::string, std::size_t>>;
 /// Reads a source, and runs the projection of each step that reads it.
 struct Scan {
   struct Clock {
-    Expression value;  ///< Of a row of the decoded `fields`.
+    Expression value;  ///< The expression reads a row of the decoded `fields`.
     TimeReader reader;
   };
 
   struct Branch {
     Projection projection;
 
-    /// If others may keep a record that this does not, a column says so: true, false, or why it is bad.
+    /// The column that says whether this branch keeps a record: true, false, or why it is bad. It is there
+    /// only if other branches may keep a record that this one does not.
     std::optional<std::size_t> verdict;
   };
 
-  const Origin* origin;
-  Names names;
+  const ResolvedSource* resolved;
+  StepNames names;
   std::vector<Field> fields;
-  std::vector<std::size_t> positions;  ///< Of each of the `fields`, among those that are computed.
+  /// The position of each of the `fields` among the computed ones.
+  std::vector<std::size_t> positions;
   std::size_t width = 0;
   std::optional<Clock> event_time;
   std::optional<Clock> arrival_time;
@@ -64,7 +66,7 @@ struct Scan {
 };
 
 /// The rows of one of a scan's branches, where those are not simply its records.
-struct Tap {
+struct BranchRows {
   Id scan;
   std::string name;
   std::size_t branch;
@@ -117,7 +119,7 @@ struct Window {
 
 /// What the nodes with state share.
 struct Stage {
-  Names names;
+  StepNames names;
   Definition definition;
   bool has_late_output = false;  ///< Its rows then hold what that writes.
 };
@@ -175,7 +177,7 @@ struct Join : Stage {
 struct Lookup : Stage {
   Id records;
   Id table;
-  FieldPositions fields;  ///< Of the records.
+  FieldPositions fields;  ///< The records' fields.
   std::size_t key_width;
   std::size_t table_width;
 
@@ -186,10 +188,10 @@ struct Lookup : Stage {
 
 struct Write {
   Id input;
-  std::string sink;  ///< Its name in the job.
+  std::string sink;  ///< The sink's name in the job.
   std::string name;
   std::string address;
-  Layout layout;  ///< Without what depends on the stream's windows.
+  OutputLayout layout;  ///< Without what depends on the stream's windows.
 };
 
 struct WriteBad {
@@ -200,7 +202,7 @@ struct WriteLate {
   /// Where a step's late records go, if it has said so.
   struct Output {
     std::string address;
-    Layout layout;
+    OutputLayout layout;
     std::vector<std::size_t> positions;  ///< Where a record has the values of the first columns.
     bool adds_time = false;
   };
@@ -208,19 +210,19 @@ struct WriteLate {
   Id records;  ///< The step's input.
   std::vector<Id> joins;
   std::vector<Id> stages;
-  Names names;
+  StepNames names;
   std::optional<Output> output;
   bool is_discarded = false;
   FieldPositions fields;
   std::set<std::string, std::less<>> numeric;  ///< The fields that are aggregated as numbers.
 };
 
-using Operator = std::variant<Scan, Tap, Project, Forward, Apply, Union, Window, Dedupe, Group, Release, Top,
-                              Join, Lookup, Write, WriteBad, WriteLate>;
+using Operator = std::variant<Scan, BranchRows, Project, Forward, Apply, Union, Window, Dedupe, Group,
+                              Release, Top, Join, Lookup, Write, WriteBad, WriteLate>;
 
 struct Node {
   Operator op;
-  Blame blame;  ///< For what the engine refuses.
+  Diagnostics diagnostics;  ///< For what the engine refuses.
 };
 
 /// Tells the table of a lookup from another, whatever the order of its rows and columns.
@@ -236,15 +238,15 @@ struct Label {
   std::string text;
 };
 
-/// It refers to its job, and to the mistakes that it was bound with.
+/// A bound job. It refers to the `JobSpec` and the `Mistakes` that it was bound with, which must outlive it.
 struct Plan {
-  Id add(Operator op, Blame blame) {
-    nodes.push_back({std::move(op), std::move(blame)});
+  Id add(Operator op, Diagnostics diagnostics) {
+    nodes.push_back({std::move(op), std::move(diagnostics)});
     return nodes.size() - 1;
   }
 
   std::vector<Node> nodes;  ///< Each comes after its inputs.
-  std::deque<Origin> origins;
+  std::deque<ResolvedSource> sources;
   std::vector<TableVersion> tables;
   std::vector<Label> labels;
 };

@@ -19,8 +19,8 @@ struct Compute {
 struct Explode {
   std::string name;
   Expression list;
-  std::size_t item;                  ///< Its position.
-  std::vector<Compute> derivations;  ///< Those that depend on the item.
+  std::size_t item;                  ///< The item's position.
+  std::vector<Compute> derivations;  ///< The derived fields that depend on the item.
 };
 
 /// All that a step computes from one record alone, in the order of these members. A source runs it as it
@@ -35,8 +35,8 @@ struct Projection {
   /// The positions that make a row of the result. If there are none, it has them all.
   std::vector<std::size_t> outputs;
 
-  /// With `explodes`: where a source keeps each record's rows, end to end in a list, until it has been
-  /// merged.
+  /// Where a source keeps the rows that `explodes` make of each record, end to end in a list, until the
+  /// record has been merged.
   std::size_t waiting = 0;
 
   [[nodiscard]] bool can_filter() const { return condition || !explodes.empty(); }

@@ -14,9 +14,9 @@ Value milliseconds(Timestamp time) { return Value::integer(time.time_since_epoch
 
 /// Pairs each expectation with a pane of its own. One that names few fields may fit several panes, and gives
 /// way if a later one needs the pane that it took.
-class Pairing {
+class PaneMatcher {
  public:
-  Pairing(const std::vector<ExpectedPane>& expected, const std::vector<Fields>& panes)
+  PaneMatcher(const std::vector<ExpectedPane>& expected, const std::vector<Fields>& panes)
       : expected_(expected), panes_(panes) {}
 
   bool complete() {
@@ -86,7 +86,7 @@ std::vector<std::string> unmet_expectations(const Script& script, const std::vec
   std::vector<std::string> lines;
   for (std::size_t index = 0; index < script.steps.size(); ++index) {
     const ScriptStep& step = script.steps[index];
-    if (!step.expect || Pairing(*step.expect, by_step[index]).complete()) continue;
+    if (!step.expect || PaneMatcher(*step.expect, by_step[index]).complete()) continue;
     lines.push_back(fmt::format("{}: step {} of \"{}\" gave other panes than expected", to_string(step.place),
                                 index, script.name));
     list_panes(lines, "expected", *step.expect);

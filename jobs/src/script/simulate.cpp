@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "refuse.hpp"
+#include "errors/refuse.hpp"
 #include "tidemark/jobs/script.hpp"
 #include "tidemark/pipeline.hpp"
 #include "tidemark/testing/script.hpp"
@@ -8,12 +8,12 @@
 namespace tidemark::jobs {
 namespace {
 
-using Entry = Keyed<std::string, std::int64_t>;
+using KeyedNumber = Keyed<std::string, std::int64_t>;
 
-testing::Script<Entry> input_of(const Script& script) {
-  testing::Script<Entry> input;
+testing::Script<KeyedNumber> input_of(const Script& script) {
+  testing::Script<KeyedNumber> input;
   for (const ScriptStep& step : script.steps) {
-    std::vector<testing::Timed<Entry>> bundle;
+    std::vector<testing::Timed<KeyedNumber>> bundle;
     bundle.reserve(step.elements.size());
     for (const auto& [key, time, value] : step.elements) bundle.push_back({{key, value}, time});
     switch (step.action) {
@@ -35,9 +35,9 @@ void build(const Script& script, Pipeline& pipeline, std::vector<ScriptPane>& pa
     std::ranges::sort(panes.back().values);
   };
   pipeline.read(input_of(script).source())
-      .key_by(&Entry::key)
+      .key_by(&KeyedNumber::key)
       .window(script.windows, script.firing)
-      .combine(collect(&Entry::value))
+      .combine(collect(&KeyedNumber::value))
       .write(tidemark::detail::visiting_sink<Result>(keep));
 }
 

@@ -1,4 +1,4 @@
-#include "spec/addresses.hpp"
+#include "tidemark/jobs/addresses.hpp"
 
 #include <filesystem>
 

@@ -1,14 +1,18 @@
-#include <algorithm>
 #include <boost/algorithm/string/split.hpp>
 #include <boost/algorithm/string/trim.hpp>
 
-#include "refuse.hpp"
+#include <algorithm>
+
+#include "errors/refuse.hpp"
 #include "tidemark/io/avro.hpp"
 #include "tidemark/io/schemas.hpp"
 #include "tidemark/jobs/job.hpp"
 #include "tidemark/jobs/parse.hpp"
 #include "tidemark/jobs/trace.hpp"
 #include "tidemark/sinks/bigquery.hpp"
+
+// The options of sources, steps, sinks and runs. Each is declared once, and serves as a flag, as a key of job
+// files, as an argument in Python and as its own help.
 
 namespace tidemark::jobs {
 namespace {
@@ -140,8 +144,7 @@ Options run_options(RunSpec& spec) {
   return {
       {"max-dropped", "SHARE",
        "Fails the run if a step drops more of its records, such as `1%`, as late or bad. Default: only if "
-       "all "
-       "are bad, or nearly all of a live job's recent ones.",
+       "all are bad, or nearly all of a live job's recent ones.",
        store(spec.max_dropped, parse_drop_limit)},
       {"summary", "PATH", "Where the counts of the run go, as JSON.", store(spec.summary)},
       {"rate", "N", "Reads at most this many records a second.", store(spec.engine.rate, parse_positive)},
@@ -162,7 +165,7 @@ Options run_options(RunSpec& spec) {
   };
 }
 
-Options watch_options(RunSpec& spec) {
+Options monitoring_options(RunSpec& spec) {
   return {
       {"http", "ADDRESS",
        "Serves a dashboard, `/status`, `/metrics` and `/healthz`: on a port such as `8080` for this machine "
@@ -334,8 +337,7 @@ Options options(StepSpec& spec) {
   const Options results{
       {"agg", "[NAME=]F(X)",
        "An aggregate, such as `count()`, `sum(price)`, `count_distinct(user)` or `quantile(x, 0.99)`, "
-       "perhaps "
-       "with `filter (where TEST)` after it. Without any, records pass through.",
+       "perhaps with `filter (where TEST)` after it. Without any, records pass through.",
        append_to(spec.aggregates), repeatable},
       {"empty-windows", "",
        "Also gives a row for each window without records, between a key's first and last.",
@@ -439,7 +441,14 @@ std::vector<OptionGroup> job_options(JobSpec& job) {
           {"Connecting to Google Cloud", options(job.google)},
           {"Keeping state", state_options(job.run)},
           {"Running", run_options(job.run)},
-          {"Watching", watch_options(job.run)}};
+          {"Watching", monitoring_options(job.run)}};
+}
+
+Options options(JobSpec& job) {
+  Options all;
+  for (const OptionGroup& group : job_options(job))
+    all.insert(all.end(), group.options.begin(), group.options.end());
+  return all;
 }
 
 void settle_defaults(JobSpec& job) {

@@ -3,17 +3,17 @@
 #include <algorithm>
 #include <set>
 
-#include "blame.hpp"
-#include "refuse.hpp"
-#include "spec/document.hpp"
+#include "errors/refuse.hpp"
 #include "spec/sections.hpp"
 #include "tidemark/io/detail/names.hpp"
+#include "tidemark/jobs/diagnostics.hpp"
+#include "tidemark/jobs/job_file.hpp"
 #include "tidemark/jobs/parse.hpp"
 
 namespace tidemark::jobs {
 namespace {
 
-using Kind = Node::Kind;
+using Kind = YamlNode::Kind;
 
 template <class Spec>
 bool has_key(std::string_view key) {
@@ -21,7 +21,7 @@ bool has_key(std::string_view key) {
   return std::ranges::count(keys_of(spec), key, &Option::name) > 0;
 }
 
-/// For a key that is right, but in the wrong place.
+/// Where a key belongs, for the message about one that is right but in the wrong place.
 std::optional<std::string_view> home_of(std::string_view key) {
   if (has_key<SourceSpec>(key)) return "in a source";
   if (has_key<StepSpec>(key) || key == "join" || key == "lookup") return "in a step";
@@ -31,8 +31,8 @@ std::optional<std::string_view> home_of(std::string_view key) {
 }
 
 /// Settings may add a source, a step or a sink, but then they say what it reads.
-bool is_misspelt(const Node& part) {
-  return part.is_implied && std::ranges::none_of(part.children, [](const Node& entry) {
+bool is_misspelt(const YamlNode& part) {
+  return part.is_implied && std::ranges::none_of(part.children, [](const YamlNode& entry) {
            return entry.key == "input" || entry.key == "from" || entry.key == "join";
          });
 }
@@ -43,13 +43,15 @@ class JobReader {
   JobReader(JobSpec& job, JobFile& file, const Environment& environment)
       : job_(job), file_(file), environment_(environment) {}
 
-  void read(const Node& document) {
+  void read(const YamlNode& document) {
     read_keys(
         document, "", {},
-        {{"sources", [&](const Node& node, const std::string& key) { read_parts(node, key, job_.sources); }},
-         {"steps", [&](const Node& node, const std::string& key) { read_parts(node, key, job_.steps); }},
-         {"sinks", [&](const Node& node, const std::string& key) { read_parts(node, key, job_.sinks); }},
-         {"run", [&](const Node& node, const std::string& key) { read_keys(node, key, keys_of(job_)); }}});
+        {{"sources",
+          [&](const YamlNode& node, const std::string& key) { read_parts(node, key, job_.sources); }},
+         {"steps", [&](const YamlNode& node, const std::string& key) { read_parts(node, key, job_.steps); }},
+         {"sinks", [&](const YamlNode& node, const std::string& key) { read_parts(node, key, job_.sinks); }},
+         {"run",
+          [&](const YamlNode& node, const std::string& key) { read_keys(node, key, keys_of(job_)); }}});
     const bool was_understood = file_.mistakes.empty();
     if (was_understood && job_.sources.empty())
       add(document.mark, "", "the job reads nothing; add sources: {NAME: {input: FILE}}");
@@ -64,7 +66,7 @@ class JobReader {
   }
 
  private:
-  using Read = std::function<void(const Node&, const std::string& key)>;
+  using Read = std::function<void(const YamlNode&, const std::string& key)>;
 
   /// A key whose value has keys of its own.
   struct Section {
@@ -76,12 +78,12 @@ class JobReader {
     file_.mistakes.push_back({mark, without_indexes(key), std::move(message)});
   }
 
-  void for_each_entry(const Node& node, const std::string& key, const Read& read) {
+  void for_each_entry(const YamlNode& node, const std::string& key, const Read& read) {
     if (node.kind == Kind::empty) return;
     if (node.kind != Kind::mapping)
       return add(node.mark, key, "expected keys with values, as in {KEY: VALUE}");
     std::set<std::string_view> seen;
-    for (const Node& entry : node.children) {
+    for (const YamlNode& entry : node.children) {
       const std::string inner = key.empty() ? entry.key : key + '.' + entry.key;
       if (seen.insert(entry.key).second) {
         file_.marks[inner] = entry.key_mark;
@@ -93,8 +95,8 @@ class JobReader {
   }
 
   template <class Spec>
-  void read_parts(const Node& node, const std::string& key, std::vector<Spec>& parts) {
-    for_each_entry(node, key, [&](const Node& entry, const std::string& inner) {
+  void read_parts(const YamlNode& node, const std::string& key, std::vector<Spec>& parts) {
+    for_each_entry(node, key, [&](const YamlNode& entry, const std::string& inner) {
       if (!RE2::FullMatch(entry.key, part_name_pattern))
         add(entry.key_mark, inner, "a name cannot be empty, or have a dot, a bracket or =; choose another");
       if (is_misspelt(entry)) {
@@ -106,9 +108,9 @@ class JobReader {
     });
   }
 
-  void refuse_part(const Node& entry, const Node& section, const std::string& key) {
+  void refuse_part(const YamlNode& entry, const YamlNode& section, const std::string& key) {
     std::vector<std::string> names;
-    for (const Node& other : section.children) {
+    for (const YamlNode& other : section.children) {
       if (!is_misspelt(other)) names.push_back(other.key);
     }
     add(entry.key_mark, key,
@@ -119,11 +121,12 @@ class JobReader {
   static std::vector<Section> sections_of(const auto& /*source_or_sink*/) { return {}; }
 
   std::vector<Section> sections_of(StepSpec& step) {
-    const auto read_join = [this, &step](const Node& node, const std::string& key) {
+    const auto read_join = [this, &step](const YamlNode& node, const std::string& key) {
       read_keys(node, key, options(step.join.emplace()));
     };
-    const auto read_lookups = [this, &step](const Node& node, const std::string& key) {
-      for (const Node& lookup : node.kind == Kind::list ? std::span(node.children) : std::span(&node, 1)) {
+    const auto read_lookups = [this, &step](const YamlNode& node, const std::string& key) {
+      for (const YamlNode& lookup :
+           node.kind == Kind::list ? std::span(node.children) : std::span(&node, 1)) {
         const std::string inner = fmt::format("{}[{}]", key, step.lookups.size());
         file_.marks[inner] = lookup.mark;
         read_keys(lookup, inner, options(step.lookups.emplace_back()));
@@ -132,12 +135,12 @@ class JobReader {
     return {{"join", read_join}, {"lookup", read_lookups}};
   }
 
-  void read_keys(const Node& node, const std::string& key, const Options& options,
+  void read_keys(const YamlNode& node, const std::string& key, const Options& options,
                  const std::vector<Section>& sections = {}) {
     std::vector<std::string> names;
     for (const Option& option : options) names.emplace_back(option.name);
     for (const Section& section : sections) names.emplace_back(section.name);
-    for_each_entry(node, key, [&](const Node& entry, const std::string& inner) {
+    for_each_entry(node, key, [&](const YamlNode& entry, const std::string& inner) {
       const std::size_t index = std::ranges::find(names, entry.key) - names.begin();
       if (index < options.size()) return read_option(entry, inner, options[index]);
       if (index < names.size()) return sections[index - options.size()].read(entry, inner);
@@ -145,7 +148,7 @@ class JobReader {
     });
   }
 
-  void refuse_key(const Node& entry, const std::string& key, const std::vector<std::string>& names) {
+  void refuse_key(const YamlNode& entry, const std::string& key, const std::vector<std::string>& names) {
     static const RE2 word("[A-Za-z_-]+");
     // It may be the rest of a value, and that may be secret.
     if (entry.kind == Kind::empty && !RE2::FullMatch(entry.key, word))
@@ -156,25 +159,26 @@ class JobReader {
                     home ? fmt::format("it belongs {}", *home) : suggest_name(entry.key, names)));
   }
 
-  void read_option(const Node& node, const std::string& key, const Option& option) {
+  void read_option(const YamlNode& node, const std::string& key, const Option& option) {
     if (!option.repeatable) {
       if (set(node, key, option)) file_.marks[key] = node.mark;
       return;
     }
     std::size_t count = 0;
-    const auto append = [&](const Node& value, const std::string& prefix) {
+    const auto append = [&](const YamlNode& value, const std::string& prefix) {
       if (set(value, key, option, prefix)) file_.marks[fmt::format("{}[{}]", key, count++)] = value.mark;
     };
-    for (const Node& item : node.kind == Kind::list ? std::span(node.children) : std::span(&node, 1)) {
+    for (const YamlNode& item : node.kind == Kind::list ? std::span(node.children) : std::span(&node, 1)) {
       if (item.kind == Kind::mapping && takes_names(option)) {
-        for (const Node& entry : item.children) append(entry, entry.key + '=');
+        for (const YamlNode& entry : item.children) append(entry, entry.key + '=');
       } else {
         append(item, "");
       }
     }
   }
 
-  bool set(const Node& node, const std::string& key, const Option& option, const std::string& prefix = {}) {
+  bool set(const YamlNode& node, const std::string& key, const Option& option,
+           const std::string& prefix = {}) {
     try {
       if (node.kind == Kind::empty)
         refuse("give it a value{}",
@@ -201,12 +205,12 @@ class JobReader {
 
 JobSpec read_job(const std::string& path, const std::vector<std::string>& settings,
                  const Environment& environment) {
-  Node document = load_document(path);
+  YamlNode document = load_document(path);
   for (const std::string& setting : settings) apply_setting(document, setting);
   return read_job(document, {.path = path}, environment);
 }
 
-JobSpec read_job(const Node& document, JobFile file, const Environment& environment) {
+JobSpec read_job(const YamlNode& document, JobFile file, const Environment& environment) {
   JobSpec job;
   JobReader(job, job.file.emplace(std::move(file)), environment).read(document);
   return job;

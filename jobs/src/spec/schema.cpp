@@ -18,7 +18,7 @@ Value texts(std::initializer_list<std::string_view> items) {
 Member type(std::string_view name) { return {"type", Value::text(name)}; }
 Member description(std::string_view text) { return {"description", Value::text(text)}; }
 
-/// With a description beside it, a bare `$ref` would hide that.
+/// A reference to a definition. It is wrapped, since a bare `$ref` would hide the description beside it.
 Member like(std::string_view definition) {
   const Value reference = Value::object({{"$ref", Value::text("#/definitions/" + std::string(definition))}});
   return {"allOf", Value::list({reference})};

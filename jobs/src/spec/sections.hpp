@@ -10,6 +10,8 @@ namespace tidemark::jobs {
 
 [[nodiscard]] inline Options keys_of(SourceSpec& source) { return options(source); }
 
+[[nodiscard]] inline Options keys_of(JobSpec& job) { return options(job); }
+
 /// A step also has `join` and `lookup`, which have keys of their own.
 template <class StepOrSink>
 [[nodiscard]] Options keys_of(StepOrSink& part) {
@@ -18,20 +20,12 @@ template <class StepOrSink>
   return keys;
 }
 
-/// Those under `run`.
-[[nodiscard]] inline Options keys_of(JobSpec& job) {
-  Options keys;
-  for (const OptionGroup& group : job_options(job))
-    keys.insert(keys.end(), group.options.begin(), group.options.end());
-  return keys;
-}
-
 /// Whether the values are like `NAME=VALUE`, and so may be written as a mapping.
 [[nodiscard]] inline bool takes_names(const Option& option) {
   return option.repeatable && option.value.find('=') != std::string_view::npos;
 }
 
-/// For sources, steps and sinks. It has no dot, which joins names.
+/// The pattern for the name of a source, a step or a sink. It has no dot, which joins names.
 inline constexpr const char* part_name_pattern = R"(^[^.\[\]=]+$)";
 
 }  // namespace tidemark::jobs

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "beam/ends.hpp"
+#include "tidemark/detail/clock.hpp"
 
 namespace tidemark::python::beam {
 namespace {
@@ -22,7 +23,7 @@ class BundleChunk final : public Chunk<BeamElement> {
     }
     if (!is_endless) return;
     watermark_ = time_from(bundle[1]);
-    arrival_ = std::chrono::floor<Duration>(std::chrono::system_clock::now());
+    arrival_ = tidemark::detail::real_clock().system_time();
   }
 
   void decode(Records<BeamElement>& records) override {

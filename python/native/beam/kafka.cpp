@@ -3,17 +3,18 @@
 #include <chrono>
 
 #include "beam/ends.hpp"
-#include "kafka/outgoing_message.hpp"
-#include "log.hpp"
+#include "tidemark/detail/clock.hpp"
+#include "tidemark/driver/log.hpp"
+#include "tidemark/sinks/detail/outgoing_message.hpp"
 
 // Beam's transforms give and take a message's bytes, so these ends stand in for the library's formats.
 
 namespace tidemark::python::beam {
 namespace {
 
-using io::detail::BatchSource;
-using io::detail::BatchSplit;
-using io::detail::MessageBatch;
+using sources::detail::BatchSource;
+using sources::detail::BatchSplit;
+using sources::detail::MessageBatch;
 
 std::string nullable(std::optional<std::string_view> bytes) {
   return bytes ? std::string(1, '\1').append(*bytes) : std::string(1, '\0');
@@ -25,8 +26,7 @@ class RawMessages final : public Chunk<BeamElement> {
       : batch_(std::move(batch)), has_kafka_times_(has_kafka_times) {}
 
   void decode(Records<BeamElement>& records) override {
-    for (std::size_t i = 0; i < batch_->size(); ++i) {
-      const Message message = batch_->message(i);
+    for (const Message& message : batch_->messages()) {
       records.add({.key = nullable(message.key), .value = nullable(message.payload)},
                   has_kafka_times_ ? message.time.value_or(read_at_) : read_at_,
                   has_kafka_times_ ? message.arrival : read_at_);
@@ -43,16 +43,16 @@ class RawMessages final : public Chunk<BeamElement> {
  private:
   std::unique_ptr<MessageBatch> batch_;
   bool has_kafka_times_;
-  Timestamp read_at_ = std::chrono::floor<Duration>(std::chrono::system_clock::now());
+  Timestamp read_at_ = tidemark::detail::real_clock().system_time();
 };
 
-class RawPartition final : public io::detail::SplitWrapper<Split<BeamElement>, BatchSplit> {
+class RawPartition final : public sources::detail::SplitWrapper<Split<BeamElement>, BatchSplit> {
  public:
   RawPartition(std::unique_ptr<BatchSplit> split, bool has_kafka_times)
       : SplitWrapper(std::move(split)), has_kafka_times_(has_kafka_times) {}
 
   Polled<BeamElement> poll(const PollRequest& request) override {
-    io::detail::PolledBatch polled = split_->poll(request);
+    sources::detail::PolledBatch polled = split_->poll(request);
     if (!polled.batch) return {.ended = polled.ended, .backlog = polled.backlog};
     return {.chunk = std::make_unique<RawMessages>(std::move(polled.batch), has_kafka_times_)};
   }
@@ -80,7 +80,7 @@ class RawTopics final : public Source<BeamElement> {
   Splits discover(const std::function<void()>& wake) override { return raw(source_->discover(wake)); }
 
  private:
-  [[nodiscard]] Splits raw(io::detail::BatchSplits partitions) const {
+  [[nodiscard]] Splits raw(sources::detail::BatchSplits partitions) const {
     Splits splits;
     for (auto& partition : partitions)
       splits.push_back(std::make_unique<RawPartition>(std::move(partition), has_kafka_times_));
@@ -91,7 +91,7 @@ class RawTopics final : public Source<BeamElement> {
   bool has_kafka_times_;
 };
 
-class RawTopicSink final : public io::detail::WriterSink<BeamElement> {
+class RawTopicSink final : public sinks::detail::WriterSink<BeamElement> {
  public:
   using WriterSink::WriterSink;
 
@@ -99,7 +99,7 @@ class RawTopicSink final : public io::detail::WriterSink<BeamElement> {
     for (std::size_t i = 0; i < elements.size(); ++i) {
       const std::string& key = elements.value(i).key;
       const auto& value = std::get<std::string>(elements.value(i).value);
-      io::detail::MessageAppender message{encoded, 0};
+      sinks::MessageAppender message{encoded, 0};
       encoded.append(key, 1);
       message.end_key(key.front() != 0);
       encoded.append(value, 1);
@@ -110,8 +110,11 @@ class RawTopicSink final : public io::detail::WriterSink<BeamElement> {
 
  private:
   // The writer is given no rows, since the messages are already made.
-  [[nodiscard]] io::detail::TopicShape shape_for(const StreamTraits& /*traits*/) const override { return {}; }
-  [[nodiscard]] io::detail::TopicElements elements_of(const Elements<BeamElement>& /*all*/) const override {
+  [[nodiscard]] sinks::detail::TopicShape shape_for(const StreamTraits& /*traits*/) const override {
+    return {};
+  }
+  [[nodiscard]] sinks::detail::TopicElements elements_of(
+      const Elements<BeamElement>& /*all*/) const override {
     return [](const auto& /*visit*/) {};
   }
 };
@@ -121,12 +124,13 @@ class RawTopicSink final : public io::detail::WriterSink<BeamElement> {
 std::unique_ptr<Source<BeamElement>> kafka_source(const KafkaConnection& connection,
                                                   const std::vector<std::string>& topics,
                                                   const KafkaReadOptions& options, bool has_kafka_times) {
-  return std::make_unique<RawTopics>(io::detail::kafka_batches(connection, topics, options), has_kafka_times);
+  return std::make_unique<RawTopics>(sources::detail::kafka_batches(connection, topics, options),
+                                     has_kafka_times);
 }
 
 std::unique_ptr<Sink<BeamElement>> kafka_sink(const KafkaConnection& connection, const std::string& topic) {
   return std::make_unique<RawTopicSink>(
-      io::detail::topic_writer(connection, topic, {.notify = cli::relay_notice}));
+      sinks::detail::topic_writer(connection, topic, {.notify = driver::relay_notice}));
 }
 
 }  // namespace tidemark::python::beam

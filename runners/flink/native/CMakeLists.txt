@@ -1,15 +1,13 @@
 tidemark_library(flink
-  src/blueprint.cpp
-  src/inlets.cpp
+  src/job_codec.cpp
+  src/job_graph.cpp
   src/limits.cpp
-  src/outlets.cpp
   src/packing.cpp
-  src/shipping.cpp
+  src/sink_adapters.cpp
+  src/source_adapters.cpp
   src/submission.cpp
   src/worker.cpp)
 target_link_libraries(tidemark_flink PUBLIC tidemark::jobs PRIVATE fmt::fmt)
-# A runner stands in for the ends of a job, so it shares the private parts that describe them.
-target_include_directories(tidemark_flink PRIVATE ${PROJECT_SOURCE_DIR}/jobs/src ${PROJECT_SOURCE_DIR}/sinks/src)
 
 # Only the jar's library needs Java, and only its headers. FindJNI knows few places for them by itself.
 find_program(JAVAC javac)

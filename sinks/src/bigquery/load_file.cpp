@@ -5,7 +5,13 @@
 
 #include <random>
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
+
+namespace fs = std::filesystem;
+using io::detail::directory_of;
+using io::detail::files_starting;
+using io::detail::sync_directory;
+
 namespace {
 
 std::string random_id() {
@@ -54,4 +60,4 @@ void LoadFile::flush() {
   unwritten_.clear();
 }
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks

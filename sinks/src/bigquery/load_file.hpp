@@ -6,7 +6,10 @@
 
 #include "tidemark/io/detail/disk.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
+
+using io::detail::Descriptor;
+using io::detail::DiskFile;
 
 /// The file in which the rows of one load wait.
 class LoadFile {
@@ -41,4 +44,4 @@ class LoadFile {
   std::uint64_t size_ = 0;
 };
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks

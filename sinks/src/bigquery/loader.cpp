@@ -5,7 +5,20 @@
 #include "tidemark/io/detail/google_upload.hpp"
 #include "tidemark/io/detail/json.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
+
+using io::detail::BackOff;
+using io::detail::describe_errors;
+using io::detail::HttpReply;
+using io::detail::is_passing;
+using io::detail::member_of;
+using io::detail::Outage;
+using io::detail::ResumableUpload;
+using io::detail::text_of;
+using io::detail::to_json;
+using io::detail::uninterrupted;
+using io::detail::url_escaped;
+
 namespace {
 
 constexpr long id_is_taken = 409;
@@ -126,4 +139,4 @@ class Loader {
 
 void complete(GoogleApi& api, const Load& load, const Descriptor& rows) { Loader(api, load, rows).run(); }
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks

@@ -8,7 +8,10 @@
 #include "tidemark/io/detail/descriptor.hpp"
 #include "tidemark/io/detail/google_api.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
+
+using io::detail::Descriptor;
+using io::detail::GoogleApi;
 
 /// All that it takes to load a file of rows, in this run or the next. Checkpoints store it.
 struct Load {
@@ -25,4 +28,4 @@ BOOST_DESCRIBE_STRUCT(Load, (), (id, project, location, table, configuration, si
 /// runs no two with one id. `rows` is read only if a job must be started. Throws `Error`.
 void complete(GoogleApi& api, const Load& load, const Descriptor& rows);
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks

@@ -11,7 +11,19 @@
 #include "tidemark/io/detail/json.hpp"
 #include "tidemark/io/detail/names.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
+
+using detail::common_type;
+using detail::type_of;
+using io::detail::advice;
+using io::detail::in_users_terms;
+using io::detail::is_real_in_full;
+using io::detail::items_of;
+using io::detail::member_of;
+using io::detail::outgrows_real;
+using io::detail::text_of;
+using io::detail::to_json;
+
 namespace {
 
 /// Rows are already written when their types widen, so the result must take both as they are in JSON.
@@ -182,4 +194,4 @@ ColumnType BigQuerySchema::Evidence::verdict() const {
   return has_exact_number ? ColumnType::text : ColumnType::real;
 }
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks

@@ -10,7 +10,7 @@
 #include "tidemark/io/value.hpp"
 #include "tidemark/sinks/detail/column_types.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
 
 /// Whether BigQuery keeps such names for columns of its own, as it does `_partition`.
 [[nodiscard]] bool is_reserved_name(std::string_view name);
@@ -78,4 +78,4 @@ class BigQuerySchema {
   Value fixed_;                                   // Null until then.
 };
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks

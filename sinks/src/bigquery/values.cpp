@@ -12,7 +12,15 @@
 #include "tidemark/io/detail/advice.hpp"
 #include "tidemark/io/detail/json.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
+
+using io::detail::advice;
+using io::detail::exact_integer;
+using io::detail::integer_of;
+using io::detail::items_of;
+using io::detail::member_of;
+using io::detail::text_of;
+
 namespace {
 
 struct TypeName {
@@ -173,4 +181,4 @@ Value quoted_if_long(const Value& value) {
   return is_long ? Value::text(to_string(value)) : value;
 }
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks

@@ -5,21 +5,24 @@
 #include <string_view>
 #include <vector>
 
-#include "table/column_times.hpp"
+#include "columns/column_times.hpp"
 #include "tidemark/io/detail/decimal.hpp"
 #include "tidemark/sinks/detail/column_types.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
+
+using detail::MaybeType;
+using io::detail::Decimal;
 
 /// BigQuery ignores case in the names of columns, types and modes.
 [[nodiscard]] bool is_same_name(std::string_view a, std::string_view b);
 
 /// What a BigQuery column takes.
 struct FieldType {
-  /// Of one of BigQuery's `TableFieldSchema`.
+  /// The type that one of BigQuery's `TableFieldSchema` describes.
   [[nodiscard]] static FieldType of_field(const Value& field);
 
-  /// That of a new column.
+  /// The type that a new column gets.
   [[nodiscard]] static FieldType of(ColumnType type);
 
   /// The value as a load job needs it. Throws `BadInput` if the column cannot hold it.
@@ -45,4 +48,4 @@ struct FieldType {
 /// Google asks for a number that a double cannot hold as a string.
 [[nodiscard]] Value quoted_if_long(const Value& value);
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks

@@ -7,17 +7,36 @@
 #include "bigquery/load_file.hpp"
 #include "bigquery/loader.hpp"
 #include "bigquery/schema.hpp"
-#include "owed_output.hpp"
+#include "commit/recovery.hpp"
 #include "table/database.hpp"
 #include "table/plan.hpp"
 #include "tidemark/io/detail/advice.hpp"
 #include "tidemark/io/detail/fingerprint.hpp"
 #include "tidemark/io/detail/json.hpp"
+#include "tidemark/io/detail/names.hpp"
 #include "tidemark/io/detail/saved.hpp"
 #include "tidemark/sinks/bigquery.hpp"
 
 namespace tidemark {
-namespace io::detail {
+namespace sinks {
+
+namespace fs = std::filesystem;
+using detail::TableWriter;
+using io::detail::add_input_prefix;
+using io::detail::advice;
+using io::detail::bigquery_service;
+using io::detail::from_saved;
+using io::detail::in_users_terms;
+using io::detail::integer_of;
+using io::detail::items_of;
+using io::detail::member_of;
+using io::detail::parse_json;
+using io::detail::Tag;
+using io::detail::text_of;
+using io::detail::to_json;
+using io::detail::to_saved;
+using io::detail::url_escaped;
+
 namespace {
 
 constexpr Tag tag{"BigQuery sink"};
@@ -45,7 +64,7 @@ std::vector<std::string> free_names(std::vector<std::string> names, std::set<std
     if (!take(name)) refused.push_back(&name);
   }
   for (std::string* name : refused) {
-    while (!take(*name)) name->insert(0, name->starts_with('_') ? "input" : "input_");
+    while (!take(*name)) add_input_prefix(*name);
   }
   return names;
 }
@@ -100,20 +119,20 @@ class LoadJobWriter final : public TableWriter {
     spool_prefix_ = directory / fmt::format("bigquery-{}-{:08x}-", recovery.job_id, checksum(recovery.step));
     const std::optional<SavedLoads> saved = from_saved<SavedLoads>(tag, recovery.prepared.value_or(""));
     if (recovery.prepared && !recovery.committed) {
-      if (!saved) refuse_owed(recovery);
+      if (!saved) refuse_uncommitted(recovery);
       if (saved->load) complete_stored(api_, *saved->load, LoadFile::reopen(spool_prefix_, saved->load->id));
     }
     LoadFile::remove_all(spool_prefix_);
     if (saved && saved->replaced == name_) must_replace_ = false;
   }
 
-  // Its `open` only looks at the table.
-  void rehearse(const tidemark::detail::Rehearsal& rehearsal, const TableShape& shape) override {
-    const Recovery& recovery = rehearsal.recovery;
-    const StreamTraits& traits = rehearsal.traits;
+  // A dry run can use `open`, which only looks at the table.
+  void dry_run(const tidemark::detail::DryRun& context, const TableShape& shape) override {
+    const Recovery& recovery = context.recovery;
+    const StreamTraits& traits = context.traits;
     has_state_ = true;
     const std::optional<SavedLoads> saved = from_saved<SavedLoads>(tag, recovery.prepared.value_or(""));
-    if (recovery.prepared && !recovery.committed && !saved) refuse_owed(recovery);
+    if (recovery.prepared && !recovery.committed && !saved) refuse_uncommitted(recovery);
     if (saved && saved->replaced == name_) must_replace_ = false;
     if (recovery.checkpoint > 0 || (must_replace_ && traits.endless)) open(shape, traits);
   }
@@ -203,10 +222,9 @@ class LoadJobWriter final : public TableWriter {
     if (is_live && has_state_ && must_replace_ &&
         integer_of(to_number_or_null(member_of(table, "numRows")), 0) > 0) {
       throw InvalidPipeline(
-          advice("{} may hold rows of an earlier run, which would be lost, as this job's state has yet "
-                 "to write to it "
-                 "(check that --state is the right directory); use --write append, empty the table, or "
-                 "give another --table",
+          advice("{} may hold rows of an earlier run, which would be lost, as this job's state has yet to "
+                 "write to it (check that --state is the right directory); use --write append, empty the "
+                 "table, or give another --table",
                  name_));
     }
     own_fields_ = member_of(member_of(table, "schema"), "fields");
@@ -297,11 +315,12 @@ class LoadJobWriter final : public TableWriter {
 
 }  // namespace
 
-std::unique_ptr<TableWriter> bigquery_writer(const BigQueryTable& table, const BigQueryOptions& options) {
+std::unique_ptr<TableWriter> detail::bigquery_writer(const BigQueryTable& table,
+                                                     const BigQueryOptions& options) {
   return std::make_unique<LoadJobWriter>(table, options);
 }
 
-}  // namespace io::detail
+}  // namespace sinks
 
 BigQueryTable parse_bigquery_uri(std::string_view uri, std::string name) {
   const std::string_view rest = is_bigquery_uri(uri) ? uri.substr(uri.find("//") + 2) : "";
@@ -312,11 +331,11 @@ BigQueryTable parse_bigquery_uri(std::string_view uri, std::string name) {
   return {std::string(rest.substr(0, slash)), std::string(rest.substr(slash + 1)), std::move(name)};
 }
 
-std::unique_ptr<Sink<Row>> row_bigquery(const BigQueryTable& table, std::vector<Column> columns,
+std::unique_ptr<Sink<Row>> row_bigquery(const BigQueryTable& table, std::vector<OutputColumn> columns,
                                         const BigQueryOptions& options) {
-  return std::make_unique<io::detail::TableSink<Row, true>>(
-      io::detail::bigquery_writer(table, options),
-      [shape = io::detail::TableShape{std::move(columns)}](const StreamTraits&) { return shape; });
+  return std::make_unique<sinks::detail::TableSink<Row, true>>(
+      sinks::detail::bigquery_writer(table, options),
+      [shape = sinks::detail::TableShape{std::move(columns)}](const StreamTraits&) { return shape; });
 }
 
 }  // namespace tidemark

@@ -7,5 +7,5 @@ if(NOT TIDEMARK_WITH_KAFKA)
 endif()
 
 target_sources(tidemark_sinks PRIVATE committer.cpp markers.cpp outbox.cpp producer.cpp topic_admin.cpp
-                                      topic_writer.cpp reachability.cpp)
+                                      topic_writer.cpp)
 target_link_libraries(tidemark_sinks PRIVATE PkgConfig::rdkafka)

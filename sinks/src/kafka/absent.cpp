@@ -7,17 +7,20 @@
 
 namespace tidemark {
 
-std::unique_ptr<io::detail::TopicWriter> io::detail::topic_writer(const KafkaConnection& /*connection*/,
-                                                                  const std::string& /*topic*/,
-                                                                  const KafkaWriteOptions& /*options*/) {
-  refuse_absent_kafka();
+std::unique_ptr<sinks::detail::TopicWriter> sinks::detail::topic_writer(
+    const KafkaConnection& /*connection*/, const std::string& /*topic*/,
+    const KafkaWriteOptions& /*options*/) {
+  io::detail::refuse_absent_kafka();
 }
 
-void io::detail::require_brokers_answer(const KafkaConnection& /*connection*/) { refuse_absent_kafka(); }
+void sinks::detail::require_brokers_answer(const KafkaConnection& /*connection*/) {
+  io::detail::refuse_absent_kafka();
+}
 
 // NOLINTBEGIN(performance-unnecessary-value-param): the header declares it for both builds.
 std::unique_ptr<Sink<Row>> row_kafka_topic(const KafkaConnection& /*connection*/,
-                                           const std::string& /*topic*/, std::vector<Column> /*columns*/,
+                                           const std::string& /*topic*/,
+                                           std::vector<OutputColumn> /*columns*/,
                                            const KafkaWriteOptions& /*options*/) {
   io::detail::refuse_absent_kafka();
 }

@@ -5,8 +5,14 @@
 #include <utility>
 
 #include "tidemark/io/detail/json.hpp"
+#include "tidemark/io/detail/names.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
+
+using detail::stamp_type;
+using io::detail::add_input_prefix;
+using io::detail::find_member;
+
 namespace {
 
 Value example_of(MaybeType type, OutputSchema::Format format) {
@@ -24,8 +30,8 @@ Value example_of(MaybeType type, OutputSchema::Format format) {
   return type == ColumnType::number && format == OutputSchema::Format::avro ? Value{} : Value::real(0);
 }
 
-MaybeType known_type(const Column& column, const TopicShape& shape) {
-  if (column.from != Column::From::position) return stamp_type(column.from);
+MaybeType known_type(const OutputColumn& column, const TopicShape& shape) {
+  if (column.from != OutputColumn::From::position) return stamp_type(column.from);
   const MaybeType type = column.position < shape.types.size() ? shape.types[column.position] : std::nullopt;
   return type == ColumnType::json ? std::nullopt : type;  // What is nested stays so.
 }
@@ -45,8 +51,8 @@ RecordTraits ColumnSerializer::traits_of(Serializer::Part part, OutputSchema::Fo
   const bool is_key = part == Serializer::Part::key;
   std::vector<Member> example;
   bool has_members = false;
-  for (const Column& column : is_key ? columns.key : columns.payload) {
-    if (!is_key && column.from == Column::From::members) {
+  for (const OutputColumn& column : is_key ? columns.key : columns.payload) {
+    if (!is_key && column.from == OutputColumn::From::members) {
       has_members = true;
       continue;
     }
@@ -68,22 +74,23 @@ void ColumnSerializer::append(std::string& out, std::vector<Member> members) {
   for (auto& [name, value] : members) {
     const auto type = types_.find(name);
     if (type == types_.end()) continue;
-    // One that is not of its type is for the schema to make room for, or to refuse.
+    // A value that is not of its stated type is left for the schema to make room for, or to refuse.
     if (std::optional<Value> converted = convert_(value, type->second, name)) value = std::move(*converted);
   }
   serializer_.append(out, Value::object(std::move(members)));
 }
 
-std::vector<Member> payload_members(const std::vector<Column>& columns, const Row& row, const Stamp& stamp) {
+std::vector<Member> payload_members(const std::vector<OutputColumn>& columns, const Row& row,
+                                    const Stamp& stamp) {
   const auto is_column = [&](const std::string& name) {
-    return std::ranges::any_of(columns, [&](const Column& column) {
-      return column.from != Column::From::members && column.name == name;
+    return std::ranges::any_of(columns, [&](const OutputColumn& column) {
+      return column.from != OutputColumn::From::members && column.name == name;
     });
   };
   std::vector<Member> members;
   members.reserve(columns.size());
-  for (const Column& column : columns) {
-    if (column.from != Column::From::members) {
+  for (const OutputColumn& column : columns) {
+    if (column.from != OutputColumn::From::members) {
       members.push_back({column.name, part_value(column, row, stamp)});
       continue;
     }
@@ -92,10 +99,10 @@ std::vector<Member> payload_members(const std::vector<Column>& columns, const Ro
     for (const Member& member : object.as_object()) {
       std::string& name = members.emplace_back(member).name;
       while (is_column(name) || (name != member.name && find_member(object, name) != nullptr))
-        name.insert(0, name.starts_with('_') ? "input" : "input_");
+        add_input_prefix(name);
     }
   }
   return members;
 }
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks

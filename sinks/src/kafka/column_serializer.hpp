@@ -3,11 +3,14 @@
 #include <string>
 #include <vector>
 
-#include "kafka/message_columns.hpp"
-#include "parts/stated_types.hpp"
+#include "columns/stated_types.hpp"
 #include "tidemark/io/detail/serializer.hpp"
+#include "tidemark/sinks/detail/message_columns.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
+
+using io::detail::RecordTraits;
+using io::detail::Serializer;
 
 /// Writes columns as a key or a value in Avro or Protobuf, each with the type that is stated or known for it.
 /// For one thread at a time.
@@ -34,7 +37,7 @@ class ColumnSerializer {
 };
 
 /// The columns of a payload with their values, under the names that they have in JSON.
-[[nodiscard]] std::vector<Member> payload_members(const std::vector<Column>& columns, const Row& row,
+[[nodiscard]] std::vector<Member> payload_members(const std::vector<OutputColumn>& columns, const Row& row,
                                                   const Stamp& stamp);
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks

@@ -7,7 +7,10 @@
 #include <random>
 #include <utility>
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
+
+using io::detail::KafkaError;
+
 namespace {
 
 // A transaction must end within transaction.timeout.ms, however much a checkpoint holds.
@@ -117,4 +120,4 @@ void Committer::transact(const std::string& topic, std::string_view messages, co
   marker_ = marker;
 }
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks

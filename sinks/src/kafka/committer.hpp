@@ -6,10 +6,10 @@
 #include <string>
 #include <string_view>
 
+#include "commit/spool.hpp"
 #include "kafka/markers.hpp"
-#include "spool.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
 
 /// Puts each checkpoint's output into Kafka once, however often it is asked to, by this process or a later
 /// one.
@@ -54,4 +54,4 @@ class Committer {
   std::string fitted_topic_;  // The one that the batches are known to suit.
 };
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks

@@ -6,16 +6,21 @@
 #include <thread>
 
 #include "kafka/topic_admin.hpp"
+#include "tidemark/sinks/detail/reachability.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
+
+using io::detail::Deadline;
+using io::detail::KafkaError;
+using io::detail::milliseconds_of;
+
 namespace {
 
 using namespace std::chrono_literals;
-using Clock = std::chrono::steady_clock;
 
 constexpr std::int32_t only_partition = 0;
 constexpr std::string_view version = "v1";
-constexpr Duration patience = 30s;
+constexpr Duration max_wait = 30s;
 
 KafkaClient::Setup reading(const char* isolation, const Notify& notify) {
   return {.required = {{"isolation.level", isolation},
@@ -48,11 +53,11 @@ AdminAnswer create_marker_topic(const KafkaClient& client) {
   // Each start reads the topic whole, and its newest segment is never compacted. This size, 50 MiB, is the
   // least that Confluent Cloud allows; where another rule forbids it, the usual one must do.
   settings["segment.bytes"] = "52428800";
-  AdminAnswer answer = create_topic(client, Markers::topic, settings, patience);
+  AdminAnswer answer = create_topic(client, Markers::topic, settings, max_wait);
   if (answer.error != RD_KAFKA_RESP_ERR_POLICY_VIOLATION && answer.error != RD_KAFKA_RESP_ERR_INVALID_CONFIG)
     return answer;
   settings.erase("segment.bytes");
-  return create_topic(client, Markers::topic, settings, patience);
+  return create_topic(client, Markers::topic, settings, max_wait);
 }
 
 struct Range {
@@ -62,12 +67,12 @@ struct Range {
 
 /// The topic's leader may be in the course of being chosen.
 Range extent(const KafkaClient& client) {
-  const auto deadline = Clock::now() + patience;
+  const Deadline deadline(client.clock(), max_wait);
   for (Range range;; std::this_thread::sleep_for(50ms)) {
     const auto error = rd_kafka_query_watermark_offsets(client.get(), Markers::topic, only_partition,
                                                         &range.begin, &range.end, milliseconds_of(3s));
     if (error == RD_KAFKA_RESP_ERR_NO_ERROR) return range;
-    if (error == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED || Clock::now() > deadline)
+    if (error == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED || deadline.has_passed())
       check(client, "read", error);
   }
 }
@@ -129,7 +134,7 @@ Markers::Markers(const KafkaConnection& connection, const Notify& notify)
       uncommitted_(connection, reading("read_uncommitted", notify)),
       handle_(uncommitted_.topic(topic)) {
   uncommitted_.connect(handle_.get());
-  const auto error = uncommitted_.look_up(handle_.get(), patience).error;
+  const auto error = uncommitted_.look_up(handle_.get(), max_wait).error;
   if (error == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART)
     check(uncommitted_, "create", create_marker_topic(uncommitted_));
   // A producer that asked before the brokers had the topic might make them create one that is not compacted.
@@ -153,4 +158,10 @@ void Markers::write(Producer& producer, const std::string& id, const Marker& mar
   producer.send_to(topic, only_partition, {.key = id, .payload = value});
 }
 
-}  // namespace tidemark::io::detail
+// Asks about one topic, which need not exist, so that the brokers do not list them all.
+void detail::require_brokers_answer(const KafkaConnection& connection) {
+  KafkaClient client(connection, {.required = {{"allow.auto.create.topics", "false"}}});
+  client.connect(client.topic(Markers::topic).get());
+}
+
+}  // namespace tidemark::sinks

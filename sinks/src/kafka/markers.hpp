@@ -7,12 +7,12 @@
 
 #include "kafka/producer.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
 
 /// How far a sink's output has been committed. Each of its transactions writes one to a compacted topic, with
 /// the transactional id as the key.
 struct Marker {
-  /// As the count of messages, it spares the next run from reading them to learn that none is left.
+  /// A count of `messages` that spares the next run from reading them to learn that none is left.
   static constexpr std::uint64_t all = std::numeric_limits<std::uint64_t>::max();
 
   std::uint64_t checkpoint = 0;
@@ -43,4 +43,4 @@ class Markers {
   Owned<rd_kafka_topic_t> handle_;
 };
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks

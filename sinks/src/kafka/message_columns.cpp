@@ -1,4 +1,4 @@
-#include "kafka/message_columns.hpp"
+#include "tidemark/sinks/detail/message_columns.hpp"
 
 #include <fmt/core.h>
 
@@ -10,19 +10,27 @@
 #include "tidemark/io/detail/names.hpp"
 #include "tidemark/io/detail/row_formatter.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
+
+using io::detail::advice;
+using io::detail::header_members_field;
+using io::detail::in_users_terms;
+using io::detail::is_header_field;
+using io::detail::member_of;
+
 namespace {
 
-using From = Column::From;
+using From = OutputColumn::From;
 
-Column column_for(std::string_view part, const std::string& name, const std::vector<Column>& columns) {
+OutputColumn column_for(std::string_view part, const std::string& name,
+                        const std::vector<OutputColumn>& columns) {
   std::vector<std::string> names;
-  for (const Column& column : columns) {
+  for (const OutputColumn& column : columns) {
     if (column.from == From::members) continue;
     if (column.name == name) return column;
     names.push_back(column.name);
   }
-  const auto members = std::ranges::find(columns, From::members, &Column::from);
+  const auto members = std::ranges::find(columns, From::members, &OutputColumn::from);
   if (members != columns.end()) return {name, From::members, members->position};
   throw InvalidPipeline(fmt::format("the output has no column {} for a message's {}; {}",
                                     excerpt(Value::text(name)), part, suggest_name(name, names)));
@@ -35,18 +43,16 @@ void check_tombstones(bool has_key, const StreamTraits& traits) {
   if (traits.in_parts) {
     refuse(
         "with --tombstones the topic would keep only a window's last pane, which in discarding mode lacks "
-        "the "
-        "earlier records; use the accumulating or retracting mode");
+        "the earlier records; use the accumulating or retracting mode");
   }
   if (traits.merges) {
     refuse(
         "with --tombstones the topic would keep the rows of sessions that have since merged; use the "
-        "retracting "
-        "mode, which deletes them");
+        "retracting mode, which deletes them");
   }
 }
 
-bool says_nothing(const Column& column, const KafkaWriteOptions& options, const StreamTraits& traits) {
+bool says_nothing(const OutputColumn& column, const KafkaWriteOptions& options, const StreamTraits& traits) {
   if (column.from == From::pane) return options.tombstones || !traits.updates;
   return column.from == From::timing;
 }
@@ -57,10 +63,10 @@ void append_header(std::string& out, std::string_view name, const Value& value) 
 }
 
 /// Takes an object like `_headers` or a list like `_header_list`.
-void append_each_header(std::string& out, const Column& column, const Value& headers) {
+void append_each_header(std::string& out, const OutputColumn& column, const Value& headers) {
   const auto append = [&](std::string_view name, const Value& value) {
-    // These name the schema of the bytes that were read, and would mislead a reader of those that are
-    // written.
+    // The two schema headers name the schema of the bytes that were read, and would mislead a reader of those
+    // that are written.
     if (name != "__key_schema_id" && name != "__value_schema_id") append_header(out, name, value);
   };
   const auto refuse = [&] {
@@ -86,11 +92,11 @@ MessageColumns::MessageColumns(const TopicShape& shape, const KafkaWriteOptions&
   for (const std::string& name : options.key) key.push_back(column_for("key", name, shape.columns));
   if (options.tombstones) {
     check_tombstones(has_own_key || !key.empty() || options.row_per_window, shape.traits);
-    std::erase_if(payload, [](const Column& column) { return column.from == From::retract; });
+    std::erase_if(payload, [](const OutputColumn& column) { return column.from == From::retract; });
     // Sessions of one key may share either bound, while one is retracted and the other is current.
-    for (const Column& bound :
-         {Column{"window_start", From::window_start}, Column{"window_end", From::window_end}}) {
-      if (shape.traits.windowed && std::ranges::count(key, bound.from, &Column::from) == 0)
+    for (const OutputColumn& bound :
+         {OutputColumn{"window_start", From::window_start}, OutputColumn{"window_end", From::window_end}}) {
+      if (shape.traits.windowed && std::ranges::count(key, bound.from, &OutputColumn::from) == 0)
         key.push_back(bound);
     }
   }
@@ -98,10 +104,10 @@ MessageColumns::MessageColumns(const TopicShape& shape, const KafkaWriteOptions&
     headers.push_back({header.name, column_for("header", header.column, shape.columns)});
     redundant.insert(header.column);
     if (is_header_field(header.column))
-      std::erase_if(payload, [&](const Column& column) { return column.name == header.column; });
+      std::erase_if(payload, [&](const OutputColumn& column) { return column.name == header.column; });
   }
-  for (const Column& column : key) redundant.insert(column.name);
-  for (const Column& column : payload) {
+  for (const OutputColumn& column : key) redundant.insert(column.name);
+  for (const OutputColumn& column : payload) {
     if (says_nothing(column, options, shape.traits)) redundant.insert(column.name);
   }
 }
@@ -120,10 +126,10 @@ void MessageColumns::append_headers(std::string& out, const Row& row, const Stam
   }
 }
 
-Value part_value(const Column& column, const Row& row, const Stamp& stamp) {
+Value part_value(const OutputColumn& column, const Row& row, const Stamp& stamp) {
   if (column.from == From::position) return row.at(column.position);
   if (column.from != From::members) return stamp_value(column.from, stamp);
   return member_of(row.at(column.position), column.name.c_str());
 }
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks

@@ -1,4 +1,4 @@
-#include "kafka/message_encoder.hpp"
+#include "tidemark/sinks/detail/message_encoder.hpp"
 
 #include <algorithm>
 #include <ranges>
@@ -8,7 +8,10 @@
 #include "kafka/column_serializer.hpp"
 #include "tidemark/io/detail/advice.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
+
+using io::detail::in_users_terms;
+
 namespace {
 
 /// A consumer should not see a row vanish that is only being changed, and the next message of its key
@@ -108,7 +111,8 @@ bool MessageEncoder::append_key(std::string& out, const TopicElement& element) c
   }
   Row parts;
   if (columns_.has_own_key) parts.push_back(element.key);
-  for (const Column& column : columns_.key) parts.push_back(part_value(column, element.row, element.stamp));
+  for (const OutputColumn& column : columns_.key)
+    parts.push_back(part_value(column, element.row, element.stamp));
   const bool is_nothing = parts.empty() || (parts.size() == 1 && parts.front().is_null());
   if (is_nothing && !tombstones_) return false;
   append_text(out,
@@ -123,13 +127,14 @@ std::vector<Member> MessageEncoder::key_members(const TopicElement& element) con
   } else if (columns_.has_own_key) {
     members.push_back({"key", element.key});
   }
-  for (const Column& column : columns_.key)
+  for (const OutputColumn& column : columns_.key)
     members.push_back({column.name, part_value(column, element.row, element.stamp)});
   return members;
 }
 
-void check_topic(const std::string& topic, const TopicShape& shape, const KafkaWriteOptions& options) {
+void detail::check_topic(const std::string& topic, const TopicShape& shape,
+                         const KafkaWriteOptions& options) {
   const MessageEncoder unused(topic, shape, options);
 }
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks

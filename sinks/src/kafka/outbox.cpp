@@ -6,10 +6,15 @@
 
 #include <utility>
 
-#include "owed_output.hpp"
+#include "commit/recovery.hpp"
 #include "tidemark/io/detail/saved.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
+
+using io::detail::from_saved;
+using io::detail::Tag;
+using io::detail::to_saved;
+
 namespace {
 
 /// The head of a checkpoint's record.
@@ -22,10 +27,10 @@ struct Pending {
 };
 BOOST_DESCRIBE_STRUCT(Pending, (), (cluster_id, topic, size))
 
-Pending owed_by(const Recovery& recovery) {
+Pending uncommitted_in(const Recovery& recovery) {
   if (recovery.committed || !recovery.prepared) return {};
   const auto head = from_saved<Pending>(Pending::tag, StoredOutput(recovery).head());
-  if (!head) refuse_owed(recovery);
+  if (!head) refuse_uncommitted(recovery);
   return *head;
 }
 
@@ -49,14 +54,15 @@ class Outbox::Cut final : public Transaction {
  private:
   Outbox& outbox_;
   std::uint64_t checkpoint_;
-  HeldOutput::Taken messages_;
+  PendingOutput::Taken messages_;
 };
 
-bool Outbox::owes_output(const Recovery& recovery) { return owed_by(recovery).size > 0; }
+bool Outbox::has_uncommitted(const Recovery& recovery) { return uncommitted_in(recovery).size > 0; }
 
 void Outbox::require_cluster(const Recovery& recovery, const std::string& cluster_id) {
-  if (const Pending owed = owed_by(recovery); owed.size > 0 && owed.cluster_id != cluster_id)
-    refuse_owed(recovery, fmt::format("the topic \"{}\" of another Kafka cluster", owed.topic));
+  if (const Pending uncommitted = uncommitted_in(recovery);
+      uncommitted.size > 0 && uncommitted.cluster_id != cluster_id)
+    refuse_uncommitted(recovery, fmt::format("the topic \"{}\" of another Kafka cluster", uncommitted.topic));
 }
 
 Outbox::Outbox(const KafkaConnection& connection, std::string topic, const Notify& notify,
@@ -65,10 +71,10 @@ Outbox::Outbox(const KafkaConnection& connection, std::string topic, const Notif
       committer_(connection, fmt::format("tidemark-{}-{}", recovery.job_id, recovery.step), notify),
       messages_(recovery) {
   require_cluster(recovery, committer_.cluster_id());
-  const Pending owed = owed_by(recovery);
+  const Pending uncommitted = uncommitted_in(recovery);
   if (committer_.last_checkpoint() <= recovery.checkpoint) {
     StoredOutput stored(recovery);
-    committer_.commit(recovery.checkpoint, owed.topic, stored.read(owed.size));
+    committer_.commit(recovery.checkpoint, uncommitted.topic, stored.read(uncommitted.size));
     stored.discard();
     return;
   }
@@ -78,7 +84,7 @@ Outbox::Outbox(const KafkaConnection& connection, std::string topic, const Notif
                     "{}, so what came between will be repeated",
                     recovery.step, committer_.last_checkpoint(), recovery.checkpoint));
   }
-  // Those numbers will be used again, for other output.
+  // The later checkpoints' numbers will be used again, for other output.
   committer_.rewind(recovery.checkpoint);
 }
 
@@ -86,4 +92,4 @@ std::unique_ptr<Transaction> Outbox::cut(const Checkpoint& checkpoint) {
   return std::make_unique<Cut>(*this, checkpoint);
 }
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks

@@ -4,23 +4,23 @@
 #include <string>
 #include <string_view>
 
-#include "held_output.hpp"
+#include "commit/pending_output.hpp"
 #include "kafka/committer.hpp"
 #include "tidemark/checkpoint.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
 
 /// Keeps a sink's messages back until a checkpoint has stored them, and then has them committed.
 class Outbox {
  public:
   /// Whether the last checkpoint has messages that may not have been committed. Throws `StateMismatch` if it
   /// may have output that this sink cannot commit.
-  [[nodiscard]] static bool owes_output(const Recovery& recovery);
+  [[nodiscard]] static bool has_uncommitted(const Recovery& recovery);
 
-  /// Throws `StateMismatch` if messages are owed to another cluster.
+  /// Throws `StateMismatch` if uncommitted messages were meant for another cluster.
   static void require_cluster(const Recovery& recovery, const std::string& cluster_id);
 
-  /// Commits what is owed, to the topic that it was meant for.
+  /// Commits what the last checkpoint left uncommitted, to the topic that it was meant for.
   Outbox(const KafkaConnection& connection, std::string topic, const Notify& notify,
          const Recovery& recovery);
 
@@ -37,7 +37,7 @@ class Outbox {
 
   std::string topic_;
   Committer committer_;
-  HeldOutput messages_;
+  PendingOutput messages_;
 };
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks

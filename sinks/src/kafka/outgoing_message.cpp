@@ -1,4 +1,4 @@
-#include "kafka/outgoing_message.hpp"
+#include "tidemark/sinks/detail/outgoing_message.hpp"
 
 #include <boost/endian/arithmetic.hpp>
 
@@ -7,7 +7,7 @@
 
 #include "tidemark/error.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
 namespace {
 
 /// The key and the payload follow it, and then any headers, after their size.
@@ -80,4 +80,4 @@ OutgoingMessage take_message(std::string_view& encoded) {
   return message;
 }
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks

@@ -8,11 +8,15 @@
 
 #include "kafka/topic_admin.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
+
+using io::detail::Deadline;
+using io::detail::KafkaError;
+using io::detail::milliseconds_of;
+
 namespace {
 
 using namespace std::chrono_literals;
-using Clock = std::chrono::steady_clock;
 
 KafkaProperties required_with(const std::string& transactional_id) {
   KafkaProperties properties{{"delivery.report.only.error", "true"}};
@@ -24,8 +28,7 @@ std::string_view remedy_for_message(rd_kafka_resp_err_t code) {
   switch (code) {
     case RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE:
       return "write less in a row, or raise message.max.bytes here and max.message.bytes on the topic; if "
-             "the "
-             "rows are small, allow the job to describe the topic's configs, or lower batch.size";
+             "the rows are small, allow the job to describe the topic's configs, or lower batch.size";
     case RD_KAFKA_RESP_ERR__MSG_TIMED_OUT: return "check the brokers, or raise message.timeout.ms";
     case RD_KAFKA_RESP_ERR_INVALID_TIMESTAMP: return "stamp messages with the time of sending";
     case RD_KAFKA_RESP_ERR_INVALID_RECORD: return "if the topic is compacted, give every message a key";
@@ -44,13 +47,13 @@ std::string_view remedy_for_transaction(rd_kafka_resp_err_t code) {
   }
 }
 
-/// Once a transaction has failed, these befall its other messages.
+/// Whether an error is one that befalls a transaction's other messages once it has failed.
 bool is_consequence(rd_kafka_resp_err_t code) {
   return code == RD_KAFKA_RESP_ERR__STATE || code == RD_KAFKA_RESP_ERR__PURGE_QUEUE ||
          code == RD_KAFKA_RESP_ERR__PURGE_INFLIGHT;
 }
 
-/// Null if there are none.
+/// The headers as librdkafka takes them, or null if there are none.
 Owned<rd_kafka_headers_t> header_list(const MessageHeaders& headers) {
   Owned<rd_kafka_headers_t> list(headers.empty() ? nullptr : rd_kafka_headers_new(0));
   for (const auto& [name, value] : headers) {
@@ -147,12 +150,12 @@ void Producer::abandon() {
 
 // A second at a time, so that warnings get out. The same call takes up a request that has timed out.
 void Producer::await(std::string_view action, rd_kafka_error_t* (*request)(rd_kafka_t*, int)) {
-  const auto deadline = Clock::now() + Duration{std::stoll(client_.property("transaction.timeout.ms"))};
+  const Deadline deadline(client_.clock(), Duration{std::stoll(client_.property("transaction.timeout.ms"))});
   Owned<rd_kafka_error_t> error;
   do {
     serve(0ms);
     error.reset(request(client_.get(), milliseconds_of(1s)));
-  } while (error && rd_kafka_error_is_retriable(error.get()) != 0 && Clock::now() < deadline);
+  } while (error && rd_kafka_error_is_retriable(error.get()) != 0 && !deadline.has_passed());
   check(action, error.get());
 }
 
@@ -185,4 +188,4 @@ rd_kafka_resp_err_t Producer::cause_of(rd_kafka_resp_err_t code) const {
   return fatal == RD_KAFKA_RESP_ERR_NO_ERROR ? code : fatal;
 }
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks

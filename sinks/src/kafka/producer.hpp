@@ -5,10 +5,13 @@
 #include <string>
 #include <string_view>
 
-#include "kafka/outgoing_message.hpp"
 #include "tidemark/io/detail/kafka_client.hpp"
+#include "tidemark/sinks/detail/outgoing_message.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
+
+using io::detail::KafkaClient;
+using io::detail::Owned;
 
 /// Sends messages in order. After a member has thrown `KafkaError` it can only `abandon`. For one thread at a
 /// time.
@@ -29,7 +32,7 @@ class Producer {
   /// would refuse all their messages. Returns whether it did; only a new producer then takes that up.
   [[nodiscard]] bool fit_batches(const std::string& topic, KafkaConnection& connection) const;
 
-  /// These wait while the queue is full. `encoded` is what a `MessageEncoder` made.
+  /// Sending waits while the queue is full. `encoded` is what a `MessageEncoder` made.
   void send_all(const std::string& topic, std::string_view encoded);
   void send_to(const std::string& topic, std::int32_t partition, const OutgoingMessage& message);
 
@@ -66,4 +69,4 @@ class Producer {
   std::map<std::string, Owned<rd_kafka_topic_t>> topics_;
 };
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks

@@ -7,7 +7,14 @@
 #include "tidemark/io/detail/json.hpp"
 #include "tidemark/io/detail/outage.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
+
+using io::detail::BackOff;
+using io::detail::Deadline;
+using io::detail::milliseconds_of;
+using io::detail::Owned;
+using io::detail::to_json;
+
 namespace {
 
 AdminAnswer answer_of(rd_kafka_resp_err_t error, const char* words) {
@@ -78,8 +85,8 @@ std::optional<std::int64_t> topic_setting(const KafkaClient& client, const std::
   constexpr Duration longest_wait = std::chrono::seconds{5};
   const std::unique_ptr<rd_kafka_ConfigResource_t, decltype(&rd_kafka_ConfigResource_destroy)> request(
       rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, topic.c_str()), rd_kafka_ConfigResource_destroy);
-  const auto deadline = std::chrono::steady_clock::now() + longest_wait;
-  for (BackOff back_off; std::chrono::steady_clock::now() < deadline; back_off.pause()) {
+  const Deadline deadline(client.clock(), longest_wait);
+  for (BackOff back_off; !deadline.has_passed(); back_off.pause()) {
     const Owned<rd_kafka_event_t> event =
         administer(client, rd_kafka_DescribeConfigs, request.get(), longest_wait,
                    any_leader_of(client, topic, longest_wait));
@@ -95,4 +102,4 @@ std::optional<std::int64_t> topic_setting(const KafkaClient& client, const std::
   return std::nullopt;
 }
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks

@@ -8,14 +8,17 @@
 
 // What a sink asks of Kafka's admin interface.
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
+
+using io::detail::KafkaClient;
 
 struct AdminAnswer {
   rd_kafka_resp_err_t error = RD_KAFKA_RESP_ERR_NO_ERROR;
   std::string explanation;  ///< The broker's own words, fit to show. It may have given none.
 };
 
-/// With one partition and the brokers' usual replicas. It is no error if the topic is there already.
+/// Creates a topic with one partition and the brokers' usual replicas. It is no error if the topic is there
+/// already.
 [[nodiscard]] AdminAnswer create_topic(const KafkaClient& client, const std::string& topic,
                                        const KafkaProperties& settings, Duration timeout);
 
@@ -23,4 +26,4 @@ struct AdminAnswer {
 [[nodiscard]] std::optional<std::int64_t> topic_setting(const KafkaClient& client, const std::string& topic,
                                                         const std::string& name);
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks

@@ -1,10 +1,17 @@
-#include "kafka/message_encoder.hpp"
 #include "kafka/outbox.hpp"
 #include "tidemark/io/detail/topic_pattern.hpp"
+#include "tidemark/sinks/detail/message_encoder.hpp"
 #include "tidemark/sinks/kafka.hpp"
 
 namespace tidemark {
-namespace io::detail {
+namespace sinks {
+
+using detail::topic_elements;
+using detail::TopicWriter;
+using detail::WriterSink;
+using io::detail::check_connection;
+using io::detail::WrittenTopic;
+
 namespace {
 
 /// Sends through an outbox for exactly-once delivery, and otherwise straight through a producer.
@@ -27,14 +34,14 @@ class KafkaWriter final : public TopicWriter {
 
   void recover(const Recovery& recovery) override {
     const bool exactly_once = recovery.delivery == Delivery::exactly_once;
-    if (!exactly_once && !Outbox::owes_output(recovery)) return;
+    if (!exactly_once && !Outbox::has_uncommitted(recovery)) return;
     outbox_ = std::make_unique<Outbox>(connection_, topic_, options_.notify, recovery);
     if (!exactly_once) outbox_.reset();
   }
 
   // An outbox would shut out the producer of a run that is under way.
-  void rehearse(const Recovery& recovery) override {
-    if (!Outbox::owes_output(recovery)) return;
+  void dry_run(const Recovery& recovery) override {
+    if (!Outbox::has_uncommitted(recovery)) return;
     Producer producer(connection_, options_.notify);
     producer.connect(topic_);
     Outbox::require_cluster(recovery, producer.cluster_id());
@@ -52,7 +59,7 @@ class KafkaWriter final : public TopicWriter {
     if (!encoder_->has_schema()) encoder_->append(encoded, elements);
   }
 
-  // A schema is registered before a message with its id is sent or stored, so what a checkpoint owes can be
+  // A schema is registered before a message with its id is sent or stored, so a checkpoint's output can be
   // committed without the registry.
   void write(const TopicElements& elements, std::string_view encoded) override {
     if (encoder_->has_schema()) {
@@ -91,7 +98,7 @@ class KafkaWriter final : public TopicWriter {
 
 class RowTopicSink final : public WriterSink<Row> {
  public:
-  RowTopicSink(std::unique_ptr<TopicWriter> writer, std::vector<Column> columns)
+  RowTopicSink(std::unique_ptr<TopicWriter> writer, std::vector<OutputColumn> columns)
       : WriterSink(std::move(writer)), columns_(std::move(columns)) {}
 
  private:
@@ -100,23 +107,24 @@ class RowTopicSink final : public WriterSink<Row> {
   }
   TopicElements elements_of(const Elements<Row>& rows) const override { return topic_elements(rows); }
 
-  std::vector<Column> columns_;
+  std::vector<OutputColumn> columns_;
 };
 
 }  // namespace
 
-std::unique_ptr<TopicWriter> topic_writer(const KafkaConnection& connection, const std::string& topic,
-                                          const KafkaWriteOptions& options) {
+std::unique_ptr<TopicWriter> detail::topic_writer(const KafkaConnection& connection, const std::string& topic,
+                                                  const KafkaWriteOptions& options) {
   return std::make_unique<KafkaWriter>(connection, topic, options);
 }
 
-}  // namespace io::detail
+}  // namespace sinks
 
 std::unique_ptr<Sink<Row>> row_kafka_topic(const KafkaConnection& connection, const std::string& topic,
-                                           std::vector<Column> columns, const KafkaWriteOptions& options) {
-  auto writer = io::detail::topic_writer(connection, topic, options);
-  io::detail::check_topic(topic, {.columns = columns}, options);
-  return std::make_unique<io::detail::RowTopicSink>(std::move(writer), std::move(columns));
+                                           std::vector<OutputColumn> columns,
+                                           const KafkaWriteOptions& options) {
+  auto writer = sinks::detail::topic_writer(connection, topic, options);
+  sinks::detail::check_topic(topic, {.columns = columns}, options);
+  return std::make_unique<sinks::RowTopicSink>(std::move(writer), std::move(columns));
 }
 
 }  // namespace tidemark

@@ -7,16 +7,33 @@
 #include <charconv>
 #include <utility>
 
+#include "commit/recovery.hpp"
 #include "parts/in_parallel.hpp"
 #include "parts/row_log.hpp"
-#include "saved_output.hpp"
 #include "tidemark/io/detail/folder_names.hpp"
 #include "tidemark/io/detail/local_files.hpp"
 #include "tidemark/io/detail/paths.hpp"
 #include "tidemark/io/detail/schemes.hpp"
 #include "tidemark/sinks/detail/part_sink.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
+
+using detail::is_folder;
+using io::detail::Access;
+using io::detail::directory_of;
+using io::detail::extension_of;
+using io::detail::fail_to_write;
+using io::detail::field_of_folder;
+using io::detail::files_starting;
+using io::detail::follow_links;
+using io::detail::last_extension;
+using io::detail::local_file;
+using io::detail::make_directories;
+using io::detail::NothingMatches;
+using io::detail::RandomAccess;
+using io::detail::scheme_of;
+using io::detail::sync_directory;
+
 namespace {
 
 constexpr std::string_view hidden_prefix = ".tidemark-";
@@ -26,7 +43,7 @@ Destination::Kind kind_of_destination(std::string_view path, bool rolls) {
   return rolls ? Destination::Kind::rolled_files : Destination::Kind::one_file;
 }
 
-/// Of `.csv`, or `.csv.gz`.
+/// The length of a path's extensions, such as `.csv` or `.csv.gz`.
 std::size_t size_of_extensions(std::string_view path) {
   const std::string last = last_extension(path);
   const std::string own = extension_of(path);
@@ -71,8 +88,8 @@ Destination::Destination(std::string path, bool rolls, const Stores& stores)
 }
 
 Destination::~Destination() {
-  if (owns_stages_) remove_stages();
-  // This fails unless it is still empty.
+  if (owns_staging_files_) remove_staging_files();
+  // `rmdir` fails unless the folder is still empty.
   if (made_folder_) rmdir(path_.c_str());
 }
 
@@ -92,34 +109,34 @@ std::string Destination::part_name(std::string_view folder, std::uint64_t number
 void Destination::claim(const std::optional<Recovery>& recovery) {
   std::string owner = recovery ? owner_of(*recovery) : random_name();
   if (!is_local_) {
-    stages_ =
+    staging_directory_ =
         recovery && !recovery->directory.empty() ? fs::path(recovery->directory) : temporary_directory();
   } else if (kind_ == Kind::folder) {
     const bool is_new = is_absent(path_);
     make_directories(fs::path(path_).parent_path(), path_);
-    stages_ = path_;
-    // On a name inside, so that every path to the folder finds it.
+    staging_directory_ = path_;
+    // The lock is on a name inside the folder, so that every path to the folder finds it.
     lock_ = OutputLock(path_ + stem_, true);
     made_folder_ = is_new;
   } else {
-    stages_ = directory_of(kind_ == Kind::one_file ? follow_links(path_) : fs::path(path_));
+    staging_directory_ = directory_of(kind_ == Kind::one_file ? follow_links(path_) : fs::path(path_));
     lock_ = OutputLock(path_, kind_ == Kind::rolled_files);
   }
-  if (access(stages_.c_str(), W_OK) != 0) fail_to_write(path_);
-  // Under the lock, such stages can only be those of a run that was killed.
+  if (access(staging_directory_.c_str(), W_OK) != 0) fail_to_write(path_);
+  // Under the lock, such staging files can only be those of a run that was killed.
   if (is_local_ && !recovery) owner = fmt::format("{:08x}.part", checksum(part_name("", 0, "")));
-  stage_prefix_ = fmt::format("{}{}-", hidden_prefix, owner);
-  owns_stages_ = !recovery;
+  staging_prefix_ = fmt::format("{}{}-", hidden_prefix, owner);
+  owns_staging_files_ = !recovery;
 }
 
-Destination::Survey Destination::survey_unclaimed() {
-  if (!is_local_) return survey();
-  stages_ = kind_ == Kind::folder ? fs::path(path_) : directory_of(path_);
-  return is_absent(stages_) ? Survey{} : survey();
+Destination::Contents Destination::list_contents_unclaimed() {
+  if (!is_local_) return list_contents();
+  staging_directory_ = kind_ == Kind::folder ? fs::path(path_) : directory_of(path_);
+  return is_absent(staging_directory_) ? Contents{} : list_contents();
 }
 
-Destination::Survey Destination::survey() const {
-  Survey found;
+Destination::Contents Destination::list_contents() const {
+  Contents found;
   const auto visit = [&](const std::string& address) {
     const std::uint64_t number = number_in(address);
     if (kind_ == Kind::rolled_files && address != base_ + part_name("", number, "")) return;
@@ -131,7 +148,7 @@ Destination::Survey Destination::survey() const {
   return found;
 }
 
-void Destination::note_in_folder(const std::string& address, Survey& found) const {
+void Destination::note_in_folder(const std::string& address, Contents& found) const {
   const std::string inside = address.substr(base_.size());
   const std::size_t name_at = inside.rfind('/') + 1;
   const std::string name = inside.substr(name_at);
@@ -145,7 +162,7 @@ void Destination::note_in_folder(const std::string& address, Survey& found) cons
     const std::optional<Member> field = field_of_folder(folder.native());
     partitions.append(partitions.empty() ? "" : "/").append(field ? field->name : folder.native());
   }
-  found.layouts.try_emplace({partitions, name.substr(name.size() - size_of_extensions(name))}, address);
+  found.partitionings.try_emplace({partitions, name.substr(name.size() - size_of_extensions(name))}, address);
   if (found.last_part.empty() || number_in(address) > number_in(found.last_part)) found.last_part = address;
 }
 
@@ -158,7 +175,8 @@ void Destination::visit_files(const std::function<void(const std::string&)>& vis
   if (kind_ == Kind::one_file) {
     if (fs::file_size(path_, error) > 0 && !error) visit(path_);
   } else if (kind_ == Kind::rolled_files) {
-    for (const fs::path& file : files_starting(stages_, stem_)) visit(base_ + file.filename().native());
+    for (const fs::path& file : files_starting(staging_directory_, stem_))
+      visit(base_ + file.filename().native());
   } else {
     for (fs::recursive_directory_iterator entry(path_, error), end; !error && entry != end;
          entry.increment(error)) {
@@ -194,43 +212,44 @@ std::uint64_t Destination::number_in(std::string_view address) const {
   return number < std::uint64_t{1} << 48U ? number : 0;
 }
 
-fs::path Destination::stage(std::uint64_t number) const {
-  return stages_ / fmt::format("{}{}.tmp", stage_prefix_, number);
+fs::path Destination::staging_file(std::uint64_t number) const {
+  return staging_directory_ / fmt::format("{}{}.tmp", staging_prefix_, number);
 }
 
-DiskFile Destination::create(const Staged& file) const {
+DiskFile Destination::create(const StagedFile& file) const {
   const std::string address = base_ + file.name;
-  if (is_local_) return DiskFile::successor(stage(file.stage), address);
-  return {stage(file.stage), O_CREAT | O_EXCL,
-          fmt::format("{}, where {} waits", stage(file.stage).native(), address), 0600};
+  if (is_local_) return DiskFile::successor(staging_file(file.staging_file), address);
+  return {staging_file(file.staging_file), O_CREAT | O_EXCL,
+          fmt::format("{}, where {} waits", staging_file(file.staging_file).native(), address), 0600};
 }
 
-void Destination::make_durable(std::span<const Staged> files) const {
-  if (files.empty() || (owns_stages_ && !is_local_)) return;
-  in_parallel(files.size(), waiting_threads,
-              [&](std::size_t i) { DiskFile(stage(files[i].stage), 0, base_ + files[i].name).sync(); });
-  sync_directory(stages_, path_);
-}
-
-void Destination::publish(std::span<const Staged> files) const {
+void Destination::make_durable(std::span<const StagedFile> files) const {
+  if (files.empty() || (owns_staging_files_ && !is_local_)) return;
   in_parallel(files.size(), waiting_threads, [&](std::size_t i) {
-    // A stage goes only once its file is in place.
-    if (waits(files[i])) files_->publish(stage(files[i].stage), base_ + files[i].name);
+    DiskFile(staging_file(files[i].staging_file), 0, base_ + files[i].name).sync();
+  });
+  sync_directory(staging_directory_, path_);
+}
+
+void Destination::publish(std::span<const StagedFile> files) const {
+  in_parallel(files.size(), waiting_threads, [&](std::size_t i) {
+    // A staging file goes only once its file is in place.
+    if (waits(files[i])) files_->publish(staging_file(files[i].staging_file), base_ + files[i].name);
   });
 }
 
-bool Destination::is_taken(const Staged& part) const {
+bool Destination::is_taken(const StagedFile& part) const {
   const std::string address = base_ + part.name;
   if (is_local_) return !is_absent(address);
   try {
-    // A crash may have come between its own upload and the removal of its stage.
-    return !has_bytes_of(*file_at(address), DiskFile(stage(part.stage), 0, address));
+    // A crash may have come between its own upload and the removal of its staging file.
+    return !has_bytes_of(*file_at(address), DiskFile(staging_file(part.staging_file), 0, address));
   } catch (const NothingMatches&) {
     return false;
   }
 }
 
-void Destination::avoid_others(Staged& part) const {
+void Destination::avoid_others(StagedFile& part) const {
   if (kind_ == Kind::one_file) return;
   const std::string planned = part.name;
   const std::size_t number_end = planned.size() - size_of_extensions(planned);
@@ -244,8 +263,8 @@ void Destination::remove_markers(std::span<const std::string> folders) const {
   });
 }
 
-void Destination::remove_stages() const {
-  for (const fs::path& staged : files_starting(stages_, stage_prefix_)) unlink(staged.c_str());
+void Destination::remove_staging_files() const {
+  for (const fs::path& staged : files_starting(staging_directory_, staging_prefix_)) unlink(staged.c_str());
 }
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks

@@ -12,42 +12,48 @@
 #include <string_view>
 #include <utility>
 
-#include "output_lock.hpp"
+#include "commit/output_lock.hpp"
 #include "tidemark/checkpoint.hpp"
 #include "tidemark/io/detail/disk.hpp"
 #include "tidemark/io/detail/file_system.hpp"
 #include "tidemark/io/stores.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
+
+namespace fs = std::filesystem;
+using io::detail::DiskFile;
+using io::detail::File;
+using io::detail::FileSystem;
+using io::detail::is_absent;
 
 /// Tells readers that a folder is complete.
 inline constexpr std::string_view success_marker = "_SUCCESS";
 
 /// A whole file that waits under a hidden name.
-struct Staged {
-  std::uint64_t stage = 0;
+struct StagedFile {
+  std::uint64_t staging_file = 0;
   std::string name;  ///< From the folder that the output is, or is in.
 };
-BOOST_DESCRIBE_STRUCT(Staged, (), (stage, name))
+BOOST_DESCRIBE_STRUCT(StagedFile, (), (staging_file, name))
 
-/// Where the parts of one output go, on this machine or in a store, and the stages where they wait. Its const
-/// members are safe on several threads at once.
+/// Where the parts of one output go, on this machine or in a store, and the staging files where they wait.
+/// Its const members are safe on several threads at once.
 class Destination {
  public:
   enum class Kind : std::uint8_t { one_file, rolled_files, folder };
 
   /// The partitions of a file, as `Folders::describe` gives them, and its extension.
-  using Layout = std::pair<std::string, std::string>;
+  using Partitioning = std::pair<std::string, std::string>;
 
   /// What is there already.
-  struct Survey {
+  struct Contents {
     std::optional<std::string> example;
     std::uint64_t last_number = 0;
 
-    // These are of a folder.
+    // The rest is only set for a folder.
     std::string last_part;
-    std::set<std::string> marked;           ///< The folders in it that have a marker. Its own is empty.
-    std::map<Layout, std::string> layouts;  ///< With a file that has each.
+    std::set<std::string> marked;  ///< The folders in it that have a marker. Its own is empty.
+    std::map<Partitioning, std::string> partitionings;  ///< With a file that has each.
   };
 
   /// Looks at nothing yet. Throws `InvalidPipeline` if the path could name no output.
@@ -64,36 +70,38 @@ class Destination {
   [[nodiscard]] std::string part_name(std::string_view folder, std::uint64_t number,
                                       std::string_view extension) const;
 
-  /// As `survey`, for one who only looks.
-  [[nodiscard]] Survey survey_unclaimed();
+  /// As `list_contents`, for a dry run, which does not `claim` the destination.
+  [[nodiscard]] Contents list_contents_unclaimed();
 
   /// Comes before all below. Throws `InvalidPipeline` if another process is writing there.
   void claim(const std::optional<Recovery>& recovery);
   void release() { lock_ = {}; }
 
-  [[nodiscard]] Survey survey() const;
+  [[nodiscard]] Contents list_contents() const;
   [[nodiscard]] std::unique_ptr<File> file_at(const std::string& address) const;
 
-  [[nodiscard]] fs::path stage(std::uint64_t number) const;
-  [[nodiscard]] DiskFile create(const Staged& file) const;
-  void make_durable(std::span<const Staged> files) const;
+  [[nodiscard]] fs::path staging_file(std::uint64_t number) const;
+  [[nodiscard]] DiskFile create(const StagedFile& file) const;
+  void make_durable(std::span<const StagedFile> files) const;
 
-  /// It can be repeated, wherever a crash cut it short.
-  void publish(std::span<const Staged> files) const;
-  void remove_stages() const;
+  /// Gives staged files their names. It can be repeated, wherever a crash cut it short.
+  void publish(std::span<const StagedFile> files) const;
+  void remove_staging_files() const;
 
   /// Whether it is still to be published.
-  [[nodiscard]] bool waits(const Staged& file) const { return !is_absent(stage(file.stage)); }
+  [[nodiscard]] bool waits(const StagedFile& file) const {
+    return !is_absent(staging_file(file.staging_file));
+  }
 
-  /// For a part that has waited since an earlier run. If another run has taken its name meanwhile, it gets
-  /// one like `part-000002-1.csv`, and the same again if a crash comes between.
-  void avoid_others(Staged& part) const;
+  /// Finds a free name for a part that has waited since an earlier run. If another run has taken its name
+  /// meanwhile, it gets one like `part-000002-1.csv`, and the same again if a crash comes between.
+  void avoid_others(StagedFile& part) const;
 
   void remove_markers(std::span<const std::string> folders) const;
 
  private:
-  void note_in_folder(const std::string& address, Survey& found) const;
-  [[nodiscard]] bool is_taken(const Staged& part) const;
+  void note_in_folder(const std::string& address, Contents& found) const;
+  [[nodiscard]] bool is_taken(const StagedFile& part) const;
   void visit_files(const std::function<void(const std::string&)>& visit) const;
   void visit_objects(const std::function<void(const std::string&)>& visit) const;
   [[nodiscard]] std::uint64_t number_in(std::string_view address) const;
@@ -109,10 +117,10 @@ class Destination {
   std::string extensions_;
 
   OutputLock lock_;
-  fs::path stages_;
-  std::string stage_prefix_;
-  bool owns_stages_ = false;  // No later run could publish them.
+  fs::path staging_directory_;
+  std::string staging_prefix_;
+  bool owns_staging_files_ = false;  // No later run could publish them.
   bool made_folder_ = false;
 };
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks

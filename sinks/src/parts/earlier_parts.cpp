@@ -12,11 +12,15 @@
 #include "tidemark/io/detail/local_files.hpp"
 #include "tidemark/io/detail/parquet_writer.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
 
-void require_layout(const Destination::Survey& found, const Destination::Layout& layout) {
-  const auto& [partitions, extension] = layout;
-  for (const auto& [other, example] : found.layouts) {
+using io::detail::advice;
+using io::detail::local_file;
+using io::detail::parquet_types_in;
+
+void require_partitioning(const Destination::Contents& found, const Destination::Partitioning& partitioning) {
+  const auto& [partitions, extension] = partitioning;
+  for (const auto& [other, example] : found.partitionings) {
     if (other.first != partitions) {
       throw InvalidPipeline(
           fmt::format("{} is partitioned by [{}], but new parts would be by [{}], and readers cannot mix "
@@ -32,11 +36,12 @@ void require_layout(const Destination::Survey& found, const Destination::Layout&
   }
 }
 
-void compare_schemas(const Destination& destination, const std::string& earlier, const fs::path& stage,
+void compare_schemas(const Destination& destination, const std::string& earlier, const fs::path& staging_file,
                      const Notify& notify) try {
   std::vector<std::pair<std::string, std::string>> differing;
   std::ranges::set_symmetric_difference(parquet_types_in(*destination.file_at(earlier)),
-                                        parquet_types_in(*local_file(stage)), std::back_inserter(differing));
+                                        parquet_types_in(*local_file(staging_file)),
+                                        std::back_inserter(differing));
   if (differing.empty()) return;
   notify(
       advice("WARNING: new parts differ from {} in the column \"{}\"; read them with their schemas merged, "
@@ -47,4 +52,4 @@ void compare_schemas(const Destination& destination, const std::string& earlier,
   notify(fmt::format("WARNING: new parts may have another schema than {}: {}", earlier, error.what()));
 }
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks

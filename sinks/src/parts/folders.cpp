@@ -13,7 +13,13 @@
 #include "tidemark/sinks/detail/part_sink.hpp"
 #include "tidemark/windows.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
+
+using detail::check_folder;
+using detail::room_for_folder;
+using io::detail::folder_name;
+using io::detail::scheme_of;
+
 namespace {
 
 /// The letters of a strftime pattern's conversions.
@@ -43,16 +49,16 @@ std::optional<Timestamp> time_in_stamp(Partition::Of of, const Stamp& stamp) {
   return time > min_time && time < end_of_global_window ? std::optional{time} : std::nullopt;
 }
 
-std::vector<Column> sources_of(const Partition& partition, const std::vector<Column>& columns) {
+std::vector<OutputColumn> sources_of(const Partition& partition, const std::vector<OutputColumn>& columns) {
   const std::string& name = partition.name;
   if (name.empty() || name.starts_with('_') || name.starts_with('.'))
     throw InvalidPipeline(fmt::format(
         "readers pass over a folder named \"{}=…\"; give the partition a name that starts with a letter",
         name));
-  std::vector<Column> records;
-  std::vector<Column> own;
-  for (const Column& column : columns) {
-    if (column.from == Column::From::members) {
+  std::vector<OutputColumn> records;
+  std::vector<OutputColumn> own;
+  for (const OutputColumn& column : columns) {
+    if (column.from == OutputColumn::From::members) {
       records.push_back(column);
     } else if (partition.is_column && column.name == name) {
       own = {column};
@@ -74,7 +80,7 @@ bool is_same_column(std::string_view one, std::string_view other) {
   return std::ranges::equal(one, other, {}, lower, lower);
 }
 
-std::size_t room_for_folder(std::string_view path, std::size_t levels) {
+std::size_t detail::room_for_folder(std::string_view path, std::size_t levels) {
   // Each level gets an equal share of what a whole path may have, beside a part's name.
   const std::size_t longest_path = scheme_of(path).is_local() ? 4000 : 980;
   constexpr std::size_t longest_name = 256;
@@ -82,7 +88,7 @@ std::size_t room_for_folder(std::string_view path, std::size_t levels) {
                   (longest_path - std::min(path.size(), longest_path)) / std::max<std::size_t>(levels, 1));
 }
 
-void check_folder(std::string_view name, const Value& value, std::size_t room) {
+void detail::check_folder(std::string_view name, const Value& value, std::size_t room) {
   // Most values fit even if each byte is escaped, and a number or a time has fewer than this.
   constexpr std::size_t short_value = 32;
   const bool is_short =
@@ -94,7 +100,8 @@ void check_folder(std::string_view name, const Value& value, std::size_t room) {
                   name, excerpt(value)));
 }
 
-Folders::Folders(std::string_view root, const OutputOptions& options, const std::vector<Column>& columns)
+Folders::Folders(std::string_view root, const OutputOptions& options,
+                 const std::vector<OutputColumn>& columns)
     : room_(room_for_folder(root, options.partitions.size())),
       zone_name_(options.times.zone),
       zone_(zone_name_.value_or("UTC")) {
@@ -123,9 +130,9 @@ void Folders::open(const StreamTraits& traits) {
 }
 
 Value Folders::column_value(const Level& level, const Row& row, const Stamp& stamp) {
-  for (const Column& column : level.sources) {
-    if (column.from == Column::From::position) return row.at(column.position);
-    if (column.from != Column::From::members) return stamp_value(column.from, stamp);
+  for (const OutputColumn& column : level.sources) {
+    if (column.from == OutputColumn::From::position) return row.at(column.position);
+    if (column.from != OutputColumn::From::members) return stamp_value(column.from, stamp);
     if (row.at(column.position).kind() != Value::Kind::object) continue;
     const std::span<const Member> members = row[column.position].as_object();
     if (const auto found = std::ranges::find(members, level.name, &Member::name); found != members.end())
@@ -185,4 +192,4 @@ std::string Folders::describe() const {
   return names;
 }
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks

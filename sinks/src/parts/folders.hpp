@@ -11,7 +11,10 @@
 #include "tidemark/sink.hpp"
 #include "tidemark/sinks/output_options.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
+
+using io::detail::CalendarUnit;
+using io::detail::Zone;
 
 /// Whether readers such as DuckDB, which ignore the case of ASCII letters, take them for one name.
 [[nodiscard]] bool is_same_column(std::string_view one, std::string_view other);
@@ -29,7 +32,7 @@ struct Folder {
 class Folders {
  public:
   /// Throws `InvalidPipeline` if the partitions do not suit the columns.
-  Folders(std::string_view root, const OutputOptions& options, const std::vector<Column>& columns);
+  Folders(std::string_view root, const OutputOptions& options, const std::vector<OutputColumn>& columns);
 
   /// Comes before any row. Throws `InvalidPipeline` if the partitions do not suit the stream.
   void open(const StreamTraits& traits);
@@ -40,12 +43,12 @@ class Folders {
   /// Throws `BadInput` if a value is too long for a folder's name.
   [[nodiscard]] Folder folder_of(const Row& row, const Stamp& stamp) const;
 
-  /// Such as `day/country`.
+  /// The names of the levels, such as `day/country`.
   [[nodiscard]] std::string describe() const;
 
  private:
   struct Level : Partition {
-    std::vector<Column> sources;  ///< Its column, or else those whose members may have it.
+    std::vector<OutputColumn> sources;  ///< Its column, or else those whose members may have it.
   };
 
   /// The deepest level that narrows the time of its folders.
@@ -67,4 +70,4 @@ class Folders {
   StreamTraits traits_;
 };
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks

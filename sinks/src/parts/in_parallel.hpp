@@ -6,9 +6,9 @@
 #include <future>
 #include <vector>
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
 
-/// For work that mostly waits for a disk or a server.
+/// How many threads to use for work that mostly waits for a disk or a server.
 inline constexpr std::size_t waiting_threads = 8;
 
 /// Calls `use` with each index below `count`, on at most `threads` at once. The first exception ends it.
@@ -29,4 +29,4 @@ void in_parallel(std::size_t count, std::size_t threads, const Use& use) {
   for (std::future<void>& other : others) other.get();
 }
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks

@@ -1,11 +1,16 @@
 #include "parts/part_file.hpp"
 
-#include "tidemark/io/detail/transform.hpp"
+#include "tidemark/io/detail/byte_stream.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
+
+using io::detail::ByteTransform;
+using io::detail::compressor_for;
+using io::detail::ParquetWriter;
+
 namespace {
 
-void write_parquet_part(const PartFormat& format, const RowLog& log, const Chain& rows,
+void write_parquet_part(const PartFormat& format, const RowLog& log, const ChunkChain& rows,
                         const fs::path& path) {
   ParquetWriter writer(path, format.shape(), format.compression);
   log.read(rows, [&](std::string_view chunk) {
@@ -14,14 +19,14 @@ void write_parquet_part(const PartFormat& format, const RowLog& log, const Chain
   writer.close();
 }
 
-void write_text_part(const PartFormat& format, const RowLog& log, const Chain& rows, DiskFile& file) {
-  const std::unique_ptr<Transform> compressor = compressor_for("part" + format.extension);
-  std::string packed;
+void write_text_part(const PartFormat& format, const RowLog& log, const ChunkChain& rows, DiskFile& file) {
+  const std::unique_ptr<ByteTransform> compressor = compressor_for("part" + format.extension);
+  std::string compressed;
   const auto write = [&](std::string_view bytes, bool last) {
     if (!compressor) return file.write(bytes);
-    packed.clear();
-    compressor->append(packed, bytes, last);
-    file.write(packed);
+    compressed.clear();
+    compressor->append(compressed, bytes, last);
+    file.write(compressed);
   };
   write(format.header, false);
   log.read(rows, [&](std::string_view chunk) { write(chunk, false); });
@@ -51,9 +56,9 @@ void for_each_saved_row(std::string_view bytes, std::size_t width,
   }
 }
 
-void write_part(const PartFormat& format, const RowLog& log, const Chain& rows, DiskFile file,
+void write_part(const PartFormat& format, const RowLog& log, const ChunkChain& rows, DiskFile file,
                 const fs::path& path) {
   format.is_parquet ? write_parquet_part(format, log, rows, path) : write_text_part(format, log, rows, file);
 }
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks

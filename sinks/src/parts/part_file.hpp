@@ -9,7 +9,9 @@
 #include "parts/row_log.hpp"
 #include "tidemark/io/detail/parquet_writer.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
+
+using io::detail::ParquetShape;
 
 /// All that it takes to make files of the rows in a log, even after the job has changed.
 struct PartFormat {
@@ -41,7 +43,7 @@ void for_each_saved_row(std::string_view bytes, std::size_t width,
                         const std::function<void(const Row&)>& use);
 
 /// Writes a whole part into `file`, which is empty and at `path`.
-void write_part(const PartFormat& format, const RowLog& log, const Chain& rows, DiskFile file,
+void write_part(const PartFormat& format, const RowLog& log, const ChunkChain& rows, DiskFile file,
                 const fs::path& path);
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks

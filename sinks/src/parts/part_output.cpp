@@ -1,6 +1,14 @@
-// Writes an output as parts. A part's rows wait in a log while it is open. Once it is sealed, a checkpoint
-// makes a hidden file of them, and the commit gives that its name. So a reader never sees half a file, and a
-// restart finds each row in the log, in a stage or in its place. A run without state is one such checkpoint.
+// Writes output that cannot grow a line at a time, such as Parquet or objects in a store, as *parts*: whole
+// files that each appear at once. A part goes through four states:
+//
+//   open        its rows wait in the row log, which checkpoints keep
+//   sealed      it is full, its period is over, or the watermark has passed its folder
+//   staged      a checkpoint has made a hidden file of its rows
+//   published   the checkpoint's commit has given that file its name
+//
+// So a reader never sees half a file, and a restart finds each row in the log, in a staging file or in its
+// place. A run without state is one such checkpoint. A folder gets its `_SUCCESS` marker after its parts, and
+// loses it before another part is added.
 
 #include <algorithm>
 #include <atomic>
@@ -8,17 +16,27 @@
 #include <set>
 #include <utility>
 
-#include "owed_output.hpp"
+#include "commit/recovery.hpp"
 #include "parts/earlier_parts.hpp"
 #include "parts/row_encoder.hpp"
 #include "parts/saved_parts.hpp"
-#include "saved_output.hpp"
 #include "tidemark/io/detail/advice.hpp"
+#include "tidemark/io/detail/deadline.hpp"
 #include "tidemark/io/detail/schemes.hpp"
-#include "tidemark/io/detail/system_time.hpp"
 #include "tidemark/sinks/detail/output.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
+
+using detail::is_folder;
+using detail::is_output_stream;
+using detail::PartOutput;
+using io::detail::advice;
+using io::detail::Clock;
+using io::detail::in_users_terms;
+using io::detail::real_clock;
+using io::detail::Scheme;
+using io::detail::scheme_of;
+
 namespace {
 
 constexpr std::uint64_t usual_part_size = std::uint64_t{128} << 20U;
@@ -27,7 +45,7 @@ constexpr Duration usual_part_period = std::chrono::minutes{5};
 /// Rows gather in memory up to this, so that each folder's are logged in chunks of some length.
 constexpr std::size_t most_unlogged = std::size_t{8} << 20U;
 
-/// Those that a path lies in, from the output's own, whose name is empty.
+/// The folders that a path lies in, starting with the output's own, whose name is empty.
 std::vector<std::string> folders_over(const std::string& path) {
   std::vector<std::string> folders{""};
   for (std::size_t at = path.find('/'); at != std::string::npos; at = path.find('/', at + 1))
@@ -37,8 +55,9 @@ std::vector<std::string> folders_over(const std::string& path) {
 
 class Parts final : public PartOutput {
  public:
-  Parts(const std::string& path, WriteOptions options, OutputOptions output)
-      : options_(std::move(options)),
+  Parts(const std::string& path, WriteOptions options, OutputOptions output, const Clock& clock)
+      : clock_(clock),
+        options_(std::move(options)),
         output_(std::move(output)),
         destination_(path, options_.roll.size || options_.roll.every, output_.stores),
         part_size_(options_.roll.size.value_or(
@@ -51,9 +70,9 @@ class Parts final : public PartOutput {
 
   void recover(const Recovery& recovery) override { recovery_ = recovery; }
 
-  void begin_rehearsal(const Recovery& recovery) override {
+  void begin_dry_run(const Recovery& recovery) override {
     recovery_ = recovery;
-    is_rehearsal_ = true;
+    is_dry_run_ = true;
   }
 
   void open(const StreamTraits& traits) override {
@@ -65,27 +84,27 @@ class Parts final : public PartOutput {
                  path()));
     }
     if (recovery_ && is_live_ && !period_ && kind() == Kind::folder) period_ = usual_part_period;
-    if (is_rehearsal_ && recovery_) return rehearse(*recovery_, traits);
+    if (is_dry_run_ && recovery_) return dry_run(*recovery_, traits);
     destination_.claim(recovery_);
     log_ = recovery_ && has_state_directory()
                ? std::make_unique<RowLog>(recovery_->directory, owner_of(*recovery_))
                : std::make_unique<RowLog>();
     synced_to_ = log_->end();
     if (recovery_) resume(*recovery_);
-    destination_.remove_stages();
+    destination_.remove_staging_files();
     encoder_->open(traits, saved_.format);
     // Even a job that goes on must look, since another may have added parts and markers meanwhile.
-    const Destination::Survey found = destination_.survey();
+    const Destination::Contents found = destination_.list_contents();
     saved_.last_number = std::max(saved_.last_number, found.last_number);
     marked_ = found.marked;
-    for (const auto& [folder, part] : saved_.open) owe_markers_over(folder, saved_);
+    for (const auto& [folder, part] : saved_.open) defer_markers_over(folder, saved_);
     if (!saved_.open.empty() && !encoder_->format().continues(saved_.format)) seal_as_they_were();
     if (!saved_.has_begun) take_place(found);
     saved_.path = path();
     saved_.absolute_path = destination_.absolute_path();
     saved_.kind = kind();
     saved_.partitions = encoder_->folders().describe();
-    next_cut_ = sealed_.empty() ? saved_.period_end : system_time();
+    next_cut_ = sealed_.empty() ? saved_.period_end : clock_.system_time();
   }
 
   void encode(const EachRow& rows, std::string& encoded) const override {
@@ -103,10 +122,10 @@ class Parts final : public PartOutput {
       encoded = encoded_here;
     }
     seal_if_period_is_over();
-    for (Decoder groups(encoded); !groups.at_end();) add(RowGroup::take(groups));
+    for (Decoder groups(encoded); !groups.at_end();) add(FolderRows::take(groups));
     if (unlogged_ > most_unlogged) log_all();
     if (period_ && !saved_.open.empty() && saved_.period_end == Timestamp::max()) {
-      saved_.period_end = Timestamp{(system_time().time_since_epoch() / *period_ + 1) * *period_};
+      saved_.period_end = Timestamp{(clock_.system_time().time_since_epoch() / *period_ + 1) * *period_};
       next_cut_ = saved_.period_end;
     }
   }
@@ -151,7 +170,8 @@ class Parts final : public PartOutput {
   [[nodiscard]] bool has_state_directory() const { return recovery_ && !recovery_->directory.empty(); }
 
   [[nodiscard]] static bool has_staged(const SavedParts& saved) {
-    return std::ranges::any_of(saved.staged, [](const std::vector<Staged>& files) { return !files.empty(); });
+    return std::ranges::any_of(saved.staged,
+                               [](const std::vector<StagedFile>& files) { return !files.empty(); });
   }
 
   std::unique_ptr<Transaction> transaction_for(const Checkpoint& checkpoint) {
@@ -159,11 +179,11 @@ class Parts final : public PartOutput {
         kind() == Kind::one_file ? checkpoint.settles_output() : checkpoint.last || !has_state_directory();
     seals_all ? seal_all() : seal_if_period_is_over();
     if (checkpoint.last) encoder_->tell_of_unused_types();
-    // Its header or its schema tells readers that there are no rows.
+    // An output without rows still gets one part, whose header or schema tells readers so.
     const bool is_end = checkpoint.finished || !recovery_;
     if (is_end && !saved_.has_begun && sealed_.empty() && output_.partitions.empty())
       seal(saved_.open.try_emplace("").first);
-    std::vector<Staged> markers = complete_folders(checkpoint.finished ? Timestamp::max() : watermark_);
+    std::vector<StagedFile> markers = complete_folders(checkpoint.finished ? Timestamp::max() : watermark_);
     saved_.staged = {{}, std::move(markers), {}};
     for (const SealedPart& part : sealed_) saved_.staged.front().push_back(part.file);
     if (checkpoint.finished && kind() == Kind::folder) saved_.staged.back().push_back(marker_in(""));
@@ -174,17 +194,17 @@ class Parts final : public PartOutput {
     next_cut_ = saved_.period_end;
     NewParts parts{std::exchange(sealed_, {}), take_markers_over(saved_.staged.front())};
     if (!parts.sealed.empty() && !earlier_part_.empty()) {
-      parts.inspect = [this, earlier = std::exchange(earlier_part_, {})](const fs::path& stage) {
-        compare_schemas(destination_, earlier, stage, output_.notify);
+      parts.inspect = [this, earlier = std::exchange(earlier_part_, {})](const fs::path& staging_file) {
+        compare_schemas(destination_, earlier, staging_file, output_.notify);
       };
     }
     return parts_transaction(destination_, *log_, span, saved_, std::move(parts));
   }
 
   /// Returns the marked folders that these parts add to, which then no longer count as marked.
-  std::vector<std::string> take_markers_over(std::span<const Staged> parts) {
+  std::vector<std::string> take_markers_over(std::span<const StagedFile> parts) {
     std::vector<std::string> taken;
-    for (const Staged& part : parts) {
+    for (const StagedFile& part : parts) {
       for (std::string& folder : folders_over(part.name)) {
         if (marked_.erase(folder) > 0) taken.push_back(std::move(folder));
       }
@@ -193,7 +213,7 @@ class Parts final : public PartOutput {
   }
 
   /// A folder that is to lose its marker gets it back when the job finishes, unless a watermark tells sooner.
-  void owe_markers_over(const std::string& name, SavedParts& saved) const {
+  void defer_markers_over(const std::string& name, SavedParts& saved) const {
     for (const std::string& folder : folders_over(name)) {
       if (!folder.empty() && marked_.contains(folder)) saved.unmarked.try_emplace(folder, Timestamp::max());
     }
@@ -202,23 +222,23 @@ class Parts final : public PartOutput {
   /// Publishes what a crash left waiting, around whatever another run has added since.
   void complete_commit(SavedParts& saved) {
     if (saved.staged.empty()) return;
-    std::vector<Staged>& parts = saved.staged.front();
-    std::erase_if(parts, [this](const Staged& part) { return !destination_.waits(part); });
-    if (!parts.empty()) marked_ = destination_.survey().marked;
-    for (Staged& part : parts) {
+    std::vector<StagedFile>& parts = saved.staged.front();
+    std::erase_if(parts, [this](const StagedFile& part) { return !destination_.waits(part); });
+    if (!parts.empty()) marked_ = destination_.list_contents().marked;
+    for (StagedFile& part : parts) {
       destination_.avoid_others(part);
-      owe_markers_over(part.name, saved);
+      defer_markers_over(part.name, saved);
     }
     destination_.remove_markers(take_markers_over(parts));
-    for (const std::vector<Staged>& files : saved.staged) destination_.publish(files);
+    for (const std::vector<StagedFile>& files : saved.staged) destination_.publish(files);
   }
 
   /// Completes the last checkpoint's commit, and goes on from there, unless that was for another place.
   void resume(const Recovery& recovery) {
     std::optional<SavedParts> saved = saved_parts_in(recovery);
-    if (recovery.prepared && !saved && !recovery.committed) refuse_owed(recovery);
+    if (recovery.prepared && !saved && !recovery.committed) refuse_uncommitted(recovery);
     if (!saved) return;
-    saved_.stages = saved->stages;
+    saved_.staging_files = saved->staging_files;
     if (saved->kind != kind() ||
         (saved->path != path() && saved->absolute_path != destination_.absolute_path())) {
       if (!saved->open.empty() || (!recovery.committed && has_staged(*saved)))
@@ -226,21 +246,20 @@ class Parts final : public PartOutput {
       return;
     }
     if (recovery.from_backup && !output_.append) require_no_part_after(saved->last_number);
-    if (!is_rehearsal_) complete_commit(*saved);
+    if (!is_dry_run_) complete_commit(*saved);
     const std::string partitions = encoder_->folders().describe();
     if (saved->partitions != partitions && (saved->has_begun || !saved->open.empty())) {
       throw StateMismatch(
           recovery.step,
-          fmt::format("{} is partitioned by [{}], but the job's output now by "
-                      "[{}], and readers cannot mix those. Stop the "
-                      "job as it was, and then give the output another folder{}",
+          fmt::format("{} is partitioned by [{}], but the job's output now by [{}], and readers cannot mix "
+                      "those. Stop the job as it was, and then give the output another folder{}",
                       path(), saved->partitions, partitions,
                       saved->open.empty()
                           ? ""
                           : ". Resetting the step gives up the checkpointed rows of its open parts"));
     }
     for (const auto& [folder, part] : saved->open) {
-      if (!is_rehearsal_) log_->require(part.rows);
+      if (!is_dry_run_) log_->require(part.rows);
     }
     saved_ = *std::move(saved);
     watermark_ = saved_.watermark;
@@ -248,7 +267,7 @@ class Parts final : public PartOutput {
 
   /// A job that has gone back to a backup writes all that followed it again.
   void require_no_part_after(std::uint64_t number) const {
-    if (kind() == Kind::one_file || destination_.survey().last_number <= number) return;
+    if (kind() == Kind::one_file || destination_.list_contents().last_number <= number) return;
     throw InvalidPipeline(
         fmt::format("{} has output from after the backup, which would be doubled; move away the parts whose "
                     "numbers are above {}, and any {} in the folders over them",
@@ -256,8 +275,8 @@ class Parts final : public PartOutput {
   }
 
   /// The refusals of `open`, without its changes.
-  void rehearse(const Recovery& recovery, const StreamTraits& traits) {
-    const Destination::Survey found = destination_.survey_unclaimed();
+  void dry_run(const Recovery& recovery, const StreamTraits& traits) {
+    const Destination::Contents found = destination_.list_contents_unclaimed();
     resume(recovery);
     encoder_->open(traits, saved_.format);
     if (kind() == Kind::one_file && !saved_.open.empty() && !encoder_->format().continues(saved_.format))
@@ -265,7 +284,7 @@ class Parts final : public PartOutput {
     if (!saved_.has_begun) take_place(found);
   }
 
-  /// For a job whose columns or format have changed.
+  /// Seals the open parts in the checkpoint's format, for a job whose columns or format have changed.
   void seal_as_they_were() {
     if (kind() == Kind::one_file && recovery_) refuse_to_leave_parts(*recovery_, saved_);
     const auto format = std::make_shared<const PartFormat>(saved_.format);
@@ -273,7 +292,7 @@ class Parts final : public PartOutput {
   }
 
   /// Refuses to wipe or double the output of another run, by the rules of other files.
-  void take_place(const Destination::Survey& found) {
+  void take_place(const Destination::Contents& found) {
     const bool is_new_job = !recovery_ || recovery_->checkpoint == 0;
     const bool is_own_file = is_new_job || !saved_.path.empty();
     if (!found.example) return;
@@ -284,7 +303,7 @@ class Parts final : public PartOutput {
           path()));
     }
     if (output_.append) {
-      require_layout(found, {encoder_->folders().describe(), encoder_->format().extension});
+      require_partitioning(found, {encoder_->folders().describe(), encoder_->format().extension});
       if (encoder_->format().is_parquet && output_.notify) earlier_part_ = found.last_part;
       return;
     }
@@ -295,15 +314,15 @@ class Parts final : public PartOutput {
         kind() == Kind::folder ? in_users_terms(", or give --write append to add to the folder") : ""));
   }
 
-  void add(const RowGroup& group) {
+  void add(const FolderRows& group) {
     if (group.may_widen && encoder_->widen(group.rows) && saved_.has_begun) {
-      tell_once(has_told_of_shape_, advice("WARNING: new parts of {} have more columns or wider types than "
-                                           "earlier ones; read them with their schemas "
-                                           "merged, or state the types with --column-type",
-                                           path()));
+      tell_once(has_told_of_shape_,
+                advice("WARNING: new parts of {} have more columns or wider types than earlier ones; read "
+                       "them with their schemas merged, or state the types with --column-type",
+                       path()));
     }
     if (group.folder.marked_size > 0) await_watermark(group.folder);
-    if (!marked_.empty()) owe_markers_over(group.folder.path, saved_);
+    if (!marked_.empty()) defer_markers_over(group.folder.path, saved_);
     Decoder sizes(group.sizes);
     for (std::string_view rows = group.rows; !rows.empty();) {
       const Open open = saved_.open.try_emplace(group.folder.path).first;
@@ -326,10 +345,10 @@ class Parts final : public PartOutput {
     const bool is_new = waiting->second == Timestamp::max();
     waiting->second = is_new ? folder.complete_at : std::max(waiting->second, folder.complete_at);
     if (!is_new || folder.complete_at > saved_.watermark) return;
-    tell_once(has_told_of_late_, advice("WARNING: rows came for {}{} after the watermark had passed it, and "
-                                        "are added as a new part; raise "
-                                        "--watermark-delay if its readers rely on {}",
-                                        path(), waiting->first, success_marker));
+    tell_once(has_told_of_late_,
+              advice("WARNING: rows came for {}{} after the watermark had passed it, and are added as a new "
+                     "part; raise --watermark-delay if its readers rely on {}",
+                     path(), waiting->first, success_marker));
   }
 
   void tell_once(bool& has_told, const std::string& notice) const {
@@ -337,8 +356,8 @@ class Parts final : public PartOutput {
   }
 
   /// Seals the parts in those that the watermark has passed, and returns their markers.
-  std::vector<Staged> complete_folders(Timestamp watermark) {
-    std::vector<Staged> markers;
+  std::vector<StagedFile> complete_folders(Timestamp watermark) {
+    std::vector<StagedFile> markers;
     std::erase_if(saved_.unmarked, [&](const auto& waiting) {
       const auto& [folder, complete_at] = waiting;
       if (complete_at > watermark) return false;
@@ -351,14 +370,16 @@ class Parts final : public PartOutput {
     return markers;
   }
 
-  Staged marker_in(std::string folder) { return {++saved_.stages, std::move(folder.append(success_marker))}; }
+  StagedFile marker_in(std::string folder) {
+    return {++saved_.staging_files, std::move(folder.append(success_marker))};
+  }
 
   /// Returns the next open part.
   Open seal(Open open, const std::shared_ptr<const PartFormat>& format = nullptr) {
     log(open->second);
     const std::string& extension = format ? format->extension : encoder_->format().extension;
     sealed_.push_back(
-        {{++saved_.stages, destination_.part_name(open->first, ++saved_.last_number, extension)},
+        {{++saved_.staging_files, destination_.part_name(open->first, ++saved_.last_number, extension)},
          open->second.rows,
          format});
     if (saved_.open.size() == 1) saved_.period_end = Timestamp::max();
@@ -370,7 +391,7 @@ class Parts final : public PartOutput {
   }
 
   void seal_if_period_is_over() {
-    if (system_time() >= saved_.period_end) seal_all();
+    if (clock_.system_time() >= saved_.period_end) seal_all();
   }
 
   void log(OpenPart& part) {
@@ -394,6 +415,7 @@ class Parts final : public PartOutput {
     return span;
   }
 
+  const Clock& clock_;
   WriteOptions options_;
   OutputOptions output_;
   Destination destination_;
@@ -401,7 +423,7 @@ class Parts final : public PartOutput {
   std::optional<Duration> period_;
   std::optional<Recovery> recovery_;
   bool is_live_ = false;
-  bool is_rehearsal_ = false;
+  bool is_dry_run_ = false;
 
   std::unique_ptr<RowEncoder> encoder_;
   std::unique_ptr<RowLog> log_;
@@ -434,7 +456,7 @@ void check_part_compression(const std::string& path, const WriteOptions& options
 
 }  // namespace
 
-bool needs_parts(const std::string& path, const WriteOptions& options, const OutputOptions& output) {
+bool detail::needs_parts(const std::string& path, const WriteOptions& options, const OutputOptions& output) {
   const bool is_parquet = options.format == Format::parquet;
   const Scheme& scheme = scheme_of(path);
   if (!output.partitions.empty() && !is_folder(path))
@@ -456,9 +478,9 @@ bool needs_parts(const std::string& path, const WriteOptions& options, const Out
   return true;
 }
 
-std::unique_ptr<PartOutput> part_output(const std::string& path, const WriteOptions& options,
-                                        const OutputOptions& output) {
-  return std::make_unique<Parts>(path, options, output);
+std::unique_ptr<PartOutput> detail::part_output(const std::string& path, const WriteOptions& options,
+                                                const OutputOptions& output) {
+  return std::make_unique<Parts>(path, options, output, real_clock());
 }
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks

@@ -6,14 +6,19 @@
 #include <unordered_map>
 #include <utility>
 
-#include "parts/stated_types.hpp"
+#include "columns/stated_types.hpp"
 #include "tidemark/io/detail/advice.hpp"
 #include "tidemark/io/detail/paths.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
+
+using detail::stamp_type;
+using io::detail::advice;
+using io::detail::last_extension;
+
 namespace {
 
-bool is_record(const Column& column) { return column.from == Column::From::members; }
+bool is_record(const OutputColumn& column) { return column.from == OutputColumn::From::members; }
 
 [[noreturn]] void refuse_no_columns() {
   throw InvalidPipeline(
@@ -30,7 +35,7 @@ std::string part_extension(const std::string& path, const WriteOptions& options)
 }
 
 /// Sorts the rows of a batch by folder, and keeps their order within each.
-class RowGroups {
+class RowsByFolder {
  public:
   struct Group {
     Folder folder;
@@ -39,7 +44,7 @@ class RowGroups {
     std::string rows;
   };
 
-  explicit RowGroups(const Folders& folders) : folders_(folders) {}
+  explicit RowsByFolder(const Folders& folders) : folders_(folders) {}
 
   Group& of(const Row& row, const Stamp& stamp) {
     key_.clear();
@@ -83,7 +88,7 @@ class RowGroups {
 
 }  // namespace
 
-RowGroup RowGroup::take(Decoder& encoded) {
+FolderRows FolderRows::take(Decoder& encoded) {
   return {{std::string(encoded.get_blob()), encoded.get_count(), decode<Timestamp>(encoded)},
           decode<bool>(encoded),
           encoded.get_blob(),
@@ -101,10 +106,10 @@ RowEncoder::RowEncoder(const std::string& path, const WriteOptions& options, con
   if (format_.is_parquet) {
     choose_fields(columns);
   } else if (!columns.are_lines) {
-    std::vector<Column> in_order = columns_;
+    std::vector<OutputColumn> in_order = columns_;
     for (std::size_t i = 0; i < in_order.size(); ++i)
       in_order[i] = {in_order[i].name,
-                     is_record(in_order[i]) ? Column::From::members : Column::From::position, i};
+                     is_record(in_order[i]) ? OutputColumn::From::members : OutputColumn::From::position, i};
     is_ready_ = !formatter_.emplace(std::move(in_order), options).needs_first_row();
     format_.header = formatter_->header();
   }
@@ -112,7 +117,7 @@ RowEncoder::RowEncoder(const std::string& path, const WriteOptions& options, con
 
 void RowEncoder::choose_columns(const PartColumns& given) {
   std::set<std::string> names;
-  for (const Column& column : given.columns) {
+  for (const OutputColumn& column : given.columns) {
     if (!is_record(column) && !names.insert(column.name).second)
       throw InvalidPipeline(fmt::format("two output columns are named \"{}\"; rename one", column.name));
     if (is_record(column) || std::ranges::count(output_.partitions, column.name, &Partition::name) == 0)
@@ -131,9 +136,9 @@ void RowEncoder::choose_columns(const PartColumns& given) {
 }
 
 void RowEncoder::choose_fields(const PartColumns& given) {
-  for (const Column& column : columns_) {
+  for (const OutputColumn& column : columns_) {
     MaybeType type = stamp_type(column.from);
-    if (column.from == Column::From::position && column.position < given.types.size())
+    if (column.from == OutputColumn::From::position && column.position < given.types.size())
       type = given.types[column.position];
     // Unless it is asked for as JSON, what is nested stays so.
     if (type == ColumnType::json) type.reset();
@@ -182,11 +187,11 @@ void RowEncoder::take_header() {
 void RowEncoder::encode(const EachRow& rows, std::string& encoded) const {
   const std::shared_ptr<const ParquetShape> known = shape();
   TypeConverter convert(output_.times, windows_zone_);
-  RowGroups groups(folders_);
+  RowsByFolder groups(folders_);
   Row kept;
   Encoder saved;
   rows([&](const Row& row, const Stamp& stamp) {
-    RowGroups::Group& group = groups.of(row, stamp);
+    RowsByFolder::Group& group = groups.of(row, stamp);
     const std::size_t start = group.rows.size();
     keep(row, stamp, convert, kept);
     if (known) {
@@ -223,7 +228,7 @@ bool RowEncoder::widen(std::string_view rows) {
 void RowEncoder::tell_of_unused_types() const {
   if (format_.saved_shape.empty() || !output_.notify) return;
   for (const auto& [name, type] : output_.types) {
-    if (shape()->has_member(name) || std::ranges::count(columns_, name, &Column::name) > 0 ||
+    if (shape()->has_member(name) || std::ranges::count(columns_, name, &OutputColumn::name) > 0 ||
         std::ranges::count(output_.partitions, name, &Partition::name) > 0)
       continue;
     output_.notify(fmt::format(
@@ -238,10 +243,10 @@ std::shared_ptr<const ParquetShape> RowEncoder::shape() const {
 
 void RowEncoder::keep(const Row& row, const Stamp& stamp, TypeConverter& convert, Row& kept) const {
   kept.clear();
-  for (const Column& column : columns_) {
+  for (const OutputColumn& column : columns_) {
     if (is_record(column)) {
       kept.push_back(kept_members(row.at(column.position), convert));
-    } else if (column.from == Column::From::position) {
+    } else if (column.from == OutputColumn::From::position) {
       kept.push_back(typed(row.at(column.position), column.name, convert));
     } else {
       kept.push_back(typed(stamp_value(column.from, stamp), column.name, convert));
@@ -282,4 +287,4 @@ Value RowEncoder::typed(const Value& value, const std::string& column, TypeConve
   return value;
 }
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks

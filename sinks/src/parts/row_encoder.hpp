@@ -12,19 +12,22 @@
 #include "tidemark/io/detail/row_formatter.hpp"
 #include "tidemark/sinks/detail/part_sink.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
+
+using detail::EachRow;
+using detail::PartColumns;
 
 class TypeConverter;
 
 /// The rows of one batch that go to one folder, as a log keeps them.
-struct RowGroup {
+struct FolderRows {
   Folder folder;
   bool may_widen = false;  ///< One of them did not fit Parquet's shape.
   std::string_view sizes;  ///< A count for each.
   std::string_view rows;
 
   /// Takes one from what `RowEncoder::encode` gave.
-  [[nodiscard]] static RowGroup take(Decoder& encoded);
+  [[nodiscard]] static FolderRows take(Decoder& encoded);
 };
 
 /// Encodes rows for the log, without what their folders tell: as lines, or as saved rows for Parquet. It
@@ -66,7 +69,7 @@ class RowEncoder {
 
   const OutputOptions& output_;
   Folders folders_;
-  std::vector<Column> columns_;
+  std::vector<OutputColumn> columns_;
   std::vector<std::string> taken_members_;  // Those whose values name a folder.
   std::string windows_zone_;
   PartFormat format_;
@@ -78,4 +81,4 @@ class RowEncoder {
   std::shared_ptr<const ParquetShape> shape_;  // Replaced under the mutex, and never changed.
 };
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks

@@ -16,7 +16,15 @@
 #include "tidemark/error.hpp"
 #include "tidemark/io/detail/fingerprint.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
+
+using io::detail::checksum;
+using io::detail::fail_to_write;
+using io::detail::files_starting;
+using io::detail::is_absent;
+using io::detail::sync_directory;
+using io::detail::write_all;
+
 namespace {
 
 /// Comes before each chunk. Later releases must still read it.
@@ -63,7 +71,7 @@ RowLog::RowLog(fs::path directory, const std::string& owner)
     end_ = std::max(end_, start_of(segment) + segment_span);
 }
 
-void RowLog::append(Chain& chain, std::string_view chunk) {
+void RowLog::append(ChunkChain& chain, std::string_view chunk) {
   if (end_ % segment_span >= full_segment) end_segment();
   if (!file_) file_.emplace(segment_at(end_), O_CREAT | O_EXCL, name_, log_mode);
   const ChunkHeader header{chain.last, static_cast<std::uint32_t>(chunk.size()), checksum(chunk)};
@@ -87,7 +95,7 @@ void RowLog::end_segment() {
   end_ += segment_span - end_ % segment_span;
 }
 
-void RowLog::read(const Chain& chain, const std::function<void(std::string_view)>& use) const {
+void RowLog::read(const ChunkChain& chain, const std::function<void(std::string_view)>& use) const {
   std::optional<DiskFile> opened;
   std::uint64_t opened_segment = 0;
   const auto bytes_at = [&](std::uint64_t place, std::size_t count) {
@@ -114,7 +122,7 @@ void RowLog::read(const Chain& chain, const std::function<void(std::string_view)
   }
 }
 
-void RowLog::require(const Chain& chain) const {
+void RowLog::require(const ChunkChain& chain) const {
   for (const std::uint64_t place : {chain.first, chain.last}) {
     if (place != 0 && is_absent(segment_at(place))) refuse(place, "is gone");
   }
@@ -157,4 +165,4 @@ void RowLog::refuse(std::uint64_t place, std::string_view how) const {
                   directory_.empty() ? name_ : segment_at(place).native(), how));
 }
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks

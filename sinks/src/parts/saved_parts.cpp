@@ -9,7 +9,12 @@
 #include "parts/in_parallel.hpp"
 #include "tidemark/io/detail/saved.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
+
+using io::detail::from_saved;
+using io::detail::Tag;
+using io::detail::to_saved;
+
 namespace {
 
 constexpr Tag parts_tag{"output in parts"};
@@ -31,20 +36,20 @@ class PartsTransaction final : public Transaction {
     in_parallel(parts_.sealed.size(), building_threads, [this](std::size_t i) {
       const auto& [file, rows, format] = parts_.sealed[i];
       write_part(format ? *format : saved_.format, log_, rows, destination_.create(file),
-                 destination_.stage(file.stage));
+                 destination_.staging_file(file.staging_file));
     });
-    if (parts_.inspect) parts_.inspect(destination_.stage(parts_.sealed.back().file.stage));
-    for (const std::vector<Staged>& markers : std::span(saved_.staged).subspan(1)) {
-      for (const Staged& marker : markers) static_cast<void>(destination_.create(marker));
+    if (parts_.inspect) parts_.inspect(destination_.staging_file(parts_.sealed.back().file.staging_file));
+    for (const std::vector<StagedFile>& markers : std::span(saved_.staged).subspan(1)) {
+      for (const StagedFile& marker : markers) static_cast<void>(destination_.create(marker));
     }
-    for (const std::vector<Staged>& files : saved_.staged) destination_.make_durable(files);
+    for (const std::vector<StagedFile>& files : saved_.staged) destination_.make_durable(files);
     log_.sync(std::max(span_.needed_from, span_.synced_to), span_.end);
     return to_saved(parts_tag, saved_);
   }
 
   void commit() override {
     destination_.remove_markers(parts_.unmarks);
-    for (const std::vector<Staged>& files : saved_.staged) destination_.publish(files);
+    for (const std::vector<StagedFile>& files : saved_.staged) destination_.publish(files);
     log_.drop_before(span_.needed_from);
   }
 
@@ -75,4 +80,4 @@ std::unique_ptr<Transaction> parts_transaction(const Destination& destination, c
   return std::make_unique<PartsTransaction>(destination, log, span, std::move(saved), std::move(parts));
 }
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks

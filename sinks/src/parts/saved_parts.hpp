@@ -13,11 +13,11 @@
 #include "parts/destination.hpp"
 #include "parts/part_file.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
 
 /// The part that a folder's next rows go to.
 struct OpenPart {
-  Chain rows;
+  ChunkChain rows;
   std::uint64_t size = 0;  ///< Before compression.
   std::string unlogged;    ///< Its last rows. None at a checkpoint.
 };
@@ -33,7 +33,7 @@ struct SavedParts {
 
   bool has_begun = false;  ///< Something has been committed.
   std::uint64_t last_number = 0;
-  std::uint64_t stages = 0;  ///< So far. No number is used twice, as a checkpoint may still name it.
+  std::uint64_t staging_files = 0;  ///< So far. No number is used twice, as a checkpoint may still name it.
 
   std::map<std::string, OpenPart> open;     ///< By folder.
   Timestamp period_end = Timestamp::max();  ///< When those are sealed, by the system's clock.
@@ -42,20 +42,20 @@ struct SavedParts {
   Timestamp watermark = min_time;
 
   /// What the checkpoint's commit publishes, in this order: parts, the markers of folders, and the root's.
-  std::vector<std::vector<Staged>> staged;
+  std::vector<std::vector<StagedFile>> staged;
 };
 BOOST_DESCRIBE_STRUCT(SavedParts, (),
-                      (path, absolute_path, kind, partitions, format, has_begun, last_number, stages, open,
-                       period_end, unmarked, watermark, staged))
+                      (path, absolute_path, kind, partitions, format, has_begun, last_number, staging_files,
+                       open, period_end, unmarked, watermark, staged))
 
 /// A part that has all its rows, and is still to be made a file.
 struct SealedPart {
-  Staged file;
-  Chain rows;
+  StagedFile file;
+  ChunkChain rows;
   std::shared_ptr<const PartFormat> format;  ///< Null for that of the checkpoint.
 };
 
-/// The stretch of a log that a checkpoint is concerned with.
+/// The part of a row log that a checkpoint is concerned with.
 struct LogSpan {
   std::uint64_t needed_from;  ///< By the parts that stay open.
   std::uint64_t synced_to;
@@ -66,10 +66,10 @@ struct LogSpan {
 struct NewParts {
   std::vector<SealedPart> sealed;
   std::vector<std::string> unmarks;              ///< The folders whose markers must go before those appear.
-  std::function<void(const fs::path&)> inspect;  ///< If set, it is shown the stage of the last.
+  std::function<void(const fs::path&)> inspect;  ///< If set, it is shown the staging file of the last.
 };
 
-/// Nothing if the sink is new, or was of another kind.
+/// What the last checkpoint has of an output in parts. Nothing if the sink is new, or was of another kind.
 [[nodiscard]] std::optional<SavedParts> saved_parts_in(const Recovery& recovery);
 
 /// Throws `StateMismatch`, for a job that has changed so that it would never write these rows.
@@ -81,4 +81,4 @@ struct NewParts {
                                                              const RowLog& log, LogSpan span,
                                                              SavedParts saved, NewParts parts);
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks

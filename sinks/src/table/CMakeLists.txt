@@ -1,5 +1,5 @@
-target_sources(tidemark_sinks PRIVATE address.cpp changes.cpp column_times.cpp column_types.cpp conform.cpp
-                                      connection.cpp database.cpp plan.cpp schema.cpp table_output.cpp table_writer.cpp)
+target_sources(tidemark_sinks PRIVATE address.cpp changes.cpp conform.cpp connection.cpp database.cpp plan.cpp
+               schema.cpp table_output.cpp table_writer.cpp)
 
 if(TIDEMARK_WITH_SQLITE)
   target_sources(tidemark_sinks PRIVATE sqlite.cpp)

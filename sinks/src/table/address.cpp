@@ -19,10 +19,10 @@ std::optional<std::string> sqlite_file(std::string_view address) {
 }
 
 std::string without_password(const std::string& address) {
-  return is_database_uri(address) ? io::detail::DatabaseAddress(address).name() : address;
+  return is_database_uri(address) ? sinks::DatabaseAddress(address).name() : address;
 }
 
-namespace io::detail {
+namespace sinks {
 
 DatabaseAddress::DatabaseAddress(std::string uri) : uri_(std::move(uri)) {
   const std::optional<std::string> file = sqlite_file(uri_);
@@ -37,7 +37,7 @@ std::unique_ptr<Database> DatabaseAddress::connect(bool may_create) const {
   return file ? open_sqlite(*file, may_create) : open_postgresql(uri_);
 }
 
-void require_database_answers(const std::string& uri) {
+void detail::require_database_answers(const std::string& uri) {
   const DatabaseAddress address(uri);
   try {
     static_cast<void>(address.connect(false));
@@ -46,5 +46,5 @@ void require_database_answers(const std::string& uri) {
   }
 }
 
-}  // namespace io::detail
+}  // namespace sinks
 }  // namespace tidemark

@@ -5,7 +5,7 @@
 
 #include "table/database.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
 
 /// Where a database is.
 class DatabaseAddress {
@@ -27,4 +27,4 @@ class DatabaseAddress {
 [[nodiscard]] std::unique_ptr<Database> open_sqlite(const std::string& path, bool may_create);
 [[nodiscard]] std::unique_ptr<Database> open_postgresql(const std::string& uri);
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks

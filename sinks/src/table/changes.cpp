@@ -9,7 +9,14 @@
 #include "tidemark/io/detail/decimal.hpp"
 #include "tidemark/io/detail/json.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
+
+using detail::common_type;
+using detail::type_of;
+using io::detail::advice;
+using io::detail::items_of;
+using io::detail::outgrows_real;
+
 namespace {
 
 constexpr std::size_t batch_rows = 10'000;
@@ -120,4 +127,4 @@ void ChangeReader::move_members_to(std::size_t place) {
   for (std::size_t& member_place : last_places_) member_place -= own - place;
 }
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks

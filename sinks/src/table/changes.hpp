@@ -7,10 +7,12 @@
 #include <string_view>
 #include <vector>
 
-#include "spool.hpp"
+#include "commit/spool.hpp"
 #include "table/plan.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
+
+using detail::MaybeType;
 
 /// A column that some changes have values for.
 struct SeenColumn {
@@ -57,9 +59,9 @@ class ChangeReader {
   std::vector<std::size_t> own_places_;               // Of the plan's named columns.
   std::map<std::string, std::size_t> member_places_;  // By folded name.
 
-  // Of the last object, as the next one mostly has the same.
+  // The member names of the last object and their places, as the next object mostly has the same.
   std::vector<std::string> last_names_;
   std::vector<std::size_t> last_places_;
 };
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks

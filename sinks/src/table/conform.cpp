@@ -6,7 +6,13 @@
 #include "tidemark/io/detail/advice.hpp"
 #include "tidemark/io/detail/decimal.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
+
+using detail::common_type;
+using io::detail::Decimal;
+using io::detail::exact_integer;
+using io::detail::in_users_terms;
+
 namespace {
 
 Value whole_if_it_is(Value value) {
@@ -55,4 +61,4 @@ Value conformed_key(Value value, const TableColumn& column, const ColumnTimes& t
   return conformed(std::move(value), column, times);
 }
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "table/column_times.hpp"
+#include "columns/column_times.hpp"
 #include "table/database.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
 
 /// A value in the type of its column. What cannot be converted is left for the database to take or refuse.
 /// Throws `BadInput` if that would store a wrong time.
@@ -12,4 +12,4 @@ namespace tidemark::io::detail {
 /// The same for a part of a row's key, in which equal values are spelled alike and others stay apart.
 [[nodiscard]] Value conformed_key(Value value, const TableColumn& column, const ColumnTimes& times);
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks

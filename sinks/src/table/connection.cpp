@@ -4,11 +4,14 @@
 
 #include "tidemark/io/detail/outage.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
+
+using io::detail::BackOff;
+using io::detail::SteadyTime;
+
 namespace {
 
 using Cause = DatabaseError::Cause;
-using Clock = std::chrono::steady_clock;
 
 }  // namespace
 
@@ -17,8 +20,8 @@ void Connection::notify(const std::string& notice) const {
 }
 
 void Connection::transact(const std::string& table, const Work& work, bool commits) {
-  std::optional<Clock::time_point> troubled_since;
-  Clock::time_point next_notice;
+  std::optional<SteadyTime> troubled_since;
+  SteadyTime next_notice;
   BackOff back_off;
   for (bool in_doubt = false;;) {
     bool is_committing = false;
@@ -41,17 +44,18 @@ void Connection::transact(const std::string& table, const Work& work, bool commi
       if (error.cause() == Cause::refused || (error.cause() == Cause::away && !has_succeeded_))
         throw Error(trouble);
       in_doubt = in_doubt || (is_committing && error.cause() == Cause::away);
-      if (!troubled_since) troubled_since = Clock::now();
-      const Duration left = options_.retry_for - std::chrono::floor<Duration>(Clock::now() - *troubled_since);
+      if (!troubled_since) troubled_since = clock_.steady_time();
+      const Duration left =
+          options_.retry_for - std::chrono::floor<Duration>(clock_.steady_time() - *troubled_since);
       if (left <= Duration{})
         throw Error(fmt::format("{}; gave up after {}", trouble, to_string(options_.retry_for)));
-      if (Clock::now() >= next_notice) {
+      if (clock_.steady_time() >= next_notice) {
         notify(trouble + "; trying again");
-        next_notice = Clock::now() + std::chrono::minutes{1};
+        next_notice = clock_.steady_time() + std::chrono::minutes{1};
       }
       back_off.pause({}, left);
     }
   }
 }
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks

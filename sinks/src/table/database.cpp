@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
 
 std::string identifier(std::string_view name) {
   std::string sql = "\"";
@@ -32,4 +32,4 @@ std::string joined(std::span<const TableColumn> columns, std::string_view separa
   return sql;
 }
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks

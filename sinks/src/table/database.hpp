@@ -10,11 +10,13 @@
 #include <string_view>
 #include <vector>
 
-#include "table/column_times.hpp"
+#include "columns/column_times.hpp"
 #include "tidemark/error.hpp"
 #include "tidemark/sinks/detail/column_types.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
+
+using detail::MaybeType;
 
 /// What a database said, without a place.
 class DatabaseError : public Error {
@@ -47,14 +49,14 @@ struct TableInfo {
 };
 
 /// Where the values of rows go. The first `key_size` of them identify a row.
-struct Target {
+struct TargetTable {
   std::string table;
   std::vector<TableColumn> columns;
   std::size_t key_size = 0;
 
   [[nodiscard]] std::span<const TableColumn> key() const { return std::span(columns).first(key_size); }
 
-  /// Those that an update sets. There is always one.
+  /// The columns that an update sets. There is always one.
   [[nodiscard]] std::span<const TableColumn> rest() const {
     return std::span(columns).subspan(key_size < columns.size() ? key_size : 0);
   }
@@ -101,9 +103,9 @@ class Database {
   virtual void widen(const std::string& table, TableColumn& column, ColumnType type) = 0;
 
   // In the last two, no rows share a key, and null matches null.
-  virtual void insert(const Target& target, std::span<const Row> rows) = 0;
-  virtual void upsert(const Target& target, std::span<const Row> rows) = 0;
-  virtual void erase(const Target& target, std::span<const Row> rows) = 0;
+  virtual void insert(const TargetTable& target, std::span<const Row> rows) = 0;
+  virtual void upsert(const TargetTable& target, std::span<const Row> rows) = 0;
+  virtual void erase(const TargetTable& target, std::span<const Row> rows) = 0;
 };
 
 /// A name as SQL.
@@ -119,4 +121,4 @@ class Database {
 [[nodiscard]] std::string joined(std::span<const TableColumn> columns, std::string_view separator,
                                  const std::function<std::string(const TableColumn&)>& spell);
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks

@@ -9,46 +9,49 @@
 #include "tidemark/io/detail/names.hpp"
 #include "tidemark/io/detail/row_formatter.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
+
+using detail::stamp_type;
+
 namespace {
 
-using From = Column::From;
+using From = OutputColumn::From;
 using Names = std::vector<std::string>;
 
 [[noreturn]] void refuse(const std::string& table, std::string_view why) {
   throw InvalidPipeline(fmt::format("the table \"{}\" {}", table, why));
 }
 
-bool has(const std::vector<Column>& columns, From from) {
-  return std::ranges::count(columns, from, &Column::from) > 0;
+bool has(const std::vector<OutputColumn>& columns, From from) {
+  return std::ranges::count(columns, from, &OutputColumn::from) > 0;
 }
 
-bool is_bound(const Column& column) {
+bool is_bound(const OutputColumn& column) {
   return column.from == From::window_start || column.from == From::window_end;
 }
 
-Names names_of(const std::vector<Column>& columns) {
+Names names_of(const std::vector<OutputColumn>& columns) {
   Names names(columns.size());
-  std::ranges::transform(columns, names.begin(), [](const Column& column) {
+  std::ranges::transform(columns, names.begin(), [](const OutputColumn& column) {
     return column.from == From::members ? "" : column.name;
   });
   return names;
 }
 
-const Column& column_named(const std::string& table, const std::vector<Column>& columns,
-                           const std::string& name) {
-  const auto found = std::ranges::find(columns, name, &Column::name);
+const OutputColumn& column_named(const std::string& table, const std::vector<OutputColumn>& columns,
+                                 const std::string& name) {
+  const auto found = std::ranges::find(columns, name, &OutputColumn::name);
   if (found != columns.end()) return *found;
   refuse(table, fmt::format("is given no column \"{}\"; {}", name, suggest_name(name, names_of(columns))));
 }
 
-std::vector<Column> chosen_columns(const std::string& table, const TableShape& shape) {
-  std::vector<Column> columns = shape.columns;
+std::vector<OutputColumn> chosen_columns(const std::string& table, const TableShape& shape) {
+  std::vector<OutputColumn> columns = shape.columns;
   if (!shape.chosen.empty()) columns.clear();
   for (const std::string& name : shape.chosen) columns.push_back(column_named(table, shape.columns, name));
 
   std::set<std::string> seen;
-  for (const Column& column : columns) {
+  for (const OutputColumn& column : columns) {
     if (column.from != From::members && (column.name.empty() || !seen.insert(folded(column.name)).second)) {
       refuse(table,
              fmt::format(
@@ -59,7 +62,7 @@ std::vector<Column> chosen_columns(const std::string& table, const TableShape& s
   return columns;
 }
 
-void check_appending(const std::string& table, const std::vector<Column>& columns,
+void check_appending(const std::string& table, const std::vector<OutputColumn>& columns,
                      const StreamTraits& traits) {
   if (traits.retracts && !has(columns, From::retract))
     refuse(table,
@@ -70,7 +73,7 @@ void check_appending(const std::string& table, const std::vector<Column>& column
            "if the database can");
 }
 
-void check_upserting(const std::string& table, const std::vector<Column>& columns,
+void check_upserting(const std::string& table, const std::vector<OutputColumn>& columns,
                      const StreamTraits& traits) {
   if (traits.in_parts) {
     refuse(
@@ -90,10 +93,10 @@ void check_upserting(const std::string& table, const std::vector<Column>& column
 }
 
 /// With the window's bounds.
-Names key_of(const std::string& table, const std::vector<Column>& columns, const TableOptions& options,
+Names key_of(const std::string& table, const std::vector<OutputColumn>& columns, const TableOptions& options,
              const TableShape& shape, bool windowed) {
   Names key = options.key;
-  for (const Column& column : shape.columns) {
+  for (const OutputColumn& column : shape.columns) {
     if (options.key.empty() && column.from == From::position && column.position < shape.key_size)
       key.push_back(column.name);
   }
@@ -103,7 +106,7 @@ Names key_of(const std::string& table, const std::vector<Column>& columns, const
   for (const std::string& name : key) {
     if (!has(columns, From::members)) static_cast<void>(column_named(table, columns, name));
   }
-  for (const Column& column : columns) {
+  for (const OutputColumn& column : columns) {
     if (windowed && is_bound(column)) key.push_back(column.name);
   }
   std::set<std::string> seen;
@@ -117,7 +120,7 @@ bool upserts(const TableOptions& options, const StreamTraits& traits) {
   return traits.retracts || traits.updates || (has_key && !traits.in_parts);
 }
 
-bool is_optional(const Column& column, bool upserts, const StreamTraits& traits) {
+bool is_optional(const OutputColumn& column, bool upserts, const StreamTraits& traits) {
   if (is_bound(column)) return !traits.windowed;
   if (column.from == From::pane) return upserts || !traits.updates;
   return column.from == From::timing;
@@ -140,12 +143,12 @@ ChangeEncoder::ChangeEncoder(std::string table, const TableOptions& options, con
   }
   (plan_.upserts ? check_upserting : check_appending)(plan_.table, sources_, traits);
   if (plan_.upserts) {
-    std::erase_if(sources_, [](const Column& column) { return column.from == From::retract; });
+    std::erase_if(sources_, [](const OutputColumn& column) { return column.from == From::retract; });
     plan_.key = key_of(plan_.table, sources_, options, shape, traits.windowed);
   }
 
   plan_.columns = names_of(sources_);
-  for (const Column& column : sources_) {
+  for (const OutputColumn& column : sources_) {
     const bool is_typed = column.from == From::position && column.position < shape.types.size();
     if (const MaybeType type = is_typed ? shape.types[column.position] : stamp_type(column.from))
       plan_.types.emplace(column.name, *type);
@@ -161,7 +164,7 @@ void ChangeEncoder::add_null(const std::string& name) {
 
 void ChangeEncoder::encode(const Row& row, const Stamp& stamp, Encoder& changes) const {
   changes.put_byte(plan_.upserts && stamp.retraction ? 1 : 0);
-  for (const Column& column : sources_) {
+  for (const OutputColumn& column : sources_) {
     if (column.from == From::position || column.from == From::members) {
       tidemark::encode(row[column.position], changes);
     } else {
@@ -171,4 +174,4 @@ void ChangeEncoder::encode(const Row& row, const Stamp& stamp, Encoder& changes)
   for (std::size_t i = sources_.size(); i < plan_.columns.size(); ++i) tidemark::encode(Value{}, changes);
 }
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks

@@ -8,7 +8,9 @@
 
 #include "tidemark/sinks/detail/table_sink.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
+
+using detail::TableShape;
 
 /// How a sink's changes go into its table. Checkpoints store it with them.
 struct TablePlan {
@@ -45,8 +47,8 @@ class ChangeEncoder {
   void encode(const Row& row, const Stamp& stamp, Encoder& changes) const;
 
  private:
-  std::vector<Column> sources_;
+  std::vector<OutputColumn> sources_;
   TablePlan plan_;
 };
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks

@@ -9,7 +9,7 @@
 // A batch of rows is one parameter, in JSON, which the server reads into the types of the table's columns. So
 // a statement takes one round trip, and needs no privilege but on its table.
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
 namespace {
 
 using Rows = std::vector<const Row*>;
@@ -55,7 +55,7 @@ std::map<std::vector<bool>, Rows> by_nulls(std::span<const Row> rows, std::size_
 /// The parts of statements that join the table, `t`, with a batch, `b`.
 class Clauses {
  public:
-  explicit Clauses(const Target& target) : target_(target) {}
+  explicit Clauses(const TargetTable& target) : target_(target) {}
 
   [[nodiscard]] std::string batch(std::span<const TableColumn> columns) const {
     return fmt::format("WITH b AS (SELECT * FROM json_to_recordset($1) AS r(n integer{}))",
@@ -92,7 +92,7 @@ class Clauses {
     return identifier(column.name) + " = " + value(column);
   }
 
-  const Target& target_;
+  const TargetTable& target_;
 };
 
 MaybeType nearest_type(std::string_view name, std::string_view category) {
@@ -202,13 +202,13 @@ class Postgresql final : public Database {
         {});
   }
 
-  void insert(const Target& target, std::span<const Row> rows) override {
+  void insert(const TargetTable& target, std::span<const Row> rows) override {
     const Clauses sql(target);
     run(fmt::format("{} {}", sql.batch(target.columns), sql.insertion(table_sql(target.table))),
         {as_json(by_nulls(rows, 0).begin()->second, target.columns.size())});
   }
 
-  void upsert(const Target& target, std::span<const Row> rows) override {
+  void upsert(const TargetTable& target, std::span<const Row> rows) override {
     const Clauses sql(target);
     const std::string table = table_sql(target.table);
     for (const auto& [nulls, group] : by_nulls(rows, target.key_size)) {
@@ -220,7 +220,7 @@ class Postgresql final : public Database {
     }
   }
 
-  void erase(const Target& target, std::span<const Row> rows) override {
+  void erase(const TargetTable& target, std::span<const Row> rows) override {
     const Clauses sql(target);
     for (const auto& [nulls, group] : by_nulls(rows, target.key_size)) {
       run(fmt::format("{} DELETE FROM {} t USING b WHERE {}", sql.batch(target.key()),
@@ -244,4 +244,4 @@ std::unique_ptr<Database> open_postgresql(const std::string& uri) {
   return std::make_unique<Postgresql>(uri);
 }
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks

@@ -4,7 +4,10 @@
 #include "table/postgresql_client.hpp"
 #include "tidemark/io/detail/absent.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
+
+using io::detail::refuse_absent;
+
 namespace {
 
 [[noreturn]] void refuse_postgresql() { refuse_absent("PostgreSQL connector", "POSTGRESQL"); }
@@ -15,4 +18,4 @@ std::string PostgresqlClient::without_secrets(const std::string& /*uri*/) { refu
 
 std::unique_ptr<Database> open_postgresql(const std::string& /*uri*/) { refuse_postgresql(); }
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks

@@ -7,7 +7,7 @@
 #include <array>
 #include <map>
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
 namespace {
 
 using Cause = DatabaseError::Cause;
@@ -15,8 +15,7 @@ using Cause = DatabaseError::Cause;
 [[noreturn]] void refuse_address() {
   throw InvalidPipeline(
       "PostgreSQL's address cannot be read; write postgresql://USER:PASSWORD@HOST:PORT/DATABASE?NAME=VALUE, "
-      "with "
-      "%40 for @, %2F for /, %3F for ?, %26 for & and %25 for % inside a part");
+      "with %40 for @, %2F for /, %3F for ?, %26 for & and %25 for % inside a part");
 }
 
 /// A server's message can repeat a record's text, which must not steer a terminal.
@@ -111,4 +110,4 @@ std::vector<Database::Texts> PostgresqlClient::run(const std::string& sql,
   return rows;
 }
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks

@@ -8,7 +8,7 @@
 
 struct pg_conn;
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
 
 /// A connection through libpq. Its members throw `DatabaseError`.
 class PostgresqlClient {
@@ -26,4 +26,4 @@ class PostgresqlClient {
   std::unique_ptr<pg_conn, void (*)(pg_conn*)> connection_;
 };
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks

@@ -7,7 +7,10 @@
 #include "table/conform.hpp"
 #include "tidemark/io/detail/names.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
+
+using detail::common_type;
+
 namespace {
 
 /// The one that is spelled exactly so, or else in another case.
@@ -31,7 +34,7 @@ class Fitter {
   Fitter(Database& database, const TablePlan& plan, const std::vector<SeenColumn>& seen)
       : database_(database), plan_(plan), seen_(seen), fit_{.target = {.table = plan.table}} {}
 
-  std::optional<Fit> fit() {
+  std::optional<TableMapping> fit() {
     if (!look()) {
       if (!plan_.creates) refuse("does not exist; create it, or let it be created if needed");
       if (seen_.empty()) return std::nullopt;
@@ -162,12 +165,12 @@ class Fitter {
   const TablePlan& plan_;
   const std::vector<SeenColumn>& seen_;
   TableInfo table_;
-  Fit fit_;
+  TableMapping fit_;
 };
 
 }  // namespace
 
-Row Fit::arrange(Row row, const ColumnTimes& times) const {
+Row TableMapping::arrange(Row row, const ColumnTimes& times) const {
   Row arranged;
   arranged.reserve(places.size());
   for (const std::optional<std::size_t>& place : places) {
@@ -199,8 +202,9 @@ std::vector<TableColumn> retired_columns(Database& database, const TablePlan& pl
   return retired;
 }
 
-std::optional<Fit> fit_table(Database& database, const TablePlan& plan, const std::vector<SeenColumn>& seen) {
+std::optional<TableMapping> map_table(Database& database, const TablePlan& plan,
+                                      const std::vector<SeenColumn>& seen) {
   return Fitter(database, plan, seen).fit();
 }
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks

@@ -8,11 +8,11 @@
 #include "table/changes.hpp"
 #include "table/database.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
 
 /// A table that is ready for some changes.
-struct Fit {
-  Target target;
+struct TableMapping {
+  TargetTable target;
   std::vector<std::optional<std::size_t>>
       places;  ///< Of the target's columns among the changes', if they have them.
   bool is_new = false;
@@ -28,7 +28,7 @@ struct Fit {
 
 /// Finds the plan's table, or creates it, and extends one that a sink made. Nothing if there is none, and no
 /// column yet to make it of. Throws `InvalidPipeline` if it cannot take the columns.
-[[nodiscard]] std::optional<Fit> fit_table(Database& database, const TablePlan& plan,
-                                           const std::vector<SeenColumn>& seen);
+[[nodiscard]] std::optional<TableMapping> map_table(Database& database, const TablePlan& plan,
+                                                    const std::vector<SeenColumn>& seen);
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks

@@ -5,9 +5,15 @@
 #include <array>
 
 #include "table/address.hpp"
+#include "tidemark/io/detail/conversions.hpp"
 #include "tidemark/io/detail/decimal.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
+
+using io::detail::is_real_in_full;
+using io::detail::is_utf8;
+using io::detail::outgrows_real;
+
 namespace {
 
 using Kind = Value::Kind;
@@ -19,13 +25,6 @@ using Kind = Value::Kind;
   if (code == SQLITE_CANTOPEN)
     message += "; check that it, or at least its directory, is there and may be written";
   throw DatabaseError(code == SQLITE_BUSY ? locked : refused, message);
-}
-
-bool is_utf8(const Value& text) {
-  if (std::ranges::all_of(text.as_text(), [](unsigned char byte) { return byte < 0x80; })) return true;
-  std::string json;
-  append_json(json, text);
-  return json.front() == '"';
 }
 
 /// Whether SQLite would store the value as a number that reads differently, as it does with 08123.
@@ -82,7 +81,7 @@ class Statement {
   }
 
   /// `?1`, `?2`… are the values of `row`. Returns whether any row changed.
-  bool change(const Target& target, const Row& row) {
+  bool change(const TargetTable& target, const Row& row) {
     for (int i = 0; i < sqlite3_bind_parameter_count(statement_); ++i) bind(i + 1, row[i], target.columns[i]);
     step();
     sqlite3_reset(statement_);
@@ -126,7 +125,7 @@ class Statement {
     }
     const std::string digits = value.is_number() ? to_string(value) : "";
     const std::string_view text = value.is_number() ? digits : value.as_text();
-    if ((value.is_number() || is_utf8(value)) && !would_be_altered(value, column))
+    if ((value.is_number() || is_utf8(value.as_text())) && !would_be_altered(value, column))
       return bind_text(number, text);
     check(sqlite3_bind_blob64(statement_, number, text.data(), text.size(), SQLITE_TRANSIENT));
   }
@@ -211,12 +210,12 @@ class Sqlite final : public Database {
   // Any column holds any value.
   void widen(const std::string& /*table*/, TableColumn& /*column*/, ColumnType /*type*/) override {}
 
-  void insert(const Target& target, std::span<const Row> rows) override {
+  void insert(const TargetTable& target, std::span<const Row> rows) override {
     Statement statement(handle_.get(), insertion(target));
     for (const Row& row : rows) statement.change(target, row);
   }
 
-  void upsert(const Target& target, std::span<const Row> rows) override {
+  void upsert(const TargetTable& target, std::span<const Row> rows) override {
     Statement update(handle_.get(), fmt::format("UPDATE {} SET {} WHERE {}", identifier(target.table),
                                                 paired(target, target.rest(), "=", ", "), match(target)));
     Statement add(handle_.get(), insertion(target));
@@ -225,7 +224,7 @@ class Sqlite final : public Database {
     }
   }
 
-  void erase(const Target& target, std::span<const Row> rows) override {
+  void erase(const TargetTable& target, std::span<const Row> rows) override {
     Statement statement(handle_.get(),
                         fmt::format("DELETE FROM {} WHERE {}", identifier(target.table), match(target)));
     for (const Row& row : rows) statement.change(target, row);
@@ -237,18 +236,18 @@ class Sqlite final : public Database {
   };
 
   /// Such as `"a" = ?1, "b" = ?2`, for some of the target's own columns.
-  static std::string paired(const Target& target, std::span<const TableColumn> columns, std::string_view sign,
-                            std::string_view separator) {
+  static std::string paired(const TargetTable& target, std::span<const TableColumn> columns,
+                            std::string_view sign, std::string_view separator) {
     return joined(columns, separator, [&](const TableColumn& column) {
       return fmt::format("{} {} ?{}", identifier(column.name), sign, &column - target.columns.data() + 1);
     });
   }
 
-  static std::string match(const Target& target) {
+  static std::string match(const TargetTable& target) {
     return target.key_size == 0 ? "1" : paired(target, target.key(), "IS", " AND ");
   }
 
-  static std::string insertion(const Target& target) {
+  static std::string insertion(const TargetTable& target) {
     return fmt::format("INSERT INTO {} ({}) VALUES ({})", identifier(target.table), names_sql(target.columns),
                        joined(target.columns, ", ", [](const TableColumn&) { return "?"; }));
   }
@@ -262,4 +261,4 @@ std::unique_ptr<Database> open_sqlite(const std::string& path, bool may_create) 
   return std::make_unique<Sqlite>(path, may_create);
 }
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks

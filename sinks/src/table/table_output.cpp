@@ -7,15 +7,15 @@
 
 #include "table/schema.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
 namespace {
 
 using Change = ChangeReader::Change;
 
 /// A job's rows in `tidemark_commits` for one table, within a transaction.
-class Ledger {
+class CommitTable {
  public:
-  Ledger(Database& database, const std::string& table, const TableOutput::Owner& owner)
+  CommitTable(Database& database, const std::string& table, const TableOutput::Owner& owner)
       : database_(database),
         name_(database.beside(table, "tidemark_commits")),
         sql_(database.table_sql(name_)),
@@ -74,7 +74,7 @@ void drop_outdated(std::vector<Change>& batch, std::size_t key_size) {
   std::ranges::reverse(batch);
 }
 
-void write_batch(Database& database, const TablePlan& plan, const Fit& fit, const ColumnTimes& times,
+void write_batch(Database& database, const TablePlan& plan, const TableMapping& fit, const ColumnTimes& times,
                  std::vector<Change> batch) {
   for (Change& change : batch) change.row = fit.arrange(std::move(change.row), times);
   if (plan.upserts) drop_outdated(batch, fit.target.key_size);
@@ -96,11 +96,12 @@ TableOutput::TableOutput(Connection& connection, TablePlan plan, ColumnTimes tim
     : connection_(connection), plan_(std::move(plan)), times_(std::move(times)), owner_(std::move(owner)) {
   connection_.try_out(plan_.table, [this](Database& database, bool /*in_doubt*/) {
     if (owner_) {
-      Ledger ledger(database, plan_.table, *owner_);
-      commits_ = ledger.commits();
-      ledger.count_one_more();
+      CommitTable commit_table(database, plan_.table, *owner_);
+      commits_ = commit_table.commits();
+      commit_table.count_one_more();
     }
-    const std::optional<Fit> fit = fit_table(database, plan_, ChangeReader(plan_, SpoolReader()).columns());
+    const std::optional<TableMapping> fit =
+        map_table(database, plan_, ChangeReader(plan_, SpoolReader()).columns());
     if (!fit) return;
     write_batch(database, plan_, *fit, times_, {});
     if (fit->lacks_index) {
@@ -119,16 +120,16 @@ void TableOutput::commit(const SpoolReader& changes, bool may_repeat) {
       apply(database, changes, clears);
       return;
     }
-    Ledger ledger(database, plan_.table, *owner_);
-    if (in_doubt && ledger.commits() == commits_ + 1) return;
-    if (ledger.commits() != commits_) {
+    CommitTable commit_table(database, plan_.table, *owner_);
+    if (in_doubt && commit_table.commits() == commits_ + 1) return;
+    if (commit_table.commits() != commits_) {
       throw Error(fmt::format(
           "{} counts {} commits to the table \"{}\", but the job has made {}; check that the database has "
           "not gone back to a backup, and that no other job runs on a copy of this state",
-          connection_.name(), ledger.commits(), plan_.table, commits_));
+          connection_.name(), commit_table.commits(), plan_.table, commits_));
     }
-    apply(database, changes, plan_.replaces && !ledger.job_has_written());
-    ledger.count_one_more();
+    apply(database, changes, plan_.replaces && !commit_table.job_has_written());
+    commit_table.count_one_more();
   });
   ++commits_;
 }
@@ -137,7 +138,7 @@ void TableOutput::apply(Database& database, const SpoolReader& changes, bool cle
   ChangeReader reader(plan_, changes);
   TablePlan keyed = plan_;
   keyed.key = reader.key();
-  const std::optional<Fit> fit = fit_table(database, keyed, reader.columns());
+  const std::optional<TableMapping> fit = map_table(database, keyed, reader.columns());
   if (clears && database.describe(plan_.table))
     database.run("DELETE FROM " + database.table_sql(plan_.table), {});
   if (!fit) return;
@@ -160,13 +161,13 @@ void require_no_other_job(Connection& connection, const TablePlan& plan, const s
   const std::string& table = plan.table;
   const std::string anyone = "shared";  // No job has this id.
   bool is_taken = false;
-  std::string ledger_sql;
+  std::string commit_table_sql;
   connection.try_out(table, [&](Database& database, bool /*in_doubt*/) {
-    const std::string ledger = database.beside(table, "tidemark_commits");
-    if (!database.describe(ledger) || !database.describe(table)) return;
-    ledger_sql = database.table_sql(ledger);
+    const std::string commit_table = database.beside(table, "tidemark_commits");
+    if (!database.describe(commit_table) || !database.describe(table)) return;
+    commit_table_sql = database.table_sql(commit_table);
     const std::vector<Database::Texts> jobs =
-        database.run(fmt::format("SELECT job FROM {} WHERE table_name = $1", ledger_sql), {table});
+        database.run(fmt::format("SELECT job FROM {} WHERE table_name = $1", commit_table_sql), {table});
     if (!plan.replaces && std::ranges::count(jobs, Database::Texts{anyone}) > 0) return;
     is_taken = !jobs.empty() && std::ranges::count(jobs, Database::Texts{job}) == 0 &&
                !database.run(fmt::format("SELECT 1 FROM {} LIMIT 1", database.table_sql(table)), {}).empty();
@@ -179,7 +180,7 @@ void require_no_other_job(Connection& connection, const TablePlan& plan, const s
         "the table \"{}\" in {} has rows that a job with other state has committed, and this one could "
         "overwrite them with partial results; give that job's state or another table, or empty this one "
         "first. If jobs are meant to share it, say so with: INSERT INTO {} VALUES ('{}', '{}', '', 0)",
-        table, connection.name(), ledger_sql, anyone, literal));
+        table, connection.name(), commit_table_sql, anyone, literal));
   }
   throw InvalidPipeline(fmt::format(
       "the table \"{}\" in {} has rows that a job with other state has committed, and replacing it "
@@ -191,9 +192,9 @@ std::uint64_t commits_made(Connection& connection, const std::string& table,
                            const TableOutput::Owner& owner) {
   std::uint64_t commits = 0;
   connection.try_out(table, [&](Database& database, bool /*in_doubt*/) {
-    commits = Ledger(database, table, owner).commits();
+    commits = CommitTable(database, table, owner).commits();
   });
   return commits;
 }
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks

@@ -4,12 +4,12 @@
 #include <optional>
 #include <string>
 
-#include "spool.hpp"
-#include "table/column_times.hpp"
+#include "columns/column_times.hpp"
+#include "commit/spool.hpp"
 #include "table/connection.hpp"
 #include "table/plan.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks {
 
 /// Commits changes to one table, each time in one transaction.
 ///
@@ -54,4 +54,4 @@ void require_no_other_job(Connection& connection, const TablePlan& plan, const s
 [[nodiscard]] std::uint64_t commits_made(Connection& connection, const std::string& table,
                                          const TableOutput::Owner& owner);
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks

@@ -2,9 +2,9 @@
 
 #include <filesystem>
 
-#include "held_output.hpp"
-#include "owed_output.hpp"
-#include "spool.hpp"
+#include "commit/pending_output.hpp"
+#include "commit/recovery.hpp"
+#include "commit/spool.hpp"
 #include "table/schema.hpp"
 #include "table/table_output.hpp"
 #include "tidemark/io/detail/saved.hpp"
@@ -12,7 +12,14 @@
 #include "tidemark/sinks/tables.hpp"
 
 namespace tidemark {
-namespace io::detail {
+namespace sinks {
+
+using detail::TableWriter;
+using io::detail::from_saved;
+using io::detail::real_clock;
+using io::detail::Tag;
+using io::detail::to_saved;
+
 namespace {
 
 constexpr Tag tag{"table sink"};
@@ -29,8 +36,9 @@ BOOST_DESCRIBE_STRUCT(SavedTable, (), (database, plan, commits, is_pending, size
 
 class TableTransaction final : public Transaction {
  public:
-  TableTransaction(HeldOutput& held, TableOutput& output, std::string database, const Checkpoint& checkpoint)
-      : changes_(held, checkpoint),
+  TableTransaction(PendingOutput& pending, TableOutput& output, std::string database,
+                   const Checkpoint& checkpoint)
+      : changes_(pending, checkpoint),
         output_(output),
         saved_{std::move(database), output.plan(), output.commits()} {
     saved_.size = changes_.size();
@@ -50,7 +58,7 @@ class TableTransaction final : public Transaction {
   }
 
  private:
-  HeldOutput::Taken changes_;
+  PendingOutput::Taken changes_;
   TableOutput& output_;
   SavedTable saved_;
 };
@@ -58,25 +66,25 @@ class TableTransaction final : public Transaction {
 std::optional<SavedTable> saved_table_in(const Recovery& recovery) {
   if (!recovery.prepared) return std::nullopt;
   std::optional<SavedTable> saved = from_saved<SavedTable>(tag, StoredOutput(recovery).head());
-  if (!saved && !recovery.committed) refuse_owed(recovery);
+  if (!saved && !recovery.committed) refuse_uncommitted(recovery);
   return saved;
 }
 
 /// How a database stands to the last checkpoint.
-enum class Standing : std::uint8_t { level, lacks_last_commit, ahead };
+enum class CommitStatus : std::uint8_t { level, lacks_last_commit, ahead };
 
 /// Throws `StateMismatch` if the database lacks commits that the checkpoint cannot make up for.
-Standing standing_of(Connection& connection, const std::string& table, const SavedTable& saved,
-                     const Recovery& recovery, bool has_database) {
-  const bool owes = saved.is_pending && !recovery.committed;
+CommitStatus commit_status_of(Connection& connection, const std::string& table, const SavedTable& saved,
+                              const Recovery& recovery, bool has_database) {
+  const bool is_uncommitted = saved.is_pending && !recovery.committed;
   const bool has_same_database = saved.database == connection.name();
-  if (!owes && (!has_same_database || saved.plan.table != table)) return Standing::level;
+  if (!is_uncommitted && (!has_same_database || saved.plan.table != table)) return CommitStatus::level;
 
   const std::uint64_t found =
       has_database ? commits_made(connection, saved.plan.table, {recovery.job_id, recovery.step}) : 0;
-  if (owes && found + 1 == saved.commits) return Standing::lacks_last_commit;
-  if (found >= saved.commits) return found > saved.commits ? Standing::ahead : Standing::level;
-  if (!has_same_database) refuse_owed(recovery, saved.database);
+  if (is_uncommitted && found + 1 == saved.commits) return CommitStatus::lacks_last_commit;
+  if (found >= saved.commits) return found > saved.commits ? CommitStatus::ahead : CommitStatus::level;
+  if (!has_same_database) refuse_uncommitted(recovery, saved.database);
   throw StateMismatch(
       recovery.step,
       fmt::format("{} has only {} of the {} commits that step '{}' made to the table \"{}\". Put the "
@@ -106,14 +114,14 @@ Standing standing_of(Connection& connection, const std::string& table, const Sav
 /// Completes the last checkpoint's commit, to the table that it was meant for and with the columns it had.
 void catch_up(Connection& connection, const std::string& table, const ColumnTimes& times,
               const SavedTable& saved, const Recovery& recovery, bool must_retract) {
-  const Standing standing = standing_of(connection, table, saved, recovery, true);
-  if (standing == Standing::ahead && must_retract) refuse_rows_ahead(saved, recovery);
-  if (standing == Standing::lacks_last_commit) {
+  const CommitStatus status = commit_status_of(connection, table, saved, recovery, true);
+  if (status == CommitStatus::ahead && must_retract) refuse_rows_ahead(saved, recovery);
+  if (status == CommitStatus::lacks_last_commit) {
     StoredOutput stored(recovery);
     TableOutput(connection, saved.plan, times, TableOutput::Owner{recovery.job_id, recovery.step})
         .commit(stored.read(saved.size));
     stored.discard();
-  } else if (standing == Standing::ahead && recovery.delivery == Delivery::exactly_once) {
+  } else if (status == CommitStatus::ahead && recovery.delivery == Delivery::exactly_once) {
     connection.notify(
         fmt::format("the table \"{}\" has output from after the state's checkpoint, which will be repeated",
                     saved.plan.table));
@@ -124,7 +132,9 @@ void catch_up(Connection& connection, const std::string& table, const ColumnTime
 class SqlWriter final : public TableWriter {
  public:
   SqlWriter(const std::string& database, std::string table, const TableOptions& options)
-      : connection_(DatabaseAddress(database), options), table_(std::move(table)), options_(options) {
+      : connection_(DatabaseAddress(database), options, real_clock()),
+        table_(std::move(table)),
+        options_(options) {
     if (table_.empty() || table_.find('\0') != std::string::npos)
       throw InvalidPipeline("the table has no usable name; give it one");
   }
@@ -149,14 +159,14 @@ class SqlWriter final : public TableWriter {
       retire_columns(*saved, recovery.step);
     }
     recovery.prepared.reset();
-    held_ = std::make_unique<HeldOutput>(recovery);
+    pending_ = std::make_unique<PendingOutput>(recovery);
     output_ = std::make_unique<TableOutput>(connection_, encoder_->plan(), times,
                                             TableOutput::Owner{recovery.job_id, recovery.step});
   }
 
-  void rehearse(const tidemark::detail::Rehearsal& rehearsal, const TableShape& shape) override {
-    const Recovery& recovery = rehearsal.recovery;
-    const StreamTraits& traits = rehearsal.traits;
+  void dry_run(const tidemark::detail::DryRun& context, const TableShape& shape) override {
+    const Recovery& recovery = context.recovery;
+    const StreamTraits& traits = context.traits;
     encoder_ = std::make_unique<ChangeEncoder>(table_, options_, shape, traits);
     require_delivery(traits, recovery);
     // To connect would make SQLite's file.
@@ -165,8 +175,8 @@ class SqlWriter final : public TableWriter {
     if (has_database) require_own_table(traits, recovery.job_id);
     if (const std::optional<SavedTable> saved = saved_table_in(recovery)) {
       const bool is_ahead =
-          standing_of(connection_, table_, *saved, recovery, has_database) == Standing::ahead;
-      if (is_ahead && must_retract(traits) && !rehearsal.is_in_use) refuse_rows_ahead(*saved, recovery);
+          commit_status_of(connection_, table_, *saved, recovery, has_database) == CommitStatus::ahead;
+      if (is_ahead && must_retract(traits) && !context.is_in_use) refuse_rows_ahead(*saved, recovery);
       if (has_database) retire_columns(*saved, recovery.step);
     }
     if (!has_database && options_.create == CreateMode::if_needed) return;
@@ -180,13 +190,13 @@ class SqlWriter final : public TableWriter {
   }
 
   void write(std::string_view changes) override {
-    if (holds_) return held_->add(changes);
+    if (holds_) return pending_->add(changes);
     if (spool_) return spool_->append(changes);
     output_->commit(SpoolReader(changes), true);
   }
 
   std::unique_ptr<Transaction> cut(const Checkpoint& checkpoint) override {
-    return std::make_unique<TableTransaction>(*held_, *output_, connection_.name(), checkpoint);
+    return std::make_unique<TableTransaction>(*pending_, *output_, connection_.name(), checkpoint);
   }
 
   void commit() override {
@@ -233,29 +243,29 @@ class SqlWriter final : public TableWriter {
   std::unique_ptr<ChangeEncoder> encoder_;
   std::unique_ptr<TableOutput> output_;
   bool holds_ = false;
-  std::unique_ptr<HeldOutput> held_;  // Null without state.
-  std::unique_ptr<Spool> spool_;      // A transaction that lasted the run would lock others out for as long.
+  std::unique_ptr<PendingOutput> pending_;  // Null without state.
+  std::unique_ptr<Spool> spool_;  // A transaction that lasted the run would lock others out for as long.
 };
 
 }  // namespace
 
-std::unique_ptr<TableWriter> table_writer(const std::string& database, const std::string& table,
-                                          const TableOptions& options) {
+std::unique_ptr<TableWriter> detail::table_writer(const std::string& database, const std::string& table,
+                                                  const TableOptions& options) {
   return std::make_unique<SqlWriter>(database, table, options);
 }
 
-}  // namespace io::detail
+}  // namespace sinks
 
-void check_sql_table(const std::string& table, const std::vector<Column>& columns,
+void check_sql_table(const std::string& table, const std::vector<OutputColumn>& columns,
                      const TableOptions& options, const StreamTraits& traits) {
-  static_cast<void>(io::detail::ChangeEncoder(table, options, {columns}, traits));
+  static_cast<void>(sinks::ChangeEncoder(table, options, {columns}, traits));
 }
 
 std::unique_ptr<Sink<Row>> row_sql_table(const std::string& database, const std::string& table,
-                                         std::vector<Column> columns, const TableOptions& options) {
-  return std::make_unique<io::detail::TableSink<Row, true>>(
-      io::detail::table_writer(database, table, options),
-      [columns = std::move(columns)](const StreamTraits&) { return io::detail::TableShape{columns}; });
+                                         std::vector<OutputColumn> columns, const TableOptions& options) {
+  return std::make_unique<sinks::detail::TableSink<Row, true>>(
+      sinks::detail::table_writer(database, table, options),
+      [columns = std::move(columns)](const StreamTraits&) { return sinks::detail::TableShape{columns}; });
 }
 
 }  // namespace tidemark

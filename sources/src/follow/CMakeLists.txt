@@ -1,3 +1,3 @@
-target_sources(tidemark_sources PRIVATE candidates.cpp claims.cpp content.cpp directories.cpp family.cpp
-               gap.cpp generation.cpp kinship.cpp mark.cpp matching.cpp roster.cpp rotated_name.cpp signature.cpp
-               source.cpp split.cpp survey.cpp watcher.cpp)
+target_sources(tidemark_sources PRIVATE candidates.cpp claims.cpp directories.cpp file_content.cpp file_watcher.cpp
+               generation.cpp log_enumerator.cpp log_group.cpp matching.cpp rescan.cpp rotated_name.cpp
+               rotation_scheme.cpp saved_state.cpp source.cpp split.cpp)

@@ -2,33 +2,36 @@
 
 #include <utility>
 
-#include "follow/signature.hpp"
+#include "follow/saved_state.hpp"
 
-namespace tidemark::io::detail::follow {
+namespace tidemark::sources::follow {
+
+using io::detail::FileState;
+using io::detail::state_of;
 
 void Claims::set(const FileId& file, Claim claim) {
   const std::scoped_lock lock(mutex_);
   claims_[file] = std::move(claim);
 }
 
-void Claims::release(const FileId& file, const Family* family) {
+void Claims::release(const FileId& file, const LogGroup* group) {
   const std::scoped_lock lock(mutex_);
   const auto found = claims_.find(file);
-  if (found != claims_.end() && found->second.family == family) claims_.erase(found);
+  if (found != claims_.end() && found->second.group == group) claims_.erase(found);
 }
 
-std::optional<std::string> Claims::rival(const FileId& file, const Family* family,
-                                         std::string_view sample) const {
+std::optional<std::string> Claims::other_reader(const FileId& file, const LogGroup* group,
+                                                std::string_view sample) const {
   const std::scoped_lock lock(mutex_);
   const auto found = claims_.find(file);
-  if (found == claims_.end() || found->second.family == family || !is_in_sample(found->second.head, sample))
+  if (found == claims_.end() || found->second.group == group || !is_in_sample(found->second.head, sample))
     return std::nullopt;
   return found->second.read_as;
 }
 
 std::optional<std::string> Claims::take(const FileId& file, Claim claim, std::string_view sample) {
   const std::scoped_lock lock(mutex_);
-  std::optional<std::string> other = rival(file, claim.family, sample);
+  std::optional<std::string> other = other_reader(file, claim.group, sample);
   if (!other) set(file, std::move(claim));
   return other;
 }
@@ -51,4 +54,4 @@ std::optional<std::string> Claims::followed_path_of(const FileId& file) const {
   return found == first_paths_.end() ? std::nullopt : std::optional{found->second};
 }
 
-}  // namespace tidemark::io::detail::follow
+}  // namespace tidemark::sources::follow

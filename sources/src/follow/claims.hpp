@@ -9,28 +9,31 @@
 #include "tidemark/io/detail/file_state.hpp"
 #include "tidemark/io/detail/fingerprint.hpp"
 
-namespace tidemark::io::detail::follow {
+namespace tidemark::sources::follow {
 
-struct Family;
+using io::detail::FileId;
+using io::detail::Fingerprint;
+
+struct LogGroup;
 
 /// Who reads which file, so that one that is renamed or linked to an unrelated name is not read twice. Safe
 /// on several threads.
 class Claims {
  public:
   struct Claim {
-    const Family* family = nullptr;
+    const LogGroup* group = nullptr;
     std::string read_as;
     Fingerprint head;  ///< An inode may have been given to another file since.
   };
 
   void set(const FileId& file, Claim claim);
-  void release(const FileId& file, const Family* family);
+  void release(const FileId& file, const LogGroup* group);
 
-  /// The path as which another family reads the file that starts with `sample`.
-  [[nodiscard]] std::optional<std::string> rival(const FileId& file, const Family* family,
-                                                 std::string_view sample) const;
+  /// The path as which another group reads the file that starts with `sample`.
+  [[nodiscard]] std::optional<std::string> other_reader(const FileId& file, const LogGroup* group,
+                                                        std::string_view sample) const;
 
-  /// As `rival`, but if there is none the claim is set.
+  /// As `other_reader`, but if there is none the claim is set.
   [[nodiscard]] std::optional<std::string> take(const FileId& file, Claim claim, std::string_view sample);
 
   /// Notes a path that has a split, and the file that it had then.
@@ -45,4 +48,4 @@ class Claims {
   std::map<FileId, std::string> first_paths_;
 };
 
-}  // namespace tidemark::io::detail::follow
+}  // namespace tidemark::sources::follow

@@ -6,7 +6,13 @@
 
 #include "tidemark/io/detail/local_files.hpp"
 
-namespace tidemark::io::detail::follow {
+namespace tidemark::sources::follow {
+
+using io::detail::fail_to;
+using io::detail::file_clock_ns;
+using io::detail::is_unsettled;
+using io::detail::state_of;
+
 namespace {
 
 Listing read_listing(const std::string& path) {
@@ -47,4 +53,4 @@ std::shared_ptr<const Listing> Directories::list(const std::string& directory) {
   return known.listing;
 }
 
-}  // namespace tidemark::io::detail::follow
+}  // namespace tidemark::sources::follow

@@ -12,7 +12,9 @@
 
 #include "tidemark/io/detail/file_state.hpp"
 
-namespace tidemark::io::detail::follow {
+namespace tidemark::sources::follow {
+
+using io::detail::FileState;
 
 struct Listing {
   [[nodiscard]] std::span<const std::string> starting_with(const std::string& prefix) const;
@@ -39,4 +41,4 @@ class Directories {
   std::map<std::string, Known> known_;
 };
 
-}  // namespace tidemark::io::detail::follow
+}  // namespace tidemark::sources::follow

@@ -5,58 +5,60 @@
 #include <optional>
 #include <string>
 
-#include "follow/content.hpp"
-#include "follow/mark.hpp"
-#include "follow/shared.hpp"
+#include "follow/context.hpp"
+#include "follow/file_content.hpp"
+#include "follow/saved_state.hpp"
 
-namespace tidemark::io::detail::follow {
+namespace tidemark::sources::follow {
+
+using io::detail::Framer;
 
 /// What was written to a log between two rotations. It may move from file to file, by being renamed, copied
 /// or compressed, and is read on from the same place.
 class Generation {
  public:
-  explicit Generation(Mark mark) : mark_(std::move(mark)) {}
+  explicit Generation(SavedGeneration saved) : saved_(std::move(saved)) {}
   Generation(const Generation&) = delete;
   Generation& operator=(const Generation&) = delete;
 
-  [[nodiscard]] const Mark& mark() const { return mark_; }
+  [[nodiscard]] const SavedGeneration& saved() const { return saved_; }
 
-  /// Null if it is gone, or has yet to be looked for.
-  [[nodiscard]] Content* content() const { return content_.get(); }
+  /// Null if the generation's file is gone, or has yet to be looked for.
+  [[nodiscard]] FileContent* content() const { return content_.get(); }
 
-  /// Its file, when that was last found to hold it. None if it has yet to be looked for.
+  /// The state of the generation's file when a rescan last found it. None if it has yet to be looked for.
   [[nodiscard]] const std::optional<FileState>& found_as() const { return found_as_; }
 
   /// Whether its file has been found moved, deleted or rewritten, so that it must be looked for.
   [[nodiscard]] bool is_disturbed() const { return is_disturbed_; }
   [[nodiscard]] bool is_lost() const { return is_lost_; }
-  [[nodiscard]] bool is_finished() const { return mark_.finished_size.has_value(); }
+  [[nodiscard]] bool is_finished() const { return saved_.finished_size.has_value(); }
 
   /// Whether it has been seen to hold no record. It is then too like other files to be known by its content.
   [[nodiscard]] bool is_blank() const {
-    return !mark_.has_records && (is_drained_ || mark_.signature.tail.end == 0);
+    return !saved_.has_records && (is_drained_ || saved_.signature.tail.end == 0);
   }
 
-  struct Whereabouts {
+  struct Location {
     std::string path;  ///< Empty if it can be reached only through its descriptor.
     FileState state;
-    std::unique_ptr<Content> content;  ///< Null if the present one still serves.
+    std::unique_ptr<FileContent> content;  ///< Null if the present one still serves.
     bool is_at_followed_path = false;
     bool is_sealed = false;  ///< The file is a copy, of which only what it now holds belongs to the log.
   };
-  void settle(Whereabouts found);
+  void settle(Location found);
   void lose();
 
   /// Gives its next block, if it has one for now. `name` is the followed path. Throws `Error` if lines are
   /// lost.
-  [[nodiscard]] std::unique_ptr<Block> poll(Shared& shared, const std::string& name, std::size_t max_records,
-                                            bool has_successor);
+  [[nodiscard]] std::unique_ptr<Block> poll(Context& context, const std::string& name,
+                                            std::size_t max_records, bool has_successor);
 
   /// Adds what the bookmarks of the block that it has just given need to know.
-  void describe_block(Marks& marks) const;
+  void describe_block(SavedGenerations& generations) const;
 
   /// After a poll that gave nothing: what shows that it may have more. None if it cannot grow.
-  [[nodiscard]] std::optional<Sighting> sighting() const;
+  [[nodiscard]] std::optional<FileSnapshot> snapshot() const;
 
   /// Ends a spell of reading. An open file can be read to its end even if it is deleted.
   void rest(bool keep_open);
@@ -65,10 +67,10 @@ class Generation {
   class Reader;
 
   [[nodiscard]] bool may_have_more();
-  [[nodiscard]] std::unique_ptr<Block> next_block(Shared& shared, const std::string& name,
+  [[nodiscard]] std::unique_ptr<Block> next_block(Context& context, const std::string& name,
                                                   std::size_t max_records);
   [[nodiscard]] bool is_over(const std::string& name, bool has_successor);
-  [[nodiscard]] bool report_loss(const Shared& shared, const std::string& name);
+  [[nodiscard]] bool report_loss(const Context& context, const std::string& name);
   void finish();
 
   [[nodiscard]] std::optional<std::size_t> read(std::span<char> buffer);
@@ -76,8 +78,8 @@ class Generation {
   [[nodiscard]] bool is_intact();
   void advance(std::string_view bytes);
 
-  Mark mark_;
-  std::unique_ptr<Content> content_;
+  SavedGeneration saved_;
+  std::unique_ptr<FileContent> content_;
   std::optional<FileState> found_as_;
   FileState polled_as_;  ///< Its file, before the last poll read from it.
   bool is_disturbed_ = false;
@@ -94,4 +96,4 @@ class Generation {
   bool is_closing_ = false;  ///< The end of the content is the end of the input.
 };
 
-}  // namespace tidemark::io::detail::follow
+}  // namespace tidemark::sources::follow

@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <utility>
 
-#include "tidemark/io/detail/unpack.hpp"
+#include "tidemark/io/detail/compression.hpp"
 
-namespace tidemark::io::detail::follow {
+namespace tidemark::sources::follow {
+
+using io::detail::compression_named;
+
 namespace {
 
 constexpr std::string_view separators = ".-_";
@@ -46,9 +49,9 @@ std::optional<RotatedName> with_stamp(std::string_view before, std::string_view 
 }  // namespace
 
 std::vector<RotatedName> rotated_names(const std::string& path) {
-  const std::string unpacked = without_packing(path);
-  const std::string_view text = unpacked;
-  const std::size_t start = directory_of(unpacked).size();
+  const std::string plain_path = without_compression(path);
+  const std::string_view text = plain_path;
+  const std::size_t start = directory_of(plain_path).size();
   const std::size_t extension = text.rfind('.');
   std::vector<RotatedName> names;
   for (std::size_t at = text.find_first_of(separators, start + 1); at != std::string_view::npos;
@@ -58,7 +61,7 @@ std::vector<RotatedName> rotated_names(const std::string& path) {
       name = with_stamp(text.substr(0, at), text.substr(at, extension - at), text.substr(extension));
     if (name) names.push_back(std::move(*name));
   }
-  if (unpacked != path) names.push_back({.root = unpacked, .shape = unpacked, .is_certain = true});
+  if (plain_path != path) names.push_back({.root = plain_path, .shape = plain_path, .is_certain = true});
   return names;
 }
 
@@ -81,11 +84,11 @@ Recency recency_of(const RotatedName& name, std::int64_t modified_ns) {
   return {0, name.is_before_extension ? modified_ns : 0, -name.numbers.front()};
 }
 
-std::string without_packing(const std::string& path) {
-  return packing_named(path) ? path.substr(0, path.rfind('.')) : path;
+std::string without_compression(const std::string& path) {
+  return compression_named(path) ? path.substr(0, path.rfind('.')) : path;
 }
 
 std::string directory_of(const std::string& path) { return path.substr(0, path.rfind('/') + 1); }
 std::string file_name_of(const std::string& path) { return path.substr(path.rfind('/') + 1); }
 
-}  // namespace tidemark::io::detail::follow
+}  // namespace tidemark::sources::follow

@@ -8,7 +8,7 @@
 
 // What the names of rotated files say. Pure.
 
-namespace tidemark::io::detail::follow {
+namespace tidemark::sources::follow {
 
 /// One way to take a path for a rotated form of another, its root. `app.log.2.gz`, `app.log-20250131` and
 /// `app-2025-01-31.log` all have the root `app.log`.
@@ -25,7 +25,7 @@ struct RotatedName {
   bool is_certain = false;
 };
 
-/// All the ways, the shortest root first.
+/// Every way to take the path for a rotated name, the shortest root first.
 [[nodiscard]] std::vector<RotatedName> rotated_names(const std::string& path);
 
 /// What the rotated forms of a file name start with.
@@ -35,10 +35,10 @@ struct RotatedName {
 using Recency = std::vector<std::int64_t>;
 [[nodiscard]] Recency recency_of(const RotatedName& name, std::int64_t modified_ns);
 
-[[nodiscard]] std::string without_packing(const std::string& path);
+[[nodiscard]] std::string without_compression(const std::string& path);
 
 /// Up to and with the last slash; empty if there is none.
 [[nodiscard]] std::string directory_of(const std::string& path);
 [[nodiscard]] std::string file_name_of(const std::string& path);
 
-}  // namespace tidemark::io::detail::follow
+}  // namespace tidemark::sources::follow

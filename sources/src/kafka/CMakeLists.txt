@@ -4,21 +4,20 @@ if(NOT TIDEMARK_WITH_KAFKA)
 endif()
 
 target_sources(tidemark_sources PRIVATE
-  auditor.cpp
-  cluster.cpp
-  continuity.cpp
+  anchor.cpp
+  client/cluster.cpp
+  client/consumer_group.cpp
+  client/continuity.cpp
+  client/partition_list.cpp
+  client/rdkafka_fetcher.cpp
   direct/connections.cpp
   direct/fetch_protocol.cpp
   direct/fetcher.cpp
   direct/reader.cpp
   direct/record_batches.cpp
-  fetcher.cpp
-  group.cpp
   message_buffer.cpp
-  partition.cpp
-  partition_list.cpp
+  partition_enumerator.cpp
+  partition_reader.cpp
   source.cpp
-  subscription.cpp
-  watcher.cpp
-  witness.cpp)
+  subscription.cpp)
 target_link_libraries(tidemark_sources PRIVATE PkgConfig::isal PkgConfig::rdkafka)

@@ -6,10 +6,10 @@
 
 namespace tidemark {
 
-std::unique_ptr<io::detail::BatchSource> io::detail::kafka_batches(const KafkaConnection& /*connection*/,
-                                                                   const std::vector<std::string>& /*topics*/,
-                                                                   const KafkaReadOptions& /*options*/) {
-  refuse_absent_kafka();
+std::unique_ptr<sources::detail::BatchSource> sources::detail::kafka_batches(
+    const KafkaConnection& /*connection*/, const std::vector<std::string>& /*topics*/,
+    const KafkaReadOptions& /*options*/) {
+  io::detail::refuse_absent_kafka();
 }
 
 std::unique_ptr<Source<Row>> row_kafka(const KafkaConnection& /*connection*/,

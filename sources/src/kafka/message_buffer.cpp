@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace tidemark::io::detail {
+namespace tidemark::sources {
 
 void MessageBuffer::begin(const PartitionId& partition, std::optional<Timestamp> now) {
   partition_ = &partition;
@@ -31,7 +31,7 @@ Message MessageBuffer::message(std::size_t index) const {
   return message;
 }
 
-/// Each is filled where it lies, since to copy one that has just been written field by field stalls the processor.
+/// Each message is filled in place, since the processor stalls on copying what it has just written in parts.
 [[gnu::flatten]] std::vector<Message> MessageBuffer::messages(std::size_t first, std::size_t count) const {
   const Message blank = blank_message();
   std::vector<Message> all;
@@ -74,4 +74,4 @@ std::shared_ptr<MessageBuffer> MessageBufferPool::take() {
   return {buffer ? buffer.release() : new MessageBuffer, give_back};
 }
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sources

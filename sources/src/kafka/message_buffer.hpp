@@ -7,11 +7,11 @@
 #include <optional>
 #include <vector>
 
-#include "kafka/cluster.hpp"
-#include "kafka/fetched_message.hpp"
+#include "kafka/client/cluster.hpp"
+#include "kafka/client/fetched_message.hpp"
 #include "tidemark/io/message.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sources {
 
 /// Consecutive messages of one partition, packed. librdkafka's own form takes several times the room, and
 /// each of its messages keeps a whole fetch alive.
@@ -41,8 +41,10 @@ class MessageBuffer {
 
   std::int32_t append(const std::optional<std::string_view>& bytes);
 
-  /// What all the messages have in common, and then what is one's own.
+  /// A message with only what all of this buffer's have in common.
   [[nodiscard]] Message blank_message() const;
+
+  /// Makes a blank message the one at `index`.
   void fill(Message& message, std::size_t index) const;
 
   const PartitionId* partition_ = nullptr;
@@ -64,4 +66,4 @@ class MessageBufferPool : public std::enable_shared_from_this<MessageBufferPool>
   std::vector<std::unique_ptr<MessageBuffer>> spare_;
 };
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sources

@@ -4,33 +4,44 @@
 #include <tuple>
 #include <utility>
 
-#include "kafka/watcher.hpp"
+#include "kafka/partition_enumerator.hpp"
 #include "tidemark/io/detail/advice.hpp"
 #include "tidemark/io/detail/saved.hpp"
 #include "tidemark/sources/kafka.hpp"
 
 namespace tidemark {
-namespace io::detail {
+namespace sources {
+
+using detail::BatchSource;
+using detail::BatchSplit;
+using detail::BatchSplits;
+using io::detail::check_connection;
+using io::detail::from_saved;
+using io::detail::in_users_terms;
+using io::detail::real_clock;
+using io::detail::Tag;
+using io::detail::to_saved;
+
 namespace {
 
 constexpr Tag first_tag{"Kafka source"};
 constexpr Tag second_tag{first_tag.kind, 2};
 constexpr Tag tag{first_tag.kind, 3};
-using SecondVersion = std::pair<SavedRange, SavedWitnesses>;
+using SecondVersion = std::pair<SavedRange, SavedAnchors>;
 
 SavedTopics decode_saved(std::string_view bytes) {
   if (bytes.starts_with(to_saved(first_tag, std::tuple{})))
     return {from_saved<SavedRange>(first_tag, bytes).value_or(SavedRange{})};
   if (bytes.starts_with(to_saved(second_tag, std::tuple{}))) {
-    auto [range, witnesses] = from_saved<SecondVersion>(second_tag, bytes).value_or(SecondVersion{});
-    return {std::move(range), std::move(witnesses)};
+    auto [range, anchors] = from_saved<SecondVersion>(second_tag, bytes).value_or(SecondVersion{});
+    return {std::move(range), std::move(anchors)};
   }
   return from_saved<SavedTopics>(tag, bytes).value_or(SavedTopics{});
 }
 
 std::string encode_saved(const SavedTopics& saved) {
   if (!saved.matching.patterns.empty() || !saved.matching.deletions.empty()) return to_saved(tag, saved);
-  return to_saved(second_tag, SecondVersion{saved.range, saved.witnesses});
+  return to_saved(second_tag, SecondVersion{saved.range, saved.anchors});
 }
 
 using Deletions = decltype(SavedMatching::deletions);
@@ -42,7 +53,7 @@ std::uint32_t deletions_of(const std::string& topic, const Deletions& all) {
 
 /// A partition that has become a split.
 struct GivenPartition {
-  Partition* partition;
+  PartitionReader* partition;
   std::uint32_t earlier_topics;  ///< Of the same name.
 };
 
@@ -62,7 +73,8 @@ class PartitionSplit final : public BatchSplit {
   bool has_grown() const override { return has_new_stop_; }
   PolledBatch poll(const PollRequest& request) override { return partition_.poll(request); }
 
-  // It declines to go back to its beginning, since what it let go of would only be fetched again.
+  // A split declines to go back to its beginning, since the messages that it let go of would only be fetched
+  // again.
   bool seek(Position position) override {
     if (position == Position{}) return false;
     partition_.seek(position.offset);
@@ -74,7 +86,7 @@ class PartitionSplit final : public BatchSplit {
   }
 
  private:
-  Partition& partition_;
+  PartitionReader& partition_;
   std::uint32_t earlier_topics_;
   bool has_new_stop_;
 };
@@ -107,11 +119,13 @@ void check_options(const std::vector<std::string>& topics, const KafkaReadOption
 
 class KafkaSource final : public BatchSource {
  public:
-  KafkaSource(KafkaConnection connection, const std::vector<std::string>& topics, KafkaReadOptions options)
-      : connection_(std::move(connection)),
+  KafkaSource(KafkaConnection connection, const std::vector<std::string>& topics, KafkaReadOptions options,
+              const Clock& clock)
+      : clock_(clock),
+        connection_(std::move(connection)),
         subscription_(topics),
         options_(std::move(options)),
-        live_(!options_.stop || time_or(options_.stop, min_time) > system_time()) {
+        live_(!options_.stop || time_or(options_.stop, min_time) > clock.system_time()) {
     check_connection(connection_);
     check_options(topics, options_);
   }
@@ -140,15 +154,15 @@ class KafkaSource final : public BatchSource {
   }
 
   std::string save() const override {
-    SavedTopics saved{.witnesses = {.of_topics = session_->auditor.save()},
+    SavedTopics saved{.anchors = {.of_topics = session_->verifier.save()},
                       .matching = {subscription_.patterns(), deletions()}};
-    if (!session_->reading.live && !expects_more_) saved.range.stop_time = session_->reading.stop_time;
+    if (!session_->context.live && !expects_more_) saved.range.stop_time = session_->context.stop_time;
     for (const auto& [partition, earlier_topics] : session_->given) {
       const PartitionId& id = partition->id();
       if (earlier_topics < deletions_of(id.topic, saved.matching.deletions)) continue;
       saved.range.topics[id.topic].push_back(partition->save());
-      if (const auto witness = partition->before_start())
-        saved.witnesses.before_starts[partition_name(id.topic, id.number)] = *witness;
+      if (const auto anchor = partition->before_start())
+        saved.anchors.before_starts[partition_name(id.topic, id.number)] = *anchor;
     }
     return encode_saved(saved);
   }
@@ -163,18 +177,18 @@ class KafkaSource final : public BatchSource {
   }
 
   BatchSplits discover(const std::function<void()>& wake) override {
-    const std::vector<Partition*> found = session_->watcher.take_new(wake);
+    const std::vector<PartitionReader*> found = session_->enumerator.take_new(wake);
     if (found.empty()) return {};
     const Deletions so_far = deletions();
     BatchSplits splits;
-    for (Partition* partition : found) {
+    for (PartitionReader* partition : found) {
       session_->given.push_back({partition, deletions_of(partition->id().topic, so_far)});
       splits.push_back(std::make_unique<PartitionSplit>(session_->given.back(), !keeps_range()));
     }
     return splits;
   }
 
-  void finish() override { session_->auditor.audit(); }
+  void finish() override { session_->verifier.verify_topics(); }
   void close() noexcept override {
     if (session_) note_deferred();
     session_.reset();
@@ -182,8 +196,8 @@ class KafkaSource final : public BatchSource {
 
   void acknowledge() override try {
     if (deferred_ids_.empty()) return;
-    Group group(connection_, options_.group);
-    commit_offsets(group, deferred_ids_, deferred_offsets_);
+    ConsumerGroup group(connection_, options_.group);
+    commit_offsets(group, deferred_ids_, deferred_offsets_, clock_);
   } catch (const Error& error) {
     tell(error.what());
   }
@@ -191,30 +205,31 @@ class KafkaSource final : public BatchSource {
  private:
   struct Session {
     Session(KafkaSource& source, const Notify& notify)
-        : cluster(source.connection_, notify),
+        : cluster(source.connection_, notify, source.clock_),
           first(cluster.partitions_of(source.first_topics(cluster))),
-          fetcher(source.connection_, first.size()),
+          fetcher(source.connection_, first.size(), source.clock_),
           direct(fetcher.client(), source.connection_.properties),
-          auditor(cluster),
-          reading{.cluster = cluster,
+          verifier(cluster),
+          context{.cluster = cluster,
                   .fetcher = fetcher,
                   .direct = direct,
-                  .auditor = auditor,
+                  .verifier = verifier,
+                  .clock = source.clock_,
                   .notify = notify,
                   .live = source.live_ && !source.keeps_range(),
                   .committed_only = fetcher.client().property("isolation.level") == "read_committed",
                   .wants_headers = source.options_.headers,
                   .skips_deleted = skips_deleted(source.connection_.properties),
                   .stop_time = source.stop_time()},
-          watcher(reading, source.subscription_, first, source.options_, source.saved_) {}
+          enumerator(context, source.subscription_, first, source.options_, source.saved_) {}
 
     Cluster cluster;
     std::vector<PartitionId> first;
-    Fetcher fetcher;
+    RdkafkaFetcher fetcher;
     DirectFetcher direct;
-    Auditor auditor;
-    Reading reading;
-    Watcher watcher;
+    TopicVerifier verifier;
+    ReaderContext context;
+    PartitionEnumerator enumerator;
     std::vector<GivenPartition> given;
   };
 
@@ -266,6 +281,7 @@ class KafkaSource final : public BatchSource {
     return options_.stop ? saved_.range.stop_time.value_or(time_or(options_.stop, max_time)) : max_time;
   }
 
+  const Clock& clock_;
   KafkaConnection connection_;
   Subscription subscription_;
   std::vector<WrittenTopic> outputs_;
@@ -281,20 +297,21 @@ class KafkaSource final : public BatchSource {
 
 }  // namespace
 
-std::unique_ptr<BatchSource> kafka_batches(const KafkaConnection& connection,
-                                           const std::vector<std::string>& topics,
-                                           const KafkaReadOptions& options) {
-  return std::make_unique<KafkaSource>(connection, topics, options);
+std::unique_ptr<BatchSource> detail::kafka_batches(const KafkaConnection& connection,
+                                                   const std::vector<std::string>& topics,
+                                                   const KafkaReadOptions& options) {
+  return std::make_unique<KafkaSource>(connection, topics, options, real_clock());
 }
 
-}  // namespace io::detail
+}  // namespace sources
 
 std::unique_ptr<Source<Row>> row_kafka(const KafkaConnection& connection,
                                        const std::vector<std::string>& topics,
                                        const std::vector<Field>& fields, const KafkaReadOptions& options) {
-  return io::detail::message_source<Row>(
-      io::detail::kafka_batches(connection, topics, options),
-      std::make_unique<MessageReader>(fields, options.format, options.payload_format), io::detail::FillRow{});
+  return sources::detail::message_source<Row>(
+      sources::detail::kafka_batches(connection, topics, options),
+      std::make_unique<MessageReader>(fields, options.format, options.payload_format),
+      sources::detail::FillRow{});
 }
 
 }  // namespace tidemark

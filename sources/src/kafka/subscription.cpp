@@ -4,9 +4,12 @@
 
 #include <algorithm>
 
-#include "kafka/patience.hpp"
+#include "kafka/client/cluster.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sources {
+
+using io::detail::is_topic_pattern;
+using io::detail::keep_trying;
 
 Subscription::Subscription(const std::vector<std::string>& names_and_patterns) {
   for (const std::string& text : names_and_patterns) {
@@ -44,7 +47,7 @@ std::vector<std::string> Subscription::resolve(Cluster& cluster, const SavedRang
   std::vector<std::string> topics = names_;
   if (patterns_.empty()) return topics;
   const std::optional<TopicList> listed =
-      keep_trying(std::chrono::seconds{10}, [&] { return cluster.list_topics(); });
+      keep_trying({cluster.clock(), std::chrono::seconds{10}}, [&] { return cluster.list_topics(); });
   if (!listed) {
     throw Error(fmt::format("Kafka at {} does not list its topics; check the brokers, or name the topics",
                             cluster.client().brokers()));
@@ -60,7 +63,7 @@ std::vector<std::string> Subscription::resolve(Cluster& cluster, const SavedRang
   for (const auto& [topic, partitions] : saved.topics) {
     if (matches(topic) && !matched.contains(topic)) missing.insert(topic);
   }
-  keep_trying(missing_until_deleted, [&] {
+  keep_trying({cluster.clock(), missing_until_deleted}, [&] {
     std::erase_if(missing, [&](const std::string& topic) {
       return cluster.look_up(topic).error != RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART &&
              matched.insert(topic).second;
@@ -71,4 +74,4 @@ std::vector<std::string> Subscription::resolve(Cluster& cluster, const SavedRang
   return topics;
 }
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sources

@@ -4,11 +4,14 @@
 #include <string>
 #include <vector>
 
-#include "kafka/cluster.hpp"
-#include "kafka/saved_range.hpp"
+#include "kafka/client/cluster.hpp"
+#include "kafka/saved_state.hpp"
 #include "tidemark/io/detail/topic_pattern.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sources {
+
+using io::detail::TopicPattern;
+using io::detail::WrittenTopic;
 
 /// Which topics a source reads: those that it names, and those that match one of its patterns.
 class Subscription {
@@ -35,4 +38,4 @@ class Subscription {
   std::set<std::string> left_out_;
 };
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sources

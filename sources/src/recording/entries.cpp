@@ -9,8 +9,15 @@
 #include <utility>
 
 #include "recording/segment.hpp"
+#include "tidemark/io/detail/varint.hpp"
 
-namespace tidemark::recordings {
+namespace tidemark::sources::recording {
+
+using io::detail::from_zigzag;
+using io::detail::put_varint;
+using io::detail::read_unsigned_varint;
+using io::detail::zigzag;
+
 namespace {
 
 using Kind = SourceEvent::Kind;
@@ -24,8 +31,8 @@ constexpr std::uint8_t origin_tag = 5;
 template <class Meaning>
 using Tagged = std::pair<Meaning, std::uint8_t>;
 
-constexpr auto mark_tags =
-    std::to_array<Tagged<Mark>>({{Mark::restated, 2}, {Mark::continued, 3}, {Mark::finished, 4}});
+constexpr auto mark_tags = std::to_array<Tagged<SegmentMark>>(
+    {{SegmentMark::restated, 2}, {SegmentMark::continued, 3}, {SegmentMark::finished, 4}});
 constexpr auto record_tags = std::to_array<Tagged<Kind>>({{Kind::items, 6}, {Kind::peeked, 7}});
 constexpr auto event_tags = std::to_array<Tagged<Kind>>({{Kind::opened, 8},
                                                          {Kind::idle, 9},
@@ -139,7 +146,7 @@ RecordedSource source_of(Properties properties, const std::string& segment) {
 
 std::int64_t milliseconds(Timestamp time) { return time.time_since_epoch().count(); }
 
-bool is_same(const Origin& a, const OriginView& b) {
+bool is_same(const RecordOrigin& a, const RecordOriginView& b) {
   return a.partition == b.partition && a.name == b.name && a.preamble == b.preamble;
 }
 
@@ -161,7 +168,7 @@ void EntryWriter::add(const Start& start) {
   }
 }
 
-void EntryWriter::add(Mark mark) { put_byte(code_of(mark_tags, mark)); }
+void EntryWriter::add(SegmentMark mark) { put_byte(code_of(mark_tags, mark)); }
 
 void EntryWriter::add(const SourceEvent& event) {
   if (event.kind == Kind::opened) splits_.emplace_back();
@@ -170,8 +177,8 @@ void EntryWriter::add(const SourceEvent& event) {
   put_signed(event.amount);
 }
 
-void EntryWriter::add(const SourceEvent& event, const OriginView& origin, const RecordView& record) {
-  auto& [stated, baseline] = splits_.at(event.split);
+void EntryWriter::add(const SourceEvent& event, const RecordOriginView& origin, const RecordView& record) {
+  auto& [stated, delta_base] = splits_.at(event.split);
   if (!stated || !is_same(*stated, origin)) {
     stated = {std::string(origin.name), std::string(origin.preamble), origin.partition};
     put_byte(origin_tag);
@@ -186,23 +193,20 @@ void EntryWriter::add(const SourceEvent& event, const OriginView& origin, const 
   put_unsigned((record.time ? has_time : 0) | (record.arrival ? has_arrival : 0) |
                (record.key ? has_key : 0) | (record.payload ? has_payload : 0) |
                (event.strays ? is_stray : 0) | (record.headers.empty() ? 0 : has_headers));
-  put_signed(record.number, std::exchange(baseline.number, record.number));
+  put_signed(record.number, std::exchange(delta_base.number, record.number));
   if (record.time)
-    put_signed(milliseconds(*record.time), std::exchange(baseline.time, milliseconds(*record.time)));
-  if (record.arrival) put_signed(milliseconds(*record.arrival), baseline.time);
+    put_signed(milliseconds(*record.time), std::exchange(delta_base.time, milliseconds(*record.time)));
+  if (record.arrival) put_signed(milliseconds(*record.arrival), delta_base.time);
   if (record.key) put_text(*record.key);
   if (record.payload) put_text(*record.payload);
   if (!record.headers.empty()) put_text(record.headers);
 }
 
-void EntryWriter::put_unsigned(std::uint64_t number) {
-  for (; number >= 0x80; number >>= 7U) put_byte(static_cast<std::uint8_t>(number | 0x80U));
-  put_byte(static_cast<std::uint8_t>(number));
-}
+void EntryWriter::put_unsigned(std::uint64_t number) { put_varint(bytes_, number); }
 
 void EntryWriter::put_signed(std::int64_t number, std::int64_t base) {
   const std::uint64_t difference = static_cast<std::uint64_t>(number) - static_cast<std::uint64_t>(base);
-  put_unsigned((difference << 1U) ^ -(difference >> 63U));
+  put_unsigned(zigzag(static_cast<std::int64_t>(difference)));
 }
 
 void EntryWriter::put_text(std::string_view text) {
@@ -227,7 +231,7 @@ Start EntryReader::start() {
   return start;
 }
 
-Entry EntryReader::next() {
+SegmentEntry EntryReader::next() {
   std::uint8_t tag = get_byte();
   for (; tag == origin_tag; tag = get_byte()) read_origin();
   if (const auto kind = meaning_of(record_tags, tag)) return read_record(*kind);
@@ -238,24 +242,24 @@ Entry EntryReader::next() {
 
 void EntryReader::read_origin() {
   Split& split = splits_[get_split()];
-  split.origin = std::make_shared<Origin>(
-      Origin{std::string(get_text()), std::string(get_text()), static_cast<std::int32_t>(get_signed())});
+  split.origin = std::make_shared<RecordOrigin>(RecordOrigin{std::string(get_text()), std::string(get_text()),
+                                                             static_cast<std::int32_t>(get_signed())});
 }
 
 RecordEntry EntryReader::read_record(Kind kind) {
   const std::uint32_t split = get_split();
-  auto& [origin, baseline] = splits_[split];
+  auto& [origin, delta_base] = splits_[split];
   require(origin != nullptr, "a record has no origin");
   const std::uint64_t parts = get_unsigned();
   require(parts < has_headers << 1U, "a record has an unknown part");
 
-  baseline.number = get_signed(baseline.number);
-  RecordView record{.number = baseline.number};
+  delta_base.number = get_signed(delta_base.number);
+  RecordView record{.number = delta_base.number};
   if ((parts & has_time) != 0) {
-    baseline.time = get_signed(baseline.time);
-    record.time = Timestamp{Duration{baseline.time}};
+    delta_base.time = get_signed(delta_base.time);
+    record.time = Timestamp{Duration{delta_base.time}};
   }
-  if ((parts & has_arrival) != 0) record.arrival = Timestamp{Duration{get_signed(baseline.time)}};
+  if ((parts & has_arrival) != 0) record.arrival = Timestamp{Duration{get_signed(delta_base.time)}};
   if ((parts & has_key) != 0) record.key = get_text();
   if ((parts & has_payload) != 0) record.payload = get_text();
   if ((parts & has_headers) != 0) record.headers = get_text();
@@ -276,18 +280,14 @@ std::string_view EntryReader::get_bytes(std::uint64_t count) {
 }
 
 std::uint64_t EntryReader::get_unsigned() {
-  std::uint64_t number = 0;
-  for (unsigned shift = 0; shift < 64; shift += 7) {
-    const std::uint64_t byte = get_byte();
-    number |= (byte & 0x7FU) << shift;
-    if (byte < 0x80) return number;
-  }
-  refuse_damaged(segment_, "a number is too long");
+  const std::optional<std::uint64_t> number = read_unsigned_varint([this] { return get_byte(); });
+  if (!number) refuse_damaged(segment_, "a number is too long");
+  return *number;
 }
 
 std::int64_t EntryReader::get_signed(std::int64_t base) {
-  const std::uint64_t folded = get_unsigned();
-  return static_cast<std::int64_t>(static_cast<std::uint64_t>(base) + ((folded >> 1U) ^ -(folded & 1U)));
+  const auto difference = static_cast<std::uint64_t>(from_zigzag(get_unsigned()));
+  return static_cast<std::int64_t>(static_cast<std::uint64_t>(base) + difference);
 }
 
 std::uint32_t EntryReader::get_split() {
@@ -300,4 +300,4 @@ void EntryReader::require(bool condition, std::string_view fault) const {
   if (!condition) refuse_damaged(segment_, fault);
 }
 
-}  // namespace tidemark::recordings
+}  // namespace tidemark::sources::recording

@@ -13,7 +13,7 @@
 
 // What a segment's blocks hold: see docs/recordings.md.
 
-namespace tidemark::recordings {
+namespace tidemark::sources::recording {
 
 /// A segment's first entry, and all of its first block.
 struct Start {
@@ -26,7 +26,7 @@ struct Start {
   bool notes_interruption = false;  ///< Its writer tells an interruption from a drain, as 0.1.0 did not.
 };
 
-enum class Mark : std::uint8_t {
+enum class SegmentMark : std::uint8_t {
   restated,   ///< The entries up to here only repeat what earlier segments left in force.
   continued,  ///< The last entry of a segment that has a successor.
   finished    ///< The last entry of a run that succeeded.
@@ -34,14 +34,14 @@ enum class Mark : std::uint8_t {
 
 /// A file and its preamble, or a topic and one of its partitions.
 template <class Text>
-struct BasicOrigin {
+struct BasicRecordOrigin {
   Text name;
   Text preamble;
   std::int32_t partition = 0;
 };
 
-using Origin = BasicOrigin<std::string>;
-using OriginView = BasicOrigin<std::string_view>;
+using RecordOrigin = BasicRecordOrigin<std::string>;
+using RecordOriginView = BasicRecordOrigin<std::string_view>;
 
 /// A message, or a file's record, which has only a line number and a payload.
 template <class Text>
@@ -58,7 +58,7 @@ using Record = BasicRecord<std::string>;
 using RecordView = BasicRecord<std::string_view>;
 
 /// A split's numbers and times are stored as differences from these, its last in the segment.
-struct Baseline {
+struct DeltaBase {
   std::int64_t number = 0;
   std::int64_t time = 0;
 };
@@ -67,21 +67,21 @@ struct Baseline {
 class EntryWriter {
  public:
   void add(const Start& start);
-  void add(Mark mark);
+  void add(SegmentMark mark);
 
   /// An event without items.
   void add(const SourceEvent& event);
 
-  /// One of the items of an event, which is `peeked` or `items`.
-  void add(const SourceEvent& event, const OriginView& origin, const RecordView& record);
+  /// Adds one item of a `peeked` or an `items` event.
+  void add(const SourceEvent& event, const RecordOriginView& origin, const RecordView& record);
 
   [[nodiscard]] std::string_view bytes() const { return bytes_; }
   void clear_bytes() { bytes_.clear(); }
 
  private:
   struct Split {
-    std::optional<Origin> origin;
-    Baseline baseline;
+    std::optional<RecordOrigin> origin;
+    DeltaBase delta_base;
   };
 
   void put_byte(std::uint8_t byte) { bytes_ += static_cast<char>(byte); }
@@ -97,12 +97,12 @@ class EntryWriter {
 struct RecordEntry {
   SourceEvent::Kind kind;
   std::uint32_t split;
-  const std::shared_ptr<const Origin>& origin;
+  const std::shared_ptr<const RecordOrigin>& origin;
   RecordView record;
   bool stray = false;
 };
 
-using Entry = std::variant<RecordEntry, SourceEvent, Mark>;
+using SegmentEntry = std::variant<RecordEntry, SourceEvent, SegmentMark>;
 
 /// Decodes the entries of one segment. Throws `Error` for bytes that no `EntryWriter` gives.
 class EntryReader {
@@ -110,18 +110,18 @@ class EntryReader {
   explicit EntryReader(std::string segment) : segment_(std::move(segment)) {}
 
   /// Gives it whole blocks, which must outlive the entries that it reads from them.
-  void supply(std::string_view bytes) { rest_ = bytes; }
+  void set_bytes(std::string_view bytes) { rest_ = bytes; }
   [[nodiscard]] bool at_end() const { return rest_.empty(); }
 
   [[nodiscard]] Start start();
 
   /// Valid until the next call.
-  [[nodiscard]] Entry next();
+  [[nodiscard]] SegmentEntry next();
 
  private:
   struct Split {
-    std::shared_ptr<const Origin> origin;
-    Baseline baseline;
+    std::shared_ptr<const RecordOrigin> origin;
+    DeltaBase delta_base;
   };
 
   void read_origin();
@@ -141,4 +141,4 @@ class EntryReader {
   std::vector<Split> splits_;
 };
 
-}  // namespace tidemark::recordings
+}  // namespace tidemark::sources::recording

@@ -10,12 +10,18 @@
 #include "recording/entries.hpp"
 #include "recording/runs.hpp"
 #include "recording/segment.hpp"
-#include "recording/standing.hpp"
+#include "recording/source_snapshot.hpp"
 #include "tidemark/io/detail/advice.hpp"
-#include "tidemark/io/detail/system_time.hpp"
+#include "tidemark/io/detail/deadline.hpp"
 
 namespace tidemark {
-namespace recordings {
+namespace sources::recording {
+
+using io::detail::advice;
+using io::detail::FileChunk;
+using io::detail::in_users_terms;
+using io::detail::Itemized;
+
 namespace {
 
 namespace fs = std::filesystem;
@@ -28,7 +34,7 @@ constexpr Duration shortest_segment = std::chrono::seconds{1};
 
 void require_unused(const std::string& path) {
   if (path.empty() || path == "-")
-    throw InvalidPipeline(io::detail::in_users_terms("a recording is a directory; give --record its path"));
+    throw InvalidPipeline(in_users_terms("a recording is a directory; give --record its path"));
   std::error_code error;
   if (!fs::exists(path, error) || (fs::is_directory(path, error) && fs::is_empty(path, error))) return;
   throw InvalidPipeline(
@@ -43,8 +49,8 @@ void require_unused_or_runs(const std::string& path) {
 
 void check(const RecordedSource& source, const RecordOptions& options) {
   if (options.keep && *options.keep <= Duration{}) {
-    throw InvalidPipeline(io::detail::advice("a recording cannot keep {}; give --record-keep more than 0s",
-                                             to_string(*options.keep)));
+    throw InvalidPipeline(
+        advice("a recording cannot keep {}; give --record-keep more than 0s", to_string(*options.keep)));
   }
   if (source.traits.watermarks || source.traits.clock)
     throw InvalidPipeline("a source that moves the watermark or the clock itself cannot be recorded");
@@ -99,14 +105,14 @@ class Recorder final : public Journal {
         add_items(event);
       } else {
         entries_.add(event);
-        standing_.note(event);
+        snapshot_.note(event);
       }
     }
     write_block();
   }
 
   void prepare() override {
-    close_segment(*segment_, Mark::finished);
+    close_segment(*segment_, SegmentMark::finished);
     worth_keeping_ = true;
   }
 
@@ -115,9 +121,8 @@ class Recorder final : public Journal {
     std::error_code error;
     if (fs::create_directory(path, error)) made_directories_.push_front(path);
     if (!error) return;
-    throw Error(
-        io::detail::advice("cannot create the recording {}: {}; give --record a path in a writable directory",
-                           path, error.message()));
+    throw Error(advice("cannot create the recording {}: {}; give --record a path in a writable directory",
+                       path, error.message()));
   }
 
   void drop_old_runs() const {
@@ -127,8 +132,8 @@ class Recorder final : public Journal {
   void add_items(const SourceEvent& event) {
     const bool of_messages = start_.source.kind == RecordedSource::Kind::messages;
     const auto* messages = of_messages ? dynamic_cast<const MessageChunk*>(event.chunk) : nullptr;
-    const auto* file = of_messages ? nullptr : dynamic_cast<const io::detail::FileChunk*>(event.chunk);
-    const auto* itemized = dynamic_cast<const io::detail::Itemized*>(event.chunk);
+    const auto* file = of_messages ? nullptr : dynamic_cast<const FileChunk*>(event.chunk);
+    const auto* itemized = dynamic_cast<const Itemized*>(event.chunk);
     const auto continues = [&](std::size_t item) {
       return itemized != nullptr && itemized->items().continues(item);
     };
@@ -156,9 +161,10 @@ class Recorder final : public Journal {
     worth_keeping_ |= event.kind == SourceEvent::Kind::items;
   }
 
-  void add_item(const SourceEvent& event, bool is_last, const OriginView& origin, const RecordView& record) {
+  void add_item(const SourceEvent& event, bool is_last, const RecordOriginView& origin,
+                const RecordView& record) {
     entries_.add(event, origin, record);
-    if (is_last && !event.strays) standing_.note(event.split, origin, record);
+    if (is_last && !event.strays) snapshot_.note(event.split, origin, record);
     if (entries_.bytes().size() >= block_size) write_block();
   }
 
@@ -185,7 +191,7 @@ class Recorder final : public Journal {
     segment_->sync();
     const std::unique_ptr<SegmentWriter> previous = begin_segment(now);
     segment_->sync();
-    close_segment(*previous, Mark::continued);
+    close_segment(*previous, SegmentMark::continued);
     for (std::uint64_t number = oldest; number < start_.oldest_kept; ++number) drop_segment(number);
     drop_old_runs();
   }
@@ -199,13 +205,13 @@ class Recorder final : public Journal {
     entries_ = {};
     entries_.add(start_);
     write_block();
-    standing_.restate(entries_);
-    entries_.add(Mark::restated);
+    snapshot_.restate(entries_);
+    entries_.add(SegmentMark::restated);
     write_block();
     return previous;
   }
 
-  static void close_segment(SegmentWriter& segment, Mark mark) {
+  static void close_segment(SegmentWriter& segment, SegmentMark mark) {
     EntryWriter last;
     last.add(mark);
     segment.write_block(last.bytes(), true);
@@ -227,7 +233,7 @@ class Recorder final : public Journal {
   Start start_;  // Of the segment in hand.
   std::unique_ptr<SegmentWriter> segment_;
   EntryWriter entries_;
-  Standing standing_;
+  SourceSnapshot snapshot_;
   std::optional<Timestamp> last_write_;
   std::deque<Timestamp> closed_at_;           // The last write to each earlier segment that is kept.
   std::deque<std::string> made_directories_;  // The innermost first.
@@ -243,10 +249,11 @@ std::unique_ptr<Journal> make_recorder(std::string path, RecordedSource source, 
   return std::make_unique<Recorder>(std::move(path), std::move(source), options, std::move(now));
 }
 
-}  // namespace recordings
+}  // namespace sources::recording
 
 std::unique_ptr<Journal> recorder(std::string path, RecordedSource source, const RecordOptions& options) {
-  return recordings::make_recorder(std::move(path), std::move(source), options, io::detail::system_time);
+  return sources::recording::make_recorder(std::move(path), std::move(source), options,
+                                           [] { return io::detail::real_clock().system_time(); });
 }
 
 }  // namespace tidemark

@@ -1,26 +1,42 @@
+// Plays a recording as a source, so that a job sees the same records and the same timing again.
+//
+// A recording holds raw records and, between them, the events that depended on timing: a split opened or went
+// idle, the clock ticked. The replay has a single split, which carries all of them in the recorded order. It
+// gives each event to `Records::replay`, from which the engine repeats the original merge. The records are
+// decoded by the same code as in a live run, so another job can read other fields from them.
+//
+// A position counts entries. To resume, the split reads the recording from its start and passes over that
+// many.
+
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <map>
 #include <utility>
 
-#include "odometer.hpp"
-#include "recording/playhead.hpp"
+#include "files/progress_meter.hpp"
+#include "recording/recording_reader.hpp"
 #include "tidemark/io/detail/saved.hpp"
 #include "tidemark/io/detail/unnester.hpp"
 #include "tidemark/sources/recording.hpp"
 
 namespace tidemark {
-namespace recordings {
-namespace {
+namespace sources::recording {
 
+using detail::BlockSource;
+using detail::BlockSplit;
+using detail::BlockSplits;
+using detail::ReplayBlock;
 using io::detail::FileDecoder;
+using io::detail::FileDecoders;
 using io::detail::FileRecord;
 using io::detail::InputFormat;
 using io::detail::Items;
-using io::detail::Odometer;
-using io::detail::PolledBlock;
+using io::detail::to_saved;
 using io::detail::Unnester;
+
+namespace {
+
 using Kind = SourceEvent::Kind;
 
 FormatOptions format_to_use(const FormatOptions& recorded, const FormatOptions& given) {
@@ -44,8 +60,8 @@ FormatOptions format_to_use(const FormatOptions& recorded, const FormatOptions& 
 
 /// An origin as this job reads it.
 struct OpenOrigin {
-  std::shared_ptr<const Origin> origin;
-  io::detail::FileDecoders decoders;  ///< For a file, as is `unit`.
+  std::shared_ptr<const RecordOrigin> origin;
+  FileDecoders decoders;  ///< For a file, as is `unit`.
   std::string unit;
 };
 
@@ -58,16 +74,16 @@ struct Item {
 };
 
 /// Items, and what keeps them valid.
-struct Stretch {
+struct ItemBatch {
   std::shared_ptr<const std::string> bytes;
   std::map<const OpenOrigin*, std::shared_ptr<const OpenOrigin>> origins;
   std::vector<Item> items;
-  Odometer::Leg* leg = nullptr;
+  ProgressMeter::FileMeter* file_meter = nullptr;
 };
 
-class StretchBlock : public io::detail::ReplayBlock {
+class ItemBlock : public ReplayBlock {
  public:
-  explicit StretchBlock(Stretch stretch) : stretch_(std::move(stretch)) {}
+  explicit ItemBlock(ItemBatch batch) : batch_(std::move(batch)) {}
 
   void decode(Records<Row>& records) override {
     Items items;
@@ -78,27 +94,28 @@ class StretchBlock : public io::detail::ReplayBlock {
     return std::string(at(item).record.payload.value_or(""));
   }
   Position position_after(std::size_t item) const override { return at(item).after; }
-  void processed(std::size_t count) override { stretch_.leg->process_to(at(count - 1).after.offset, false); }
+  void processed(std::size_t count) override {
+    batch_.file_meter->process_to(at(count - 1).after.offset, false);
+  }
   Message message(std::size_t item) const override { return message_of(at(item)); }
 
  protected:
-  [[nodiscard]] const Item& at(std::size_t item) const { return stretch_.items.at(item); }
-  [[nodiscard]] const std::vector<Item>& all() const { return stretch_.items; }
+  [[nodiscard]] const Item& at(std::size_t item) const { return batch_.items.at(item); }
+  [[nodiscard]] const std::vector<Item>& all() const { return batch_.items; }
 
   static Message message_of(const Item& item) {
-    const Origin& origin = *item.from->origin;
+    const RecordOrigin& origin = *item.from->origin;
     const auto& [offset, key, payload, time, arrival, headers] = item.record;
     return {origin.name, origin.partition, offset, key, payload, time, arrival, MessageHeaders(headers)};
   }
 
  private:
-  Stretch stretch_;
+  ItemBatch batch_;
 };
 
-class FileBlock final : public StretchBlock {
+class FileBlock final : public ItemBlock {
  public:
-  FileBlock(Stretch stretch, const Unnester* unnester)
-      : StretchBlock(std::move(stretch)), unnester_(unnester) {}
+  FileBlock(ItemBatch batch, const Unnester* unnester) : ItemBlock(std::move(batch)), unnester_(unnester) {}
 
   void decode_items(Records<Row>& records, Items& items) override {
     if (unnester_ == nullptr) return decode_records(records);
@@ -112,7 +129,7 @@ class FileBlock final : public StretchBlock {
 
  private:
   static FileRecord record_of(const Item& item) {
-    const Origin& origin = *item.from->origin;
+    const RecordOrigin& origin = *item.from->origin;
     return {origin.name, origin.preamble, item.record.number, item.record.payload.value_or("")};
   }
 
@@ -133,14 +150,13 @@ class FileBlock final : public StretchBlock {
   const Unnester* unnester_;
 };
 
-class MessageBlock final : public StretchBlock {
+class MessageBlock final : public ItemBlock {
  public:
-  MessageBlock(Stretch stretch, const MessageReader& reader)
-      : StretchBlock(std::move(stretch)), reader_(reader) {}
+  MessageBlock(ItemBatch batch, const MessageReader& reader) : ItemBlock(std::move(batch)), reader_(reader) {}
 
   void decode_items(Records<Row>& records, Items& items) override {
     auto decoder = reader_.decoder();
-    detail::Entries& entries = records.entries();
+    tidemark::detail::Entries& entries = records.entries();
     std::vector<Message> messages;
     const auto add_messages = [&] {
       if (messages.empty()) return;
@@ -182,11 +198,11 @@ class Decoding {
   }
 
   /// Throws `InvalidPipeline` if a CSV header lacks a field.
-  [[nodiscard]] OpenOrigin open(const std::shared_ptr<const Origin>& origin) const;
+  [[nodiscard]] OpenOrigin open(const std::shared_ptr<const RecordOrigin>& origin) const;
 
-  [[nodiscard]] std::unique_ptr<io::detail::Block> block(Stretch stretch) const {
-    if (files_) return std::make_unique<FileBlock>(std::move(stretch), unnester_.get());
-    return std::make_unique<MessageBlock>(std::move(stretch), *messages_);
+  [[nodiscard]] std::unique_ptr<Block> block(ItemBatch batch) const {
+    if (files_) return std::make_unique<FileBlock>(std::move(batch), unnester_.get());
+    return std::make_unique<MessageBlock>(std::move(batch), *messages_);
   }
 
   void finish() const {
@@ -212,58 +228,58 @@ class Decoding {
   std::unique_ptr<MessageReader> messages_;
 };
 
-OpenOrigin Decoding::open(const std::shared_ptr<const Origin>& origin) const {
+OpenOrigin Decoding::open(const std::shared_ptr<const RecordOrigin>& origin) const {
   if (!files_) return {origin};
   const auto framer = files_->reopen(origin->name, origin->preamble);
   return {origin, framer->decoders(), framer->unit()};
 }
 
 /// The one split of a replay, which carries all that were recorded.
-class ReplaySplit final : public io::detail::BlockSplit {
+class ReplaySplit final : public BlockSplit {
  public:
   /// `complete` is set at the end, if the recorded source had ended too.
-  ReplaySplit(const Catalog& catalog, const Decoding& decoding, Notify notify, bool& complete,
-              Odometer& odometer)
-      : catalog_(catalog),
+  ReplaySplit(const RecordingInfo& info, const Decoding& decoding, Notify notify, bool& complete,
+              ProgressMeter& progress_meter)
+      : info_(info),
         decoding_(decoding),
         notify_(std::move(notify)),
         complete_(complete),
-        leg_(odometer, size_of(catalog)) {}
+        file_meter_(progress_meter, size_of(info)) {}
 
-  std::string name() const override { return catalog_.path; }
+  std::string name() const override { return info_.path; }
 
   PolledBlock poll(const PollRequest& request) override {
-    Stretch stretch{.leg = &leg_};
-    while (!play_->ended && stretch.items.empty()) {
-      play_->head.load() ? fill(stretch, std::max<std::size_t>(request.max_records, 1)) : end(stretch);
+    ItemBatch batch{.file_meter = &file_meter_};
+    while (!play_->ended && batch.items.empty()) {
+      play_->reader.load() ? fill(batch, std::max<std::size_t>(request.max_records, 1)) : end(batch);
     }
-    leg_.fetch_to(static_cast<std::int64_t>(play_->head.bytes_read()));
-    if (stretch.items.empty()) return {.ended = true};
-    PolledBlock polled{.block = decoding_.block(std::move(stretch)), .after = play_->at};
-    leg_.note_poll(polled);
+    file_meter_.fetch_to(static_cast<std::int64_t>(play_->reader.bytes_read()));
+    if (batch.items.empty()) return {.ended = true};
+    PolledBlock polled{.block = decoding_.block(std::move(batch)), .after = play_->at};
+    file_meter_.note_poll(polled);
     polled.block->bookmark_with(bookmark());
     return polled;
   }
 
   bool seek(Position position) override {
     if (position != Position{}) return false;
-    play_ = std::make_unique<Play>(catalog_);
+    play_ = std::make_unique<Play>(info_);
     return true;
   }
 
   void resume(Position position, std::string_view saved) override {
     if (saved != bookmark()) refuse_to_resume("has been replaced, or has lost its first segments,");
     while (play_->at.count < position.count) {
-      if (!play_->head.load()) refuse_to_resume("has been shortened");
-      if (const std::optional<Entry> entry = play_->head.next()) pass(*entry);
+      if (!play_->reader.load()) refuse_to_resume("has been shortened");
+      if (const std::optional<SegmentEntry> entry = play_->reader.next()) pass(*entry);
     }
   }
 
  private:
   struct Play {
-    explicit Play(const Catalog& catalog) : head(catalog) {}
+    explicit Play(const RecordingInfo& info) : reader(info) {}
 
-    Playhead head;
+    RecordingReader reader;
     std::map<std::uint32_t, std::shared_ptr<const OpenOrigin>> origins;  // By split.
     std::size_t open_splits = 0;
     Position at;
@@ -272,17 +288,17 @@ class ReplaySplit final : public io::detail::BlockSplit {
   };
 
   [[nodiscard]] std::string bookmark() const {
-    return io::detail::to_saved({"recording position"}, std::pair{catalog_.first.id, catalog_.first.segment});
+    return to_saved({"recording position"}, std::pair{info_.first.id, info_.first.segment});
   }
 
   [[noreturn]] void refuse_to_resume(std::string_view why) const {
     throw Error(
         fmt::format("{} {} since the last checkpoint, so the job cannot go on from there; put it back as "
                     "it was, or use new state to play it afresh",
-                    catalog_.path, why));
+                    info_.path, why));
   }
 
-  void pass(const Entry& entry) {
+  void pass(const SegmentEntry& entry) {
     ++play_->at.count;
     if (const auto* record = std::get_if<RecordEntry>(&entry)) {
       if (record->kind == Kind::items) ++play_->at.offset;
@@ -297,94 +313,92 @@ class ReplaySplit final : public io::detail::BlockSplit {
     }
   }
 
-  void fill(Stretch& stretch, std::size_t max_entries) {
-    stretch.bytes = play_->head.bytes();
+  void fill(ItemBatch& batch, std::size_t max_entries) {
+    batch.bytes = play_->reader.bytes();
     constexpr std::int64_t none = -1;
     std::int64_t reading = none;
     bool strays = false;
     for (std::size_t count = 0; count < max_entries; ++count) {
-      const std::optional<Entry> entry = play_->head.next();
+      const std::optional<SegmentEntry> entry = play_->reader.next();
       if (!entry) return;
       if (const auto* record = std::get_if<RecordEntry>(&*entry)) {
         const bool is_read = record->kind == Kind::items;
         if (!is_read || std::cmp_not_equal(reading, record->split) || strays != record->stray)
-          add_event(stretch, {.kind = record->kind, .split = record->split, .strays = record->stray});
+          add_event(batch, {.kind = record->kind, .split = record->split, .strays = record->stray});
         strays = record->stray;
         pass(*entry);
-        add_record(stretch, *record);
+        add_record(batch, *record);
         reading = is_read ? record->split : none;
       } else {
         pass(*entry);
         // An interruption is told at the end, which even a replay that goes on from a checkpoint comes to.
         if (const auto& event = std::get<SourceEvent>(*entry); event.kind != Kind::interrupted)
-          add_event(stretch, event);
+          add_event(batch, event);
         reading = none;
       }
     }
   }
 
-  void add_event(Stretch& stretch, const SourceEvent& event) {
-    stretch.items.push_back({.event = event, .after = play_->at});
+  void add_event(ItemBatch& batch, const SourceEvent& event) {
+    batch.items.push_back({.event = event, .after = play_->at});
   }
 
-  void add_record(Stretch& stretch, const RecordEntry& entry) {
+  void add_record(ItemBatch& batch, const RecordEntry& entry) {
     std::shared_ptr<const OpenOrigin>& from = play_->origins[entry.split];
     if (!from || from->origin != entry.origin)
       from = std::make_shared<OpenOrigin>(decoding_.open(entry.origin));
-    stretch.origins.try_emplace(from.get(), from);
-    stretch.items.push_back({.from = from.get(), .record = entry.record, .after = play_->at});
+    batch.origins.try_emplace(from.get(), from);
+    batch.items.push_back({.from = from.get(), .record = entry.record, .after = play_->at});
   }
 
-  void end(Stretch& stretch) {
+  void end(ItemBatch& batch) {
     play_->ended = true;
     complete_ = play_->open_splits == 0;
     const bool breaks_off = play_->was_interrupted ||
-                            (!complete_ && catalog_.first.notes_interruption && !play_->head.has_finished());
+                            (!complete_ && info_.first.notes_interruption && !play_->reader.has_finished());
     // The run ended with this source still open, so its watermark must outlast all other sources' steps.
-    if (!complete_ || breaks_off) add_event(stretch, {Kind::resumed, 0, max_duration.count()});
-    if (breaks_off) add_event(stretch, {Kind::interrupted});
-    if (const auto& segment = play_->head.cut_short_in(); segment && notify_) {
+    if (!complete_ || breaks_off) add_event(batch, {Kind::resumed, 0, max_duration.count()});
+    if (breaks_off) add_event(batch, {Kind::interrupted});
+    if (const auto& segment = play_->reader.cut_short_in(); segment && notify_) {
       notify_(
           fmt::format("{} is cut short, since its run crashed, failed or is still going; it plays up to its "
-                      "last whole block, "
-                      "after record {}",
+                      "last whole block, after record {}",
                       *segment, play_->at.offset));
     }
   }
 
-  const Catalog& catalog_;
+  const RecordingInfo& info_;
   const Decoding& decoding_;
   Notify notify_;
   bool& complete_;
-  Odometer::Leg leg_;
-  std::unique_ptr<Play> play_ = std::make_unique<Play>(catalog_);
+  ProgressMeter::FileMeter file_meter_;
+  std::unique_ptr<Play> play_ = std::make_unique<Play>(info_);
 };
 
-class ReplaySource final : public io::detail::BlockSource {
+class ReplaySource final : public BlockSource {
  public:
   ReplaySource(const std::string& path, const std::vector<Field>& fields, const ReplayOptions& options)
-      : catalog_(read_catalog(path)), decoding_(catalog_.first.source, fields, options) {}
+      : info_(read_recording_info(path)), decoding_(info_.first.source, fields, options) {}
 
   SourceTraits traits() const override {
-    SourceTraits traits = catalog_.first.source.traits;
+    SourceTraits traits = info_.first.source.traits;
     traits.endless = false;
     traits.replays = true;
     return traits;
   }
 
-  io::detail::BlockSplits open(const Notify& notify) override {
+  BlockSplits open(const Notify& notify) override {
     notify_ = notify;
-    if (catalog_.begins_midway() && notify) {
+    if (info_.begins_midway() && notify) {
       notify(fmt::format("{} begins in the middle of its {}, at {}, so the first windows may lack records",
-                         catalog_.path, catalog_.first.segment > 1 ? "run" : "job",
-                         to_string(catalog_.first.began)));
+                         info_.path, info_.first.segment > 1 ? "run" : "job", to_string(info_.first.began)));
     }
-    io::detail::BlockSplits splits;
-    splits.push_back(std::make_unique<ReplaySplit>(catalog_, decoding_, notify, complete_, odometer_));
+    BlockSplits splits;
+    splits.push_back(std::make_unique<ReplaySplit>(info_, decoding_, notify, complete_, progress_meter_));
     return splits;
   }
 
-  std::optional<ReadProgress> progress() const override { return odometer_.progress(); }
+  std::optional<ReadProgress> progress() const override { return progress_meter_.progress(); }
 
   std::string save() const override { return decoding_.save(); }
   void restore(std::string_view saved) override { has_seen_all_ = decoding_.restore(saved); }
@@ -394,33 +408,33 @@ class ReplaySource final : public io::detail::BlockSource {
     try {
       decoding_.finish();
     } catch (const InvalidPipeline& error) {
-      if (complete_ && has_seen_all_ && !catalog_.begins_midway()) throw;
+      if (complete_ && has_seen_all_ && !info_.begins_midway()) throw;
       if (notify_) notify_(error.what());
     }
   }
 
  private:
-  Catalog catalog_;
+  RecordingInfo info_;
   Decoding decoding_;
   Notify notify_;
-  Odometer odometer_;
+  ProgressMeter progress_meter_;
   bool complete_ = false;
   bool has_seen_all_ = true;
 };
 
 }  // namespace
-}  // namespace recordings
+}  // namespace sources::recording
 
-std::unique_ptr<io::detail::BlockSource> io::detail::replay_blocks(const std::string& path,
-                                                                   const std::vector<Field>& fields,
-                                                                   const ReplayOptions& options) {
-  return std::make_unique<recordings::ReplaySource>(path, fields, options);
+std::unique_ptr<sources::detail::BlockSource> sources::detail::replay_blocks(const std::string& path,
+                                                                             const std::vector<Field>& fields,
+                                                                             const ReplayOptions& options) {
+  return std::make_unique<sources::recording::ReplaySource>(path, fields, options);
 }
 
 std::unique_ptr<Source<Row>> row_recording(const std::string& path, const std::vector<Field>& fields,
                                            const ReplayOptions& options) {
-  return io::detail::replay_source<Row>(io::detail::replay_blocks(path, fields, options),
-                                        io::detail::FillRow{});
+  return sources::detail::replay_source<Row>(sources::detail::replay_blocks(path, fields, options),
+                                             sources::detail::FillRow{});
 }
 
 }  // namespace tidemark

@@ -9,7 +9,7 @@
 
 #include "tidemark/error.hpp"
 
-namespace tidemark::recordings {
+namespace tidemark::sources::recording {
 namespace {
 
 namespace fs = std::filesystem;
@@ -63,4 +63,4 @@ void drop_earlier_runs(const std::string& directory, const Run& current, Timesta
   }
 }
 
-}  // namespace tidemark::recordings
+}  // namespace tidemark::sources::recording

@@ -8,7 +8,7 @@
 
 // A job with state gives each of its runs a recording of its own, all in one directory.
 
-namespace tidemark::recordings {
+namespace tidemark::sources::recording {
 
 struct Run {
   std::uint64_t number = 0;
@@ -25,4 +25,4 @@ struct Run {
 /// Deletes the runs of the same job before `current` that were last written before `time`. Throws `Error`.
 void drop_earlier_runs(const std::string& directory, const Run& current, Timestamp time);
 
-}  // namespace tidemark::recordings
+}  // namespace tidemark::sources::recording

@@ -18,11 +18,13 @@
 #include "tidemark/error.hpp"
 #include "tidemark/io/detail/advice.hpp"
 
-namespace tidemark::recordings {
-namespace {
+namespace tidemark::sources::recording {
 
-using io::detail::Descriptor;
+using io::detail::in_users_terms;
 using io::detail::system_message;
+using io::detail::uninterrupted;
+
+namespace {
 
 constexpr std::string_view magic = "\x89TMREC\r\n";
 constexpr std::size_t preface_size = magic.size() + sizeof format_version;
@@ -117,8 +119,7 @@ void SegmentWriter::append(std::string_view bytes) {
   check(true);
   size_ += bytes.size();
   while (!bytes.empty()) {
-    const ssize_t count =
-        io::detail::uninterrupted([&] { return write(file_.get(), bytes.data(), bytes.size()); });
+    const ssize_t count = uninterrupted([&] { return write(file_.get(), bytes.data(), bytes.size()); });
     check(count >= 0);
     bytes.remove_prefix(count);
   }
@@ -144,9 +145,9 @@ void SegmentWriter::check(bool succeeded) {
   const std::scoped_lock lock(mutex_);
   if (error_ == 0) error_ = code;
   if (error_ == 0) return;
-  throw Error(fmt::format(
-      "cannot write {}: {}{}", path_, system_message(error_),
-      error_ == ENOSPC ? io::detail::in_users_terms("; make room, or keep less with --record-keep") : ""));
+  throw Error(
+      fmt::format("cannot write {}: {}{}", path_, system_message(error_),
+                  error_ == ENOSPC ? in_users_terms("; make room, or keep less with --record-keep") : ""));
 }
 
 SegmentReader::SegmentReader(std::string path)
@@ -213,4 +214,4 @@ void SegmentReader::decompress(std::string_view stored, std::string& plain) {
   }
 }
 
-}  // namespace tidemark::recordings
+}  // namespace tidemark::sources::recording

@@ -19,13 +19,15 @@ struct ZSTD_DCtx_s;
 
 // A segment is a file of checksummed blocks, which together are one zstd frame: see docs/recordings.md.
 
-namespace tidemark::recordings {
+namespace tidemark::sources::recording {
+
+using io::detail::Descriptor;
 
 inline constexpr std::uint32_t format_version = 1;
 
 [[nodiscard]] std::string segment_path(const std::string& directory, std::uint64_t number);
 
-/// None unless the path is one that `segment_path` could give.
+/// The number in a segment's path. None unless the path is one that `segment_path` could give.
 [[nodiscard]] std::optional<std::uint64_t> segment_number(const std::string& path);
 
 [[noreturn]] void refuse_damaged(const std::string& segment, std::string_view fault);
@@ -50,7 +52,7 @@ class SegmentWriter {
   void check(bool succeeded);
 
   std::string path_;
-  io::detail::Descriptor file_;
+  Descriptor file_;
   std::unique_ptr<ZSTD_CCtx_s, std::size_t (*)(ZSTD_CCtx_s*)> compressor_;
   std::string block_;
   std::uint64_t checksum_ = 0;  // Of all so far. It seeds the next.
@@ -89,4 +91,4 @@ class SegmentReader {
   std::size_t offset_ = 0;  // Of the block in hand.
 };
 
-}  // namespace tidemark::recordings
+}  // namespace tidemark::sources::recording

@@ -29,10 +29,10 @@ struct Additions {
 
   std::span<const Addition> list;
   const Column& values;
-  std::span<const Timestamp> times;  ///< By element.
-  std::size_t done = 0;              ///< If one throws, its place in the list.
+  std::span<const Timestamp> times;  ///< The event time of each element of the batch.
+  std::size_t done = 0;              ///< If an addition throws, this is its index in the list.
 
-  /// Calls `add(accumulator, row, time)` for each.
+  /// Calls `add(accumulator, row, time)` for each addition.
   template <class Add>
   void for_each(const Add& add) {
     const Timestamp* const all_times = times.data();
@@ -61,7 +61,7 @@ class Aggregator {
     bool encodes_elements = false;  ///< `encode_element` and `add_encoded` work.
   };
 
-  /// What a checkpoint can keep.
+  /// Which parts of the aggregator a checkpoint can store.
   struct Storage {
     std::string signature;
     bool accumulators = false;  ///< `save` and `load` work.
@@ -89,11 +89,11 @@ class Aggregator {
   virtual void encode_element(const Column& values, std::size_t row, Encoder& encoder) const = 0;
   virtual void add_encoded(void* accumulator, Decoder& decoder, Timestamp time) const = 0;
 
-  /// How unlike two encoded elements are. Below one, they may be one element as two versions of the program
-  /// have computed it.
+  /// Measures how much two encoded elements differ. Below one, they may be the same element as two versions
+  /// of the program have computed it.
   [[nodiscard]] virtual double distance(Decoder /*stored*/, Decoder /*retracted*/) const { return 1; }
 
-  /// `load` fills an accumulator that has just been created.
+  /// These store accumulators and kept results. `load` fills an accumulator that has just been created.
   [[nodiscard]] virtual Storage storage() const = 0;
   virtual void save(const void* accumulator, Encoder& encoder) const = 0;
   virtual void load(void* accumulator, Decoder& decoder) const = 0;
@@ -101,7 +101,7 @@ class Aggregator {
   [[nodiscard]] virtual std::any load_kept(Decoder& decoder) const = 0;
 };
 
-/// The key of a stream that has none. Its results come bare.
+/// The key type of a stream without keys, whose results are bare values and not `Keyed`.
 using NoKey = std::monostate;
 
 template <class Key, class Result>

@@ -14,8 +14,9 @@ namespace tidemark::detail {
 /// rows of a column that the round already has.
 struct Batch : Stamps {
   std::unique_ptr<Column> own;
-  const Column* selected = nullptr;  ///< If set, it stands in for `own`.
-  std::vector<std::uint32_t> rows;   ///< Of each element in `selected`. If empty, they are the first ones.
+  const Column* selected = nullptr;  ///< If set, this column holds the values in place of `own`.
+  /// The row of each element in `selected`. If it is empty, element i is in row i.
+  std::vector<std::uint32_t> rows;
 
   [[nodiscard]] const Column& values() const { return selected != nullptr ? *selected : *own; }
   [[nodiscard]] Selection selection() const { return {size(), rows.empty() ? nullptr : rows.data()}; }

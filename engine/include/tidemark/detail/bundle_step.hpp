@@ -21,7 +21,7 @@ struct BundleCodec {
   void (*load)(std::size_t count, Decoder& decoder, Column& out);
 };
 
-/// Stores a value that follows `before`, which is null for the first.
+/// Stores one value of an open bundle. `before` is the previous value, or null for the first.
 template <class T>
 struct NextValue {
   static constexpr bool is_storable = RoundTrips<T>;
@@ -71,7 +71,7 @@ std::optional<BundleCodec> bundle_codec() {
   return std::nullopt;
 }
 
-/// Whose step it is. One of the library's own goes with a keyed stage, and sets no times.
+/// Who added a bundle step. One that the library adds goes with a keyed stage, and sets no event times.
 enum class BundleUse : std::uint8_t { user, before_stage, after_stage };
 
 /// A step that takes bundles, without its types.
@@ -86,7 +86,7 @@ struct BundleStep {
 
 template <class T, class... Output, class F>
 BundleStep bundle_step(BundleUse use, F function, const Bundling& bundling, const Skew& skew = {}) {
-  // Shared, as a `std::function` cannot hold what only moves.
+  // The function is shared, because a `std::function` cannot hold what only moves.
   auto process = [shared = std::make_shared<F>(std::move(function))](BundleResults& results) {
     Bundle<T, Output...> bundle{results};
     if constexpr (requires { shared->start(); }) shared->start();
@@ -96,11 +96,12 @@ BundleStep bundle_step(BundleUse use, F function, const Bundling& bundling, cons
   return {use, bundling, skew, {make_column<Output>...}, bundle_codec<T>(), std::move(process)};
 }
 
-/// Returns the first output. The others are the streams numbered after it.
+/// Adds a step that takes bundles, and returns its first output. The others are the streams numbered after
+/// it.
 Port add_bundles(Port input, const char* kind, BundleStep step);
 
 /// Gives each element's new time, in order.
-using NewTimes = std::function<void(Pass&, std::vector<Timestamp>& times)>;
+using NewTimes = std::function<void(BatchCursor&, std::vector<Timestamp>& times)>;
 Port add_times(Port input, NewTimes times_of, const Skew& skew);
 
 }  // namespace tidemark::detail

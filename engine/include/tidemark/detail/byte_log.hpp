@@ -19,15 +19,15 @@ class ByteLog {
 
   [[nodiscard]] std::size_t size() const { return spilled() + tail_.size(); }
 
-  /// How many of its first bytes are on disk.
+  /// How many of the log's first bytes are on disk.
   [[nodiscard]] std::size_t spilled() const { return trail_ ? trail_->spilled : 0; }
 
-  /// The bytes after those.
+  /// The bytes that are in memory, which follow the spilled ones.
   [[nodiscard]] std::string_view tail() const { return tail_; }
 
   void append(std::string_view bytes) { tail_ += bytes; }
 
-  /// All its bytes, which are in memory from then on. The view lasts until the log changes.
+  /// Returns all the log's bytes, which are in memory from then on. The view lasts until the log changes.
   [[nodiscard]] std::string_view whole() const;
 
   void save(Encoder& out) const;
@@ -37,7 +37,7 @@ class ByteLog {
   friend class LogStore;
   friend class PatchWriter;
 
-  /// Where else a long log's bytes are.
+  /// Where a long log has bytes outside memory: in a scratch file, and in a checkpoint.
   struct Trail {
     Trail() = default;
     Trail(const Trail&) = delete;
@@ -48,7 +48,7 @@ class ByteLog {
     std::uint32_t last_extent = 0;
     std::size_t spilled = 0;
 
-    // Its first bytes are also at this place in its key's latest checkpointed record.
+    // The log's first bytes are also at this offset in its key's latest checkpointed record.
     std::size_t saved_at = 0;
     std::size_t saved_size = 0;
   };

@@ -3,6 +3,7 @@
 #include <any>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -24,7 +25,7 @@ enum class Refusal : std::uint8_t { late, filtered, late_in_some_windows };
 struct TimerSetting {
   Timestamp due;
   Timestamp output_time;
-  bool holds = true;  ///< It holds the output watermark at `output_time`.
+  bool holds = true;  ///< The timer holds the output watermark at `output_time`.
 
   friend bool operator==(const TimerSetting&, const TimerSetting&) = default;
 };
@@ -69,10 +70,10 @@ class Cell {
   }
 };
 
-/// Calls that a handler takes together: either for elements or for timers.
+/// The calls that a handler takes in one batch, which are all for elements or all for timers.
 struct Calls {
-  std::span<Cell* const> cells;    ///< One for each call.
-  const Column* values = nullptr;  ///< Null for timers.
+  std::span<Cell* const> cells;    ///< The cell of each call.
+  const Column* values = nullptr;  ///< The elements' values, or null for timers.
   std::span<const std::uint32_t> rows;
   std::span<const std::string> timers;
 };
@@ -82,24 +83,24 @@ class Handler {
  public:
   virtual ~Handler() = default;
 
-  /// Comes before any element, once the graph is whole. `stage` is the index of its own node.
-  virtual void look_ahead(const Graph& /*graph*/, std::size_t /*stage*/) {}
+  /// Shows the handler the finished graph, before any element. `stage` is the index of its own node.
+  virtual void bind_to_graph(const Graph& /*graph*/, std::size_t /*stage*/) {}
 
   virtual void on_element(Cell& cell, const Column& values, std::size_t row) const = 0;
   virtual void on_timer(Cell& cell, std::string_view name) const = 0;
 
-  /// If so, `on_calls` stands in for those two.
+  /// Whether `on_calls` is to be called in place of `on_element` and `on_timer`.
   [[nodiscard]] virtual bool takes_batches() const { return false; }
   virtual void on_calls(const Calls& /*calls*/) const {}
 
-  /// Whether its outputs are its inputs, so that later steps decide what the summary says of them. Its
+  /// Whether the step's outputs are its inputs, so that later steps decide what the summary says of them. Its
   /// timers then emit nothing.
   [[nodiscard]] virtual bool passes_elements_on() const { return false; }
 
-  [[nodiscard]] virtual bool watches_expiry() const { return false; }
+  [[nodiscard]] virtual bool handles_expiry() const { return false; }
   virtual void on_expiry(Cell& /*cell*/) const {}
 
-  /// Nothing if a checkpoint cannot keep its state.
+  /// The shape of the handler's state, or nothing if a checkpoint cannot store it.
   [[nodiscard]] virtual std::optional<std::string> state_signature() const = 0;
   virtual void save(const std::any& state, Encoder& encoder) const = 0;
   virtual void load(std::any& state, Decoder& decoder) const = 0;
@@ -120,5 +121,8 @@ class HandlerWith : public Handler {
     if constexpr (RoundTrips<State>) state.emplace<State>(decode<State>(decoder));
   }
 };
+
+/// Makes the handler of `deduplicate`. Throws `InvalidPipeline` if `within` is negative.
+[[nodiscard]] std::unique_ptr<Handler> make_deduplicator(Duration within);
 
 }  // namespace tidemark::detail

@@ -20,7 +20,7 @@ class Clock {
   [[nodiscard]] virtual Timestamp system_time() const = 0;
 };
 
-/// The machine's own clocks. Only the outermost code, which starts a run, should ask for them.
+/// The machine's own clocks. Only the code that sets up a run, a source or a sink should ask for them.
 [[nodiscard]] inline const Clock& real_clock() {
   struct RealClock final : Clock {
     [[nodiscard]] SteadyTime steady_time() const override { return std::chrono::steady_clock::now(); }

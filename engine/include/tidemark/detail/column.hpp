@@ -31,10 +31,10 @@ class Column {
   virtual void move_picked(std::span<const Pick> picks) = 0;
 };
 
-/// Some rows of a column, in order.
+/// A choice of rows of a column, in order.
 struct Selection {
   std::size_t size = 0;
-  const std::uint32_t* rows = nullptr;  ///< If null, they are the first ones.
+  const std::uint32_t* rows = nullptr;  ///< If this is null, the first `size` rows are chosen.
 
   [[nodiscard]] std::size_t operator[](std::size_t index) const {
     return rows == nullptr ? index : rows[index];
@@ -42,7 +42,8 @@ struct Selection {
 };
 
 // NOLINTBEGIN(portability-template-virtual-member-function): each member compiles for every type of element.
-/// Users' values, side by side. A type that is better kept otherwise specialises this, as `Row` does.
+/// A column of users' values, in a vector. A type that is better kept otherwise specialises this, as `Row`
+/// does.
 template <class T>
 class ColumnOf final : public Column {
  public:
@@ -71,7 +72,7 @@ class ColumnOf final : public Column {
     return std::forward<Use>(use)(values[row]);
   }
 
-  /// The same for many rows.
+  /// Calls `use(value)` for each selected row.
   template <class Use>
   void for_each(Selection selection, const Use& use) const {
     const T* const first = values.data();

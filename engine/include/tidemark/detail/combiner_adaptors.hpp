@@ -15,14 +15,14 @@ namespace tidemark::detail {
 
 /// What a combiner folds when it is given a `V`: an optional's contents, and its own copy of a view.
 template <class V>
-struct Folded : std::type_identity<V> {};
+struct FoldedType : std::type_identity<V> {};
 template <class V>
-struct Folded<std::optional<V>> : Folded<V> {};
+struct FoldedType<std::optional<V>> : FoldedType<V> {};
 template <>
-struct Folded<std::string_view> : std::type_identity<std::string> {};
+struct FoldedType<std::string_view> : std::type_identity<std::string> {};
 
 template <class Field, class T>
-using FoldedOf = typename Folded<std::remove_cvref_t<std::invoke_result_t<const Field&, const T&>>>::type;
+using FoldedOf = typename FoldedType<std::remove_cvref_t<std::invoke_result_t<const Field&, const T&>>>::type;
 
 /// Applies a combiner to one field of each element, skipping empty optionals.
 template <class T, class Field, class Inner>

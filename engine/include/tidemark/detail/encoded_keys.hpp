@@ -9,20 +9,20 @@
 #include <vector>
 
 #include "tidemark/bytes.hpp"
-#include "tidemark/detail/pass.hpp"
+#include "tidemark/detail/batch_cursor.hpp"
 
 namespace tidemark::detail {
 
-/// The keys of a batch, end to end.
+/// The encoded keys of a batch, end to end in one buffer.
 struct EncodedKeys {
-  /// They mean nothing once there are over 4 GB of keys, which the router refuses.
+  /// The offsets at which one key ends. They overflow at 4 GB of keys, which the router refuses.
   struct Ends {
     std::uint32_t identity;  ///< Where an identity last ended, perhaps that of an earlier key.
     std::uint32_t key;
   };
 
   Encoder encoder;
-  std::vector<Ends> ends;  ///< Made as long as the batch beforehand.
+  std::vector<Ends> ends;  ///< The caller makes this as long as the batch beforehand.
 
   void end_key(std::size_t element) {
     ends[element] = {static_cast<std::uint32_t>(encoder.identity_end()),
@@ -30,7 +30,7 @@ struct EncodedKeys {
   }
 };
 
-using EncodeKeys = std::function<void(Pass&, EncodedKeys&)>;
+using EncodeKeys = std::function<void(BatchCursor&, EncodedKeys&)>;
 
 struct KeyEncoder {
   EncodeKeys encode;
@@ -48,10 +48,10 @@ template <class T, class EncodeKey>
 [[nodiscard]] KeyFunctions<T> key_functions(EncodeKey encode_key) {
   const auto shared = std::make_shared<const EncodeKey>(std::move(encode_key));
   return {[shared](const T& value, Encoder& encoder) { (*shared)(value, encoder); },
-          [shared](Pass& pass, EncodedKeys& keys) {
-            pass.for_each<T>([&](const T& value) {
+          [shared](BatchCursor& cursor, EncodedKeys& keys) {
+            cursor.for_each<T>([&](const T& value) {
               (*shared)(value, keys.encoder);
-              keys.end_key(pass.element());
+              keys.end_key(cursor.element());
             });
           }};
 }

@@ -18,12 +18,13 @@ struct Entry {
   enum class Kind : std::uint8_t { record, filtered, empty, bad, watermark, clock, event };
 
   Timestamp time = min_time;
-  Timestamp arrival = max_time;  ///< `max_time` if not known.
+  Timestamp arrival = max_time;  ///< The arrival is `max_time` if it is not known.
   Kind kind = Kind::record;
-  bool bundled = false;  ///< It shares the step of the entry before it.
-  bool stray = false;    ///< It seems to have a wrong clock, and so moves no time.
+  bool bundled = false;  ///< The item shares the step of the item before it.
+  bool stray = false;    ///< The record seems to have a wrong clock, and so moves no time.
 
-  /// Whether it is a good record, kept or not. One that held an empty list is neither, and has no time.
+  /// Whether the item is a good record, filtered or not. A record that held an empty list is neither, and has
+  /// no time.
   [[nodiscard]] bool is_record() const { return kind <= Kind::filtered; }
 };
 
@@ -35,11 +36,11 @@ struct Entries {
   Sparse<std::uint8_t> bundled;
   Sparse<std::uint8_t> strays;
 
-  /// Each item's row among the values, once some item has had no value.
+  /// Each item's row among the values. It stays empty until some item has had no value.
   std::vector<std::uint32_t> rows;
 
-  std::map<std::size_t, std::string> reasons;  ///< By item, for those that are `bad`.
-  std::vector<SourceEvent> events;             ///< One for each `event`.
+  std::map<std::size_t, std::string> reasons;  ///< Why each `bad` item is bad, by item.
+  std::vector<SourceEvent> events;             ///< There is one of these for each item of the kind `event`.
 
   [[nodiscard]] std::size_t size() const { return times.size(); }
   [[nodiscard]] std::size_t row(std::size_t item) const { return rows.empty() ? item : rows[item]; }
@@ -48,7 +49,7 @@ struct Entries {
     return {times[item], arrivals[item], kinds[item], bundled[item] != 0, strays[item] != 0};
   }
 
-  /// The item after the last that shares this one's step.
+  /// The index after the last item that shares a step with `item`.
   [[nodiscard]] std::size_t end_of_bundle(std::size_t item) const {
     while (bundled[item + 1] != 0) ++item;
     return item + 1;
@@ -83,8 +84,9 @@ struct Entries {
     }
   }
 
-  /// For a walk through the `rows` of values: calls `keep()` if that row's record is still kept. The record
-  /// is filtered if it returns false, and bad if it throws `BadInput`. Start `item` at 0.
+  /// Screens one record, in a walk through the `rows` of values: it calls `keep()` if that row's record is
+  /// still kept. The record is filtered if `keep` returns false, and bad if it throws `BadInput`. Start
+  /// `item` at 0.
   template <class Keep>
   void screen_row(std::size_t row, std::size_t& item, const Keep& keep) {
     while (this->row(item) != row) ++item;
@@ -95,7 +97,7 @@ struct Entries {
     }
   }
 
-  /// Takes back the items from `size` on, of which none is an event.
+  /// Removes the items from `size` on, of which none may be an event.
   void truncate(std::size_t size);
   void clear();
 };

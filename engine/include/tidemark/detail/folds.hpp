@@ -1,5 +1,7 @@
 #pragma once
 
+#include <boost/mp11/algorithm.hpp>
+
 #include <algorithm>
 #include <cmath>
 #include <concepts>
@@ -9,8 +11,10 @@
 #include <limits>
 #include <map>
 #include <optional>
+#include <tuple>
 #include <type_traits>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include "tidemark/combiner.hpp"
@@ -97,7 +101,7 @@ bool is_unordered(const V& value) {
 }
 
 template <class V, std::predicate<const V&, const V&> Beats>
-struct Extreme : Commutative {
+struct Extremum : Commutative {
   static std::optional<V> create() { return {}; }
   static void add(std::optional<V>& best, const V& value) {
     if (!is_unordered(value) && (!best || Beats{}(value, *best))) best = value;
@@ -109,11 +113,11 @@ struct Extreme : Commutative {
 };
 
 template <class V>
-using Min = Extreme<V, std::less<>>;
+using Min = Extremum<V, std::less<>>;
 template <class V>
-using Max = Extreme<V, std::greater<>>;
+using Max = Extremum<V, std::greater<>>;
 
-/// Commutative, since elements of equal time reach one accumulator in input order.
+/// First and last are commutative, since elements of equal time reach one accumulator in input order.
 template <class V, class Replaces>
 struct ByTime : Commutative {
   using Held = std::optional<std::pair<Timestamp, V>>;
@@ -177,7 +181,7 @@ struct Collect {
   static std::vector<V> extract(const std::vector<V>& values) { return values; }
 };
 
-/// The order of two values' encodings.
+/// Whether the encoding of `a` sorts before that of `b`.
 template <class V>
 bool encodes_lower(const V& a, const V& b) {
   Encoder first;
@@ -213,6 +217,19 @@ struct Top : Commutative {
  private:
   std::size_t count_;
   Score score_;
+};
+
+/// Collects variants, and sorts them by alternative when a pane fires.
+template <class... T>
+struct CoGroup : Collect<std::variant<T...>> {
+  static std::tuple<std::vector<T>...> extract(const std::vector<std::variant<T...>>& elements) {
+    std::tuple<std::vector<T>...> groups;
+    for (const auto& element : elements) {
+      boost::mp11::mp_with_index<sizeof...(T)>(
+          element.index(), [&](auto i) { std::get<i>(groups).push_back(std::get<i>(element)); });
+    }
+    return groups;
+  }
 };
 
 }  // namespace tidemark::detail

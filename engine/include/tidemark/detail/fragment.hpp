@@ -32,23 +32,24 @@ struct FragmentOutline {
     SinkBase* sink;
   };
 
-  std::string name;                ///< That of its source or stage.
-  SourceBase* source = nullptr;    ///< Null for a stage.
-  std::vector<std::size_t> feeds;  ///< Other fragments, by their index.
+  std::string name;                ///< The name of the fragment's source or stage.
+  SourceBase* source = nullptr;    ///< The source is null if the fragment begins with a stage.
+  std::vector<std::size_t> feeds;  ///< The indices of the fragments that this one sends to.
   std::vector<NamedSink> sinks;
   std::vector<std::string> counters;
 };
 
-/// Each comes after those that feed it. Throws `InvalidPipeline` if a stage has no keys or cannot be stored.
+/// Lists a graph's fragments, each after those that send to it. Throws `InvalidPipeline` if a stage has no
+/// keys or cannot be stored.
 [[nodiscard]] std::vector<FragmentOutline> fragments_of(const Graph& graph);
 
-/// Counts by name, such as `late` or `steps.visits.panes`. Those of several copies add up.
-using Tally = std::map<std::string, std::uint64_t>;
+/// Counts by name, such as `late` or `steps.visits.panes`. The counts of several copies add up.
+using NamedCounts = std::map<std::string, std::uint64_t>;
 
-/// `tally` is the sum over all copies of all fragments.
-[[nodiscard]] RunSummary summary_of(const Graph& graph, const Tally& tally);
+/// Makes a summary of `counts`, which are the sum over all copies of all fragments.
+[[nodiscard]] RunSummary summary_of(const Graph& graph, const NamedCounts& counts);
 
-/// How the values that enter a stage travel.
+/// How the values that enter a stage are written into a packet, and read from it.
 struct Packing {
   void (*pack)(const Column& values, std::size_t index, Encoder& out);
   void (*unpack)(Decoder& in, Column& values);
@@ -58,49 +59,53 @@ struct Packing {
 struct FragmentSetup {
   std::size_t fragment = 0;
   std::size_t copy = 0;
-  std::vector<std::size_t> copies;  ///< How many there are of each fragment. They share out the key groups.
+  /// How many copies each fragment has. They share out the key groups.
+  std::vector<std::size_t> copies;
 
-  /// Is shown an empty column of each type that enters a stage.
+  /// Returns the packing for each type that enters a stage, given an empty column of that type.
   std::function<Packing(const Column&)> packing_for;
 
-  /// The packet is for the copy of `fragment` that owns `key_group`.
+  /// Sends a packet to the copy of `fragment` that owns `key_group`.
   std::function<void(std::size_t fragment, std::size_t key_group, std::string_view packet)> send;
 
   Notify notify;
 
-  /// If set, a source that is finished before its end has been interrupted, and else drained.
+  /// If this is set, a source that is finished before its end has been interrupted. Otherwise it has been
+  /// drained.
   bool closes_early = false;
 
-  /// As in `RunOptions`, for this copy's share of a live input.
+  /// The limit of `RunOptions::max_dropped`, for this copy's share of a live input.
   std::optional<double> max_dropped;
 };
 
-/// After an exception a fragment is good only to be destroyed.
+/// One running copy of a fragment. After an exception it can only be destroyed.
 class Fragment {
  public:
   virtual ~Fragment() = default;
 
-  /// Sends all that has come of the calls since the last. Sinks have already been given theirs.
+  /// Sends all the output since the last call. Sinks have already been given theirs.
   virtual void send() = 0;
 
-  /// There is no more input. Call it, and `send`, until it returns true: windows close a few at a time.
+  /// Tells the fragment that there is no more input. Call this, and `send`, until it returns true, since
+  /// windows close a few at a time.
   virtual bool finish() = 0;
 
-  /// A source gives one part. A stage gives one for each key group, which is empty unless it owns that group.
-  /// All must have been sent.
+  /// Returns the fragment's state, in parts. A source has one part. A stage has one for each key group, which
+  /// is empty unless it owns that group. All output must have been sent.
   [[nodiscard]] virtual std::vector<std::string> save() = 0;
 
-  /// Comes before all else. A source takes the parts of all its earlier copies, and a stage those of the
-  /// groups that it now owns. Throws `StateMismatch` if the step has changed.
+  /// Loads a part, before any other call. A source takes the parts of all its earlier copies, and a stage the
+  /// parts of the groups that it now owns. Throws `StateMismatch` if the step has changed.
   virtual void restore(std::string_view part) = 0;
 
   [[nodiscard]] virtual Timestamp watermark() const = 0;
 
-  /// In the order of its outline's `counters`, since the job began.
+  /// The counts since the job began, in the order of the outline's `counters`.
   [[nodiscard]] virtual std::vector<std::uint64_t> counts() const = 0;
 };
 
-/// Its source only decodes: the caller finds the splits, and cuts them into chunks.
+/// A fragment that begins with a source. The source only decodes: the caller finds the splits, and cuts them
+/// into chunks.
 class SourceFragment : public Fragment {
  public:
   struct Opened {
@@ -108,13 +113,13 @@ class SourceFragment : public Fragment {
     Position start;  ///< Where the state that was restored leaves off.
   };
 
-  /// The split holds the watermark from now on.
+  /// Opens a split, which holds the watermark from now on.
   virtual Opened open(const std::string& name) = 0;
 
   /// Until this call, splits that have yet to be opened hold the watermark too.
   virtual void expect_no_splits() = 0;
 
-  /// `chunk` must be of the source's record type. It wakes an idle split.
+  /// Reads a chunk, which must be of the source's record type. An idle split becomes active.
   virtual void read(std::size_t split, std::unique_ptr<ChunkBase> chunk) = 0;
   virtual void set_idle(std::size_t split) = 0;
   virtual void end(std::size_t split) = 0;
@@ -123,11 +128,11 @@ class SourceFragment : public Fragment {
 
 class StageFragment : public Fragment {
  public:
-  /// Throws `Error` if the packet is damaged, or is for another.
+  /// Takes a packet. Throws `Error` if the packet is damaged, or is meant for another copy.
   virtual void take(std::string_view packet) = 0;
 };
 
-/// Each uses up the graph, which must outlive it.
+/// These make a copy of a fragment. Each uses up the graph, which must outlive the copy.
 [[nodiscard]] std::unique_ptr<SourceFragment> make_source_fragment(Graph& graph, FragmentSetup setup);
 [[nodiscard]] std::unique_ptr<StageFragment> make_stage_fragment(Graph& graph, FragmentSetup setup);
 

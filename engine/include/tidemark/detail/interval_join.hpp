@@ -20,7 +20,8 @@ void check_interval(const Within& within);
 
 template <class Left, class Right>
 struct JoinSides {
-  std::multimap<Timestamp, std::pair<Left, bool>> lefts;  ///< With whether each has matched.
+  /// The flag says whether the element has matched.
+  std::multimap<Timestamp, std::pair<Left, bool>> lefts;
   std::multimap<Timestamp, Right> rights;
 
   BOOST_DESCRIBE_CLASS(JoinSides, (), (lefts, rights), (), ())
@@ -74,7 +75,7 @@ class IntervalJoin final : public HandlerWith<JoinSides<Left, Right>> {
  private:
   using Sides = JoinSides<Left, Right>;
 
-  /// A window's elements can match no more once the watermark is past this, and the allowed lateness.
+  /// A window's elements can match no more once the watermark is past this time plus the allowed lateness.
   static Timestamp last_chance(const Cell& cell) {
     return std::min(cell.stamp().window.last(), cell.expiry() - cell.allowed_lateness());
   }

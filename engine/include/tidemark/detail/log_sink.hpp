@@ -12,7 +12,7 @@
 
 namespace tidemark::detail {
 
-/// Writes and flushes, one caller at a time.
+/// Writes and flushes the lines, one caller at a time.
 void write_log_lines(std::ostream& out, std::string_view lines);
 
 template <class T>

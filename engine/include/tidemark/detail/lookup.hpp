@@ -25,7 +25,7 @@ struct LookupCodec {
   void (*emit)(std::string_view record, const std::optional<std::string_view>& row, Column& out);
 };
 
-/// For an input of `std::variant<Record, Row>`.
+/// Makes the codec for an input of `std::variant<Record, Row>`.
 template <RoundTrips Record, RoundTrips Row>
 [[nodiscard]] LookupCodec lookup_codec() {
   using Either = std::variant<Record, Row>;
@@ -44,7 +44,7 @@ template <RoundTrips Record, RoundTrips Row>
   return {signature<Either>(), make_column<Output>, encode_either, emit};
 }
 
-/// Both streams are of the codec's variant.
+/// Adds a lookup. Both streams must be of the codec's variant.
 Port add_lookup(Port records, Port table, KeyEncoder keys, LookupCodec codec);
 
 }  // namespace tidemark::detail

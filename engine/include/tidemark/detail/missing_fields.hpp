@@ -10,10 +10,10 @@
 
 namespace tidemark::detail {
 
-/// How like a wanted field's name is to one that records have, and that the job does not use.
+/// How closely a wanted field's name resembles one that records have, and that the job does not use.
 enum class Likeness : std::uint8_t {
-  misspelling,  ///< As `usr` is of `user`.
-  part,         ///< As `user` is of `userId`.
+  misspelling,  ///< An example is `usr` for `user`.
+  part,         ///< An example is `user` for `userId`.
   none
 };
 
@@ -24,7 +24,7 @@ enum class Likeness : std::uint8_t {
   return likeness == Likeness::part ? 100 : 100'000;
 }
 
-/// What a source's `finish` throws of the wanted fields that no record has had. It tells of the first.
+/// A source's `finish` throws this if no record has had some wanted fields. The message is about the first.
 class MissingFields : public InvalidPipeline {
  public:
   struct Field {
@@ -36,7 +36,7 @@ class MissingFields : public InvalidPipeline {
   explicit MissingFields(std::vector<Field> fields)
       : InvalidPipeline(fields.at(0).message), fields_(std::move(fields)) {}
 
-  /// A warning for each that is in doubt after so many records, by its name.
+  /// A warning for each field that is in doubt after so many records, by the field's name.
   [[nodiscard]] std::map<std::string, std::string> warnings_after(std::uint64_t records) const {
     std::map<std::string, std::string> warnings;
     for (const auto& [name, message, likeness] : fields_) {

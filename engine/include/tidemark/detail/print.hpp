@@ -13,10 +13,10 @@
 
 namespace tidemark::detail {
 
-/// In quotes, with control characters escaped.
+/// Prints text in quotes, with control characters escaped.
 void print_text(std::ostream& out, std::string_view text);
 
-/// `at TIME in WINDOW`, and what is known of the pane.
+/// Prints `at TIME in WINDOW`, and what is known of the pane.
 void print_stamp(std::ostream& out, const Stamp& stamp);
 
 /// Shows a value to a person: with its `operator<<`, or else by its parts.

@@ -43,28 +43,29 @@ class RevisionReader {
 /// and has no value for what was added later.
 class Revisable : public RevisionReader {
  public:
-  /// The parts of its stage's definition that `objection` answers for.
+  /// The parts of the stage's definition that `objection` judges.
   [[nodiscard]] virtual std::vector<std::string> revisable_parts() const = 0;
 
-  /// Why it cannot go on from what its stage has stored. Empty if it can.
+  /// Why the aggregator cannot go on from what its stage has stored, or an empty text if it can.
   [[nodiscard]] virtual std::string objection(const StoredStages& stages) const = 0;
 
-  /// Goes on from `stages`, which are empty if it starts afresh. That may change its traits. Returns what is
-  /// new, in words that can follow the step's name, or nothing.
+  /// Goes on from `stages`, which are empty if the stage starts afresh. The aggregator's traits may change.
+  /// Returns what is new, in words that can follow the step's name, or nothing.
   virtual std::string revise(const StoredStages& stages, const Definition& definition) = 0;
 
-  /// The same as `objection`, for what only shows once all keys have been loaded.
+  /// An objection that only shows once all keys have been loaded, or an empty text.
   [[nodiscard]] virtual std::string objection_to_windows() const = 0;
 
-  /// For a checkpoint to keep.
+  /// The list of revisions, as bytes for a checkpoint to keep.
   [[nodiscard]] virtual std::string revisions() const = 0;
 
-  // The rest are for a window that keeps its elements in place of an accumulator, after revision 0.
+  // The remaining members are for a window that keeps its elements in place of an accumulator, after revision
+  // 0.
 
   /// Encodes an element again for this revision, with only what a window needs that `began` then.
   virtual void revise_element(Revision from, Revision began, Decoder& element, Encoder& revised) const = 0;
 
-  /// For an accumulator that has just been created.
+  /// Tells an accumulator that has just been created in which revision it began.
   virtual void set_beginning(void* accumulator, Revision began) const = 0;
   virtual void note_loaded(Revision began) const = 0;
 };

@@ -6,7 +6,7 @@
 
 namespace tidemark::detail {
 
-/// As `resize(size, value)` for a vector that grows. That reads its value again after each store, and so
+/// Grows a vector, as `resize(size, value)` does. That call reads its value again after each store, and so
 /// takes many times as long.
 template <class T>
 void grow_with(std::vector<T>& values, std::size_t size, const T value) {

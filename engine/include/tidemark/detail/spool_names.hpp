@@ -9,10 +9,10 @@
 
 namespace tidemark::detail {
 
-/// Begins the name of each such file, and of none that a user's sink would keep there.
+/// The name of each such file begins with this, and that of no file that a user's sink would keep there.
 inline constexpr std::string_view spool_prefix = "tidemark-spool-";
 
-/// Begins the names of those that a checkpoint's records refer to.
+/// The start of the names of the files that one checkpoint needs.
 [[nodiscard]] inline std::string spool_prefix_of(std::uint64_t checkpoint) {
   return std::string(spool_prefix) + std::to_string(checkpoint) + '-';
 }

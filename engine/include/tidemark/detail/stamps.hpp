@@ -32,7 +32,7 @@ class Moment {
   std::uint32_t code_ = 0;
 };
 
-/// An element that stands for no record of the input, such as a pane, has this for its item.
+/// The item of an element that stands for no record of the input, such as a pane.
 inline constexpr std::uint32_t no_item = std::numeric_limits<std::uint32_t>::max();
 
 /// All that a batch has for its elements but their values, a column for each part.
@@ -40,10 +40,10 @@ struct Stamps {
   std::vector<Timestamp> times;
   std::vector<Moment> moments;
 
-  /// The item of the round that each stands for, whose fate the summary counts.
+  /// The item of the round that each element stands for. The summary counts the fates of items.
   Sparse<std::uint32_t> items{no_item};
 
-  /// How many elements of the same bundle come before each.
+  /// For each element, how many elements of the same bundle come before it.
   Sparse<std::uint32_t> bundled;
 
   Sparse<Window> windows;
@@ -72,8 +72,8 @@ struct Stamps {
     retractions.set(index, stamp.retraction ? 1 : 0);
   }
 
-  /// Takes the stamps at `origins`, which never fall. Those that were one element, or one bundle, are a
-  /// bundle. It must be empty, but for windows, which it then keeps.
+  /// Copies the stamps at `origins`, which must be in rising order. Stamps that come from one element, or one
+  /// bundle, form a bundle. This object must be empty, except for its windows if it `keeps_windows`.
   void gather(const Stamps& from, std::span<const std::uint32_t> origins, bool keeps_windows);
 
   void clear_stamps();

@@ -11,9 +11,10 @@ namespace tidemark::detail {
 /// Consecutive steps of a run, as one source sees them. A view, valid for the call that receives it.
 struct StepLog {
   std::uint64_t first_step = 0;
-  std::span<const Timestamp> clocks;      ///< Before each step, and after the last.
-  std::span<const Timestamp> watermarks;  ///< The same for the source's watermark.
-  const Stamps& records;                  ///< Those that it passed on.
+  std::span<const Timestamp> clocks;  ///< The processing clock before each step, and after the last.
+  /// The source's watermark before each step, and after the last.
+  std::span<const Timestamp> watermarks;
+  const Stamps& records;  ///< The records that the source passed on.
 };
 
 /// Has `read` called in order, one call at a time, for all steps of the run.

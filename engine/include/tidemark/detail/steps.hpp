@@ -11,9 +11,9 @@
 
 #include "tidemark/bytes.hpp"
 #include "tidemark/detail/aggregator.hpp"
+#include "tidemark/detail/batch_cursor.hpp"
 #include "tidemark/detail/cell.hpp"
 #include "tidemark/detail/encoded_keys.hpp"
-#include "tidemark/detail/pass.hpp"
 #include "tidemark/detail/reader.hpp"
 #include "tidemark/detail/writer.hpp"
 #include "tidemark/journal.hpp"
@@ -25,7 +25,7 @@ namespace tidemark::detail {
 
 class Graph;
 
-/// A stream of a graph.
+/// A handle to one stream of a graph.
 struct Port {
   Graph* graph = nullptr;
   std::size_t stream = 0;
@@ -51,8 +51,8 @@ struct ViewCodec {
 /// Whether a stateless step looks at windows. If none does, they are assigned only inside the next stage.
 enum class Sees : std::uint8_t { values, windows };
 
-/// A tap only watches its stream, and has no say in what the summary counts as accepted.
-enum class SinkRole : std::uint8_t { output, tap };
+/// A log only shows its stream, and has no say in what the summary counts as accepted.
+enum class SinkRole : std::uint8_t { output, log };
 
 /// Whether a grouping has panes for the windows without elements between a key's first and last.
 enum class Gaps : std::uint8_t { left, filled };
@@ -62,7 +62,7 @@ struct Windowing {
   StreamTraits traits;
   bool has_sessions = false;
 
-  // Of a grouping that took the stream.
+  // Whether a grouping of the stream could fire a window twice.
   bool can_fire_twice = false;
   std::optional<Mode> mode;
 };
@@ -73,13 +73,13 @@ Port add_source(Graph& graph, std::unique_ptr<Reader> reader, ColumnMaker record
 Port bad_records_of(Port source);
 void add_journal(Port source, std::unique_ptr<Journal> journal, const std::string& name);
 
-/// Returns the first output. The others are the streams numbered after it.
+/// Adds a stateless step, and returns its first output. The others are the streams numbered after it.
 Port add_transform(Port input, const char* kind, Sees sees, std::span<const ColumnMaker> outputs,
                    Transform transform);
 Port add_flatten(std::span<const Port> inputs);
 Port allowing_repeats(Port input);
 
-/// With no `windows`, only the firing changes.
+/// Sets a stream's windows and firing. With no `windows`, only the firing changes.
 Port add_windowing(Port input, Windows windows, const Firing& firing);
 
 /// `assign` forwards each element in a session of its own.
@@ -95,7 +95,7 @@ Port add_stateful(Port input, const char* kind, KeyEncoder keys, std::unique_ptr
 Port add_side_input(Port input, Port views, std::shared_ptr<const void> empty_view, ViewAttacher attach,
                     const std::optional<ViewCodec>& codec, ColumnMaker outputs);
 
-/// For the output of a grouping, a stateful step or a side input.
+/// Returns the stream of late elements of the grouping, stateful step or side input that made `output`.
 Port late_elements_of(Port output, LateWrapper wrap, ColumnMaker late);
 
 void add_sink(Port input, SinkRole role, std::unique_ptr<Writer> writer, const std::string& name);

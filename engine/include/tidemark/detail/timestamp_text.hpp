@@ -16,10 +16,10 @@ inline constexpr std::size_t longest_timestamp = 32;
 /// the digits go straight into place.
 class TimestampWriter {
  public:
-  /// It needs room for `longest_timestamp`, and returns the end.
+  /// Writes a time, and returns the end of the text. `out` needs room for `longest_timestamp` bytes.
   char* put(char* out, Timestamp time) {
     if (time < day_start_ || time >= day_end_) [[unlikely]]
-      turn_to_day_of(time);
+      set_day_of(time);
     std::memcpy(out, date_.data(), date_.size());
     out += date_size_;
     const auto of_day = static_cast<std::uint32_t>((time - day_start_).count());
@@ -43,11 +43,11 @@ class TimestampWriter {
 
   static void put_pair(char* out, std::uint32_t number) { std::memcpy(out, digit_pairs[number].data(), 2); }
 
-  void turn_to_day_of(Timestamp time);
+  void set_day_of(Timestamp time);
 
   Timestamp day_start_;
   Timestamp day_end_;
-  std::array<char, 18> date_{};  ///< With its `T`.
+  std::array<char, 18> date_{};  ///< The date's text includes the `T`.
   std::size_t date_size_ = 0;
 };
 

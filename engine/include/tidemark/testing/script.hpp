@@ -41,7 +41,7 @@ class Script {
   Script& advance_watermark(Timestamp to) { return mark(Kind::watermark, to); }
   Script& advance_clock(Timestamp to) { return mark(Kind::clock, to); }
 
-  /// For `Pipeline::read`. It takes a copy of the steps so far.
+  /// Makes a source for `Pipeline::read`, with a copy of the steps so far.
   [[nodiscard]] std::unique_ptr<Source<T>> source() const { return source_of({*this}); }
 
   /// A source with a split for each script, to test how their watermarks combine.

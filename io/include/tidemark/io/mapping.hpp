@@ -82,7 +82,7 @@ class FieldReader {
 
  private:
   /// A tick lasts `seconds / per` seconds.
-  struct Clock {
+  struct TickScale {
     std::int64_t seconds, per, least, most;
   };
 
@@ -92,7 +92,7 @@ class FieldReader {
   std::uint64_t natural(const Value& value, std::uint64_t most) const;
   double real(const Value& value) const;
   void text(const Value& value, std::string& out) const;
-  std::int64_t ticks(const Value& value, const Clock& clock) const;
+  std::int64_t ticks(const Value& value, const TickScale& scale) const;
   std::span<const Value> list(const Value& value) const;
   const Value& member_of(const Value& object, std::string_view name, bool required) const;
   Value present(Value converted, const Value& value, std::string_view expected) const;

@@ -11,7 +11,7 @@
 namespace tidemark {
 
 /// A column of output, and where its values come from.
-struct Column {
+struct OutputColumn {
   enum class From : std::uint8_t {
     position,  ///< The row's value at `position`.
     /// A column for each member of the object at `position`, such as a `Field::whole_record`. One that has

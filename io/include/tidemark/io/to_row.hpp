@@ -135,10 +135,10 @@ void append_names(const std::string& name, std::vector<std::string>& names) {
   }
 }
 
-[[nodiscard]] std::vector<Column> arrange_columns(const std::vector<std::string>& own_names,
-                                                  std::size_t key_count,
-                                                  const std::vector<std::string>& given_names,
-                                                  const StreamTraits& traits);
+[[nodiscard]] std::vector<OutputColumn> arrange_columns(const std::vector<std::string>& own_names,
+                                                        std::size_t key_count,
+                                                        const std::vector<std::string>& given_names,
+                                                        const StreamTraits& traits);
 
 }  // namespace io::detail
 
@@ -148,8 +148,8 @@ void append_names(const std::string& name, std::vector<std::string>& names) {
 /// A described struct has a column a member, a tuple has `value_1`, `value_2`…, and anything else is `value`;
 /// and likewise for `key`. `names`, if any, replace those; the wrong number of them throws `InvalidPipeline`.
 template <class T>
-[[nodiscard]] std::vector<Column> columns_of(const StreamTraits& traits,
-                                             const std::vector<std::string>& names = {}) {
+[[nodiscard]] std::vector<OutputColumn> columns_of(const StreamTraits& traits,
+                                                   const std::vector<std::string>& names = {}) {
   std::vector<std::string> own;
   if constexpr (io::detail::is_a<T, Keyed>) io::detail::append_names<decltype(T::key)>("key", own);
   const std::size_t key_count = own.size();

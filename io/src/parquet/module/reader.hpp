@@ -5,7 +5,7 @@
 #include <memory>
 #include <span>
 
-#include "arrow/c_abi.hpp"
+#include "tidemark/io/detail/arrow/c_abi.hpp"
 
 // What the module offers for reading. It shares no code with its caller, and throws `std::exception`s.
 
@@ -44,7 +44,7 @@ class Footer {
   /// Encoded, but not compressed.
   [[nodiscard]] virtual std::int64_t bytes_in(int group, std::span<const int> leaves) const = 0;
 
-  /// Of the batches that have these leaves.
+  /// Gives the schema of the batches that have these leaves.
   virtual void describe(ByteSource& bytes, std::span<const int> leaves, ArrowSchema& schema) const = 0;
 
   /// Each leaf is read through a buffer of `buffer_size`. The bytes must outlive the result.

@@ -10,7 +10,7 @@
 #include <memory>
 #include <string>
 
-#include "../writer_module.hpp"
+#include "writer.hpp"
 
 struct TidemarkParquetWriter {
   std::shared_ptr<arrow::Schema> schema;

@@ -11,7 +11,7 @@
 
 namespace tidemark::jobs {
 
-/// As a late or a bad output, it discards the records.
+/// The address of a late or a bad output that discards its records.
 inline constexpr std::string_view no_output = "none";
 
 /// Whether a late or a bad output is a place that the user has named.
@@ -19,14 +19,15 @@ inline constexpr std::string_view no_output = "none";
   return output && *output != no_output;
 }
 
-/// Under which a live job keeps the records that have no output. Empty if the environment names no place.
+/// The directory under which a live job keeps the records that have no output. Empty if the environment names
+/// no place.
 [[nodiscard]] std::string dropped_directory(const JobSpec& job);
 
 /// The error in the words of flags. `consequence` says what has become of the output.
 [[nodiscard]] std::string explain(const TooManyDrops& error, std::optional<double> max_dropped,
                                   std::string_view consequence);
 
-/// For a run that has ended without `--max-dropped`: throws `Error` if every record was bad.
+/// Checks a run that has ended without `--max-dropped`. Throws `Error` if every record was bad.
 void check_some_usable(const RunSummary& summary, std::string_view consequence);
 
 }  // namespace tidemark::jobs

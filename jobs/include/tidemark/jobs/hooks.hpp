@@ -1,39 +1,41 @@
 #pragma once
 
+#include <cstddef>
 #include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "tidemark/detail/pass.hpp"
+#include "tidemark/detail/batch_cursor.hpp"
 #include "tidemark/io/value.hpp"
 #include "tidemark/jobs/job.hpp"
 #include "tidemark/pipeline.hpp"
 
 namespace tidemark::jobs {
 
-struct Layout;
-
 /// Records that a program has in memory. A source or a lookup reads them in place of inputs.
 struct Supplier {
-  /// Its rows hold `fields` in order. Throws `InvalidPipeline` for a field that no record can have.
+  /// Makes a source whose rows hold `fields` in order. Throws `InvalidPipeline` for a field that no record
+  /// can have.
   std::function<std::unique_ptr<Source<Row>>(const std::vector<Field>& fields)> source;
 
   // Both are set if all records have the same fields.
   std::optional<std::vector<std::string>> columns;
-  std::optional<std::vector<std::string>> paths;  ///< Of the columns and all that is inside them.
+  /// The paths of the columns and of all that is inside them.
+  std::optional<std::vector<std::string>> paths;
 
-  ColumnTypes types;  ///< Of those columns that have a plain one.
+  ColumnTypes types;  ///< The types of the columns that have a plain one.
 };
 
 /// A program's own code, which a step applies to what it reads before it does anything else.
 struct UserFunction {
   struct Signature {
-    std::vector<Column> given;  ///< All that the input's rows hold.
+    std::vector<OutputColumn> given;  ///< All that the input's rows hold.
     std::vector<Field> wanted;  ///< What the results' rows must hold, each once. None if it `only_selects`.
-    ColumnTypes types;          ///< Of those that are `given`, where that is known before their values.
-    std::string zone;           ///< Of times that have none.
+    /// The types of the `given` fields, where they are known before their values.
+    ColumnTypes types;
+    std::string zone;  ///< The zone of times that state none.
   };
 
   /// Gives the step's work, which is called on several threads at once.
@@ -59,15 +61,26 @@ struct Hooks {
   std::function<std::unique_ptr<Sink<Row>>(const std::string& name, std::unique_ptr<Sink<Row>> usual)> sink;
 
   /// Asked first: gives a sink of the tool's own, so that no usual one is made, or else null.
-  std::function<std::unique_ptr<Sink<Row>>(const std::string& name, const Layout& layout)> own_sink;
+  std::function<std::unique_ptr<Sink<Row>>(const std::string& name, const OutputLayout& layout)> own_sink;
 
   /// Makes every sink in place of the usual one, those of late and bad records too.
   using MakeSink =
-      std::function<std::unique_ptr<Sink<Row>>(const std::string& address, const Layout& layout)>;
+      std::function<std::unique_ptr<Sink<Row>>(const std::string& address, const OutputLayout& layout)>;
   MakeSink output;
 };
 
-/// As `build` without them.
+/// Builds the job as the plain `build` does, but lets `hooks` stand in for its sources and sinks.
 void build(const JobSpec& job, Pipeline& pipeline, const Hooks& hooks);
+
+struct SourceRows {
+  Input<Row> rows;
+  std::vector<std::size_t> positions;  ///< Where the rows have the fields that were asked for.
+};
+
+/// Adds one of a job's sources to `pipeline`, with its times and its policy but without its steps, its
+/// recording or its bad output. `fields` may name `_time` and `*`. Throws `InvalidJob`, also for a source
+/// without event times.
+[[nodiscard]] SourceRows read_source(const JobSpec& job, const SourceSpec& source,
+                                     const std::vector<std::string>& fields, Pipeline& pipeline);
 
 }  // namespace tidemark::jobs

@@ -8,17 +8,16 @@
 #include <string>
 #include <vector>
 
+#include "tidemark/detail/clock.hpp"
 #include "tidemark/io/change_options.hpp"
 #include "tidemark/io/format.hpp"
 #include "tidemark/io/row_format.hpp"
-#include "tidemark/jobs/google.hpp"
-#include "tidemark/jobs/kafka.hpp"
+#include "tidemark/jobs/connections.hpp"
 #include "tidemark/jobs/mistake.hpp"
 #include "tidemark/jobs/option.hpp"
-#include "tidemark/jobs/stores.hpp"
-#include "tidemark/jobs/table.hpp"
-#include "tidemark/jobs/topic.hpp"
+#include "tidemark/jobs/output.hpp"
 #include "tidemark/jobs/windowing.hpp"
+#include "tidemark/outline.hpp"
 #include "tidemark/read_options.hpp"
 #include "tidemark/run_options.hpp"
 
@@ -135,6 +134,8 @@ struct RunSpec {
   std::vector<std::string> trace;  ///< A value for each field of the key.
   std::optional<std::string> trace_html;
   std::stop_token interrupted;  ///< Request it after `stop` or `drain`, to end a wait for a server.
+  /// The clock for ages such as `--start -7d`, and for how often warnings repeat. It must outlive the run.
+  const tidemark::detail::Clock* clock = &tidemark::detail::real_clock();
 };
 
 /// A graph, whose steps and sinks name the sources and steps that they read.
@@ -147,7 +148,8 @@ struct JobSpec {
   S3Connection s3;
   RunSpec run;
 
-  /// Without one, messages speak of flags, and the pipeline's steps are named for what they do.
+  /// The job's file. Without one, messages speak of flags, and the pipeline's steps are named for what they
+  /// do.
   std::optional<JobFile> file;
 };
 
@@ -165,6 +167,7 @@ struct JobSpec {
 
 /// The options of the job as a whole. A job file has them under `run`, where flags override them.
 [[nodiscard]] std::vector<OptionGroup> job_options(JobSpec& job);
+[[nodiscard]] Options options(JobSpec& job);  ///< All those groups' options, in one list.
 
 /// Gives options the defaults that depend on others, once all are set.
 void settle_defaults(JobSpec& job);
@@ -184,5 +187,9 @@ void build(const JobSpec& job, Pipeline& pipeline);
 /// Runs a pipeline that was built from a job, and writes the summary if `spec` asks for it. Fails as
 /// `Pipeline::run` does, and with `Error` if more records were dropped than `spec` allows, or all were bad.
 RunSummary run(Pipeline& pipeline, const RunSpec& spec);
+
+/// The outline of the job's pipeline, with each condition in the step that tests it. That is often the
+/// source, which drops records as it decodes them. Throws as `build` does.
+[[nodiscard]] Outline outline_of(const JobSpec& job);
 
 }  // namespace tidemark::jobs

@@ -3,9 +3,11 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "tidemark/jobs/job.hpp"
+#include "tidemark/jobs/yaml.hpp"
 
 namespace tidemark::jobs {
 
@@ -18,6 +20,20 @@ using Environment = std::function<std::optional<std::string>(const std::string& 
 /// `build` reports them together with its own.
 [[nodiscard]] JobSpec read_job(const std::string& path, const std::vector<std::string>& settings,
                                const Environment& environment);
+
+// The steps of that `read_job`, for a program that has its own document.
+
+/// The one document of the job file at `path`. Throws `InvalidPipeline`.
+[[nodiscard]] YamlNode load_document(const std::string& path);
+
+/// Applies `KEY.KEY=VALUE`. No value removes the key. Throws `InvalidPipeline`.
+void apply_setting(YamlNode& document, std::string_view setting);
+
+/// The job that a document describes. `file` says where it was written, and gains its marks and mistakes.
+[[nodiscard]] JobSpec read_job(const YamlNode& document, JobFile file, const Environment& environment);
+
+/// `text` with the values of `${NAME}` and `${NAME:-DEFAULT}`. Throws `InvalidPipeline`.
+[[nodiscard]] std::string with_variables(std::string_view text, const Environment& environment);
 
 /// The JSON Schema of job files, for editors.
 [[nodiscard]] std::string job_schema();

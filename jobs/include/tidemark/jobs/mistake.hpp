@@ -31,10 +31,11 @@ struct Mistake {
 struct JobFile {
   std::string path;
 
-  /// Of each key, such as `steps.visits.agg`, and of each of its values, such as `steps.visits.agg[0]`.
+  /// The place of each key, such as `steps.visits.agg`, and of each of its values, such as
+  /// `steps.visits.agg[0]`.
   std::map<std::string, Mark, std::less<>> marks;
 
-  /// Those found while reading it. `build` reports them along with its own.
+  /// The mistakes that were found while reading the file. `build` reports them along with its own.
   std::vector<Mistake> mistakes;
 
   /// A program gave the job, or some of it, as arguments such as `watermark_delay`. It may then have no path.

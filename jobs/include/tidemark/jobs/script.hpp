@@ -30,8 +30,8 @@ struct ScriptStep {
   enum class Action : std::uint8_t { add, watermark, clock, end };
 
   Action action = Action::end;
-  std::vector<ScriptElement> elements;              ///< Of `add`: one bundle, never empty.
-  Timestamp time;                                   ///< Of `watermark` and `clock`.
+  std::vector<ScriptElement> elements;              ///< What `add` adds: one bundle, never empty.
+  Timestamp time;                                   ///< Where `watermark` or `clock` moves to.
   std::optional<std::vector<ExpectedPane>> expect;  ///< All the panes of this step, in any order.
   Place place;
 };

@@ -17,7 +17,7 @@ namespace tidemark::jobs {
 /// The object that `tidemark state` prints.
 [[nodiscard]] Value to_value(const StateReport& report);
 
-/// The same in lines, for people.
+/// A state's report in lines, for people.
 [[nodiscard]] std::vector<std::string> describe(const StateReport& report);
 
 /// One line with the counts so far.

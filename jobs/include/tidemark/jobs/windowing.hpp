@@ -10,7 +10,7 @@ namespace tidemark::jobs {
 
 /// How a step windows its input, as users spell it.
 struct WindowingSpec {
-  std::optional<std::string> window;  ///< For `parse_windows`.
+  std::optional<std::string> window;  ///< The text that `parse_windows` takes.
   Duration offset{};
   Firing firing;
 

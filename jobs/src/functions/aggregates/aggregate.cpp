@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "errors/refuse.hpp"
 #include "functions/exact.hpp"
 #include "functions/order.hpp"
-#include "refuse.hpp"
 #include "tidemark/io/detail/names.hpp"
 
 namespace tidemark::jobs {

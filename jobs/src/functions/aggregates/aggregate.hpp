@@ -19,7 +19,7 @@ namespace tidemark::jobs {
 class Aggregate {
  public:
   struct Traits {
-    std::size_t size;  ///< Of its state, which is aligned as a word is.
+    std::size_t size;  ///< The bytes of the aggregate's state, which is aligned as a word is.
     bool needs_destroying;
     bool commutative;
     bool subtracts = false;  ///< `subtract` works.
@@ -31,10 +31,10 @@ class Aggregate {
   virtual void create(void* state) const = 0;
   virtual void destroy(void* state) const noexcept = 0;
 
-  /// Each state is `offset` bytes into its accumulator.
+  /// Adds a batch of rows. Each state is `offset` bytes into its accumulator.
   virtual void add(const tidemark::detail::Additions& additions, std::size_t offset) const = 0;
 
-  /// For a row that a step has kept, in case it is retracted.
+  /// Adds a row that a step has kept, in case it is retracted.
   virtual void add_kept(void* state, const Row& row, Timestamp time) const = 0;
 
   /// Undoes the addition of a row.
@@ -67,7 +67,7 @@ enum class Gives : std::uint8_t { count, real, total, truth, list, argument };
 struct Arguments {
   std::vector<std::size_t> positions;
   std::vector<Type> types;
-  double fraction = 0;  ///< Of a quantile.
+  double fraction = 0;  ///< Which quantile is asked for.
 };
 
 /// An aggregate as users name it. A new one is a line in its family's table.
@@ -83,7 +83,7 @@ struct AggregateFunction {
 
   bool follows_event_time = false;
 
-  /// If it has one, this makes one argument of all that it is given.
+  /// Makes one argument of all that the call is given. Null for an aggregate that takes them apart.
   Expression (*fuse)(std::span<const Expression>) = nullptr;
 };
 
@@ -93,7 +93,7 @@ struct AggregateFunction {
 [[nodiscard]] std::span<const AggregateFunction> sequence_aggregates();
 [[nodiscard]] std::span<const AggregateFunction> statistical_aggregates();
 
-/// Those of every family.
+/// The aggregates of every family.
 [[nodiscard]] std::span<const AggregateFunction> all_aggregates();
 
 /// Throws `InvalidPipeline`, with the nearest name, if there is none.

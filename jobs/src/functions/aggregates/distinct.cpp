@@ -4,7 +4,7 @@
 #include "functions/aggregates/distinct_set.hpp"
 #include "functions/aggregates/distinct_sketch.hpp"
 #include "functions/aggregates/fold.hpp"
-#include "key.hpp"
+#include "tidemark/jobs/key.hpp"
 
 // Values are distinct if they would be different keys.
 
@@ -28,7 +28,7 @@ struct CountDistinct {
     set.insert(DistinctSet::Item{identity_of(value)});
   }
 
-  /// In three short loops, so that the cache misses of many rows overlap.
+  /// Adds the values in three short loops, so that the cache misses of many rows overlap.
   [[gnu::flatten]] static void add_all(const tidemark::detail::Additions& additions, std::size_t offset,
                                        const Operand& values) {
     static thread_local struct {

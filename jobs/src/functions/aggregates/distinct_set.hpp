@@ -28,7 +28,7 @@ class DistinctSet {
    public:
     explicit Item(std::string_view bytes);
 
-    /// For bytes that are followed by at least 16 that can be read.
+    /// The item for bytes that are followed by at least 16 that can be read.
     [[nodiscard]] static Item padded(std::string_view bytes);
 
    private:
@@ -40,7 +40,7 @@ class DistinctSet {
     std::uint64_t hash_;
   };
 
-  /// For many items, call this for all of them first.
+  /// Loads an item's slot into the cache. With many items, call this for all of them first.
   void prefetch(const Item& item) const {
     if (!slots_.empty()) __builtin_prefetch(&slots_[item.hash_ & (slots_.size() - 1)]);
   }
@@ -68,7 +68,7 @@ class DistinctSet {
   mutable tidemark::detail::ByteLog log_;
   mutable std::vector<Slot> slots_;
   mutable std::size_t count_ = 0;  ///< In the tail.
-  std::size_t settled_size_ = 0;   ///< Of the log, when it last went to disk with no repeats.
+  std::size_t settled_size_ = 0;   ///< The log's size when it last went to disk with no repeats.
 };
 
 }  // namespace tidemark::jobs

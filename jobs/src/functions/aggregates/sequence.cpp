@@ -46,8 +46,8 @@ struct Collect {
   }
 };
 
-/// It keeps the time of each record that passes any test, with a bit for each of those, since a late record
-/// can be the step that later ones were waiting for.
+/// A funnel keeps the time of each record that passes any test, with a bit for each of those, since a late
+/// record can be the step that later ones were waiting for.
 struct Funnel {
   using State = ByteLog;
   static constexpr Tag tag = Tag::funnel;

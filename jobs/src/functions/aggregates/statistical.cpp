@@ -90,7 +90,7 @@ struct Mean {
   static Total migrate(Decoder& in) { return {stored_real(in), in.get_signed()}; }
 };
 
-/// Of a sample. With exact sums, the difference of their squares loses no digit.
+/// The standard deviation of a sample. With exact sums, the difference of their squares loses no digit.
 struct StandardDeviation {
   struct State {
     Total total;
@@ -135,8 +135,8 @@ struct StandardDeviation {
   }
 };
 
-/// As `std::nth_element`, which spends most of its time on branches that it guesses wrong. This has none on
-/// the numbers: each round keeps those on one side of a pivot.
+/// The number that `std::nth_element` would find, which spends most of its time on branches that it guesses
+/// wrong. This has none on the numbers: each round keeps those on one side of a pivot.
 double nth_least(const std::vector<double>& all, std::size_t rank) {
   static thread_local std::vector<double> scratch;
   scratch = all;

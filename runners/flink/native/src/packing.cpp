@@ -2,7 +2,7 @@
 
 #include <variant>
 
-#include "tidemark/detail/zigzag.hpp"
+#include "tidemark/bytes.hpp"
 #include "tidemark/io/value.hpp"
 
 // Unlike a `Codec`'s, these bytes need not sort, so the usual values are shorter and quicker to read.

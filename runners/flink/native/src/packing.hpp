@@ -4,7 +4,7 @@
 
 namespace tidemark::flink {
 
-/// For what a job's stages take: rows, or the two sides of a join. Throws `Error` for any other type.
+/// How to pack what a job's stages take: rows, or the two sides of a join. Throws `Error` for any other type.
 [[nodiscard]] detail::Packing packing_for(const detail::Column& column);
 
 }  // namespace tidemark::flink

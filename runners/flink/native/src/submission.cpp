@@ -6,10 +6,12 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "blueprint.hpp"
+#include "job_codec.hpp"
+#include "job_graph.hpp"
 #include "limits.hpp"
-#include "origin.hpp"
-#include "shipping.hpp"
+#include "tidemark/jobs/resolved_source.hpp"
+
+// Describes a job's fragments, sources and sinks as the JSON from which `Plan.java` builds a Flink job.
 
 namespace tidemark::flink {
 namespace {
@@ -53,22 +55,22 @@ Value position(const KafkaPosition& where) {
   return text(where == KafkaPosition{KafkaOffset::latest} ? "latest" : "earliest");
 }
 
-Value topics(const jobs::Origin& origin, const KafkaUri& uri, const jobs::KafkaSpec& kafka) {
-  const KafkaReadOptions options = origin.kafka_options();
+Value topics(const jobs::ResolvedSource& resolved, const KafkaUri& uri, const jobs::KafkaSpec& kafka) {
+  const KafkaReadOptions options = resolved.kafka_options();
   const auto milliseconds = [](Duration time) { return Value::integer(time.count()); };
   return Value::object({{"brokers", text(uri.brokers)},
                         {"topics", list_of(uri.topics, text)},
                         {"properties", object_of(kafka.connection_to(uri.brokers).properties)},
-                        {"group", unless_absent(origin.spec().group, text)},
+                        {"group", unless_absent(resolved.spec().group, text)},
                         {"start", position(options.start)},
                         {"stop", unless_absent(options.stop, position)},
-                        {"idleTimeoutMs", unless_absent(origin.spec().idle_timeout, milliseconds)}});
+                        {"idleTimeoutMs", unless_absent(resolved.spec().idle_timeout, milliseconds)}});
 }
 
 void add_input(std::vector<Member>& fragment, const jobs::JobSpec& job, const jobs::SourceSpec& source) {
-  const jobs::Origin origin(job, source, nullptr);
-  if (const auto& uri = origin.topics()) {
-    fragment.push_back({"kafka", topics(origin, *uri, job.kafka)});
+  const jobs::ResolvedSource resolved(job, source, nullptr);
+  if (const auto& uri = resolved.topics()) {
+    fragment.push_back({"kafka", topics(resolved, *uri, job.kafka)});
     return;
   }
   const std::vector<std::string> paths = files_among(source.inputs);
@@ -80,13 +82,13 @@ void add_input(std::vector<Member>& fragment, const jobs::JobSpec& job, const jo
                   {{"files", list_of(paths, file)}, {"serial", Value::boolean(paths.size() == 1)}});
 }
 
-Member destination(const Outlet& outlet, const jobs::KafkaSpec& kafka) {
-  const std::string& address = outlet.address();
-  if (address == "-") return {"stdout", Value::object({{"header", text(outlet.header())}})};
+Member destination(const SinkAdapter& adapter, const jobs::KafkaSpec& kafka) {
+  const std::string& address = adapter.address();
+  if (address == "-") return {"stdout", Value::object({{"header", text(adapter.header())}})};
   if (!is_kafka_uri(address)) {
     return {"directory", Value::object({{"path", absolute(address)},
-                                        {"suffix", text(outlet.suffix())},
-                                        {"header", text(outlet.header())}})};
+                                        {"suffix", text(adapter.suffix())},
+                                        {"header", text(adapter.header())}})};
   }
   const KafkaUri uri = jobs::parse_output_topic(address);
   return {"kafka", Value::object({{"brokers", text(uri.brokers)},
@@ -110,7 +112,7 @@ Value savepoint(const std::string& place) {
 Submission::Submission(jobs::JobSpec job, Settings settings)
     : job_(std::move(job)), settings_(std::move(settings)) {
   check_limits(job_, settings_);
-  blueprint_ = std::make_unique<Blueprint>(job_);
+  job_graph_ = std::make_unique<JobGraph>(job_);
 }
 
 Submission::~Submission() = default;
@@ -121,24 +123,24 @@ Value Submission::plan(const std::string& result_path) const {
   std::vector<Value> fragments;
   std::vector<Value> sinks;
   std::map<std::string, std::size_t> sink_numbers;
-  for (const Blueprint::Part& part : blueprint_->parts()) {
+  for (const JobGraph::Part& part : job_graph_->parts()) {
     std::vector<Value> outputs(part.feeds.size());
     std::ranges::transform(part.feeds, outputs.begin(),
                            [](std::size_t next) { return Value::object({{"fragment", number(next)}}); });
-    for (const auto& [name, outlet] : part.destinations) {
+    for (const auto& [name, adapter] : part.destinations) {
       const auto [known, is_new] = sink_numbers.try_emplace(name, sinks.size());
-      if (is_new) sinks.push_back(Value::object({{"name", text(name)}, destination(*outlet, job_.kafka)}));
+      if (is_new) sinks.push_back(Value::object({{"name", text(name)}, destination(*adapter, job_.kafka)}));
       outputs.push_back(Value::object({{"sink", number(known->second)}}));
     }
     std::vector<Member> fragment{{"name", text(part.name)},
                                  {"counters", list_of(part.counters, text)},
                                  {"outputs", Value::list(std::move(outputs))}};
-    if (part.inlet != nullptr) add_input(fragment, job_, job_.sources[part.source]);
+    if (part.adapter != nullptr) add_input(fragment, job_, job_.sources[part.source]);
     fragments.push_back(Value::object(std::move(fragment)));
   }
   return Value::object({{"version", Value::integer(plan_version)},
                         {"name", text(job_.file ? job_.file->path : "tidemark")},
-                        {"job", base64(ship(job_))},
+                        {"job", base64(encode_job(job_))},
                         {"result", absolute(result_path)},
                         {"address", unless_absent(settings_.address, text)},
                         {"parallelism", number(settings_.parallelism)},
@@ -151,9 +153,9 @@ Value Submission::plan(const std::string& result_path) const {
 }
 
 RunSummary Submission::summary(const Value& counters) const {
-  detail::Tally tally;
+  detail::NamedCounts tally;
   for (const auto& [name, count] : counters.as_object()) tally[name] = count.as_integer();
-  return detail::summary_of(blueprint_->graph(), tally);
+  return detail::summary_of(job_graph_->graph(), tally);
 }
 
 }  // namespace tidemark::flink

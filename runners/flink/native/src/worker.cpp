@@ -6,12 +6,15 @@
 #include <deque>
 #include <map>
 
-#include "blueprint.hpp"
+#include "job_codec.hpp"
+#include "job_graph.hpp"
 #include "packing.hpp"
-#include "shipping.hpp"
-#include "tidemark/detail/drop_limit.hpp"
+#include "tidemark/detail/drops.hpp"
 #include "tidemark/io/message.hpp"
 #include "tidemark/jobs/drops.hpp"
+
+// One subtask on a TaskManager. It builds the whole job from its description, and runs only its own fragment.
+// Java hands it bytes, and polls it for packets to pass on.
 
 namespace tidemark::flink {
 
@@ -41,9 +44,9 @@ struct Worker::State {
   template <class Call>
   void cut(std::size_t split, const Call& call) try {
     detail::SourceFragment& source = source_at_work();
-    if (!cutters.contains(split))
+    if (!chunkers.contains(split))
       throw Error(fmt::format("source '{}' has no open split numbered {}", part->name, split));
-    call(*cutters[split], [&](std::unique_ptr<Chunk<Row>> chunk) {
+    call(*chunkers[split], [&](std::unique_ptr<Chunk<Row>> chunk) {
       within_limit([&] { source.read(split, std::move(chunk)); });
     });
   } catch (const BadInput& error) {
@@ -51,7 +54,7 @@ struct Worker::State {
   }
 
   /// A field that none of this subtask's records had may be in another's.
-  void check_fields() const try { part->inlet->finish(); } catch (const InvalidPipeline& error) {
+  void check_fields() const try { part->adapter->finish(); } catch (const InvalidPipeline& error) {
     if (is_alone) throw;
     notify(fmt::format("WARNING: in one subtask's share of the input, {}", error.what()));
   }
@@ -68,26 +71,27 @@ struct Worker::State {
   /// counts.
   void check_final_drops() const {
     if (!max_dropped) return;
-    detail::Tally tally;
+    detail::NamedCounts tally;
     for (auto name = part->counters.begin(); const std::uint64_t count : fragment->counts())
       tally[*name++] = count;
-    detail::check_drops_of_steps(detail::summary_of(blueprint->graph(), tally), *max_dropped);
+    detail::check_drops_of_steps(detail::summary_of(job_graph->graph(), tally), *max_dropped);
   }
 
   std::deque<std::string> packets;
   Notify notify = [this](std::string_view notice) {
     // The program has told the user of all that building the job has to say.
-    if (blueprint) emit(notice_output, 0, notice);
+    if (job_graph) emit(notice_output, 0, notice);
   };
-  std::unique_ptr<Blueprint> blueprint;
-  const Blueprint::Part* part = nullptr;
+  std::unique_ptr<JobGraph> job_graph;
+  const JobGraph::Part* part = nullptr;
   std::optional<jobs::JobFile> file;
   std::optional<double> max_dropped;
   bool is_alone = false;
   bool reads_several_files = false;
 
   std::map<std::string, std::size_t> splits;
-  std::map<std::size_t, std::unique_ptr<Cutter>> cutters;  ///< Of the splits that have not ended.
+  /// One for each split that has not ended.
+  std::map<std::size_t, std::unique_ptr<Chunker>> chunkers;
   std::unique_ptr<detail::Fragment> fragment;
   bool is_finishing = false;
 };
@@ -96,16 +100,16 @@ Worker::Worker(std::string_view job, std::size_t fragment, std::size_t subtask,
                std::vector<std::size_t> parallelisms)
     : state_(std::make_unique<State>()) {
   State& state = *state_;
-  jobs::JobSpec spec = unship(job);
+  jobs::JobSpec spec = decode_job(job);
   spec.run.engine.on_notice = state.notify;
   state.file = spec.file;
   state.max_dropped = spec.run.max_dropped;
-  state.blueprint = std::make_unique<Blueprint>(spec);
-  const Blueprint::Part& part = *(state.part = &state.blueprint->parts().at(fragment));
+  state.job_graph = std::make_unique<JobGraph>(spec);
+  const JobGraph::Part& part = *(state.part = &state.job_graph->parts().at(fragment));
   state.is_alone = parallelisms.at(fragment) == 1;
 
-  for (std::size_t output = part.feeds.size(); const Blueprint::Destination& destination : part.destinations)
-    destination.outlet->connect(
+  for (std::size_t output = part.feeds.size(); const JobGraph::Destination& destination : part.destinations)
+    destination.adapter->connect(
         [&state, own = output++](std::string_view body) { state.emit(own, 0, body); });
   const auto send = [&state, &part](std::size_t next, std::size_t key_group, std::string_view body) {
     state.emit(std::ranges::find(part.feeds, next) - part.feeds.begin(), key_group, body);
@@ -113,13 +117,13 @@ Worker::Worker(std::string_view job, std::size_t fragment, std::size_t subtask,
   detail::FragmentSetup setup{fragment, subtask, std::move(parallelisms), packing_for, send, state.notify};
   setup.closes_early = jobs::is_live(spec) && !spec.run.drain;
   setup.max_dropped = state.max_dropped;
-  if (part.inlet == nullptr) {
-    state.fragment = detail::make_stage_fragment(state.blueprint->graph(), std::move(setup));
+  if (part.adapter == nullptr) {
+    state.fragment = detail::make_stage_fragment(state.job_graph->graph(), std::move(setup));
     return;
   }
   const std::vector<std::string>& inputs = spec.sources[part.source].inputs;
   state.reads_several_files = inputs.size() > 1 && !is_kafka_uri(inputs.front());
-  state.fragment = detail::make_source_fragment(state.blueprint->graph(), std::move(setup));
+  state.fragment = detail::make_source_fragment(state.job_graph->graph(), std::move(setup));
 }
 
 Worker::~Worker() = default;
@@ -129,17 +133,17 @@ std::size_t Worker::open(const std::string& name, std::int32_t partition) {
   const std::string whole_name = partition < 0 ? name : partition_name(name, partition);
   if (const auto known = state.splits.find(whole_name); known != state.splits.end()) return known->second;
   const auto [split, start] = state.as<detail::SourceFragment>().open(whole_name);
-  state.cutters[split] = state.part->inlet->cutter(name, partition, start, state.notify);
+  state.chunkers[split] = state.part->adapter->chunker(name, partition, start, state.notify);
   return state.splits[whole_name] = split;
 }
 
 void Worker::read(std::size_t split, std::string_view bytes) {
-  state_->cut(split, [&](Cutter& cutter, const Cutter::Take& take) { cutter.read(bytes, take); });
+  state_->cut(split, [&](Chunker& chunker, const Chunker::Take& take) { chunker.read(bytes, take); });
 }
 
 void Worker::end(std::size_t split) {
-  state_->cut(split, [](Cutter& cutter, const Cutter::Take& take) { cutter.end(take); });
-  state_->cutters.erase(split);
+  state_->cut(split, [](Chunker& chunker, const Chunker::Take& take) { chunker.end(take); });
+  state_->chunkers.erase(split);
   state_->source_at_work().end(split);
 }
 
@@ -156,7 +160,7 @@ void Worker::take(std::string_view packet) {
 }
 
 void Worker::finish() {
-  if (state_->part->inlet != nullptr && state_->cutters.empty()) state_->check_fields();
+  if (state_->part->adapter != nullptr && state_->chunkers.empty()) state_->check_fields();
   state_->is_finishing = true;
 }
 

@@ -44,16 +44,17 @@ struct BigQueryOptions {
   TableTimes times;
 };
 
-namespace io::detail {
+namespace sinks::detail {
 
 [[nodiscard]] std::unique_ptr<TableWriter> bigquery_writer(const BigQueryTable& table,
                                                            const BigQueryOptions& options);
 
-}  // namespace io::detail
+}  // namespace sinks::detail
 
 /// Writes `columns` of each row. Throws `InvalidPipeline` if the options or the key file are wrong. The run
 /// throws it if the dataset is missing, or the table cannot hold the stream.
-[[nodiscard]] std::unique_ptr<Sink<Row>> row_bigquery(const BigQueryTable& table, std::vector<Column> columns,
+[[nodiscard]] std::unique_ptr<Sink<Row>> row_bigquery(const BigQueryTable& table,
+                                                      std::vector<OutputColumn> columns,
                                                       const BigQueryOptions& options = {});
 
 /// A `SinkFactory` for a table with the columns that `columns_of` gives.
@@ -73,9 +74,9 @@ struct BigQueryOutput {
 
   template <class T>
   [[nodiscard]] std::unique_ptr<Sink<T>> make() const {
-    return std::make_unique<io::detail::TableSink<T>>(
-        io::detail::bigquery_writer(table, options),
-        [*this](const StreamTraits& traits) { return io::detail::shape_of<T>(traits, names, chosen); });
+    return std::make_unique<sinks::detail::TableSink<T>>(
+        sinks::detail::bigquery_writer(table, options),
+        [*this](const StreamTraits& traits) { return sinks::detail::shape_of<T>(traits, names, chosen); });
   }
 };
 

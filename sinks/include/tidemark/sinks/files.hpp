@@ -29,7 +29,8 @@
 namespace tidemark {
 
 /// Writes `columns` of each row. Throws `InvalidPipeline` if two columns have one name.
-[[nodiscard]] std::unique_ptr<Sink<Row>> row_output_file(const std::string& path, std::vector<Column> columns,
+[[nodiscard]] std::unique_ptr<Sink<Row>> row_output_file(const std::string& path,
+                                                         std::vector<OutputColumn> columns,
                                                          const WriteOptions& options = {},
                                                          const OutputOptions& output = {});
 
@@ -62,9 +63,9 @@ struct ColumnFile {
   template <class T>
   [[nodiscard]] std::unique_ptr<Sink<T>> make() const {
     if (const WriteOptions settled = options_for_path(path, options);
-        io::detail::needs_parts(path, settled, output))
-      return std::make_unique<io::detail::ColumnPartSink<T>>(path, settled, output, names);
-    return std::make_unique<io::detail::ColumnSink<T>>(path, options, names);
+        sinks::detail::needs_parts(path, settled, output))
+      return std::make_unique<sinks::detail::ColumnPartSink<T>>(path, settled, output, names);
+    return std::make_unique<sinks::detail::ColumnSink<T>>(path, options, names);
   }
 };
 
@@ -83,9 +84,9 @@ struct LineFile {
              std::invocable<const Formatter&, const T&, const Stamp&>
   [[nodiscard]] std::unique_ptr<Sink<T>> make() const {
     if (const WriteOptions lines{.format = Format::text, .roll = roll};
-        io::detail::needs_parts(path, lines, output))
-      return std::make_unique<io::detail::LinePartSink<T, Formatter>>(path, lines, output, formatter);
-    return std::make_unique<io::detail::LineSink<T, Formatter>>(path, formatter, roll);
+        sinks::detail::needs_parts(path, lines, output))
+      return std::make_unique<sinks::detail::LinePartSink<T, Formatter>>(path, lines, output, formatter);
+    return std::make_unique<sinks::detail::LineSink<T, Formatter>>(path, formatter, roll);
   }
 };
 

@@ -30,7 +30,7 @@ namespace tidemark {
 
 struct KafkaWriteOptions {
   /// The columns that make a message's key: the text of one, or a JSON list of several. A lone null is no
-  /// key. A name that no column has is looked up in the `Column::From::members` of each row.
+  /// key. A name that no column has is looked up in the `OutputColumn::From::members` of each row.
   std::vector<std::string> key;
 
   /// JSON by default. CSV has no header, so its columns must be named.
@@ -66,10 +66,10 @@ struct KafkaWriteOptions {
 /// answers at its start, or if a message cannot be delivered.
 [[nodiscard]] std::unique_ptr<Sink<Row>> row_kafka_topic(const KafkaConnection& connection,
                                                          const std::string& topic,
-                                                         std::vector<Column> columns,
+                                                         std::vector<OutputColumn> columns,
                                                          const KafkaWriteOptions& options = {});
 
-namespace io::detail {
+namespace sinks::detail {
 
 [[nodiscard]] std::unique_ptr<TopicWriter> topic_writer(const KafkaConnection& connection,
                                                         const std::string& topic,
@@ -78,11 +78,11 @@ namespace io::detail {
 /// Throws what opening the sink would, if the options do not suit the shape. It connects to nothing.
 void check_topic(const std::string& topic, const TopicShape& shape, const KafkaWriteOptions& options);
 
-}  // namespace io::detail
+}  // namespace sinks::detail
 
 /// A `SinkFactory` for a topic with the columns that `columns_of` gives. Unless the options or `keyed_by` say
 /// otherwise, the key of a `Keyed` element is its message's key, and other elements have none.
-template <class KeyOf = io::detail::DefaultKey>
+template <class KeyOf = sinks::detail::DefaultKey>
 struct KafkaTopic {
   KafkaConnection connection;
   std::string topic;
@@ -104,8 +104,8 @@ struct KafkaTopic {
   template <class T>
     requires std::invocable<const KeyOf&, const T&>
   [[nodiscard]] std::unique_ptr<Sink<T>> make() const {
-    return std::make_unique<io::detail::TopicSink<T, KeyOf>>(
-        io::detail::topic_writer(connection, topic, options), names, key_of);
+    return std::make_unique<sinks::detail::TopicSink<T, KeyOf>>(
+        sinks::detail::topic_writer(connection, topic, options), names, key_of);
   }
 };
 

@@ -21,7 +21,7 @@ namespace tidemark {
 /// starts, do a table that does not fit and options that would leave it wrong. The run throws `Error` if the
 /// database cannot be reached at its start, stays away, or refuses a row.
 [[nodiscard]] std::unique_ptr<Sink<Row>> row_sql_table(const std::string& database, const std::string& table,
-                                                       std::vector<Column> columns,
+                                                       std::vector<OutputColumn> columns,
                                                        const TableOptions& options = {});
 
 /// A `SinkFactory` for a table with the columns that `columns_of` gives, in the types of their members.
@@ -44,10 +44,10 @@ struct SqlTable {
 
   template <class T>
   [[nodiscard]] std::unique_ptr<Sink<T>> make() const {
-    return std::make_unique<io::detail::TableSink<T>>(
-        io::detail::table_writer(database, table, options),
+    return std::make_unique<sinks::detail::TableSink<T>>(
+        sinks::detail::table_writer(database, table, options),
         [names = names, chosen = chosen](const StreamTraits& traits) {
-          return io::detail::shape_of<T>(traits, names, chosen);
+          return sinks::detail::shape_of<T>(traits, names, chosen);
         });
   }
 };

@@ -40,20 +40,21 @@ struct TableInput {
   Input<Row> changes;  ///< The source, to name or record it, or to take its bad records.
 };
 
-namespace io::detail {
+namespace sources::detail {
 
 /// `source` gives the parser's `source_fields`. The options apply to the change rows that it makes of them.
 [[nodiscard]] tidemark::Input<Row> read_changes(Pipeline& pipeline, std::unique_ptr<Source<Row>> source,
-                                                std::shared_ptr<const ChangeParser> parser,
+                                                std::shared_ptr<const io::detail::ChangeParser> parser,
                                                 ReadOptions<Row> options);
 
 /// Its rows are laid out as `TableRow` says.
-[[nodiscard]] Stream<Row> table_of(const Stream<Row>& changes, std::shared_ptr<const ChangeParser> parser);
+[[nodiscard]] Stream<Row> table_of(const Stream<Row>& changes,
+                                   std::shared_ptr<const io::detail::ChangeParser> parser);
 
 /// Picks fields from a table's rows.
 [[nodiscard]] std::function<Row(const Row&)> table_fields(const std::vector<Field>& fields, bool of_messages);
 
-}  // namespace io::detail
+}  // namespace sources::detail
 
 /// Reads changes, and gives the table that they make as described structs, whose members name its columns:
 ///
@@ -72,7 +73,7 @@ template <detail::Described T>
   const auto parser = std::make_shared<const ChangeParser>(std::move(options), reader.fields(),
                                                            source.has_messages, std::move(notify));
   const auto to_struct =
-      [reader, pick = io::detail::table_fields(reader.fields(), source.has_messages)](const Row& row) {
+      [reader, pick = sources::detail::table_fields(reader.fields(), source.has_messages)](const Row& row) {
         T value{};
         reader.read(pick(row), value);
         return value;
@@ -81,9 +82,9 @@ template <detail::Described T>
     if (ChangeParser::kind_of(change) == ChangeKind::upsert) to_struct(change);
     return true;
   });
-  const Input<Row> changes =
-      io::detail::read_changes(pipeline, source.open(parser->source_fields()), parser, std::move(reading));
-  return {io::detail::table_of(changes, parser).map(to_struct), changes};
+  const Input<Row> changes = sources::detail::read_changes(pipeline, source.open(parser->source_fields()),
+                                                           parser, std::move(reading));
+  return {sources::detail::table_of(changes, parser).map(to_struct), changes};
 }
 
 }  // namespace tidemark

@@ -14,15 +14,7 @@ namespace tidemark {
 
 [[nodiscard]] inline bool is_cloud_storage_uri(std::string_view text) { return text.starts_with("gs://"); }
 
-/// `row_files` for `gs://BUCKET/GLOB`. An object is read in the generation that it had when the run began.
-[[nodiscard]] inline std::unique_ptr<Source<Row>> row_cloud_storage(const std::vector<std::string>& uris,
-                                                                    const std::vector<Field>& fields,
-                                                                    const GoogleConnection& connection = {},
-                                                                    const FormatOptions& options = {}) {
-  return row_files(uris, fields, options, {.google = connection});
-}
-
-/// As `row_cloud_storage`, but each record becomes a described struct, as in `files`:
+/// `files` for `gs://BUCKET/GLOB`. An object is read in the generation that it had when the run began.
 ///
 ///     cloud_storage<Click>("gs://logs/2025/**/*.jsonl.gz", {.credentials = {.key_file = "key.json"}})
 template <detail::Described T>

@@ -18,7 +18,8 @@ namespace tidemark {
 ///
 /// Each of `paths` is a file, a pipe, `-` for standard input, or a glob with `*`, `?`, `[…]` and `**` whose
 /// matches are read in sorted order. Or all are `s3://BUCKET/GLOB`, or all `gs://BUCKET/GLOB`, which `stores`
-/// says how to reach. Compressed files are unpacked. Each file, and each member of a `.zip`, is one split.
+/// says how to reach. Compressed files are decompressed. Each file, and each member of a `.zip`, is one
+/// split.
 ///
 /// Wrong options throw `InvalidPipeline` here. The run throws it if a path matches nothing, if a CSV file
 /// lacks a field, or, at the end, if no JSON record had one.
@@ -47,7 +48,7 @@ struct FollowOptions {
                                                       const FormatOptions& options = {},
                                                       const FollowOptions& following = {});
 
-namespace io::detail {
+namespace sources::detail {
 
 [[nodiscard]] std::unique_ptr<BlockSource> file_blocks(std::vector<std::string> paths,
                                                        const std::vector<Field>& fields,
@@ -59,7 +60,7 @@ namespace io::detail {
                                                            const FormatOptions& options,
                                                            const FollowOptions& following);
 
-}  // namespace io::detail
+}  // namespace sources::detail
 
 /// As `row_files`, but each record becomes a described struct, whose members name the fields:
 ///
@@ -70,8 +71,9 @@ template <detail::Described T>
                                                const FormatOptions& options = {}, const Mapping& mapping = {},
                                                const Stores& stores = {}) {
   StructReader<T> reader(mapping);
-  auto blocks = io::detail::file_blocks(std::move(paths), reader.fields(), options, stores);
-  return io::detail::typed_source<T>(std::move(blocks), io::detail::FillStruct<T>{std::move(reader)});
+  auto blocks = sources::detail::file_blocks(std::move(paths), reader.fields(), options, stores);
+  return sources::detail::typed_source<T>(std::move(blocks),
+                                          sources::detail::FillStruct<T>{std::move(reader)});
 }
 
 template <detail::Described T, std::convertible_to<std::string> Path>
@@ -87,8 +89,9 @@ template <detail::Described T>
                                                 const Mapping& mapping = {},
                                                 const FollowOptions& following = {}) {
   StructReader<T> reader(mapping);
-  auto blocks = io::detail::followed_blocks(paths, reader.fields(), options, following);
-  return io::detail::typed_source<T>(std::move(blocks), io::detail::FillStruct<T>{std::move(reader)});
+  auto blocks = sources::detail::followed_blocks(paths, reader.fields(), options, following);
+  return sources::detail::typed_source<T>(std::move(blocks),
+                                          sources::detail::FillStruct<T>{std::move(reader)});
 }
 
 template <detail::Described T, std::convertible_to<std::string> Path>

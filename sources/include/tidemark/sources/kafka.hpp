@@ -74,13 +74,13 @@ struct KafkaReadOptions {
                                                      const std::vector<Field>& fields,
                                                      const KafkaReadOptions& options = {});
 
-namespace io::detail {
+namespace sources::detail {
 
 [[nodiscard]] std::unique_ptr<BatchSource> kafka_batches(const KafkaConnection& connection,
                                                          const std::vector<std::string>& topics,
                                                          const KafkaReadOptions& options);
 
-}  // namespace io::detail
+}  // namespace sources::detail
 
 /// As `row_kafka`, but each message becomes a described struct, whose members name the fields:
 ///
@@ -92,10 +92,10 @@ template <detail::Described T>
                                                const KafkaReadOptions& options = {},
                                                const Mapping& mapping = {}) {
   const StructReader<T> reader(mapping);
-  return io::detail::message_source<T>(
-      io::detail::kafka_batches(connection, topics, options),
+  return sources::detail::message_source<T>(
+      sources::detail::kafka_batches(connection, topics, options),
       std::make_unique<MessageReader>(reader.fields(), options.format, options.payload_format),
-      io::detail::FillStruct<T>{reader});
+      sources::detail::FillStruct<T>{reader});
 }
 
 template <detail::Described T, std::convertible_to<std::string> Topic>

@@ -77,21 +77,22 @@ struct ReplayOptions {
                                                          const std::vector<Field>& fields,
                                                          const ReplayOptions& options = {});
 
-namespace io::detail {
+namespace sources::detail {
 
 [[nodiscard]] std::unique_ptr<BlockSource> replay_blocks(const std::string& path,
                                                          const std::vector<Field>& fields,
                                                          const ReplayOptions& options);
 
-}  // namespace io::detail
+}  // namespace sources::detail
 
 /// As `row_recording`, but each record becomes a described struct, whose members name the fields.
 template <detail::Described T>
 [[nodiscard]] std::unique_ptr<Source<T>> recording(const std::string& path, const ReplayOptions& options = {},
                                                    const Mapping& mapping = {}) {
   StructReader<T> reader(mapping);
-  auto blocks = io::detail::replay_blocks(path, reader.fields(), options);
-  return io::detail::replay_source<T>(std::move(blocks), io::detail::FillStruct<T>{std::move(reader)});
+  auto blocks = sources::detail::replay_blocks(path, reader.fields(), options);
+  return sources::detail::replay_source<T>(std::move(blocks),
+                                           sources::detail::FillStruct<T>{std::move(reader)});
 }
 
 }  // namespace tidemark

@@ -21,7 +21,7 @@
 
 #include "kafka/direct/wire.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sources {
 namespace {
 
 namespace asio = boost::asio;
@@ -69,7 +69,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
       boost::endian::big_uint32_buf_t size{0};
       co_await asio::async_read(socket_, asio::buffer(&size, sizeof size), use_awaitable);
       if (size.value() > limits_.response_size) co_return;
-      Frame response(size.value(), boost::container::default_init);
+      ResponseBytes response(size.value(), boost::container::default_init);
       co_await asio::async_read(socket_, asio::buffer(response.data(), response.size()), whole,
                                 use_awaitable);
       if (waiting_.empty()) co_return;
@@ -97,7 +97,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
   void renew_deadline() {
-    deadline_.expires_after(limits_.patience);
+    deadline_.expires_after(limits_.max_wait);
     deadline_.async_wait([self = shared_from_this()](const boost::system::error_code& cancelled) {
       if (!cancelled && !self->waiting_.empty()) self->close();
     });
@@ -154,4 +154,4 @@ void BrokerConnections::send(BrokerAddress broker, std::string request, OnRespon
   });
 }
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sources

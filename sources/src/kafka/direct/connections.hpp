@@ -10,21 +10,23 @@
 
 #include "tidemark/io/detail/kafka_client.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sources {
+
+using io::detail::BrokerAddress;
 
 /// Unlike the standard vector, it can make room without filling it.
-using Frame = boost::container::vector<char>;
+using ResponseBytes = boost::container::vector<char>;
 
 /// Plain connections to brokers, one to each, made when they are needed and served by one thread.
 class BrokerConnections {
  public:
   struct Limits {
     std::size_t response_size = 0;
-    Duration patience;  ///< For each response, from the one before.
+    Duration max_wait;  ///< For each response, from the one before.
   };
 
   /// Called on that thread, with nothing if the connection has failed or has passed a limit.
-  using OnResponse = std::function<void(std::optional<Frame>)>;
+  using OnResponse = std::function<void(std::optional<ResponseBytes>)>;
 
   explicit BrokerConnections(Limits limits);
 
@@ -39,4 +41,4 @@ class BrokerConnections {
   std::unique_ptr<State> state_;
 };
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sources

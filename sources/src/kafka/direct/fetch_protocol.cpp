@@ -2,7 +2,7 @@
 
 #include "kafka/direct/wire.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sources {
 
 using std::int16_t;
 using std::int32_t;
@@ -55,4 +55,4 @@ FetchResponse decode_response(const FetchRequest& request, std::string_view byte
   return response;
 }
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sources

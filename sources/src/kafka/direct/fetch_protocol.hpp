@@ -9,9 +9,9 @@
 
 // Version 10 of Kafka's Fetch, for one partition. It is the first that carries Zstandard.
 
-namespace tidemark::io::detail {
+namespace tidemark::sources {
 
-/// For what a log has now: the broker does not wait for more.
+/// A request for what a log has now: the broker does not wait for more.
 struct FetchRequest {
   std::int32_t id = 0;  ///< The response repeats it.
   std::string client;
@@ -32,4 +32,4 @@ struct FetchResponse {
 /// Throws `BadInput` if the bytes are no answer to the request, or tell of an error.
 [[nodiscard]] FetchResponse decode_response(const FetchRequest& request, std::string_view bytes);
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sources

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <utility>
 
-namespace tidemark::io::detail {
+namespace tidemark::sources {
 namespace {
 
 // Giving up costs little, since librdkafka then tries for as long as it takes.
-constexpr Duration patience = std::chrono::seconds{10};
+constexpr Duration max_wait = std::chrono::seconds{10};
 
 /// Security, the choice of a replica or an address, and interceptors stay with librdkafka.
 bool suits(const KafkaClient& client) {
@@ -30,7 +30,7 @@ DirectFetcher::DirectFetcher(const KafkaClient& client, const KafkaProperties& g
       model_{.client = client.property("client.id"),
              .max_bytes = fetch_size(share_, given),
              .committed_only = client.property("isolation.level") == "read_committed"},
-      connections_({std::stoul(client.property("receive.message.max.bytes")), patience}) {}
+      connections_({std::stoul(client.property("receive.message.max.bytes")), max_wait}) {}
 
 void DirectFetcher::note_leaders(const std::string& topic, const TopicLookup& found) {
   const std::scoped_lock lock(mutex_);
@@ -62,4 +62,4 @@ std::optional<BrokerAddress> DirectFetcher::leader_of(const PartitionId& partiti
   return leader == topic->second.end() ? std::nullopt : std::optional{leader->second};
 }
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sources

@@ -6,11 +6,11 @@
 #include <mutex>
 #include <string>
 
-#include "kafka/cluster.hpp"
+#include "kafka/client/cluster.hpp"
 #include "kafka/direct/connections.hpp"
 #include "kafka/direct/fetch_protocol.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sources {
 
 /// Fetches backlogs past librdkafka, which allocates, queues and frees each message by itself: that costs
 /// nearly as much as all of a job's own work. It knows only the path on which nothing goes wrong. Safe on
@@ -46,4 +46,4 @@ class DirectFetcher {
   BrokerConnections connections_;
 };
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sources

@@ -1,21 +1,34 @@
+// Reads the backlog of a Kafka partition without librdkafka, whose allocation for each message would take
+// much of a backfill's time.
+//
+// The reader sends `Fetch` to the partition's leader, and the thread that polls it walks the response's
+// record batches in place. It asks for the next range before it has finished this one, so at most one request
+// is under way. It has no retries and no errors of its own. At any trouble it gives up, and `PartitionReader`
+// hands the same offset to librdkafka.
+//
+//   fetcher          knows the leaders, and which settings rule this client out
+//   connections      has a socket to each broker, on one thread
+//   fetch_protocol   encodes the request and decodes the response
+//   record_batches   decodes the messages, and leaves out aborted transactions
+
 #include "kafka/direct/reader.hpp"
 
 #include <algorithm>
 #include <mutex>
 #include <utility>
 
-namespace tidemark::io::detail {
+namespace tidemark::sources {
 
 /// Where the connections' thread leaves a response. It may outlive the reader.
 struct DirectReader::Mailbox {
-  void deliver(std::optional<Frame> delivered) {
+  void deliver(std::optional<ResponseBytes> delivered) {
     const std::scoped_lock lock(mutex);
     failed = !delivered;
     response = std::move(delivered);
     if (wake) wake();
   }
 
-  std::optional<Frame> collect() {
+  std::optional<ResponseBytes> collect() {
     const std::scoped_lock lock(mutex);
     expect(!failed, "the connection has failed");
     return std::exchange(response, std::nullopt);
@@ -23,7 +36,7 @@ struct DirectReader::Mailbox {
 
   std::mutex mutex;
   std::function<void()> wake;
-  std::optional<Frame> response;
+  std::optional<ResponseBytes> response;
   bool failed = false;
 };
 
@@ -66,7 +79,7 @@ void DirectReader::ask_for(std::int64_t offset) {
 }
 
 bool DirectReader::open_response() {
-  std::optional<Frame> collected = mailbox_->collect();
+  std::optional<ResponseBytes> collected = mailbox_->collect();
   if (!collected) return false;
   response_ = std::move(*collected);
   FetchResponse response = decode_response(request_, {response_.data(), response_.size()});
@@ -83,9 +96,9 @@ bool DirectReader::open_response() {
 void DirectReader::close_response() {
   position_ = batches_->end_offset();
   batches_.reset();
-  response_ = Frame();
+  response_ = ResponseBytes();
   if (must_ask_) ask_for(position_);
   if (position_ >= until_) state_ = State::finished;
 }
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sources

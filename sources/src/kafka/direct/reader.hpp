@@ -7,7 +7,7 @@
 #include "kafka/direct/fetcher.hpp"
 #include "kafka/direct/record_batches.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sources {
 
 /// Reads a range of one partition, and asks for more when no more than its share is left. It never waits and
 /// never tries again: at any trouble it gives up, and librdkafka can meet that trouble at the same offset.
@@ -29,7 +29,8 @@ class DirectReader {
   DirectReader& operator=(const DirectReader&) = delete;
   ~DirectReader();
 
-  /// Null if there is none for now, or it is no longer reading. It is valid until the next call.
+  /// The next message, which is valid until the next call. Null if there is none for now, or the reader is no
+  /// longer `reading`.
   [[nodiscard]] const FetchedMessage* next();
 
   [[nodiscard]] State state() const { return state_; }
@@ -58,8 +59,8 @@ class DirectReader {
   bool must_ask_ = false;  // For what follows `batches_`.
   FetchRequest request_;
   std::shared_ptr<Mailbox> mailbox_;
-  Frame response_;
+  ResponseBytes response_;
   std::unique_ptr<RecordBatches> batches_;  // In `response_`.
 };
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sources

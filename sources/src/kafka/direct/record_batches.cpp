@@ -6,10 +6,14 @@
 #include <functional>
 #include <utility>
 
-#include "tidemark/io/detail/unpack.hpp"
+#include "tidemark/io/detail/compression.hpp"
 #include "tidemark/io/format.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sources {
+
+using io::detail::Compression;
+using io::detail::decompress_block;
+
 namespace {
 
 using namespace std::string_view_literals;
@@ -26,25 +30,25 @@ std::uint32_t crc32c(std::string_view bytes) {
 }
 
 /// Java's clients send a series of blocks after a header, and librdkafka one bare block.
-std::string from_snappy(std::string_view packed) {
+std::string from_snappy(std::string_view compressed) {
   constexpr std::string_view java_mark = "\x82SNAPPY\0"sv;
-  if (!packed.starts_with(java_mark)) return unpack(Packing::snappy, packed);
-  WireReader blocks(packed.substr(java_mark.size()));
+  if (!compressed.starts_with(java_mark)) return decompress_block(Compression::snappy, compressed);
+  WireReader blocks(compressed.substr(java_mark.size()));
   blocks.skip<std::int32_t, std::int32_t>();  // Two versions.
   std::string bytes;
   while (!blocks.rest().empty()) {
-    bytes += unpack(Packing::snappy, blocks.sized<std::int32_t>());
+    bytes += decompress_block(Compression::snappy, blocks.sized<std::int32_t>());
     expect(bytes.size() <= max_record_size, "a batch is too large");
   }
   return bytes;
 }
 
-std::string decompress(unsigned codec, std::string_view packed) {
+std::string decompress(unsigned codec, std::string_view compressed) {
   switch (codec) {
-    case 1: return unpack(Packing::gzip, packed);
-    case 2: return from_snappy(packed);
-    case 3: return unpack(Packing::lz4, packed);
-    case 4: return unpack(Packing::zstandard, packed);
+    case 1: return decompress_block(Compression::gzip, compressed);
+    case 2: return from_snappy(compressed);
+    case 3: return decompress_block(Compression::lz4, compressed);
+    case 4: return decompress_block(Compression::zstandard, compressed);
     default: throw BadInput("a batch has an unknown compression");
   }
 }
@@ -124,9 +128,9 @@ void RecordBatches::enter(const Batch& batch) {
   if (is_aborted && !is_marker) return;
 
   const unsigned codec = batch.attributes & codec_bits;
-  if (codec != 0) unpacked_ = decompress(codec, batch.records);
+  if (codec != 0) decompressed_ = decompress(codec, batch.records);
   batch_ = batch;
-  records_ = WireReader(codec != 0 ? unpacked_ : batch.records);
+  records_ = WireReader(codec != 0 ? decompressed_ : batch.records);
   records_left_ = batch.count;
   while (is_marker && records_left_ > 0) {
     if (marks_an_abort(take_record())) aborting_producers_.erase(batch.producer);
@@ -150,4 +154,4 @@ void RecordBatches::enter(const Batch& batch) {
   return message_;
 }
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sources

@@ -8,20 +8,20 @@
 #include <string_view>
 #include <vector>
 
+#include "kafka/client/fetched_message.hpp"
 #include "kafka/direct/wire.hpp"
-#include "kafka/fetched_message.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sources {
 
 struct AbortedTransaction {
   std::int64_t producer = 0;
   std::int64_t first_offset = 0;
 };
 
-/// Reads the messages in a stretch of a log, in version 2 of Kafka's format. It leaves out transactions'
+/// Reads the messages in a range of a log, in version 2 of Kafka's format. It leaves out transactions'
 /// markers, what was aborted, and a last batch that is cut short, as that of most fetches is.
 ///
-/// It throws `BadInput` at damage or another version, and is of no use after that.
+/// The reader throws `BadInput` at damage or another version, and is of no use after that.
 class RecordBatches {
  public:
   /// `log` must outlive it.
@@ -32,14 +32,14 @@ class RecordBatches {
   /// Where the log goes on after its whole batches: 0 if there are none. `next` may yet find them damaged.
   [[nodiscard]] std::int64_t end_offset() const { return end_offset_; }
 
-  /// Of the leaders that wrote its first and its last whole batch.
+  /// The epochs of the leaders that wrote the first and the last whole batch.
   [[nodiscard]] std::int32_t first_epoch() const { return first_epoch_; }
   [[nodiscard]] std::int32_t last_epoch() const { return last_epoch_; }
 
   /// In bytes, of which those of later batches may be compressed.
   [[nodiscard]] std::size_t unread() const { return records_.rest().size() + log_.rest().size(); }
 
-  /// Null at the end. The message is valid until the next call.
+  /// The next message, which is valid until the next call. Null at the end.
   [[nodiscard]] const FetchedMessage* next() {
     return records_left_ > 0 || enter_next_batch() ? &take_record() : nullptr;
   }
@@ -73,10 +73,10 @@ class RecordBatches {
   std::set<std::int64_t> aborting_producers_;
 
   Batch batch_;
-  std::string unpacked_;
+  std::string decompressed_;
   WireReader records_;
   std::uint32_t records_left_ = 0;
   FetchedMessage message_{.offset = -1};
 };
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sources

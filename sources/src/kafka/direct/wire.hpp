@@ -14,7 +14,9 @@
 
 // The primitive types of Kafka's protocol.
 
-namespace tidemark::io::detail {
+namespace tidemark::sources {
+
+using io::detail::read_varint;
 
 [[noreturn, gnu::noinline]] inline void refuse_bytes(const char* cause) { throw BadInput(cause); }
 
@@ -89,4 +91,4 @@ class WireWriter {
   std::string bytes_;
 };
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sources

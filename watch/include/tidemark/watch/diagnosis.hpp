@@ -33,10 +33,10 @@ struct Diagnosis {
   std::string remedy;  ///< A sentence, or empty. It names the program's flags, as `ReadOptions` are named.
 };
 
-/// As it is spelled above.
+/// The cause's name, as the enumeration spells it.
 [[nodiscard]] std::string_view to_string(Diagnosis::Cause cause);
 
-/// To the nearest unit or two: `40 s`, `3 min 20 s`, `2 h 5 min`, `12 d`.
+/// Spells a time to the nearest unit or two: `40 s`, `3 min 20 s`, `2 h 5 min`, `12 d`.
 [[nodiscard]] std::string roughly(Seconds time);
 
 /// Reads a run's statuses, one after another.
@@ -45,7 +45,7 @@ class Diagnostician {
   /// A watermark that has stood still for less than `patience` counts as moving.
   explicit Diagnostician(Seconds patience) : patience_(patience) {}
 
-  /// One for each of `status.inputs`.
+  /// A diagnosis for each of `status.inputs`.
   [[nodiscard]] std::vector<Diagnosis> diagnose(const LiveStatus& status);
 
  private:

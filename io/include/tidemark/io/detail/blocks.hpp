@@ -62,7 +62,8 @@ class Block : public ChunkBase, public FileChunk {
   /// members then still count records.
   virtual void decode_items(Records<Row>& records, Items& /*items*/) { decode(records); }
 
-  /// Its bytes up to `position_after(item)`, if they and that offset are as the input has them. Else empty.
+  /// The block's bytes up to `position_after(item)`. Empty unless they and that offset are as the input has
+  /// them.
   [[nodiscard]] virtual std::string_view verbatim_up_to(std::size_t /*item*/) const { return {}; }
 
   /// Only its split knows what a block was cut from.
@@ -132,7 +133,7 @@ class InputFormat {
 
   /// `name` is for places, its extension gives the format, and its folders give fields. Offsets count the
   /// bytes that are left after decompressing and transcoding.
-  [[nodiscard]] std::unique_ptr<Framer> open(const std::string& name, std::unique_ptr<Input> input,
+  [[nodiscard]] std::unique_ptr<Framer> open(const std::string& name, std::unique_ptr<ByteStream> input,
                                              Position start, Notify notify) const;
 
   /// Whether an input of this name must be given to `open_at_random` instead.

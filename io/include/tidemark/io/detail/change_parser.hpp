@@ -37,7 +37,7 @@ struct TableRow {
 
 /// Reads records as the changes of a table. Safe on several threads at once.
 ///
-/// It leaves a *change row*: the table's row, and behind that what is to be done with it.
+/// The parser makes a *change row*: the table's row, and behind that what is to be done with it.
 class ChangeParser {
  public:
   /// `fields` are those that will be read from the table. Throws `InvalidPipeline` if the options are wrong.

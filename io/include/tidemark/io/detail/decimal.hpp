@@ -18,7 +18,7 @@ class Decimal {
   /// `text` must spell a number: digits, with or without a sign, a point and an exponent.
   explicit Decimal(std::string_view text);
 
-  /// Of a finite value that `is_number`. A real has the digits that output shows.
+  /// The digits of a finite value that `is_number`. A real has the digits that output shows.
   [[nodiscard]] static Decimal of(const Value& number) { return Decimal(to_string(number)); }
 
   /// How many digits it has before the point. Below 0.1 that is negative, by the zeros after the point.

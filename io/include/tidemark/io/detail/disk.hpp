@@ -7,11 +7,18 @@
 #include <string_view>
 #include <vector>
 
+#include "tidemark/error.hpp"
 #include "tidemark/io/detail/descriptor.hpp"
 
 // The system calls behind file outputs. Each `name` is the output's, as the user knows it.
 
 namespace tidemark::io::detail {
+
+/// An output's file or directory is missing, or the file is no longer as the job left it.
+class OutputGone : public Error {
+ public:
+  using Error::Error;
+};
 
 namespace fs = std::filesystem;
 

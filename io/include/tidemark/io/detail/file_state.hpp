@@ -38,7 +38,8 @@ struct FileState {
 [[nodiscard]] std::optional<FileState> state_of(const std::string& path);
 [[nodiscard]] std::optional<FileState> state_of(const Descriptor& file);
 
-/// The system's time, as files' times count it.
+/// The system's time, as files' times count it. It is only ever compared with times that the kernel gave to
+/// files, so no `Clock` can stand in for it.
 [[nodiscard]] std::int64_t file_clock_ns();
 
 /// Whether the file had changed so shortly before `now_ns` that another change could leave the same times.

@@ -11,7 +11,7 @@
 #include <string_view>
 #include <vector>
 
-#include "tidemark/io/detail/input.hpp"
+#include "tidemark/io/detail/byte_stream.hpp"
 #include "tidemark/source.hpp"
 
 // What sources and sinks need of a place that holds files: this machine's disks, or a store of objects.
@@ -39,7 +39,7 @@ class File {
  public:
   virtual ~File() = default;
 
-  /// Its address, by which people and checkpoints know it.
+  /// The file's address, by which people and checkpoints know it.
   [[nodiscard]] virtual std::string name() const = 0;
 
   /// None if it can be read only once, as a pipe can.
@@ -47,13 +47,13 @@ class File {
 
   /// After a read that gives nothing, `wake` is called on another thread once there is more. The result must
   /// not outlive the file.
-  [[nodiscard]] virtual std::unique_ptr<Input> open(std::function<void()> wake) = 0;
+  [[nodiscard]] virtual std::unique_ptr<ByteStream> open(std::function<void()> wake) = 0;
 
   /// Null if it can only be read in order.
   [[nodiscard]] virtual std::shared_ptr<RandomAccess> open_at_random() { return nullptr; }
 
   /// Gives its bookmark to a block that has just been cut from the file.
-  virtual void mark(Block& block) const = 0;
+  virtual void give_bookmark(Block& block) const = 0;
 
   /// Throws `Error` unless it is the file that gave the bookmark. Returns whether more now follows that.
   virtual bool verify(std::string_view bookmark) const = 0;

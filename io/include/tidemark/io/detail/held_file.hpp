@@ -25,7 +25,7 @@ class HeldFile {
   [[nodiscard]] const std::string& path() const { return path_; }
   void moved_to(const std::string& path) { path_ = path; }
 
-  // These give none if the file is closed and no longer at its path.
+  // `state` and `read` give nothing if the file is closed and no longer at its path.
 
   [[nodiscard]] std::optional<FileState> state() const;
 

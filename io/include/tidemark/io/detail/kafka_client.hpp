@@ -12,6 +12,7 @@
 #include <string>
 #include <string_view>
 
+#include "tidemark/io/detail/deadline.hpp"
 #include "tidemark/io/kafka.hpp"
 #include "tidemark/source.hpp"
 
@@ -84,6 +85,7 @@ class KafkaClient {
     Notify notify;
     std::function<void(const rd_kafka_message_t&)> on_delivery;  ///< Called from `poll`. It must not throw.
     OnRequest on_request;
+    const Clock* clock = &real_clock();  ///< For the time-outs of the client and of its users.
   };
 
   /// Throws `InvalidPipeline` if the properties are wrong.
@@ -95,6 +97,7 @@ class KafkaClient {
   ~KafkaClient();
 
   [[nodiscard]] rd_kafka_t* get() const;
+  [[nodiscard]] const Clock& clock() const { return *setup_.clock; }
   [[nodiscard]] const std::string& brokers() const { return connection_.brokers; }
 
   /// The value in force, which may be a secret.
@@ -110,12 +113,12 @@ class KafkaClient {
   [[nodiscard]] Owned<rd_kafka_topic_t> topic(const std::string& name) const;
   [[nodiscard]] TopicLookup look_up(rd_kafka_topic_t* topic, Duration timeout) const;
 
-  /// Those that the client has the right to know of. Nothing if no broker answers.
+  /// The topics that the client has the right to know of. Nothing if no broker answers.
   [[nodiscard]] std::optional<TopicList> list_topics(Duration timeout) const;
 
   /// Gives a topic that is being created this long to appear. Throws `InvalidPipeline`, with the nearest
   /// name, if it does not; and `Error` if it cannot be used.
-  std::int32_t require_partitions(rd_kafka_topic_t* topic, Duration patience) const;
+  std::int32_t require_partitions(rd_kafka_topic_t* topic, Duration max_wait) const;
 
   /// Serves errors and delivery reports.
   void poll(Duration timeout = {}) const;
@@ -140,7 +143,7 @@ class KafkaClient {
   std::mutex mutex_;
   bool connected_ = false;
   std::optional<Trouble> trouble_;  // The most telling one before any broker answered.
-  std::optional<std::chrono::steady_clock::time_point> warned_at_;
+  std::optional<SteadyTime> warned_at_;
 
   std::unique_ptr<KafkaHandle> handle_;
 };

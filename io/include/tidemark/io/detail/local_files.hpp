@@ -25,6 +25,6 @@ namespace tidemark::io::detail {
 
 /// Opens a file, a pipe or `-`, without waiting for a writer. After a read that gives nothing, `wake` is
 /// called on another thread once there is more.
-[[nodiscard]] std::unique_ptr<Input> open_file(const std::string& path, std::function<void()> wake);
+[[nodiscard]] std::unique_ptr<ByteStream> open_file(const std::string& path, std::function<void()> wake);
 
 }  // namespace tidemark::io::detail

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "tidemark/io/detail/deadline.hpp"
 #include "tidemark/io/detail/http.hpp"
 #include "tidemark/source.hpp"
 #include "tidemark/time.hpp"
@@ -27,9 +28,10 @@ class BackOff {
 class Outage {
  public:
   /// `server` begins each message. `notify` may be null.
-  Outage(std::string server, Duration patience, std::stop_token stop, Notify notify);
+  Outage(std::string server, Duration max_wait, std::stop_token stop, Notify notify,
+         const Clock& clock = real_clock());
 
-  /// Pauses after a failed attempt. Throws `Error` once patience has run out, or `stop` is requested.
+  /// Pauses after a failed attempt. Throws `Error` once `max_wait` has passed, or `stop` is requested.
   void wait(std::string_view trouble);
 
   /// Called after an attempt that got its answer.
@@ -42,14 +44,13 @@ class Outage {
   [[nodiscard]] std::string about(std::string_view what) const;
 
  private:
-  using Clock = std::chrono::steady_clock;
-
   std::string server_;
-  Duration patience_;
+  Duration max_wait_;
   std::stop_token stop_;
   Notify notify_;
+  const Clock* clock_;
   BackOff back_off_;
-  std::optional<Clock::time_point> since_;
+  std::optional<SteadyTime> since_;
 };
 
 }  // namespace tidemark::io::detail

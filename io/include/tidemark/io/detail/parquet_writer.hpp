@@ -18,7 +18,7 @@ namespace tidemark::io::detail {
 
 class File;
 
-namespace parquet {
+namespace arrow {
 struct ValueShape;
 }
 
@@ -76,7 +76,7 @@ class ParquetShape {
   friend class ParquetWriter;
 
   std::vector<Field> fields_;
-  std::vector<parquet::ValueShape> shapes_;  // One for each field.
+  std::vector<arrow::ValueShape> shapes_;  // One for each field.
 };
 
 /// A text for each column of a Parquet file, by its name, that is the same only for the same type. Throws

@@ -88,17 +88,18 @@ class Value {
     return kind() == Kind::integer || is_fractional() || kind() == Kind::big_integer;
   }
 
-  // These require the kind that they name, and convert nothing. Views last until the value changes or moves.
+  // The `as_` accessors require the kind that they name, and convert nothing. Views last until the value
+  // changes or moves.
 
   [[nodiscard]] bool as_boolean() const { return first_ != 0; }
   [[nodiscard]] std::int64_t as_integer() const { return static_cast<std::int64_t>(first_); }
   [[nodiscard]] Timestamp as_time() const { return Timestamp{Duration{as_integer()}}; }
-  /// Of any value that `is_number`, rounded if it must be.
+  /// Any value that `is_number` as a double, rounded if it must be.
   [[nodiscard]] double as_real() const {
     if (kind() == Kind::real) return std::bit_cast<double>(first_);
     return kind() == Kind::integer ? static_cast<double>(as_integer()) : real_of_digits();
   }
-  /// Of text, a cell, a big integer or a decimal.
+  /// The characters of text, a cell, a big integer or a decimal.
   [[nodiscard]] std::string_view as_text() const {
     if (on_heap()) return {std::bit_cast<const char*>(first_), second_};
     return {reinterpret_cast<const char*>(this), inline_size()};

@@ -14,7 +14,7 @@ namespace tidemark {
 class RowFormatter {
  public:
   /// Throws `InvalidPipeline` if two columns have one name, or the separator cannot be one.
-  RowFormatter(std::vector<Column> columns, const WriteOptions& options);
+  RowFormatter(std::vector<OutputColumn> columns, const WriteOptions& options);
 
   /// Whether this is CSV with columns that only a row can name. Then `take_columns_from` must come first.
   [[nodiscard]] bool needs_first_row() const;
@@ -36,7 +36,7 @@ class RowFormatter {
   void append(std::string& out, const Elements<Row>& rows) const;
 
  private:
-  struct Slot : Column {
+  struct Slot : OutputColumn {
     std::string json_name;             ///< `"name":`
     std::vector<std::string> members;  ///< The CSV columns of `From::members`.
   };
@@ -60,7 +60,7 @@ class RowFormatter {
 };
 
 /// The value of a column that comes from the stamp, not from the row.
-[[nodiscard]] Value stamp_value(Column::From from, const Stamp& stamp);
+[[nodiscard]] Value stamp_value(OutputColumn::From from, const Stamp& stamp);
 
 /// `options`, with the format and separator that the path's extension implies where it has none.
 [[nodiscard]] WriteOptions options_for_path(std::string_view path, WriteOptions options);

@@ -37,7 +37,7 @@ class Serializer {
   Serializer(const OutputSchema& schema, Part part, const std::string& topic, RecordTraits traits);
   ~Serializer();
 
-  // These wait for a registry that is away, and throw `Error` if it refuses a schema.
+  // `open` and `append` wait for a registry that is away, and throw `Error` if it refuses a schema.
 
   /// Registers a given schema, or else looks for the subject's latest.
   void open();

@@ -38,10 +38,10 @@ class Vector {
     return kind_ == mixed ? values_[row].is_null() : kind_ == Kind::null || !is_valid(row);
   }
 
-  /// Of booleans, integers, reals or times. A null's is zero.
+  /// The array of a vector of booleans, integers, reals or times. A null's word is zero.
   [[nodiscard]] std::span<const std::int64_t> words() const { return words_; }
 
-  /// Of text or cells.
+  /// One value of a vector of text or cells.
   [[nodiscard]] std::string_view text(std::size_t row) const {
     const View& view = views_[row];
     return {view.size() <= View::inline_size ? reinterpret_cast<const char*>(&view) + sizeof(std::uint32_t)
@@ -60,7 +60,8 @@ class Vector {
     return std::forward<Use>(use)(std::as_const(loan.value));
   }
 
-  /// Reads the starts of texts. A loop keeps it in registers, where any store might change the vector itself.
+  /// Reads the starts of texts. A loop can keep a `Heads` in registers, but would have to load the
+  /// vector's own members again after every store.
   class Heads;
   [[nodiscard]] Heads heads() const;
 
@@ -68,7 +69,7 @@ class Vector {
 
   void push_integers(std::span<const std::int64_t> numbers);
 
-  /// Of text or cells, each followed by at least 64 bytes that can be read.
+  /// Appends text or cells, each followed by at least 64 bytes that can be read.
   void push_padded_texts(Kind kind, std::span<const std::string_view> texts);
 
   /// The same, but a text without data is null.

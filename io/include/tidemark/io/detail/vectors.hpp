@@ -21,10 +21,10 @@ class tidemark::detail::ColumnOf<tidemark::Row> final : public Column {
   [[nodiscard]] std::size_t size() const override { return size_; }
   void clear() override;
 
-  /// That of its rows, or zero if they differ.
+  /// The number of fields that every row has, or zero if the rows differ.
   [[nodiscard]] std::size_t common_width() const { return widths_.empty() ? width_ : 0; }
 
-  /// Of its widest row.
+  /// The number of fields in the widest row.
   [[nodiscard]] std::size_t width() const { return width_; }
 
   [[nodiscard]] const Vector& field(std::size_t position) const {
@@ -102,7 +102,7 @@ class tidemark::detail::ColumnOf<tidemark::Row> final : public Column {
   };
 
  public:
-  /// It makes the rows when the first is asked for, so it is for one thread.
+  /// Lends the selected rows by index. It makes them when the first is asked for, so it is for one thread.
   class Borrower {
    public:
     Borrower(const ColumnOf& column, Selection selection) : column_(&column), selection_(selection) {}

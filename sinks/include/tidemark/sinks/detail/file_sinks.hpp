@@ -7,17 +7,17 @@
 #include <utility>
 #include <vector>
 
-#include "tidemark/detail/rehearsable.hpp"
+#include "tidemark/detail/capabilities.hpp"
 #include "tidemark/io/detail/row_formatter.hpp"
 #include "tidemark/io/to_row.hpp"
 #include "tidemark/sink.hpp"
 #include "tidemark/sinks/detail/line_output.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks::detail {
 
 /// Writes what `encode` gave to a path.
 template <class T>
-class FileSink : public Sink<T>, public tidemark::detail::Rehearsable {
+class FileSink : public Sink<T>, public tidemark::detail::DryRunSink {
  public:
   FileSink(std::string path, WriteOptions options) : path_(std::move(path)), options_(std::move(options)) {}
 
@@ -30,9 +30,9 @@ class FileSink : public Sink<T>, public tidemark::detail::Rehearsable {
     if (!output_) output_ = open_lines(path_, options_, std::exchange(recovery_, {}), traits.endless);
   }
 
-  void rehearse(const tidemark::detail::Rehearsal& rehearsal) override {
-    output_ = rehearse_lines(path_, options_, rehearsal.recovery, rehearsal.traits.endless);
-    this->open(rehearsal.traits);
+  void dry_run(const tidemark::detail::DryRun& context) override {
+    output_ = dry_run_lines(path_, options_, context.recovery, context.traits.endless);
+    this->open(context.traits);
   }
 
   [[nodiscard]] bool writes_promptly() const override { return output_->writes_promptly(); }
@@ -99,4 +99,4 @@ class LineSink final : public FileSink<T> {
   Formatter formatter_;
 };
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks::detail

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <boost/describe/class.hpp>
+
 #include <memory>
 #include <optional>
 #include <string>
@@ -9,20 +11,21 @@
 #include "tidemark/checkpoint.hpp"
 #include "tidemark/io/row_format.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks::detail {
 
 /// What each file of an output begins with.
 struct Heading {
   std::string line;
   std::vector<std::vector<std::string>> member_names;  ///< See `RowFormatter::member_names`.
 };
+BOOST_DESCRIBE_STRUCT(Heading, (), (line, member_names))
 
 /// Where a file sink's lines go. Its members are those of a sink.
 class LineOutput {
  public:
   virtual ~LineOutput() = default;
 
-  /// That of the earlier run whose file this one goes on with, if there is one.
+  /// The heading of the earlier run whose file this one goes on with, if there is one.
   [[nodiscard]] virtual Heading earlier_heading() const { return {}; }
 
   /// Called at most once, before any `write`.
@@ -46,7 +49,7 @@ void complete_commit(const std::string& path, const WriteOptions& options, const
                                                      const std::optional<Recovery>& recovery, bool is_live);
 
 /// Throws what those two would, but changes nothing. The result takes only a heading.
-[[nodiscard]] std::unique_ptr<LineOutput> rehearse_lines(const std::string& path, const WriteOptions& options,
-                                                         const Recovery& recovery, bool is_live);
+[[nodiscard]] std::unique_ptr<LineOutput> dry_run_lines(const std::string& path, const WriteOptions& options,
+                                                        const Recovery& recovery, bool is_live);
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks::detail

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks::detail {
 
 /// Where a file sink's bytes go. Failures throw `Error`, or `OutputClosed` if a pipe's reader has gone.
 class Output {
@@ -23,4 +23,4 @@ class Output {
 /// Compressed, if the path's extension says so.
 [[nodiscard]] std::unique_ptr<Output> open_output(const std::string& path);
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks::detail

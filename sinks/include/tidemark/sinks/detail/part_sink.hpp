@@ -9,8 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "tidemark/detail/rehearsable.hpp"
-#include "tidemark/detail/timed_sink.hpp"
+#include "tidemark/detail/capabilities.hpp"
 #include "tidemark/io/to_row.hpp"
 #include "tidemark/sink.hpp"
 #include "tidemark/sinks/detail/column_types.hpp"
@@ -19,7 +18,7 @@
 // Output that cannot grow a line at a time: Parquet, objects, and the many files of a folder. It is written
 // in parts, each of which is a whole file.
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks::detail {
 
 [[nodiscard]] inline bool is_folder(std::string_view path) { return path.ends_with('/'); }
 
@@ -35,7 +34,7 @@ void check_folder(std::string_view name, const Value& value, std::size_t room);
 
 /// What the rows of an output hold.
 struct PartColumns {
-  std::vector<Column> columns;
+  std::vector<OutputColumn> columns;
   std::vector<MaybeType> types;  ///< By position, as far as they are known.
   bool are_lines = false;        ///< A row's only value is a line, to be written as it is.
 };
@@ -49,8 +48,8 @@ class PartOutput : public SinkBase, public tidemark::detail::TimedSink {
   /// Comes before `open`. Throws `InvalidPipeline` if they do not suit the options.
   virtual void set_columns(const PartColumns& columns) = 0;
 
-  /// In place of `recover`. Its `open` then changes nothing: see `Rehearsable`.
-  virtual void begin_rehearsal(const Recovery& recovery) = 0;
+  /// In place of `recover`. Its `open` then changes nothing: see `DryRunSink`.
+  virtual void begin_dry_run(const Recovery& recovery) = 0;
 
   virtual void encode(const EachRow& rows, std::string& encoded) const = 0;
   virtual void write(const EachRow& rows, std::string_view encoded) = 0;
@@ -61,16 +60,16 @@ class PartOutput : public SinkBase, public tidemark::detail::TimedSink {
 
 /// Leaves it to a derived class to make rows of its elements, and to set their columns.
 template <class T>
-class PartSink : public Sink<T>, public tidemark::detail::TimedSink, public tidemark::detail::Rehearsable {
+class PartSink : public Sink<T>, public tidemark::detail::TimedSink, public tidemark::detail::DryRunSink {
  public:
   PartSink(const std::string& path, const WriteOptions& options, const OutputOptions& output)
       : output_(part_output(path, options, output)) {}
 
   void recover(const Recovery& recovery) override { output_->recover(recovery); }
   void open(const StreamTraits& traits) override { output_->open(traits); }
-  void rehearse(const tidemark::detail::Rehearsal& rehearsal) override {
-    output_->begin_rehearsal(rehearsal.recovery);
-    this->open(rehearsal.traits);
+  void dry_run(const tidemark::detail::DryRun& context) override {
+    output_->begin_dry_run(context.recovery);
+    this->open(context.traits);
   }
   void encode(const Elements<T>& elements, std::string& encoded) const override {
     output_->encode(rows_of(elements), encoded);
@@ -151,4 +150,4 @@ class LinePartSink final : public PartSink<T> {
   Formatter formatter_;
 };
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks::detail

@@ -6,7 +6,7 @@
 
 // Whether a server would let a run in. These only connect: they look at no table and no topic of the job.
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks::detail {
 
 /// For a `postgresql://` address. Throws `Error`.
 void require_database_answers(const std::string& uri);
@@ -14,4 +14,4 @@ void require_database_answers(const std::string& uri);
 /// Throws `Error`.
 void require_brokers_answer(const KafkaConnection& connection);
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks::detail

@@ -22,7 +22,7 @@ namespace tidemark {
 [[nodiscard]] std::string without_password(const std::string& address);
 
 /// Throws the `InvalidPipeline` that `row_sql_table` would for its options, with no run and no database.
-void check_sql_table(const std::string& table, const std::vector<Column>& columns,
+void check_sql_table(const std::string& table, const std::vector<OutputColumn>& columns,
                      const TableOptions& options, const StreamTraits& traits);
 
 }  // namespace tidemark

@@ -7,15 +7,15 @@
 #include <utility>
 #include <vector>
 
-#include "tidemark/detail/rehearsable.hpp"
+#include "tidemark/detail/capabilities.hpp"
 #include "tidemark/sink.hpp"
 #include "tidemark/sinks/detail/column_types.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks::detail {
 
 /// What the type of the elements says of their table.
 struct TableShape {
-  std::vector<Column> columns;
+  std::vector<OutputColumn> columns;
   std::vector<MaybeType> types;     ///< By position in the row, as far as they are known.
   std::size_t key_size = 0;         ///< So many positions at the start of the row are its key.
   std::vector<std::string> chosen;  ///< The columns to write, unless that is all.
@@ -25,7 +25,7 @@ template <class T>
 [[nodiscard]] TableShape shape_of(const StreamTraits& traits, const std::vector<std::string>& names,
                                   const std::vector<std::string>& chosen) {
   TableShape shape{.columns = columns_of<T>(traits, names), .chosen = chosen};
-  if constexpr (is_a<T, Keyed>) append_types<decltype(T::key)>(shape.types);
+  if constexpr (io::detail::is_a<T, Keyed>) append_types<decltype(T::key)>(shape.types);
   shape.key_size = std::exchange(shape.types, {}).size();
   append_types<T>(shape.types);
   return shape;
@@ -38,7 +38,7 @@ class TableWriter {
 
   virtual void recover(const Recovery& recovery) = 0;
   virtual void open(const TableShape& shape, const StreamTraits& traits) = 0;
-  virtual void rehearse(const tidemark::detail::Rehearsal& rehearsal, const TableShape& shape) = 0;
+  virtual void dry_run(const tidemark::detail::DryRun& context, const TableShape& shape) = 0;
   virtual void encode(const Row& row, const Stamp& stamp, Encoder& changes) const = 0;
   virtual void write(std::string_view changes) = 0;
   virtual std::unique_ptr<Transaction> cut(const Checkpoint& checkpoint) = 0;
@@ -50,7 +50,7 @@ class TableWriter {
 
 /// With `whole_rows`, the elements are rows already.
 template <class T, bool whole_rows = false>
-class TableSink final : public Sink<T>, public tidemark::detail::Rehearsable {
+class TableSink final : public Sink<T>, public tidemark::detail::DryRunSink {
  public:
   using Shaper = std::function<TableShape(const StreamTraits&)>;
 
@@ -59,8 +59,8 @@ class TableSink final : public Sink<T>, public tidemark::detail::Rehearsable {
 
   void recover(const Recovery& recovery) override { writer_->recover(recovery); }
   void open(const StreamTraits& traits) override { writer_->open(shape_(traits), traits); }
-  void rehearse(const tidemark::detail::Rehearsal& rehearsal) override {
-    writer_->rehearse(rehearsal, shape_(rehearsal.traits));
+  void dry_run(const tidemark::detail::DryRun& context) override {
+    writer_->dry_run(context, shape_(context.traits));
   }
 
   void encode(const Elements<T>& elements, std::string& encoded) const override {
@@ -86,4 +86,4 @@ class TableSink final : public Sink<T>, public tidemark::detail::Rehearsable {
   Shaper shape_;
 };
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks::detail

@@ -10,16 +10,15 @@
 #include <variant>
 #include <vector>
 
-#include "tidemark/detail/feedback.hpp"
-#include "tidemark/detail/rehearsable.hpp"
+#include "tidemark/detail/capabilities.hpp"
 #include "tidemark/sink.hpp"
 #include "tidemark/sinks/detail/column_types.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sinks::detail {
 
 /// What is known of a topic's elements before the first.
 struct TopicShape {
-  std::vector<Column> columns;
+  std::vector<OutputColumn> columns;
   std::vector<MaybeType> types;  ///< By position in the row, as far as they are known.
   bool has_own_key = false;
   StreamTraits traits;
@@ -48,7 +47,7 @@ class TopicWriter {
 
   [[nodiscard]] virtual std::any destination() const = 0;
   virtual void recover(const Recovery& recovery) = 0;
-  virtual void rehearse(const Recovery& recovery) = 0;
+  virtual void dry_run(const Recovery& recovery) = 0;
 
   /// Throws `InvalidPipeline` if the options do not suit the shape.
   virtual void open(const TopicShape& shape) = 0;
@@ -62,7 +61,7 @@ class TopicWriter {
 struct DefaultKey {
   template <class T>
   Value operator()(const T& element) const {
-    if constexpr (is_a<T, Keyed>) {
+    if constexpr (io::detail::is_a<T, Keyed>) {
       return to_value(element.key);
     } else {
       return {};
@@ -72,16 +71,14 @@ struct DefaultKey {
 
 template <class T>
 class WriterSink : public Sink<T>,
-                   public tidemark::detail::Rehearsable,
+                   public tidemark::detail::DryRunSink,
                    public tidemark::detail::SinkWithDestination {
  public:
   explicit WriterSink(std::unique_ptr<TopicWriter> writer) : writer_(std::move(writer)) {}
 
   std::any destination() const override { return writer_->destination(); }
   void recover(const Recovery& recovery) override { writer_->recover(recovery); }
-  void rehearse(const tidemark::detail::Rehearsal& rehearsal) override {
-    writer_->rehearse(rehearsal.recovery);
-  }
+  void dry_run(const tidemark::detail::DryRun& context) override { writer_->dry_run(context.recovery); }
   void open(const StreamTraits& traits) override { writer_->open(shape_for(traits)); }
 
   void encode(const Elements<T>& elements, std::string& encoded) const override {
@@ -111,7 +108,7 @@ class TopicSink final : public WriterSink<T> {
  private:
   TopicShape shape_for(const StreamTraits& traits) const override {
     TopicShape shape{.columns = columns_of<T>(traits, names_),
-                     .has_own_key = is_a<T, Keyed> || !std::same_as<KeyOf, DefaultKey>,
+                     .has_own_key = io::detail::is_a<T, Keyed> || !std::same_as<KeyOf, DefaultKey>,
                      .traits = traits};
     append_types<T>(shape.types);
     return shape;
@@ -132,4 +129,4 @@ class TopicSink final : public WriterSink<T> {
   KeyOf key_of_;
 };
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sinks::detail

@@ -7,19 +7,19 @@
 #include <utility>
 #include <vector>
 
-#include "tidemark/detail/resettable.hpp"
+#include "tidemark/detail/capabilities.hpp"
 #include "tidemark/io/detail/blocks.hpp"
 #include "tidemark/io/detail/saved.hpp"
 #include "tidemark/source.hpp"
 #include "tidemark/sources/detail/fill.hpp"
 #include "tidemark/sources/detail/split_wrapper.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sources::detail {
 
 /// A `Split` before the record type is known.
 class BlockSplit : public SplitBase {
  public:
-  virtual PolledBlock poll(const PollRequest& request) = 0;
+  virtual io::detail::PolledBlock poll(const PollRequest& request) = 0;
 };
 
 using BlockSplits = std::vector<std::unique_ptr<BlockSplit>>;
@@ -39,9 +39,10 @@ class BlockSource : public SourceBase, public tidemark::detail::Resettable {
     const std::function<std::unique_ptr<BlockSource>(const std::vector<Field>&)>& open);
 
 template <class T, class Fill>
-class BlockChunk : public Chunk<T>, public FileChunk, public Itemized {
+class BlockChunk : public Chunk<T>, public io::detail::FileChunk, public io::detail::Itemized {
  public:
-  BlockChunk(std::unique_ptr<Block> block, const Fill& fill) : block_(std::move(block)), fill_(fill) {}
+  BlockChunk(std::unique_ptr<io::detail::Block> block, const Fill& fill)
+      : block_(std::move(block)), fill_(fill) {}
 
   void decode(Records<T>& records) override {
     fill_([this](Records<Row>& rows) { block_->decode_items(rows, items_); }, records);
@@ -55,13 +56,13 @@ class BlockChunk : public Chunk<T>, public FileChunk, public Itemized {
     return block_->position_after(items_.record_of(item));
   }
   std::string bookmark(std::size_t item) const override { return block_->bookmark(items_.record_of(item)); }
-  std::optional<FileRecord> file_record(std::size_t item) const override {
+  std::optional<io::detail::FileRecord> file_record(std::size_t item) const override {
     return block_->file_record(items_.record_of(item));
   }
   void processed(std::size_t count) override { block_->processed(items_.record_of(count - 1) + 1); }
 
  protected:
-  std::unique_ptr<Block> block_;
+  std::unique_ptr<io::detail::Block> block_;
   const Fill& fill_;
 };
 
@@ -83,16 +84,18 @@ class TypedSource final : public Source<T>, public tidemark::detail::Resettable 
     return typed(source_->discover(wake));
   }
 
-  std::string save() const override { return to_saved(tag, Saved{source_->save(), fill_.save()}); }
+  std::string save() const override {
+    return io::detail::to_saved(tag, Saved{source_->save(), fill_.save()});
+  }
 
   void restore(std::string_view saved) override {
-    const auto [of_source, of_fill] = from_saved<Saved>(tag, saved).value_or(Saved{});
+    const auto [of_source, of_fill] = io::detail::from_saved<Saved>(tag, saved).value_or(Saved{});
     source_->restore(of_source);
     fill_.restore(of_fill);
   }
 
   void start_over(std::string_view saved) override {
-    source_->start_over(from_saved<Saved>(tag, saved).value_or(Saved{}).first);
+    source_->start_over(io::detail::from_saved<Saved>(tag, saved).value_or(Saved{}).first);
   }
 
   void expect_more() override { source_->expect_more(); }
@@ -100,7 +103,7 @@ class TypedSource final : public Source<T>, public tidemark::detail::Resettable 
   void close() noexcept override { source_->close(); }
 
  private:
-  static constexpr Tag tag{"block source"};
+  static constexpr io::detail::Tag tag{"block source"};
   using Saved = std::pair<std::string, std::string>;
 
   class TypedSplit final : public SplitWrapper<Split<T>, BlockSplit> {
@@ -109,7 +112,7 @@ class TypedSource final : public Source<T>, public tidemark::detail::Resettable 
         : SplitWrapper<Split<T>, BlockSplit>(std::move(split)), fill_(fill) {}
 
     Polled<T> poll(const PollRequest& request) override {
-      PolledBlock polled = this->split_->poll(request);
+      io::detail::PolledBlock polled = this->split_->poll(request);
       if (!polled.block) return {.chunk = nullptr, .ended = polled.ended, .backlog = polled.backlog};
       return {.chunk = std::make_unique<TypedChunk>(std::move(polled.block), fill_)};
     }
@@ -133,4 +136,4 @@ template <class T, class Fill>
   return std::make_unique<TypedSource<T, Fill>>(std::move(source), std::move(fill));
 }
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sources::detail

@@ -11,7 +11,7 @@
 
 // Every format decodes rows. A `Fill` makes a source's records of them, and saves what it has inferred.
 
-namespace tidemark::io::detail {
+namespace tidemark::sources::detail {
 
 struct FillRow {
   void operator()(const std::invocable<Records<Row>&> auto& decode, Records<Row>& records) const {
@@ -25,7 +25,7 @@ template <class T>
 struct FillStruct {
   void operator()(const std::invocable<Records<Row>&> auto& decode, Records<T>& records) const {
     using Kind = tidemark::detail::Entry::Kind;
-    Vectors rows;
+    io::detail::Vectors rows;
     tidemark::detail::Entries entries;
     Records<Row> decoded{rows, entries};
     decode(decoded);
@@ -55,4 +55,4 @@ struct FillStruct {
   StructReader<T> reader;
 };
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sources::detail

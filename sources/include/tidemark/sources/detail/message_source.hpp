@@ -8,14 +8,14 @@
 #include <utility>
 #include <vector>
 
-#include "tidemark/detail/feedback.hpp"
+#include "tidemark/detail/capabilities.hpp"
 #include "tidemark/io/detail/saved.hpp"
 #include "tidemark/io/message.hpp"
 #include "tidemark/source.hpp"
 #include "tidemark/sources/detail/fill.hpp"
 #include "tidemark/sources/detail/split_wrapper.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sources::detail {
 
 /// Messages of one partition: a `Chunk` before the record type is known.
 class MessageBatch : public MessageChunk {
@@ -68,11 +68,11 @@ class MessageSource final : public Source<T>, public tidemark::detail::SourceWit
   }
 
   std::string save() const override {
-    return to_saved(tag, Saved{source_->save(), reader_->save(), fill_.save()});
+    return io::detail::to_saved(tag, Saved{source_->save(), reader_->save(), fill_.save()});
   }
 
   void restore(std::string_view saved) override {
-    const auto [of_source, of_reader, of_fill] = from_saved<Saved>(tag, saved).value_or(Saved{});
+    const auto [of_source, of_reader, of_fill] = io::detail::from_saved<Saved>(tag, saved).value_or(Saved{});
     source_->restore(of_source);
     reader_->restore(of_reader);
     fill_.restore(of_fill);
@@ -90,10 +90,10 @@ class MessageSource final : public Source<T>, public tidemark::detail::SourceWit
   void acknowledge() override { source_->acknowledge(); }
 
  private:
-  static constexpr Tag tag{"message source"};
+  static constexpr io::detail::Tag tag{"message source"};
   using Saved = std::tuple<std::string, std::string, std::string>;
 
-  class TypedChunk final : public Chunk<T>, public MessageChunk, public Itemized {
+  class TypedChunk final : public Chunk<T>, public MessageChunk, public io::detail::Itemized {
    public:
     TypedChunk(std::unique_ptr<MessageBatch> batch, const MessageSource& source)
         : batch_(std::move(batch)), source_(source) {}
@@ -154,4 +154,4 @@ template <class T, class Fill>
   return std::make_unique<MessageSource<T, Fill>>(std::move(source), std::move(reader), std::move(fill));
 }
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sources::detail

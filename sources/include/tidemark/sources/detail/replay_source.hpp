@@ -7,10 +7,10 @@
 #include "tidemark/io/message.hpp"
 #include "tidemark/sources/detail/block_source.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sources::detail {
 
-/// A stretch of a recording. Its items are events as well as records.
-class ReplayBlock : public Block, public MessageChunk {};
+/// Consecutive entries of a recording. Its items are events as well as records.
+class ReplayBlock : public io::detail::Block, public MessageChunk {};
 
 template <class T, class Fill>
 class ReplayChunk final : public BlockChunk<T, Fill>, public MessageChunk {
@@ -29,4 +29,4 @@ template <class T, class Fill>
   return std::make_unique<TypedSource<T, Fill, ReplayChunk<T, Fill>>>(std::move(source), std::move(fill));
 }
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sources::detail

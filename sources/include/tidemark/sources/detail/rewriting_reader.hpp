@@ -9,7 +9,7 @@
 #include "tidemark/detail/reader.hpp"
 #include "tidemark/io/value.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sources::detail {
 
 /// Reads a source whose rows are rewritten before the options apply to them. The chunks stay the source's
 /// own, so that they can be recorded, and a bad record is shown as it was read.
@@ -34,7 +34,7 @@ class RewritingReader : public tidemark::detail::Reader {
   }
 
   void decode(ChunkBase& chunk, tidemark::detail::Column& values, Entries& entries) const final {
-    Vectors& rows = tidemark::detail::values_of<Row>(values);
+    io::detail::Vectors& rows = tidemark::detail::values_of<Row>(values);
     Records<Row> records{rows, entries};
     tidemark::detail::downcast<Chunk<Row>>(chunk).decode(records);
     admit(chunk, rows, entries);
@@ -42,13 +42,13 @@ class RewritingReader : public tidemark::detail::Reader {
 
  protected:
   /// Rewrites a decoded chunk, and applies the `options`.
-  virtual void admit(const ChunkBase& chunk, Vectors& rows, Entries& entries) const = 0;
+  virtual void admit(const ChunkBase& chunk, io::detail::Vectors& rows, Entries& entries) const = 0;
 
   [[nodiscard]] const ReadOptions<Row>& options() const { return options_; }
 
   /// Has `change(row, item)` give each good record's row this width. It is as a `ReadOptions::screen`.
   template <class Rewrite>
-  static void rewrite(Vectors& rows, Entries& entries, std::size_t width, const Rewrite& change) {
+  static void rewrite(io::detail::Vectors& rows, Entries& entries, std::size_t width, const Rewrite& change) {
     std::size_t item = 0;
     rows.change_each([&](Row& row, std::size_t index) {
       entries.screen_row(index, item, [&] { return change(row, item); });
@@ -61,4 +61,4 @@ class RewritingReader : public tidemark::detail::Reader {
   ReadOptions<Row> options_;
 };
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sources::detail

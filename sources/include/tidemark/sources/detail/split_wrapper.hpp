@@ -7,7 +7,7 @@
 
 #include "tidemark/source.hpp"
 
-namespace tidemark::io::detail {
+namespace tidemark::sources::detail {
 
 /// A split that is another one in all but what its polls give.
 template <class Base, class Inner>
@@ -25,4 +25,4 @@ class SplitWrapper : public Base {
   std::unique_ptr<Inner> split_;
 };
 
-}  // namespace tidemark::io::detail
+}  // namespace tidemark::sources::detail

@@ -12,15 +12,15 @@
 
 namespace tidemark::flink {
 
-class Blueprint;
+class JobGraph;
 
-/// One for each key group.
+/// The most subtasks that a step can have: one for each key group.
 inline constexpr std::size_t max_parallelism = 256;
 
 struct Settings {
   std::optional<std::string> address;  ///< `HOST:PORT`. Without it, the launcher starts a cluster of its own.
   std::size_t parallelism = 1;
-  std::map<std::string, std::string> options;  ///< Flink's. Values may be secrets.
+  std::map<std::string, std::string> options;  ///< Flink's own settings. Values may be secrets.
   std::optional<std::string> savepoint;
 };
 
@@ -44,7 +44,7 @@ class Submission {
  private:
   jobs::JobSpec job_;
   Settings settings_;
-  std::unique_ptr<Blueprint> blueprint_;
+  std::unique_ptr<JobGraph> job_graph_;
 };
 
 }  // namespace tidemark::flink

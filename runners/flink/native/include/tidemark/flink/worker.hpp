@@ -12,11 +12,11 @@
 
 namespace tidemark::flink {
 
-/// Before each packet's body: two bytes for which of its fragment's outputs, one for a key group, and a
-/// spare.
+/// The header before each packet's body has two bytes for which of its fragment's outputs, one for a key
+/// group, and a spare.
 inline constexpr std::size_t packet_header_size = 4;
 
-/// In place of an output: the body is a message for the user.
+/// In place of an output, this says that the packet's body is a message for the user.
 inline constexpr std::size_t notice_output = 0xFFFF;
 
 /// One subtask of one fragment, as `Native.java` calls it. For one thread at a time. After an exception it is
@@ -39,7 +39,7 @@ class Worker {
 
   void end(std::size_t split);
 
-  /// With no split: this subtask is to get no more for now.
+  /// Marks a split as idle. With no split, this subtask is to get no more for now.
   void set_idle(std::optional<std::size_t> split);
 
   void tick(Timestamp now);
@@ -58,7 +58,7 @@ class Worker {
 
   [[nodiscard]] Timestamp watermark() const;
 
-  /// In the order of the plan's, since the job began.
+  /// The counts since the job began, in the order of the plan's counters.
   [[nodiscard]] std::vector<std::uint64_t> counters() const;
 
   /// See `detail::Fragment`.
