@@ -43,7 +43,8 @@ class KeyWindows {
 
   [[nodiscard]] bool is_past(const Window& window) const { return shard.watermark > window.last(); }
   [[nodiscard]] bool is_expired(const Window& window) const {
-    return window.last() < shard.horizon(strategy.lateness);
+    // A window may reach beyond any watermark, but expires with the global one.
+    return earlier(window.last(), end_of_global_window) < shard.horizon(strategy.lateness);
   }
 
   /// The event time of the window's next visit.

@@ -150,7 +150,9 @@ class BundleStage final : public UnkeyedStage, private BundleResults {
   }
 
   Column& add(std::size_t output, std::size_t element, const Stamp& stamp) override {
-    check_new_time(stamp_of(element).time, stamp.time, parts_.step.skew);
+    // A time that is kept needs no check, and a pane's may be after the global window.
+    const Timestamp from = stamp_of(element).time;
+    if (stamp.time != from) check_new_time(from, stamp.time, parts_.step.skew);
     return add_result(output, element, stamp);
   }
 
