@@ -19,9 +19,15 @@ nanobind_add_module(tidemark_python NOMINSIZE NOSTRIP PROTECT_STACK NB_SUPPRESS_
   native/beam/element.cpp
   native/beam/graph.cpp
   native/beam/grouping.cpp
+  native/beam/harness.cpp
   native/beam/impulse.cpp
+  native/beam/inlet.cpp
+  native/beam/invoker.cpp
   native/beam/kafka.cpp
+  native/beam/outlets.cpp
+  native/beam/packing.cpp
   native/beam/par_do.cpp
+  native/beam/receiver.cpp
   native/beam/windowing.cpp
   native/collector.cpp
   native/document.cpp

@@ -86,6 +86,42 @@ class beam:
     class Bundling:
         def __init__(self, size: int, spans_steps: bool, /) -> None: ...
 
+    class Parameter(Enum):
+        element = 0
+        timestamp = 1
+        window = 2
+        pane = 3
+
+    class Receiver: ...
+
+    class ToOperations(Receiver):
+        def __init__(self, receive: Callable[[Any], None], /) -> None: ...
+
+    class Invoker(Receiver):
+        def __init__(
+            self,
+            operation: object,
+            parameters: Sequence[tuple[int, beam.Parameter]],
+            receivers: Sequence[beam.Receiver],
+            /,
+        ) -> None: ...
+        def bind(self, arguments: tuple[Any, ...], keywords: dict[str, Any], /) -> None: ...
+
+    class FromOperation:
+        def __init__(self, receiver: beam.Receiver, /) -> None: ...
+        def process(self, windowed: object, /) -> None: ...
+
+    class Outlets:
+        def add(
+            self,
+            key: Callable[[Any], bytes] | None,
+            value: Callable[[Any], bytes] | None,
+            leaves_numbers: bool,
+            lifted: beam.Arithmetic | None,
+            /,
+        ) -> beam.Receiver: ...
+        def take(self) -> bytes: ...
+
     class Stream:
         def process(self, name: str, stage: object, bundling: beam.Bundling, is_batch: bool, /) -> Self: ...
         def process_with_state(
@@ -117,5 +153,14 @@ class beam:
         def read_kafka(self, name: str, reading: object, watermark_delay: int, /) -> beam.Stream: ...
         def prepare(self, job: Job, is_live: bool, /) -> Run: ...
 
+    @staticmethod
+    def feed(
+        inputs: bytes,
+        key: Callable[[bytes], Any] | None,
+        value: Callable[[bytes], Any],
+        receivers: Sequence[beam.Receiver],
+        outlets: beam.Outlets,
+        /,
+    ) -> None: ...
     @staticmethod
     def flatten(streams: Sequence[beam.Stream], /) -> beam.Stream: ...

@@ -4,11 +4,14 @@ import json
 import logging
 import math
 import random
+import sqlite3
+import threading
 import time
 import traceback
 import urllib.request
 from decimal import Decimal
 from pathlib import Path
+from typing import Any
 
 import apache_beam as beam
 from apache_beam.coders import VarIntCoder
@@ -109,6 +112,8 @@ class Groupings(Case):
             "huge": [1, 2**70, 3],
             "decimals": [*range(40), Decimal("0.1")],
             "truths": [True, True],
+            "zero": [-0.0],
+            "equals": [1, 1.0, True],
         }
         functions = {"sum": sum, "min": min, "max": max}
         functions |= {"mean": beam.combiners.MeanCombineFn(), "count": beam.combiners.CountCombineFn()}
@@ -121,6 +126,30 @@ class Groupings(Case):
                     results = gather(pairs | beam.CombinePerKey(function))
                 expected = {key: repr(models[name](all)) for key, all in given.items()}
                 self.assertEqual({key: repr(result) for key, result in results}, expected)
+
+    def test_whole_numbers_are_combined_before_the_engine_has_them(self):
+        with pipeline() as p:
+            counts = gather(p | beam.Create([n % 3 for n in range(100)]) | beam.combiners.Count.PerElement())
+        self.assertCountEqual(counts, [(0, 34), (1, 33), (2, 33)])
+        self.assertEqual(p.result.summary.read, 3)
+
+    def test_that_is_not_done_where_times_matter(self):
+        latest = window.TimestampCombiner.OUTPUT_AT_LATEST
+        with pipeline() as p:
+            pairs = stamped(p, [(("k", 1), 5), (("k", 2), 25), (("k", 4), 35)])
+            in_gaps = pairs | "Gaps" >> beam.WindowInto(window.SlidingWindows(10, 30))
+            sums = gather(in_gaps | beam.WindowInto(window.GlobalWindows()) | beam.CombinePerKey(sum))
+            timed = pairs | "Latest" >> beam.WindowInto(window.GlobalWindows(), timestamp_combiner=latest)
+            times = gather(timed | beam.CombinePerKey(max) | beam.Map(with_time))
+        self.assertEqual(sums, [("k", 5)])
+        self.assertEqual(times, [(("k", 4), 35)])
+
+    def test_a_result_of_the_global_window_may_be_windowed_again(self):
+        for kind in (window.FixedWindows(60), window.Sessions(30 * 86400)):
+            with self.subTest(kind), pipeline() as p:
+                windowed = p | beam.Create([("k", 1)]) | beam.CombinePerKey(sum) | beam.WindowInto(kind)
+                sums = gather(windowed | "Again" >> beam.CombinePerKey(sum))
+            self.assertEqual(sums, [("k", 1)])
 
     def test_a_nan_is_a_sums_result(self):
         with pipeline() as p:
@@ -198,7 +227,33 @@ class Reminder(beam.DoFn):
         yield key
 
 
+class Rationed(beam.DoFn):
+    """Gives two of a key's values each minute."""
+
+    HELD = userstate.BagStateSpec("held", VarIntCoder())
+    NEXT = userstate.TimerSpec("next", userstate.TimeDomain.REAL_TIME)
+
+    def process(self, pair, held=beam.DoFn.StateParam(HELD), timer=beam.DoFn.TimerParam(NEXT)):  # noqa: B008
+        held.add(pair[1])
+        timer.set(Timestamp.now() + 60)
+
+    @userstate.on_timer(NEXT)
+    def release(self, held=beam.DoFn.StateParam(HELD), timer=beam.DoFn.TimerParam(NEXT)):  # noqa: B008
+        values = list(held.read())
+        held.clear()
+        for value in values[2:]:
+            self.process((None, value), held, timer)
+        yield values[:2]
+
+
 class State(Case):
+    def test_a_batch_loses_nothing_that_waits_for_the_clock(self):
+        for kind in (window.GlobalWindows(), window.FixedWindows(10)):
+            with self.subTest(kind), pipeline() as p:
+                pairs = stamped(p, [(("k", n), n) for n in range(5)]) | beam.WindowInto(kind)
+                rations = gather(pairs | beam.ParDo(Rationed()))
+            self.assertEqual(rations, [[0, 1], [2, 3], [4]])
+
     def test_an_ordered_list_is_released_at_the_end_of_its_window(self):
         events = script()
         for value, at in [(7, 5), (8, 2), (9, 1), (0, 4), (6, 12)]:
@@ -224,6 +279,30 @@ class State(Case):
         batches = batches_with(1)
         self.assertCountEqual([n for _, batch in batches for n in batch], range(1030))
         self.assertEqual(batches_with(4), batches)
+
+
+class Connected(beam.DoFn):
+    """What it sets up belongs to its thread."""
+
+    def setup(self):
+        self.database = sqlite3.connect(":memory:")
+        self.local = threading.local()
+        self.local.step = 1
+
+    def process(self, number):
+        yield from self.database.execute("select ? + ?", (number, self.local.step)).fetchone()
+
+    def teardown(self):
+        self.database.close()
+
+
+class Threads(Case):
+    def test_a_dofn_stays_on_the_one_that_set_it_up_and_none_is_left(self):
+        before = threading.enumerate()
+        with pipeline(tidemark_threads=4, tidemark_bundle_size=1) as p:
+            numbers = gather(p | beam.Create(range(20)) | beam.Distinct() | beam.ParDo(Connected()))
+        self.assertCountEqual(numbers, range(1, 21))
+        self.assertEqual(threading.enumerate(), before)
 
 
 class Files(Case):
@@ -353,7 +432,16 @@ class Mistakes(Case):
             "Group: the trigger count(1) can finish",
             allow_unsafe_triggers=True,
         )
+        self.refused(
+            lambda p: pairs(p) | beam.WindowInto(window.Sessions(1)) | "Keep" >> beam.ParDo(InOrder()),
+            "Keep: Tidemark does not run state or timers in sessions",
+        )
+        self.refused(pairs, "--tidemark_processes is -1", tidemark_processes=-1)
         self.refused(pairs, "checkpoint_every", tidemark_state="s", tidemark_checkpoint_every="soon")
+
+    def test_a_grouping_needs_pairs(self):
+        with self.assertRaisesRegex(TypeError, "pairs of a key and a value, and this int"), pipeline() as p:
+            p | beam.Create([1]) | beam.Map(lambda n: n).with_output_types(Any) | beam.GroupByKey()
 
     def test_an_exception_keeps_its_type_and_traceback(self):
         def my_function(*_):

@@ -2,51 +2,14 @@
 
 #include <nanobind/stl/shared_ptr.h>
 
-#include <algorithm>
-
 namespace tidemark::python::beam {
 namespace {
 
 std::int64_t milliseconds_of(Timestamp time) { return time.time_since_epoch().count(); }
 
-nb::object window_to_python(const Window& window) {
-  if (window.is_global()) return nb::none();
-  return nb::make_tuple(milliseconds_of(window.start), milliseconds_of(window.end));
-}
-
-Window window_from(nb::handle window) {
-  if (window.is_none()) return {};
-  const auto ends = nb::cast<nb::tuple>(window);
-  return {time_from(ends[0]), time_from(ends[1])};
-}
-
-// Beam numbers the timings as `Timing` does.
-nb::object pane_to_python(const Pane& pane) {
-  if (pane.timing == Timing::unknown) return nb::none();
-  return nb::make_tuple(pane.first, pane.last, static_cast<int>(pane.timing), pane.index,
-                        pane.non_speculative_index);
-}
-
-Pane pane_from(nb::handle pane) {
-  if (pane.is_none()) return {};
-  const auto parts = nb::cast<nb::tuple>(pane);
-  return {.index = nb::cast<std::int64_t>(parts[3]),
-          .non_speculative_index = nb::cast<std::int64_t>(parts[4]),
-          .timing = static_cast<Timing>(nb::cast<int>(parts[2])),
-          .first = nb::cast<bool>(parts[0]),
-          .last = nb::cast<bool>(parts[1])};
-}
-
-nb::object sides_to_python(const std::vector<SideInput>& sides) {
-  if (sides.empty()) return nb::none();
-  nb::list all;
-  for (const SideInput& side : sides) all.append(side);
-  return all;
-}
-
 }  // namespace
 
-std::string bytes_from(nb::handle bytes) {
+std::string_view view_of(nb::handle bytes) {
   const auto checked_bytes = nb::cast<nb::bytes>(bytes);
   return {checked_bytes.c_str(), checked_bytes.size()};
 }
@@ -57,25 +20,45 @@ nb::object datum_to_python(const Datum& datum) {
   return nb::float_(std::get<double>(datum));
 }
 
-Datum datum_from(nb::handle datum) {
-  if (nb::isinstance<nb::int_>(datum)) return nb::cast<std::int64_t>(datum);
-  if (nb::isinstance<nb::float_>(datum)) return nb::cast<double>(datum);
-  return bytes_from(datum);
+nb::object window_to_python(const Window& window) {
+  if (window.is_global()) return nb::none();
+  return nb::make_tuple(milliseconds_of(window.start), milliseconds_of(window.end));
+}
+
+// Beam numbers the timings as `Timing` does.
+nb::object pane_to_python(const Pane& pane) {
+  if (pane.timing == Timing::unknown) return nb::none();
+  return nb::make_tuple(pane.first, pane.last, static_cast<int>(pane.timing), pane.index,
+                        pane.non_speculative_index);
+}
+
+nb::object sides_to_python(const std::vector<SideInput>& sides) {
+  if (sides.empty()) return nb::none();
+  nb::list all;
+  for (const SideInput& side : sides) all.append(side);
+  return all;
 }
 
 nb::tuple input_to_python(const BeamElement& element, const Stamp& stamp) {
   return nb::make_tuple(bytes_to_python(element.key), datum_to_python(element.value),
-                        milliseconds_of(stamp.time), window_to_python(stamp.window),
+                        milliseconds_of(time_for_python(stamp)), window_to_python(stamp.window),
                         pane_to_python(stamp.pane), sides_to_python(element.sides));
 }
 
-std::pair<BeamElement, Stamp> output_from(nb::handle output) {
-  const auto parts = nb::cast<nb::tuple>(output);
-  // Python lets an element have any time, even one after the global window.
-  const Timestamp time = std::clamp(time_from(parts[3]), min_time, end_of_global_window);
-  return {
-      {.key = bytes_from(parts[1]), .value = datum_from(parts[2]), .outlet = nb::cast<std::size_t>(parts[0])},
-      {.time = time, .window = window_from(parts[4]), .pane = pane_from(parts[5])}};
+Window window_from(nb::handle window) {
+  if (window.is_none()) return {};
+  const auto ends = nb::cast<nb::tuple>(window);
+  return {time_from(ends[0]), time_from(ends[1])};
+}
+
+Pane pane_from(nb::handle pane) {
+  if (pane.is_none()) return {};
+  const auto parts = nb::cast<nb::tuple>(pane);
+  return {.index = nb::cast<std::int64_t>(parts[3]),
+          .non_speculative_index = nb::cast<std::int64_t>(parts[4]),
+          .timing = static_cast<Timing>(nb::cast<int>(parts[2])),
+          .first = nb::cast<bool>(parts[0]),
+          .last = nb::cast<bool>(parts[1])};
 }
 
 }  // namespace tidemark::python::beam

@@ -2,13 +2,13 @@
 
 #include <boost/describe/class.hpp>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <variant>
 #include <vector>
 
@@ -68,25 +68,35 @@ BOOST_DESCRIBE_STRUCT(BeamElement, (), (key, value, outlet, sides, placement))
   return {stamp.time, stamp.window.start, stamp.window.end};
 }
 
+/// The pane of a window that reaches beyond the global one may have a time that Python cannot hold.
+[[nodiscard]] inline Timestamp time_for_python(const Stamp& stamp) {
+  return std::min(stamp.time, end_of_global_window);
+}
+
 // The rest needs the interpreter's lock. Times are milliseconds, the global window is `None` and any other
 // `(start, end)`, and a pane is `None` or `(is_first, is_last, timing, index, nonspeculative_index)`.
 
 [[nodiscard]] inline nb::bytes bytes_to_python(std::string_view bytes) {
   return nb::bytes(bytes.data(), bytes.size());
 }
-[[nodiscard]] std::string bytes_from(nb::handle bytes);
+
+/// Valid for as long as the object is.
+[[nodiscard]] std::string_view view_of(nb::handle bytes);
+[[nodiscard]] inline std::string bytes_from(nb::handle bytes) { return std::string(view_of(bytes)); }
 
 [[nodiscard]] inline Timestamp time_from(nb::handle time) {
   return Timestamp{Duration{nb::cast<std::int64_t>(time)}};
 }
 
 [[nodiscard]] nb::object datum_to_python(const Datum& datum);
-[[nodiscard]] Datum datum_from(nb::handle datum);
+[[nodiscard]] nb::object window_to_python(const Window& window);
+[[nodiscard]] nb::object pane_to_python(const Pane& pane);
+[[nodiscard]] nb::object sides_to_python(const std::vector<SideInput>& sides);
 
 /// `(key, value, time, window, pane, sides)`
 [[nodiscard]] nb::tuple input_to_python(const BeamElement& element, const Stamp& stamp);
 
-/// Of `(outlet, key, value, time, window, pane)`.
-[[nodiscard]] std::pair<BeamElement, Stamp> output_from(nb::handle output);
+[[nodiscard]] Window window_from(nb::handle window);
+[[nodiscard]] Pane pane_from(nb::handle pane);
 
 }  // namespace tidemark::python::beam

@@ -5,6 +5,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "beam/ends.hpp"
+#include "beam/harness.hpp"
 #include "beam/steps.hpp"
 #include "beam/windowing.hpp"
 #include "bindings.hpp"
@@ -148,6 +149,7 @@ void bind_streams(nb::module_& module) {
 void bind_beam(nb::module_& native) {
   nb::module_ module = native.def_submodule("beam");
   beam::bind_values(module);
+  beam::bind_harness(module);
   beam::bind_streams(module);
   nb::class_<beam::Graph>(module, "Graph")
       .def(nb::init<>())

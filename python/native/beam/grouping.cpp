@@ -1,4 +1,3 @@
-#include <cmath>
 #include <span>
 
 #include "beam/steps.hpp"
@@ -25,22 +24,6 @@ BOOST_DESCRIBE_STRUCT(Folded, (), (value, count))
 
 using Unfolded = Partial<Folded, BeamElement>;
 
-/// Returns false where only Python knows the result: for a sum beyond 64 bits, and for the order of a NaN.
-template <class Number>
-bool accumulate(Arithmetic arithmetic, Number& into, Number number) {
-  if (arithmetic == Arithmetic::min || arithmetic == Arithmetic::max) {
-    if (std::isnan(into) || std::isnan(number)) return false;
-    into = arithmetic == Arithmetic::min ? std::min(into, number) : std::max(into, number);
-    return true;
-  }
-  if constexpr (std::is_integral_v<Number>) {
-    return !__builtin_add_overflow(into, number, &into);
-  } else {
-    into += number;
-    return true;
-  }
-}
-
 /// None unless there are values, and they are all whole numbers or all floats.
 std::optional<Folded> fold_numbers(Arithmetic arithmetic, const Unfolded& partial) {
   Folded total;
@@ -57,17 +40,21 @@ std::optional<Folded> fold_numbers(Arithmetic arithmetic, const Unfolded& partia
   };
   for (const Folded& folded : partial.accumulators)
     if (!add(folded.value, folded.count)) return std::nullopt;
-  for (const BeamElement& element : partial.elements)
-    if (!add(element.value, 1)) return std::nullopt;
+  for (const BeamElement& element : partial.elements) {
+    const std::int64_t others = arithmetic == Arithmetic::count ? std::get<std::int64_t>(element.value) : 0;
+    if (!add(element.value, 1 + others)) return std::nullopt;
+  }
   return total.count > 0 ? std::optional{total} : std::nullopt;
 }
 
 Datum result_of(Arithmetic arithmetic, const Folded& total) {
   if (arithmetic == Arithmetic::count) return total.count;
-  if (arithmetic != Arithmetic::mean) return total.value;
   const auto* whole = std::get_if<std::int64_t>(&total.value);
-  const double sum = whole != nullptr ? static_cast<double>(*whole) : std::get<double>(total.value);
-  return sum / static_cast<double>(total.count);
+  if (arithmetic == Arithmetic::min || arithmetic == Arithmetic::max) return total.value;
+  if (arithmetic == Arithmetic::sum && whole != nullptr) return *whole;
+  // Python's sums begin with 0, so none is a negative zero.
+  const double sum = whole != nullptr ? static_cast<double>(*whole) : 0.0 + std::get<double>(total.value);
+  return arithmetic == Arithmetic::sum ? sum : sum / static_cast<double>(total.count);
 }
 
 nb::tuple partial_to_python(const Unfolded& partial) {

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "beam/ends.hpp"
+#include "beam/packing.hpp"
 #include "tidemark/detail/clock.hpp"
 
 namespace tidemark::python::beam {
@@ -16,22 +17,19 @@ namespace {
 class BundleChunk final : public Chunk<BeamElement> {
  public:
   BundleChunk(nb::handle bundle, Place place, bool is_endless)
-      : place_(std::move(place)), bookmark_(bytes_from(bundle[2])) {
-    for (const nb::handle output : nb::cast<nb::list>(bundle[0])) {
-      auto [element, stamp] = output_from(output);
-      outputs_.emplace_back(std::move(element), stamp.time);
-    }
+      : place_(std::move(place)), bookmark_(bytes_from(bundle[2])), outputs_(bytes_from(bundle[0])) {
     if (!is_endless) return;
     watermark_ = time_from(bundle[1]);
     arrival_ = tidemark::detail::real_clock().system_time();
   }
 
   void decode(Records<BeamElement>& records) override {
-    for (auto& [element, time] : outputs_) {
-      records.add(std::move(element), time, arrival_);
+    const std::string packed = std::exchange(outputs_, {});
+    Unpacker outputs{packed};
+    while (const auto output = outputs.next()) {
+      records.add(output->copy(), output->stamp.time, arrival_);
       records.bundle_with_previous();
     }
-    outputs_ = {};
     if (watermark_) records.advance_watermark(*watermark_);
   }
 
@@ -44,7 +42,7 @@ class BundleChunk final : public Chunk<BeamElement> {
  private:
   Place place_;
   std::string bookmark_;
-  std::vector<std::pair<BeamElement, Timestamp>> outputs_;
+  std::string outputs_;
   std::optional<Timestamp> watermark_;
   std::optional<Timestamp> arrival_;
 };

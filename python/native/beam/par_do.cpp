@@ -1,8 +1,10 @@
 #include <nanobind/stl/string.h>
 
+#include <deque>
 #include <span>
 #include <unordered_map>
 
+#include "beam/packing.hpp"
 #include "beam/steps.hpp"
 #include "tidemark/keyed_stream.hpp"
 
@@ -15,25 +17,40 @@ using Call = StatefulCall<std::string_view, BeamElement, std::string, BeamElemen
 /// Python lets a DoFn give its output any time. In a batch that must make nothing late.
 Skew skew_for(bool is_batch) { return {.allowed = max_duration, .holds_watermark = is_batch}; }
 
-void run_bundle(const nb::object& stage, BeamBundle& bundle) {
-  nb::list inputs;
-  for (std::size_t i = 0; i < bundle.size(); ++i)
-    inputs.append(input_to_python(bundle.value(i), bundle.stamp(i)));
-  const nb::object results = stage.attr("process")(inputs);
-  const auto outputs = nb::cast<nb::list>(results[0]);
-  const auto ends = nb::cast<nb::list>(results[1]);
+/// Neighbouring inputs that have the same side inputs.
+struct Piece {
+  const std::vector<SideInput>* sides = nullptr;
+  Packer inputs;
+};
 
-  std::size_t next = 0;
+/// There are enough of them for worker processes to share evenly.
+std::deque<Piece> pieces_of(const BeamBundle& bundle) {
+  const std::size_t size = 1 + (bundle.size() / 128);
+  std::deque<Piece> pieces;
   for (std::size_t i = 0; i < bundle.size(); ++i) {
-    for (const auto end = nb::cast<std::size_t>(ends[i]); next < end; ++next) {
-      auto [element, stamp] = output_from(outputs[next]);
-      bundle.emit(i, std::move(element), stamp);
-    }
+    const BeamElement& element = bundle.value(i);
+    if (i % size == 0 || element.sides != *pieces.back().sides) pieces.emplace_back().sides = &element.sides;
+    pieces.back().inputs.add(PackedElement::of(element, bundle.stamp(i)));
   }
-  for (; next < outputs.size(); ++next) {
-    auto [element, stamp] = output_from(outputs[next]);
-    bundle.emit_at_finish(std::move(element), stamp);
-  }
+  return pieces;
+}
+
+void run_bundle(const nb::object& stage, BeamBundle& bundle) {
+  const std::deque<Piece> pieces = pieces_of(bundle);
+  std::string_view packed;
+  const SharedObject result = in_python([&] {
+    nb::list given;
+    for (const Piece& piece : pieces)
+      given.append(nb::make_tuple(bytes_to_python(piece.inputs.bytes()), sides_to_python(*piece.sides)));
+    nb::object taken = stage.attr("process")(given);
+    packed = view_of(taken);
+    return share(std::move(taken));
+  });
+
+  Unpacker outputs{packed};
+  for (std::size_t i = 0; i < bundle.size(); ++i)
+    while (const auto output = outputs.next()) bundle.emit(i, output->copy(), output->stamp);
+  while (const auto output = outputs.next()) bundle.emit_at_finish(output->copy(), output->stamp);
 }
 
 /// Gives each element its `placement`.
@@ -82,9 +99,11 @@ void set_timer(Call& call, nb::handle setting) {
 }
 
 void apply_result(Call& call, nb::handle result) {
-  for (const nb::handle output : nb::cast<nb::list>(result[0])) {
-    auto [element, stamp] = output_from(output);
-    element.placement = placement_of(stamp);
+  const nb::object packed = result[0];
+  Unpacker outputs{view_of(packed)};
+  while (const auto output = outputs.next()) {
+    BeamElement element = output->copy();
+    element.placement = placement_of(output->stamp);
     call.emit(std::move(element));
   }
   for (const nb::handle setting : nb::cast<nb::list>(result[1])) set_timer(call, setting);
@@ -113,9 +132,7 @@ void run_calls(const nb::object& stage, std::span<Call> calls) {
 
 BeamStream process(const BeamStream& input, const std::string& name, nb::object stage,
                    const Bundling& bundling, bool is_batch) {
-  const auto run = [shared = share(std::move(stage))](BeamBundle& bundle) {
-    in_python([&] { run_bundle(*shared, bundle); });
-  };
+  const auto run = [shared = share(std::move(stage))](BeamBundle& bundle) { run_bundle(*shared, bundle); };
   return input.process_bundles<BeamElement>(run, bundling, skew_for(is_batch)).named(name);
 }
 

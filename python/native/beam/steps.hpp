@@ -1,9 +1,9 @@
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <string>
 
+#include "beam/arithmetic.hpp"
 #include "beam/element.hpp"
 #include "tidemark/stream.hpp"
 
@@ -14,7 +14,8 @@ namespace tidemark::python::beam {
 
 using BeamStream = Stream<BeamElement>;
 
-/// Fused DoFns. `stage.process(inputs)` returns the outputs, and how many there were after each input.
+/// Fused DoFns. `stage.process(pieces)` takes an `(inputs, sides)` for each piece of a bundle, and returns
+/// the outputs. Inputs and outputs are packed as packing.hpp says.
 [[nodiscard]] BeamStream process(const BeamStream& input, const std::string& name, nb::object stage,
                                  const Bundling& bundling, bool is_batch);
 
@@ -30,9 +31,6 @@ using BeamStream = Stream<BeamElement>;
 
 /// Lets sessions that have been grouped merge again, as they do in Python's SDK.
 [[nodiscard]] BeamStream reopen_sessions(const BeamStream& input, Duration gap, bool is_batch);
-
-/// The combiners that the engine computes itself, for as long as that gives Python's result.
-enum class Arithmetic : std::uint8_t { sum, count, mean, min, max };
 
 /// `combiner.fold(partial)` returns an encoded accumulator, and `combiner.extract(partials)` encoded results.
 /// A partial is `(accumulators, values)`, and an accumulator is encoded or else `(number, count)`.

@@ -48,12 +48,18 @@ class Combiner(Worker):
         """How many values a window keeps before it folds them."""
 
     def fold(self, partial: Partial) -> bytes:
-        with self._working(), self._scope:
-            return bytes(self._accumulators.encode_nested(self._function.compact(self._folded(partial))))
+        return self.call(self._fold, partial)
 
     def extract(self, partials: list[Partial]) -> list[bytes]:
+        return self.call(self._extract, partials)
+
+    def _fold(self, partial: Partial) -> bytes:
+        with self._scope:
+            return bytes(self._accumulators.encode_nested(self._function.compact(self._folded(partial))))
+
+    def _extract(self, partials: list[Partial]) -> list[bytes]:
         encode = self.result_coder.get_impl().encode_nested
-        with self._working(), self._scope:
+        with self._scope:
             return [encode(self._function.extract_output(self._folded(partial))) for partial in partials]
 
     def _folded(self, partial: Partial) -> Any:

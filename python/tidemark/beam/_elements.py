@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 from apache_beam.transforms.window import GlobalWindow, IntervalWindow
 from apache_beam.utils import windowed_value
-from apache_beam.utils.timestamp import Timestamp
 
 from .._native import beam as engine
 
@@ -18,14 +17,8 @@ Ends = tuple[int, int] | None
 Pane = tuple[bool, bool, int, int, int] | None
 Input = tuple[bytes, Datum, int, Ends, Pane, list[engine.EncodedValues] | None]
 """The key, the value, the time, the window, the pane and the side inputs."""
-Output = tuple[int, bytes, Datum, int, Ends, Pane]
-"""The outlet, and then the same but for side inputs."""
-
-Encoder = Callable[[Any], tuple[bytes, Datum]]
-Decoder = Callable[[bytes, Any], Any]
 
 GLOBAL_WINDOWS = (GlobalWindow(),)
-INT64 = range(-(2**63), 2**63)
 
 
 class Shape(Enum):
@@ -46,47 +39,41 @@ class Form(NamedTuple):
 
     shape: Shape
     coder_id: str = ""
+    lifted: engine.Arithmetic | None = None
+    """By this, a key's values may be combined before they go."""
 
 
-def encoder_of(form: Form, coders: Any) -> Encoder:
+class Decoder(NamedTuple):
+    key: Callable[[bytes], Any] | None
+    """None if all of an element is its value."""
+    value: Callable[[bytes], Any]
+    """A plain number needs none."""
+
+
+def add_outlet(outlets: engine.Outlets, form: Form, coders: Any) -> engine.Receiver:
     if form.shape is Shape.MESSAGE:
-        return encode_message
+        return outlets.add(encode_nullable, encode_nullable, False, None)
     coder = coders[form.coder_id]
     if form.shape is Shape.WHOLE:
-        encode = coder.get_impl().encode_nested
-        return lambda element: (b"", encode(element))
-
+        return outlets.add(None, coder.get_impl().encode_nested, False, None)
     encode_key = coder.key_coder().get_impl().encode_nested
-    encode_value = coder.value_coder().get_impl().encode_nested
-
-    def encode_pair(element: Any) -> tuple[bytes, Datum]:
-        key, value = element
-        return encode_key(key), encode_value(value)
-
-    def encode_number(element: Any) -> tuple[bytes, Datum]:
-        key, value = element
-        is_plain = (type(value) is int and value in INT64) or type(value) is float
-        return encode_key(key), value if is_plain else encode_value(value)
-
-    def encode_only_key(element: Any) -> tuple[bytes, Datum]:
-        key, _ = element
-        return encode_key(key), 0
-
-    return {Shape.PAIR: encode_pair, Shape.NUMBER: encode_number, Shape.KEY: encode_only_key}[form.shape]
+    encode_value = None if form.shape is Shape.KEY else coder.value_coder().get_impl().encode_nested
+    return outlets.add(encode_key, encode_value, form.shape is Shape.NUMBER, form.lifted)
 
 
-def encode_message(element: Any) -> tuple[bytes, bytes]:
-    key, value = element
-    return b"\0" if key is None else b"\1" + key, b"\0" if value is None else b"\1" + value
+def encode_nullable(data: bytes | None) -> bytes:
+    return b"\0" if data is None else b"\1" + data
 
 
-def decode_message(key: bytes, value: bytes) -> tuple[bytes | None, bytes | None]:
-    return key[1:] if key[0] else None, value[1:] if value[0] else None
+def decode_nullable(data: bytes) -> bytes | None:
+    return data[1:] if data[0] else None
+
+
+MESSAGE_DECODER = Decoder(decode_nullable, decode_nullable)
 
 
 def whole_decoder(coder: Any) -> Decoder:
-    decode = coder.get_impl().decode_nested
-    return lambda _, value: decode(value)
+    return Decoder(None, coder.get_impl().decode_nested)
 
 
 def datum_decoder(coder: Any) -> Callable[[Datum], Any]:
@@ -95,26 +82,27 @@ def datum_decoder(coder: Any) -> Callable[[Datum], Any]:
 
 
 def pair_decoder(key_coder: Any, value_coder: Any) -> Decoder:
-    decode_key, decode_value = key_coder.get_impl().decode_nested, datum_decoder(value_coder)
-    return lambda key, value: (decode_key(key), decode_value(value))
+    return Decoder(key_coder.get_impl().decode_nested, value_coder.get_impl().decode_nested)
 
 
 def group_decoder(key_coder: Any, value_coder: Any) -> Decoder:
-    decode_key, decode_all = key_coder.get_impl().decode_nested, value_coder.get_impl().decode_all
-    return lambda key, values: (decode_key(key), list(decode_all(values)))
+    decode_all = value_coder.get_impl().decode_all
+    return Decoder(key_coder.get_impl().decode_nested, lambda values: list(decode_all(values)))
+
+
+def window_from(ends: Ends) -> Any:
+    return IntervalWindow.from_micros(ends[0] * 1000, ends[1] * 1000) if ends else GLOBAL_WINDOWS[0]
 
 
 @lru_cache(1024)
 def windows_from(ends: Ends) -> tuple[Any]:
-    if ends is None:
-        return GLOBAL_WINDOWS
-    return (IntervalWindow(Timestamp(micros=ends[0] * 1000), Timestamp(micros=ends[1] * 1000)),)
+    return (window_from(ends),)
 
 
 def ends_of(window: Any) -> Ends:
     if type(window) is GlobalWindow:
         return None
-    return window.start.micros // 1000, -(-window.end.micros // 1000)
+    return window._start_micros // 1000, -(-window._end_micros // 1000)
 
 
 @lru_cache(1024)

@@ -10,11 +10,12 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from .._native import beam as engine
 from ._combining import Combiner
 from ._elements import Form, Shape
 from ._portable import Kind, Portable, Step
 from ._stage import Fusion
-from ._windowing import Term, windows_of
+from ._windowing import DEFAULT_TRIGGER, Term, firing_of, windows_of
 
 
 class Plan:
@@ -49,10 +50,14 @@ class Plan:
         if step.kind is Kind.KAFKA_WRITE:
             return Form(Shape.MESSAGE)
         if step.kind is Kind.COMBINE_PER_KEY:
-            return Form(self.combiners[step].shape, self._portable.coder_id(step.input))
+            return Form(self.combiners[step].shape, self._portable.coder_id(step.input), self._lifted(step))
         if step.kind is Kind.GROUP_BY_KEY or step.is_stateful:
             return Form(Shape.PAIR, self._portable.coder_id(step.input))
         return self.whole(step.input)
+
+    def form_before(self, step: Step, form: Form) -> Form:
+        """Of a step that passes forms on. To assign windows, it needs each element's own time."""
+        return form._replace(lifted=None) if step.kind is Kind.WINDOW_INTO else form
 
     def forms_of(self, collection: str) -> Sequence[Form]:
         return self._forms[collection]
@@ -70,6 +75,14 @@ class Plan:
         if step.is_stateful:
             return Fusion(step.name, step.input, {step.input: [step]}, self._outlets(step.outputs.values()))
         return self._fusion(step.name, step.input, [step], [])
+
+    def _lifted(self, step: Step) -> engine.Arithmetic | None:
+        """Only where there is one pane, to which neither the number of elements nor their times matter."""
+        arithmetic = self.combiners[step].arithmetic
+        firing = firing_of(self._portable.strategy(step.input), step.name)
+        has_one_pane = self._portable.is_global(step.input) and firing.trigger == DEFAULT_TRIGGER
+        is_liftable = has_one_pane and firing.timestamp is engine.PaneTime.end
+        return arithmetic if is_liftable and arithmetic is not engine.Arithmetic.mean else None
 
     def _fusion(self, name: str, root: str, first: Sequence[Step], given_out: list[str]) -> Fusion:
         readers = {root: first}
@@ -97,7 +110,7 @@ class Plan:
             self._ask(side, self.whole(side))
         for collection in step.inputs:
             for form in self._forms[step.output] if self.passes_forms_on(step) else [self.form_for(step)]:
-                self._ask(collection, form)
+                self._ask(collection, self.form_before(step, form))
 
     def _ask(self, collection: str, form: Form) -> None:
         if form not in self._forms[collection]:

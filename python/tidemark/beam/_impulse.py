@@ -1,7 +1,8 @@
 """The DoFns that are fused to an `Impulse`, such as those that read files. To the engine they are a source.
 
 Each restriction of a splittable DoFn is a bundle of its own, which runs when the engine wants more. So a
-large input is never all in memory, and a checkpoint needs only the restrictions that are left.
+large input is never all in memory, and a checkpoint needs only the restrictions that are left. Worker
+processes run the next few ahead, but the engine has the bundles in the same order.
 """
 
 from __future__ import annotations
@@ -10,6 +11,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager, nullcontext
 from typing import Any, NamedTuple
 
@@ -18,7 +20,7 @@ from apache_beam.transforms.window import GlobalWindows
 from apache_beam.utils.timestamp import MIN_TIMESTAMP
 
 from .._errors import JobError
-from ._elements import Output, windowed
+from ._elements import windowed
 from ._portable import Portable, Step
 from ._stage import Fusion, Harness, delay_of
 
@@ -26,6 +28,9 @@ MIN_TIME = MIN_TIMESTAMP.micros // 1000
 
 # Seconds after which an unbounded DoFn is asked to put off the rest, so that its outputs can go on.
 LONGEST_BUNDLE = 0.5
+
+# How many bundles may be under way for each worker process.
+AHEAD = 2
 
 # For each restriction: its step, its bytes, its time and its hold.
 BOOKMARK = coders.IterableCoder(
@@ -36,54 +41,96 @@ BOOKMARK = coders.IterableCoder(
 
 
 class Work(NamedTuple):
-    step: Step
+    step: str
+    """Its name."""
     restriction: Any
+    """Encoded, if it may have to leave this process."""
+    time: int
     hold: int
     """It will give nothing earlier."""
-    due: float
+    due: float = 0
     """On the monotonic clock."""
-    encoded: bytes
+
+
+Bundle = tuple[bytes, list[Work]]
+"""The outputs, and the work that it has found or put off."""
 
 
 class ImpulseStage(Harness):
+    lifts_combiners = True
+
     def __init__(self, portable: Portable, fusion: Fusion, has_state: bool) -> None:
         super().__init__(portable, fusion)
         self._has_state = has_state
         self._has_begun = False
+        self._splittable = {step.name: step for step in fusion.steps if step.is_splittable}
         self._pending: deque[Work] = deque()
+        self._under_way: deque[tuple[Work, Future[Bundle]]] = deque()
+        self._found: list[Work] = []
         self.is_endless = any(step.is_unbounded for step in fusion.steps)
 
-    def poll(self) -> tuple[list[Output], int, bytes] | float | None:
+    def can_spread(self) -> bool:
+        return bool(self._splittable) and not self.is_endless
+
+    def poll(self) -> tuple[bytes, int, bytes] | float | None:
         """The next bundle's outputs, watermark and bookmark; or the seconds until it is due; or the end."""
-        if self._has_begun and not self._pending:
-            return None
-        with self._working():
-            if not self._has_begun:
-                self._has_begun = True
-                with self._bundle(self._steps_after(self._fusion.root)):
-                    self._inlet.receive(GlobalWindows.windowed_value(b""))
-            elif work := self._take_due():
-                self._run(work)
-            else:
-                return max(0.0, min(work.due for work in self._pending) - time.monotonic())
-            holds = (work.hold for work in self._pending if self.is_endless)
-            return self._take_outputs(), min(holds, default=MIN_TIME), self._bookmark()
+        bundle = self._next_bundle()
+        if bundle is None:
+            soonest = min((work.due for work in self._pending), default=None)
+            return None if soonest is None else max(0.0, soonest - time.monotonic())
+        outputs, found = bundle
+        self._pending += found
+        self._send_ahead()
+        holds = (work.hold for work in self._pending if self.is_endless)
+        return outputs, min(holds, default=MIN_TIME), self._bookmark()
 
     def resume(self, bookmark: bytes) -> None:
         self._has_begun = True
-        steps = {step.name: step for step in self._fusion.steps if step.is_splittable}
-        for name, encoded, at, hold in BOOKMARK.decode(bookmark):
-            if name not in steps:
+        self._pending += (Work(*parts) for parts in BOOKMARK.decode(bookmark))
+        for work in self._pending:
+            if work.step not in self._splittable:
                 raise JobError(
-                    f"the state has work left for {name}, which the pipeline no longer has; put that back, "
-                    "or use a new --tidemark_state"
+                    f"the state has work left for {work.step}, which the pipeline no longer has; put that "
+                    "back, or use a new --tidemark_state"
                 )
-            value = self._coder_of(steps[name]).decode(encoded)
-            self._pending.append(Work(steps[name], windowed(value, at, None, None), hold, 0, encoded))
+
+    def run(self, work: Work | None) -> Bundle:
+        """Of a restriction, or of the impulse itself."""
+        self._found = []
+        if work:
+            self._run_restriction(work)
+        else:
+            with self._bundle(self._steps_after(self._fusion.root)):
+                self._inlet.receive(GlobalWindows.windowed_value(b""))
+        return self._outlets.take(), self._found
+
+    def _next_bundle(self) -> Bundle | None:
+        if not self._has_begun:
+            self._has_begun = True
+            if not self.processes:
+                return self.call(self.run, None)
+            first: Future[Bundle] = self.processes.submit(self, self.run, None)
+            return first.result()
+        if not self.processes:
+            work = self._take_due()
+            return self.call(self.run, work) if work else None
+        self._send_ahead()
+        return self._under_way.popleft()[1].result() if self._under_way else None
+
+    def _send_ahead(self) -> None:
+        while self.processes and len(self._under_way) < AHEAD * self.processes.count:
+            if not (work := self._take_due()):
+                return
+            self._under_way.append((work, self.processes.submit(self, self.run, work)))
 
     def _take_restriction(self, step: Step, restriction: Any, hold: int = MIN_TIME, delay: float = 0) -> None:
-        encoded = self._coder_of(step).encode(restriction.value) if self._has_state else b""
-        self._pending.append(Work(step, restriction, hold, time.monotonic() + delay, encoded))
+        value = self._coder_of(step).encode(restriction.value) if self._encodes_work else restriction.value
+        at = restriction.timestamp_micros // 1000
+        self._found.append(Work(step.name, value, at, hold, time.monotonic() + delay))
+
+    @property
+    def _encodes_work(self) -> bool:
+        return self._has_state or self.processes is not None
 
     def _take_due(self) -> Work | None:
         now = time.monotonic()
@@ -93,13 +140,14 @@ class ImpulseStage(Harness):
                 return work
         return None
 
-    def _run(self, work: Work) -> None:
-        step = work.step
+    def _run_restriction(self, work: Work) -> None:
+        step = self._splittable[work.step]
+        value = self._coder_of(step).decode(work.restriction) if self._encodes_work else work.restriction
         steps = [each for output in step.outputs.values() for each in self._steps_after(output)]
         residuals: list[Any] = []
         limit = splitting_in_time(self._operations[step], residuals) if step.is_unbounded else nullcontext()
         with self._bundle([*steps, step]), limit:
-            residuals += self._process_restriction(step, work.restriction)
+            residuals += self._process_restriction(step, windowed(value, work.time, None, None))
         for residual in residuals:
             watermark = residual.current_watermark
             hold = work.hold if watermark is None else watermark.micros // 1000
@@ -122,11 +170,8 @@ class ImpulseStage(Harness):
     def _bookmark(self) -> bytes:
         if not self._has_state:
             return b""
-        left = [
-            (work.step.name, work.encoded, work.restriction.timestamp_micros // 1000, work.hold)
-            for work in self._pending
-        ]
-        return bytes(BOOKMARK.encode(left))
+        left = [*(work for work, _ in self._under_way), *self._pending]
+        return bytes(BOOKMARK.encode([(work.step, work.restriction, work.time, work.hold) for work in left]))
 
 
 @contextmanager

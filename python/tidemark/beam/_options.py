@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 from typing import Any, NamedTuple
 
 from apache_beam.options.pipeline_options import PipelineOptions
@@ -28,6 +29,12 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
             flag = "--" + attribute_of(name)
             parser.add_argument(flag, action=action, metavar=placeholder, help=text.replace("%", "%%"))
     parser.add_argument(
+        "--tidemark_processes",
+        type=int,
+        metavar="N",
+        help="How many processes share the work of DoFns; 0 is one for each core. Default: 1, this one.",
+    )
+    parser.add_argument(
         "--tidemark_bundle_size",
         type=int,
         metavar="N",
@@ -52,6 +59,7 @@ class TidemarkOptions(PipelineOptions):  # type: ignore[misc]
 class Settings(NamedTuple):
     run: dict[str, Any]
     """As a job's document has it."""
+    processes: int
     bundle_size: int
     watermark_delay_ms: int
 
@@ -76,4 +84,8 @@ def settings_of(options: PipelineOptions) -> Settings:
     bundle_size = int(value_of("bundle-size", 100_000))
     if bundle_size < 1:
         raise JobError(f"--tidemark_bundle_size is {bundle_size}; give 1 or more")
-    return Settings(run, bundle_size, round(1000 * float(value_of("watermark-delay", 5))))
+    processes = int(value_of("processes", 1))
+    if processes < 0:
+        raise JobError(f"--tidemark_processes is {processes}; give 1 or more, or 0 for one for each core")
+    delay_ms = round(1000 * float(value_of("watermark-delay", 5)))
+    return Settings(run, processes or len(os.sched_getaffinity(0)), bundle_size, delay_ms)

@@ -13,7 +13,7 @@ from apache_beam.portability import common_urns as urns
 from apache_beam.portability.api import beam_runner_api_pb2 as protos
 from apache_beam.runners.common import DoFnSignature
 from apache_beam.runners.pipeline_context import PipelineContext
-from apache_beam.transforms.core import DoFnInfo, Windowing
+from apache_beam.transforms.core import DoFn, DoFnInfo, Windowing
 from apache_beam.transforms.sideinputs import get_sideinput_index
 
 from .._errors import JobError
@@ -104,6 +104,28 @@ class Step:
     def is_unbounded(self) -> bool:
         """Whether one element may give it work without end."""
         return self.is_splittable and bool(self.signature.is_unbounded_per_element())
+
+    @property
+    def reads_source(self) -> bool:
+        """Whether it is Beam's own DoFn for a `BoundedSource`."""
+        if not self.is_splittable:
+            return False
+        kind = type(self.signature.do_fn)
+        return (kind.__module__, kind.__name__) == ("apache_beam.io.iobase", "SDFBoundedSourceDoFn")
+
+    @property
+    def sees_bundles(self) -> bool:
+        """Whether it could tell where one bundle ends and the next begins."""
+        if self.kind is not Kind.PAR_DO:
+            return False
+        function = self.signature.do_fn
+        hooks = [getattr(each, "__func__", None) for each in (function.start_bundle, function.finish_bundle)]
+        return bool(
+            hooks != [DoFn.start_bundle, DoFn.finish_bundle]
+            or function._process_batch_defined
+            or self.par_do.requests_finalization
+            or list(self.signature.get_bundle_contexts())
+        )
 
     @cached_property
     def signature(self) -> Any:

@@ -7,13 +7,15 @@ import time
 from contextlib import ExitStack
 from typing import Any
 
-from apache_beam.runners.portability.fn_api_runner.fn_runner import FnApiMetrics
 from apache_beam.runners.runner import PipelineResult, PipelineState
 
 from .._parts import Document
 from .._results import Summary
 from .._running import Execution
+from ._metrics import results_of
 from ._options import Settings
+from ._processes import Processes, can_fork
+from ._stage import Harness
 from ._translation import Translation
 
 LOG = logging.getLogger("tidemark.beam")
@@ -28,16 +30,20 @@ class TidemarkResult(PipelineResult):  # type: ignore[misc]
     def __init__(self, translation: Translation, settings: Settings) -> None:
         super().__init__(PipelineState.RUNNING)
         self._workers = translation.workers
-        self._cleanup = ExitStack()
-        for worker in self._workers:
-            self._cleanup.callback(worker.tear_down)
-        run = {"status-every": "10s", **settings.run}
-        self._execution = Execution(
-            Document({"run": run}, "", {}, {}, {}),
-            lambda job: translation.graph.prepare(job, translation.is_live),
-        )
-        self._cleanup.enter_context(self._execution)
-        self._execution.start()
+        self._processes = processes_for(translation, settings.processes)
+        with ExitStack() as stack:
+            for worker in self._workers:
+                stack.callback(worker.tear_down)
+            if self._processes:
+                stack.callback(self._processes.close)
+                self._processes.start()
+            run = {"status-every": "10s", **settings.run}
+            self._execution = Execution(
+                Document({"run": run}, "", {}, {}, {}),
+                lambda job: translation.graph.prepare(job, translation.is_live),
+            )
+            stack.enter_context(self._execution).start()
+            self._cleanup = stack.pop_all()
 
     def wait_until_finish(self, duration: float | None = None) -> Any:
         """Returns the state, after `duration` milliseconds at most. Raises what has failed the pipeline."""
@@ -61,7 +67,27 @@ class TidemarkResult(PipelineResult):  # type: ignore[misc]
 
     def metrics(self) -> Any:
         """Those of users' code, in this run."""
-        return FnApiMetrics({index: worker.metrics() for index, worker in enumerate(self._workers)})
+        parts = [part for worker in self._workers for part in worker.metrics()]
+        return results_of(parts + (self._processes.metrics() if self._processes else []))
+
+
+def processes_for(translation: Translation, count: int) -> Processes | None:
+    """Gives them the stages that they can share."""
+    if count == 1:
+        return None
+    stages = [each for each in translation.workers if isinstance(each, Harness) and each.can_spread()]
+    if not stages:
+        return None
+    if not can_fork():
+        LOG.warning(
+            "DoFns will run in this process alone, since it has other threads and so cannot safely be "
+            "forked; to use --tidemark_processes, run the pipeline before anything starts a thread"
+        )
+        return None
+    processes = Processes(count, stages)
+    for stage in stages:
+        stage.processes = processes
+    return processes
 
 
 def report_drops(summary: Summary) -> None:

@@ -40,6 +40,9 @@ class SideInput:
         self._view_of = lru_cache(16)(self._decode)
 
     def __getitem__(self, window: Any) -> Any:
+        return self.view()
+
+    def view(self) -> Any:
         return self._view_of(self.values)
 
     def is_globally_windowed(self) -> bool:

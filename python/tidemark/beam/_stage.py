@@ -1,4 +1,4 @@
-"""Fused DoFns, which run in the operations of Beam's own harness.
+"""Fused DoFns, which run as operations of Beam's own harness.
 
 Beam would feed those through channels and threads, for about a millisecond a bundle. Here they are called
 directly, which also tells which element each output came from.
@@ -17,12 +17,21 @@ from apache_beam.runners.common import NameContext
 from apache_beam.runners.worker import operation_specs, operations
 from apache_beam.runners.worker.bundle_processor import ExecutionContext
 from apache_beam.transforms.core import WindowInto
-from apache_beam.utils.windowed_value import PANE_INFO_UNKNOWN
 
-from ._elements import Decoder, Encoder, Form, Input, Output, encoder_of, ends_of, pane_of, windowed
+from .._native import beam as engine
+from ._elements import Decoder, Form, add_outlet
+from ._invoking import DirectOperation, Relay, is_plain, receivers_of
 from ._portable import Kind, Portable, Step
+from ._processes import Processes
+from ._reading import ReadPart
 from ._side_inputs import SideInput
 from ._worker import Worker
+
+# A bundle goes to each process in so many calls, so that a slow one keeps the rest waiting for little.
+CALLS = 16
+
+Piece = tuple[bytes, list[engine.EncodedValues] | None]
+"""Packed inputs, and the side inputs that they all have."""
 
 
 class Fusion(NamedTuple):
@@ -41,36 +50,25 @@ class Fusion(NamedTuple):
         return [step for steps in self.readers.values() for step in steps]
 
 
-class Relay(operations.Operation):  # type: ignore[misc]
-    """Passes each element to a function of the runner's."""
-
-    def __init__(self, name: str, counters: Any, sampler: Any, receive: Callable[[Any], None]) -> None:
-        super().__init__(NameContext(name), None, counters, sampler)
-        self.process = receive
-
-
-def outlet(index: int, encode: Encoder, outputs: list[Output]) -> Callable[[Any], None]:
-    def send(element: Any) -> None:
-        key, value = encode(element.value)
-        info = element.pane_info
-        pane = None if info is PANE_INFO_UNKNOWN else pane_of(info)
-        for window in element.windows:
-            outputs.append((index, key, value, element.timestamp_micros // 1000, ends_of(window), pane))
-
-    return send
-
-
 def restrictions_of(step: Step, element: Any) -> Iterator[Any]:
     """The parts of a splittable DoFn's work on an element, as its operation takes them."""
     restrictions = step.signature.get_restriction_provider()
     estimators = step.signature.get_watermark_estimator_provider()
     value = element.value
+    # A source lists all its files, and each of its parts has what it needs of that.
+    kept = None if step.reads_source else value
     for part, size in restrictions.split_and_size(value, restrictions.initial_restriction(value)):
-        yield element.with_value(((value, (part, estimators.initial_estimator_state(value, part))), size))
+        yield element.with_value(((kept, (part, estimators.initial_estimator_state(value, part))), size))
 
 
 class Harness(Worker):
     """The operations of a `Fusion`."""
+
+    lifts_combiners = False
+    """That must not depend on where a bundle ends, unless the input alone decides that."""
+
+    processes: Processes | None = None
+    """Where its DoFns run, if not in this process."""
 
     def __init__(self, portable: Portable, fusion: Fusion, sides: Sequence[SideInput] = ()) -> None:
         super().__init__(fusion.name)
@@ -82,8 +80,19 @@ class Harness(Worker):
         self._operations: dict[Step, Any] = {}
         """Each comes before the one that feeds it."""
         self._inlet: Any = None
+        self._receivers: list[engine.Receiver] = []
+        """What `_inlet` leads to."""
         self._seen: object = None
-        self._outputs: list[Output] = []
+        self._outlets = engine.Outlets()
+        self._outlet_receivers: list[engine.Receiver] = []
+        self._last_metrics: list[Any] = []
+        for _, form in fusion.outlets:
+            own = form if self.lifts_combiners else form._replace(lifted=None)
+            self._outlet_receivers.append(add_outlet(self._outlets, own, portable.context.coders))
+
+    def can_spread(self) -> bool:
+        """Whether its results are the same when several processes share its work."""
+        return False
 
     def _set_up(self) -> None:
         consumers = self._consumers_of(self._fusion.root)
@@ -91,25 +100,30 @@ class Harness(Worker):
             operation.execution_context = self._context
             operation.setup()
         self._inlet = operations.ConsumerSet.create(self._counters, self.name, 0, consumers, None, None, None)
+        self._receivers = receivers_of(consumers, self._inlet)
 
     def _tear_down(self) -> None:
-        for operation in self._operations.values():
-            operation.teardown()
+        try:
+            for operation in self._operations.values():
+                operation.teardown()
+        finally:
+            # Python's collector cannot see a cycle that leads through the native module.
+            self._last_metrics = self._metrics()
+            self._operations, self._inlet, self._receivers = {}, None, []
 
     def _metrics(self) -> list[Any]:
-        return [
+        return self._last_metrics or [
             info
             for step, operation in self._operations.items()
             for info in operation.user_monitoring_infos(step.name).values()
         ]
 
     def _consumers_of(self, collection: str) -> list[Any]:
-        coders = self._portable.context.coders
-        consumers = [
-            self._relay(outlet(index, encoder_of(form, coders), self._outputs))
-            for index, (wanted, form) in enumerate(self._fusion.outlets)
-            if wanted == collection
-        ]
+        consumers = []
+        for (wanted, _), receiver in zip(self._fusion.outlets, self._outlet_receivers, strict=True):
+            if wanted == collection:
+                consumers.append(self._relay(engine.FromOperation(receiver).process))
+                consumers[-1].receiver = receiver
         for step in self._fusion.readers.get(collection, ()):
             if step.kind is Kind.IDENTITY:
                 consumers += self._consumers_of(step.output)
@@ -124,19 +138,26 @@ class Harness(Worker):
     def _operation_of(self, step: Step) -> Any:
         if step.kind is Kind.WINDOW_INTO:
             call: tuple[Any, ...] = WindowInto.WindowIntoFn(self._portable.windowing(step.output)), (), {}
+        elif step.reads_source:
+            call = ReadPart(), (), {}
         else:
             call = step.call()[:3]
+        windowing = self._portable.windowing(step.input)
         specification = operation_specs.WorkerDoFn(
-            serialized_fn=pickler.dumps((*call, None, self._portable.windowing(step.input))),
+            serialized_fn=(*call, windowing),
             output_tags=list(step.outputs),
             output_coders=[None] * len(step.outputs),
             input=None,
             side_inputs=None,
         )
-        kind = operations.SdfProcessSizedElements if step.is_splittable else operations.DoOperation
         sides = list(self._sides) if step.sides else []
         name = NameContext(step.name, step.name)
-        operation = kind(name, specification, self._counters, self._sampler, sides, self._state)
+        if is_plain(*call):
+            operation = DirectOperation(name, specification, self._counters, self._sampler, sides)
+        else:
+            kind = operations.SdfProcessSizedElements if step.is_splittable else operations.DoOperation
+            specification = specification._replace(serialized_fn=pickler.dumps((*call, None, windowing)))
+            operation = kind(name, specification, self._counters, self._sampler, sides, self._state)
         for index, collection in enumerate(step.outputs.values()):
             for consumer in self._consumers_of(collection):
                 operation.add_receiver(consumer, index)
@@ -168,7 +189,6 @@ class Harness(Worker):
     def _bundle(self, steps: Sequence[Step] | None = None) -> Iterator[None]:
         """Of all steps, or of some in the order of `_operations`."""
         running = [self._operations[step] for step in (self._operations if steps is None else steps)]
-        self._outputs.clear()
         for operation in running:
             operation.start()
         yield
@@ -189,11 +209,9 @@ class Harness(Worker):
         self._seen = sides
         for side, values in zip(self._sides, sides, strict=True):
             side.values = values
-
-    def _take_outputs(self) -> list[Output]:
-        outputs = self._outputs.copy()
-        self._outputs.clear()
-        return outputs
+        for step, operation in self._operations.items():
+            if step.sides and isinstance(operation, DirectOperation):
+                operation.see_sides()
 
 
 def delay_of(residual: Any) -> float:
@@ -217,14 +235,22 @@ class Stage(Harness):
         super().__init__(portable, fusion, sides)
         self._decode = decode
 
-    def process(self, inputs: list[Input]) -> tuple[list[Output], list[int]]:
-        ends = []
-        with self._working():
-            decode, receive, outputs = self._decode, self._inlet.receive, self._outputs
-            with self._bundle():
-                for key, value, at, window, pane, sides in inputs:
-                    if sides:
-                        self._see(sides)
-                    receive(windowed(decode(key, value), at, window, pane))
-                    ends.append(len(outputs))
-            return self._take_outputs(), ends
+    def can_spread(self) -> bool:
+        steps = self._fusion.steps
+        return bool(steps) and not self._sides and not any(step.sees_bundles for step in steps)
+
+    def process(self, pieces: list[Piece]) -> bytes:
+        if not self.processes:
+            return self.call(self.run, pieces)
+        size = max(1, len(pieces) // (CALLS * self.processes.count))
+        shares = (pieces[start : start + size] for start in range(0, len(pieces), size))
+        futures = [self.processes.submit(self, self.run, share) for share in shares]
+        return b"".join(future.result() for future in futures)
+
+    def run(self, pieces: list[Piece]) -> bytes:
+        with self._bundle():
+            for inputs, sides in pieces:
+                if sides:
+                    self._see(sides)
+                engine.feed(inputs, *self._decode, self._receivers, self._outlets)
+        return self._outlets.take()

@@ -13,7 +13,7 @@ from apache_beam.transforms.timeutil import TimeDomain
 from apache_beam.transforms.window import GlobalWindow
 from apache_beam.utils.timestamp import Timestamp, TimestampTypes
 
-from ._elements import GLOBAL_WINDOWS, Input, Output, pair_decoder, pane_info_from, windowed, windows_from
+from ._elements import GLOBAL_WINDOWS, Input, datum_decoder, pane_info_from, windowed, windows_from
 from ._portable import Portable
 from ._side_inputs import SideInput
 from ._stage import Fusion, Harness
@@ -31,8 +31,12 @@ Setting = tuple[str, bool, int | None]
 
 
 class Result(NamedTuple):
-    outputs: list[Output]
+    outputs: bytes
     timers: list[Setting]
+
+
+Calls = list[tuple[str | None, Input]]
+"""Each has the name of a timer, unless it is for an element."""
 
 
 class Cell:
@@ -109,29 +113,32 @@ class StateContext(FnApiUserStateContext):  # type: ignore[misc]
 class StatefulStage(Harness):
     """Nothing is fused to it, since which keys share a bundle depends on the threads."""
 
-    def __init__(self, portable: Portable, fusion: Fusion, sides: Sequence[SideInput]) -> None:
+    def __init__(
+        self, portable: Portable, fusion: Fusion, sides: Sequence[SideInput], is_batch: bool
+    ) -> None:
         super().__init__(portable, fusion, sides)
+        self._is_batch = is_batch
         self._state = StateContext()
         [self._step] = fusion.steps
         coder = portable.coder(fusion.root)
-        self._decode = pair_decoder(coder.key_coder(), coder.value_coder())
+        self._decode_value = datum_decoder(coder.value_coder())
         self._decode_key = coder.key_coder().get_impl().decode_nested
         self._lateness: int = portable.strategy(fusion.root).allowed_lateness
 
-    def process(
-        self, cells: list[tuple[bytes, list[tuple[str | None, Input]]]]
-    ) -> list[tuple[bytes, list[Result]]]:
+    def process(self, cells: list[tuple[bytes, Calls]]) -> list[tuple[bytes, list[Result]]]:
+        return self.call(self._run, cells)
+
+    def _run(self, cells: list[tuple[bytes, Calls]]) -> list[tuple[bytes, list[Result]]]:
         served = []
-        with self._working():
-            with self._bundle():
-                for state, calls in cells:
-                    self._state.cell.load(state)
-                    results = [self._call(timer, given) for timer, given in calls]
-                    self._state.commit()
-                    self._state.reset()
-                    served.append((self._state.cell.save(), results))
-            # What `finish_bundle` gives leaves with the last call.
-            served[-1][1][-1].outputs.extend(self._take_outputs())
+        with self._bundle():
+            for state, calls in cells:
+                self._state.cell.load(state)
+                results = [self._call(timer, given) for timer, given in calls]
+                self._state.commit()
+                self._state.reset()
+                served.append((self._state.cell.save(), results))
+        # What `finish_bundle` gives leaves with the last call.
+        results[-1] = Result(results[-1].outputs + self._outlets.take(), results[-1].timers)
         return served
 
     def _call(self, timer: str | None, given: Input) -> Result:
@@ -139,7 +146,9 @@ class StatefulStage(Harness):
         if timer is None:
             if sides:
                 self._see(sides)
-            self._inlet.receive(windowed(self._decode(key, value), at, window, pane))
+            self._inlet.receive(
+                windowed((self._decode_key(key), self._decode_value(value)), at, window, pane)
+            )
         else:
             family, _, tag = timer.partition(SEPARATOR)
             due = Timestamp(micros=at * 1000)
@@ -151,7 +160,15 @@ class StatefulStage(Harness):
         is_last = timer is not None and at >= expiry
         timers = [within_window(setting, expiry, is_last) for setting in self._state.settings]
         self._state.settings.clear()
-        return Result(self._take_outputs(), timers)
+        if self._is_batch:
+            timers = [without_clock(setting, expiry) for setting in timers]
+        return Result(self._outlets.take(), timers)
+
+
+def without_clock(setting: Setting, expiry: int) -> Setting:
+    """A batch has no clock, so a timer on that fires as its window expires. It may have a buffer to flush."""
+    name, is_on_clock, due = setting
+    return (name, False, None if due is None else expiry) if is_on_clock else setting
 
 
 def within_window(setting: Setting, expiry: int, is_last: bool) -> Setting:

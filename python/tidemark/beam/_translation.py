@@ -98,14 +98,14 @@ class Translation:
             raise UnsupportedError(step.name, "a TestStream with several outputs", "use one for each")
         decode = self._portable.context.coders[payload.coder_id].decode
         flow = Flow(self.graph.read_script(step.name, events_of(payload)), is_batch=False)
-        self._add_stage(self._plan.after(step), flow, lambda _, value: decode(value))
+        self._add_stage(self._plan.after(step), flow, Decoder(None, decode))
 
     def _add_kafka_read(self, step: Step) -> None:
         reading = Reading(*json.loads(step.payload))
         self.is_live = True
         stream = self.graph.read_kafka(step.name, reading, self._settings.watermark_delay_ms)
         flow = Flow(stream, is_batch=False, may_end=False)
-        self._add_stage(self._plan.after(step), flow, elements.decode_message)
+        self._add_stage(self._plan.after(step), flow, elements.MESSAGE_DECODER)
 
     def _add_kafka_write(self, step: Step) -> None:
         self._input_of(step).stream.write_kafka(step.name, *Writing(*json.loads(step.payload)))
@@ -123,7 +123,9 @@ class Translation:
             self._add_stage(self._plan.headed_by(step), windowed(self._input_of(step)), decode)
             return
         for form in self._plan.forms_of(step.output):
-            self._flows[step.output, form] = windowed(self._flows[step.input, form])
+            self._flows[step.output, form] = windowed(
+                self._flows[step.input, self._plan.form_before(step, form)]
+            )
         self._add_readers(step.output)
 
     def _add_flatten(self, step: Step) -> None:
@@ -189,7 +191,13 @@ class Translation:
         if not step.is_stateful:
             self._add_stage(fusion, flow, elements.whole_decoder(self._portable.coder(step.input)), sides)
             return
-        stage = StatefulStage(self._portable, fusion, sides)
+        if self._plan.windows_of(step.input, step)[0] == "sessions" and not flow.is_grouped:
+            raise UnsupportedError(
+                step.name,
+                "state or timers in sessions that have yet to merge",
+                "put it before the WindowInto",
+            )
+        stage = StatefulStage(self._portable, fusion, sides, flow.is_batch)
         self.workers.append(stage)
         bundling = self._bundling(flow, sides)
         stream = flow.stream.process_with_state(step.name, stage, bundling, flow.is_batch)
