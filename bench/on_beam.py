@@ -37,10 +37,14 @@ def contender(task: Task, name: str, flags: Command) -> Contender:
 def sessions(setup: Setup) -> Iterator[Result]:
     count = min(setup.count, MOST_CLICKS)
     task = Task(setup, SESSIONS, setup.file_of(Clicks.usual(count)), count)
-    ours = "--runner=tidemark.beam.TidemarkRunner", f"--tidemark_threads={setup.cores}"
+    runner = "--runner=tidemark.beam.TidemarkRunner", f"--tidemark_threads={setup.cores}"
+    ours = (
+        contender(task, "Tidemark, a process a core", (*runner, f"--tidemark_processes={setup.cores}")),
+        contender(task, "Tidemark, one process", runner),
+    )
     processes = FN_API, "--direct_running_mode=multi_processing", f"--direct_num_workers={setup.cores}"
     rivals = contender(task, IN_ONE_PROCESS, (FN_API,)), contender(task, IN_PROCESSES, processes)
     # They take as long as the peers on the JVM do, and so have as few runs.
-    entries = race(setup, [contender(task, "Tidemark", ours), *(replace(r, on_jvm=True) for r in rivals)])
+    entries = race(setup, [*ours, *(replace(rival, on_jvm=True) for rival in rivals)])
     result = Result(f"Sessions in a Beam program, {count:,} clicks", entries)
     yield result.lead_over(IN_ONE_PROCESS, IN_PROCESSES, target=8)
