@@ -223,6 +223,21 @@ TEST(NewTimes, MoveBackOnlyByTheSkewWhichHoldsTheWatermark) {
   }
 }
 
+TEST(NewTimes, MayOpenASessionThatOutlastsEveryWatermark) {
+  const auto pass_on = [](Bundle<std::int64_t, std::int64_t>& bundle) {
+    for (std::size_t i = 0; i < bundle.size(); ++i) bundle.emit(i, bundle.value(i));
+  };
+  Pipeline pipeline;
+  const auto panes = capture(pipeline.from_values(up_to(3))
+                                 .with_time([](int) { return end_of_global_window; })
+                                 .window(sessions(48h))
+                                 .combine(count())
+                                 .process_bundles<std::int64_t>(pass_on));
+  pipeline.run();
+  ASSERT_EQ(panes->size(), 1U);
+  EXPECT_EQ(panes->front().value, 3);
+}
+
 TEST(Lateness, CanBeLoweredInALaterStep) {
   Script<int> script;
   script.add(1, at(1s)).advance_watermark(at(15s)).add(2, at(2s));
