@@ -87,8 +87,8 @@ RunSummary Run::build_and_run() try {
   Pipeline& pipeline = *pipeline_;
   if (!is_built_) jobs::build(job_, pipeline, hooks_);
   jobs::check_standby(job_);
-  driver::TraceLog trace_log{
-      job_};  // NOLINT(misc-const-correctness): the run changes it, through a callback.
+  // NOLINTNEXTLINE(misc-const-correctness): the run changes it, through a callback.
+  driver::TraceLog trace_log{job_};
   const auto server = driver::serve(pipeline, job_);
   {
     const std::scoped_lock lock(mutex_);

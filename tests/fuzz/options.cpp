@@ -61,8 +61,8 @@ Inputs expression_seeds() {
       "format_time(time(j) + 1h30m, '%Y-%m-%d %H:%M') || seconds(l - k) || (k >= '2025-01-01')",
       "case when b then try(m[1] + n.a) when c > 1 then cast(c as decimal(9, 2)) else find(m, 'a', 1).b end",
       "concat(url_host(i), url_parameter('?a=%C3%A4', 'a'), md5(i), json('[1]')[-1]::text, contains(m, 'x'))",
-      "concat(url_scheme('a://u:p@[::1]:80/x'), url_port('//h:8'), url_path('/a%20b?q#f'), "
-      "url_query('?q=+'))",
+      "concat(url_scheme('a://u:p@[::1]:80/x'), url_port('//h:8'), url_path('/a%20b?q#f'))",
+      "url_query('?q=+')",
       "url_fragment('h/#%41') || url_decode(url_encode(i)) || (i like 'G\\%_%e') || (j not like 'a_c')",
       "12345678901234567890.125 * 1e-3 + round(h / 7, 3) - cast('-0.50' as decimal(30, 10))",
       "date_trunc('week', k) < time(j) and extract(hour from l) + week(l) > epoch_ms(k) % 0.3",

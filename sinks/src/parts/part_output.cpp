@@ -28,7 +28,6 @@
 namespace tidemark::sinks {
 
 using detail::is_folder;
-using detail::is_output_stream;
 using detail::PartOutput;
 using io::detail::advice;
 using io::detail::Clock;

@@ -17,7 +17,6 @@ namespace sources {
 
 using detail::BlockSource;
 using detail::BlockSplits;
-using detail::unnested;
 using io::detail::Access;
 using io::detail::FileSystem;
 using io::detail::from_saved;

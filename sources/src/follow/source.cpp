@@ -34,7 +34,6 @@ namespace tidemark::sources {
 
 using detail::BlockSource;
 using detail::BlockSplits;
-using detail::unnested;
 using io::detail::FileId;
 using io::detail::from_saved;
 using io::detail::local_file;
