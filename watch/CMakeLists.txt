@@ -18,5 +18,6 @@ tidemark_library(watch
   src/status_json.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/assets.cpp)
 target_link_libraries(tidemark_watch PUBLIC tidemark::engine PRIVATE tidemark::io fmt::fmt Threads::Threads)
-# It serves a request a second, and Beast takes twice as long to compile in full.
-set_source_files_properties(src/http.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
+# Beast is slow to compile, so it has a unit of its own. That needs the usual optimisation too, as the linker may take
+# the whole program's copy of a standard function from it.
+set_source_files_properties(src/http.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -3,8 +3,12 @@
 #include <algorithm>
 #include <limits>
 
+#include "tidemark/detail/prefetch.hpp"
+
 namespace tidemark::io::detail {
 namespace {
+
+using tidemark::detail::prefetch_to_write_after;
 
 bool is_null_text(std::string_view text) { return text.data() == nullptr; }
 
@@ -60,6 +64,7 @@ bool Vector::append_views(std::span<const std::string_view> texts, BytesOf bytes
   std::size_t longest = 0;
   for (View* view = &views_[size_]; const std::string_view text : texts) {
     const View& mask = inline_masks[std::min(text.size(), View::inline_size)];
+    prefetch_to_write_after(view);
     *view++ = {text.size() | (word_at(bytes_of(text)) << 32U & mask.low),
                word_at(bytes_of(text) + 4) & mask.high};
     total += text.size();
@@ -80,6 +85,7 @@ bool Vector::append_views(std::span<const std::string_view> texts, BytesOf bytes
     const std::uint64_t outside = text.size() <= View::inline_size ? 0 : ~std::uint64_t{};
     view->high ^= (view->high ^ offset << 32U) & outside;
     ++view;
+    prefetch_to_write_after(heap + offset);
     std::memcpy(heap + offset, bytes_of(text), padding);
     for (std::size_t at = padding; at < text.size(); at += stride)
       std::memcpy(heap + offset + at, &text[at], stride);
@@ -132,6 +138,7 @@ void Vector::push_mixed(Value value) {
     kind_ = mixed;
   }
   values_.push_back(std::move(value));
+  prefetch_to_write_after(&values_.back());
   ++size_;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/prefetch.hpp"
 #include "grouping/trigger_runner.hpp"
+#include "tidemark/detail/prefetch.hpp"
 #include "windowing/window_kinds.hpp"
 
 namespace tidemark::detail {

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "base/prefetch.hpp"
+#include "tidemark/detail/prefetch.hpp"
 
 namespace tidemark::detail {
 

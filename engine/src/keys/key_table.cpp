@@ -5,7 +5,7 @@
 #include <span>
 #include <utility>
 
-#include "base/prefetch.hpp"
+#include "tidemark/detail/prefetch.hpp"
 #include "tidemark/error.hpp"
 
 namespace tidemark::detail {

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "keys/key_hash.hpp"
+#include "tidemark/detail/prefetch.hpp"
 #include "tidemark/error.hpp"
 
 namespace tidemark::detail {
@@ -41,6 +42,7 @@ void Router::route(const KeyEncoder& encoder, BatchCursor& cursor, std::size_t s
     Channel& channel = channels[shard_of(key.hash, channels.size())];
     if (channel.next == std::to_address(channel.room.end())) [[unlikely]]
       channel.grow();
+    prefetch_to_write_after(channel.next);
     *channel.next++ = {tag_of(key.hash), element, start, key.identity_size};
     start = end;
   }

@@ -2,8 +2,8 @@
 
 #include <limits>
 
-#include "base/prefetch.hpp"
 #include "tidemark/detail/assert.hpp"
+#include "tidemark/detail/prefetch.hpp"
 
 namespace tidemark::detail {
 namespace {

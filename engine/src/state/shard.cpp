@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "base/prefetch.hpp"
+#include "tidemark/detail/prefetch.hpp"
 
 // A shard takes its share of a round: the elements of the keys that it owns, and those keys' timers.
 //

@@ -1,6 +1,6 @@
 #include "steps/output_merger.hpp"
 
-#include "base/prefetch.hpp"
+#include "tidemark/detail/prefetch.hpp"
 #include "time/arithmetic.hpp"
 
 namespace tidemark::detail {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/prefetch.hpp"
+#include "tidemark/detail/prefetch.hpp"
 #include "time/arithmetic.hpp"
 
 namespace tidemark::detail {

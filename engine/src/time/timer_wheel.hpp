@@ -8,7 +8,7 @@
 #include <memory>
 #include <vector>
 
-#include "base/prefetch.hpp"
+#include "tidemark/detail/prefetch.hpp"
 #include "tidemark/time.hpp"
 #include "time/arithmetic.hpp"
 

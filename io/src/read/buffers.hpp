@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <memory>
 #include <mutex>
+#include <thread>
 #include <vector>
 
 namespace tidemark::io::detail {
@@ -23,8 +24,16 @@ class BufferPool {
  private:
   using Bytes = std::unique_ptr<char[]>;  // NOLINT(modernize-avoid-c-arrays): a vector would zero them.
 
+  struct Spare {
+    Bytes bytes;
+    std::thread::id filler;  ///< The thread that took it last, whose core may still have it in its cache.
+  };
+
+  /// Null if there is none.
+  Bytes take_spare();
+
   std::mutex mutex_;
-  std::vector<Bytes> spare_;
+  std::vector<Spare> spare_;
 };
 
 }  // namespace tidemark::io::detail

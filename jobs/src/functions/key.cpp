@@ -1,4 +1,5 @@
 #include "tidemark/jobs/key.hpp"
+#include "tidemark/detail/prefetch.hpp"
 
 #include <algorithm>
 #include <charconv>
@@ -147,6 +148,8 @@ std::optional<std::size_t> put_short_words(std::span<const Vector::Heads> fields
     if (out != nullptr) out = put_short_word(head_of(last, row), text_tag, out);
     if (out == nullptr) break;
     kept = out;
+    tidemark::detail::prefetch_to_write_after(out);
+    tidemark::detail::prefetch_to_write_after(&ends[next]);
     ends[next] = {0, static_cast<std::uint32_t>(out - start)};
   }
   if (count_escapable({begin, kept}) != (next - first) * fields.size()) return std::nullopt;

@@ -21,4 +21,15 @@ inline void prefetch_object(const void* object, std::size_t size) {
   prefetch_line(bytes + size - 1);
 }
 
+/// For a loop that fills an array which another core read in an earlier round. That core must give up each
+/// cache line first, so the loop asks for the line some way after the one that it is writing.
+inline void prefetch_to_write_after([[maybe_unused]] const void* address) {
+#ifdef __x86_64__
+  // The builtin would ask only to read, unless the whole program were compiled for newer processors.
+  asm volatile("prefetchw 512(%0)" : : "r"(address));
+#elif defined(__aarch64__)
+  asm volatile("prfm pstl1keep, [%0, 512]" : : "r"(address));
+#endif
+}
+
 }  // namespace tidemark::detail
