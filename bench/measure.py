@@ -35,12 +35,18 @@ def pin(cores: int) -> None:
     os.sched_setaffinity(0, CORES[:cores])
 
 
+def forget_peak_memory() -> None:
+    """Lowers this process's peak of resident memory to what it holds now. See proc_pid_clear_refs(5)."""
+    Path("/proc/self/clear_refs").write_text("5")
+
+
 def measure(command: Command, cores: int = len(CORES), watcher: Watcher | None = None) -> Sample:
     """Runs a command, and exits if it fails.
 
-    A child's peak memory starts at its parent's, so this process must stay small.
+    A child's peak memory starts at its parent's, so this process must be small when it starts one.
     """
     pin(cores)
+    forget_peak_memory()
     ended = Event()
     with (
         tempfile.TemporaryFile("w+") as output,
