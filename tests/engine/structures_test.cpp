@@ -236,6 +236,20 @@ TEST(StoredManifest, IsDamagedIfItListsAStepThatItLacks) {
   EXPECT_THROW(static_cast<void>(read_manifest(*state.store)), Error);
 }
 
+TEST(StoredManifest, IsDamagedIfItWasTakenOutsideOfTime) {
+  const auto read_back = [](Timestamp taken_at) {
+    const StateOptions state = testing::state_in_memory();
+    WriteBatch changes;
+    changes.put(manifest_key, to_bytes(Manifest{.number = 1, .taken_at = taken_at}));
+    state.store->write(changes);
+    return read_manifest(*state.store).has_value();
+  };
+  EXPECT_TRUE(read_back(min_time));
+  EXPECT_TRUE(read_back(max_time));
+  EXPECT_THROW(read_back(Timestamp::min()), Error);
+  EXPECT_THROW(read_back(Timestamp::max()), Error);
+}
+
 TEST(Pacer, KeepsToTheSlowerOfSpeedAndRate) {
   const SteadyTime start{100s};
   Pacer pacer{10.0, 2.0};

@@ -84,6 +84,10 @@ std::optional<Manifest> read_manifest(const Store& store) {
   const std::optional<std::string> bytes = store.get(manifest_key);
   if (!bytes) return std::nullopt;
   auto manifest = from_bytes<Manifest>(*bytes);
+  if (manifest.taken_at < min_time || manifest.taken_at > max_time) {
+    throw Error(
+        fmt::format("{} is damaged (its time is out of range); restore it from a copy", store.name()));
+  }
   for (const std::string& step : manifest.order) {
     if (!manifest.steps.contains(step)) throw_lacking(store, step);
   }

@@ -1,5 +1,7 @@
 #include "monitoring/monitor.hpp"
 
+#include <algorithm>
+
 #include "checkpoint/checkpointer.hpp"
 #include "monitoring/listeners.hpp"
 #include "monitoring/meters.hpp"
@@ -39,7 +41,9 @@ void Monitor::resume(const Checkpointer& checkpointer) {
   if (meters_) meters_->resume(last, read_history(checkpointer.store()));
   const std::scoped_lock lock{mutex_};
   checkpoint_ = last.number;
-  checkpointed_ = clock_.steady_time() - std::max(clock_.system_time() - last.taken_at, Duration{});
+  // The steady clock counts nanoseconds, and so spans only a few centuries.
+  constexpr Duration oldest = std::chrono::years{100};
+  checkpointed_ = clock_.steady_time() - std::clamp(clock_.system_time() - last.taken_at, Duration{}, oldest);
 }
 
 void Monitor::fail() {
