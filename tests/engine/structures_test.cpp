@@ -250,6 +250,15 @@ TEST(StoredManifest, IsDamagedIfItWasTakenOutsideOfTime) {
   EXPECT_THROW(read_back(Timestamp::max()), Error);
 }
 
+TEST(TimestampText, ReachesBothEndsOf64Bits) {
+  std::string text;
+  append_timestamp(text, Timestamp::min());
+  EXPECT_EQ(text, "-292275055-05-16T16:47:04.192Z");
+  text.clear();
+  append_timestamp(text, Timestamp::max());
+  EXPECT_EQ(text, "+292278994-08-17T07:12:55.807Z");
+}
+
 TEST(Pacer, KeepsToTheSlowerOfSpeedAndRate) {
   const SteadyTime start{100s};
   Pacer pacer{10.0, 2.0};

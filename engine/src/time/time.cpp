@@ -37,8 +37,13 @@ void detail::TimestampWriter::set_day_of(Timestamp time) {
   put_pair(out + 5, static_cast<unsigned>(date.month()));
   put_pair(out + 8, static_cast<unsigned>(date.day()));
   date_size_ = static_cast<std::size_t>(out - date_.data()) + pattern.size();
-  day_start_ = Timestamp{day * day_length};
-  day_end_ = day_start_ + day_length;
+  // The first and last days of 64 bits have an end that wraps round, so no time is taken to be within them.
+  const auto start_of = [&](std::int64_t number) {
+    const std::uint64_t count = static_cast<std::uint64_t>(number) * std::uint64_t{day_length.count()};
+    return Timestamp{Duration{static_cast<std::int64_t>(count)}};
+  };
+  day_start_ = start_of(day);
+  day_end_ = start_of(day + 1);
 }
 
 void append_timestamp(std::string& text, Timestamp time) {

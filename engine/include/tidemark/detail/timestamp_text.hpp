@@ -22,7 +22,7 @@ class TimestampWriter {
       set_day_of(time);
     std::memcpy(out, date_.data(), date_.size());
     out += date_size_;
-    const auto of_day = static_cast<std::uint32_t>((time - day_start_).count());
+    const std::uint32_t of_day = low_bits(time) - low_bits(day_start_);
     constexpr std::string_view pattern = "00:00:00.000Z";
     std::memcpy(out, pattern.data(), pattern.size());
     put_pair(out, of_day / 3'600'000);
@@ -42,6 +42,11 @@ class TimestampWriter {
   }();
 
   static void put_pair(char* out, std::uint32_t number) { std::memcpy(out, digit_pairs[number].data(), 2); }
+
+  /// A day has fewer than 2^32 milliseconds, so these bits of two times give the span between them.
+  static std::uint32_t low_bits(Timestamp time) {
+    return static_cast<std::uint32_t>(time.time_since_epoch().count());
+  }
 
   void set_day_of(Timestamp time);
 
