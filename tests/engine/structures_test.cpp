@@ -236,18 +236,26 @@ TEST(StoredManifest, IsDamagedIfItListsAStepThatItLacks) {
   EXPECT_THROW(static_cast<void>(read_manifest(*state.store)), Error);
 }
 
-TEST(StoredManifest, IsDamagedIfItWasTakenOutsideOfTime) {
-  const auto read_back = [](Timestamp taken_at) {
+TEST(StoredManifest, IsDamagedIfOneOfItsTimesIsOutOfRange) {
+  const auto read_back = [](const Manifest& manifest) {
     const StateOptions state = testing::state_in_memory();
     WriteBatch changes;
-    changes.put(manifest_key, to_bytes(Manifest{.number = 1, .taken_at = taken_at}));
+    changes.put(manifest_key, to_bytes(manifest));
     state.store->write(changes);
     return read_manifest(*state.store).has_value();
   };
-  EXPECT_TRUE(read_back(min_time));
-  EXPECT_TRUE(read_back(max_time));
-  EXPECT_THROW(read_back(Timestamp::min()), Error);
-  EXPECT_THROW(read_back(Timestamp::max()), Error);
+  const auto each_with = [](Timestamp time) {
+    return std::vector<Manifest>{{.taken_at = time},
+                                 {.clock = time},
+                                 {.leap = SavedLeap{.from = time}},
+                                 {.leap = SavedLeap{.to = time}}};
+  };
+  for (const Timestamp time : {min_time, max_time}) {
+    for (const Manifest& manifest : each_with(time)) EXPECT_TRUE(read_back(manifest));
+  }
+  for (const Timestamp time : {Timestamp::min(), Timestamp::max()}) {
+    for (const Manifest& manifest : each_with(time)) EXPECT_THROW(read_back(manifest), Error);
+  }
 }
 
 TEST(TimestampText, ReachesBothEndsOf64Bits) {

@@ -34,6 +34,14 @@ void fill(auto& summary, const auto& members, const std::vector<std::uint64_t>& 
   throw Error(fmt::format("{} is damaged (it lacks step '{}'); restore it from a copy", store.name(), step));
 }
 
+bool has_possible_times(const Manifest& manifest) {
+  const auto is_possible = [](Timestamp time) {
+    return time >= Timestamp{-furthest_stored} && time <= Timestamp{furthest_stored};
+  };
+  return is_possible(manifest.taken_at) && is_possible(manifest.clock) &&
+         (!manifest.leap || (is_possible(manifest.leap->from) && is_possible(manifest.leap->to)));
+}
+
 SourceReport report_of(const std::string& name, const SavedSource& source) {
   SourceReport report{name, source.watermark, source.finished};
   for (const auto& [split_name, split] : source.splits)
@@ -84,9 +92,9 @@ std::optional<Manifest> read_manifest(const Store& store) {
   const std::optional<std::string> bytes = store.get(manifest_key);
   if (!bytes) return std::nullopt;
   auto manifest = from_bytes<Manifest>(*bytes);
-  if (manifest.taken_at < min_time || manifest.taken_at > max_time) {
+  if (!has_possible_times(manifest)) {
     throw Error(
-        fmt::format("{} is damaged (its time is out of range); restore it from a copy", store.name()));
+        fmt::format("{} is damaged (a time in it is out of range); restore it from a copy", store.name()));
   }
   for (const std::string& step : manifest.order) {
     if (!manifest.steps.contains(step)) throw_lacking(store, step);
