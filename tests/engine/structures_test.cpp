@@ -258,6 +258,19 @@ TEST(StoredManifest, IsDamagedIfOneOfItsTimesIsOutOfRange) {
   }
 }
 
+TEST(StoredWatermarks, AreRefusedIfOutOfRange) {
+  const SavedSource source{.watermark = Timestamp::min()};
+  EXPECT_THROW(static_cast<void>(from_bytes<SavedSource>(to_bytes(source))), Error);
+  const SavedSource split{.splits = {{"a", {.watermark = Timestamp::max()}}}};
+  EXPECT_THROW(static_cast<void>(from_bytes<SavedSource>(to_bytes(split))), Error);
+
+  const StateOptions state = testing::state_in_memory();
+  WriteBatch changes;
+  changes.put(history_key, to_bytes(History{.stages = {{"sum", {.watermark = Timestamp::min()}}}}));
+  state.store->write(changes);
+  EXPECT_THROW(static_cast<void>(read_history(*state.store)), Error);
+}
+
 TEST(TimestampText, ReachesBothEndsOf64Bits) {
   std::string text;
   append_timestamp(text, Timestamp::min());

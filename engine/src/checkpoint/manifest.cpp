@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
+#include <initializer_list>
 
 #include "tidemark/state_report.hpp"
 
@@ -34,12 +36,17 @@ void fill(auto& summary, const auto& members, const std::vector<std::uint64_t>& 
   throw Error(fmt::format("{} is damaged (it lacks step '{}'); restore it from a copy", store.name(), step));
 }
 
-bool has_possible_times(const Manifest& manifest) {
-  const auto is_possible = [](Timestamp time) {
+/// Whether sums of these times and of durations cannot overflow.
+bool are_possible(std::initializer_list<Timestamp> times) {
+  return std::ranges::all_of(times, [](Timestamp time) {
     return time >= Timestamp{-furthest_stored} && time <= Timestamp{furthest_stored};
-  };
-  return is_possible(manifest.taken_at) && is_possible(manifest.clock) &&
-         (!manifest.leap || (is_possible(manifest.leap->from) && is_possible(manifest.leap->to)));
+  });
+}
+
+void require_possible(const Store& store, std::initializer_list<Timestamp> times) {
+  if (are_possible(times)) return;
+  throw Error(
+      fmt::format("{} is damaged (a time in it is out of range); restore it from a copy", store.name()));
 }
 
 SourceReport report_of(const std::string& name, const SavedSource& source) {
@@ -66,6 +73,10 @@ template <>
 SavedSource from_bytes(std::string_view bytes) {
   Decoder in{bytes};
   auto source = decode<SavedSource>(in);
+  if (!are_possible({source.watermark})) throw_out_of_time();
+  for (const auto& [name, split] : source.splits) {
+    if (!are_possible({split.watermark})) throw_out_of_time();
+  }
   if (in.at_end()) return source;
   for (auto& [name, split] : source.splits) split.clocks = decode<ClockHistory>(in);
   return source;
@@ -92,10 +103,8 @@ std::optional<Manifest> read_manifest(const Store& store) {
   const std::optional<std::string> bytes = store.get(manifest_key);
   if (!bytes) return std::nullopt;
   auto manifest = from_bytes<Manifest>(*bytes);
-  if (!has_possible_times(manifest)) {
-    throw Error(
-        fmt::format("{} is damaged (a time in it is out of range); restore it from a copy", store.name()));
-  }
+  require_possible(store, {manifest.taken_at, manifest.clock});
+  if (manifest.leap) require_possible(store, {manifest.leap->from, manifest.leap->to});
   for (const std::string& step : manifest.order) {
     if (!manifest.steps.contains(step)) throw_lacking(store, step);
   }
@@ -104,7 +113,12 @@ std::optional<Manifest> read_manifest(const Store& store) {
 
 History read_history(const Store& store) {
   const std::optional<std::string> bytes = store.get(history_key);
-  return bytes ? from_bytes<History>(*bytes) : History{};
+  History history = bytes ? from_bytes<History>(*bytes) : History{};
+  for (const auto& [name, stage] : history.stages) {
+    require_possible(store, {stage.watermark, stage.expired_before, stage.closed_before, stage.closed_from,
+                             stage.given_before, stage.forgotten_before});
+  }
+  return history;
 }
 
 std::string read_record(const Store& store, const std::string& step) {
