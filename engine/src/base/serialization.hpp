@@ -30,9 +30,13 @@ inline constexpr Duration furthest_stored = 8 * max_duration;
 
 [[noreturn]] inline void throw_out_of_time() { throw Error("a stored time is out of range"); }
 
+[[nodiscard]] constexpr bool is_storable(Timestamp time) {
+  return time >= Timestamp{-furthest_stored} && time <= Timestamp{furthest_stored};
+}
+
 inline Timestamp get_time(Decoder& in) {
   const auto time = decode<Timestamp>(in);
-  if (time < Timestamp{-furthest_stored} || time > Timestamp{furthest_stored}) throw_out_of_time();
+  if (!is_storable(time)) throw_out_of_time();
   return time;
 }
 

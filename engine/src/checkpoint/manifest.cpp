@@ -36,15 +36,8 @@ void fill(auto& summary, const auto& members, const std::vector<std::uint64_t>& 
   throw Error(fmt::format("{} is damaged (it lacks step '{}'); restore it from a copy", store.name(), step));
 }
 
-/// Whether sums of these times and of durations cannot overflow.
-bool are_possible(std::initializer_list<Timestamp> times) {
-  return std::ranges::all_of(times, [](Timestamp time) {
-    return time >= Timestamp{-furthest_stored} && time <= Timestamp{furthest_stored};
-  });
-}
-
-void require_possible(const Store& store, std::initializer_list<Timestamp> times) {
-  if (are_possible(times)) return;
+void require_storable(const Store& store, std::initializer_list<Timestamp> times) {
+  if (std::ranges::all_of(times, is_storable)) return;
   throw Error(
       fmt::format("{} is damaged (a time in it is out of range); restore it from a copy", store.name()));
 }
@@ -73,9 +66,9 @@ template <>
 SavedSource from_bytes(std::string_view bytes) {
   Decoder in{bytes};
   auto source = decode<SavedSource>(in);
-  if (!are_possible({source.watermark})) throw_out_of_time();
+  if (!is_storable(source.watermark)) throw_out_of_time();
   for (const auto& [name, split] : source.splits) {
-    if (!are_possible({split.watermark})) throw_out_of_time();
+    if (!is_storable(split.watermark)) throw_out_of_time();
   }
   if (in.at_end()) return source;
   for (auto& [name, split] : source.splits) split.clocks = decode<ClockHistory>(in);
@@ -103,8 +96,8 @@ std::optional<Manifest> read_manifest(const Store& store) {
   const std::optional<std::string> bytes = store.get(manifest_key);
   if (!bytes) return std::nullopt;
   auto manifest = from_bytes<Manifest>(*bytes);
-  require_possible(store, {manifest.taken_at, manifest.clock});
-  if (manifest.leap) require_possible(store, {manifest.leap->from, manifest.leap->to});
+  require_storable(store, {manifest.taken_at, manifest.clock});
+  if (manifest.leap) require_storable(store, {manifest.leap->from, manifest.leap->to});
   for (const std::string& step : manifest.order) {
     if (!manifest.steps.contains(step)) throw_lacking(store, step);
   }
@@ -115,7 +108,7 @@ History read_history(const Store& store) {
   const std::optional<std::string> bytes = store.get(history_key);
   History history = bytes ? from_bytes<History>(*bytes) : History{};
   for (const auto& [name, stage] : history.stages) {
-    require_possible(store, {stage.watermark, stage.expired_before, stage.closed_before, stage.closed_from,
+    require_storable(store, {stage.watermark, stage.expired_before, stage.closed_before, stage.closed_from,
                              stage.given_before, stage.forgotten_before});
   }
   return history;

@@ -28,12 +28,11 @@ Buffer BufferPool::take(std::size_t least_capacity) {
 
 BufferPool::Bytes BufferPool::take_spare() {
   const std::scoped_lock lock(mutex_);
-  if (spare_.empty()) return nullptr;
   const auto own =
       std::ranges::find(spare_.rbegin(), spare_.rend(), std::this_thread::get_id(), &Spare::filler);
-  const auto taken = own != spare_.rend() ? std::prev(own.base()) : spare_.begin();
   // A new buffer is cheaper than another core's, for as long as only a few are spare.
   if (own == spare_.rend() && spare_.size() < most_foreign_spares) return nullptr;
+  const auto taken = own != spare_.rend() ? std::prev(own.base()) : spare_.begin();
   Bytes bytes = std::move(taken->bytes);
   spare_.erase(taken);
   return bytes;

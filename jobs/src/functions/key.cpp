@@ -1,5 +1,4 @@
 #include "tidemark/jobs/key.hpp"
-#include "tidemark/detail/prefetch.hpp"
 
 #include <algorithm>
 #include <charconv>
@@ -8,6 +7,7 @@
 #include <cstring>
 #include <optional>
 
+#include "tidemark/detail/prefetch.hpp"
 #include "tidemark/io/detail/decimal.hpp"
 
 // A key is its fields' identities, each a tag and a payload, and then their spellings. Those are left out
