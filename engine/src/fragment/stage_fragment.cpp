@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bitset>
 
+#include "base/serialization.hpp"
 #include "fragment/driver.hpp"
 #include "fragment/watermark_valve.hpp"
 
@@ -96,13 +97,13 @@ class StageCopy final : public StageFragment {
     auto [counts, in] = driver_.open_part(part);
     std::uint64_t group = in.get_count();
     if (group == expiry_follows) {
-      progress_.expired_before = std::max(progress_.expired_before, decode<Timestamp>(in));
+      progress_.expired_before = std::max(progress_.expired_before, get_time(in));
       group = in.get_count();
     }
     claim_group(group);
     stage_.resume(progress_);
     driver_.add_earlier(counts);
-    valve_.resume({decode<Timestamp>(in), decode<Timestamp>(in)});
+    valve_.resume({get_time(in), decode<Timestamp>(in)});
     const auto ended = decode<std::vector<std::string>>(in);
     for (const std::size_t fragment : driver_.subgraph().fed_by) {
       if (std::ranges::count(ended, driver_.subgraph(fragment).head->name) > 0) valve_.end_fragment(fragment);

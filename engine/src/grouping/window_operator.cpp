@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "base/serialization.hpp"
 #include "grouping/gap_filler.hpp"
 #include "grouping/session_merger.hpp"
 #include "grouping/slices.hpp"
@@ -214,7 +215,7 @@ class WindowOperator final : public KeyedOperator {
   }
 
   void* put_back(StoredKey& key, Decoder& in) override {
-    if (panes_.keeps_holds()) panes_.key_watermark(key) = decode<Timestamp>(in);
+    if (panes_.keeps_holds()) panes_.key_watermark(key) = get_time(in);
     return &codec_.load(key, in, windows_.revision());
   }
 

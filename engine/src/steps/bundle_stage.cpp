@@ -122,7 +122,7 @@ class BundleStage final : public UnkeyedStage, private BundleResults {
   }
 
   void load(Decoder& in) override {
-    hold_ = decode<Timestamp>(in);
+    hold_ = get_time(in);
     for (std::uint64_t left = in.get_count(); left > 0; --left) {
       const Stamp stamp = get_stamp(in);
       open_.push_back(stamp, {}, no_item, in.get_byte() != 0);

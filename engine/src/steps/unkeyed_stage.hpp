@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/serialization.hpp"
 #include "graph/node.hpp"
 #include "time/output_watermark.hpp"
 #include "time/skew.hpp"
@@ -24,7 +25,7 @@ class UnkeyedStage : public Stage {
 
   void restore(std::string_view record) final {
     Decoder in{record};
-    watermark_.restore(decode<Timestamp>(in));
+    watermark_.restore(get_time(in));
     load(in);
   }
 
