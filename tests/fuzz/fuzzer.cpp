@@ -10,7 +10,7 @@
 
 namespace {
 
-const tidemark::fuzz::Target* chosen = nullptr;
+const tidemark::fuzz::Harness* chosen = nullptr;
 
 }  // namespace
 
@@ -18,7 +18,7 @@ extern "C" int LLVMFuzzerInitialize(const int* count, char*** arguments) {
   const std::vector<std::string> given(*arguments + 1, *arguments + *count);
   for (const tidemark::fuzz::Target& target : tidemark::fuzz::all_targets()) {
     if (given.empty()) std::cout << target.name << '\n';
-    if (given.size() > 1 && given[0] == "--" + std::string(target.name)) chosen = &target;
+    if (given.size() > 1 && given[0] == "--" + std::string(target.name)) chosen = target.harness;
   }
   if (chosen == nullptr) {
     std::cout.flush();

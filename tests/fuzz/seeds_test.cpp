@@ -7,9 +7,11 @@ namespace {
 
 // A seed that is refused would keep the fuzzer at a parser's door.
 TEST(FuzzTargets, EachAcceptsItsSeeds) {
-  for (const Target& target : all_targets()) {
-    for (const std::string& seed : target.seeds())
-      EXPECT_TRUE(target.run(seed)) << target.name << ": " << ::testing::PrintToString(seed);
+  for (const auto& [name, harness] : all_targets()) {
+    const Inputs seeds = harness->seeds();
+    EXPECT_FALSE(seeds.empty()) << name;
+    for (const std::string& seed : seeds)
+      EXPECT_TRUE(harness->run(seed)) << name << ": " << ::testing::PrintToString(seed);
   }
 }
 

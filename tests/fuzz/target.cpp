@@ -26,43 +26,48 @@ struct TemporaryDirectory {
 }  // namespace
 
 std::span<const Target> all_targets() {
-  using namespace harness;
   static const std::vector<Target> all{
-      {"avro_file", {&avro_file}},
-      {"avro_message", {&avro_message}},
-      {"csv", {&csv, &csv_dialect, &tsv, &w3c}},
-      {"expression", {&expression}},
-      {"http", {&google_listing, &http_request, &registry_replies, &s3_listing}},
-      {"job_file", {&job_file}},
-      {"json", {&harness::json}},
-      {"kafka_fetch", {&kafka_fetch}},
-      {"lines", {&lines}},
-      {"message", {&change_event, &framed_message, &headers, &unnested}},
-      {"option_value", {&address, &aws_profiles, &decimal, &kafka_properties, &option_value, &path}},
-      {"packed_file", {&compressed_file, &parquet_file, &zip_file}},
-      {"protobuf_message", {&protobuf_message}},
-      {"recording", {&harness::recording}},
-      {"script", {&script}},
-      {"state", {&checkpoint, &encoded_value, &flink_worker, &outgoing_messages, &patch, &row_log, &spool}},
-      {"time", {&harness::time}},
-      {"trigger", {&trigger}}};
-  return all;
-}
-
-bool Target::run(std::string_view input) const {
-  if (harnesses.size() == 1) return harnesses.front()->run(input);
-  if (input.empty()) return false;
-  return harnesses[static_cast<unsigned char>(input.front()) % harnesses.size()]->run(input.substr(1));
-}
-
-Inputs Target::seeds() const {
-  Inputs all;
-  for (std::size_t i = 0; i < harnesses.size(); ++i) {
-    const Inputs own = harnesses[i]->seeds();
-    require(!own.empty(), "each harness has seeds");
-    const std::string choice(harnesses.size() == 1 ? 0 : 1, static_cast<char>(i));
-    for (const std::string& seed : own) all.push_back(choice + seed);
-  }
+      {"address", &harness::address},
+      {"avro_file", &harness::avro_file},
+      {"avro_message", &harness::avro_message},
+      {"aws_profiles", &harness::aws_profiles},
+      {"change_event", &harness::change_event},
+      {"checkpoint", &harness::checkpoint},
+      {"compressed_file", &harness::compressed_file},
+      {"csv", &harness::csv},
+      {"csv_dialect", &harness::csv_dialect},
+      {"decimal", &harness::decimal},
+      {"encoded_value", &harness::encoded_value},
+      {"expression", &harness::expression},
+      {"flink_worker", &harness::flink_worker},
+      {"framed_message", &harness::framed_message},
+      {"google_listing", &harness::google_listing},
+      {"headers", &harness::headers},
+      {"http_request", &harness::http_request},
+      {"job_file", &harness::job_file},
+      {"json", &harness::json},
+      {"kafka_fetch", &harness::kafka_fetch},
+      {"kafka_properties", &harness::kafka_properties},
+      {"lines", &harness::lines},
+      {"option_value", &harness::option_value},
+      {"outgoing_messages", &harness::outgoing_messages},
+      {"parquet_file", &harness::parquet_file},
+      {"patch", &harness::patch},
+      {"path", &harness::path},
+      {"protobuf_message", &harness::protobuf_message},
+      {"recording", &harness::recording},
+      {"registry_replies", &harness::registry_replies},
+      {"row_log", &harness::row_log},
+      {"s3_listing", &harness::s3_listing},
+      {"script", &harness::script},
+      {"spool", &harness::spool},
+      {"time", &harness::time},
+      {"trigger", &harness::trigger},
+      {"tsv", &harness::tsv},
+      {"unnested", &harness::unnested},
+      {"w3c", &harness::w3c},
+      {"zip_file", &harness::zip_file},
+  };
   return all;
 }
 

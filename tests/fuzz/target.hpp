@@ -21,13 +21,10 @@ struct Harness {
   Inputs (*seeds)();
 };
 
-/// What one run of the fuzzer works on. If it has several harnesses, an input's first byte picks one.
+/// A harness by the name that `scripts/fuzz` takes.
 struct Target {
   std::string_view name;
-  std::vector<const Harness*> harnesses;
-
-  [[nodiscard]] bool run(std::string_view input) const;
-  [[nodiscard]] Inputs seeds() const;
+  const Harness* harness;
 };
 
 [[nodiscard]] std::span<const Target> all_targets();
