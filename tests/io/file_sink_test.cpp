@@ -10,6 +10,7 @@
 #include <map>
 #include <thread>
 
+#include "files/early_sync.hpp"
 #include "io/support.hpp"
 #include "tidemark/io/detail/descriptor.hpp"
 #include "tidemark/sinks/files.hpp"
@@ -239,6 +240,17 @@ TEST_F(FileSink, AFileIsReplacedOnlyOnCommitAndKeepsItsMode) {
   EXPECT_EQ(get("a"), "new\n");
   EXPECT_EQ(fs::status(path("a")).permissions(), fs::perms{0640});
   EXPECT_THAT(listing(), ElementsAre("a"));
+}
+
+TEST(EarlySync, AFailedSyncIsRememberedUntilTheCommit) {
+  const io::detail::Descriptor unsyncable(open("/dev/null", O_WRONLY | O_CLOEXEC));
+  sinks::EarlySync sync(unsyncable);
+  sync.wrote(sinks::EarlySync::sync_size - 1);
+  EXPECT_EQ(sync.finish(), 0);
+  sync.wrote(1);
+  EXPECT_EQ(sync.finish(), EINVAL);
+  sync.wrote(sinks::EarlySync::sync_size);
+  EXPECT_EQ(sync.finish(), EINVAL);
 }
 
 TEST_F(FileSink, LinksAreWrittenThrough) {

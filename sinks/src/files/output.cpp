@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "commit/output_lock.hpp"
+#include "files/early_sync.hpp"
 #include "tidemark/error.hpp"
 #include "tidemark/io/detail/byte_stream.hpp"
 #include "tidemark/io/detail/disk.hpp"
@@ -94,10 +95,15 @@ class Replacement final : public Output {
     if (!temporary_.empty()) unlink(temporary_.c_str());
   }
 
-  void write(std::string_view bytes) override { file_.write(bytes); }
+  void write(std::string_view bytes) override {
+    write_all(file_.descriptor(), bytes, name_);
+    early_sync_.wrote(bytes.size());
+  }
+
   bool writes_promptly() const override { return true; }
 
   void prepare() override {
+    if (const int code = early_sync_.finish(); code != 0) fail_to_write(name_, code);
     file_.sync();
     // A live job may have begun on the file meanwhile.
     require_unlocked(name_);
@@ -133,6 +139,7 @@ class Replacement final : public Output {
   fs::path target_;
   fs::path temporary_;  // Empty once committed.
   DiskFile file_;
+  EarlySync early_sync_{file_.descriptor()};
 };
 
 class Compressed final : public Output {
