@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <memory>
 #include <mutex>
@@ -17,7 +18,9 @@ struct Buffer {
 /// Lends buffers, so that reading reuses pages that are already mapped. It must outlive them.
 class BufferPool {
  public:
-  static constexpr std::size_t usual_capacity = std::size_t{288} << 10U;
+  /// How much to read into one buffer. Each read costs some tens of microseconds on its way through the
+  /// engine, so reads are long, unless so many files are open that their buffers would add up.
+  [[nodiscard]] std::size_t most_read() const;
 
   [[nodiscard]] Buffer take(std::size_t least_capacity);
 
@@ -26,12 +29,14 @@ class BufferPool {
 
   struct Spare {
     Bytes bytes;
+    std::size_t capacity = 0;
     std::thread::id filler;  ///< The thread that took it last, whose core may still have it in its cache.
   };
 
   /// Null if there is none.
-  Bytes take_spare();
+  Bytes take_spare(std::size_t capacity);
 
+  std::atomic<std::size_t> lent_ = 0;
   std::mutex mutex_;
   std::vector<Spare> spare_;
 };

@@ -14,7 +14,6 @@ namespace tidemark::io::detail {
 namespace {
 
 constexpr std::size_t least_read = std::size_t{16} << 10U;
-constexpr std::size_t most_read = std::size_t{256} << 10U;
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
 /// Refuses the binary formats that would otherwise be taken for text in some other encoding.
@@ -133,6 +132,7 @@ class BufferedFramer final : public Framer {
       throw BadInput(advice("the record is over {} MB long; check --format, and look for an unclosed quote",
                             max_record_size >> 20U));
     }
+    const std::size_t most_read = parts_.pool->most_read();
     // Aiming just below `max_records` makes one block of each read. Doubling keeps a long record linear.
     const std::size_t aim = std::min(max_records, most_read) * record_size_ / 16 * 15;
     const std::size_t wanted = std::max(std::clamp(aim, least_read, most_read), pending_.size());
