@@ -280,6 +280,18 @@ TEST(Expression, MovesAndComparesTimes) {
                   {"at - nothing", "null"}});
 }
 
+TEST(Expression, LikeFindsAWordAtAnyPlaceInALongText) {
+  for (std::size_t place = 0; place <= 50; ++place) {
+    const auto around = [place](const std::string& word) {
+      return "'" + std::string(place, 'b') + word + std::string(50 - place, 't') + "'";
+    };
+    expect_results({{around("bot") + " like '%bot%'", "true"},
+                    {around("BoT") + " ilike '%bot%'", "true"},
+                    {around("bat") + " like '%bot%'", "false"},
+                    {around("bat-bot-o") + " like '%bot%o%'", "true"}});
+  }
+}
+
 TEST(Expression, WorksOnText) {
   expect_results(
       {{"page like '/products/__?%'", "true"},

@@ -28,7 +28,7 @@ void assemble_plain(const ItemTracker::Range& range, Batch& batch) {
 
 /// A filter keeps records in no pattern, so to save a branch each is written, and only those that are kept
 /// are counted.
-void assemble_filtered(const ItemTracker::Range& range, Batch& batch) {
+void assemble_filtered(const ItemTracker::Range range, Batch& batch) {
   const Entries& entries = range.chunk->entries;
   std::vector<std::uint32_t>& rows = batch.rows;
   rows.resize(range.count);

@@ -174,12 +174,14 @@ std::size_t skip_steady_records(const Entries& entries, std::size_t first, Clock
   const std::span<const Timestamp> times = entries.times;
   const std::span<const Timestamp> known = entries.arrivals.stored();
   const std::span<const Entry::Kind> kinds = entries.kinds.stored();
+  const auto has_record = [&](std::size_t item) {
+    return item < times.size() && (item >= kinds.size() || kinds[item] <= Entry::Kind::filtered);
+  };
   std::size_t item = first;
-  if (known.empty() && kinds.empty()) {
-    for (; item < times.size() && times[item] - event <= least_leap; ++item)
-      event = later(event, times[item]);
+  if (known.empty()) {
+    for (; has_record(item) && times[item] - event <= least_leap; ++item) event = later(event, times[item]);
   }
-  for (; item < times.size() && (item >= kinds.size() || kinds[item] <= Entry::Kind::filtered); ++item) {
+  for (; has_record(item); ++item) {
     const Timestamp arrived = item < known.size() ? known[item] : max_time;
     const Timestamp time = earlier(times[item], arrived);
     if (time - event > least_leap) break;

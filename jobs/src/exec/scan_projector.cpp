@@ -34,6 +34,18 @@ class GoodRecords {
   [[nodiscard]] std::size_t item(std::size_t record) const { return are_all_ ? record : items_[record]; }
   [[nodiscard]] Selection rows() const { return {size_, are_all_ ? nullptr : rows_.data()}; }
 
+  /// The rows of some of the records. The result points into one of the arguments.
+  [[nodiscard]] Selection rows_of(const Rows& records, Rows& scratch) const {
+    if (are_all_) return {records.size(), records.data()};
+    for (const std::uint32_t record : records) scratch.push_back(rows_[record]);
+    return {scratch.size(), scratch.data()};
+  }
+
+  void mark_all(Entry::Kind kind, std::span<Entry::Kind> kinds) const {
+    if (are_all_) std::ranges::fill(kinds.first(size_), kind);
+    for (const std::uint32_t item : items_) kinds[item] = kind;
+  }
+
  private:
   bool are_all_;
   std::size_t size_;
@@ -84,20 +96,19 @@ Outcome run_branch(const plan::Projection& projection, const GoodRecords& good, 
     const Frame& result = projector.result();
     outcome.keeps_all = projection.explodes.empty() && result.size() == good.size();
     if (!outcome.keeps_all) outcome.kept = result.origins();
-    outcome.kept.erase(std::ranges::unique(outcome.kept).begin(), outcome.kept.end());
+    if (!projection.explodes.empty())
+      outcome.kept.erase(std::ranges::unique(outcome.kept).begin(), outcome.kept.end());
     columns = columns_made_by(projection, result);
   }
 
-  Rows kept_rows = outcome.kept;
-  for (std::uint32_t& row : kept_rows) row = static_cast<std::uint32_t>(good.rows()[row]);
-  const Selection places = outcome.keeps_all ? good.rows() : Selection{kept_rows.size(), kept_rows.data()};
+  Rows scratch;
+  const Selection places = outcome.keeps_all ? good.rows() : good.rows_of(outcome.kept, scratch);
   // A column may be a view of one that another replaces, so all are made before any is put in place.
   std::vector<std::pair<std::size_t, Operand>> made;
   for (auto& [position, values] : columns) {
     if (&values.vector() == &fields[position]) continue;
     made.emplace_back(position, Operand::computed([&, &own = values](Vector& out) {
-                        std::move(own).store(out, places.size);
-                        out.spread(places, rows.size());
+                        std::move(own).store_at(places, out, rows.size());
                       }));
   }
   for (auto& [position, values] : made) {
@@ -121,16 +132,14 @@ void set_verdicts(Vector& verdicts, const Outcome& outcome, const GoodRecords& g
 void judge(const std::vector<Outcome>& outcomes, bool stops_at_bad, const GoodRecords& good,
            Entries& entries) {
   if (std::ranges::none_of(outcomes, &Outcome::keeps_all)) {
-    std::vector<std::uint8_t> is_wanted(good.size());
+    const std::span<Entry::Kind> kinds = entries.kinds.dense(entries.size());
+    good.mark_all(Entry::Kind::filtered, kinds);
     for (const Outcome& outcome : outcomes) {
-      for (const std::uint32_t record : outcome.kept) is_wanted[record] = 1;
+      for (const std::uint32_t record : outcome.kept) kinds[good.item(record)] = Entry::Kind::record;
       // The branch must get it, to count it as bad.
       for (std::size_t record = 0; outcome.failures.any() && record < good.size(); ++record)
-        if (outcome.failures.has(record)) is_wanted[record] = 1;
+        if (outcome.failures.has(record)) kinds[good.item(record)] = Entry::Kind::record;
     }
-    const std::span<Entry::Kind> kinds = entries.kinds.dense(entries.size());
-    for (std::size_t record = 0; record < good.size(); ++record)
-      kinds[good.item(record)] = is_wanted[record] != 0 ? Entry::Kind::record : Entry::Kind::filtered;
   }
   if (std::ranges::none_of(outcomes, [](const Outcome& outcome) { return outcome.failures.any(); })) return;
   for (std::size_t record = 0; record < good.size(); ++record) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <cstring>
@@ -45,6 +46,24 @@ namespace tidemark::jobs {
 
 [[nodiscard]] inline std::string ascii_lower(std::string_view text) {
   return std::string(in_ascii_case(text, false));
+}
+
+/// As `text.find(word)`, which stops at every copy of the word's first letter. This passes over sixteen
+/// places at a time while none has both its first letter and its last.
+[[nodiscard]] inline std::size_t find_word(std::string_view text, std::string_view word) {
+  using Bytes = char __attribute__((vector_size(16)));
+  const auto load = [text](std::size_t at) {
+    Bytes bytes;
+    std::memcpy(&bytes, &text[at], sizeof bytes);
+    return bytes;
+  };
+  std::size_t at = 0;
+  for (; !word.empty() && at + word.size() - 1 + sizeof(Bytes) <= text.size(); at += sizeof(Bytes)) {
+    const auto [low, high] = std::bit_cast<std::array<std::uint64_t, 2>>(
+        (load(at) == word.front()) & (load(at + word.size() - 1) == word.back()));
+    if ((low | high) != 0) break;
+  }
+  return text.find(word, at);
 }
 
 /// A buffer for a function to build its result in. It is empty, and stays as it is left until the thread asks

@@ -1,5 +1,6 @@
 #include "functions/operand.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace tidemark::jobs {
@@ -52,6 +53,18 @@ void Operand::store(Vector& out, std::size_t size) && {
     out.gather(*vector_, {size, places_});
   }
   *this = {};
+}
+
+void Operand::store_at(tidemark::detail::Selection places, Vector& out, std::size_t size) && {
+  // What was computed before a filter is in place already.
+  if (own_.use_count() == 1 && own_->size() == size && places_ != nullptr && places.rows != nullptr &&
+      std::equal(places_, places_ + places.size, places.rows)) {
+    std::swap(out, *own_);
+    *this = {};
+    return;
+  }
+  std::move(*this).store(out, places.size);
+  out.spread(places, size);
 }
 
 }  // namespace tidemark::jobs

@@ -61,6 +61,9 @@ class Operand {
   /// Makes `out`, which is empty, its first `size` values. It moves them if it can.
   void store(Vector& out, std::size_t size) &&;
 
+  /// Makes `out`, which is empty, `size` rows with its values at those places, as `Vector::spread` does.
+  void store_at(tidemark::detail::Selection places, Vector& out, std::size_t size) &&;
+
  private:
   [[nodiscard]] static Operand of_spare_vector();
 

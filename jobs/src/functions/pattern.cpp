@@ -63,14 +63,14 @@ class Like {
  private:
   [[nodiscard]] bool has_words(std::string_view text) const {
     if (words_.size() == 1) return text == words_.front();
-    if (!text.starts_with(words_.front())) return false;
+    if (!words_.front().empty() && !text.starts_with(words_.front())) return false;
     text.remove_prefix(words_.front().size());
     for (const std::string& word : std::span{words_}.subspan(1, words_.size() - 2)) {
-      const std::size_t found = text.find(word);
+      const std::size_t found = find_word(text, word);
       if (found == std::string_view::npos) return false;
       text.remove_prefix(found + word.size());
     }
-    return text.ends_with(words_.back());
+    return words_.back().empty() || text.ends_with(words_.back());
   }
 
   bool ignores_case_;

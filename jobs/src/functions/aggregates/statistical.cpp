@@ -178,12 +178,14 @@ struct Quantile {
     static State load(Decoder& in) { return {{}, decode<QuantileSketch>(in)}; }
   };
   static constexpr Tag tag = Tag::quantile;
+  static constexpr std::size_t first_room = 8;
   static constexpr std::size_t most_latest = 2048;
 
   explicit Quantile(const Arguments& arguments) : fraction(arguments.fraction) {}
 
   static void add(State& state, Timestamp /*time*/, const Value& number) {
     if (state.latest.size() >= most_latest) state.flush();
+    if (state.latest.empty()) state.latest.reserve(first_room);
     state.latest.push_back(number.as_real());
   }
 
