@@ -43,7 +43,7 @@ build_packages=(
 
 packing_packages=(dpkg-dev file)
 
-test_packages=(gdb libcsv-dev libgmock-dev libgtest-dev openssl postgresql procps python3)
+test_packages=(gdb libcsv-dev libgmock-dev libgtest-dev openssl postgresql procps python3 sqlite3)
 
 install_test_packages=("${packing_packages[@]}" fish git groff-base zsh)
 
