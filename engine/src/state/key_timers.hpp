@@ -16,8 +16,10 @@ class KeyTimers {
  public:
   explicit KeyTimers(KeyTable& keys) : keys_(keys) {}
 
-  /// Gives each key a timer on the processing clock too. Call it before the first key is added.
+  /// Gives each key a timer on the processing clock too. An operator that reads that clock must call it,
+  /// before the first key is added.
   void use_clock() { clock_timer_ = keys_.pool().add_part<KeyTimer>(); }
+  [[nodiscard]] bool uses_clock() const { return static_cast<bool>(clock_timer_); }
 
   [[nodiscard]] DueTimes of(StoredKey& key) const {
     return {key.timer.at, clock_timer_ ? clock_timer_.of(key).at : Timestamp::max()};

@@ -1,6 +1,7 @@
 #include "state/shard.hpp"
 
 #include <algorithm>
+#include <array>
 #include <tuple>
 
 #include "tidemark/detail/prefetch.hpp"
@@ -38,6 +39,9 @@ Shard::Shard(const MakeOperator& make_operator, bool holds_output)
 void Shard::run(const Work& work, ShardOutput& output) {
   closer_.reset();
   context_.timeline = work.timeline;
+  // Each look at the clocks would wait for the core that wrote them. If nothing depends on them, the
+  // watermarks stand in, since those are in the cache anyway.
+  if (!context_.key_timers.uses_clock()) context_.timeline.clocks = work.timeline.watermarks;
   context_.input = &work.input;
   context_.routes = work.routes;
   context_.output = &output;
@@ -176,8 +180,13 @@ void Shard::take_elements() {
 std::size_t Shard::prefetch_keys(std::size_t first) {
   constexpr std::size_t most = 128;
   const std::span<StoredKey*> keys = std::span{keys_}.subspan(first, std::min(most, keys_.size() - first));
-  context_.keys.guess(context_.routes.list.subspan(first, keys.size()), keys);
-  for (const StoredKey* key : keys) prefetch_line(key);
+  const std::span<const Route> routes = context_.routes.list.subspan(first, keys.size());
+  context_.keys.guess(routes, keys);
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    // A key that is absent will be added, for which the shard must know where its bytes end.
+    const std::array<const void*, 2> needed{keys[i], &context_.routes.ends[routes[i].element]};
+    prefetch_line(needed[keys[i] == nullptr ? 1 : 0]);
+  }
   operator_->prefetch_elements(keys);
   return first + keys.size();
 }

@@ -12,6 +12,7 @@
 #include "state/log_store.hpp"
 #include "state/shard_output.hpp"
 #include "tidemark/detail/batch.hpp"
+#include "tidemark/detail/prefetch.hpp"
 #include "time/stage_progress.hpp"
 #include "time/timeline.hpp"
 
@@ -78,13 +79,11 @@ struct ShardContext {
     const std::string_view bytes = key.bytes();
     // The emission is built in place, since a copy of what has only just been stored in parts must wait for
     // those stores.
-    Emission& emission = output->emissions.emplace_back();
-    emission.when = {moment, cause};
-    emission.fired = stamp.window;
-    emission.key_prefix = key.prefix();
-    emission.stamp = stamp;
-    emission.key_start = output->keys.size();
-    emission.key_size = static_cast<std::uint32_t>(bytes.size());
+    Emission& emission =
+        output->emissions.emplace_back(Occurrence{moment, cause}, stamp.window, key.prefix(), stamp,
+                                       output->keys.size(), static_cast<std::uint32_t>(bytes.size()));
+    prefetch_to_write_after(&emission);
+    prefetch_to_write_after(&emission.stamp.pane);
     output->keys += bytes;
     return emission;
   }

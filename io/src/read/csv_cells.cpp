@@ -12,11 +12,8 @@ CsvCells::CsvCells(const CsvHeader& header)
     : header_(header), columns_(header.picked.size()), starts_(header.names.size() + stride_size + 1) {}
 
 template <class Strides, bool HasQuotes>
-bool CsvCells::note_simple(std::string_view record, std::size_t row) {
-  const char separator = header_.syntax.separator;
-  const char quote = header_.syntax.quote;
-  std::uint32_t* const starts = starts_.data();
-  const std::size_t width = header_.names.size();
+bool CsvCells::note_simple(const Loop& loop, std::string_view record, std::size_t row) {
+  const auto [separator, quote, width, starts, picks] = loop;
   std::size_t count = 1;
   // NOLINTBEGIN(misc-const-correctness): they change in a row that has quotes.
   QuotedBytes quoted;
@@ -39,32 +36,36 @@ bool CsvCells::note_simple(std::string_view record, std::size_t row) {
   }
   if (count != width || quoted.is_open()) return false;
   starts[width] = static_cast<std::uint32_t>(record.size() + 1);
-  for (auto cells = columns_.begin(); const std::size_t column : header_.picked) {
+  for (const auto [column, cells] : picks) {
     const char* const begin = record.data() + starts[column];
     const std::size_t size = starts[column + 1] - starts[column] - 1;
     const std::size_t quotes = HasQuotes && size > 0 && *begin == quote ? 1 : 0;
-    (*cells++)[row] = {begin + quotes, size - 2 * quotes};
+    cells[row] = {begin + quotes, size - 2 * quotes};
   }
   return true;
 }
 
 [[gnu::noinline]] bool CsvCells::note_any(std::string_view record, std::size_t row) {
   if (!header_.syntax.split(record, cells_) || cells_.size() != header_.names.size()) return false;
-  for (auto cells = columns_.begin(); const std::size_t column : header_.picked) {
+  for (const auto [column, cells] : picks_) {
     std::string_view cell = cells_[column].text;
     if (cells_[column].has_doubled_quotes) {
       std::string& plain =
           undoubled_.emplace_back(header_.syntax.undouble(cell)).append(record_padding, '\0');
       cell = {plain.data(), plain.size() - record_padding};
     }
-    (*cells++)[row] = cell;
+    cells[row] = cell;
   }
   return true;
 }
 
 void CsvCells::scan(const char* text, std::span<const Located> records, std::span<bool> taken) {
   undoubled_.clear();
-  for (auto& cells : columns_) cells.resize(std::max(cells.size(), records.size()));
+  picks_.clear();
+  for (auto& cells : columns_) {
+    cells.resize(std::max(cells.size(), records.size()));
+    picks_.push_back({header_.picked[picks_.size()], cells.data()});
+  }
   with_best_strides([&](auto strides) { note_rows(strides, text, records, taken); });
 }
 
@@ -73,17 +74,21 @@ void CsvCells::note_rows(Strides /*strides*/, const char* text, std::span<const 
                          std::span<bool> taken) {
   const std::string_view all = span_of(text, records);
   const bool is_all_utf8 = is_padded_utf8(all);
+  const Loop loop{header_.syntax.separator, header_.syntax.quote, header_.names.size(), starts_.data(),
+                  picks_};
+  const bool is_spaced = header_.syntax.spaced;
+  const std::string_view header = header_.text;
   // No row has a quote before this.
   const char* quote = all.data() + (header_.syntax.quoting == CsvSyntax::Quoting::none ? all.size() : 0);
   for (std::size_t row = 0; row < records.size(); ++row) {
     const std::string_view record = records[row].in(text);
     if (quote <= record.data())
-      quote = all.data() + std::min(all.find(header_.syntax.quote, record.data() - all.data()), all.size());
+      quote = all.data() + std::min(all.find(loop.quote, record.data() - all.data()), all.size());
     const bool is_bare = quote >= record.data() + record.size();
-    const bool is_simple = !header_.syntax.spaced && (is_bare ? note_simple<Strides, false>(record, row)
-                                                              : note_simple<Strides, true>(record, row));
-    taken[row] = (is_simple || note_any(record, row)) && record != header_.text &&
-                 (is_all_utf8 || is_padded_utf8(record));
+    const bool is_simple = !is_spaced && (is_bare ? note_simple<Strides, false>(loop, record, row)
+                                                  : note_simple<Strides, true>(loop, record, row));
+    taken[row] =
+        (is_simple || note_any(record, row)) && record != header && (is_all_utf8 || is_padded_utf8(record));
   }
 }
 

@@ -25,16 +25,31 @@ class CsvCells {
   [[nodiscard]] std::span<const std::string_view> column(std::size_t field) const { return columns_[field]; }
 
  private:
+  struct Pick {
+    std::size_t column = 0;
+    std::string_view* cells = nullptr;
+  };
+
+  /// All that a loop over rows needs, in a form that the compiler keeps in registers.
+  struct Loop {
+    char separator;
+    char quote;
+    std::size_t width;
+    std::uint32_t* starts;
+    std::span<const Pick> picks;
+  };
+
   template <class Strides>
   void note_rows(Strides strides, const char* text, std::span<const Located> records, std::span<bool> taken);
 
   /// For a row whose only quotes are round whole cells, which is split without looking at each.
   template <class Strides, bool HasQuotes>
-  bool note_simple(std::string_view record, std::size_t row);
+  static bool note_simple(const Loop& loop, std::string_view record, std::size_t row);
   bool note_any(std::string_view record, std::size_t row);
 
   const CsvHeader& header_;
   std::vector<std::vector<std::string_view>> columns_;
+  std::vector<Pick> picks_;
   std::vector<std::uint32_t> starts_;  // Of each cell of a row, and of one more.
   std::vector<CsvSyntax::Cell> cells_;
   std::deque<std::string> undoubled_;  // What some of the columns view.
