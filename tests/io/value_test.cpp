@@ -65,6 +65,20 @@ TEST(Value, RowsSurviveTheirCodec) {
   EXPECT_TRUE(decoder.at_end());
 }
 
+TEST(Value, AStoredNumberMustBeWrittenInDigits) {
+  const auto decoded = [](Value::Kind kind, std::string_view text) {
+    Encoder encoder;
+    encoder.put_byte(static_cast<std::uint8_t>(kind));
+    encoder.put_text(text);
+    Decoder decoder(encoder.bytes());
+    return decode<Value>(decoder);
+  };
+  for (const Value::Kind kind : {Value::Kind::decimal, Value::Kind::big_integer}) {
+    for (const char* text : {"", "H3", "1-2", "inf", "1e"}) EXPECT_THROW(decoded(kind, text), Error) << text;
+  }
+  EXPECT_EQ(decoded(Value::Kind::decimal, "-1e400"), Value::decimal("-1e400"));
+}
+
 TEST(Value, ZeroKeepsItsSignThroughTheCodec) {
   for (const double zero : {0.0, -0.0}) {
     Encoder encoder;

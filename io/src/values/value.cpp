@@ -40,6 +40,16 @@ std::size_t places_in(std::string_view digits) {
   return mark != std::string_view::npos && digits[mark] == '.' ? digits.size() - mark - 1 : 0;
 }
 
+std::string get_digits(Decoder& decoder) {
+  std::string digits = decoder.get_text();
+  const char* const end = digits.data() + digits.size();
+  double ignored = 0;
+  if (digits.empty() || digits.find_first_not_of("0123456789+-.eE") != std::string::npos ||
+      std::from_chars(digits.data(), end, ignored).ptr != end)
+    throw Error("the stored bytes have a number that is not written in digits");
+  return digits;
+}
+
 }  // namespace
 
 Value Value::decimal(std::string_view digits) {
@@ -146,8 +156,8 @@ Value Codec<Value>::decode(Decoder& decoder) {
     case time: return Value::time(tidemark::decode<Timestamp>(decoder));
     case text: return Value::text(decoder.get_text());
     case cell: return Value::cell(decoder.get_text());
-    case big_integer: return Value::big_integer(decoder.get_text());
-    case decimal: return Value::decimal(decoder.get_text());
+    case big_integer: return Value::big_integer(get_digits(decoder));
+    case decimal: return Value::decimal(get_digits(decoder));
     case list: return Value::list(get_all(Items{}));
     case object: return Value::object(get_all(Members{}));
   }
