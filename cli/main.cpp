@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <csignal>
 #include <exception>
+#include <span>
 #include <sstream>
 #include <string>
 #include <vector>
@@ -123,7 +124,10 @@ ExitStatus dispatch(const std::vector<Verb>& verbs, int argc, char** argv) {
   program.set_version_flag("--version", "tidemark " TIDEMARK_VERSION);
   program.get_formatter()->column_width(help_indent);
   program.require_subcommand(0, 1)->allow_extras();
-  for (const Verb& verb : verbs) declare(program, verb);
+  // Declaring the flags of every verb would take milliseconds.
+  const auto named = std::ranges::find(verbs, std::string_view(argc > 1 ? argv[1] : ""), &Verb::name);
+  const std::span<const Verb> declared = named != verbs.end() ? std::span{&*named, 1} : std::span{verbs};
+  for (const Verb& verb : declared) declare(program, verb);
   try {
     program.parse(argc, argv);
   } catch (const CLI::Success& request) {
@@ -133,7 +137,7 @@ ExitStatus dispatch(const std::vector<Verb>& verbs, int argc, char** argv) {
     throw InvalidPipeline(std::string(error.what()) + "; see --help");
   }
   refuse_leftover(program, verbs);
-  for (const Verb& verb : verbs) {
+  for (const Verb& verb : declared) {
     const CLI::App& command = *program.get_subcommand(std::string(verb.name));
     if (!command.parsed()) continue;
     refuse_leftover(command, verbs, was_given_a_secret(command, verb));
