@@ -15,7 +15,7 @@ using io::detail::Descriptor;
 /// The kernel reports a lost write to one sync only. So whoever commits the file must first call `finish`.
 class EarlySync {
  public:
-  static constexpr std::size_t sync_size = std::size_t{4} << 20U;
+  static constexpr std::size_t sync_size = std::size_t{8} << 20U;
 
   /// `file` must outlive this.
   explicit EarlySync(const Descriptor& file) : file_(file) {}
