@@ -10,7 +10,8 @@
 namespace tidemark::detail {
 
 KeyView Routes::key_of(const Route& route) const {
-  return hashed_key({keys + route.key_start, keys + ends[route.element].key}, route.identity_size);
+  const std::size_t size = route.is_longer ? ends[route.element].key - route.key_start : route.identity_size;
+  return hashed_key({keys + route.key_start, size}, route.identity_size);
 }
 
 void Router::route(const KeyEncoder& encoder, BatchCursor& cursor, std::size_t shards) {
@@ -23,8 +24,8 @@ void Router::route(const KeyEncoder& encoder, BatchCursor& cursor, std::size_t s
   encoder.encode(cursor, keys_);
   for (std::size_t spare = 0; spare < StoredKey::short_size; spare += sizeof(std::uint64_t))
     keys_.encoder.put_unsigned(0);
-  if (keys_.encoder.size() > std::numeric_limits<std::uint32_t>::max())
-    throw Error("the keys of one batch are over 4 GB long; lower the batch size");
+  if (keys_.encoder.size() > std::numeric_limits<std::int32_t>::max())
+    throw Error("the keys of one batch are over 2 GB long; lower the batch size");
 
   deal(size);
 }
@@ -43,7 +44,8 @@ void Router::route(const KeyEncoder& encoder, BatchCursor& cursor, std::size_t s
     if (channel.next == std::to_address(channel.room.end())) [[unlikely]]
       channel.grow();
     prefetch_to_write_after(channel.next);
-    *channel.next++ = {tag_of(key.hash), element, start, key.identity_size};
+    *channel.next++ = {tag_of(key.hash), element, start, key.identity_size & 0x7FFF'FFFFU,
+                       key.size > key.identity_size};
     start = end;
   }
 }

@@ -16,7 +16,9 @@ struct Route {
   std::uint32_t tag;
   std::uint32_t element;
   std::uint32_t key_start;
-  std::uint32_t identity_size;
+  std::uint32_t identity_size : 31;
+  /// Whether the key goes on after its identity. Few do, so a shard seldom has to read `Routes::ends`.
+  std::uint32_t is_longer : 1;
 };
 
 /// The elements of a batch that go to one shard, in order.

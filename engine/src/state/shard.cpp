@@ -1,7 +1,6 @@
 #include "state/shard.hpp"
 
 #include <algorithm>
-#include <array>
 #include <tuple>
 
 #include "tidemark/detail/prefetch.hpp"
@@ -180,13 +179,8 @@ void Shard::take_elements() {
 std::size_t Shard::prefetch_keys(std::size_t first) {
   constexpr std::size_t most = 128;
   const std::span<StoredKey*> keys = std::span{keys_}.subspan(first, std::min(most, keys_.size() - first));
-  const std::span<const Route> routes = context_.routes.list.subspan(first, keys.size());
-  context_.keys.guess(routes, keys);
-  for (std::size_t i = 0; i < keys.size(); ++i) {
-    // A key that is absent will be added, for which the shard must know where its bytes end.
-    const std::array<const void*, 2> needed{keys[i], &context_.routes.ends[routes[i].element]};
-    prefetch_line(needed[keys[i] == nullptr ? 1 : 0]);
-  }
+  context_.keys.guess(context_.routes.list.subspan(first, keys.size()), keys);
+  for (const StoredKey* key : keys) prefetch_line(key);
   operator_->prefetch_elements(keys);
   return first + keys.size();
 }
