@@ -207,15 +207,15 @@ TEST_F(Json, AnArrayMustBeWhole) {
 
 TEST_F(Json, AnArrayOnOneLineComesInSmallChunks) {
   std::string array = "[{\"a\":0}";
-  for (int i = 1; i < 60'000; ++i) array += ",{\"a\":" + std::to_string(i) + "}";
+  for (int i = 1; i < 240'000; ++i) array += ",{\"a\":" + std::to_string(i) + "}";
   const auto source = row_files({put("a.json", array + "]")}, named({"a"}));
   const auto splits = source->open(nullptr);
   std::vector<Item<Row>> items;
   decode_into(*splits[0]->poll({1'000'000, nullptr}).chunk, items);
-  EXPECT_LT(items.back().after.offset, 300'000);
+  EXPECT_LT(items.back().after.offset, 1'200'000) << "a chunk is at most one read, of a megabyte";
   const auto rest = drain(*splits[0]);
-  EXPECT_EQ(items.size() + rest.size(), 60'000);
-  EXPECT_EQ(json_of(rest.back().value), "[59999]");
+  EXPECT_EQ(items.size() + rest.size(), 240'000);
+  EXPECT_EQ(json_of(rest.back().value), "[239999]");
 }
 
 std::string outcome(MessageDecoder& decoder, const std::string& message, std::size_t fields) {

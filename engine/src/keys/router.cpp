@@ -45,7 +45,7 @@ void Router::route(const KeyEncoder& encoder, BatchCursor& cursor, std::size_t s
       channel.grow();
     prefetch_to_write_after(channel.next);
     *channel.next++ = {tag_of(key.hash), element, start, key.identity_size & 0x7FFF'FFFFU,
-                       key.size > key.identity_size};
+                       key.size > key.identity_size ? 1U : 0U};
     start = end;
   }
 }

@@ -44,7 +44,7 @@ Buffer BufferPool::take(std::size_t least_capacity) {
 
 BufferPool::Bytes BufferPool::take_spare(std::size_t capacity) {
   const std::scoped_lock lock(mutex_);
-  const auto own = std::find_if(spare_.rbegin(), spare_.rend(), [capacity](const Spare& spare) {
+  const auto own = std::ranges::find_if(spare_.rbegin(), spare_.rend(), [capacity](const Spare& spare) {
     return spare.capacity == capacity && spare.filler == std::this_thread::get_id();
   });
   // A new buffer is cheaper than another core's, for as long as only a few are spare.
