@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <limits>
 
 #include "tidemark/read_options.hpp"
@@ -62,14 +61,7 @@ void check_times(Entries& entries, const ReadPolicy& policy) {
 void Entries::add_records(std::size_t first_row, std::size_t count) {
   for (std::size_t i = 0; !rows.empty() && i < count; ++i)
     rows.push_back(static_cast<std::uint32_t>(first_row + i));
-  // Copies store a whole vector register at a time, which a loop that fills does not.
-  static constexpr auto untimed = [] {
-    std::array<Timestamp, 256> block;
-    block.fill(min_time);
-    return block;
-  }();
-  for (std::size_t added = 0; added < count; added += untimed.size())
-    times.insert(times.end(), untimed.begin(), untimed.begin() + std::min(untimed.size(), count - added));
+  grow_with(times, size() + count, min_time);
 }
 
 void Entries::add_without_value(const Entry& entry) {
