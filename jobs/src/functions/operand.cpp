@@ -57,14 +57,17 @@ void Operand::store(Vector& out, std::size_t size) && {
 
 void Operand::store_at(tidemark::detail::Selection places, Vector& out, std::size_t size) && {
   // What was computed before a filter is in place already.
-  if (own_.use_count() == 1 && own_->size() == size && places_ != nullptr && places.rows != nullptr &&
-      std::equal(places_, places_ + places.size, places.rows)) {
+  const bool is_in_place = vector_->size() == size && places_ != nullptr && places.rows != nullptr &&
+                           std::equal(places_, places_ + places.size, places.rows);
+  if (is_in_place && own_.use_count() == 1) {
     std::swap(out, *own_);
-    *this = {};
-    return;
+  } else if (is_in_place && !vector_->words().empty()) {
+    out = *vector_;
+  } else {
+    std::move(*this).store(out, places.size);
+    out.spread(places, size);
   }
-  std::move(*this).store(out, places.size);
-  out.spread(places, size);
+  *this = {};
 }
 
 }  // namespace tidemark::jobs

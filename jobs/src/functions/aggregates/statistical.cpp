@@ -139,25 +139,23 @@ struct StandardDeviation {
 /// wrong. This has none on the numbers: each round keeps those on one side of a pivot.
 double nth_least(const std::vector<double>& all, std::size_t rank) {
   static thread_local std::vector<double> scratch;
-  scratch = all;
-  for (std::span<double> numbers = scratch;;) {
+  scratch.resize(std::max(scratch.size(), 2 * all.size()));
+  double* const lower = scratch.data();
+  double* const higher = lower + all.size();
+  for (std::span<const double> numbers = all;;) {
     const double pivot = std::clamp(numbers[numbers.size() / 2], std::min(numbers.front(), numbers.back()),
                                     std::max(numbers.front(), numbers.back()));
     std::size_t below = 0;
-    std::size_t up_to = 0;
+    std::size_t above = 0;
     for (const double number : numbers) {
+      lower[below] = higher[above] = number;
       below += number < pivot ? 1 : 0;
-      up_to += number <= pivot ? 1 : 0;
+      above += number > pivot ? 1 : 0;
     }
+    const std::size_t up_to = numbers.size() - above;
     if (rank >= below && rank < up_to) return pivot;
-    const double side = rank < below ? -1 : 1;
+    numbers = rank < below ? std::span{lower, below} : std::span{higher, above};
     if (rank >= up_to) rank -= up_to;
-    std::size_t kept = 0;
-    for (const double number : numbers) {
-      numbers[kept] = number;
-      kept += side * number > side * pivot ? 1 : 0;
-    }
-    numbers = numbers.first(kept);
   }
 }
 
