@@ -87,7 +87,8 @@ class KeyedStage final : public Stage {
   }
 
   void restore(std::string_view record) override {
-    watermark_.restore(from_bytes<Timestamp>(record.substr(0, sizeof(Timestamp))));
+    Decoder in{record};
+    watermark_.restore(get_time(in));
     if (lookup != nullptr)
       return lookup->restore(from_bytes<TableProgress>(record.substr(sizeof(Timestamp))));
     broadcast_ = record.substr(sizeof(Timestamp));
