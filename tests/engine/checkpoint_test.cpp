@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include "base/serialization.hpp"
+#include "checkpoint/manifest.hpp"
 #include "engine/support.hpp"
 #include "tidemark/testing/script.hpp"
 #include "tidemark/testing/state.hpp"
@@ -89,6 +91,16 @@ TEST(Checkpoints, TheWatermarkOutlastsARestart) {
   job.run(2);
   EXPECT_EQ(job.run().late, 1U);
   EXPECT_THAT(job.counts, ElementsAre(1, 1));
+}
+
+TEST(Checkpoints, AStagesWatermarkThatIsOutOfRangeIsRefused) {
+  Job job = three_records();
+  job.run(2);
+  detail::WriteBatch damage;
+  damage.put(detail::record_key("counts"), detail::to_bytes(Timestamp::min()));
+  job.state().store->write(damage);
+  EXPECT_THAT([&] { job.run(); }, ::testing::ThrowsMessage<Error>(::testing::AllOf(
+                                      HasSubstr("cannot restore step 'counts'"), HasSubstr("out of range"))));
 }
 
 TEST(Checkpoints, ClosedKeysLeaveTheCheckpoint) {

@@ -1,3 +1,4 @@
+#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -259,16 +260,18 @@ TEST(StoredManifest, IsDamagedIfOneOfItsTimesIsOutOfRange) {
 }
 
 TEST(StoredWatermarks, AreRefusedIfOutOfRange) {
-  const SavedSource source{.watermark = Timestamp::min()};
-  EXPECT_THROW(static_cast<void>(from_bytes<SavedSource>(to_bytes(source))), Error);
-  const SavedSource split{.splits = {{"a", {.watermark = Timestamp::max()}}}};
-  EXPECT_THROW(static_cast<void>(from_bytes<SavedSource>(to_bytes(split))), Error);
-
   const StateOptions state = testing::state_in_memory();
   WriteBatch changes;
+  changes.put(record_key("source"), to_bytes(SavedSource{.watermark = Timestamp::min()}));
+  changes.put(record_key("split"), to_bytes(SavedSource{.splits = {{"a", {.watermark = Timestamp::max()}}}}));
   changes.put(history_key, to_bytes(History{.stages = {{"sum", {.watermark = Timestamp::min()}}}}));
   state.store->write(changes);
-  EXPECT_THROW(static_cast<void>(read_history(*state.store)), Error);
+
+  const auto refuses = ::testing::ThrowsMessage<Error>(
+      state.store->name() + " is damaged (a time in it is out of range); restore it from a copy");
+  EXPECT_THAT([&] { return read_source(*state.store, "source"); }, refuses);
+  EXPECT_THAT([&] { return read_source(*state.store, "split"); }, refuses);
+  EXPECT_THAT([&] { return read_history(*state.store); }, refuses);
 }
 
 TEST(TimestampText, ReachesBothEndsOf64Bits) {

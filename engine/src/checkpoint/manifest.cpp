@@ -66,10 +66,6 @@ template <>
 SavedSource from_bytes(std::string_view bytes) {
   Decoder in{bytes};
   auto source = decode<SavedSource>(in);
-  if (!is_storable(source.watermark)) throw_out_of_time();
-  for (const auto& [name, split] : source.splits) {
-    if (!is_storable(split.watermark)) throw_out_of_time();
-  }
   if (in.at_end()) return source;
   for (auto& [name, split] : source.splits) split.clocks = decode<ClockHistory>(in);
   return source;
@@ -119,6 +115,13 @@ std::string read_record(const Store& store, const std::string& step) {
   throw_lacking(store, step);
 }
 
+SavedSource read_source(const Store& store, const std::string& step) {
+  auto source = from_bytes<SavedSource>(read_record(store, step));
+  require_storable(store, {source.watermark});
+  for (const auto& [name, split] : source.splits) require_storable(store, {split.watermark});
+  return source;
+}
+
 void store_summary(const RunSummary& summary, Manifest& manifest) {
   manifest.counts = listed(summary, run_counts);
   manifest.order.clear();
@@ -156,8 +159,7 @@ StateReport inspect_state(const StateOptions& state) {
   for (const std::string& name : manifest->order) {
     const SavedStep& step = manifest->steps.at(name);
     if (step.role == Role::stage) report.steps.push_back({name, step.definition, step.keys, step.bytes});
-    if (step.role == Role::source)
-      report.sources.push_back(report_of(name, from_bytes<SavedSource>(read_record(*store, name))));
+    if (step.role == Role::source) report.sources.push_back(report_of(name, read_source(*store, name)));
   }
   return report;
 }

@@ -124,6 +124,7 @@ template <>
 
 /// Reads the record of a step that `has_record`.
 [[nodiscard]] std::string read_record(const Store& store, const std::string& step);
+[[nodiscard]] SavedSource read_source(const Store& store, const std::string& step);
 
 /// Puts a summary's counts into the manifest, which must already have its steps.
 void store_summary(const RunSummary& summary, Manifest& manifest);

@@ -398,7 +398,7 @@ class RestorePlanner {
 EarlierRun read_earlier_run(const Store& store, const Manifest& manifest, const History& history) {
   EarlierRun earlier{manifest, history};
   for (const auto& [name, step] : manifest.steps) {
-    if (step.role == Role::source) earlier.sources[name] = from_bytes<SavedSource>(read_record(store, name));
+    if (step.role == Role::source) earlier.sources[name] = read_source(store, name);
   }
   return earlier;
 }
