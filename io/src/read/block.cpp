@@ -1,5 +1,6 @@
 #include "read/block.hpp"
 
+#include <algorithm>
 #include <cstdint>
 #include <utility>
 #include <vector>
@@ -72,14 +73,16 @@ class LayoutBlock final : public Block {
       lock.unlock();
       return context_->layout->decoder();
     }
-    std::unique_ptr<RecordDecoder> decoder = std::move(spare.list.back());
+    const auto own = std::ranges::find(spare.list, std::this_thread::get_id(), &SpareDecoders::Spare::user);
+    if (own != spare.list.end()) std::swap(*own, spare.list.back());
+    std::unique_ptr<RecordDecoder> decoder = std::move(spare.list.back().decoder);
     spare.list.pop_back();
     return decoder;
   }
 
   void give_back(std::unique_ptr<RecordDecoder> decoder) const {
     const std::scoped_lock lock(context_->spare->mutex);
-    context_->spare->list.push_back(std::move(decoder));
+    context_->spare->list.push_back({std::move(decoder), std::this_thread::get_id()});
   }
 
   std::string_view record(const Located& item) const { return item.in(bytes_.get()); }

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <string>
 #include <string_view>
+#include <thread>
 #include <vector>
 
 #include "read/layout.hpp"
@@ -14,8 +15,13 @@ namespace tidemark::io::detail {
 
 /// Decoders between blocks. They have learnt the input's shapes, and have their buffers.
 struct SpareDecoders {
+  struct Spare {
+    std::unique_ptr<RecordDecoder> decoder;
+    std::thread::id user;  ///< The thread in whose cache the decoder's buffers are.
+  };
+
   std::mutex mutex;
-  std::vector<std::unique_ptr<RecordDecoder>> list;
+  std::vector<Spare> list;
 };
 
 /// What the blocks of one input have in common.

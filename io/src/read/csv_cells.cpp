@@ -1,6 +1,7 @@
 #include "read/csv_cells.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "read/csv_quotes.hpp"
 #include "read/formats.hpp"
@@ -13,7 +14,7 @@ CsvCells::CsvCells(const CsvHeader& header)
 
 template <class Strides, bool HasQuotes>
 bool CsvCells::note_simple(const Loop& loop, std::string_view record, std::size_t row) {
-  const auto [separator, quote, width, starts, picks] = loop;
+  const auto [separator, quote, width, wanted_starts, starts, picks] = loop;
   std::size_t count = 1;
   // NOLINTBEGIN(misc-const-correctness): they change in a row that has quotes.
   QuotedBytes quoted;
@@ -31,8 +32,10 @@ bool CsvCells::note_simple(const Loop& loop, std::string_view record, std::size_
       const Word closed_early = closed.after(quotes & ~inside) & own & ~separators;
       if ((opened_within | closed_early) != 0) return false;
     }
-    for (; separators != 0; separators &= separators - 1)
+    const std::size_t end = count + static_cast<std::size_t>(std::popcount(separators));
+    for (; count < std::min(end, wanted_starts); separators &= separators - 1)
       starts[count++] = static_cast<std::uint32_t>(at + 1 + lowest_bit(separators));
+    count = end;
   }
   if (count != width || quoted.is_open()) return false;
   starts[width] = static_cast<std::uint32_t>(record.size() + 1);
@@ -74,8 +77,10 @@ void CsvCells::note_rows(Strides /*strides*/, const char* text, std::span<const 
                          std::span<bool> taken) {
   const std::string_view all = span_of(text, records);
   const bool is_all_utf8 = is_padded_utf8(all);
-  const Loop loop{header_.syntax.separator, header_.syntax.quote, header_.names.size(), starts_.data(),
-                  picks_};
+  const std::size_t wanted_starts = header_.picked.empty() ? 0 : std::ranges::max(header_.picked) + 2;
+  const Loop loop{header_.syntax.separator, header_.syntax.quote,
+                  header_.names.size(),     wanted_starts,
+                  starts_.data(),           picks_};
   const bool is_spaced = header_.syntax.spaced;
   const std::string_view header = header_.text;
   // No row has a quote before this.

@@ -35,6 +35,7 @@ class CsvCells {
     char separator;
     char quote;
     std::size_t width;
+    std::size_t wanted_starts;  ///< The cells after those that are picked are only counted.
     std::uint32_t* starts;
     std::span<const Pick> picks;
   };
