@@ -27,7 +27,7 @@ void Vector::push_text(Kind kind, std::string_view text) {
   const bool fits = heap_size_ + text.size() <= std::numeric_limits<std::int32_t>::max();
   if (!fits || (kind_ != kind && !adopt(kind))) return push_mixed(Value::of_text(kind, text));
   if (const std::size_t room = heap_size_ + text.size() + 2 * padding; heap_.size() < room)
-    heap_.resize(room + room / 2);
+    heap_.resize(room + room / 2, boost::container::default_init);
   if (text.size() <= View::inline_size) {
     const Value packed = Value::of_text(kind, text);
     views_.push_back(View::of(text.size(), packed.first_, packed.second_));
@@ -43,7 +43,7 @@ void Vector::push_integers(std::span<const std::int64_t> numbers) {
     for (const std::int64_t number : numbers) push_integer(number);
     return;
   }
-  words_.insert(words_.end(), numbers.begin(), numbers.end());
+  words_.insert(words_.end(), numbers.data(), numbers.data() + numbers.size());
   size_ += numbers.size();
 }
 
@@ -78,7 +78,7 @@ bool Vector::append_views(std::span<const std::string_view> texts, BytesOf bytes
     views_.resize(size_);
     return false;
   }
-  if (heap_.size() < room) heap_.resize(room + room / 2);
+  if (heap_.size() < room) heap_.resize(room + room / 2, boost::container::default_init);
   char* const heap = heap_.data();
   std::size_t offset = heap_size_;
   for (View* view = &views_[size_]; const std::string_view text : texts) {
@@ -153,8 +153,8 @@ std::span<std::int64_t> Vector::fill_words(Kind kind, std::size_t size) {
   TIDEMARK_ASSERT(size_ == 0 && is_word(kind));
   kind_ = kind;
   size_ = size;
-  words_.resize(size);
-  return words_;
+  words_.resize(size, boost::container::default_init);
+  return {words_.data(), size};
 }
 
 void Vector::gather(const Vector& other, tidemark::detail::Selection rows) {
@@ -164,7 +164,11 @@ void Vector::gather(const Vector& other, tidemark::detail::Selection rows) {
     return;
   }
   const std::span<std::int64_t> words = fill_words(other.kind_, rows.size);
-  for (std::size_t i = 0; i < rows.size; ++i) words[i] = other.words_[rows[i]];
+  const std::int64_t* const from = other.words_.data();
+  for (std::size_t i = 0; i < rows.size; ++i) {
+    prefetch_to_write_after(&words[i]);
+    words[i] = from[rows[i]];
+  }
 }
 
 void Vector::spread(tidemark::detail::Selection places, std::size_t size) {

@@ -134,7 +134,7 @@ class Stream {
     requires std::convertible_to<ValueOf<F, T>, Timestamp>
   [[nodiscard]] Stream with_time(F time_of, const Skew& skew = {}) const {
     auto times_of = [time_of = std::move(time_of)](detail::BatchCursor& cursor,
-                                                   std::vector<Timestamp>& times) {
+                                                   detail::Array<Timestamp>& times) {
       cursor.for_each<T>([&](const T& value) { times.push_back(std::invoke(time_of, value)); });
     };
     return Stream{detail::add_times(port_, std::move(times_of), skew)};

@@ -1,55 +1,63 @@
 #include "graph/batch_assembler.hpp"
 
-#include <boost/iterator/counting_iterator.hpp>
-
 #include <algorithm>
+#include <functional>
+#include <numeric>
+
+#include "tidemark/detail/prefetch.hpp"
 
 namespace tidemark::detail {
 namespace {
-
-using CountingIterator = boost::counting_iterator<std::uint32_t, std::random_access_iterator_tag>;
 
 bool has_only_kept_records(const Entries& entries) {
   return entries.kinds.empty() && entries.bundled.empty();
 }
 
-void assemble_plain(const ItemTracker::Range& range, Batch& batch) {
-  const auto times = std::span{range.chunk->entries.times}.subspan(range.first_in_chunk, range.count);
-  batch.times.assign(times.begin(), times.end());
-  batch.moments.resize(range.count);
-  for (std::uint32_t step = range.first_step; Moment & moment : batch.moments)
-    moment = {step++, Phase::record};
-  batch.items.assign(CountingIterator{range.first_item}, CountingIterator{range.first_item + range.count});
+/// Stamps `count` elements. `record_of(element)` is the element's place in the range.
+template <class RecordOf>
+void stamp_all(const ItemTracker::Range range, std::size_t count, const RecordOf record_of, Batch& batch) {
   batch.selected = range.chunk->values.get();
-  if (range.first_in_chunk > 0)
-    batch.rows.assign(CountingIterator{range.first_in_chunk},
-                      CountingIterator{range.first_in_chunk + range.count});
+  batch.times.resize(count);
+  batch.moments.resize(count);
+  const Timestamp* const read = &range.chunk->entries.times[range.first_in_chunk];
+  Timestamp* const times = batch.times.data();
+  Moment* const moments = batch.moments.data();
+  std::uint32_t* const items = batch.items.fill(count).data();
+  for (std::uint32_t element = 0; element < count; ++element) {
+    const std::uint32_t record = record_of(element);
+    prefetch_to_write_after(&times[element]);
+    prefetch_to_write_after(&moments[element]);
+    times[element] = read[record];
+    moments[element] = {range.first_step + record, Phase::record};
+    items[element] = range.first_item + record;
+  }
+}
+
+void assemble_plain(const ItemTracker::Range& range, Batch& batch) {
+  stamp_all(range, range.count, std::identity{}, batch);
+  if (range.first_in_chunk == 0) return;
+  batch.rows.resize(range.count);
+  std::iota(batch.rows.begin(), batch.rows.end(), range.first_in_chunk);
 }
 
 /// A filter keeps records in no pattern, so to save a branch each is written, and only those that are kept
 /// are counted.
 void assemble_filtered(const ItemTracker::Range range, Batch& batch) {
   const Entries& entries = range.chunk->entries;
-  std::vector<std::uint32_t>& rows = batch.rows;
-  rows.resize(range.count);
+  batch.rows.resize(range.count);
+  std::uint32_t* const rows = batch.rows.data();
   std::size_t count = 0;
-  for (std::uint32_t i = 0; i < range.count; ++i) {
-    rows[count] = i;
-    count += entries.kinds[range.first_in_chunk + i] == Entry::Kind::record ? 1 : 0;
+  for (std::uint32_t record = 0; record < range.count; ++record) {
+    prefetch_to_write_after(&rows[count]);
+    rows[count] = record;
+    count += entries.kinds[range.first_in_chunk + record] == Entry::Kind::record ? 1 : 0;
   }
-  rows.resize(count);
+  batch.rows.resize(count);
   if (count == 0) return;
-  batch.selected = range.chunk->values.get();
-  batch.times.resize(count);
-  batch.moments.resize(count);
-  const std::span<std::uint32_t> items = batch.items.dense(count);
-  for (std::size_t element = 0; element < count; ++element) {
-    const std::uint32_t i = rows[element];
-    batch.times[element] = entries.times[range.first_in_chunk + i];
-    batch.moments[element] = {range.first_step + i, Phase::record};
-    items[element] = range.first_item + i;
-    rows[element] = static_cast<std::uint32_t>(entries.row(range.first_in_chunk + i));
-  }
+  stamp_all(range, count, [rows](std::uint32_t element) { return rows[element]; }, batch);
+  if (range.first_in_chunk == 0 && entries.rows.empty()) return;
+  for (std::uint32_t& row : batch.rows)
+    row = static_cast<std::uint32_t>(entries.row(range.first_in_chunk + row));
 }
 
 }  // namespace

@@ -25,6 +25,7 @@ void KeyTable::guess(std::span<const Route> routes, std::span<StoredKey*> keys) 
   for (const Route& route : routes)
     prefetch_line(&slots_of(route.tag).first[route.tag & slots_of(route.tag).mask]);
   for (std::size_t i = 0; i < routes.size(); ++i) {
+    prefetch_to_read_after(&routes[i]);
     const std::uint32_t tag = routes[i].tag;
     const auto [slots, mask] = slots_of(tag);
     std::uint32_t at = tag & mask;

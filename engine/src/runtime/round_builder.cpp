@@ -186,10 +186,13 @@ void RoundBuilder::take_many(std::size_t fetcher, const InHand& in_hand) {
   const std::size_t source = merge_.source_of(fetcher);
   merge_.begin_bulk(bulk_, source, std::max(highest_[source], merge_.watermark(source).get()));
   bulk_chunks_.clear();
+  const std::size_t most = max_steps_ - round_->steps();
+  std::vector<Timestamp>& watermarks = watermarks_up_to_date(source);
+  watermarks.reserve(watermarks.size() + most);
   while (!records.times.empty()) {
     bulk_chunks_.push_back(in_hand(fetcher).get());
     merge_.enter(bulk_, fetcher, records);
-    if (!bulk_.run(max_steps_ - round_->steps(), largest_leap_)) break;
+    if (!bulk_.run(most, largest_leap_, std::to_address(watermarks.end()))) break;
     fetcher = merge_.choose().value_or(fetcher);
     if (merge_.source_of(fetcher) != source) break;
     records = records_for_bulk(fetcher, in_hand(fetcher).get());

@@ -139,7 +139,7 @@ class KeyedStage final : public Stage {
   /// time, but a watermark never falls, so it is raised to where the stage had come.
   [[nodiscard]] Timeline next_timeline(const Round& round, ShardTask& task) const {
     const std::vector<Timestamp>& watermarks = round.watermarks[inputs.front().watermark];
-    const std::vector<Moment>& moments = input(round).moments;
+    const Array<Moment>& moments = input(round).moments;
     StageProgress& progress = task.progress;
     if (progress.is_catching_up()) {
       if (progress.missed <= moments.size())

@@ -55,7 +55,7 @@ class TransformNode final : public Node {
     batch.gather(input, result.origins, result.has_own_windows);
     if (batch.own->size() == batch.size()) return;
     batch.selected = &input.values();
-    batch.rows = result.origins;
+    batch.rows.assign(result.origins.begin(), result.origins.end());
     if (input.rows.empty()) return;
     for (std::uint32_t& row : batch.rows) row = input.rows[row];
   }

@@ -26,18 +26,19 @@ void BulkMerge::enter(const MergeInput& input, std::pair<Timestamp, std::size_t>
   others_ = others;
 }
 
-bool BulkMerge::run(std::size_t most, Duration largest_leap) {
+bool BulkMerge::run(std::size_t most, Duration largest_leap, const Timestamp* destination) {
   if (steps_.size() < most) {
     steps_.resize(most);
     clocks_.resize(most);
     watermarks_.resize(most);
   }
   if (leap_) largest_leap = leap_->to - leap_->from;
-  return inputs_.size() == 1 ? run_alone(most, largest_leap) : run_together(most, largest_leap);
+  return inputs_.size() == 1 ? run_alone(most, largest_leap, destination + taken_)
+                             : run_together(most, largest_leap);
 }
 
 /// With one input, the watermarks are a running maximum of its times.
-bool BulkMerge::run_alone(std::size_t most, Duration largest_leap) {
+bool BulkMerge::run_alone(std::size_t most, Duration largest_leap, const Timestamp* destination) {
   MergeInput& input = inputs_.front();
   const std::size_t fetcher = input.fetcher;
   const Timestamp next_best{Duration{static_cast<std::int64_t>(next_best_ >> 64U)}};
@@ -63,6 +64,7 @@ bool BulkMerge::run_alone(std::size_t most, Duration largest_leap) {
       largest_leap = reach - own;
       leap_ = {0, first + i, own, reach};
     }
+    prefetch_to_write_after(destination + i);
     watermarks[i] = own = later(own, reach);
   }
   // The split's watermarks rise, so the source's differ from them only at the two ends.

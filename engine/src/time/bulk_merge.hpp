@@ -46,8 +46,9 @@ class BulkMerge {
   void enter(const MergeInput& input, std::pair<Timestamp, std::size_t> next_best, Timestamp others);
 
   /// Takes steps until there are `most` in all, or until the next record is not one of this merge's. Returns
-  /// whether the next is that of the next-best fetcher, which may then enter.
-  bool run(std::size_t most, Duration largest_leap);
+  /// whether the next is that of the next-best fetcher, which may then enter. The caller will copy the
+  /// watermarks to `destination`, which is brought into the cache meanwhile.
+  bool run(std::size_t most, Duration largest_leap, const Timestamp* destination);
 
   [[nodiscard]] std::span<const MergeInput> inputs() const { return inputs_; }
 
@@ -67,7 +68,7 @@ class BulkMerge {
     return Rank{watermark.time_since_epoch().count()} << 64U | (fetcher << 32U | input);
   }
 
-  bool run_alone(std::size_t most, Duration largest_leap);
+  bool run_alone(std::size_t most, Duration largest_leap, const Timestamp* destination);
   bool run_together(std::size_t most, Duration largest_leap);
 
   TimeRules rules_;

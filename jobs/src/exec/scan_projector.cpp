@@ -184,6 +184,7 @@ void ScanProjector::operator()(Vectors& rows, Entries& entries) const {
   const GoodRecords good(entries);
   if (time_position_) {
     const std::span<std::int64_t> times = fields[*time_position_].fill_words(Value::Kind::time, rows.size());
+    if (good.size() < times.size()) std::ranges::fill(times, 0);
     for (std::size_t record = 0; record < good.size(); ++record)
       times[good.rows()[record]] = entries.times[good.item(record)].time_since_epoch().count();
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "tidemark/detail/prefetch.hpp"
 #include "tidemark/io/detail/conversions.hpp"
 #include "tidemark/io/time_reader.hpp"
 
@@ -26,11 +27,25 @@ Expression converted(const Expression& values, Type type, std::array<Value::Kind
 bool read_integer(std::string_view text, std::int64_t& number) {
   constexpr std::size_t most_digits = 18;
   if (text.empty() || text.size() > most_digits || (text.front() == '0' && text.size() > 1)) return false;
+  std::int64_t sum = 0;
   for (const char digit : text) {
     if (digit < '0' || digit > '9') return false;
-    number = 10 * number + (digit - '0');
+    sum = 10 * sum + (digit - '0');
   }
+  number = sum;
   return true;
+}
+
+[[gnu::flatten]] bool read_integers(const Operand& cells, std::span<std::int64_t> numbers) {
+  bool are_all = false;
+  cells.with_places([&are_all, &texts = cells.vector(), numbers](auto place_of) {
+    for (std::size_t row = 0; row < numbers.size(); ++row) {
+      tidemark::detail::prefetch_to_write_after(&numbers[row]);
+      if (!read_integer(texts.text(place_of(row)), numbers[row])) return;
+    }
+    are_all = true;
+  });
+  return are_all;
 }
 
 }  // namespace
@@ -47,14 +62,10 @@ Value number_of(Side side, const Fail& fail) {
 }
 
 Operand with_integers_read(Operand values, std::size_t size) {
-  const Vector& cells = values.vector();
-  if (!cells.holds_only(Value::Kind::cell)) return values;
-  bool are_all = true;
-  Operand integers = Operand::computed([&](Vector& out) {
-    const std::span<std::int64_t> words = out.fill_words(Value::Kind::integer, size);
-    for (std::size_t row = 0; row < size && are_all; ++row)
-      are_all = read_integer(cells.text(values.place_of(row)), words[row]);
-  });
+  if (!values.vector().holds_only(Value::Kind::cell)) return values;
+  bool are_all = false;
+  Operand integers = Operand::computed(
+      [&](Vector& out) { are_all = read_integers(values, out.fill_words(Value::Kind::integer, size)); });
   return are_all ? std::move(integers) : std::move(values);
 }
 

@@ -78,13 +78,15 @@ template <OnNull Nulls, class Compute, std::same_as<Operand>... Operands>
 
 /// Gives `test(vector, row)` for each of some texts or cells, which must not be of mixed kinds.
 template <class Test>
-[[nodiscard]] Operand test_rows(const Frame& frame, const Test& test, const Operand& texts) {
+[[nodiscard, gnu::flatten]] Operand test_rows(const Frame& frame, const Test& test, const Operand& texts) {
   const Vector& vector = texts.vector();
   return Operand::computed([&](Vector& out) {
     if (vector.holds_only(Value::Kind::text) || vector.holds_only(Value::Kind::cell)) {
       const std::span<std::int64_t> truths = out.fill_words(Value::Kind::boolean, frame.size());
-      for (std::size_t row = 0; row < truths.size(); ++row)
-        truths[row] = test(vector, texts.place_of(row)) ? 1 : 0;
+      texts.with_places([&test, &vector, truths](auto place_of) {
+        for (std::size_t row = 0; row < truths.size(); ++row)
+          truths[row] = test(vector, place_of(row)) ? 1 : 0;
+      });
       return;
     }
     for (std::size_t row = 0; row < frame.size(); ++row)

@@ -6,6 +6,7 @@
 
 #include "functions/catalog.hpp"
 #include "functions/predicate.hpp"
+#include "tidemark/detail/prefetch.hpp"
 
 namespace tidemark::jobs {
 namespace {
@@ -110,6 +111,7 @@ Operand blended(std::span<const Truth> truths, const Operand& chosen, const Oper
     std::int64_t* const words = out.fill_words(Value::Kind::integer, truths.size()).data();
     for_each_word_pair(truths.size(), chosen, other, [=](std::size_t row, std::int64_t a, std::int64_t b) {
       const std::int64_t takes_a = -static_cast<std::int64_t>(truths[row] == Truth::yes);
+      tidemark::detail::prefetch_to_write_after(&words[row]);
       words[row] = b ^ ((a ^ b) & takes_a);
     });
   });

@@ -6,6 +6,7 @@
 #include "functions/catalog.hpp"
 #include "functions/conversions.hpp"
 #include "functions/exact.hpp"
+#include "tidemark/detail/prefetch.hpp"
 
 namespace tidemark::jobs {
 namespace {
@@ -99,6 +100,7 @@ class Arithmetic {
       std::int64_t* const words = out.fill_words(Value::Kind::integer, size).data();
       for_each_word_pair(size, a, b,
                          [&all_fit, words, symbol](std::size_t row, std::int64_t x, std::int64_t y) {
+                           tidemark::detail::prefetch_to_write_after(&words[row]);
                            if (!calculate_words(x, symbol, y, words[row])) [[unlikely]]
                              all_fit = false;
                          });

@@ -16,7 +16,7 @@ struct Batch : Stamps {
   std::unique_ptr<Column> own;
   const Column* selected = nullptr;  ///< If set, this column holds the values in place of `own`.
   /// The row of each element in `selected`. If it is empty, element i is in row i.
-  std::vector<std::uint32_t> rows;
+  Array<std::uint32_t> rows;
 
   [[nodiscard]] const Column& values() const { return selected != nullptr ? *selected : *own; }
   [[nodiscard]] Selection selection() const { return {size(), rows.empty() ? nullptr : rows.data()}; }

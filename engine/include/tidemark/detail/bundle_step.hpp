@@ -101,7 +101,7 @@ BundleStep bundle_step(BundleUse use, F function, const Bundling& bundling, cons
 Port add_bundles(Port input, const char* kind, BundleStep step);
 
 /// Gives each element's new time, in order.
-using NewTimes = std::function<void(BatchCursor&, std::vector<Timestamp>& times)>;
+using NewTimes = std::function<void(BatchCursor&, Array<Timestamp>& times)>;
 Port add_times(Port input, NewTimes times_of, const Skew& skew);
 
 }  // namespace tidemark::detail

@@ -30,7 +30,7 @@ struct Entry {
 
 /// A decoded chunk without its values, a column for each part of an `Entry`. Most chunks have only times.
 struct Entries {
-  std::vector<Timestamp> times;
+  Array<Timestamp> times;
   Sparse<Timestamp> arrivals{max_time};
   Sparse<Entry::Kind> kinds;
   Sparse<std::uint8_t> bundled;

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <bit>
 #include <cstddef>
+#include <cstdint>
 
 namespace tidemark::detail {
 
@@ -19,6 +21,15 @@ inline void prefetch_object(const void* object, std::size_t size) {
   prefetch_line(bytes);
   prefetch_line(bytes + size / 2);
   prefetch_line(bytes + size - 1);
+}
+
+/// For a loop that reads an array which another core has written. A shard takes many arrays by turns, a few
+/// hundred values of each, and the processor does not look far enough ahead for that by itself.
+template <class T>
+void prefetch_to_read_after(const T* value) {
+  constexpr std::size_t distance = 320 * sizeof(T);
+  // A pointer may not go past the end of its array.
+  prefetch_line(std::bit_cast<const void*>(std::bit_cast<std::uintptr_t>(value) + distance));
 }
 
 /// For a loop that fills an array which another core read in an earlier round. That core must give up each

@@ -2,14 +2,15 @@
 
 #include <cstddef>
 #include <span>
-#include <vector>
+
+#include "tidemark/detail/array.hpp"
 
 namespace tidemark::detail {
 
-/// Grows a vector, as `resize(size, value)` does. That call reads its value again after each store, and so
+/// Grows an array, as `resize(size, value)` does. That call reads its value again after each store, and so
 /// takes many times as long.
 template <class T>
-void grow_with(std::vector<T>& values, std::size_t size, const T value) {
+void grow_with(Array<T>& values, std::size_t size, const T value) {
   const std::size_t old_size = values.size();
   values.resize(size);
   for (T& added : std::span{values}.subspan(old_size)) added = value;
@@ -41,6 +42,12 @@ class Sparse {
     values_.assign(first, last);
   }
 
+  /// Makes an empty column `size` values long. The caller must set them all.
+  std::span<T> fill(std::size_t size) {
+    values_.resize(size);
+    return values_;
+  }
+
   /// Stores at least `size` values, so that a loop can go through them.
   std::span<T> dense(std::size_t size) {
     if (size > values_.size()) grow_with(values_, size, absent_);
@@ -55,7 +62,7 @@ class Sparse {
   void clear() { values_.clear(); }
 
  private:
-  std::vector<T> values_;
+  Array<T> values_;
   T absent_{};
 };
 

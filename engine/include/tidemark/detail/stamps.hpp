@@ -37,8 +37,8 @@ inline constexpr std::uint32_t no_item = std::numeric_limits<std::uint32_t>::max
 
 /// All that a batch has for its elements but their values, a column for each part.
 struct Stamps {
-  std::vector<Timestamp> times;
-  std::vector<Moment> moments;
+  Array<Timestamp> times;
+  Array<Moment> moments;
 
   /// The item of the round that each element stands for. The summary counts the fates of items.
   Sparse<std::uint32_t> items{no_item};

@@ -20,6 +20,7 @@
 // It may also have a constructor from the `Arguments`; `add_all`, to take a whole vector by itself;
 // `is_ordered`, if `merge` is not commutative; `negate(State&)`, if merging the result undoes a state
 // exactly; and `former_tag` and `migrate`, to read an earlier form of state.
+#include "tidemark/detail/prefetch.hpp"
 
 namespace tidemark::jobs {
 
@@ -138,7 +139,11 @@ class FoldAggregate final : public Aggregate {
   /// Stands in for a `Cursor`, so that the compiler knows the kind.
   struct Integers {
     std::span<const std::int64_t> words;
-    Value operator[](std::size_t row) const { return Value::integer(words[row]); }
+
+    Value operator[](std::size_t row) const {
+      tidemark::detail::prefetch_to_read_after(&words[row]);
+      return Value::integer(words[row]);
+    }
   };
 
   static const State& typed(const void* state) { return *std::launder(static_cast<const State*>(state)); }
@@ -154,7 +159,7 @@ class FoldAggregate final : public Aggregate {
   }
 
   template <class... Cursors>
-  void add_each(const Additions& additions, std::size_t offset, Cursors... cursors) const {
+  [[gnu::flatten]] void add_each(const Additions& additions, std::size_t offset, Cursors... cursors) const {
     for (const auto [accumulator, element, row] : additions.list)
       add_unless_absent(state_at<State>(accumulator, offset), additions.times[element], cursors[row]...);
   }

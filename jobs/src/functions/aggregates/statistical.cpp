@@ -184,7 +184,7 @@ struct Quantile {
   static void add(State& state, Timestamp /*time*/, const Value& number) {
     if (state.latest.size() >= most_latest) state.flush();
     if (state.latest.empty()) state.latest.reserve(first_room);
-    state.latest.push_back(number.as_real());
+    tidemark::detail::prefetch_to_write_after(&state.latest.emplace_back(number.as_real()));
   }
 
   static void merge(State& into, const State& from) {

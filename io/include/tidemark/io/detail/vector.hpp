@@ -39,7 +39,7 @@ class Vector {
   }
 
   /// The array of a vector of booleans, integers, reals or times. A null's word is zero.
-  [[nodiscard]] std::span<const std::int64_t> words() const { return words_; }
+  [[nodiscard]] std::span<const std::int64_t> words() const { return {words_.data(), words_.size()}; }
 
   /// One value of a vector of text or cells.
   [[nodiscard]] std::string_view text(std::size_t row) const {
@@ -90,7 +90,7 @@ class Vector {
     if (!copy_if_plain(other, row)) other.with(row, [this](const Value& value) { push_back(value); });
   }
 
-  /// Makes an empty vector `size` words of this kind, for the caller to set.
+  /// Makes an empty vector `size` words of this kind. The caller must set them all.
   [[nodiscard]] std::span<std::int64_t> fill_words(Kind kind, std::size_t size);
 
   /// Makes an empty vector a copy of some rows of another.
@@ -216,10 +216,10 @@ class Vector {
 
   Kind kind_ = Kind::null;
   std::size_t size_ = 0;
-  std::vector<std::int64_t> words_;
+  boost::container::vector<std::int64_t> words_;
   boost::container::vector<View> views_;
   std::vector<std::uint64_t> validity_;  ///< A bit for each row. Those beyond it are valid.
-  std::vector<char> heap_;               ///< With `padding` to spare after `heap_size_`, if it has anything.
+  boost::container::vector<char> heap_;  ///< With `padding` to spare after `heap_size_`, if it has anything.
   std::size_t heap_size_ = 0;
   std::vector<Value> values_;
 };
