@@ -188,6 +188,7 @@ void RoundBuilder::take_many(std::size_t fetcher, const InHand& in_hand) {
   bulk_chunks_.clear();
   const std::size_t most = max_steps_ - round_->steps();
   std::vector<Timestamp>& watermarks = watermarks_up_to_date(source);
+  // The merge prefetches this room, so it must not move.
   watermarks.reserve(watermarks.size() + most);
   while (!records.times.empty()) {
     bulk_chunks_.push_back(in_hand(fetcher).get());

@@ -33,8 +33,7 @@ bool BulkMerge::run(std::size_t most, Duration largest_leap, const Timestamp* de
     watermarks_.resize(most);
   }
   if (leap_) largest_leap = leap_->to - leap_->from;
-  return inputs_.size() == 1 ? run_alone(most, largest_leap, destination + taken_)
-                             : run_together(most, largest_leap);
+  return inputs_.size() == 1 ? run_alone(most, largest_leap, destination) : run_together(most, largest_leap);
 }
 
 /// With one input, the watermarks are a running maximum of its times.

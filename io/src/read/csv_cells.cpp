@@ -10,7 +10,7 @@
 namespace tidemark::io::detail {
 
 CsvCells::CsvCells(const CsvHeader& header)
-    : header_(header), columns_(header.picked.size()), starts_(header.names.size() + stride_size + 1) {}
+    : header_(header), columns_(header.picked.size()), starts_(header.names.size() + 1) {}
 
 template <class Strides, bool HasQuotes>
 bool CsvCells::note_simple(const Loop& loop, std::string_view record, std::size_t row) {
@@ -77,6 +77,7 @@ void CsvCells::note_rows(Strides /*strides*/, const char* text, std::span<const 
                          std::span<bool> taken) {
   const std::string_view all = span_of(text, records);
   const bool is_all_utf8 = is_padded_utf8(all);
+  // The last picked cell ends where the next one starts.
   const std::size_t wanted_starts = header_.picked.empty() ? 0 : std::ranges::max(header_.picked) + 2;
   const Loop loop{header_.syntax.separator, header_.syntax.quote,
                   header_.names.size(),     wanted_starts,

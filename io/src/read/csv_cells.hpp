@@ -51,7 +51,7 @@ class CsvCells {
   const CsvHeader& header_;
   std::vector<std::vector<std::string_view>> columns_;
   std::vector<Pick> picks_;
-  std::vector<std::uint32_t> starts_;  // Of each cell of a row, and of one more.
+  std::vector<std::uint32_t> starts_;  // Of a row's cells, as far as they are wanted.
   std::vector<CsvSyntax::Cell> cells_;
   std::deque<std::string> undoubled_;  // What some of the columns view.
 };

@@ -37,12 +37,7 @@ class Sparse {
     }
   }
 
-  template <class Iterator>
-  void assign(Iterator first, Iterator last) {
-    values_.assign(first, last);
-  }
-
-  /// Makes an empty column `size` values long. The caller must set them all.
+  /// Makes the column `size` values long. The caller must set them all.
   std::span<T> fill(std::size_t size) {
     values_.resize(size);
     return values_;

@@ -8,6 +8,7 @@
 
 #include "functions/aggregates/aggregate.hpp"
 #include "functions/kernel.hpp"
+#include "tidemark/detail/prefetch.hpp"
 
 // Makes an `Aggregate` of a *fold*, which says only what one value does to one state:
 //
@@ -20,7 +21,6 @@
 // It may also have a constructor from the `Arguments`; `add_all`, to take a whole vector by itself;
 // `is_ordered`, if `merge` is not commutative; `negate(State&)`, if merging the result undoes a state
 // exactly; and `former_tag` and `migrate`, to read an earlier form of state.
-#include "tidemark/detail/prefetch.hpp"
 
 namespace tidemark::jobs {
 

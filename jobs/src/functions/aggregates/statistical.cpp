@@ -5,6 +5,7 @@
 
 #include "functions/aggregates/fold.hpp"
 #include "functions/exact.hpp"
+#include "tidemark/detail/prefetch.hpp"
 #include "tidemark/quantile_sketch.hpp"
 
 // Sums are exact, so no order of records or of merges changes a result, and none overflows.
