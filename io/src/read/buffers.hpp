@@ -19,7 +19,7 @@ struct Buffer {
 class BufferPool {
  public:
   /// How much to read into one buffer. Each read costs some tens of microseconds on its way through the
-  /// engine, so reads are long, unless so many files are open that their buffers would add up.
+  /// engine, so reads are long, unless so many buffers are in use that they would add up.
   [[nodiscard]] std::size_t most_read() const;
 
   [[nodiscard]] Buffer take(std::size_t least_capacity);
