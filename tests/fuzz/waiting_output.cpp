@@ -11,7 +11,6 @@ namespace tidemark::fuzz {
 namespace {
 
 using namespace sinks;
-using namespace sinks::detail;
 using io::detail::Descriptor;
 
 void append_outgoing(std::string& bytes, const OutgoingMessage& message) {

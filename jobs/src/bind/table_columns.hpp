@@ -7,6 +7,7 @@
 
 #include "bind/join_side.hpp"
 #include "functions/nested.hpp"
+#include "parse/step_syntax.hpp"
 
 namespace tidemark::jobs {
 

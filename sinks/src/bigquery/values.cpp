@@ -177,7 +177,7 @@ Value quoted_if_long(const Value& value) {
   constexpr std::int64_t most_exact = (std::int64_t{1} << 53U) - 1;
   const bool is_long = value.kind() == Value::Kind::integer
                            ? value.as_integer() > most_exact || value.as_integer() < -most_exact
-                           : outgrows_real(value);
+                           : io::detail::outgrows_real(value);
   return is_long ? Value::text(to_string(value)) : value;
 }
 
