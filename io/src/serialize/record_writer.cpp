@@ -1,6 +1,7 @@
 #include "serialize/record_writer.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "text/text.hpp"
 
