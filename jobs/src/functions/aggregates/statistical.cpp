@@ -5,7 +5,6 @@
 
 #include "functions/aggregates/fold.hpp"
 #include "functions/exact.hpp"
-#include "tidemark/detail/prefetch.hpp"
 #include "tidemark/quantile_sketch.hpp"
 
 // Sums are exact, so no order of records or of merges changes a result, and none overflows.
@@ -185,7 +184,7 @@ struct Quantile {
   static void add(State& state, Timestamp /*time*/, const Value& number) {
     if (state.latest.size() >= most_latest) state.flush();
     if (state.latest.empty()) state.latest.reserve(first_room);
-    tidemark::detail::prefetch_to_write_after(&state.latest.emplace_back(number.as_real()));
+    state.latest.push_back(number.as_real());
   }
 
   static void merge(State& into, const State& from) {
