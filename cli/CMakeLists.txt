@@ -12,9 +12,6 @@ add_executable(tidemark
   check.cpp
   common/job_arguments.cpp
   completion.cpp
-  flink/error_relay.cpp
-  flink/launcher.cpp
-  flink/runner.cpp
   generate.cpp
   graph.cpp
   main.cpp
@@ -23,8 +20,8 @@ add_executable(tidemark
   run.cpp
   simulate.cpp
   state.cpp)
-target_link_libraries(tidemark PRIVATE tidemark_allocator tidemark::driver tidemark::flink tidemark::latency
-                                       tidemark::profile tidemark::report CLI11::CLI11 fmt::fmt)
+target_link_libraries(tidemark PRIVATE tidemark_allocator tidemark::driver tidemark::flink_launcher
+                                       tidemark::latency tidemark::profile tidemark::report CLI11::CLI11 fmt::fmt)
 target_include_directories(tidemark PRIVATE .)
 tidemark_compile_quickly(tidemark tidemark_headers)
 target_compile_definitions(tidemark PRIVATE TIDEMARK_VERSION="${PROJECT_VERSION}")

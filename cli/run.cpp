@@ -5,11 +5,11 @@
 
 #include "common/job_arguments.hpp"
 #include "common/verb.hpp"
-#include "flink/runner.hpp"
 #include "tidemark/driver/drop_report.hpp"
 #include "tidemark/driver/log.hpp"
 #include "tidemark/driver/monitoring.hpp"
 #include "tidemark/driver/supervisor.hpp"
+#include "tidemark/flink/runner.hpp"
 #include "tidemark/jobs/checks.hpp"
 #include "tidemark/jobs/summary.hpp"
 #include "tidemark/pipeline.hpp"
@@ -76,7 +76,7 @@ RunSummary run_job(jobs::JobSpec job) {
 
 Verb run_verb() {
   const auto arguments = std::make_shared<JobArguments>();
-  const auto runner = std::make_shared<RunnerChoice>();
+  const auto runner = std::make_shared<flink::RunnerChoice>();
   Verb verb{.name = "run",
             .summary = "Read events, window and aggregate them, and write the results",
             .examples = run_examples,
@@ -84,7 +84,7 @@ Verb run_verb() {
               const auto start = detail::real_clock().steady_time();
               const jobs::JobSpec job = arguments->job();
               const RunSummary summary =
-                  runner->is_flink() ? run_on_flink(job, runner->settings()) : run_job(job);
+                  runner->is_flink() ? flink::run_on_flink(job, runner->settings()) : run_job(job);
               report_end(summary, job, detail::real_clock().steady_time() - start);
               return ExitStatus::done;
             }};

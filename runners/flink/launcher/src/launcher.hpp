@@ -7,12 +7,12 @@
 #include <string>
 #include <string_view>
 
-#include "flink/error_relay.hpp"
+#include "error_relay.hpp"
 #include "tidemark/driver/interruption.hpp"
 #include "tidemark/io/detail/descriptor.hpp"
 #include "tidemark/io/value.hpp"
 
-namespace tidemark::cli {
+namespace tidemark::flink {
 
 /// The Java process that submits a job to Flink and sees it to its end: see `Main.java`. It shares this
 /// program's standard output and its log, and cancels the job if this program dies.
@@ -53,4 +53,4 @@ class Launcher {
   std::string_view last_command_;
 };
 
-}  // namespace tidemark::cli
+}  // namespace tidemark::flink

@@ -1,4 +1,4 @@
-#include "flink/error_relay.hpp"
+#include "error_relay.hpp"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -10,7 +10,7 @@
 #include "tidemark/driver/log.hpp"
 #include "tidemark/error.hpp"
 
-namespace tidemark::cli {
+namespace tidemark::flink {
 namespace {
 
 void relay_line(std::string_view line) {
@@ -50,4 +50,4 @@ void ErrorRelay::relay(const std::stop_token& stop) const {
   if (!line.empty()) relay_line(line);
 }
 
-}  // namespace tidemark::cli
+}  // namespace tidemark::flink

@@ -1,4 +1,4 @@
-#include "flink/launcher.hpp"
+#include "launcher.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -10,11 +10,10 @@
 #include <filesystem>
 #include <fstream>
 
-#include "common/verb.hpp"
 #include "tidemark/driver/log.hpp"
 #include "tidemark/io/detail/json.hpp"
 
-namespace tidemark::cli {
+namespace tidemark::flink {
 namespace {
 
 using io::detail::system_message;
@@ -52,7 +51,7 @@ Value Launcher::run(const Value& plan) {
   if (status == 0 && !outcome.is_null()) return outcome;
   const std::string message = outcome.is_null() ? fmt::format("`java -jar {}` {}", jar_, describe_end(status))
                                                 : to_string(io::detail::member_of(outcome, "error"));
-  if (WIFEXITED(status) && WEXITSTATUS(status) == static_cast<int>(ExitStatus::wrong_usage))
+  if (WIFEXITED(status) && WEXITSTATUS(status) == static_cast<int>(driver::ExitStatus::wrong_usage))
     throw InvalidPipeline(message);
   if (last_command_ == "cancel" && interruption_.fails())
     throw driver::Signalled(last_signal_, message + ": " + interruption_.failure());
@@ -140,4 +139,4 @@ void Launcher::interrupt() {
   tell(last_command_);
 }
 
-}  // namespace tidemark::cli
+}  // namespace tidemark::flink

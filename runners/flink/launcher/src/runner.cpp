@@ -1,8 +1,8 @@
-#include "flink/runner.hpp"
+#include "tidemark/flink/runner.hpp"
 
 #include <filesystem>
 
-#include "flink/launcher.hpp"
+#include "launcher.hpp"
 #include "tidemark/detail/drops.hpp"
 #include "tidemark/driver/log.hpp"
 #include "tidemark/io/detail/json.hpp"
@@ -11,7 +11,7 @@
 #include "tidemark/jobs/summary.hpp"
 #include "tidemark/sinks/detail/output.hpp"
 
-namespace tidemark::cli {
+namespace tidemark::flink {
 namespace {
 
 std::string parse_address(std::string_view text) {
@@ -22,11 +22,9 @@ std::string parse_address(std::string_view text) {
   return std::string(text);
 }
 
-std::size_t parse_parallelism(std::string_view text) {
-  return jobs::parse_integer(text, 1, flink::max_parallelism);
-}
+std::size_t parse_parallelism(std::string_view text) { return jobs::parse_integer(text, 1, max_parallelism); }
 
-std::string find_jar(const FlinkSettings& settings) {
+std::string find_jar(const RunnerSettings& settings) {
   namespace fs = std::filesystem;
   std::string jar =
       settings.jar.value_or(fs::read_symlink("/proc/self/exe").replace_filename("tidemark-flink.jar"));
@@ -65,7 +63,7 @@ void check_whole_job(const RunSummary& summary, const jobs::RunSpec& run) {
 }  // namespace
 
 jobs::Options RunnerChoice::options() {
-  flink::Settings& cluster = settings_.cluster;
+  Settings& cluster = settings_.cluster;
   const auto set_option = [&cluster](std::string_view text) {
     const std::size_t equals = text.find('=');
     if (equals == 0 || equals == std::string_view::npos) throw InvalidPipeline("expected NAME=VALUE");
@@ -108,9 +106,9 @@ bool RunnerChoice::is_flink() const {
                         " is for Flink; add --runner flink, or remove it");
 }
 
-RunSummary run_on_flink(const jobs::JobSpec& job, const FlinkSettings& settings) {
+RunSummary run_on_flink(const jobs::JobSpec& job, const RunnerSettings& settings) {
   using io::detail::member_of;
-  const flink::Submission submission(job, settings.cluster);
+  const Submission submission(job, settings.cluster);
   submission.require_places_for_drops();
   const std::string jar = find_jar(settings);
   const auto summary_file = job.run.summary ? sinks::detail::open_output(*job.run.summary) : nullptr;
@@ -143,4 +141,4 @@ RunSummary run_on_flink(const jobs::JobSpec& job, const FlinkSettings& settings)
   return summary;
 }
 
-}  // namespace tidemark::cli
+}  // namespace tidemark::flink

@@ -5,7 +5,7 @@
 
 #include "tidemark/io/detail/descriptor.hpp"
 
-namespace tidemark::cli {
+namespace tidemark::flink {
 
 /// Passes the lines that a child process writes on to the log, so that they have its format.
 class ErrorRelay {
@@ -23,4 +23,4 @@ class ErrorRelay {
   std::jthread thread_;  ///< Last. It ends once it has passed on all that was written.
 };
 
-}  // namespace tidemark::cli
+}  // namespace tidemark::flink

@@ -7,10 +7,10 @@
 #include "tidemark/flink/submission.hpp"
 #include "tidemark/jobs/job.hpp"
 
-namespace tidemark::cli {
+namespace tidemark::flink {
 
-struct FlinkSettings {
-  flink::Settings cluster;
+struct RunnerSettings {
+  Settings cluster;
   std::optional<std::string> jar;
 };
 
@@ -22,15 +22,15 @@ class RunnerChoice {
   /// Throws `InvalidPipeline` if it is not, and yet one of Flink's flags was given.
   [[nodiscard]] bool is_flink() const;
 
-  [[nodiscard]] const FlinkSettings& settings() const { return settings_; }
+  [[nodiscard]] const RunnerSettings& settings() const { return settings_; }
 
  private:
   bool is_flink_ = false;
-  FlinkSettings settings_;
+  RunnerSettings settings_;
   std::optional<std::string_view> flag_of_flink_;
 };
 
 /// Submits a job, and waits for its end. Signals end it as they would end a local run.
-RunSummary run_on_flink(const jobs::JobSpec& job, const FlinkSettings& settings);
+RunSummary run_on_flink(const jobs::JobSpec& job, const RunnerSettings& settings);
 
-}  // namespace tidemark::cli
+}  // namespace tidemark::flink
