@@ -80,6 +80,14 @@ TEST(Combiners, QuantilesAreWithinATenthOfAPercent) {
   EXPECT_TRUE(refuses("from 0 to 1", [] { std::ignore = quantile(99); }));
 }
 
+TEST(Combiners, AQuantilesCountsNeverWrapAround) {
+  QuantileSketch sketch;
+  sketch.add(1, std::numeric_limits<std::int64_t>::max());
+  sketch.add(2);
+  EXPECT_THROW(std::ignore = sketch.quantile(0.5), Error);
+  EXPECT_THROW(sketch.add(1), Error);
+}
+
 template <class T>
 void expect_bytes_in_order(const std::vector<T>& ascending) {
   std::optional<std::string> previous;

@@ -189,6 +189,14 @@ TEST_F(Aggregates, SqliteGetsASumOfMeasurementsAsANumber) {
   EXPECT_THAT(database.query("SELECT CAST(s AS TEXT) FROM exact"), ElementsAre("1000.12345678901234568"));
 }
 
+TEST(DistinctSketch, RefusesAStoredRankThatNoHashHas) {
+  Encoder out;
+  encode(std::vector<std::uint64_t>{}, out);
+  out.put_blob(std::string(65536, '\61'));
+  Decoder in(out.bytes());
+  EXPECT_THROW(std::ignore = jobs::DistinctSketch::load(in), Error);
+}
+
 TEST(DistinctSketch, IsWithinTwoPercentHoweverItWasPutTogether) {
   for (const int count : {0, 1, 2048, 2049, 9000, 70'000, 400'000}) {
     jobs::DistinctSketch whole;

@@ -19,6 +19,11 @@ double rounded(double number) {
   return std::isinf(nearest) ? std::bit_cast<double>(bits / unit * unit) : nearest;
 }
 
+void add_count(std::int64_t& total, std::int64_t count) {
+  if (__builtin_add_overflow(total, count, &total))
+    throw Error("the counts of a quantile overflow a 64-bit integer; if they were stored, they are damaged");
+}
+
 }  // namespace
 
 void detail::throw_sum_overflow() {
@@ -33,7 +38,7 @@ void detail::check_extracted(std::size_t results, std::size_t partials) {
 void QuantileSketch::add(double number, std::int64_t count) {
   if (std::isnan(number)) return;
   const auto bucket = counts.try_emplace(rounded(number)).first;
-  bucket->second += count;
+  add_count(bucket->second, count);
   if (bucket->second == 0) counts.erase(bucket);
 }
 
@@ -43,7 +48,7 @@ void QuantileSketch::merge(const QuantileSketch& other) {
 
 double QuantileSketch::quantile(double fraction) const {
   std::int64_t total = 0;
-  for (const auto& [number, count] : counts) total += count;
+  for (const auto& [number, count] : counts) add_count(total, count);
   std::int64_t seen = 0;
   for (const auto& [number, count] : counts) {
     seen += count;

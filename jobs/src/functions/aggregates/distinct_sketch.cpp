@@ -74,6 +74,9 @@ DistinctSketch DistinctSketch::load(Decoder& in) {
   const std::string_view registers = in.get_blob();
   if (!registers.empty() && registers.size() != register_count)
     throw Error("a stored sketch has the wrong size");
+  if (std::ranges::any_of(registers,
+                          [](char rank) { return static_cast<std::uint8_t>(rank) > highest_rank; }))
+    throw Error("a stored sketch is out of range");
   sketch.registers_.assign(registers.begin(), registers.end());
   return sketch;
 }
