@@ -1,5 +1,6 @@
-add_library(fuzz_targets STATIC addresses.cpp documents.cpp flink.cpp formats.cpp http.cpp kafka.cpp messages.cpp
-            options.cpp packed_files.cpp recording.cpp state.cpp target.cpp waiting_output.cpp ../avro/mock_registry.cpp)
+add_library(fuzz_targets STATIC addresses.cpp aggregates.cpp documents.cpp flink.cpp formats.cpp http.cpp kafka.cpp
+            messages.cpp options.cpp packed_files.cpp recording.cpp state.cpp target.cpp waiting_output.cpp
+            written_messages.cpp ../avro/mock_registry.cpp)
 tidemark_test_code(fuzz_targets)
 foreach(layer engine io sources sinks jobs runners/flink/native)
   target_include_directories(fuzz_targets PRIVATE ${PROJECT_SOURCE_DIR}/${layer}/src)

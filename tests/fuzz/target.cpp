@@ -28,6 +28,7 @@ struct TemporaryDirectory {
 std::span<const Target> all_targets() {
   static const std::vector<Target> all{
       {"address", &harness::address},
+      {"aggregate_state", &harness::aggregate_state},
       {"avro_file", &harness::avro_file},
       {"avro_message", &harness::avro_message},
       {"aws_profiles", &harness::aws_profiles},
@@ -66,6 +67,7 @@ std::span<const Target> all_targets() {
       {"tsv", &harness::tsv},
       {"unnested", &harness::unnested},
       {"w3c", &harness::w3c},
+      {"written_message", &harness::written_message},
       {"zip_file", &harness::zip_file},
   };
   return all;

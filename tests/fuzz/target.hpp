@@ -42,7 +42,9 @@ extern const Harness kafka_fetch;                                               
 extern const Harness recording;                                                          // recording.cpp
 extern const Harness checkpoint, encoded_value, patch;                                   // state.cpp
 extern const Harness outgoing_messages, row_log, spool;                                  // waiting_output.cpp
-extern const Harness flink_worker;                                                       // flink.cpp
+extern const Harness aggregate_state;                                                    // aggregates.cpp
+extern const Harness written_message;  // written_messages.cpp
+extern const Harness flink_worker;     // flink.cpp
 
 }  // namespace harness
 

@@ -97,13 +97,6 @@ std::vector<std::string> parts_of(std::string_view path) {
   return parts;
 }
 
-std::string glob_escaped(std::string_view text) {
-  std::string glob;
-  for (const char c : text)
-    glob += c == '*' || c == '?' || c == '[' ? std::string{'[', c, ']'} : std::string{c};
-  return glob;
-}
-
 std::string note_on_hidden(std::string_view path) {
   return fmt::format(
       "passing over {} and any like it, as Hadoop and Spark do; to read those, spell their _ or ._COPYING_ "

@@ -26,9 +26,6 @@ inline constexpr std::string_view any_name = "/";
 
 [[nodiscard]] std::vector<std::string> parts_of(std::string_view path);
 
-/// A glob that matches only this text.
-[[nodiscard]] std::string glob_escaped(std::string_view text);
-
 /// For the user, given the first file of a glob that Hadoop hides.
 [[nodiscard]] std::string note_on_hidden(std::string_view path);
 
