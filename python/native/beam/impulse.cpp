@@ -16,11 +16,11 @@ namespace {
 /// The outputs of one bundle. They are one step of the run, so no checkpoint falls among them.
 class BundleChunk final : public Chunk<BeamElement> {
  public:
-  BundleChunk(nb::handle bundle, Place place, bool is_endless)
+  BundleChunk(nb::handle bundle, Place place, bool is_endless, Timestamp now)
       : place_(std::move(place)), bookmark_(bytes_from(bundle[2])), outputs_(bytes_from(bundle[0])) {
     if (!is_endless) return;
     watermark_ = time_from(bundle[1]);
-    arrival_ = tidemark::detail::real_clock().system_time();
+    arrival_ = now;
   }
 
   void decode(Records<BeamElement>& records) override {
@@ -55,7 +55,8 @@ struct ImpulseStage {
 
 class ImpulseSplit final : public Split<BeamElement> {
  public:
-  explicit ImpulseSplit(ImpulseStage stage) : stage_(std::move(stage)) {}
+  ImpulseSplit(ImpulseStage stage, const tidemark::detail::Clock& clock)
+      : stage_(std::move(stage)), clock_(clock) {}
 
   [[nodiscard]] std::string name() const override { return stage_.name; }
 
@@ -70,7 +71,8 @@ class ImpulseSplit final : public Split<BeamElement> {
     call_stage([&] {
       const nb::object polled = stage_.object->attr("poll")();
       if (nb::isinstance<nb::tuple>(polled)) {
-        chunk = std::make_unique<BundleChunk>(polled, Place{name(), "bundle", ++bundles_}, stage_.is_endless);
+        chunk = std::make_unique<BundleChunk>(polled, Place{name(), "bundle", ++bundles_}, stage_.is_endless,
+                                              clock_.system_time());
       } else if (!polled.is_none()) {
         delay = Seconds{nb::cast<double>(polled)};
       }
@@ -102,6 +104,7 @@ class ImpulseSplit final : public Split<BeamElement> {
   }
 
   ImpulseStage stage_;
+  const tidemark::detail::Clock& clock_;
   std::int64_t bundles_ = 0;
   std::jthread alarm_;
 };
@@ -117,7 +120,7 @@ class ImpulseSource final : public Source<BeamElement> {
 
   std::vector<std::unique_ptr<Split<BeamElement>>> open(const Notify& /*notify*/) override {
     std::vector<std::unique_ptr<Split<BeamElement>>> splits;
-    splits.push_back(std::make_unique<ImpulseSplit>(stage_));
+    splits.push_back(std::make_unique<ImpulseSplit>(stage_, tidemark::detail::real_clock()));
     return splits;
   }
 

@@ -22,8 +22,8 @@ std::string nullable(std::optional<std::string_view> bytes) {
 
 class RawMessages final : public Chunk<BeamElement> {
  public:
-  RawMessages(std::unique_ptr<MessageBatch> batch, bool has_kafka_times)
-      : batch_(std::move(batch)), has_kafka_times_(has_kafka_times) {}
+  RawMessages(std::unique_ptr<MessageBatch> batch, bool has_kafka_times, Timestamp read_at)
+      : batch_(std::move(batch)), has_kafka_times_(has_kafka_times), read_at_(read_at) {}
 
   void decode(Records<BeamElement>& records) override {
     for (const Message& message : batch_->messages()) {
@@ -43,22 +43,24 @@ class RawMessages final : public Chunk<BeamElement> {
  private:
   std::unique_ptr<MessageBatch> batch_;
   bool has_kafka_times_;
-  Timestamp read_at_ = tidemark::detail::real_clock().system_time();
+  Timestamp read_at_;
 };
 
 class RawPartition final : public sources::detail::SplitWrapper<Split<BeamElement>, BatchSplit> {
  public:
-  RawPartition(std::unique_ptr<BatchSplit> split, bool has_kafka_times)
-      : SplitWrapper(std::move(split)), has_kafka_times_(has_kafka_times) {}
+  RawPartition(std::unique_ptr<BatchSplit> split, bool has_kafka_times, const tidemark::detail::Clock& clock)
+      : SplitWrapper(std::move(split)), has_kafka_times_(has_kafka_times), clock_(clock) {}
 
   Polled<BeamElement> poll(const PollRequest& request) override {
     sources::detail::PolledBatch polled = split_->poll(request);
     if (!polled.batch) return {.ended = polled.ended, .backlog = polled.backlog};
-    return {.chunk = std::make_unique<RawMessages>(std::move(polled.batch), has_kafka_times_)};
+    return {.chunk = std::make_unique<RawMessages>(std::move(polled.batch), has_kafka_times_,
+                                                   clock_.system_time())};
   }
 
  private:
   bool has_kafka_times_;
+  const tidemark::detail::Clock& clock_;
 };
 
 class RawTopics final : public Source<BeamElement> {
@@ -83,7 +85,8 @@ class RawTopics final : public Source<BeamElement> {
   [[nodiscard]] Splits raw(sources::detail::BatchSplits partitions) const {
     Splits splits;
     for (auto& partition : partitions)
-      splits.push_back(std::make_unique<RawPartition>(std::move(partition), has_kafka_times_));
+      splits.push_back(std::make_unique<RawPartition>(std::move(partition), has_kafka_times_,
+                                                      tidemark::detail::real_clock()));
     return splits;
   }
 
