@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from . import _native
 from ._arguments import SECRETS
 from ._errors import JobError
-from ._supply import Supply
+from ._memory_input import MemoryInput
 
 SECTIONS = ("sources", "steps", "sinks")
 
@@ -45,7 +45,7 @@ def written(text: str, mark: tuple[int, int]) -> Written:
 
 
 class Part:
-    """`keys` are a job file's, but may hold parts in place of their names, and a `Supply` as an input."""
+    """`keys` are a job file's, but may hold parts in place of their names, and a `MemoryInput`."""
 
     def __init__(
         self,
@@ -65,8 +65,8 @@ class Document(NamedTuple):
 
     sections: dict[str, Any]
     path: str
-    sources: dict[str, Supply]
-    tables: dict[tuple[str, int], Supply]
+    sources: dict[str, MemoryInput]
+    tables: dict[tuple[str, int], MemoryInput]
     functions: dict[str, Function]
 
     def to_yaml(self) -> str:
@@ -196,7 +196,7 @@ def document_of(roots: Iterable[Part], run: Mapping[str, Any]) -> Document:
 
     def plain(node: object) -> Any:
         if isinstance(node, Mapping):
-            return {key: plain(inner) for key, inner in node.items() if not isinstance(inner, Supply)}
+            return {key: plain(inner) for key, inner in node.items() if not isinstance(inner, MemoryInput)}
         if isinstance(node, list):
             return [plain(item) for item in node]
         return fused[node].name if isinstance(node, Part) else node
@@ -206,11 +206,11 @@ def document_of(roots: Iterable[Part], run: Mapping[str, Any]) -> Document:
     for part in parts:
         name = part.name or ""
         document.sections[part.section][name] = plain(part.keys)
-        if isinstance(supply := part.keys.get("input"), Supply):
-            document.sources[name] = supply
+        if isinstance(memory_input := part.keys.get("input"), MemoryInput):
+            document.sources[name] = memory_input
         for index, lookup in enumerate(listed(part.keys.get("lookup"))):
-            if isinstance(lookup, Mapping) and isinstance(supply := lookup.get("input"), Supply):
-                document.tables[name, index] = supply
+            if isinstance(lookup, Mapping) and isinstance(memory_input := lookup.get("input"), MemoryInput):
+                document.tables[name, index] = memory_input
         if part.function:
             document.functions[name] = part.function
     return document

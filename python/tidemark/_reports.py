@@ -48,7 +48,7 @@ def scratch_folder() -> Iterator[Path]:
         yield Path(folder)
 
 
-def harmless(document: Document) -> Document:
+def without_side_effects(document: Document) -> Document:
     """Changes it to leave alone the offsets, recordings and dropped records of the job's real runs."""
     for keys in (*document.sections["sources"].values(), *document.sections["steps"].values()):
         keys |= {key: "none" for key in ("bad-output", "late-output") if key in keys}

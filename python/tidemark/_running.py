@@ -13,9 +13,9 @@ from typing import Any, Literal
 
 from . import _native
 from ._errors import JobError
+from ._memory_input import Feeder, MemoryInput
 from ._parts import Document, names_read_by
 from ._results import Frame, Summary
-from ._supply import Feeder, Supply
 
 # All in seconds.
 TICK = 0.1
@@ -38,26 +38,24 @@ def native_job(document: Document) -> Iterator[_native.Job]:
     """With its frames and functions."""
     job = _native.Job(document.sections, document.path)
     # A connection to DuckDB streams one query at a time, so all but the first are run beforehand.
-    queries = [
-        supply for supply in (*document.sources.values(), *document.tables.values()) if supply.is_query
-    ]
+    queries = [each for each in (*document.sources.values(), *document.tables.values()) if each.is_query]
     fetched = {query: query.fetched() for query in queries[1:]}
     with ExitStack() as stack:
 
-        def queue_of(supply: Supply, name: str) -> _native.InputQueue:
-            feeder = Feeder(fetched.get(supply, supply), name)
+        def queue_of(memory_input: MemoryInput, name: str) -> _native.InputQueue:
+            feeder = Feeder(fetched.get(memory_input, memory_input), name)
             stack.callback(feeder.close)
             return feeder.queue
 
-        for name, supply in document.sources.items():
+        for name, memory_input in document.sources.items():
             if document.sections["run"].get("state"):
                 raise JobError(
                     f"sources.{name}: with `state` a run goes on where the last one stopped, which a "
                     "frame or an iterable cannot; write it to a file and read that, or remove `state`"
                 )
-            job.supply_source(name, queue_of(supply, name))
-        for (step, index), supply in document.tables.items():
-            job.supply_lookup(step, index, queue_of(supply, f"the table of {step}"))
+            job.supply_source(name, queue_of(memory_input, name))
+        for (step, index), memory_input in document.tables.items():
+            job.supply_lookup(step, index, queue_of(memory_input, f"the table of {step}"))
         for step, function in document.functions.items():
             job.apply_function(step, *function)
         yield job

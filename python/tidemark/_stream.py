@@ -11,10 +11,10 @@ from . import _native, _reports, _running
 from ._arguments import OPTIONS, expression_of, keys_of, text_of, with_help
 from ._batches import BatchCall
 from ._errors import JobError
+from ._memory_input import MemoryInput
 from ._parts import Document, Function, Part, document_of, has_secret, in_order, parts_in
 from ._reports import Report
 from ._results import Frame, Summary
-from ._supply import Supply
 
 if TYPE_CHECKING:
     import pandas
@@ -53,12 +53,12 @@ NOT_FOR_TRACES = ("standby", "checkpoint_every", "delivery", "reset_step", "summ
 
 
 def input_of(data: Input) -> Any:
-    """Addresses as text, and anything else as a `Supply`."""
+    """Addresses as text, and anything else as a `MemoryInput`."""
     if isinstance(data, str | os.PathLike):
         return os.fsdecode(data)
     if isinstance(data, list | tuple) and data and all(isinstance(each, str | os.PathLike) for each in data):
         return [os.fsdecode(each) for each in data]
-    return Supply(data)
+    return MemoryInput(data)
 
 
 def with_run_options(keys: Mapping[str, Any], options: Mapping[str, object]) -> dict[str, Any]:
@@ -90,7 +90,7 @@ def read(data: Input, /, *, name: str | None = None, **options: Unpack[SourceOpt
     A frame is anything that has `__arrow_c_stream__`, as those of pandas, Polars, DuckDB and pyarrow do.
     """
     keys = {"input": input_of(data), **keys_of("source", options)}
-    for argument in ONLY_FOR_ADDRESSES & options.keys() if isinstance(keys["input"], Supply) else ():
+    for argument in ONLY_FOR_ADDRESSES & options.keys() if isinstance(keys["input"], MemoryInput) else ():
         if keys.get(argument.replace("_", "-"), "false") != "false":
             raise JobError(
                 f"{argument}: it is for files and topics, not for a frame or an iterable; remove it"
@@ -320,7 +320,7 @@ class Stream:
             raise JobError("profile: it is for a source; call it on what read() returns")
         with _reports.scratch_folder() as folder:
             keys = dict(source.keys)
-            if isinstance(keys["input"], Supply):
+            if isinstance(keys["input"], MemoryInput):
                 copy = folder / "frame.jsonl"
                 read(keys["input"].data, timezone=keys.get("timezone")).write(copy).run()
                 keys["input"] = str(copy)
@@ -333,7 +333,7 @@ class Stream:
             page = folder / "trace.html"
             tracing = {**options, "state": None, "trace": key or "", "trace_html": page}
             document = self.write(os.devnull)._document(dict.fromkeys(NOT_FOR_TRACES) | tracing)
-            _running.run(_reports.harmless(document))
+            _running.run(_reports.without_side_effects(document))
             return Report(page.read_text(encoding="utf-8"), f"<the story of {', '.join(map(str, key))}>")
 
     def bench(self, /, **options: Value | Sequence[Value]) -> Report:

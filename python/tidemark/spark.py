@@ -16,11 +16,11 @@ from pyspark.sql.types import StructField, StructType, TimestampNTZType, Timesta
 
 from . import _native, _running
 from ._errors import Error, JobError
+from ._memory_input import MemoryInput
 from ._parts import Document, with_variables
 from ._results import Frame
 from ._splitting import partition_columns
 from ._stream import TO_PYTHON, Job, Stream, read
-from ._supply import Supply
 
 if TYPE_CHECKING:
     from ._options import SourceOptions
@@ -117,7 +117,7 @@ class Task:
 
     def results_of(self, rows: object) -> Frame:
         [name] = self._document.sections["sources"]
-        document = self._document._replace(sources={name: Supply(rows)})
+        document = self._document._replace(sources={name: MemoryInput(rows)})
         return _running.collect(document, panes=False)
 
 

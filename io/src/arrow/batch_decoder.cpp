@@ -20,7 +20,7 @@ namespace {
 /// suits.
 class ColumnSlice {
  public:
-  ColumnSlice(ColumnView batch, const Route& route, std::int64_t first, std::size_t count)
+  ColumnSlice(ColumnView batch, const ColumnRoute& route, std::int64_t first, std::size_t count)
       : column_(batch), first_(first), end_(first + static_cast<std::int64_t>(count)) {
     for (const std::size_t step : route.steps) {
       column_ = column_.child(step);
@@ -161,12 +161,12 @@ class ColumnSlice {
 
 std::vector<int> leaves_in_use(const DataType& record, const WantedFields& wanted_fields) {
   std::set<int> leaves;
-  const auto add = [&](const Route& route) {
+  const auto add = [&](const ColumnRoute& route) {
     for (int left = route.type->leaves(); left > 0; --left) leaves.insert(route.first_leaf + left - 1);
   };
   if (wanted_fields.whole_record) add({.type = &record});
   for (const WantedFields::Wanted& wanted : wanted_fields.named) {
-    if (const std::optional<Route> route = route_to(record, wanted.name)) add(*route);
+    if (const std::optional<ColumnRoute> route = route_to(record, wanted.name)) add(*route);
   }
   return {leaves.begin(), leaves.end()};
 }
@@ -180,7 +180,7 @@ BatchDecoder::BatchDecoder(const DataType& whole, DataType read, const WantedFie
   }
   if (wanted_fields.whole_record)
     targets_.push_back(
-        {"", *wanted_fields.whole_record, Route{.type = &type_}, wanted_fields.is_of_envelopes});
+        {"", *wanted_fields.whole_record, ColumnRoute{.type = &type_}, wanted_fields.is_of_envelopes});
 }
 
 BatchDecoder::Reasons BatchDecoder::decode(const ArrowArray& batch, std::int64_t first, std::size_t count,

@@ -133,9 +133,9 @@ std::vector<std::string> DataType::paths() const {
   return all;
 }
 
-std::optional<Route> route_to(const DataType& record, std::string_view path) {
+std::optional<ColumnRoute> route_to(const DataType& record, std::string_view path) {
   using Storage = DataType::Storage;
-  Route route{.type = &record};
+  ColumnRoute route{.type = &record};
   do {
     const std::vector<DataType>& fields = route.type->children;
     auto field = std::ranges::find(fields, path, &DataType::name);

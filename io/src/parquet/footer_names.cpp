@@ -26,7 +26,7 @@ std::optional<FooterNames> names_in_footers(const std::vector<std::string>& file
     const parquet::InputFile file(path, std::move(bytes), {});
     const arrow::DataType type = file.type_of(file.all_leaves());
     for (std::string& name : type.paths()) {
-      const std::optional<arrow::Route> route = arrow::route_to(type, name);
+      const std::optional<arrow::ColumnRoute> route = arrow::route_to(type, name);
       if (route && route->type->storage == arrow::DataType::Storage::map) names.maps.push_back(name);
       names.paths.push_back(std::move(name));
     }

@@ -54,7 +54,8 @@ class UnionBinding final : public DerivedBinding {
         return Planned{plan.add(load_fields(*rows, readers_[i], name_), diagnostics), name_};
       const plan::Id part =
           plan.add(load_fields(*rows, readers_[i], name_ + '.' + inputs_[i]->name), diagnostics);
-      parts.push_back(firing_ ? plan.add(plan::Window{part, global_window(), *firing_}, diagnostics) : part);
+      parts.push_back(firing_ ? plan.add(plan::WindowInto{part, global_window(), *firing_}, diagnostics)
+                              : part);
     }
     return Planned{plan.add(plan::Union{std::move(parts), name_}, diagnostics), name_};
   }

@@ -77,7 +77,7 @@ class JoinBinding final : public DerivedBinding {
     if (!left_rows || !right_rows || !diagnostics_.is_clear()) return std::nullopt;
     const bool is_inner = spec_.type == JoinSpec::Type::inner;
     const auto side = [&](const JoinSide& own, plan::Id rows, bool needs_key) {
-      const plan::Window window{
+      const plan::WindowInto window{
           plan.add(own.narrowed(rows, needs_key, names_("join.from." + own.name())), diagnostics_),
           global_window(),
           {.trigger = Trigger{}, .allowed_lateness = lateness_}};

@@ -218,7 +218,8 @@ void StepBinder::add_to(plan::Plan& plan) {
   plan::Id records = planned_input_->rows;
   if (step_.dedupe && id_ && diagnostics_.at("dedupe").is_clear())
     records = stages_.emplace_back(plan.add(dedupe_of(records, *step_.dedupe, *id_), diagnostics_));
-  const plan::Id windowed = plan.add(plan::Window{records, windows_, spec_.windowing.firing}, diagnostics_);
+  const plan::Id windowed =
+      plan.add(plan::WindowInto{records, windows_, spec_.windowing.firing}, diagnostics_);
   results_.rows = add_results(windowed, plan);
   if (!selected_) return;
   if (const auto chosen = results_input_->add_to(plan, diagnostics_)) selected_->rows = chosen->rows;

@@ -90,7 +90,7 @@ class LookupBinding final : public DerivedBinding {
       stored.loads.push_back({{}, stored.width++, Expression::constant(Value::text(layout))});
     const plan::Id narrowed = plan.add(std::move(stored), diagnostics_);
     const plan::Id records =
-        plan.add(plan::Window{narrowed, nullptr, {.allowed_lateness = lookup_.lateness}}, diagnostics_);
+        plan.add(plan::WindowInto{narrowed, nullptr, {.allowed_lateness = lookup_.lateness}}, diagnostics_);
     const plan::Id rows = plan.add(table.narrowed(*table_rows, true, names("table")), diagnostics_);
     const plan::Id stage = plan.add(plan::Lookup{{names, definition(), keeps_late_},
                                                  records,

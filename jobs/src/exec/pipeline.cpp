@@ -144,7 +144,7 @@ class PipelineBuilder {
     return {flatten(parts).named(all.name), std::nullopt, hides_updates};
   }
 
-  Built add(const plan::Window& window, const Diagnostics& /*diagnostics*/) {
+  Built add(const plan::WindowInto& window, const Diagnostics& /*diagnostics*/) {
     return after(window.input, [&](const auto& rows) { return rows.window(window.windows, window.firing); });
   }
 

@@ -111,7 +111,7 @@ struct Union {
   std::string name;
 };
 
-struct Window {
+struct WindowInto {
   Id input;
   Windows windows;  ///< Null if only the firing changes.
   Firing firing;
@@ -217,7 +217,7 @@ struct WriteLate {
   std::set<std::string, std::less<>> numeric;  ///< The fields that are aggregated as numbers.
 };
 
-using Operator = std::variant<Scan, BranchRows, Project, Forward, Apply, Union, Window, Dedupe, Group,
+using Operator = std::variant<Scan, BranchRows, Project, Forward, Apply, Union, WindowInto, Dedupe, Group,
                               Release, Top, Join, Lookup, Write, WriteBad, WriteLate>;
 
 struct Node {

@@ -39,7 +39,7 @@ class BatchDecoder {
   struct Target {
     std::string name;
     std::size_t slot = 0;
-    std::optional<Route> route;
+    std::optional<ColumnRoute> route;
     bool is_envelope = false;
   };
 

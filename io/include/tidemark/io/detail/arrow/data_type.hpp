@@ -50,7 +50,7 @@ struct DataType {
 };
 
 /// Where a dotted path leads in a record.
-struct Route {
+struct ColumnRoute {
   std::vector<std::size_t> steps;  ///< The child to take at each level.
   const DataType* type = nullptr;
   int first_leaf = 0;
@@ -58,6 +58,6 @@ struct Route {
 };
 
 /// By the rules of `find_at`. None if no row can have the path.
-[[nodiscard]] std::optional<Route> route_to(const DataType& record, std::string_view path);
+[[nodiscard]] std::optional<ColumnRoute> route_to(const DataType& record, std::string_view path);
 
 }  // namespace tidemark::io::detail::arrow

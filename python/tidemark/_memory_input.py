@@ -13,7 +13,7 @@ from ._results import library
 RECORDS_AT_ONCE = 2048
 
 
-class Supply:
+class MemoryInput:
     """What a source or a lookup reads in place of files."""
 
     def __init__(self, data: Any) -> None:
@@ -28,9 +28,9 @@ class Supply:
         self.size = len(data) if isinstance(data, Sized) and not self.is_query else None
         self._is_used_up = False
 
-    def fetched(self) -> Supply:
+    def fetched(self) -> MemoryInput:
         """The results of a query, in memory."""
-        return Supply(library("pyarrow", "a job with several DuckDB relations").table(self.data))
+        return MemoryInput(library("pyarrow", "a job with several DuckDB relations").table(self.data))
 
     def begin_reading(self) -> None:
         if self._is_used_up:
@@ -41,14 +41,14 @@ class Supply:
 
 
 class Feeder:
-    """One reading of a supply. Its thread starts only if the engine opens the queue."""
+    """One reading of an input. Its thread starts only if the engine opens the queue."""
 
-    def __init__(self, supply: Supply, name: str) -> None:
-        self._supply = supply
+    def __init__(self, memory_input: MemoryInput, name: str) -> None:
+        self._input = memory_input
         self._thread = threading.Thread(target=self._feed, name=f"tidemark {name}", daemon=True)
-        frame = without_row_numbers(supply.data) if supply.is_frame else None
-        has_writer = not isinstance(supply.data, Sized)
-        self.queue = _native.InputQueue(name, frame, self._start, has_writer, supply.size)
+        frame = without_row_numbers(memory_input.data) if memory_input.is_frame else None
+        has_writer = not isinstance(memory_input.data, Sized)
+        self.queue = _native.InputQueue(name, frame, self._start, has_writer, memory_input.size)
 
     def close(self) -> None:
         """A thread that waits inside the user's iterable ends when that next gives something."""
@@ -57,19 +57,19 @@ class Feeder:
             self._thread.join(timeout=1)
 
     def _start(self) -> None:
-        self._supply.begin_reading()
+        self._input.begin_reading()
         self._thread.start()
 
     def _feed(self) -> None:
         try:
-            self._push_all(self._supply.data)
+            self._push_all(self._input.data)
         except BaseException as error:  # The run raises it again.
             self.queue.end(error)
         else:
             self.queue.end(None)
 
     def _push_all(self, data: Any) -> None:
-        if self._supply.is_frame:
+        if self._input.is_frame:
             while self.queue.push_next_batch():
                 pass
         elif isinstance(data, list | tuple):
