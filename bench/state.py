@@ -10,6 +10,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
 from typing import IO
 
@@ -75,15 +76,20 @@ def changes(setup: Setup) -> None:
         with piped_job(setup, "session:30m") as (process, pipe, _):
             write_clicks(pipe, keys)
             wait_until_quiet(process)
-            cpu, written = cpu_seconds_of(process), process_figure(process, "io", "wchar")
+            cpu, written = cpu_seconds_of(process), [process_figure(process, "io", "wchar")]
             stride = keys // changed
             for second in range(seconds):
                 print(clicks(range(second % stride, stride * changed, stride)), end="", file=pipe, flush=True)
                 time.sleep(1)
+                written.append(process_figure(process, "io", "wchar"))
             wait_until_quiet(process)
-            cpu, written = cpu_seconds_of(process) - cpu, process_figure(process, "io", "wchar") - written
-        cost = f"{cpu / seconds * 1e3:.0f} ms of CPU, {written / seconds / 1e3:,.0f} kB written"
-        print(f"  of {keys:>9,} keys: {cost}")
+            cpu, total = cpu_seconds_of(process) - cpu, process_figure(process, "io", "wchar") - written[0]
+        # One compaction of the store can outweigh all the checkpoints, so the mean alone would mislead.
+        usual = statistics.median(after - before for before, after in pairwise(written))
+        print(
+            f"  of {keys:>9,} keys: {cpu / seconds * 1e3:.0f} ms of CPU and {total / seconds / 1e3:,.0f} kB "
+            f"written on average; {usual / 1e3:,.0f} kB in the median second"
+        )
 
 
 def spill(setup: Setup) -> None:
