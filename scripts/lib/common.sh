@@ -148,3 +148,12 @@ provide_program() {
   grep -q '^TIDEMARK_WITH_PARQUET:BOOL=OFF' "$root/build/$1/CMakeCache.txt" || provide_arrow
   build "$1" tidemark
 }
+
+# Starts an empty broker, and names it in TIDEMARK_TEST_KAFKA. With the thousands of partitions that earlier runs have
+# left, one is too busy to create a topic for some time after its start. `scripts/kafka stop` ends it.
+start_test_broker() {
+  export TIDEMARK_KAFKA_DIR=$root/build/test-kafka
+  "$root/scripts/kafka" remove || return
+  TIDEMARK_TEST_KAFKA=$("$root/scripts/kafka" start | tail -n 1) || return
+  export TIDEMARK_TEST_KAFKA
+}

@@ -1,4 +1,5 @@
 #include <atomic>
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <numeric>
@@ -254,7 +255,7 @@ class KafkaSecurity : public WithBroker {
  protected:
   void SetUp() override {
     if (broker.empty() || address_of("plaintext") != broker)
-      GTEST_SKIP() << "TIDEMARK_TEST_KAFKA does not name the broker in " TIDEMARK_SOURCE "/build/kafka";
+      GTEST_SKIP() << "TIDEMARK_TEST_KAFKA does not name the broker in " << directory();
     tls = listener("tls");
     sasl = listener("sasl");
   }
@@ -263,14 +264,19 @@ class KafkaSecurity : public WithBroker {
   KafkaConnection sasl = "";
 
  private:
+  static std::string directory() {
+    const char* given = std::getenv("TIDEMARK_KAFKA_DIR");  // NOLINT(concurrency-mt-unsafe): nothing sets it
+    return given != nullptr ? given : TIDEMARK_SOURCE "/build/kafka";
+  }
+
   static std::string address_of(const std::string& name) {
     std::string address;
-    std::ifstream(TIDEMARK_SOURCE "/build/kafka/" + name + ".address") >> address;
+    std::ifstream(directory() + '/' + name + ".address") >> address;
     return address;
   }
 
   static KafkaConnection listener(const std::string& name) {
-    return {address_of(name), read_kafka_properties(TIDEMARK_SOURCE "/build/kafka/" + name + ".properties")};
+    return {address_of(name), read_kafka_properties(directory() + '/' + name + ".properties")};
   }
 };
 
