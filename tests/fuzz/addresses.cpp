@@ -74,8 +74,10 @@ bool run_path(std::string_view input) {
 }
 
 Inputs path_seeds() {
+  std::string stars;  // Too many for a matcher that backtracks.
+  for (int i = 0; i < 40; ++i) stars += "**/";
   return {"logs/**/app*\nlogs/day=2025%2D01/a/app.log.2.gz", "*/[a-c]?p-*\n/app-2025-01-31T10.log",
-          "**\nk=__HIVE_DEFAULT_PARTITION__/app.log-20250131"};
+          "**\nk=__HIVE_DEFAULT_PARTITION__/app.log-20250131", stars + "a\n" + stars + "a"};
 }
 
 bool run_kafka_properties(std::string_view input) {

@@ -79,16 +79,26 @@ void match(const fs::path& at, bool is_hidden, fs::path::iterator part, const fs
 
 }  // namespace
 
+// A table of how each tail of the glob matches each tail of the path. Trying every way to share the folders
+// among several `**` would take exponential time.
 GlobMatch match_glob(std::span<const std::string> glob, std::span<const std::string> path) {
-  if (glob.empty() || path.empty()) return glob.empty() && path.empty() ? GlobMatch::shown : GlobMatch::none;
-  const bool any_depth = glob[0] == "**";
-  const GlobMatch without = any_depth ? match_glob(glob.subspan(1), path) : GlobMatch::none;
-  if (path[0] != any_name && fnmatch(glob[0].c_str(), path[0].c_str(), FNM_PERIOD | FNM_NOESCAPE) != 0)
-    return without;
-  GlobMatch below = match_glob(glob.subspan(1), path.subspan(1));
-  if (any_depth) below = std::max(below, match_glob(glob, path.subspan(1)));
-  if (is_hidden_by_hadoop(glob[0], path[0])) below = std::min(below, GlobMatch::hidden);
-  return std::max(without, below);
+  std::vector<GlobMatch> rest(path.size(), GlobMatch::none);
+  rest.push_back(GlobMatch::shown);
+  for (std::size_t index = glob.size(); index-- > 0;) {
+    const std::string& part = glob[index];
+    const bool any_depth = part == "**";
+    std::vector<GlobMatch> with_part(rest.size(), GlobMatch::none);
+    for (std::size_t at = path.size(); at-- > 0;) {
+      GlobMatch below = any_depth ? std::max(rest[at + 1], with_part[at + 1]) : rest[at + 1];
+      if (below != GlobMatch::none && path[at] != any_name &&
+          fnmatch(part.c_str(), path[at].c_str(), FNM_PERIOD | FNM_NOESCAPE) != 0)
+        below = GlobMatch::none;
+      if (is_hidden_by_hadoop(part, path[at])) below = std::min(below, GlobMatch::hidden);
+      with_part[at] = any_depth ? std::max(rest[at], below) : below;
+    }
+    rest = std::move(with_part);
+  }
+  return rest.front();
 }
 
 std::vector<std::string> parts_of(std::string_view path) {
